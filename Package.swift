@@ -29,5 +29,6 @@ let package = Package(
         module("FerryCore"),
 
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
+        tests("TestSupportTests", []),
     ]
 )
