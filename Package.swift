@@ -23,9 +23,11 @@ func library(_ name: String, pkgConfig: String, apt: String) -> Target {
 let package = Package(
     name: "Ferry",
     products: [
-        .library(name: "FerryCore", targets: ["FerryCore"])
+        .library(name: "Ferry", targets: ["Ferry"]),
+        .library(name: "FerryCore", targets: ["FerryCore"]),
     ],
     targets: [
+        module("Ferry", ["FerryCore"]),
         module("FerryCore"),
 
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),

@@ -1,0 +1,111 @@
+extension FerryError {
+    /// The kind of a failure. The set is open: modules and later versions add to it.
+    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+        /// A stable name, the same as that of the code's property.
+        public let rawValue: String
+
+        /// Makes a code.
+        public init(rawValue: String) { self.rawValue = rawValue }
+
+        /// The code's name.
+        public var description: String { rawValue }
+
+        /// Lets `catch` match an error by its code.
+        public static func ~= (code: Code, error: any Error) -> Bool { (error as? FerryError)?.code == code }
+    }
+}
+
+// MARK: The request or the session
+
+extension FerryError.Code {
+    /// The URL has no host, a bad host name or a port out of range.
+    public static let invalidURL: Self = Self(rawValue: "invalidURL")
+    /// Nothing loads URLs of this scheme.
+    public static let unsupportedScheme: Self = Self(rawValue: "unsupportedScheme")
+    /// The request cannot be sent as it is, such as one whose method is not a token.
+    public static let invalidRequest: Self = Self(rawValue: "invalidRequest")
+    /// A header name is not a token, or its value holds a line break or other control character.
+    public static let invalidHeader: Self = Self(rawValue: "invalidHeader")
+    /// A setting is out of range, or names a file that cannot be used.
+    public static let invalidConfiguration: Self = Self(rawValue: "invalidConfiguration")
+    /// The session's transport cannot honour one of its settings.
+    public static let unsupportedSetting: Self = Self(rawValue: "unsupportedSetting")
+    /// The session was invalidated before the request began.
+    public static let sessionInvalidated: Self = Self(rawValue: "sessionInvalidated")
+    /// The process is out of descriptors, threads or memory.
+    public static let systemLimitReached: Self = Self(rawValue: "systemLimitReached")
+}
+
+// MARK: Connections
+
+extension FerryError.Code {
+    /// The host's name could not be resolved.
+    public static let hostNotFound: Self = Self(rawValue: "hostNotFound")
+    /// Every address of the host refused the connection or could not be reached.
+    public static let cannotConnect: Self = Self(rawValue: "cannotConnect")
+    /// The connection ended before the response's head had come.
+    public static let connectionLost: Self = Self(rawValue: "connectionLost")
+    /// The server kept turning the request away without looking at it.
+    public static let requestRefused: Self = Self(rawValue: "requestRefused")
+    /// Connecting took longer than the connect timeout.
+    public static let connectTimedOut: Self = Self(rawValue: "connectTimedOut")
+    /// The server sent and took nothing for the idle timeout.
+    public static let idleTimedOut: Self = Self(rawValue: "idleTimedOut")
+    /// The whole load took longer than the total timeout.
+    public static let totalTimedOut: Self = Self(rawValue: "totalTimedOut")
+}
+
+// MARK: TLS
+
+extension FerryError.Code {
+    /// TLS failed for a reason other than the server's certificate.
+    public static let tlsFailed: Self = Self(rawValue: "tlsFailed")
+    /// The server's certificate does not lead to a trusted root.
+    public static let certificateUntrusted: Self = Self(rawValue: "certificateUntrusted")
+    /// A certificate in the server's chain has expired.
+    public static let certificateExpired: Self = Self(rawValue: "certificateExpired")
+    /// A certificate in the server's chain is not valid yet. The clock may be wrong.
+    public static let certificateNotYetValid: Self = Self(rawValue: "certificateNotYetValid")
+    /// The server's certificate is for another host.
+    public static let certificateWrongHost: Self = Self(rawValue: "certificateWrongHost")
+}
+
+// MARK: Responses
+
+extension FerryError.Code {
+    /// The peer broke the rules of the protocol, such as by stating two different lengths.
+    public static let malformedMessage: Self = Self(rawValue: "malformedMessage")
+    /// The header fields exceed the limit.
+    public static let headersTooLarge: Self = Self(rawValue: "headersTooLarge")
+    /// The body ended before it was whole.
+    public static let truncatedBody: Self = Self(rawValue: "truncatedBody")
+    /// A body or line that had to be held in memory exceeds the limit.
+    public static let bodyTooLarge: Self = Self(rawValue: "bodyTooLarge")
+    /// A compressed body is damaged or cut short.
+    public static let decompressionFailed: Self = Self(rawValue: "decompressionFailed")
+    /// The redirects exceed the limit, as they do in a loop.
+    public static let tooManyRedirects: Self = Self(rawValue: "tooManyRedirects")
+    /// A redirect leads to something that is not an http or https URL.
+    public static let invalidRedirect: Self = Self(rawValue: "invalidRedirect")
+    /// The status is not one that the caller accepts. See ``FerryError/response``.
+    public static let unacceptableStatus: Self = Self(rawValue: "unacceptableStatus")
+    /// The body is not the text or value that was asked for.
+    public static let decodingFailed: Self = Self(rawValue: "decodingFailed")
+}
+
+// MARK: Bodies and files
+
+extension FerryError.Code {
+    /// A one-shot body was needed a second time.
+    public static let bodyAlreadyRead: Self = Self(rawValue: "bodyAlreadyRead")
+    /// A body gave more or fewer bytes than its stated length.
+    public static let bodyLengthMismatch: Self = Self(rawValue: "bodyLengthMismatch")
+    /// The source of the request's body threw. Its error is the cause.
+    public static let requestBodyFailed: Self = Self(rawValue: "requestBodyFailed")
+    /// A file could not be opened or read.
+    public static let cannotReadFile: Self = Self(rawValue: "cannotReadFile")
+    /// A file could not be made, written or put in place.
+    public static let cannotWriteFile: Self = Self(rawValue: "cannotWriteFile")
+    /// The disk is full, or the quota is used up.
+    public static let diskFull: Self = Self(rawValue: "diskFull")
+}

@@ -1,0 +1,62 @@
+import Synchronization
+
+/// A load's byte counts, and who waits for them to change.
+struct ProgressLedger {
+    var counts: FerryProgress = FerryProgress()
+    /// Until the final response is known, what is received belongs to a redirect or challenge, and is not shown.
+    var isResponseFinal: Bool = false
+    var observers: [Promise<Void>] = []
+
+    var shown: FerryProgress {
+        var progress: FerryProgress = counts
+        if !isResponseFinal { (progress.bytesReceived, progress.bytesExpectedToReceive) = (0, nil) }
+        return progress
+    }
+
+    mutating func takeObservers() -> [Promise<Void>] {
+        defer { observers = [] }
+        return observers
+    }
+}
+
+extension LoadControl {
+    package var progress: FerryProgress { state.withLock { $0.progress.shown } }
+
+    /// The progress once it differs from `last`; nil when it never will, or the task is cancelled.
+    package func progress(after last: FerryProgress?) async -> FerryProgress? {
+        while true {
+            let change: Promise<Void> = Promise()
+            let (progress, isFinished): (FerryProgress, Bool) = state.withLock { state in
+                if state.progress.shown == last, !state.phase.isFinished { state.progress.observers.append(change) }
+                return (state.progress.shown, state.phase.isFinished)
+            }
+            if progress != last { return progress }
+            guard !isFinished, (try? await change.value()) != nil else { return nil }
+        }
+    }
+
+    package func noteSent(_ count: Int64, of length: Int64?) {
+        updateProgress { ($0.counts.bytesSent, $0.counts.bytesExpectedToSend) = (count, length) }
+    }
+
+    /// Starts the count for a new response, which a server has therefore given.
+    package func noteResponse(received count: Int64, of length: Int64?) {
+        state.withLock { state in
+            state.hasReachedServer = true
+            (state.progress.counts.bytesReceived, state.progress.counts.bytesExpectedToReceive) = (count, length)
+        }
+    }
+
+    package func noteReceived(_ count: Int) { updateProgress { $0.counts.bytesReceived += Int64(count) } }
+
+    package func noteResponseIsFinal() { updateProgress { $0.isResponseFinal = true } }
+
+    @inline(__always)
+    private func updateProgress(_ change: (inout ProgressLedger) -> Void) {
+        let observers: [Promise<Void>] = state.withLock { state in
+            change(&state.progress)
+            return state.progress.takeObservers()
+        }
+        for observer in observers { observer.settle(.success(())) }
+    }
+}

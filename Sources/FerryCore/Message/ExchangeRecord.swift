@@ -1,0 +1,43 @@
+/// What a transport knows of one request and its reply, some of it only after the response was handed over.
+package protocol ExchangeRecord: AnyObject, Sendable {
+    var trailers: FerryHeaders { get }
+    var timeline: ExchangeTimeline { get }
+}
+
+/// When each step of an exchange happened, and on which connection.
+package struct ExchangeTimeline: Sendable {
+    package var started: Uptime
+    package var assigned: Uptime?
+    package var requestSent: Uptime?
+    package var responseStarted: Uptime?
+    package var ended: Uptime?
+    package var connection: ConnectionRecord?
+    package var isConnectionReused: Bool = false
+
+    package init(started: Uptime) { self.started = started }
+}
+
+/// How a connection came about. A class, since every exchange on the connection shares it.
+package final class ConnectionRecord: Sendable {
+    /// The peer: an address and port, or a Unix socket's path.
+    package let remoteAddress: String
+    package let started: Uptime
+    package let resolved: Uptime
+    package let connected: Uptime
+    package let secured: Uptime?
+    package let tlsVersion: String?
+    package let isTLSResumed: Bool
+
+    package init(
+        remoteAddress: String, started: Uptime, resolved: Uptime, connected: Uptime, secured: Uptime?,
+        tlsVersion: String?, isTLSResumed: Bool
+    ) {
+        self.remoteAddress = remoteAddress
+        self.started = started
+        self.resolved = resolved
+        self.connected = connected
+        self.secured = secured
+        self.tlsVersion = tlsVersion
+        self.isTLSResumed = isTLSResumed
+    }
+}

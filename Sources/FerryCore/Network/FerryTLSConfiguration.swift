@@ -1,0 +1,42 @@
+import FoundationEssentials
+
+/// How servers are verified.
+public struct FerryTLSConfiguration: Sendable {
+    /// The certificates that a server's chain must lead to. Join sets with `+`: `.system + .file(companyRoot)`.
+    public struct Roots: Hashable, Sendable {
+        package enum Source: Hashable, Sendable {
+            case system
+            case file(URL)
+            case directory(URL)
+            case data(Data)
+        }
+
+        package let sources: [Source]
+
+        /// The system's roots, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
+        public static var system: Roots { Roots(sources: [.system]) }
+
+        /// The certificates in a PEM or DER file.
+        public static func file(_ url: URL) -> Roots { Roots(sources: [.file(url)]) }
+
+        /// The certificates in a folder that `openssl rehash` has prepared.
+        public static func directory(_ url: URL) -> Roots { Roots(sources: [.directory(url)]) }
+
+        /// Certificates in memory, as PEM or DER.
+        public static func data(_ data: Data) -> Roots { Roots(sources: [.data(data)]) }
+
+        /// Trusts both sets.
+        public static func + (left: Roots, right: Roots) -> Roots { Roots(sources: left.sources + right.sources) }
+    }
+
+    /// The trusted roots. They are read at the session's first TLS connection.
+    public var roots: Roots = .system
+
+    /// Whether the server's chain and host name are checked. Without that, anyone on the path can pose as the server.
+    public var verifiesServer: Bool = true
+
+    /// Makes the default configuration: the system's roots, with everything verified.
+    public init() {}
+
+    package var isDefault: Bool { roots == .system && verifiesServer }
+}

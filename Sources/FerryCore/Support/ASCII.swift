@@ -1,0 +1,95 @@
+extension UInt8 {
+    package var isDigit: Bool { self &- 0x30 < 10 }
+    package var isLetter: Bool { (self | 0x20) &- 0x61 < 26 }
+    package var isSpaceOrTab: Bool { self == 0x20 || self == 0x09 }
+    package var lowercased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
+
+    package var hexValue: UInt8? {
+        if isDigit { return self - 0x30 }
+        return (self | 0x20) &- 0x61 < 6 ? (self | 0x20) - 0x57 : nil
+    }
+
+    /// Whether this may stand in a method or a field name (RFC 9110 5.6.2).
+    package var isTokenByte: Bool {
+        let mask: UInt64 = self < 64 ? 0x03FF_6CFA_0000_0000 : 0x57FF_FFFF_C7FF_FFFE
+        return self < 128 && (mask >> UInt64(self & 63)) & 1 == 1
+    }
+}
+
+extension UnsafeRawBufferPointer {
+    package func equalsIgnoringCase(_ other: UnsafeRawBufferPointer) -> Bool {
+        guard count == other.count else { return false }
+        for index in 0..<count where self[index].lowercased != other[index].lowercased { return false }
+        return true
+    }
+
+    package func equalsIgnoringCase(_ text: StaticString) -> Bool {
+        count == text.utf8CodeUnitCount
+            && equalsIgnoringCase(UnsafeRawBufferPointer(start: text.utf8Start, count: count))
+    }
+
+    package var isToken: Bool {
+        for byte in self where !byte.isTokenByte { return false }
+        return count > 0
+    }
+
+    /// The first `length` bytes, which the caller knows to exist.
+    package func head(_ length: Int) -> Self { Self(start: baseAddress, count: length) }
+
+    /// What follows the first `length` bytes, which the caller knows to exist.
+    package func skipping(_ length: Int) -> Self {
+        Self(start: baseAddress?.advanced(by: length), count: count - length)
+    }
+
+    package var trimmingSpaces: Self {
+        var start: Int = 0
+        var end: Int = count
+        while start < end, self[start].isSpaceOrTab { start += 1 }
+        while start < end, self[end - 1].isSpaceOrTab { end -= 1 }
+        return head(end).skipping(start)
+    }
+
+    /// The value of a run of decimal digits; nil for anything else, or on overflow.
+    package var decimalValue: Int64? {
+        var value: Int64 = 0
+        for byte in self {
+            guard byte.isDigit, value < Int64.max / 10 else { return nil }
+            value = value * 10 + Int64(byte - 0x30)
+        }
+        return count > 0 ? value : nil
+    }
+}
+
+extension String {
+    /// Reads bytes from a message's head as UTF-8 where they are that, else as Latin-1, so that none is lost.
+    package init(fieldBytes bytes: UnsafeRawBufferPointer) {
+        if bytes.allSatisfy({ $0 < 0x80 }) {
+            self.init(decoding: bytes, as: UTF8.self)
+        } else {
+            self = String(validating: bytes, as: UTF8.self) ?? String(bytes.map { Character(Unicode.Scalar($0)) })
+        }
+    }
+
+    @inline(__always)
+    package func withBytes<Value>(_ body: (UnsafeRawBufferPointer) -> Value) -> Value {
+        var text: String = self
+        return text.withUTF8 { body(UnsafeRawBufferPointer($0)) }
+    }
+
+    /// The text without control characters, so that it is safe on a terminal or in a log.
+    package var printable: String {
+        var result: String = ""
+        for scalar in unicodeScalars {
+            let reorders: Bool = (0x202A...0x202E).contains(scalar.value) || (0x2066...0x2069).contains(scalar.value)
+            result.unicodeScalars.append(
+                scalar.properties.generalCategory == .control || reorders ? "\u{FFFD}" : scalar)
+        }
+        return result
+    }
+
+    /// A peer's or user's text, shortened and in quotes, for an error message.
+    package var quoted: String {
+        let start: String = String(unicodeScalars.prefix(200))
+        return "\"\(start.printable)\(start.utf8.count < utf8.count ? "…" : "")\""
+    }
+}

@@ -1,0 +1,48 @@
+import Synchronization
+
+/// A result that several parties race to give and one awaits. The first to give it wins.
+package final class Promise<Value: Sendable>: Sendable, Interruptible {
+    private enum State {
+        case pending(CheckedContinuation<Value, any Error>?)
+        case settled(Result<Value, any Error>)
+    }
+
+    private let state: Mutex<State> = Mutex(.pending(nil))
+
+    package init() {}
+
+    package var isSettled: Bool {
+        state.withLock { if case .settled = $0 { true } else { false } }
+    }
+
+    package func settle(_ result: Result<Value, any Error>) {
+        let waiter: CheckedContinuation<Value, any Error>? = state.withLock { state in
+            guard case .pending(let waiter) = state else { return nil }
+            state = .settled(result)
+            return waiter
+        }
+        waiter?.resume(with: result)
+    }
+
+    package func interrupt(with error: any Error) { settle(.failure(error)) }
+
+    /// Waits for the result. Cancelling the task ends the wait at once.
+    package func value() async throws -> Value {
+        try await withTaskCancellationHandler {
+            try await valueIgnoringCancellation()
+        } onCancel: {
+            interrupt(with: CancellationError())
+        }
+    }
+
+    package func valueIgnoringCancellation() async throws -> Value {
+        try await withCheckedThrowingContinuation { continuation in
+            let result: Result<Value, any Error>? = state.withLock { state in
+                if case .settled(let result) = state { return result }
+                state = .pending(continuation)
+                return nil
+            }
+            if let result { continuation.resume(with: result) }
+        }
+    }
+}
