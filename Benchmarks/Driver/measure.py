@@ -1,0 +1,83 @@
+"""Runs one client once, and accepts its figures only if the server and the file agree with them."""
+
+import os
+import resource
+import subprocess
+import time
+from dataclasses import dataclass
+
+from peers import Claim, Job, Peer
+from server import Counts, Server
+from workloads import GIB, KIB, MIB, NEIGHBOURS, BenchmarkError, Workload
+
+_GRACE_SECONDS: int = 60
+
+
+@dataclass(frozen=True)
+class Sample:
+    rate: float
+    """Requests a second, or MiB a second for a large body."""
+    cpu_microseconds: float
+    """User and system time for each request, or for each MiB."""
+    peak_bytes: int
+    connections: int
+    server_busy: float
+    """The share of the run that nginx spent on its core. Near 1, the server is the limit."""
+
+
+def verify(workload: Workload, claim: Claim, served: Counts) -> None:
+    abandoned = workload.concurrency if claim.body_bytes is None else 0
+    if not 0 < claim.requests <= served.requests <= claim.requests + abandoned:
+        raise BenchmarkError(f"the client counted {claim.requests} requests and the server {served.requests}")
+    requests, body_bytes = {
+        "fetch": (claim.requests, claim.requests * KIB),
+        "download": (1, GIB),
+        "slow": (1 + NEIGHBOURS, GIB + NEIGHBOURS * KIB),
+    }[workload.mode]
+    if claim.requests != requests:
+        raise BenchmarkError(f"the client made {claim.requests} requests instead of {requests}")
+    if claim.body_bytes not in (None, body_bytes):
+        raise BenchmarkError(f"the client received {claim.body_bytes} bytes instead of {body_bytes}")
+    if workload.mode == "slow" and workload.listener == "http2" and served.connections != 1:
+        raise BenchmarkError(f"the slow reader and its neighbours used {served.connections} connections, not one")
+
+
+def _children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(peer: Peer, job: Job, server: Server, core: int) -> Sample:
+    peak_file = server.directory / "peak"
+    # A child's peak starts at its parent's size, so the client's parent is the tiny GNU time and not Python.
+    command = ["taskset", "-c", str(core), "timeout", str(job.seconds + _GRACE_SECONDS)]
+    command += ["/usr/bin/time", "-f", "%M", "-o", str(peak_file), *peer.command(job)]
+    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    # URLSession downloads to the temporary directory, which must be on the same file system as everyone's.
+    environment["TMPDIR"] = str(server.directory)
+
+    before, cpu_before, start = server.counts(), _children_cpu_seconds(), time.perf_counter()
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as client:
+        try:
+            output = client.communicate()[0]
+        finally:
+            client.terminate()
+    elapsed, cpu_seconds = time.perf_counter() - start, _children_cpu_seconds() - cpu_before
+    if client.returncode != 0:
+        raise BenchmarkError("the client hung" if client.returncode == 124 else f"exit status {client.returncode}")
+
+    claim, served = peer.parse(output), server.counts().since(before)
+    verify(job.workload, claim, served)
+    if job.workload.mode == "download":
+        if subprocess.run(["cmp", server.directory / job.workload.path, job.destination], check=False).returncode:
+            raise BenchmarkError("the downloaded file differs from the original")
+        job.destination.unlink()
+
+    units, seconds = (claim.requests, claim.seconds) if job.workload.mode == "fetch" else (GIB // MIB, elapsed)
+    return Sample(
+        rate=units / seconds,
+        cpu_microseconds=cpu_seconds / units * 1e6,
+        peak_bytes=int(peak_file.read_text()) * KIB,
+        connections=served.connections,
+        server_busy=served.cpu_seconds / seconds,
+    )
