@@ -27,8 +27,12 @@ let package = Package(
         .library(name: "FerryCore", targets: ["FerryCore"]),
     ],
     targets: [
-        module("Ferry", ["FerryCore"]),
+        module("Ferry", ["FerryCore", "CBrotli", "CZlib", "CZstd"]),
         module("FerryCore"),
+
+        library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
+        library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
+        library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
         tests("TestSupportTests", []),

@@ -1,0 +1,40 @@
+import FerryCore
+
+/// Undoes one coding of a whole body: its streams, and whatever lies between and after them.
+struct ContentDecoder {
+    let coding: ContentCoding
+    private var decoder: (any StreamDecoder)?
+    private var isInsideStream: Bool = false
+
+    init(_ coding: ContentCoding) { self.coding = coding }
+
+    mutating func decode(
+        _ input: UnsafeRawBufferPointer, into output: UnsafeMutableRawBufferPointer
+    ) throws(DecoderFault) -> DecoderStep {
+        if !isInsideStream, let first = input.first {
+            if decoder == nil {
+                guard coding.canStart(with: first) else { throw .wrongFormat }
+                decoder = try coding.makeDecoder(firstByte: first)
+            } else if Self.isPadding(first) {
+                return DecoderStep(consumed: input.prefix(while: Self.isPadding).count, produced: 0, isEnd: true)
+            } else if !coding.allowsSeveralStreams || !coding.canStart(with: first) {
+                throw .trailingBytes
+            }
+            isInsideStream = true
+        }
+        guard isInsideStream, let decoder else { return DecoderStep(consumed: 0, produced: 0, isEnd: true) }
+        let step: DecoderStep = try decoder.decode(input, into: output)
+        isInsideStream = !step.isEnd
+        return step
+    }
+
+    /// Checks that the body may end here. One without any bytes may.
+    func finish() throws(DecoderFault) {
+        if isInsideStream { throw .cutShort }
+    }
+
+    /// Scripts leave stray line ends after a stream, and archivers zeros. Anything else could be lost content.
+    private static func isPadding(_ byte: UInt8) -> Bool {
+        byte == 0 || byte == 0x0A || byte == 0x0D || byte.isSpaceOrTab
+    }
+}

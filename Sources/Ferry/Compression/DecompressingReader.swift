@@ -1,0 +1,62 @@
+import FerryCore
+import FoundationEssentials
+
+/// Decodes a body one bounded step at a time, as its consumer pulls.
+final class DecompressingReader: BodyReader {
+    /// The most that one step reads or writes.
+    private static let stepSize: Int = 64 << 10
+    private static let stepsPerTurn: Int = 32
+
+    private let request: FerryRequest
+    private let output: UnsafeMutableRawBufferPointer = .allocate(byteCount: stepSize, alignment: 1)
+    private var source: FerryBody.AsyncIterator
+    private var decoder: ContentDecoder
+    private var input: Data = Data()
+    private var offset: Int = 0
+    private var mayHoldOutput: Bool = false
+    private var steps: Int = 0
+
+    init(_ source: FerryBody.AsyncIterator, coding: ContentCoding, request: FerryRequest) {
+        self.source = source
+        self.decoder = ContentDecoder(coding)
+        self.request = request
+    }
+
+    deinit { output.deallocate() }
+
+    func read() async throws -> Data? {
+        do {
+            if offset == input.count, !mayHoldOutput {
+                // Only the source's end ends the body: its own error must surface, and its connection be freed.
+                guard let chunk = try await source.next() else {
+                    try decoder.finish()
+                    return nil
+                }
+                (input, offset) = (chunk, 0)
+            }
+            try await giveWay()
+            return try step()
+        } catch let fault as DecoderFault {
+            throw FerryError(.decompressionFailed, "The \(decoder.coding.rawValue) body \(fault.predicate)")
+                .during(request, mayHaveReachedServer: true)
+        }
+    }
+
+    private func step() throws -> Data {
+        let step: DecoderStep = try input.withUnsafeBytes { bytes in
+            let rest: UnsafeRawBufferPointer = bytes.skipping(offset)
+            return try decoder.decode(rest.head(min(rest.count, Self.stepSize)), into: output)
+        }
+        offset += step.consumed
+        mayHoldOutput = step.produced == output.count && !step.isEnd
+        return output.baseAddress.map { Data(bytes: $0, count: step.produced) } ?? Data()
+    }
+
+    /// A few bytes can decode to gigabytes with no wait for the network, where a load would otherwise be stopped.
+    private func giveWay() async throws {
+        steps = (steps + 1) % Self.stepsPerTurn
+        if steps == 0 { await Task.yield() }
+        try Task.checkCancellation()
+        try await request.load?.checkpoint()
+    }
+}
