@@ -146,9 +146,12 @@ package final class LoadControl: Sendable {
     /// Ends the load, and with it whatever still runs on its behalf.
     package func finish(error: (any Error)?) {
         let (watchers, observers): ([any Interruptible], [Promise<Void>]) = state.withLock { state in
-            state.phase = error == nil ? .succeeded : error is CancellationError ? .cancelled : .failed
-            state.gates = []
-            return (state.takeWatchers(), state.progress.takeObservers())
+            if !state.phase.isFinished {
+                state.phase = error == nil ? .succeeded : error is CancellationError ? .cancelled : .failed
+            }
+            // A checkpoint may have made its gate and not be watching it yet.
+            defer { state.gates = [] }
+            return (state.takeWatchers() + state.gates, state.progress.takeObservers())
         }
         for watcher in watchers { watcher.interrupt(with: CancellationError()) }
         for observer in observers { observer.settle(.success(())) }
