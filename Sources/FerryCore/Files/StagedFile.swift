@@ -8,6 +8,7 @@ package final class StagedFile: Sendable {
     package let file: OpenFile
     private let destination: String
     private let temporaryPath: Mutex<String?>
+    private let isDiscarded: Atomic<Bool> = Atomic(false)
 
     /// - Parameter mode: The permissions; nil keeps those of the file being replaced, or else follows the umask.
     package init(destination path: String, mode: mode_t? = nil) throws(FerryError) {
@@ -36,7 +37,10 @@ package final class StagedFile: Sendable {
 
     /// Syncs the file and puts it in the destination's place.
     package func commit() throws(FerryError) {
-        guard let temporary = temporaryPath.withLock({ $0 }) else { return }
+        guard let temporary = temporaryPath.withLock({ $0 }) else {
+            guard isDiscarded.load(ordering: .relaxed) else { return }
+            throw FerryError(.cannotWriteFile, "Cannot save \(file.path.quoted): what was written has been discarded")
+        }
         try file.sync()
         guard rename(temporary, destination) == 0 else { throw .file(.cannotWriteFile, "replace", file.path) }
         temporaryPath.withLock { $0 = nil }
@@ -45,7 +49,11 @@ package final class StagedFile: Sendable {
     }
 
     package func discard() {
-        if let temporary = temporaryPath.withLock({ $0.take() }) { unlink(temporary) }
+        temporaryPath.withLock { path in
+            guard let temporary = path.take() else { return }
+            isDiscarded.store(true, ordering: .relaxed)
+            unlink(temporary)
+        }
     }
 
     private static func folder(of path: String) -> String {
