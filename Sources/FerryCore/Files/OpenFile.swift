@@ -104,6 +104,10 @@ extension URL {
         guard isFileURL, !path.isEmpty, !path.utf8.contains(0) else {
             throw FerryError(code, "\((withoutSecrets?.absoluteString ?? "").quoted) is not the URL of a file")
         }
+        // "file://tmp/a" names the host "tmp", and must not pass for "/a".
+        if let host = host(percentEncoded: true), !host.isEmpty, host.lowercased() != "localhost" {
+            throw FerryError(code, "The file URL names the host \(host.quoted); a local one starts with file:///")
+        }
         return path
     }
 }
