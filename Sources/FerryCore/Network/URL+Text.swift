@@ -15,7 +15,9 @@ extension URL {
     ///
     /// `URL(string:)` alone would escape those escapes a second time.
     package init?(lenient reference: some Collection<UInt8>, relativeTo base: URL? = nil) {
-        let text: String = Self.escapingIllegalBytes(in: reference)
+        var text: String = Self.escapingIllegalBytes(in: reference)
+        // An empty reference is its base without the fragment (RFC 3986 5.2.2).
+        if text.isEmpty, let base { text = String(base.absoluteString.prefix { $0 != "#" }) }
         guard let url = URL(string: text, relativeTo: base) else { return nil }
         self = url.absoluteURL
     }
