@@ -53,7 +53,7 @@ extension UnsafeRawBufferPointer {
     package var decimalValue: Int64? {
         var value: Int64 = 0
         for byte in self {
-            guard byte.isDigit, value < Int64.max / 10 else { return nil }
+            guard byte.isDigit, value <= (Int64.max - Int64(byte - 0x30)) / 10 else { return nil }
             value = value * 10 + Int64(byte - 0x30)
         }
         return count > 0 ? value : nil
