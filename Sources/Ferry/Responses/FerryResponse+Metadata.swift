@@ -28,11 +28,22 @@ extension FerryResponse {
         FileName.suggested(disposition: headers.values(for: "content-disposition").first, url: url)
     }
 
-    /// Of several fields the last valid one counts, as in browsers.
+    /// Of several types the last valid one counts, as in browsers. A proxy may have joined them with commas.
     private var contentType: ParameterizedValue? {
-        headers.values(for: "content-type").map(ParameterizedValue.init).last { value in
+        headers.values(for: "content-type").flatMap(Self.listItems).map(ParameterizedValue.init).last { value in
             let halves: [Substring] = value.type.split(separator: "/", omittingEmptySubsequences: false)
             return halves.count == 2 && halves.allSatisfy { String($0).withBytes(\.isToken) }
         }
+    }
+
+    private static func listItems(in field: String) -> [String] {
+        var (isQuoted, isEscaped): (Bool, Bool) = (false, false)
+        var items: [[UInt8]] = [[]]
+        for byte in field.utf8 {
+            if byte == UInt8(ascii: ","), !isQuoted { items.append([]) } else { items[items.count - 1].append(byte) }
+            if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
+            isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")
+        }
+        return items.map { String(decoding: $0, as: UTF8.self) }
     }
 }

@@ -21,12 +21,28 @@ enum JSONFailure {
             let rest: String = found.map { ", " + $0.replacing(" instead.", with: "") } ?? ""
             return "expected \(name(of: type)) at \(path(context.codingPath))\(rest.prefix(100))".printable
         case .dataCorrupted(let context):
-            let place: String = context.codingPath.isEmpty ? "" : " at \(path(context.codingPath))"
-            let detail: String = context.underlyingError.map { " \($0)" } ?? ""
-            return "bad data\(place): \((context.debugDescription + detail).quoted)"
+            if context.codingPath.isEmpty, context.debugDescription.contains("not valid JSON") {
+                return syntaxFault(in: json, startingWith: first)
+            }
+            return "bad value at \(path(context.codingPath)): \(context.debugDescription.quoted)"
         default:
             return "its initializer threw \(type(of: error))"
         }
+    }
+
+    /// Accepts any value, so that decoding it checks the document's structure alone.
+    private struct Anything: Decodable {
+        init(from decoder: any Decoder) {}
+    }
+
+    /// `JSONDecoder` gives no place for these faults, and calls a number that does not fit its type invalid JSON.
+    private static func syntaxFault(in json: Data, startingWith first: UInt8) -> String {
+        if (try? JSONDecoder().decode(Anything.self, from: json)) != nil {
+            return "a number does not fit its type (as 1.5 does not fit Int), or a number or string is malformed"
+        }
+        guard first == UInt8(ascii: "{") || first == UInt8(ascii: "[") else { return "the body is not JSON" }
+        let closer: UInt8 = first == UInt8(ascii: "{") ? UInt8(ascii: "}") : UInt8(ascii: "]")
+        return "the body is not valid JSON" + (json.last { $0 > 0x20 } == closer ? "" : ", and may be cut short")
     }
 
     /// A path such as `$.items[2].price`. Keys can be the server's, so they are bounded and made printable.
