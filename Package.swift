@@ -35,6 +35,8 @@ let package = Package(
         library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
+        tests("FerryContentTests", ["Ferry"]),
+        tests("FerryCoreTests", ["FerryCore"]),
         tests("TestSupportTests", []),
     ]
 )
