@@ -24,7 +24,7 @@ extension FerryBody {
             /// The next byte, or nil at the end.
             @inlinable @inline(__always)
             public mutating func next() async throws -> UInt8? {
-                if position == window.count, try await !refill() { return nil }
+                guard position < window.count else { return try await firstOfNextWindow() }
                 defer { position &+= 1 }
                 return window[position]
             }
@@ -32,24 +32,26 @@ extension FerryBody {
             /// The next byte, or nil at the end.
             @inlinable @inline(__always)
             public mutating func next(isolation actor: isolated (any Actor)?) async throws -> UInt8? {
-                if position == window.count, try await !refill() { return nil }
+                guard position < window.count else { return try await firstOfNextWindow() }
                 defer { position &+= 1 }
                 return window[position]
             }
 
-            /// Returns false at the end. The window is bounded, so that a large chunk is never held twice.
-            @usableFromInline
-            mutating func refill() async throws -> Bool {
+            /// Gives the byte itself: a fast path that a suspension leads back into pays an executor check every byte.
+            ///
+            /// The window is bounded, so that a large chunk is never held twice.
+            @usableFromInline @inline(never)
+            mutating func firstOfNextWindow() async throws -> UInt8? {
                 if unread.isEmpty {
-                    guard let chunk = try await chunks.next() else { return false }
+                    guard let chunk = try await chunks.next() else { return nil }
                     unread = chunk
                 }
                 try Task.checkCancellation()
                 window.removeAll(keepingCapacity: true)
                 unread.prefix(64 << 10).withUnsafeBytes { window.append(contentsOf: $0.bindMemory(to: UInt8.self)) }
                 unread = unread.dropFirst(window.count)
-                position = 0
-                return true
+                position = 1
+                return window.first
             }
         }
     }
