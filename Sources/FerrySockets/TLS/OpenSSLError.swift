@@ -1,0 +1,46 @@
+internal import COpenSSL
+import FerryCore
+
+/// The first error in OpenSSL's queue for this thread.
+struct OpenSSLError {
+    private let code: UInt
+
+    /// Takes the error and empties the queue, so that it cannot be mistaken for a later call's.
+    static func take() -> OpenSSLError {
+        defer { ERR_clear_error() }
+        return OpenSSLError(code: ERR_get_error())
+    }
+
+    var isPresent: Bool { code != 0 }
+
+    var reason: String { ERR_reason_error_string(code).map { String(cString: $0) } ?? "an unknown error" }
+
+    var asFerryError: FerryError {
+        let hint: String =
+            switch ferry_error_reason(code) {
+            case SSL_R_WRONG_VERSION_NUMBER, SSL_R_PACKET_LENGTH_TOO_LONG: "; the peer does not seem to speak TLS"
+            case SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED: "; the server wants a client certificate"
+            case SSL_R_UNSUPPORTED_PROTOCOL, SSL_R_TLSV1_ALERT_PROTOCOL_VERSION: "; no version of TLS suits both sides"
+            default: ""
+            }
+        return FerryError(.tlsFailed, "TLS failed: \(reason)\(hint)")
+    }
+}
+
+extension FerryError {
+    /// The error for an `X509_V_ERR` code.
+    static func certificate(_ result: Int, of host: String) -> FerryError {
+        let subject: String = "The certificate of \(host)"
+        switch Int32(truncatingIfNeeded: result) {
+        case X509_V_ERR_CERT_HAS_EXPIRED:
+            return FerryError(.certificateExpired, "\(subject) has expired, or this machine's clock is wrong")
+        case X509_V_ERR_CERT_NOT_YET_VALID:
+            return FerryError(.certificateNotYetValid, "\(subject) is not valid yet, or this machine's clock is wrong")
+        case X509_V_ERR_HOSTNAME_MISMATCH, X509_V_ERR_IP_ADDRESS_MISMATCH:
+            return FerryError(.certificateWrongHost, "The server's certificate is not for \(host)")
+        default:
+            let reason: String = String(cString: X509_verify_cert_error_string(result))
+            return FerryError(.certificateUntrusted, "\(subject) is not trusted: \(reason)")
+        }
+    }
+}

@@ -1,0 +1,26 @@
+// OpenSSL, with functions in place of the macros that Swift cannot import.
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+static inline void ferry_configure_context(SSL_CTX *context) {
+    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    SSL_CTX_set_options(context, SSL_OP_NO_COMPRESSION);
+    // Reads several records with one system call, into a buffer that an idle connection gives back.
+    SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
+    SSL_CTX_set_read_ahead(context, 1);
+    SSL_CTX_set_default_read_buffer_len(context, 96 * 1024);
+}
+
+static inline void ferry_keep_sessions_outside(SSL_CTX *context) {
+    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
+}
+
+static inline long ferry_set_server_name(SSL *connection, const char *name) {
+    return SSL_set_tlsext_host_name(connection, name);
+}
+
+static inline void ferry_clear_retry(BIO *bio) { BIO_clear_retry_flags(bio); }
+static inline void ferry_retry_read(BIO *bio) { BIO_set_retry_read(bio); }
+static inline int ferry_error_reason(unsigned long error) { return ERR_GET_REASON(error); }
