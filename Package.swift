@@ -27,10 +27,16 @@ let package = Package(
         .library(name: "FerryCore", targets: ["FerryCore"]),
     ],
     targets: [
-        module("Ferry", ["FerryCore", "CBrotli", "CZlib", "CZstd"]),
+        module("Ferry", ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CZlib", "CZstd"]),
         module("FerryCore"),
+        module("FerryHTTP", ["FerryCore", "FerrySockets", "CNghttp2"]),
+        module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
+        library("CIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),
+        .systemLibrary(name: "CLinux", path: "Sources/System/CLinux"),
+        library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
+        library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
         library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
         library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 

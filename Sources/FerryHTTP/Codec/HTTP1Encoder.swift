@@ -1,0 +1,53 @@
+import FerryCore
+
+/// Writes the parts of HTTP/1.1 messages into a buffer. Fields must have been validated.
+package struct HTTP1Encoder {
+    package var bytes: [UInt8] = []
+
+    package init() {}
+
+    package mutating func writeRequestLine(method: FerryMethod, target: String) {
+        write(method.rawValue)
+        bytes.append(0x20)
+        write(target)
+        write(" HTTP/1.1\r\n")
+    }
+
+    package mutating func writeStatusLine(_ status: FerryStatus) {
+        write("HTTP/1.1 \(status.code) \(status.reason.printable)\r\n")
+    }
+
+    package mutating func writeField(_ name: String, _ value: String) {
+        name.withBytes { name in value.withBytes { writeField(name: name, value: $0) } }
+    }
+
+    package mutating func writeFields(_ headers: FerryHeaders) {
+        headers.forEachField { writeField(name: $0, value: $1) }
+    }
+
+    /// Ends the header fields, the trailer fields or a chunk's data.
+    package mutating func endLine() {
+        bytes.append(0x0D)
+        bytes.append(0x0A)
+    }
+
+    /// Starts a chunk. A size of 0 starts the trailer fields.
+    package mutating func writeChunkSize(_ size: Int) {
+        write(String(size, radix: 16))
+        endLine()
+    }
+
+    package mutating func write(_ content: UnsafeRawBufferPointer) {
+        bytes.append(contentsOf: content.assumingMemoryBound(to: UInt8.self))
+    }
+
+    private mutating func write(_ text: String) { text.withBytes { write($0) } }
+
+    private mutating func writeField(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
+        write(name)
+        bytes.append(UInt8(ascii: ":"))
+        bytes.append(0x20)
+        write(value)
+        endLine()
+    }
+}

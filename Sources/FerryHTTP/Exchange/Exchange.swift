@@ -1,0 +1,225 @@
+import FerryCore
+import FerrySockets
+import FoundationEssentials
+import Synchronization
+
+/// One request and its response: the meeting point of the caller's task and whichever connection carries them.
+///
+/// It ends once, by `finish`. Its caller is woken only at the end of the loop's turn, so a response that came whole is
+/// handed over whole, with no stream behind it.
+@LoopActor
+final class Exchange: Interruptible, ExchangeRecord, TurnEndAction {
+    typealias Response = FerryResponse<FerryBody>
+
+    nonisolated let plan: RequestPlan
+
+    /// Where it is: waiting in a pool, on a connection, or neither.
+    var ticket: HostPool.Ticket?
+    private(set) var connection: (any HTTPConnection)?
+    /// The stream that carries it, on HTTP/2.
+    var streamID: Int32 = 0
+
+    private(set) var upload: Upload?
+    var inbox: Inbox = Inbox()
+    var idleClock: IdleClock
+    var log: ExchangeTimeline
+    /// Whether any of this attempt has been handed to the socket.
+    var isWritten: Bool = false
+    var retries: Int = 0
+    private(set) var hasResponse: Bool = false
+    private(set) var hasUsedBody: Bool = false
+    /// Whether an earlier attempt may have reached the server.
+    private(set) var hasBeenResent: Bool = false
+
+    private var response: Response?
+    private var bodyLength: Int64?
+    private var outcome: Result<Void, any Error>?
+    private var responseWaiter: UnsafeContinuation<Response, any Error>?
+    private var chunkWaiter: UnsafeContinuation<ResponseBody.Chunk, any Error>?
+    private var isDeliveryScheduled: Bool = false
+    private nonisolated let published: Mutex<(timeline: ExchangeTimeline, trailers: FerryHeaders)>
+
+    nonisolated init(plan: RequestPlan) {
+        let timeline: ExchangeTimeline = ExchangeTimeline(started: .now)
+        self.plan = plan
+        idleClock = IdleClock(limit: plan.request.timeouts.idle)
+        log = timeline
+        published = Mutex((timeline, FerryHeaders()))
+    }
+
+    nonisolated var trailers: FerryHeaders { published.withLock { $0.trailers } }
+    nonisolated var timeline: ExchangeTimeline { published.withLock { $0.timeline } }
+
+    var isFinished: Bool { outcome != nil }
+
+    // MARK: The caller's side
+
+    nonisolated func run(in pool: ConnectionPool) async throws -> Response {
+        try Task.checkCancellation()
+        try plan.request.load?.watch(self)
+        return try await withTaskCancellationHandler {
+            try await withUnsafeThrowingContinuation { waiter in
+                EventLoop.shared.runOrEnqueue {
+                    self.responseWaiter = waiter
+                    if self.isFinished { self.scheduleDelivery() } else { pool.submit(self) }
+                }
+            }
+        } onCancel: {
+            interrupt(with: CancellationError())
+        }
+    }
+
+    nonisolated func nextChunk() async throws -> ResponseBody.Chunk {
+        try await withTaskCancellationHandler {
+            try await withUnsafeThrowingContinuation { waiter in
+                EventLoop.shared.runOrEnqueue {
+                    self.chunkWaiter = waiter
+                    if self.inbox.count == 0 { self.connection?.readerIsWaiting(self) }
+                    self.scheduleDelivery()
+                }
+            }
+        } onCancel: {
+            interrupt(with: CancellationError())
+        }
+    }
+
+    nonisolated func interrupt(with error: any Error) {
+        EventLoop.shared.enqueue { self.abort(with: error) }
+    }
+
+    /// Ends it from our side, dropping what has come.
+    /// - Parameter mayDrain: Nobody wants the body, but reading a short rest would save the connection.
+    func abort(with error: any Error, mayDrain: Bool = false) {
+        guard !isFinished else { return }
+        let carrier: (any HTTPConnection)? = connection
+        (inbox, response) = (Inbox(), nil)
+        finish(.failure(error))
+        ticket.take()?.withdraw()
+        carrier?.exchangeWasAborted(self, mayDrain: mayDrain)
+    }
+
+    // MARK: The connection's side
+
+    func attach(to connection: any HTTPConnection, isReused: Bool, at now: Uptime) {
+        self.connection = connection
+        (log.assigned, log.connection, log.isConnectionReused) = (now, connection.record, isReused)
+        idleClock.noteActivity(at: now)
+        if let body = plan.body { upload = Upload(body: body, for: self) }
+    }
+
+    /// Whether this attempt can be given up and the request sent again with no harm (RFC 9110 9.2.2).
+    /// - Parameter wasIgnored: The server has said that it did not act on the request.
+    func canBeResent(wasIgnored: Bool) -> Bool {
+        guard !hasResponse, !isFinished else { return false }
+        guard plan.body?.isReplayable != false || upload?.hasBegun != true else { return false }
+        return wasIgnored || !isWritten || plan.request.method.isIdempotent
+    }
+
+    /// Leaves the connection, for another attempt or to fail.
+    func detach(wasIgnored: Bool) {
+        if isWritten, !wasIgnored { hasBeenResent = true }
+        isWritten = false
+        stopUpload()
+        connection = nil
+    }
+
+    func stopUpload() {
+        guard let upload = upload.take() else { return }
+        hasUsedBody = hasUsedBody || upload.hasBegun
+        upload.stop()
+    }
+
+    func noteActivity() { idleClock.noteActivity(at: .now) }
+
+    /// Takes the final response's head. An upload goes on after a success, and stops after anything else.
+    func receive(status: FerryStatus, headers: FerryHeaders, version: FerryHTTPVersion, length: Int64?) {
+        guard !isFinished else { return }
+        var head: Response = Response(status: status, headers: headers, body: .empty, request: plan.request)
+        head.version = version
+        (response, bodyLength, hasResponse) = (head, length, true)
+        log.responseStarted = idleClock.lastActivity
+        if status.isSuccess { upload?.begin() } else { stopUpload() }
+        scheduleDelivery()
+    }
+
+    func receive(upgraded socket: AsyncSocket) {
+        response?.attachments[UpgradedConnection.self] = UpgradedConnection(socket: socket)
+    }
+
+    func receive(body bytes: UnsafeRawBufferPointer) {
+        guard !isFinished else { return }
+        inbox.append(bytes)
+        scheduleDelivery()
+    }
+
+    func receive(trailers: FerryHeaders) {
+        if !trailers.isEmpty { published.withLock { $0.trailers = trailers } }
+    }
+
+    /// Ends it. After a failure, the reader still gets the bytes that came before it.
+    func finish(_ result: Result<Void, any Error>) {
+        guard !isFinished else { return }
+        let mayHaveArrived: Bool = isWritten || hasResponse || hasBeenResent
+        outcome = result.mapError { error in
+            if mayHaveArrived { plan.request.load?.noteReachedServer() }
+            return error.addingContext(plan.request, mayHaveReachedServer: mayHaveArrived)
+        }
+        stopUpload()
+        connection = nil
+        log.ended = .now
+        plan.request.load?.unwatch(self)
+        scheduleDelivery()
+    }
+
+    /// The next time to ask again; nil if the server has been silent for too long.
+    func nextIdleCheck(at now: Uptime, socket: SocketStream) -> Uptime? {
+        let isServerAwaited: Bool = inbox.count == 0 && upload?.isStarved != true
+        return idleClock.nextCheck(
+            at: now, isServerAwaited: isServerAwaited, uploadingOver: plan.body == nil ? nil : socket)
+    }
+
+    // MARK: Waking the caller
+
+    func scheduleDelivery() {
+        guard !isDeliveryScheduled else { return }
+        isDeliveryScheduled = true
+        EventLoop.shared.atTurnEnd(self)
+    }
+
+    func turnDidEnd() {
+        isDeliveryScheduled = false
+        if responseWaiter != nil || isFinished { published.withLock { [log] in $0.timeline = log } }
+        if responseWaiter != nil { deliverResponse() } else if chunkWaiter != nil { deliverChunk() }
+    }
+
+    private func deliverResponse() {
+        guard var response = response.take() else {
+            if case .failure(let error) = outcome { responseWaiter.take()?.resume(throwing: error) }
+            return
+        }
+        if case .success = outcome, inbox.isOneChunk {
+            response.body = .data(inbox.take() ?? Data())
+        } else {
+            response.body = FerryBody(provider: ResponseBody(exchange: self), length: bodyLength)
+        }
+        response.exchange = self
+        responseWaiter.take()?.resume(returning: response)
+    }
+
+    private func deliverChunk() {
+        if let data = inbox.take() {
+            let isLast: Bool = if case .success = outcome { inbox.count == 0 } else { false }
+            let waiter: UnsafeContinuation<ResponseBody.Chunk, any Error>? = chunkWaiter.take()
+            noteActivity()
+            connection?.exchange(self, didHandOver: data.count)
+            waiter?.resume(returning: ResponseBody.Chunk(data: data, isLast: isLast))
+        } else if let outcome {
+            chunkWaiter.take()?.resume(with: outcome.map { ResponseBody.Chunk(data: nil, isLast: true) })
+        }
+    }
+}
+
+/// The connection of a `101 Switching Protocols` response, among its attachments.
+package struct UpgradedConnection: Sendable {
+    package let socket: AsyncSocket
+}

@@ -1,0 +1,95 @@
+import FerryCore
+import FoundationEssentials
+import Synchronization
+
+/// The bytes of a response's body that have come and wait for their reader, gathered into few large chunks.
+struct Inbox {
+    private static let smallLimit: Int = 32 << 10
+
+    private(set) var count: Int = 0
+    /// The oldest bytes. A small body never needs more than this.
+    private var small: Data = Data()
+    private var full: Queue<ChunkBuffer> = Queue()
+    private var filling: ChunkBuffer?
+
+    /// Whether one `take()` gives everything.
+    var isOneChunk: Bool { full.count + (small.isEmpty ? 0 : 1) + (filling?.count ?? 0 > 0 ? 1 : 0) <= 1 }
+
+    mutating func append(_ bytes: UnsafeRawBufferPointer) {
+        guard let start = bytes.baseAddress else { return }
+        if filling == nil, full.isEmpty, count + bytes.count <= Self.smallLimit {
+            if count == 0 { small = Data(bytes: start, count: bytes.count) } else { small.append(contentsOf: bytes) }
+            count += bytes.count
+            return
+        }
+        var rest: UnsafeRawBufferPointer = bytes
+        while !rest.isEmpty {
+            let room: UnsafeMutableRawBufferPointer = space()
+            let part: UnsafeRawBufferPointer = rest.head(min(rest.count, room.count))
+            room.copyMemory(from: part)
+            commit(part.count)
+            rest = rest.skipping(part.count)
+        }
+    }
+
+    /// Room to read into directly. Tell `commit` how much was used.
+    mutating func space() -> UnsafeMutableRawBufferPointer {
+        let buffer: ChunkBuffer = filling ?? ChunkBuffer()
+        if filling == nil, full.isEmpty {
+            filling = buffer
+            small.withUnsafeBytes { buffer.room.copyMemory(from: $0) }
+            (buffer.count, small) = (small.count, Data())
+        }
+        filling = buffer
+        return buffer.room
+    }
+
+    mutating func commit(_ added: Int) {
+        count += added
+        filling?.count += added
+        if filling?.room.isEmpty == true, let buffer = filling.take() { full.append(buffer) }
+        // A connection that waits holds no buffer.
+        if filling?.count == 0 { filling = nil }
+    }
+
+    mutating func take() -> Data? {
+        guard count > 0 else { return nil }
+        let chunk: Data? = small.isEmpty ? (full.popFirst() ?? filling.take())?.makeData() : small
+        small = Data()
+        count -= chunk?.count ?? 0
+        return chunk
+    }
+}
+
+/// A large buffer from a small stock. Fresh memory would cost a page fault for every 4 KiB of a download.
+final class ChunkBuffer {
+    static let capacity: Int = 512 << 10
+    private static let stockLimit: Int = 4
+    private static let stock: Mutex<[UInt]> = Mutex([])
+
+    private let start: UnsafeMutableRawPointer
+    fileprivate var count: Int = 0
+
+    fileprivate init() {
+        let address: UInt = Self.stock.withLock { $0.popLast() } ?? 0
+        start = UnsafeMutableRawPointer(bitPattern: address) ?? .allocate(byteCount: Self.capacity, alignment: 16)
+    }
+
+    deinit {
+        let address: UInt = UInt(bitPattern: start)
+        let isKept: Bool = Self.stock.withLock { stock in
+            guard stock.count < Self.stockLimit else { return false }
+            stock.append(address)
+            return true
+        }
+        if !isKept { start.deallocate() }
+    }
+
+    fileprivate var room: UnsafeMutableRawBufferPointer { .init(start: start + count, count: Self.capacity - count) }
+
+    /// Lends the buffer itself unless it is mostly empty, which a reader who keeps its chunks would pay for.
+    fileprivate func makeData() -> Data {
+        guard count >= Self.capacity / 4 else { return Data(bytes: start, count: count) }
+        return Data(bytesNoCopy: start, count: count, deallocator: .custom { _, _ in withExtendedLifetime(self) {} })
+    }
+}

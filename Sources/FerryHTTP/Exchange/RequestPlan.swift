@@ -1,0 +1,89 @@
+import FerryCore
+
+/// A request, checked and ready for the wire in either version of HTTP.
+struct RequestPlan: Sendable {
+    let request: FerryRequest
+    var route: Route
+    let pathAndQuery: String
+    /// The caller's `Host`, if it set one.
+    private(set) var statedHost: String?
+    /// The fields to send, without those that give the host and the framing.
+    private(set) var headers: FerryHeaders
+    private(set) var body: FerryBody?
+    /// Nil for no `Content-Length`: a request without a body, or with one of unknown length.
+    private(set) var length: Int64?
+    private(set) var expectsContinue: Bool = false
+    private(set) var asksForUpgrade: Bool = false
+    private(set) var asksToClose: Bool = false
+
+    /// - Parameter body: The request's body, prepared.
+    init(request: FerryRequest, body: FerryBody?, target: RequestTarget, route: Route) throws(FerryError) {
+        (self.request, self.route, self.body) = (request, route, body)
+        (pathAndQuery, headers, length) = (target.pathAndQuery, request.headers, body?.length)
+        guard request.method.rawValue.withBytes({ $0.isToken }) else {
+            throw FerryError(.invalidRequest, "The method \(request.method.rawValue.quoted) is not a valid token")
+        }
+        try headers.validate()
+        guard headers.byteCount + pathAndQuery.utf8.count <= HTTPLimits.requestHeadBytes else {
+            throw FerryError(
+                .headersTooLarge, "The request's URL and header fields exceed \(HTTPLimits.requestHeadBytes) bytes")
+        }
+        var hasSpecialField: Bool = false
+        headers.forEachField { name, _ in hasSpecialField = hasSpecialField || Self.isSpecial(name) }
+        if hasSpecialField { try readSpecialFields() }
+        // Servers answer 411 to a method that usually has a body but states no length (RFC 9110 8.6).
+        if body == nil, request.method == .post || request.method == .put || request.method == .patch { length = 0 }
+        if length == 0, self.body?.isInMemory != false { self.body = nil }
+        if self.body == nil, expectsContinue { dropExpectation() }
+    }
+
+    var authority: String { statedHost ?? route.origin.authority }
+
+    mutating func dropExpectation() {
+        headers["Expect"] = nil
+        expectsContinue = false
+    }
+
+    private static func isSpecial(_ name: UnsafeRawBufferPointer) -> Bool {
+        name.equalsIgnoringCase("host") || name.equalsIgnoringCase("content-length")
+            || name.equalsIgnoringCase("transfer-encoding") || name.equalsIgnoringCase("expect")
+            || name.equalsIgnoringCase("connection")
+    }
+
+    private mutating func readSpecialFields() throws(FerryError) {
+        guard headers.values(for: "Host").count <= 1 else {
+            throw FerryError(.invalidHeader, "The request has more than one Host header")
+        }
+        statedHost = headers["Host"]
+        expectsContinue = headers.tokens(in: "Expect").contains("100-continue")
+        asksToClose = headers.tokens(in: "Connection").contains("close")
+        asksForUpgrade = headers.tokens(in: "Connection").contains("upgrade") && headers.contains("Upgrade")
+        if asksForUpgrade { route.protocols = .http1 }
+
+        if let stated = headers["Content-Length"] { try adopt(statedLength: stated) }
+        if headers.contains("Transfer-Encoding") {
+            guard headers.tokens(in: "Transfer-Encoding") == ["chunked"], !headers.contains("Content-Length") else {
+                throw FerryError(.invalidHeader, "Transfer-Encoding can only be chunked, and not beside Content-Length")
+            }
+            length = nil
+        }
+        for name in ["Host", "Content-Length", "Transfer-Encoding"] { headers[name] = nil }
+    }
+
+    private mutating func adopt(statedLength text: String) throws(FerryError) {
+        guard let stated = text.withBytes({ $0.decimalValue }) else {
+            throw FerryError(.invalidHeader, "The Content-Length \(text.quoted) is not a number of bytes")
+        }
+        if let source = body, source.length == nil {
+            body = source.isReplayable ? .restartable(length: stated) { source } : .stream(source, length: stated)
+        } else if stated != length ?? 0 {
+            throw FerryError(
+                .bodyLengthMismatch, "The Content-Length is \(stated), but the body has \(length ?? 0) bytes")
+        }
+        length = stated
+    }
+}
+
+extension FerryBody {
+    fileprivate var isInMemory: Bool { if case .data = storage { true } else { false } }
+}

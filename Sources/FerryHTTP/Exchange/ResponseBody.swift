@@ -1,0 +1,50 @@
+import FerryCore
+import FerrySockets
+import FoundationEssentials
+import Synchronization
+
+/// The body of a response that is still coming. Dropping it cancels the rest.
+final class ResponseBody: BodyProvider {
+    struct Chunk: Sendable {
+        let data: Data?
+        /// Saves the trip to the loop that would only learn of the end.
+        let isLast: Bool
+    }
+
+    private final class Reader: BodyReader {
+        private let body: ResponseBody
+        private var isDone: Bool = false
+
+        init(body: ResponseBody) { self.body = body }
+
+        func read() async throws -> Data? {
+            guard !isDone else { return nil }
+            try Task.checkCancellation()
+            let chunk: Chunk = try await body.exchange.nextChunk()
+            isDone = chunk.isLast
+            if isDone { body.isSettled.store(true, ordering: .relaxed) }
+            return chunk.data
+        }
+    }
+
+    private let exchange: Exchange
+    private let isClaimed: Atomic<Bool> = Atomic(false)
+    private let isSettled: Atomic<Bool> = Atomic(false)
+
+    init(exchange: Exchange) { self.exchange = exchange }
+
+    deinit { abandon() }
+
+    var isReplayable: Bool { false }
+    var observesLoad: Bool { true }
+
+    func open() async throws -> any BodyReader {
+        guard !isClaimed.exchange(true, ordering: .relaxed) else { throw FerryError.bodyAlreadyRead }
+        return Reader(body: self)
+    }
+
+    func abandon() {
+        guard !isSettled.exchange(true, ordering: .relaxed) else { return }
+        EventLoop.shared.enqueue { [exchange] in exchange.abort(with: CancellationError(), mayDrain: true) }
+    }
+}

@@ -1,0 +1,114 @@
+import FerryCore
+import FerrySockets
+import FoundationEssentials
+
+/// One sending of a request's body. A task pulls the body, one chunk ahead of what the connection has taken.
+@LoopActor
+final class Upload {
+    /// Up to this size, data goes out with the head and needs no task.
+    private static let inlineLimit: Int = 64 << 10
+    private nonisolated static let sliceSize: Int = 512 << 10
+    /// How long to wait for `100 Continue` from a server that may not know of it (RFC 9110 10.1.1).
+    private static let continueTimeout: Duration = .seconds(1)
+
+    /// The bytes that the connection should send next.
+    private(set) var pending: Data = Data()
+    /// Whether nothing follows `pending`.
+    private(set) var isSourceDone: Bool = false
+    private(set) var hasBegun: Bool = false
+
+    private let body: FerryBody
+    private let load: LoadControl?
+    private weak var exchange: Exchange?
+    private var sent: Int64 = 0
+    private var pump: Task<Void, Never>?
+    private var continueTimer: LoopTimer?
+    private var drained: LoopSignal = LoopSignal()
+
+    init(body: FerryBody, for exchange: Exchange) {
+        self.body = body
+        self.exchange = exchange
+        load = exchange.plan.request.load
+        load?.noteSent(0, of: body.length)
+        if !exchange.plan.expectsContinue, case .data(let data) = body.storage, data.count <= Self.inlineLimit {
+            (pending, isSourceDone, hasBegun) = (data, true, true)
+        }
+    }
+
+    /// Whether the request waits for its own body, which is not the server's fault.
+    var isStarved: Bool { hasBegun && pending.isEmpty && !isSourceDone }
+
+    /// Call it when the head is out: until then a one-shot body is untouched, and could go to another connection.
+    func headWasSent(expectsContinue: Bool) {
+        guard expectsContinue else { return begin() }
+        guard !hasBegun, continueTimer == nil else { return }
+        continueTimer = LoopTimer { self.begin() }
+        continueTimer?.schedule(at: Uptime.now.after(Self.continueTimeout))
+    }
+
+    func begin() {
+        continueTimer.take()?.cancel()
+        guard !hasBegun, exchange != nil else { return }
+        hasBegun = true
+        // Detached, as the caller's code must not run on the loop.
+        pump = Task.detached { [body, load] in await self.pull(body, load: load) }
+    }
+
+    func consume(_ count: Int) {
+        guard count > 0 else { return }
+        pending = count == pending.count ? Data() : pending.dropFirst(count)
+        sent += Int64(count)
+        load?.noteSent(sent, of: body.length)
+        exchange?.noteActivity()
+        if pending.isEmpty { drained.notify() }
+    }
+
+    func stop() {
+        continueTimer.take()?.cancel()
+        pump.take()?.cancel()
+        (exchange, pending) = (nil, Data())
+    }
+
+    private nonisolated func pull(_ body: FerryBody, load: LoadControl?) async {
+        do {
+            var remaining: Int64? = body.length
+            for try await chunk in body {
+                for start in stride(from: 0, to: chunk.count, by: Self.sliceSize) {
+                    let slice: Data = chunk.dropFirst(start).prefix(Self.sliceSize)
+                    remaining? -= Int64(slice.count)
+                    guard remaining ?? 0 >= 0 else { throw Self.lengthMismatch }
+                    try await load?.checkpoint()
+                    // With the last byte of a stated length the request is whole, and the reply may come at once.
+                    try await offer(slice, isLast: remaining == 0)
+                }
+            }
+            guard remaining ?? 0 == 0 else { throw Self.lengthMismatch }
+            try await offer(Data(), isLast: true)
+        } catch {
+            await fail(error)
+        }
+    }
+
+    private nonisolated static var lengthMismatch: FerryError {
+        FerryError(.bodyLengthMismatch, "The request's body does not have its stated length")
+    }
+
+    private func offer(_ slice: Data, isLast: Bool) async throws {
+        guard !isSourceDone else { return }
+        while !pending.isEmpty { try await drained.next().value() }
+        guard let exchange else { throw CancellationError() }
+        (pending, isSourceDone) = (slice, isLast)
+        exchange.noteActivity()
+        exchange.connection?.uploadDidAdvance(exchange)
+    }
+
+    private func fail(_ error: any Error) {
+        let own: FerryError? = error as? FerryError
+        // A failure of another load that feeds this one must not pass for a failure of this one.
+        let failure: FerryError =
+            own.flatMap { $0.url == nil ? $0 : nil }
+            ?? FerryError(
+                .requestBodyFailed, "The request's body could not be read: \("\(error)".printable)", cause: error)
+        exchange?.abort(with: failure)
+    }
+}

@@ -1,0 +1,303 @@
+import FerryCore
+import FerrySockets
+import FoundationEssentials
+
+/// An HTTP/1.1 client connection: one exchange at a time, reading all the while, so that an early reply is heard.
+@LoopActor
+final class HTTP1Connection: HTTPConnection, StreamObserver {
+    /// What is known of the exchange under way.
+    private struct Flight {
+        let exchange: Exchange
+        var decoder: HTTP1Decoder
+        /// The server may have closed the connection while it sat idle.
+        let couldBeStale: Bool
+        var isRequestSent: Bool = false
+        var isUploadStopped: Bool = false
+        var isResponseComplete: Bool = false
+        var keepsAlive: Bool
+    }
+
+    /// The rest of an unwanted body is read, to keep the connection, only if it is this short and this prompt.
+    private static let drainLimit: (bytes: Int64, time: Duration) = (64 << 10, .milliseconds(200))
+    private static let directReadMinimum: Int64 = 32 << 10
+
+    let record: ConnectionRecord
+    private(set) var isClosed: Bool = false
+
+    private let stream: any ByteStream
+    private let pool: HostPool
+    private let timer: LoopTimer = LoopTimer()
+    private var writer: HTTP1RequestWriter
+    private var flight: Flight?
+    private var hasIdled: Bool = false
+    private var hasServed: Bool = false
+    private var serverIdleLimit: Duration?
+    private var isResumeScheduled: Bool = false
+
+    init(_ dialled: Dialer.Dialled, pool: HostPool) {
+        (stream, record, self.pool) = (dialled.stream, dialled.record, pool)
+        writer = HTTP1RequestWriter(authority: pool.route.origin.authority)
+    }
+
+    func open(with exchange: Exchange?) {
+        stream.observer = self
+        timer.handler = { self.timerFired() }
+        if let exchange { start(exchange) } else { becomeIdle() }
+    }
+
+    func start(_ exchange: Exchange) {
+        let plan: RequestPlan = exchange.plan
+        // A request that could not be sent twice is worth a system call to see that the connection is still good.
+        if hasIdled, !plan.request.method.isIdempotent || plan.body?.isReplayable == false {
+            stream.socket.assumeReadable()
+            guard isQuiet() else {
+                pool.resubmit(exchange, needsNewConnection: true)
+                return close()
+            }
+        }
+        exchange.attach(to: self, isReused: hasServed, at: .now)
+        let limit: Int = pool.owner.settings.maximumHeaderBytes
+        flight = Flight(
+            exchange: exchange,
+            decoder: HTTP1Decoder(role: .response(to: plan.request.method), maximumHeaderBytes: limit),
+            couldBeStale: hasIdled, keepsAlive: !plan.asksToClose)
+        timer.schedule(at: exchange.idleClock.firstCheck(isUploading: plan.body != nil))
+        writer.begin(plan)
+        write()
+        // Not from here: reading could end the exchange and start the next, without bound.
+        if stream.mayBeReadable { resumeLater() }
+    }
+
+    func streamIsReady() {
+        guard flight != nil else {
+            if !isClosed, !isQuiet() { close() }
+            return
+        }
+        read()
+        write()
+        finishIfDone()
+    }
+
+    func uploadDidAdvance(_ exchange: Exchange) { streamIsReady() }
+    func exchange(_ exchange: Exchange, didHandOver count: Int) { if stream.mayBeReadable { resumeLater() } }
+    func readerIsWaiting(_ exchange: Exchange) {}
+
+    func exchangeWasAborted(_ exchange: Exchange, mayDrain: Bool) {
+        guard mayDrain, let flight, flight.keepsAlive, flight.isRequestSent,
+            let rest = flight.decoder.remainingLength, rest <= Self.drainLimit.bytes
+        else { return close() }
+        timer.schedule(at: Uptime.now.after(Self.drainLimit.time))
+        resumeLater()
+    }
+
+    func closeIfIdle() { if flight == nil { close() } }
+
+    // MARK: Writing
+
+    private func write() {
+        guard let exchange = flight?.exchange, flight?.isRequestSent == false, flight?.isUploadStopped == false else {
+            return
+        }
+        do {
+            switch try writer.write(exchange, to: stream) {
+            case .done:
+                flight?.isRequestSent = true
+                exchange.log.requestSent = exchange.idleClock.lastActivity
+            case .pausing: resumeLater()
+            case .waiting: break
+            }
+        } catch {
+            // The server may have answered before it closed, and reading will tell either way.
+            stopUpload()
+            resumeLater()
+        }
+    }
+
+    private func stopUpload() {
+        guard flight?.isRequestSent == false else { return }
+        flight?.isUploadStopped = true
+        flight?.keepsAlive = false
+    }
+
+    // MARK: Reading
+
+    private func read() {
+        guard let exchange = flight?.exchange else { return }
+        do throws(FerryError) {
+            for _ in 0..<callsPerTurn {
+                guard stream.mayBeReadable, flight?.exchange === exchange, exchange.inbox.count < ChunkBuffer.capacity
+                else { return }
+                if flight?.isResponseComplete == true {
+                    // Only the upload is left, and a server that closes or says more has lost interest in it.
+                    if flight?.isRequestSent == false, !isQuiet() { stopUpload() }
+                    return
+                }
+                guard try readOnce(for: exchange) else { return }
+            }
+            resumeLater()
+        } catch {
+            fail(error)
+        }
+    }
+
+    /// Returns false if nothing more can be read for now.
+    private func readOnce(for exchange: Exchange) throws(FerryError) -> Bool {
+        let plainBytes: Int64 = flight?.decoder.plainBodyAhead ?? 0
+        let isDirect: Bool = plainBytes >= Self.directReadMinimum && !exchange.isFinished
+        let buffer: UnsafeMutableRawBufferPointer =
+            isDirect ? .init(rebasing: exchange.inbox.space().prefix(Int(clamping: plainBytes))) : readBuffer
+        switch try stream.read(into: buffer) {
+        case .wouldBlock:
+            if isDirect { exchange.inbox.commit(0) }
+            return false
+        case .end(let isVouchedFor):
+            try flight?.decoder.finish(isVouchedFor: isVouchedFor)
+            flight?.isResponseComplete = true
+            stopUpload()
+            return false
+        case .bytes(let count):
+            exchange.noteActivity()
+            if isDirect {
+                exchange.inbox.commit(count)
+                exchange.scheduleDelivery()
+                flight?.decoder.skipBody(count)
+            }
+            try decode(UnsafeRawBufferPointer(buffer).head(isDirect ? 0 : count), for: exchange)
+            return true
+        }
+    }
+
+    private func decode(_ bytes: UnsafeRawBufferPointer, for exchange: Exchange) throws(FerryError) {
+        var input: UnsafeRawBufferPointer = bytes
+        while let event = try flight?.decoder.next(from: &input) {
+            switch event {
+            case .head(let head) where head.isInterim:
+                if head.status.code == 100 { exchange.upload?.begin() }
+            case .head(let head) where head.status.code == 101:
+                return try switchProtocols(head, leftover: input, for: exchange)
+            case .head(let head):
+                receive(head, for: exchange)
+            case .body(let part):
+                exchange.receive(body: part)
+            case .end(let trailers):
+                exchange.receive(trailers: trailers)
+                flight?.isResponseComplete = true
+                if !Self.isBlank(input) { flight?.keepsAlive = false }
+            }
+        }
+    }
+
+    private func receive(_ head: HTTP1Head, for exchange: Exchange) {
+        // Some servers announce the end of an idle connection so, and it crossed with the request.
+        if head.status.code == 408, !head.keepsAlive, resendIfStale(exchange) { return }
+        if !head.keepsAlive { flight?.keepsAlive = false }
+        if !head.status.isSuccess, !writer.isComplete { stopUpload() }
+        serverIdleLimit = head.keepAliveTimeout
+        let length: Int64? = if case .length(let length) = head.framing { length } else { nil }
+        exchange.receive(status: head.status, headers: head.headers, version: head.version, length: length)
+    }
+
+    private func switchProtocols(_ head: HTTP1Head, leftover: UnsafeRawBufferPointer, for exchange: Exchange)
+        throws(FerryError)
+    {
+        guard exchange.plan.asksForUpgrade else {
+            throw .malformed("The server switched protocols without being asked")
+        }
+        let socket: AsyncSocket = AsyncSocket(stream)
+        socket.unread(Data(leftover))
+        exchange.receive(status: head.status, headers: head.headers, version: head.version, length: 0)
+        exchange.receive(upgraded: socket)
+        exchange.finish(.success(()))
+        leavePool()
+    }
+
+    /// Reads from a connection on which nothing is expected. Returns false if it has ended or the server has spoken.
+    private func isQuiet() -> Bool {
+        for _ in 0..<callsPerTurn {
+            switch try? stream.read(into: readBuffer) {
+            case .wouldBlock: return true
+            case .bytes(let count) where Self.isBlank(UnsafeRawBufferPointer(readBuffer).head(count)): continue
+            default: return false
+            }
+        }
+        return false
+    }
+
+    /// Sloppy servers put a line break after a body.
+    private static func isBlank(_ bytes: UnsafeRawBufferPointer) -> Bool {
+        bytes.allSatisfy { $0 == 0x0D || $0 == 0x0A }
+    }
+
+    private func resumeLater() {
+        guard !isResumeScheduled else { return }
+        isResumeScheduled = true
+        EventLoop.shared.enqueue {
+            self.isResumeScheduled = false
+            self.streamIsReady()
+        }
+    }
+
+    // MARK: Ending
+
+    private func finishIfDone() {
+        guard flight?.isResponseComplete == true, flight?.isRequestSent == true || flight?.isUploadStopped == true,
+            let ended = flight.take()
+        else { return }
+        ended.exchange.finish(.success(()))
+        hasServed = true
+        if ended.keepsAlive { becomeIdle() } else { close() }
+    }
+
+    private func becomeIdle() {
+        var lifetime: Duration = pool.owner.idleLifetime
+        // Leave before the server does, as a request that crosses with its close may not be safe to repeat.
+        if let limit = serverIdleLimit { lifetime = min(lifetime, limit - min(limit / 2, .seconds(1))) }
+        guard lifetime > .zero, !stream.mayBeReadable || isQuiet() else { return close() }
+        hasIdled = true
+        timer.schedule(at: Uptime.now.after(lifetime))
+        pool.offer(self)
+    }
+
+    /// Moves the exchange to a new connection if this one may have died while idle, and sending again is safe.
+    private func resendIfStale(_ exchange: Exchange) -> Bool {
+        guard flight?.couldBeStale == true, exchange.canBeResent(wasIgnored: false) else { return false }
+        exchange.detach(wasIgnored: false)
+        pool.resubmit(exchange, needsNewConnection: true)
+        close()
+        return true
+    }
+
+    private func fail(_ error: FerryError) {
+        guard let flight else { return close() }
+        let (exchange, isLost): (Exchange, Bool) = (flight.exchange, error.code == .connectionLost)
+        if isLost, !flight.decoder.hasBegun, resendIfStale(exchange) { return }
+        let isCut: Bool = isLost && exchange.hasResponse
+        exchange.finish(
+            .failure(isCut ? flight.decoder.truncation(because: "the connection was reset", cause: error.cause) : error)
+        )
+        close()
+    }
+
+    private func timerFired() {
+        guard let exchange = flight?.exchange, !exchange.isFinished else { return close() }
+        if let next = exchange.nextIdleCheck(at: .now, socket: stream.socket) { return timer.schedule(at: next) }
+        guard flight?.isResponseComplete == true else { return fail(exchange.idleClock.error) }
+        // The server has answered in full, and will not take the rest of the upload.
+        stopUpload()
+        finishIfDone()
+    }
+
+    private func close() {
+        guard !isClosed else { return }
+        // A reset drops what the kernel still holds of a request that was given up.
+        if flight?.isRequestSent == false { stream.socket.reset() }
+        stream.close()
+        leavePool()
+    }
+
+    private func leavePool() {
+        (isClosed, flight) = (true, nil)
+        timer.cancel()
+        pool.retire(self)
+    }
+}

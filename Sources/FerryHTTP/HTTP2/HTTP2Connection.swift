@@ -1,0 +1,273 @@
+import FerryCore
+import FerrySockets
+
+/// An HTTP/2 client connection. Whatever a turn of the loop produces goes out in one write at its end.
+///
+/// nghttp2 must not be re-entered, so what its callbacks find is noted, and the pool hears of it at the turn's end.
+@LoopActor
+final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
+    private static let writeSize: Int = 128 << 10
+    /// How long a connection has to answer a PING once a request on it was given up unanswered.
+    private static let probeTimeout: Duration = .seconds(5)
+
+    let record: ConnectionRecord
+    private(set) var isClosed: Bool = false
+
+    let session: HTTP2Session
+    let headerLimit: Int
+    /// Open streams, including those that we have reset until nghttp2 lets go of them.
+    var streams: [Int32: HTTP2Stream] = [:]
+    var lastUsedStream: (id: Int32, stream: HTTP2Stream)?
+    var hasSettings: Bool = false
+    /// Whether it takes no new requests.
+    var isDraining: Bool = false
+    /// Why the connection is about to end, where a GOAWAY in either direction has told.
+    var goAwayCode: UInt32?
+    var fault: FerryError?
+    var toResubmit: [Exchange] = []
+    var windowAllowance: Int = ReceiveWindow.connectionAllowance
+    private(set) var lastRead: Uptime = Uptime(nanoseconds: 0)
+
+    private let stream: any ByteStream
+    private let pool: HostPool
+    private let authority: String
+    private let timer: LoopTimer = LoopTimer()
+    private var output: [UInt8] = []
+    private var outputWritten: Int = 0
+    private var canWrite: Bool = true
+    private var isOffered: Bool = false
+    private var isSettled: Bool = false
+    private var isRetired: Bool = false
+    private var isFlushScheduled: Bool = false
+    private var hasServed: Bool = false
+    private var idleDeadline: Uptime?
+    private var probeSent: Uptime?
+
+    init(_ dialled: Dialer.Dialled, pool: HostPool) throws(FerryError) {
+        (stream, record, self.pool, authority) = (dialled.stream, dialled.record, pool, pool.route.origin.authority)
+        headerLimit = pool.owner.settings.maximumHeaderBytes
+        session = try HTTP2Session(streamWindow: ReceiveWindow.initialSize, maximumHeaderBytes: headerLimit)
+    }
+
+    func open(with exchange: Exchange?) {
+        (stream.observer, session.delegate) = (self, self)
+        timer.handler = { self.timerFired() }
+        if let exchange { start(exchange) }
+        streamIsReady()
+    }
+
+    func start(_ exchange: Exchange) {
+        isOffered = false
+        let plan: RequestPlan = exchange.plan
+        // As on HTTP/1.1: see that an idle connection is still good before a request that could not be sent twice.
+        if idleDeadline != nil, !plan.request.method.isIdempotent || plan.body?.isReplayable == false {
+            stream.socket.assumeReadable()
+            read()
+        }
+        guard !isClosed, !isDraining, let id = session.submit(plan, defaultAuthority: authority) else {
+            isDraining = true
+            scheduleFlush()
+            return resubmit(exchange)
+        }
+        let now: Uptime = .now
+        exchange.attach(to: self, isReused: hasServed, at: now)
+        exchange.streamID = id
+        streams[id] = HTTP2Stream(exchange: exchange, started: now, couldBeStale: hasSettings)
+        (hasServed, idleDeadline) = (true, nil)
+        timer.schedule(at: min(timer.deadline, exchange.idleClock.firstCheck(isUploading: plan.body != nil)))
+        scheduleFlush()
+        offerIfThereIsRoom()
+    }
+
+    func streamIsReady() {
+        read()
+        scheduleFlush()
+    }
+
+    func uploadDidAdvance(_ exchange: Exchange) {
+        session.resumeData(on: exchange.streamID)
+        scheduleFlush()
+    }
+
+    func exchange(_ exchange: Exchange, didHandOver count: Int) {
+        guard let open = streams[exchange.streamID] else { return }
+        session.consume(count, on: exchange.streamID)
+        if open.window.didRead(count, allowance: &windowAllowance) {
+            session.setWindow(open.window.size, on: exchange.streamID)
+        }
+        scheduleFlush()
+    }
+
+    func readerIsWaiting(_ exchange: Exchange) { streams[exchange.streamID]?.window.readerRanDry() }
+
+    func exchangeWasAborted(_ exchange: Exchange, mayDrain: Bool) {
+        session.reset(exchange.streamID)
+        scheduleFlush()
+        // If the path is dead, every later request would be lost on this connection too.
+        let now: Uptime = .now
+        guard probeSent == nil, let open = streams[exchange.streamID], lastRead < open.started,
+            now - open.started > .milliseconds(500)
+        else { return }
+        session.ping()
+        probeSent = now
+        timer.schedule(at: min(timer.deadline, now.after(Self.probeTimeout)))
+    }
+
+    func closeIfIdle() { if streams.isEmpty { close(because: nil) } }
+
+    // MARK: Reading and writing
+
+    private func read() {
+        do throws(FerryError) {
+            for _ in 0..<callsPerTurn {
+                guard !isClosed, stream.mayBeReadable else { return }
+                switch try stream.read(into: readBuffer) {
+                case .wouldBlock: return
+                case .end: throw FerryError(.connectionLost, "The server closed the connection")
+                case .bytes(let count):
+                    (lastRead, probeSent) = (.now, nil)
+                    try session.receive(UnsafeRawBufferPointer(readBuffer).head(count))
+                }
+            }
+            EventLoop.shared.enqueue { self.streamIsReady() }
+        } catch {
+            close(because: error)
+        }
+    }
+
+    private func scheduleFlush() {
+        guard !isFlushScheduled, !isClosed else { return }
+        isFlushScheduled = true
+        // A caller's turn ends with its one request. On a busy connection more are likely to follow at once.
+        if EventLoop.shared.isTurnBorrowed, streams.count > 1 {
+            EventLoop.shared.enqueue { EventLoop.shared.atTurnEnd(self) }
+        } else {
+            EventLoop.shared.atTurnEnd(self)
+        }
+    }
+
+    func turnDidEnd() {
+        isFlushScheduled = false
+        guard !isClosed else { return }
+        do { try write() } catch { return close(because: error) }
+        if let fault { return close(because: fault) }
+        if session.isOver || (isDraining && streams.values.allSatisfy(\.exchange.isFinished)) {
+            return close(because: nil)
+        }
+        updatePool()
+    }
+
+    private func write() throws(FerryError) {
+        for _ in 0..<callsPerTurn {
+            if output.isEmpty, canWrite, !stream.hasBufferedOutput {
+                var frames: [UInt8] = []
+                swap(&frames, &output)
+                try session.send(into: &frames, upTo: Self.writeSize)
+                output = frames
+            }
+            guard !output.isEmpty else { return }
+            switch output.withUnsafeBytes({ stream.attemptWrite($0.skipping(outputWritten)) }) {
+            case .success(0):
+                return
+            case .success(let count):
+                outputWritten += count
+            case .failure:
+                // Replies may have come before the end, and reading will tell either way.
+                (canWrite, isDraining, outputWritten) = (false, true, output.count)
+                EventLoop.shared.enqueue { self.streamIsReady() }
+            }
+            if outputWritten == output.count {
+                output.removeAll(keepingCapacity: true)
+                outputWritten = 0
+            }
+        }
+        EventLoop.shared.enqueue { self.scheduleFlush() }
+    }
+
+    // MARK: The pool
+
+    private func updatePool() {
+        if isDraining { retire() }
+        resubmitRefused()
+        if streams.isEmpty, idleDeadline == nil, !isClosed {
+            idleDeadline = Uptime.now.after(pool.owner.idleLifetime)
+            timer.schedule(at: min(timer.deadline, idleDeadline ?? .never))
+        }
+        offerIfThereIsRoom()
+        if hasSettings, !isSettled, !isRetired {
+            isSettled = true
+            pool.didSettle(self)
+        }
+    }
+
+    private func offerIfThereIsRoom() {
+        // Until the server has said how many streams it takes, one is all that is safe.
+        guard !isOffered, !isDraining, !isClosed,
+            streams.isEmpty || (hasSettings && streams.count < session.maximumStreams)
+        else { return }
+        isOffered = true
+        pool.offer(self)
+    }
+
+    private func retire() {
+        guard !isRetired else { return }
+        (isRetired, isDraining) = (true, true)
+        pool.retire(self)
+    }
+
+    private func resubmitRefused() {
+        while let exchange = toResubmit.popLast() { resubmit(exchange) }
+    }
+
+    private func resubmit(_ exchange: Exchange) {
+        guard !exchange.isFinished else { return }
+        if isDraining { retire() }
+        guard exchange.retries < HostPool.retryLimit else { return exchange.finish(.failure(FerryError.refused)) }
+        pool.resubmit(exchange, needsNewConnection: false)
+    }
+
+    // MARK: Ending
+
+    private func timerFired() {
+        let now: Uptime = .now
+        if let idleDeadline, idleDeadline <= now { return close(because: nil) }
+        let probeDeadline: Uptime = probeSent?.after(Self.probeTimeout) ?? .never
+        if probeDeadline <= now { (isDraining, probeSent) = (true, nil) }
+        var next: Uptime = min(idleDeadline ?? .never, probeSent == nil ? .never : probeDeadline)
+        for (id, open) in streams where !open.exchange.isFinished {
+            if let check = open.exchange.nextIdleCheck(at: now, socket: stream.socket) {
+                next = min(next, check)
+                continue
+            }
+            // Silence on every stream may be a dead path.
+            if lastRead <= open.exchange.idleClock.lastActivity { isDraining = true }
+            open.exchange.finish(open.isResponseComplete ? .success(()) : .failure(open.exchange.idleClock.error))
+            session.reset(id)
+        }
+        timer.schedule(at: next)
+        scheduleFlush()
+    }
+
+    private func close(because error: FerryError?) {
+        guard !isClosed else { return }
+        if error == nil {
+            session.sayGoodbye()
+            try? write()
+        }
+        isClosed = true
+        timer.cancel()
+        stream.close()
+        session.destroy()
+        let open: [HTTP2Stream] = streams.sorted { $0.key < $1.key }.map(\.value)
+        (streams, lastUsedStream, output) = ([:], nil, [])
+        for stream in open { end(stream, withConnection: fault ?? error) }
+        retire()
+        resubmitRefused()
+    }
+}
+
+extension FerryError {
+    static var refused: FerryError {
+        FerryError(.requestRefused, "The server turned the request away without acting on it")
+    }
+}

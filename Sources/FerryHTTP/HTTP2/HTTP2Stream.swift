@@ -1,0 +1,83 @@
+import FerryCore
+import FerrySockets
+
+/// What one stream has sent and received, and what its end means for its exchange.
+@LoopActor
+final class HTTP2Stream {
+    let exchange: Exchange
+    let started: Uptime
+    /// The server may have closed the connection before this stream began.
+    let couldBeStale: Bool
+    var window: ReceiveWindow = ReceiveWindow()
+    var isRequestSent: Bool = false
+    var isResponseComplete: Bool = false
+
+    private var fields: FerryHeaders = FerryHeaders()
+    private var fieldCount: Int = 0
+    private var status: Int64?
+    private var length: Int64?
+    private var interimCount: Int = 0
+    private var received: Int64 = 0
+
+    init(exchange: Exchange, started: Uptime, couldBeStale: Bool) {
+        (self.exchange, self.started, self.couldBeStale) = (exchange, started, couldBeStale)
+    }
+
+    /// nghttp2 has checked the field, and that the body matches `content-length`.
+    func receive(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, limit: Int) throws(FerryError) {
+        guard name.first != UInt8(ascii: ":") else {
+            status = value.decimalValue
+            return
+        }
+        if fieldCount == 0 { fields.reserveBytes(960) }
+        fieldCount += 1
+        fields.appendChecked(name: name, value: value.trimmingSpaces)
+        guard fields.byteCount <= limit, fieldCount <= HTTPLimits.fields else { throw .headersTooLarge(limit: limit) }
+        if !exchange.hasResponse, name.equalsIgnoringCase("content-length") { length = value.decimalValue }
+    }
+
+    func receiveEndOfFields() throws(FerryError) {
+        let section: FerryHeaders = fields
+        (fields, fieldCount) = (FerryHeaders(), 0)
+        guard let code = status.take() else { return exchange.receive(trailers: section) }
+        guard code >= 200 else {
+            (interimCount, length) = (interimCount + 1, nil)
+            guard interimCount <= HTTPLimits.interimResponses else { throw .tooManyInterimResponses }
+            if code == 100 { exchange.upload?.begin() }
+            return
+        }
+        let status: FerryStatus = FerryStatus(code: Int(code))
+        if !status.allowsBody(answering: exchange.plan.request.method) { length = 0 }
+        exchange.receive(status: status, headers: section, version: .http2, length: length)
+    }
+
+    func receive(data: UnsafeRawBufferPointer) {
+        received += Int64(data.count)
+        exchange.receive(body: data)
+    }
+
+    /// The error for a stream that ends now, before its response has.
+    func failure(because reason: String, cause: (any Error)? = nil) -> FerryError {
+        guard exchange.hasResponse else { return FerryError(.connectionLost, "No reply came: \(reason)", cause: cause) }
+        return .truncated(after: received, of: length, because: reason, cause: cause)
+    }
+}
+
+extension HTTP2Session {
+    func submit(_ plan: RequestPlan, defaultAuthority: String) -> Int32? {
+        addField(":method", plan.request.method.rawValue)
+        addField(":scheme", plan.route.origin.scheme)
+        addField(":authority", plan.statedHost ?? defaultAuthority)
+        addField(":path", plan.pathAndQuery)
+        plan.headers.forEachField { name, value in
+            // These belong to one HTTP/1.1 connection, and are errors here (RFC 9113 8.2.2).
+            let isConnectionField: Bool =
+                name.equalsIgnoringCase("connection") || name.equalsIgnoringCase("keep-alive")
+                || name.equalsIgnoringCase("proxy-connection") || name.equalsIgnoringCase("upgrade")
+                || (name.equalsIgnoringCase("te") && !value.equalsIgnoringCase("trailers"))
+            if !isConnectionField { addField(name: name, value: value) }
+        }
+        if let length = plan.length { addField("content-length", String(length)) }
+        return submitRequest(hasBody: plan.body != nil)
+    }
+}

@@ -1,0 +1,30 @@
+/// Sizes an HTTP/2 stream's window. It grows only while the reader keeps running dry, so a long link is filled and a
+/// slow reader costs little memory.
+package struct ReceiveWindow {
+    package static let initialSize: Int = 256 << 10
+    package static let maximumSize: Int = 8 << 20
+    /// What the windows of one connection's streams may grow by, together.
+    package static let connectionAllowance: Int = 16 << 20
+
+    package private(set) var size: Int = Self.initialSize
+    private var readSinceGrowth: Int = 0
+    private var hasRunDry: Bool = false
+
+    package init() {}
+
+    package var growth: Int { size - Self.initialSize }
+
+    /// The reader asked for more and there was none. Before any has come, that says nothing of the window.
+    package mutating func readerRanDry() { hasRunDry = readSinceGrowth > 0 }
+
+    /// Returns whether the window grew, taking that from `allowance`.
+    package mutating func didRead(_ count: Int, allowance: inout Int) -> Bool {
+        readSinceGrowth += count
+        guard readSinceGrowth >= size else { return false }
+        let step: Int = hasRunDry ? min(3 * size, Self.maximumSize - size, allowance) : 0
+        (readSinceGrowth, hasRunDry) = (count, false)
+        size += step
+        allowance -= step
+        return step > 0
+    }
+}

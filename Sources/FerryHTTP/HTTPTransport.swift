@@ -1,0 +1,66 @@
+import FerryCore
+import FerrySockets
+
+/// Ferry's own engine: HTTP/1.1 and HTTP/2 over pooled connections. Dropping it closes them as they fall idle.
+package final class HTTPTransport: FerryTransport {
+    package struct Settings: Sendable {
+        package var maximumConnectionsPerHost: Int = 6
+        package var idleConnectionLifetime: Duration = .seconds(30)
+        package var maximumHeaderBytes: Int = 256 << 10
+        package var protocols: HTTPProtocols = .either
+        package var tls: FerryTLSConfiguration = FerryTLSConfiguration()
+        package var resolver: (any FerryResolver)?
+        package var unixSocketPath: String?
+
+        package init() {}
+    }
+
+    private let pool: ConnectionPool
+
+    package init(settings: Settings) { pool = ConnectionPool(settings: settings) }
+
+    deinit { shutDown() }
+
+    package func shutDown() { EventLoop.shared.enqueue { [pool] in pool.shutDown() } }
+
+    /// Sends a request whose `target` and timeouts the session has filled in.
+    package func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        guard let target = request.target, target.origin.isHTTP else {
+            throw FerryError(
+                .unsupportedScheme, "The scheme \((request.target?.origin.scheme ?? "").quoted) is not supported")
+        }
+        try EventLoop.shared.start()
+        let route: Route = Route(origin: target.origin, protocols: pool.settings.protocols)
+        var body: FerryBody? = request.body
+        if let unprepared = body, case .provider = unprepared.storage {
+            body = try await request.load.interruptibly { try await unprepared.prepared() }
+        }
+        return try await send(try RequestPlan(request: request, body: body, target: target, route: route))
+    }
+
+    /// Sends once more, in a plainer way, where the server has refused only the way that it was asked.
+    private func send(_ plan: RequestPlan) async throws -> FerryResponse<FerryBody> {
+        let exchange: Exchange = Exchange(plan: plan)
+        var plainer: RequestPlan
+        do {
+            let response: FerryResponse<FerryBody> = try await exchange.run(in: pool)
+            guard plan.expectsContinue, response.status.code == 417, await exchange.isBodyIntact else {
+                return response
+            }
+            plainer = plan
+            plainer.dropExpectation()
+        } catch let error as FerryError where error.attachments[HTTP1Required.self] != nil {
+            guard plan.route.protocols == .either, await exchange.isBodyIntact else { throw error }
+            plainer = plan
+            plainer.route.protocols = .http1
+        }
+        return try await send(plainer)
+    }
+}
+
+/// Marks the error of a stream that the server reset with `HTTP_1_1_REQUIRED`.
+struct HTTP1Required: Sendable {}
+
+extension Exchange {
+    fileprivate var isBodyIntact: Bool { plan.body?.isReplayable != false || !hasUsedBody }
+}

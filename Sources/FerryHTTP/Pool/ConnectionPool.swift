@@ -1,0 +1,67 @@
+import FerryCore
+import FerrySockets
+
+/// All the connections of one transport, by route.
+@LoopActor
+final class ConnectionPool {
+    /// Above this many connections, each new one closes idle ones, so that a crawler does not run out of descriptors.
+    private static let comfortableCount: Int = 256
+
+    nonisolated let settings: HTTPTransport.Settings
+    let dialer: Dialer
+
+    private var hosts: [Route: HostPool] = [:]
+    /// In the order that they were opened or last found busy. Closed ones are dropped when they are met.
+    private var connections: Queue<any HTTPConnection> = Queue()
+    private var openCount: Int = 0
+    private var isShutDown: Bool = false
+
+    nonisolated init(settings: HTTPTransport.Settings) {
+        self.settings = settings
+        dialer = Dialer(settings: settings)
+    }
+
+    /// How long a connection may stay idle.
+    var idleLifetime: Duration { isShutDown ? .zero : settings.idleConnectionLifetime }
+
+    func submit(_ exchange: Exchange) { pool(for: exchange.plan.route).submit(exchange) }
+
+    func pool(for route: Route) -> HostPool {
+        if let pool = hosts[route] { return pool }
+        let pool: HostPool = HostPool(route: route, owner: self)
+        hosts[route] = pool
+        return pool
+    }
+
+    func remove(_ pool: HostPool, for route: Route) {
+        if hosts[route] === pool { hosts[route] = nil }
+    }
+
+    func connectionDidOpen(_ connection: any HTTPConnection) {
+        openCount += 1
+        sweep(count: min(connections.count, 4)) { self.openCount > Self.comfortableCount }
+        connections.append(connection)
+    }
+
+    func connectionDidRetire() {
+        openCount -= 1
+        // Connections refer to their pool, so the last must not be left in the queue.
+        if openCount == 0 { connections = Queue() }
+    }
+
+    func closeIdleConnections() { sweep(count: connections.count) { true } }
+
+    /// Closes idle connections, and each busy one when its work is done.
+    func shutDown() {
+        isShutDown = true
+        closeIdleConnections()
+    }
+
+    private func sweep(count: Int, closingIdle shouldClose: () -> Bool) {
+        for _ in 0..<count {
+            guard let connection = connections.popFirst() else { return }
+            if shouldClose() { connection.closeIfIdle() }
+            if !connection.isClosed, openCount > 0 { connections.append(connection) }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+import FerryCore
+import FerrySockets
+
+/// Makes the stream for a route: finds the host, connects and secures. It has no time limit: cancel its task.
+@LoopActor
+final class Dialer {
+    struct Dialled {
+        let stream: any ByteStream
+        let isHTTP2: Bool
+        let record: ConnectionRecord
+    }
+
+    private let settings: HTTPTransport.Settings
+    private let tls: TLSClient
+
+    nonisolated init(settings: HTTPTransport.Settings) {
+        self.settings = settings
+        tls = TLSClient(configuration: settings.tls)
+    }
+
+    func dial(_ route: Route) async throws -> Dialled {
+        let origin: Origin = route.origin
+        // Before the socket, so that unreadable roots cost the server nothing.
+        if origin.isSecure { try await tls.prepare() }
+        let started: Uptime = .now
+        var resolved: Uptime = started
+        let socket: SocketStream
+        if let path = settings.unixSocketPath {
+            socket = try await .connect(toUnixSocket: path)
+        } else {
+            let addresses: [FerryIPAddress] = try await Self.resolve(origin.host, with: settings.resolver)
+            resolved = .now
+            socket = try await .connect(toFirstOf: addresses.map { .ip($0, port: UInt16(clamping: origin.port)) })
+        }
+        let connected: Uptime = .now
+
+        var secured: TLSStream?
+        if origin.isSecure {
+            secured = try await tls.secure(
+                socket, host: origin.host, port: origin.port, protocols: route.protocols.alpn)
+        }
+        let isHTTP2: Bool = secured.map { $0.applicationProtocol == "h2" } ?? (route.protocols == .http2)
+        guard isHTTP2 || route.protocols != .http2 else {
+            secured?.close()
+            throw FerryError(
+                .cannotConnect, "\(origin.authority) does not offer HTTP/2, and no other version is allowed")
+        }
+        let record: ConnectionRecord = ConnectionRecord(
+            remoteAddress: socket.remoteAddress.description, started: started, resolved: resolved, connected: connected,
+            secured: secured == nil ? nil : .now, tlsVersion: secured?.version,
+            isTLSResumed: secured?.isResumed ?? false)
+        return Dialled(stream: secured ?? socket, isHTTP2: isHTTP2, record: record)
+    }
+
+    private static func resolve(_ host: String, with resolver: (any FerryResolver)?) async throws -> [FerryIPAddress] {
+        guard let resolver else { return try await SystemResolver().resolve(host) }
+        return try await resolveOffTheLoop(host, with: resolver)
+    }
+
+    @concurrent
+    private nonisolated static func resolveOffTheLoop(_ host: String, with resolver: any FerryResolver) async throws
+        -> [FerryIPAddress]
+    {
+        try await resolver.resolve(host)
+    }
+}
+
+extension HTTPProtocols {
+    fileprivate var alpn: [String] {
+        switch self {
+        case .http1: ["http/1.1"]
+        case .http2: ["h2"]
+        case .either: ["h2", "http/1.1"]
+        }
+    }
+}

@@ -1,0 +1,29 @@
+import FerryCore
+import FerrySockets
+
+/// A connection in either version of HTTP. It tells its pool when it has room for a request, and when it closes.
+@LoopActor
+protocol HTTPConnection: AnyObject, Sendable {
+    var record: ConnectionRecord { get }
+    var isClosed: Bool { get }
+
+    /// Starts work on a new connection, with the request that it was made for if that still waits.
+    func open(with exchange: Exchange?)
+
+    /// Carries a request. Each offer to the pool is good for one call.
+    func start(_ exchange: Exchange)
+
+    func uploadDidAdvance(_ exchange: Exchange)
+    func exchange(_ exchange: Exchange, didHandOver count: Int)
+    func readerIsWaiting(_ exchange: Exchange)
+    func exchangeWasAborted(_ exchange: Exchange, mayDrain: Bool)
+
+    func closeIfIdle()
+}
+
+/// Where connections read before they parse. One serves all, as nothing is left in it between calls.
+@LoopActor
+let readBuffer: UnsafeMutableRawBufferPointer = .allocate(byteCount: 128 << 10, alignment: 16)
+
+/// How many reads or writes a connection makes in a row before it lets the others have a turn.
+let callsPerTurn: Int = 16

@@ -1,0 +1,157 @@
+import FerryCore
+
+/// Decides which request goes on which connection of one route, and when to dial. It does no I/O.
+///
+/// Tell it what happened, then take `nextAction()` until there is none.
+package struct PoolState<Waiter, Connection: Equatable> {
+    package enum Action {
+        case run(Waiter, on: Connection)
+        case dial(id: Int, for: Waiter)
+        case cancelDial(id: Int)
+    }
+
+    package enum Place {
+        case last
+        case first
+        /// Only a connection that is dialled for it will do, since a used one has just failed it.
+        case newConnection
+    }
+
+    private let limit: Int
+    /// Nil until a handshake has told. While connections are or may be multiplexed, one dial at a time is enough.
+    private var isMultiplexed: Bool?
+
+    /// Waiters by ticket. `order` may still hold the tickets of those that have left.
+    private var waiters: [Int: Waiter] = [:]
+    private var order: Queue<Int> = Queue()
+    /// The tickets of waiters for whom nothing has been dialled yet, likewise.
+    private var undialled: Queue<Int> = Queue()
+    private var needNewConnection: [Int] = []
+    private var nextTicket: Int = 0
+
+    /// Each dial goes by the ticket of the waiter that it is for.
+    private var dials: Set<Int> = []
+    private var unwantedDials: [Int] = []
+    private var openCount: Int = 0
+    /// The newest last: it is the least likely to have gone stale, and the others can then expire.
+    private var available: [Connection] = []
+    /// A new multiplexed connection that has yet to say how many streams it takes.
+    private var settling: Connection?
+
+    /// Since when the route has had no connection, so that its waiters wait for one to be made and not for a turn.
+    package private(set) var unconnectedSince: Uptime?
+
+    package init(limit: Int, isMultiplexed: Bool?, now: Uptime) {
+        (self.limit, self.isMultiplexed, unconnectedSince) = (limit, isMultiplexed, now)
+    }
+
+    package var isEmpty: Bool { openCount == 0 && waiters.isEmpty && dials.isEmpty }
+
+    /// A connection for a request that need not wait.
+    package mutating func takeAvailable() -> Connection? { waiters.isEmpty ? available.popLast() : nil }
+
+    package mutating func enqueue(_ waiter: Waiter, place: Place = .last) -> Int {
+        nextTicket += 1
+        waiters[nextTicket] = waiter
+        switch place {
+        case .last:
+            order.append(nextTicket)
+            undialled.append(nextTicket)
+        case .first:
+            order.prepend(nextTicket)
+            undialled.prepend(nextTicket)
+        case .newConnection:
+            needNewConnection.append(nextTicket)
+        }
+        dropDepartedTickets()
+        return nextTicket
+    }
+
+    /// A waiter gave up. Its dial goes on only if another waiter could use it.
+    package mutating func withdraw(ticket: Int) {
+        guard waiters.removeValue(forKey: ticket) != nil else { return }
+        needNewConnection.removeAll { $0 == ticket }
+        while dials.count > waiters.count, let id = dials.first(where: { waiters[$0] == nil }) {
+            dials.remove(id)
+            unwantedDials.append(id)
+        }
+    }
+
+    /// A connection has room for one more request.
+    package mutating func offer(_ connection: Connection) {
+        didSettle(connection)
+        available.append(connection)
+    }
+
+    package mutating func didSettle(_ connection: Connection) { if settling == connection { settling = nil } }
+
+    /// A connection takes no more requests, and no longer counts against the limit.
+    package mutating func retire(_ connection: Connection, now: Uptime) {
+        didSettle(connection)
+        available.removeAll { $0 == connection }
+        openCount -= 1
+        if openCount == 0 { unconnectedSince = now }
+    }
+
+    /// Returns the waiter that the connection was dialled for, if it still waits.
+    package mutating func dialSucceeded(id: Int, with connection: Connection, isMultiplexed: Bool) -> Waiter? {
+        dials.remove(id)
+        openCount += 1
+        (self.isMultiplexed, unconnectedSince) = (isMultiplexed, nil)
+        if isMultiplexed { settling = connection }
+        return waiters.removeValue(forKey: id)
+    }
+
+    /// Returns the waiters that fail with it. A timeout is its own waiter's alone, as each has its own limit.
+    package mutating func dialFailed(id: Int, timedOut: Bool) -> [Waiter] {
+        guard dials.remove(id) != nil else { return [] }
+        guard openCount == 0, isMultiplexed != false, !timedOut else {
+            return waiters.removeValue(forKey: id).map { [$0] } ?? []
+        }
+        // They would all have shared this connection.
+        defer { (waiters, order, undialled, needNewConnection) = ([:], Queue(), Queue(), []) }
+        return waiters.sorted { $0.key < $1.key }.map(\.value)
+    }
+
+    package mutating func nextAction() -> Action? {
+        if let id = unwantedDials.popLast() { return .cancelDial(id: id) }
+        guard !waiters.isEmpty else { return nil }
+        while let connection = available.last, let ticket = order.popFirst() {
+            guard let waiter = waiters.removeValue(forKey: ticket) else { continue }
+            available.removeLast()
+            return .run(waiter, on: connection)
+        }
+        guard openCount + dials.count < limit else { return nil }
+        if let ticket = needNewConnection.popLast() { return dial(for: ticket) }
+        guard isMultiplexed == false ? dials.count < waiters.count : dials.isEmpty && settling == nil else {
+            return nil
+        }
+        while let ticket = undialled.popFirst() {
+            if let action = dial(for: ticket) { return action }
+        }
+        return nil
+    }
+
+    private mutating func dial(for ticket: Int) -> Action? {
+        guard let waiter = waiters[ticket] else { return nil }
+        dials.insert(ticket)
+        return .dial(id: ticket, for: waiter)
+    }
+
+    /// Keeps the queues in proportion to the waiters, at an amortised constant cost.
+    private mutating func dropDepartedTickets() {
+        guard max(order.count, undialled.count) > 2 * waiters.count + 64 else { return }
+        order = order.filter { waiters[$0] != nil }
+        undialled = undialled.filter { waiters[$0] != nil }
+    }
+}
+
+extension Queue {
+    fileprivate func filter(_ isIncluded: (Element) -> Bool) -> Queue {
+        var (rest, kept): (Queue, Queue) = (self, Queue())
+        while let element = rest.popFirst() {
+            if isIncluded(element) { kept.append(element) }
+        }
+        return kept
+    }
+}

@@ -1,0 +1,19 @@
+import FerryCore
+
+/// The versions of HTTP that a connection may speak.
+package enum HTTPProtocols: Hashable, Sendable {
+    case http1
+    /// Without TLS, by prior knowledge.
+    case http2
+    /// HTTP/2 where TLS negotiates it.
+    case either
+}
+
+/// What a connection is made for. Requests share connections only on the same route.
+struct Route: Hashable, Sendable {
+    let origin: Origin
+    var protocols: HTTPProtocols
+
+    /// Whether connections will be multiplexed; nil if only a handshake can tell.
+    var isMultiplexed: Bool? { protocols == .either && origin.isSecure ? nil : protocols == .http2 }
+}
