@@ -24,10 +24,12 @@ let package = Package(
     name: "Ferry",
     products: [
         .library(name: "Ferry", targets: ["Ferry"]),
+        .library(name: "FerryBytes", targets: ["FerryBytes"]),
         .library(name: "FerryCore", targets: ["FerryCore"]),
     ],
     targets: [
         module("Ferry", ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CZlib", "CZstd"]),
+        module("FerryBytes"),
         module("FerryCore"),
         module("FerryHTTP", ["FerryCore", "FerrySockets", "CNghttp2"]),
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
@@ -41,6 +43,7 @@ let package = Package(
         library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
+        tests("FerryBytesTests", ["FerryBytes"]),
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
         tests("TestSupportTests", []),

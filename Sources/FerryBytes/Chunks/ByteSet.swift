@@ -1,0 +1,15 @@
+/// A set of byte values, tested in a few instructions.
+@usableFromInline
+package struct ByteSet: Sendable {
+    @usableFromInline var words: SIMD4<UInt64> = .zero
+
+    package static let none: ByteSet = ByteSet([])
+    package static let all: ByteSet = ByteSet(0...255)
+
+    package init(_ bytes: some Sequence<UInt8>) {
+        for byte in bytes { words[Int(byte >> 6)] |= 1 &<< UInt64(byte) }
+    }
+
+    @inlinable
+    package func contains(_ byte: UInt8) -> Bool { words[Int(byte >> 6)] &>> UInt64(byte) & 1 != 0 }
+}
