@@ -43,7 +43,7 @@ package struct HTTP1Encoder {
 
     private mutating func write(_ text: String) { text.withBytes { write($0) } }
 
-    private mutating func writeField(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
+    package mutating func writeField(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
         write(name)
         bytes.append(UInt8(ascii: ":"))
         bytes.append(0x20)

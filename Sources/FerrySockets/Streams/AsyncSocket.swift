@@ -122,6 +122,16 @@ package final class AsyncSocket {
         waker.signal.notify()
     }
 
+    /// Ends our side, and discards what the peer still sends for at most `limit` before closing.
+    ///
+    /// Closing with unread input sends a reset, which can destroy our last bytes before they are read (RFC 9112 9.6).
+    package func closeGently(within limit: Duration) async {
+        defer { close() }
+        let deadline: Uptime = Uptime.now.after(limit)
+        stream.finishWriting()
+        while Uptime.now < deadline, (try? await read(timeout: deadline - .now)) != nil {}
+    }
+
     /// Closes with a reset, and over TLS without `close_notify`.
     package func reset() {
         if ownsStream { stream.socket.reset() }
@@ -129,7 +139,7 @@ package final class AsyncSocket {
     }
 
     /// A peer that never makes us wait must not keep the loop to itself.
-    private func shareTheLoop() async throws {
+    package func shareTheLoop() async throws {
         try Task.checkCancellation()
         callsSinceWait += 1
         if callsSinceWait.isMultiple(of: 16) { await Task.yield() }

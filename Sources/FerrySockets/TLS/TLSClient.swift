@@ -30,7 +30,7 @@ package final class TLSClient {
         let secured: TLSStream = try TLSStream(over: stream, context: context)
         let connection: OpaquePointer = secured.connection.pointer
         SSL_set_connect_state(connection)
-        let offer: [UInt8] = protocols.flatMap { [UInt8(clamping: $0.utf8.count)] + $0.utf8 }
+        let offer: [UInt8] = alpnList(protocols)
         guard expect(host, on: connection),
             offer.isEmpty || SSL_set_alpn_protos(connection, offer, UInt32(offer.count)) == 0
         else {
@@ -103,3 +103,6 @@ private func makeContext(_ configuration: FerryTLSConfiguration) throws -> TLSCo
     }
     return context
 }
+
+/// Protocol names as ALPN sends them, each after its length.
+func alpnList(_ protocols: [String]) -> [UInt8] { protocols.flatMap { [UInt8(clamping: $0.utf8.count)] + $0.utf8 } }
