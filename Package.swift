@@ -26,13 +26,16 @@ let package = Package(
         .library(name: "Ferry", targets: ["Ferry"]),
         .library(name: "FerryBytes", targets: ["FerryBytes"]),
         .library(name: "FerryCore", targets: ["FerryCore"]),
+        .library(name: "FerryTesting", targets: ["FerryTesting"]),
     ],
     targets: [
         module("Ferry", ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CZlib", "CZstd"]),
         module("FerryBytes"),
         module("FerryCore"),
         module("FerryHTTP", ["FerryCore", "FerrySockets", "CNghttp2"]),
+        module("FerryServer", ["FerryCore", "FerryHTTP", "FerrySockets"]),
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
+        module("FerryTesting", ["FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
         library("CIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),
@@ -46,6 +49,7 @@ let package = Package(
         tests("FerryBytesTests", ["FerryBytes"]),
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
+        tests("FerryServerTests", ["FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
         tests("TestSupportTests", []),
     ]
 )

@@ -1,0 +1,109 @@
+import FerryCore
+import FerryHTTP
+import FerrySockets
+import FoundationEssentials
+
+extension HTTP1Server {
+    /// Returns whether the connection may carry another request. `request` is nil for one that could not be read.
+    func send(_ response: ServerResponse, for request: ServerRequest?) async throws -> Bool {
+        switch response.content {
+        case .body(let content):
+            guard case .data(let data) = content.storage else {
+                defer { content.abandon() }
+                return try await stream(response, like: content, for: request) { writer in
+                    var chunks: FerryBody.AsyncIterator = content.makeAsyncIterator()
+                    while let chunk = try await chunks.next() { try await writer.write(chunk) }
+                }
+            }
+            let goesOn: Bool = writeHead(response, like: content, for: request, mayGoOn: body?.isCheapToSkip ?? true)
+            let hasBody: Bool = response.status.allowsBody(answering: request?.method ?? .get)
+            if data.count > ResponseOutput.sliceSize, hasBody {
+                try await output.write(data, asChunks: false)
+            } else {
+                if hasBody { output.append(data, asChunk: false) }
+                try output.send()
+                if !output.isFlushed { try await output.flush() }
+            }
+            return goesOn
+        case .stream(let write):
+            return try await stream(response, like: nil, for: request, write)
+        case .takeOver(let use):
+            body?.owesContinue = false
+            try await output.flush()
+            input.unread()
+            guard try await use(connection.socket) == .keepServing else { throw CancellationError() }
+            return true
+        }
+    }
+
+    private func stream(
+        _ response: ServerResponse, like content: FerryBody?, for request: ServerRequest?,
+        _ write: @LoopActor (any ResponseWriter) async throws -> Void
+    ) async throws -> Bool {
+        // The response may be made from the request's body, and after its head it is too late to ask for that.
+        if response.status.isSuccess { try body?.sendContinueIfOwed() }
+        let hasBody: Bool = response.status.allowsBody(answering: request?.method ?? .get)
+        let isChunked: Bool = content?.length == nil && request?.version == .http11
+        let isDelimited: Bool = !hasBody || isChunked || content?.length != nil
+        let goesOn: Bool = writeHead(
+            response, like: content, for: request, mayGoOn: isDelimited && body?.owesContinue != true)
+        try await output.flush()
+        guard hasBody else { return goesOn }
+
+        let writer: HTTP1ResponseWriter = HTTP1ResponseWriter(
+            output: output, isChunked: isChunked, maximumBacklog: server.configuration.maximumBacklogBytes
+        ) { [connection] in connection.abort() }
+        self.writer = writer
+        defer { (self.writer, connection.socket.onPeerDone) = (nil, nil) }
+        if server.isShuttingDown { writer.release() }
+        // A client that closed only its own side looks the same, so a body with an end in sight is still sent.
+        if content?.length == nil { connection.socket.onPeerDone = { writer.loseClient() } }
+        do {
+            try await write(writer)
+            try await writer.finish()
+        } catch {
+            writer.seal()
+            if let request, !writer.hasLostClient, !Task.isCancelled, body?.failure == nil {
+                server.configuration.onError(error, request)
+            }
+            // Where a close would pass for the body's end, only a reset says otherwise.
+            if !isDelimited { connection.socket.reset() }
+            throw error
+        }
+        return goesOn
+    }
+
+    /// Buffers the head, and returns whether it lets the connection go on.
+    private func writeHead(
+        _ response: ServerResponse, like content: FerryBody?, for request: ServerRequest?, mayGoOn: Bool
+    ) -> Bool {
+        body?.owesContinue = false
+        var goesOn: Bool = mayGoOn && request?.keepsAlive == true && !server.isShuttingDown
+        var (hasDate, hasType): (Bool, Bool) = (false, false)
+        output.encoder.writeStatusLine(response.status)
+        response.headers.forEachField { name, value in
+            if name.equalsIgnoringCase("connection") {
+                if response.headers.tokens(in: "connection").contains("close") { goesOn = false }
+            } else if !name.equalsIgnoringCase("content-length"), !name.equalsIgnoringCase("transfer-encoding") {
+                hasDate = hasDate || name.equalsIgnoringCase("date")
+                hasType = hasType || name.equalsIgnoringCase("content-type")
+                output.encoder.writeField(name: name, value: value)
+            }
+        }
+        if !hasDate { output.encoder.writeField("Date", HTTPDate.now) }
+        // A reply to HEAD describes the body that GET would have had.
+        if response.status.allowsBody(answering: request?.method == "CONNECT" ? "CONNECT" : .get) {
+            if !hasType, let type = content?.mediaType { output.encoder.writeField("Content-Type", type) }
+            if let length = content?.length {
+                output.encoder.writeField("Content-Length", String(length))
+            } else if request?.version == .http11 {
+                output.encoder.writeField("Transfer-Encoding", "chunked")
+            }
+        }
+        if !goesOn || request?.version == .http10 {
+            output.encoder.writeField("Connection", goesOn ? "keep-alive" : "close")
+        }
+        output.encoder.endLine()
+        return goesOn
+    }
+}

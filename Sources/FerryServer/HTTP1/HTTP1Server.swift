@@ -1,0 +1,120 @@
+import FerryCore
+import FerryHTTP
+import FerrySockets
+import FoundationEssentials
+
+/// Reads a connection's HTTP/1 requests one at a time, and has each answered before it looks at the next.
+@LoopActor
+final class HTTP1Server: ServerProtocol {
+    private static let lingerTime: Duration = .seconds(5)
+
+    let connection: ServerConnection
+    let server: HTTPServer
+    let input: RequestInput
+    let output: ResponseOutput
+    /// Of the request that is being answered.
+    private(set) var body: RequestBody?
+    var writer: HTTP1ResponseWriter?
+
+    private var awaitsHead: Bool = true
+    private var isFirstRequest: Bool = true
+
+    init(_ connection: ServerConnection) {
+        self.connection = connection
+        server = connection.server
+        input = RequestInput(connection.socket)
+        output = ResponseOutput(connection.socket, stallTimeout: server.configuration.stallTimeout)
+    }
+
+    var isIdle: Bool { awaitsHead && !input.hasBegun && !input.hasPendingBytes }
+
+    func windDown() { writer?.release() }
+
+    func serve() async throws {
+        while true {
+            let request: ServerRequest
+            do {
+                guard let next = try await readRequest() else { return }
+                request = next
+            } catch let refusal as Refusal {
+                _ = try await send(server.configuration.errorResponse(refusal.status, refusal.message), for: nil)
+                break
+            }
+            var goesOn: Bool = try await send(await answer(request), for: request)
+            if let body = body.take() { goesOn = await body.withdraw(skippingRest: goesOn) && goesOn }
+            if goesOn, !server.isShuttingDown { continue }
+            // A client that asked to close and was heard out sends no more, so there is nothing to linger for.
+            if !request.keepsAlive, input.trailers != nil, !input.hasPendingBytes { return }
+            break
+        }
+        await connection.socket.closeGently(within: Self.lingerTime)
+    }
+
+    private func answer(_ request: ServerRequest) async -> ServerResponse {
+        do {
+            return try await server.handler(request).prepared()
+        } catch {
+            // The handler's own `collect(upTo:)` throws `bodyTooLarge` too.
+            let fault: FerryError? =
+                body?.failure ?? (FerryError.Code.bodyTooLarge ~= error ? error as? FerryError : nil)
+            if fault == nil, !Task.isCancelled { server.configuration.onError(error, request) }
+            let refusal: Refusal = fault.map(Refusal.init) ?? Refusal(500, "The server failed to answer the request")
+            return server.configuration.errorResponse(refusal.status, refusal.message)
+        }
+    }
+
+    /// Nil if the client closed the connection or left it idle for too long.
+    private func readRequest() async throws -> ServerRequest? {
+        awaitsHead = true
+        defer { (awaitsHead, isFirstRequest) = (false, false) }
+        input.startRequest(maximumHeaderBytes: server.configuration.maximumHeaderBytes)
+        var deadline: Uptime = Uptime.now.after(
+            isFirstRequest ? server.configuration.headTimeout : server.configuration.idleTimeout)
+        var isTimingHead: Bool = false
+        do {
+            // Pipelined requests with ready answers never wait.
+            if input.hasPendingBytes { try await connection.socket.shareTheLoop() }
+            while true {
+                if let head = try input.takeHead() { return try makeRequest(head) }
+                if input.hasBegun, !isTimingHead {
+                    (deadline, isTimingHead) = (Uptime.now.after(server.configuration.headTimeout), true)
+                }
+                guard try await input.fill(timeout: deadline == .never ? nil : deadline - .now) else { return nil }
+            }
+        } catch let error as FerryError {
+            if error.code == .connectionLost || (error.code == .idleTimedOut && !input.hasBegun) { return nil }
+            throw Refusal(error)
+        }
+    }
+
+    private func makeRequest(_ head: HTTP1Head) throws -> ServerRequest {
+        if connection.isRefused { throw Refusal(503, "The server has too many connections; try again later") }
+        var hostCount: Int = 0
+        var hasExpectation: Bool = false
+        head.headers.forEachField { name, _ in
+            if name.equalsIgnoringCase("host") { hostCount += 1 }
+            // An HTTP/1.0 client cannot mean it (RFC 9110 10.1.1).
+            if name.equalsIgnoringCase("expect") { hasExpectation = head.version == .http11 }
+        }
+        guard hostCount == 1 || (hostCount == 0 && head.version == .http10) else {
+            throw Refusal(400, "A request has exactly one Host field")
+        }
+        if hasExpectation, head.headers.tokens(in: "expect").contains(where: { $0 != "100-continue" }) {
+            throw Refusal(417, "The only expectation that the server meets is 100-continue")
+        }
+        let length: Int64? = if case .length(let length) = head.framing { length } else { nil }
+        let limit: Int64 = server.configuration.maximumBodyBytes
+        if let length, length > limit { throw FerryError.requestTooLarge(limit: limit) }
+
+        let content: FerryBody
+        if let length, input.holds(length) {
+            content = .data(try input.takeBody())
+        } else {
+            let body: RequestBody = .init(input: input, output: output, server: server, expectsContinue: hasExpectation)
+            (self.body, content) = (body, body.stream(length: length))
+        }
+        return ServerRequest(
+            method: head.method, target: head.target, version: head.version, headers: head.headers, body: content,
+            peer: connection.peer, keepsAlive: head.keepsAlive, trailerSource: body)
+    }
+}

@@ -1,0 +1,60 @@
+import FerryCore
+import Synchronization
+
+/// Which script answers which request.
+final class Playbook: Sendable {
+    enum Cue: Sendable {
+        case script(FaultyServer.Script)
+        case choice(isEarly: Bool, @Sendable (FaultyServer.Request) async throws -> FaultyServer.Script)
+    }
+
+    private struct State {
+        var byPath: [String: ArraySlice<Cue>] = [:]
+        var byRequest: [Int: FaultyServer.Script] = [:]
+        var byConnection: [Int: FaultyServer.Script] = [:]
+    }
+
+    private let state: Mutex<State> = Mutex(State())
+
+    func set(_ cues: [Cue], forPath path: String) {
+        state.withLock { $0.byPath[path == "*" || path.hasPrefix("/") ? path : "/" + path] = cues[...] }
+    }
+
+    func set(_ script: FaultyServer.Script, forRequest number: Int) { state.withLock { $0.byRequest[number] = script } }
+
+    func set(_ script: FaultyServer.Script, forConnection number: Int) {
+        state.withLock { $0.byConnection[number] = script }
+    }
+
+    func script(forConnection number: Int) -> FaultyServer.Script? {
+        state.withLock { $0.byConnection.removeValue(forKey: number) }
+    }
+
+    func cue(forRequest number: Int, path: String) -> Cue {
+        state.withLock { state in
+            if let script = state.byRequest.removeValue(forKey: number) { return .script(script) }
+            // A test writes "/a b", and its client sends "/a%20b".
+            for key in [path, Self.unescaped(path), "*"] {
+                guard let cues = state.byPath[key], let cue = cues.first else { continue }
+                if cues.count > 1 { state.byPath[key] = cues.dropFirst() }
+                return cue
+            }
+            return .script(.reply("No script for \(path.quoted)\n", status: 404))
+        }
+    }
+
+    private static func unescaped(_ path: String) -> String {
+        var bytes: [UInt8] = []
+        var rest: Substring.UTF8View = path[...].utf8
+        while let byte = rest.popFirst() {
+            guard byte == UInt8(ascii: "%"), let high = rest.first?.hexValue, let low = rest.dropFirst().first?.hexValue
+            else {
+                bytes.append(byte)
+                continue
+            }
+            bytes.append(high << 4 | low)
+            rest = rest.dropFirst(2)
+        }
+        return String(decoding: bytes, as: UTF8.self)
+    }
+}
