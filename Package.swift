@@ -12,6 +12,13 @@ func module(_ name: String, _ dependencies: [Target.Dependency] = []) -> Target 
     .target(name: name, dependencies: dependencies, swiftSettings: settings)
 }
 
+/// A program that sees only the public API, as a user's does.
+func client(_ name: String, in folder: String, _ dependencies: [Target.Dependency]) -> Target {
+    .executableTarget(
+        name: name, dependencies: dependencies, path: "\(folder)/\(name)", packageAccess: false,
+        swiftSettings: settings)
+}
+
 func tests(_ name: String, _ dependencies: [Target.Dependency]) -> Target {
     .testTarget(name: name, dependencies: dependencies + ["TestSupport"], swiftSettings: settings)
 }
@@ -27,6 +34,7 @@ let package = Package(
         .library(name: "FerryBytes", targets: ["FerryBytes"]),
         .library(name: "FerryCore", targets: ["FerryCore"]),
         .library(name: "FerryTesting", targets: ["FerryTesting"]),
+        .executable(name: "ferry-bench", targets: ["FerryBench"]),
     ],
     targets: [
         module("Ferry", ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CZlib", "CZstd"]),
@@ -36,6 +44,8 @@ let package = Package(
         module("FerryServer", ["FerryCore", "FerryHTTP", "FerrySockets"]),
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
         module("FerryTesting", ["FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
+
+        client("FerryBench", in: "Benchmarks", ["Ferry"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
         library("CIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),

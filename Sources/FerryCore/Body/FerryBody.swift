@@ -104,6 +104,11 @@ public struct FerryBody: Sendable {
         return body
     }
 
+    /// The same length and type, with the bytes passing through `provider`.
+    package func replacingProvider(with provider: any BodyProvider) -> FerryBody {
+        FerryBody(provider: provider, length: length, mediaType: mediaType)
+    }
+
     /// Lets go of a response's body that nobody will read.
     package func abandon() {
         if case .provider(let provider) = storage { provider.abandon() }

@@ -1,12 +1,15 @@
 import FoundationEssentials
+import Synchronization
 
 /// A file that has not been opened yet.
 final class FileBody: BodyProvider {
     private let url: URL
+    /// A pipe that is opened again gives only what is left in it, which must not pass for the whole.
+    private let isDrained: Atomic<Bool> = Atomic(false)
 
     init(url: URL) { self.url = url }
 
-    var isReplayable: Bool { true }
+    var isReplayable: Bool { !isDrained.load(ordering: .relaxed) }
 
     func open() async throws -> any BodyReader {
         let (file, length) = try await openFile()
@@ -20,8 +23,10 @@ final class FileBody: BodyProvider {
     }
 
     private func openFile() async throws -> (OpenFile, length: Int64?) {
-        try await BlockingPool.disk.runAbandonably { [url] in
+        guard isReplayable else { throw FerryError.bodyAlreadyRead }
+        return try await BlockingPool.disk.runAbandonably { [self] in
             let file: OpenFile = try OpenFile(reading: try url.filePath(or: .cannotReadFile))
+            if !file.isSeekable { isDrained.store(true, ordering: .relaxed) }
             return (file, try file.knownLength())
         }
     }

@@ -5,17 +5,12 @@ struct ProgressLedger {
     var counts: FerryProgress = FerryProgress()
     /// Until the final response is known, what is received belongs to a redirect or challenge, and is not shown.
     var isResponseFinal: Bool = false
-    var observers: [Promise<Void>] = []
+    var observers: Observers = Observers()
 
     var shown: FerryProgress {
         var progress: FerryProgress = counts
         if !isResponseFinal { (progress.bytesReceived, progress.bytesExpectedToReceive) = (0, nil) }
         return progress
-    }
-
-    mutating func takeObservers() -> [Promise<Void>] {
-        defer { observers = [] }
-        return observers
     }
 }
 
@@ -25,13 +20,12 @@ extension LoadControl {
     /// The progress once it differs from `last`; nil when it never will, or the task is cancelled.
     package func progress(after last: FerryProgress?) async -> FerryProgress? {
         while true {
-            let change: Promise<Void> = Promise()
-            let (progress, isFinished): (FerryProgress, Bool) = state.withLock { state in
-                if state.progress.shown == last, !state.phase.isFinished { state.progress.observers.append(change) }
-                return (state.progress.shown, state.phase.isFinished)
+            let (progress, change): (FerryProgress, Promise<Void>?) = state.withLock { state in
+                let mustWait: Bool = state.progress.shown == last && !state.phase.isFinished
+                return (state.progress.shown, mustWait ? state.progress.observers.add() : nil)
             }
             if progress != last { return progress }
-            guard !isFinished, (try? await change.value()) != nil else { return nil }
+            guard (try? await change?.value()) != nil else { return nil }
         }
     }
 
@@ -53,10 +47,10 @@ extension LoadControl {
 
     @inline(__always)
     private func updateProgress(_ change: (inout ProgressLedger) -> Void) {
-        let observers: [Promise<Void>] = state.withLock { state in
+        let observers: Observers = state.withLock { state in
             change(&state.progress)
-            return state.progress.takeObservers()
+            return state.progress.observers.take()
         }
-        for observer in observers { observer.settle(.success(())) }
+        observers.notify()
     }
 }

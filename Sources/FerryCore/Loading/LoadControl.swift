@@ -28,6 +28,9 @@ package final class LoadControl: Sendable {
     let state: Mutex<State>
 
     package init(request: FerryRequest, phase: FerryTaskState = .running) {
+        var request: FerryRequest = request
+        // A request taken from a response would chain every earlier load to this one.
+        if request.load != nil { request.load = nil }
         originalRequest = request
         state = Mutex(State(phase: phase))
     }
@@ -58,7 +61,7 @@ package final class LoadControl: Sendable {
     /// Makes every wait in the load, now and later, throw `error`. The first interruption wins.
     package func interrupt(with error: any Error) {
         let watchers: [any Interruptible] = state.withLock { state in
-            guard state.interruption == nil else { return [] }
+            guard state.interruption == nil, !state.phase.isFinished else { return [] }
             state.interruption = error
             return state.takeWatchers()
         }
@@ -69,6 +72,7 @@ package final class LoadControl: Sendable {
     package func watch(_ watcher: any Interruptible) throws {
         try state.withLock { state in
             if let interruption = state.interruption { throw interruption }
+            guard !state.phase.isFinished else { throw CancellationError() }
             if state.watcher == nil { state.watcher = watcher } else { state.moreWatchers.append(watcher) }
         }
     }
@@ -145,16 +149,15 @@ package final class LoadControl: Sendable {
 
     /// Ends the load, and with it whatever still runs on its behalf.
     package func finish(error: (any Error)?) {
-        let (watchers, observers): ([any Interruptible], [Promise<Void>]) = state.withLock { state in
-            if !state.phase.isFinished {
-                state.phase = error == nil ? .succeeded : error is CancellationError ? .cancelled : .failed
-            }
+        let (watchers, observers): ([any Interruptible], Observers) = state.withLock { state in
+            guard !state.phase.isFinished else { return ([], Observers()) }
+            state.phase = error == nil ? .succeeded : error is CancellationError ? .cancelled : .failed
             // A checkpoint may have made its gate and not be watching it yet.
             defer { state.gates = [] }
-            return (state.takeWatchers() + state.gates, state.progress.takeObservers())
+            return (state.takeWatchers() + state.gates, state.progress.observers.take())
         }
         for watcher in watchers { watcher.interrupt(with: CancellationError()) }
-        for observer in observers { observer.settle(.success(())) }
+        observers.notify()
     }
 }
 

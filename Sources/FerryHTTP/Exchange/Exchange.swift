@@ -1,14 +1,13 @@
 import FerryCore
 import FerrySockets
 import FoundationEssentials
-import Synchronization
 
 /// One request and its response: the meeting point of the caller's task and whichever connection carries them.
 ///
 /// It ends once, by `finish`. Its caller is woken only at the end of the loop's turn, so a response that came whole is
 /// handed over whole, with no stream behind it.
 @LoopActor
-final class Exchange: Interruptible, ExchangeRecord, TurnEndAction {
+final class Exchange: Interruptible, TurnEndAction {
     typealias Response = FerryResponse<FerryBody>
 
     nonisolated let plan: RequestPlan
@@ -37,18 +36,15 @@ final class Exchange: Interruptible, ExchangeRecord, TurnEndAction {
     private var responseWaiter: UnsafeContinuation<Response, any Error>?
     private var chunkWaiter: UnsafeContinuation<ResponseBody.Chunk, any Error>?
     private var isDeliveryScheduled: Bool = false
-    private nonisolated let published: Mutex<(timeline: ExchangeTimeline, trailers: FerryHeaders)>
+    private let record: PublishedExchange
 
     nonisolated init(plan: RequestPlan) {
         let timeline: ExchangeTimeline = ExchangeTimeline(started: .now)
         self.plan = plan
         idleClock = IdleClock(limit: plan.request.timeouts.idle)
         log = timeline
-        published = Mutex((timeline, FerryHeaders()))
+        record = PublishedExchange(timeline: timeline)
     }
-
-    nonisolated var trailers: FerryHeaders { published.withLock { $0.trailers } }
-    nonisolated var timeline: ExchangeTimeline { published.withLock { $0.timeline } }
 
     var isFinished: Bool { outcome != nil }
 
@@ -153,7 +149,7 @@ final class Exchange: Interruptible, ExchangeRecord, TurnEndAction {
     }
 
     func receive(trailers: FerryHeaders) {
-        if !trailers.isEmpty { published.withLock { $0.trailers = trailers } }
+        if !trailers.isEmpty { record.trailers = trailers }
     }
 
     /// Ends it. After a failure, the reader still gets the bytes that came before it.
@@ -188,7 +184,7 @@ final class Exchange: Interruptible, ExchangeRecord, TurnEndAction {
 
     func turnDidEnd() {
         isDeliveryScheduled = false
-        if responseWaiter != nil || isFinished { published.withLock { [log] in $0.timeline = log } }
+        if responseWaiter != nil || isFinished { record.timeline = log }
         if responseWaiter != nil { deliverResponse() } else if chunkWaiter != nil { deliverChunk() }
     }
 
@@ -202,7 +198,7 @@ final class Exchange: Interruptible, ExchangeRecord, TurnEndAction {
         } else {
             response.body = FerryBody(provider: ResponseBody(exchange: self), length: bodyLength)
         }
-        response.exchange = self
+        response.exchange = record
         responseWaiter.take()?.resume(returning: response)
     }
 

@@ -1,0 +1,77 @@
+import Ferry
+import FoundationEssentials
+
+/// Completed requests, and the bytes of their bodies.
+struct Tally: Sendable {
+    var requests: Int = 0
+    var bytes: Int = 0
+
+    static func += (total: inout Tally, part: Tally) {
+        total.requests += part.requests
+        total.bytes += part.bytes
+    }
+}
+
+/// The three workloads, written as an application would write them.
+struct Client: Sendable {
+    let session: FerrySession
+
+    /// Keeps `concurrency` requests going, from tasks on `executor` or else on the global one.
+    func fetch(
+        _ url: URL, concurrency: Int, for duration: Duration, on executor: (any TaskExecutor)?
+    ) async throws -> Tally {
+        let deadline = ContinuousClock.now + duration
+        var total = try await load(url)
+        try await withThrowingTaskGroup(of: Tally.self) { group in
+            for _ in 0..<concurrency {
+                group.addTask(executorPreference: executor) {
+                    var tally = Tally()
+                    while ContinuousClock.now < deadline { tally += try await load(url) }
+                    return tally
+                }
+            }
+            for try await tally in group { total += tally }
+        }
+        return total
+    }
+
+    func download(_ url: URL, to file: URL) async throws -> Tally {
+        _ = try await session.download(from: url, to: file)
+        let size = try FileManager.default.attributesOfItem(atPath: file.path)[.size] as? UInt
+        return Tally(requests: 1, bytes: Int(size ?? 0))
+    }
+
+    /// Stalls after the first chunk, loads `neighbour` meanwhile, then reads on more slowly than the server sends.
+    func readSlowly(_ url: URL, neighbour: URL, count: Int) async throws -> Tally {
+        var tally = Tally(requests: 1)
+        try await session.stream(FerryRequest(url: url)) { response in
+            try check(response.status.code)
+            var hasStalled = false
+            var sincePause = 0
+            for try await chunk in response.body {
+                tally.bytes += chunk.count
+                if !hasStalled {
+                    hasStalled = true
+                    try await Task.sleep(for: .seconds(1))
+                    for _ in 0..<count { tally += try await load(neighbour) }
+                }
+                sincePause += chunk.count
+                while sincePause >= 1 << 20 {
+                    sincePause -= 1 << 20
+                    try await Task.sleep(for: .milliseconds(2))
+                }
+            }
+        }
+        return tally
+    }
+
+    private func load(_ url: URL) async throws -> Tally {
+        let response = try await session.data(from: url)
+        try check(response.status.code)
+        return Tally(requests: 1, bytes: response.body.count)
+    }
+
+    private func check(_ status: Int) throws {
+        guard status == 200 else { throw BenchmarkError(description: "the server answered \(status)") }
+    }
+}

@@ -1,0 +1,45 @@
+import FerryCore
+
+/// A transport that reads a session's settings itself.
+package protocol ConfigurableTransport: FerryTransport {
+    /// The transport to use for a session. Throws `unsupportedSetting` for what it cannot honour.
+    func configured(by configuration: FerrySession.Configuration) throws(FerryError) -> any FerryTransport
+}
+
+/// Runs a caller's transport, which knows nothing of loads, so that the load can still be ended at any moment.
+final class ForeignTransportLayer: FerryTransport {
+    private let transport: any FerryTransport
+
+    init(_ transport: any FerryTransport) { self.transport = transport }
+
+    convenience init(_ transport: any FerryTransport, configuration: FerrySession.Configuration) throws(FerryError) {
+        if let transport = transport as? any ConfigurableTransport {
+            self.init(try transport.configured(by: configuration))
+            return
+        }
+        if let name = configuration.changedEngineSettings.first {
+            throw FerryError(.unsupportedSetting, "The setting \(name) has no effect on \(type(of: transport))")
+        }
+        self.init(transport)
+    }
+
+    func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        try request.headers.validate()
+        var prepared: FerryRequest = request
+        if let body = request.body, case .provider = body.storage {
+            prepared.body = try await request.load.interruptibly { try await body.prepared() }
+        }
+        do {
+            var response: FerryResponse<FerryBody> = try await request.load.interruptibly { [transport, prepared] in
+                try await transport.send(prepared)
+            }
+            response.body = response.body.observing(request)
+            return response
+        } catch {
+            // Only the transport's own word can show that nothing was sent.
+            let own: FerryError? = error as? FerryError
+            if own?.mayHaveReachedServer != false || own?.code == .totalTimedOut { request.load?.noteReachedServer() }
+            throw error
+        }
+    }
+}

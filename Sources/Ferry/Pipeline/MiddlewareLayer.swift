@@ -1,0 +1,57 @@
+import FerryCore
+import Synchronization
+
+/// Runs a caller's middleware, which knows nothing of loads, so that the load can still be ended at any moment.
+final class MiddlewareLayer: FerryTransport {
+    /// The `next` of one middleware: the rest of the stack, and then the layer below.
+    private struct Link: FerryTransport {
+        let passage: Passage
+        let index: Int
+
+        func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+            guard index < passage.layer.stack.count else { return try await passage.sendOn(request) }
+            return try await passage.layer.stack[index].send(request, next: Link(passage: passage, index: index + 1))
+        }
+    }
+
+    /// One request's way through the stack.
+    private final class Passage: Sendable {
+        let layer: MiddlewareLayer
+        let original: FerryRequest
+        let sendsInFlight: Atomic<Int> = Atomic(0)
+
+        init(layer: MiddlewareLayer, original: FerryRequest) { (self.layer, self.original) = (layer, original) }
+
+        func sendOn(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+            var request: FerryRequest = request
+            try request.join(original.load, timeouts: original.timeouts)
+            sendsInFlight.add(1, ordering: .sequentiallyConsistent)
+            defer { sendsInFlight.subtract(1, ordering: .sequentiallyConsistent) }
+            return try await layer.next.send(request)
+        }
+    }
+
+    private let stack: [any FerryMiddleware]
+    private let next: any FerryTransport
+
+    private init(stack: [any FerryMiddleware], next: any FerryTransport) { (self.stack, self.next) = (stack, next) }
+
+    static func stack(_ middleware: [any FerryMiddleware], over next: any FerryTransport) -> any FerryTransport {
+        middleware.isEmpty ? next : MiddlewareLayer(stack: middleware, next: next)
+    }
+
+    func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        let passage: Passage = Passage(layer: self, original: request)
+        do {
+            var response: FerryResponse<FerryBody> = try await request.load.interruptibly {
+                try await Link(passage: passage, index: 0).send(request)
+            }
+            response.body = response.body.observing(request)
+            return response
+        } catch {
+            // An interruption does not wait to learn how far the request has come.
+            if passage.sendsInFlight.load(ordering: .sequentiallyConsistent) > 0 { request.load?.noteReachedServer() }
+            throw error
+        }
+    }
+}

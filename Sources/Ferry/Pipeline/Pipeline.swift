@@ -1,0 +1,39 @@
+import FerryCore
+import FerryHTTP
+
+/// A session's layers, from the caller's middleware down to the transport.
+final class Pipeline: Sendable {
+    private let top: any FerryTransport
+    private let defaults: RequestDefaults
+    private let engine: HTTPTransport?
+
+    init(configuration: FerrySession.Configuration) throws(FerryError) {
+        try configuration.require(configuration.maximumBufferedBodyBytes >= 0, "maximumBufferedBodyBytes is negative")
+        defaults = RequestDefaults(configuration: configuration)
+
+        // From the bottom up. A layer that the configuration does not need is left out.
+        var layer: any FerryTransport
+        if let transport = configuration.transport {
+            engine = nil
+            layer = try ForeignTransportLayer(transport, configuration: configuration)
+        } else {
+            let transport: HTTPTransport = HTTPTransport(settings: try configuration.engineSettings())
+            (engine, layer) = (transport, transport)
+        }
+        layer = MiddlewareLayer.stack(configuration.hopMiddleware, over: layer)
+        layer = MeteringLayer(next: layer)
+        if configuration.decompressesResponses { layer = DecompressionLayer(next: layer) }
+        layer = RedirectLayer(policy: configuration.redirectPolicy, next: layer)
+        top = MiddlewareLayer.stack(configuration.middleware, over: layer)
+    }
+
+    @inline(__always)
+    func send(_ request: FerryRequest, for load: LoadControl) async throws -> FerryResponse<FerryBody> {
+        var request: FerryRequest = request
+        try request.join(load, timeouts: defaults.timeouts)
+        defaults.addHeaders(to: &request)
+        return try await top.send(request)
+    }
+
+    func shutDown() { engine?.shutDown() }
+}

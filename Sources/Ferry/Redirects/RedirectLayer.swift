@@ -1,0 +1,46 @@
+import FerryCore
+
+/// Follows redirects by the request's policy, or else the session's.
+final class RedirectLayer: FerryTransport {
+    private let policy: FerryRedirectPolicy
+    private let next: any FerryTransport
+
+    init(policy: FerryRedirectPolicy, next: any FerryTransport) { (self.policy, self.next) = (policy, next) }
+
+    func send(_ first: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        var request: FerryRequest = first
+        var count: Int = 0
+        while true {
+            var response: FerryResponse<FerryBody> = try await next.send(request)
+            // Not what lower layers made of it: their cookies and credentials must not travel with a reused request.
+            response.request = request
+            guard RedirectRules.isRedirect(response.status), request.target?.origin.isHTTP == true,
+                let following = try await follow(response, by: first.redirectPolicy ?? policy, after: count)
+            else { return response }
+            response.body.abandon()
+            (request, count) = (following, count + 1)
+            request.load?.noteRedirect(to: request)
+            try await request.load?.checkpoint()
+        }
+    }
+
+    private func follow(
+        _ response: FerryResponse<FerryBody>, by policy: FerryRedirectPolicy, after count: Int
+    ) async throws -> FerryRequest? {
+        guard let limit = policy.limit,
+            let proposal = try RedirectRules.proposal(
+                after: response.request, status: response.status, headers: response.headers)
+        else { return nil }
+        var choice: FerryRequest? = proposal
+        if let hook = policy.hook {
+            let redirect: FerryRedirect = FerryRedirect(response: response.replacingBody(with: ()), request: proposal)
+            choice = try await proposal.load.interruptibly { try await hook(redirect) }
+        }
+        guard let choice else { return nil }
+        guard count < limit else {
+            throw FerryError(
+                .tooManyRedirects, "The server redirected more than \(max(limit, 0)) times, perhaps in a loop")
+        }
+        return try RedirectRules.approved(choice, for: proposal)
+    }
+}

@@ -1,0 +1,63 @@
+import FerryCore
+
+extension FerrySession {
+    /// A session's settings.
+    public struct Configuration: Sendable {
+        // MARK: Requests
+
+        /// Header fields for every request that does not set them itself.
+        public var headers: FerryHeaders = FerryHeaders()
+
+        /// The `User-Agent` of requests that set none; nil sends none.
+        public var userAgent: String? = "Ferry/\(FerrySession.version)"
+
+        /// The limits for requests that set none: 30 s to connect, 60 s of silence, and no total.
+        public var timeouts: FerryTimeouts = FerryTimeouts(connect: .seconds(30), idle: .seconds(60))
+
+        /// Which redirects are followed, for requests that do not say.
+        public var redirectPolicy: FerryRedirectPolicy = .follow()
+
+        /// Steps that see each request once, before redirects and all else. The first is the outermost.
+        public var middleware: [any FerryMiddleware] = []
+
+        /// Steps that see every hop just as it goes to the transport, also one to another origin.
+        public var hopMiddleware: [any FerryMiddleware] = []
+
+        // MARK: Responses
+
+        /// Whether gzip, deflate, brotli and zstd are asked for and decoded.
+        public var decompressesResponses: Bool = true
+
+        /// The most that `data` holds in memory, after decompression: 256 MiB. Streams and downloads have no limit.
+        public var maximumBufferedBodyBytes: Int = 256 << 20
+
+        /// The limit on a response's header fields: 256 KiB.
+        public var maximumHeaderBytes: Int = 256 << 10
+
+        // MARK: Connections
+
+        /// How many connections one origin gets. Further requests wait their turn; on HTTP/2 they share one.
+        public var maximumConnectionsPerHost: Int = 6
+
+        /// How long an unused connection is kept.
+        public var idleConnectionLifetime: Duration = .seconds(30)
+
+        /// The versions to speak. HTTP/2 is negotiated by TLS; if it is the only one, it is also used without TLS.
+        public var httpVersions: Set<FerryHTTPVersion> = [.http11, .http2]
+
+        /// How servers are verified.
+        public var tls: FerryTLSConfiguration = FerryTLSConfiguration()
+
+        /// What finds hosts' addresses, in place of the system's resolver.
+        public var resolver: (any FerryResolver)?
+
+        /// A Unix socket to connect to, whatever the URL's host.
+        public var unixSocketPath: String?
+
+        /// What sends each hop, in place of Ferry's own engine. The engine's settings must then keep their defaults.
+        public var transport: (any FerryTransport)?
+
+        /// Makes the default configuration.
+        public init() {}
+    }
+}

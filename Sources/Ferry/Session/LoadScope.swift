@@ -1,0 +1,44 @@
+import FerryCore
+import FerrySockets
+
+/// A load that has started: what must be undone when it ends.
+struct LoadScope: Sendable {
+    let entry: LoadRegistry.Entry
+    private var timer: LoopTimer?
+
+    /// Waits until the load is resumed, and starts its total timeout. If that throws, the load has ended.
+    @inline(__always)
+    init(starting entry: LoadRegistry.Entry, defaultTimeout: Duration?) async throws {
+        self.entry = entry
+        let request: FerryRequest = entry.load.originalRequest
+        do {
+            try Task.checkCancellation()
+            try await entry.load.checkpoint()
+            if let limit = request.timeouts.total ?? defaultTimeout { timer = try Self.limit(entry.load, to: limit) }
+        } catch {
+            let error: any Error = error.addingContext(request, mayHaveReachedServer: false)
+            entry.end(error: error)
+            throw error
+        }
+    }
+
+    func end(error: (any Error)?) {
+        if let timer { EventLoop.shared.runOrEnqueue { timer.cancel() } }
+        entry.end(error: error)
+    }
+
+    private static func limit(_ load: LoadControl, to limit: Duration) throws -> LoopTimer? {
+        let deadline: Uptime = Uptime.now.after(limit)
+        guard deadline != .never else { return nil }
+        guard limit > .zero else { throw timeout(after: limit) }
+        try EventLoop.shared.start()
+        let timer: LoopTimer = LoopTimer { load.interrupt(with: timeout(after: limit)) }
+        // The cancellation may overtake this.
+        EventLoop.shared.runOrEnqueue { if timer.handler != nil { timer.schedule(at: deadline) } }
+        return timer
+    }
+
+    private static func timeout(after limit: Duration) -> FerryError {
+        FerryError(.totalTimedOut, "The request did not finish in \(limit.spelledOut)")
+    }
+}

@@ -1,0 +1,19 @@
+import FerryCore
+import Synchronization
+
+/// What a response keeps of its exchange. The exchange itself would keep the files of an upload open.
+final class PublishedExchange: ExchangeRecord {
+    private let state: Mutex<(timeline: ExchangeTimeline, trailers: FerryHeaders)>
+
+    init(timeline: ExchangeTimeline) { state = Mutex((timeline, FerryHeaders())) }
+
+    var trailers: FerryHeaders {
+        get { state.withLock { $0.trailers } }
+        set { state.withLock { $0.trailers = newValue } }
+    }
+
+    var timeline: ExchangeTimeline {
+        get { state.withLock { $0.timeline } }
+        set { state.withLock { $0.timeline = newValue } }
+    }
+}
