@@ -85,7 +85,7 @@ package final class OpenFile: Sendable {
 }
 
 /// Repeats a system call that a signal interrupted.
-@inline(__always)
+@inlinable @inline(__always)
 package func retryingInterrupts<Result: BinaryInteger>(_ call: () -> Result) -> Result {
     while true {
         let result: Result = call()

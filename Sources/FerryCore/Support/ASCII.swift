@@ -1,47 +1,48 @@
+// Inlinable, as the codecs in other modules call these for every byte.
 extension UInt8 {
-    package var isDigit: Bool { self &- 0x30 < 10 }
-    package var isLetter: Bool { (self | 0x20) &- 0x61 < 26 }
-    package var isSpaceOrTab: Bool { self == 0x20 || self == 0x09 }
-    package var lowercased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
+    @inlinable package var isDigit: Bool { self &- 0x30 < 10 }
+    @inlinable package var isLetter: Bool { (self | 0x20) &- 0x61 < 26 }
+    @inlinable package var isSpaceOrTab: Bool { self == 0x20 || self == 0x09 }
+    @inlinable package var lowercased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
 
-    package var hexValue: UInt8? {
+    @inlinable package var hexValue: UInt8? {
         if isDigit { return self - 0x30 }
         return (self | 0x20) &- 0x61 < 6 ? (self | 0x20) - 0x57 : nil
     }
 
     /// Whether this may stand in a method or a field name (RFC 9110 5.6.2).
-    package var isTokenByte: Bool {
+    @inlinable package var isTokenByte: Bool {
         let mask: UInt64 = self < 64 ? 0x03FF_6CFA_0000_0000 : 0x57FF_FFFF_C7FF_FFFE
         return self < 128 && (mask >> UInt64(self & 63)) & 1 == 1
     }
 }
 
 extension UnsafeRawBufferPointer {
-    package func equalsIgnoringCase(_ other: UnsafeRawBufferPointer) -> Bool {
+    @inlinable package func equalsIgnoringCase(_ other: UnsafeRawBufferPointer) -> Bool {
         guard count == other.count else { return false }
         for index in 0..<count where self[index].lowercased != other[index].lowercased { return false }
         return true
     }
 
-    package func equalsIgnoringCase(_ text: StaticString) -> Bool {
+    @inlinable package func equalsIgnoringCase(_ text: StaticString) -> Bool {
         count == text.utf8CodeUnitCount
             && equalsIgnoringCase(UnsafeRawBufferPointer(start: text.utf8Start, count: count))
     }
 
-    package var isToken: Bool {
+    @inlinable package var isToken: Bool {
         for byte in self where !byte.isTokenByte { return false }
         return count > 0
     }
 
     /// The first `length` bytes, which the caller knows to exist.
-    package func head(_ length: Int) -> Self { Self(start: baseAddress, count: length) }
+    @inlinable package func head(_ length: Int) -> Self { Self(start: baseAddress, count: length) }
 
     /// What follows the first `length` bytes, which the caller knows to exist.
-    package func skipping(_ length: Int) -> Self {
+    @inlinable package func skipping(_ length: Int) -> Self {
         Self(start: baseAddress?.advanced(by: length), count: count - length)
     }
 
-    package var trimmingSpaces: Self {
+    @inlinable package var trimmingSpaces: Self {
         var start: Int = 0
         var end: Int = count
         while start < end, self[start].isSpaceOrTab { start += 1 }
@@ -50,7 +51,7 @@ extension UnsafeRawBufferPointer {
     }
 
     /// The value of a run of decimal digits; nil for anything else, or on overflow.
-    package var decimalValue: Int64? {
+    @inlinable package var decimalValue: Int64? {
         var value: Int64 = 0
         for byte in self {
             guard byte.isDigit, value <= (Int64.max - Int64(byte - 0x30)) / 10 else { return nil }
@@ -70,7 +71,7 @@ extension String {
         }
     }
 
-    @inline(__always)
+    @inlinable @inline(__always)
     package func withBytes<Value>(_ body: (UnsafeRawBufferPointer) -> Value) -> Value {
         var text: String = self
         return text.withUTF8 { body(UnsafeRawBufferPointer($0)) }

@@ -35,6 +35,7 @@ final class Exchange: Interruptible, TurnEndAction {
     private var outcome: Result<Void, any Error>?
     private var responseWaiter: UnsafeContinuation<Response, any Error>?
     private var chunkWaiter: UnsafeContinuation<ResponseBody.Chunk, any Error>?
+    private var isCallerOnLoop: Bool = false
     private var isDeliveryScheduled: Bool = false
     private let record: PublishedExchange
 
@@ -53,10 +54,11 @@ final class Exchange: Interruptible, TurnEndAction {
     nonisolated func run(in pool: ConnectionPool) async throws -> Response {
         try Task.checkCancellation()
         try plan.request.load?.watch(self)
+        let isCallerOnLoop: Bool = EventLoop.shared.holdsTurn
         return try await withTaskCancellationHandler {
             try await withUnsafeThrowingContinuation { waiter in
                 EventLoop.shared.runOrEnqueue {
-                    self.responseWaiter = waiter
+                    (self.responseWaiter, self.isCallerOnLoop) = (waiter, isCallerOnLoop)
                     if self.isFinished { self.scheduleDelivery() } else { pool.submit(self) }
                 }
             }
@@ -199,7 +201,9 @@ final class Exchange: Interruptible, TurnEndAction {
             response.body = FerryBody(provider: ResponseBody(exchange: self), length: bodyLength)
         }
         response.exchange = record
-        responseWaiter.take()?.resume(returning: response)
+        guard let waiter = responseWaiter.take() else { return }
+        if isCallerOnLoop { return waiter.resume(returning: response) }
+        WakeUpBatch.shared.add { [response] in waiter.resume(returning: response) }
     }
 
     private func deliverChunk() {

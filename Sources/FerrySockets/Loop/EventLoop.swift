@@ -79,6 +79,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             body()
             endTurn()
             isTurnBorrowed = false
+            for resume in WakeUpBatch.shared.take() { resume() }
             return timers.nextDeadline < sleepsUntil
         }
         releaseTurn()
@@ -112,7 +113,8 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
 
     // MARK: The thread
 
-    private var holdsTurn: Bool { turnHolder.load(ordering: .relaxed) == pthread_self() }
+    /// Whether the calling thread is on the loop.
+    package var holdsTurn: Bool { turnHolder.load(ordering: .relaxed) == pthread_self() }
 
     private func takeTurn() {
         pthread_mutex_lock(turn)
@@ -139,7 +141,9 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             }
             sleepsUntil = timers.nextDeadline
             let timeout: Int32 = maySleep ? Self.milliseconds(until: sleepsUntil) : 0
+            let handOvers: [@Sendable () -> Void] = WakeUpBatch.shared.take()
             releaseTurn()
+            WakeUpBatch.run(handOvers)
             let count: Int32 = epoll_wait(descriptors.poll, events, Int32(capacity), timeout)
             takeTurn()
             if maySleep { inbox.withLock { $0.needsWaking = false } }
