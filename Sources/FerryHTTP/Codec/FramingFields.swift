@@ -5,6 +5,7 @@ struct FramingFields {
     private(set) var length: Int64?
     private var lengthFault: String?
     private var chunkedCount: Int = 0
+    private var namesIdentity: Bool = false
     private var unknownCoding: String?
     private var hasTransferEncoding: Bool = false
     private var saysClose: Bool = false
@@ -44,7 +45,8 @@ struct FramingFields {
         if let lengthFault { throw .malformed(lengthFault) }
         if let unknownCoding { throw .malformed("The transfer coding \(unknownCoding.quoted) is not supported") }
         // Two parties could read such a message differently, which is how requests are smuggled.
-        let isAmbiguous: Bool = hasTransferEncoding && (length != nil || chunkedCount != 1 || head.version == .http10)
+        let isAmbiguous: Bool =
+            hasTransferEncoding && (length != nil || chunkedCount != 1 || namesIdentity || head.version == .http10)
         if isAmbiguous, role == .request {
             throw .malformed("The request's Transfer-Encoding makes its length unclear")
         }
@@ -65,7 +67,9 @@ struct FramingFields {
     private mutating func noteCoding(_ item: UnsafeRawBufferPointer) {
         if item.equalsIgnoringCase("chunked") {
             chunkedCount += 1
-        } else if !item.isEmpty, !item.equalsIgnoringCase("identity") {
+        } else if item.equalsIgnoringCase("identity") {
+            namesIdentity = true
+        } else if !item.isEmpty {
             unknownCoding = String(fieldBytes: item)
         }
     }

@@ -94,7 +94,8 @@ package struct HTTP1Decoder {
             let reason: String = "The body has no stated length, and TLS ended without close_notify"
             throw FerryError(.truncatedBody, "\(reason), so the \(bodyCount) bytes that came may not be all")
         case .startLine, .headers:
-            let moment: String = hasBegun ? "in the middle of the header fields" : "without a reply"
+            let awaited: String = isStrict ? "request" : "reply"
+            let moment: String = hasBegun ? "in the middle of the header fields" : "without a \(awaited)"
             throw FerryError(.connectionLost, "The \(peer) closed the connection \(moment)")
         default:
             throw truncation(because: "the \(peer) closed the connection")
@@ -110,6 +111,10 @@ package struct HTTP1Decoder {
 
     private mutating func takeLine(from input: inout UnsafeRawBufferPointer) throws(FerryError) -> Event? {
         guard let start = input.baseAddress else { return nil }
+        // A TLS handshake may hold no line's end, and its sender would wait for ever.
+        if isStrict, phase == .startLine, partialLine.isEmpty, !input[0].isTokenByte, input[0] != 0x0D {
+            throw .malformed("The request is not HTTP/1; check the port and the scheme")
+        }
         let searched: Int = min(input.count, budget)
         guard let newline = memchr(start, 0x0A, searched) else {
             partialLine.append(contentsOf: input.head(searched))

@@ -14,7 +14,12 @@ package struct HTTP1Encoder {
     }
 
     package mutating func writeStatusLine(_ status: FerryStatus) {
-        write("HTTP/1.1 \(status.code) \(status.reason.printable)\r\n")
+        let reason: String = status.reason
+        write("HTTP/1.1 ")
+        write(String(status.code))
+        bytes.append(0x20)
+        write(reason.utf8.allSatisfy { $0 >= 0x20 && $0 < 0x7F } ? reason : reason.printable)
+        endLine()
     }
 
     package mutating func writeField(_ name: String, _ value: String) {
