@@ -57,9 +57,11 @@ let package = Package(
 
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
         tests("FerryBytesTests", ["FerryBytes"]),
+        tests("FerryCodecTests", ["FerryCore", "FerryHTTP"]),
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
         tests("FerryServerTests", ["FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
+        tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
         tests("TestSupportTests", []),
     ]
 )

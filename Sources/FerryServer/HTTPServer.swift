@@ -5,7 +5,7 @@ import Glibc
 /// Serves HTTP on one address, until it is shut down.
 ///
 /// ```swift
-/// let server = try await HTTPServer(at: .ip(loopback, port: 0)) { request in
+/// let server = try await HTTPServer(at: .loopback(port: 0)) { request in
 ///     ServerResponse(body: .data(try await request.body.collect(upTo: 1 << 20)))
 /// }
 /// ```
@@ -45,7 +45,11 @@ package final class HTTPServer {
         listener = try Listener(at: address)
         self.address = listener.address
         Task {
-            while let stream = try? await self.listener.accept() { self.admit(stream) }
+            while let stream = try? await self.listener.accept() {
+                self.admit(stream)
+                // A flood of connections must not keep the loop from those that it has.
+                await Task.yield()
+            }
         }
     }
 

@@ -4,8 +4,6 @@ import FerryTesting
 import Foundation
 import TestSupport
 
-let loopback = FerryIPAddress("127.0.0.1")!
-
 @discardableResult
 func curl(_ arguments: String..., input: Data = Data()) async throws -> ProcessResult {
     try await ChildProcess.run("curl", ["-q", "-sS", "--max-time", "50"] + arguments, input: input)
@@ -21,7 +19,7 @@ final class RawClient {
     let socket: AsyncSocket
 
     init(port: Int) async throws {
-        socket = AsyncSocket(try await SocketStream.connect(toFirstOf: [.ip(loopback, port: UInt16(port))]))
+        socket = AsyncSocket(try await SocketStream.connect(toFirstOf: [.loopback(port: UInt16(port))]))
     }
 
     convenience init(port: Int, sending text: String) async throws {

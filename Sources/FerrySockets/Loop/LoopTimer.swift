@@ -30,6 +30,8 @@ package final class LoopTimer {
 @LoopActor
 final class TimerHeap {
     private var heap: [LoopTimer] = []
+    /// No timer wakes before this, so that one set for the past by its own handler waits for the next turn.
+    private var latestFiring: Uptime = Uptime(nanoseconds: 0)
 
     nonisolated init() {}
 
@@ -38,6 +40,7 @@ final class TimerHeap {
     func fireDue() {
         guard !heap.isEmpty else { return }
         let now: Uptime = .now
+        latestFiring = now
         while let timer = heap.first, timer.wakeTime < now {
             remove(timer)
             if timer.deadline > now {
@@ -50,7 +53,7 @@ final class TimerHeap {
     }
 
     fileprivate func advance(_ timer: LoopTimer, to time: Uptime) {
-        timer.wakeTime = time
+        timer.wakeTime = max(time, latestFiring)
         if timer.position == nil { heap.append(timer) }
         settle(timer, from: timer.position ?? heap.count - 1)
     }

@@ -9,6 +9,12 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
 
     private static let maximumPathLength: Int = MemoryLayout.size(ofValue: sockaddr_un().sun_path) - 1
 
+    /// A port on 127.0.0.1.
+    package static func loopback(port: UInt16) -> SocketAddress {
+        guard let address = FerryIPAddress(bytes: [127, 0, 0, 1]) else { preconditionFailure("Any four bytes will do") }
+        return .ip(address, port: port)
+    }
+
     /// Reads an IPv4 or IPv6 address that the system gave.
     package init?(_ address: UnsafePointer<sockaddr>) {
         let raw: UnsafeRawPointer = UnsafeRawPointer(address)
@@ -53,6 +59,10 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
         if case .unix(let path) = self, !(1...Self.maximumPathLength).contains(path.utf8.count) {
             throw FerryError(
                 code, "A Unix socket's path has 1 to \(Self.maximumPathLength) bytes, unlike \(path.quoted)")
+        }
+        // The kernel would stop at the NUL, and reach another socket than the one that was named.
+        if case .unix(let path) = self, path.utf8.first != 0, path.utf8.contains(0) {
+            throw FerryError(code, "The Unix socket's path \(path.quoted) holds a NUL")
         }
         let family: Int32 = withSystemAddress { address, _ in Int32(address.pointee.sa_family) }
         let descriptor: Int32 = socket(

@@ -18,20 +18,25 @@ enum CertificateFile {
     /// At least one certificate. `name` starts the message of an error.
     static func certificates(in data: Data, named name: String) throws(FerryError) -> [CertificateHandle] {
         guard data.count <= sizeLimit else { throw FerryError(.invalidConfiguration, "\(name) exceeds 64 MiB") }
-        if let certificate = withSource(data, { d2i_X509_bio($0, nil) }) {
-            return [CertificateHandle(owning: certificate)]
+        var certificates: [CertificateHandle] = []
+        var isWhole: Bool = withSource(data) { source in
+            while let certificate = d2i_X509_bio(source, nil) {
+                certificates.append(CertificateHandle(owning: certificate))
+                if BIO_ctrl_pending(source) <= 2 { return true }  // An editor may have added a line's end.
+            }
+            return false
         }
-        ERR_clear_error()
-        let text: Data = tidiedPEM(data)
-        let certificates: [CertificateHandle] = withSource(text) { source in
-            Array(
-                AnyIterator {
-                    PEM_read_bio_X509_AUX(source, nil, { _, _, _, _ in -1 }, nil).map(CertificateHandle.init)
-                })
+        if certificates.isEmpty {
+            ERR_clear_error()
+            withSource(tidiedPEM(data)) { source in
+                while let certificate = PEM_read_bio_X509_AUX(source, nil, { _, _, _, _ in -1 }, nil) {
+                    certificates.append(CertificateHandle(owning: certificate))
+                }
+            }
+            isWhole = ferry_error_reason(ERR_peek_last_error()) == PEM_R_NO_START_LINE
         }
-        let ranOut: Bool = ferry_error_reason(ERR_peek_last_error()) == PEM_R_NO_START_LINE
         let error: OpenSSLError = .take()
-        guard ranOut || text.isEmpty else {
+        guard isWhole else {
             let message: String = "\(name) is damaged at certificate \(certificates.count + 1): \(error.reason)"
             throw FerryError(.invalidConfiguration, message)
         }
@@ -41,13 +46,26 @@ enum CertificateFile {
         return certificates
     }
 
-    /// PEM is ASCII, so dropping all else undoes UTF-16, byte order marks and no-break spaces alike.
+    /// Puts each marker and each run of Base64 on a line of its own, however they were joined, indented or escaped.
     static func tidiedPEM(_ data: Data) -> Data {
-        let ascii: String = String(decoding: data.filter { $0 != 0 && $0 < 0x80 }, as: UTF8.self)
-        // Files joined without a final newline put two markers on one line.
-        let lines: [Substring] = ascii.replacing("----------", with: "-----\n-----").split(whereSeparator: \.isNewline)
-        let trimmed: [Substring] = lines.map { $0.drop(while: \.isWhitespace) }.filter { !$0.isEmpty }
-        return Data(trimmed.map { $0 + "\n" }.joined().utf8)
+        // PEM is ASCII, so dropping all else undoes UTF-16 and byte order marks. 0xA0 ends a no-break space.
+        let ascii: [UInt8] = data.compactMap { $0 == 0xA0 ? 0x20 : $0 != 0 && $0 < 0x80 ? $0 : nil }
+        var text: String = ""
+        for bytes in ascii.split(whereSeparator: { $0 == 0x0A || $0 == 0x0D }) {
+            // A certificate that was commented out stays untrusted.
+            guard bytes.first(where: { !$0.isSpaceOrTab }) != UInt8(ascii: "#") else { continue }
+            let line: String = String(decoding: bytes, as: UTF8.self)
+            guard bytes.contains(where: { $0 <= 0x20 || $0 == UInt8(ascii: "-") || $0 == UInt8(ascii: "\\") }) else {
+                text += line + "\n"
+                continue
+            }
+            for part in line.replacing("\\r", with: " ").replacing("\\n", with: " ").split(separator: "-----") {
+                let words: [Substring] = part.split(whereSeparator: \.isWhitespace)
+                let isMarker: Bool = line.contains("-----") && (part.hasPrefix("BEGIN") || part.hasPrefix("END"))
+                text += isMarker ? "-----\(words.joined(separator: " "))-----\n" : words.map { $0 + "\n" }.joined()
+            }
+        }
+        return Data(text.utf8)
     }
 
     /// Lends `data` to OpenSSL as a `BIO`.

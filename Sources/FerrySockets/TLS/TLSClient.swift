@@ -58,7 +58,8 @@ package final class TLSClient {
         // Certificates name hosts without the final dot. To OpenSSL a leading dot means any subdomain.
         let name: String = host.hasSuffix(".") ? String(host.dropLast()) : host
         SSL_set_hostflags(connection, UInt32(X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS))
-        return !name.isEmpty && !name.hasPrefix(".") && ferry_set_server_name(connection, name) == 1
+        return !name.isEmpty && !name.hasPrefix(".") && !name.utf8.contains(0)
+            && ferry_set_server_name(connection, name) == 1
             && SSL_set1_host(connection, name) == 1
     }
 

@@ -66,8 +66,7 @@ public final class FaultyServer: Sendable {
             return try await Performance(on: socket, upload: nil).play(script)
         }
         configuration.onDisconnect = { _ in recorder.update { $0.openCount -= 1 } }
-        guard let loopback = FerryIPAddress("127.0.0.1") else { throw FerryError(.cannotListen, "There is no IPv4") }
-        let address: SocketAddress = options.unixSocket.map { .unix(path: $0) } ?? .ip(loopback, port: options.port)
+        let address: SocketAddress = options.unixSocket.map { .unix(path: $0) } ?? .loopback(port: options.port)
         self.recorder = recorder
         certificate = configuration.identity?.certificatePEM
         server = try await HTTPServer(at: address, configuration: configuration) { request in

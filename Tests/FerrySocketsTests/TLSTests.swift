@@ -1,0 +1,149 @@
+import FerryCore
+import FerrySockets
+import Foundation
+import TestSupport
+import Testing
+
+func client(trusting roots: FerryTLSConfiguration.Roots, verifies: Bool = true) -> TLSClient {
+    var configuration = FerryTLSConfiguration()
+    (configuration.roots, configuration.verifiesServer) = (roots, verifies)
+    return TLSClient(configuration: configuration)
+}
+
+/// Two ends of a TLS connection, both ours.
+@LoopActor
+func securePair(
+    _ identity: TLSIdentity? = nil, roots: FerryTLSConfiguration.Roots? = nil, offering offer: [String] = []
+) async throws -> (AsyncSocket, AsyncSocket) {
+    let identity = try identity ?? .loopback()
+    let (near, far) = try await socketPair()
+    let accepting = Task {
+        AsyncSocket(try await TLSServer(identity: identity, protocols: ["b", "a"]).secure(far.detach()))
+    }
+    let stream = try await client(trusting: roots ?? .data(identity.certificatePEM))
+        .secure(near.detach(), host: "localhost", port: 1, protocols: offer)
+    return (AsyncSocket(stream), try await accepting.value)
+}
+
+extension TLSClient {
+    /// Makes one request on 127.0.0.1, whatever `host` is, and gives the stream, closed.
+    @discardableResult
+    func visit(port: Int, as host: String = "localhost") async throws -> TLSStream {
+        let plain = try await SocketStream.connect(toFirstOf: [.loopback(port: UInt16(port))])
+        let stream = try await secure(plain, host: host, port: port, protocols: ["http/1.1"])
+        let socket = AsyncSocket(stream)
+        defer { socket.close() }
+        try await socket.write(Data("GET / HTTP/1.0\r\n\r\n".utf8))
+        #expect(try await socket.readToEnd().starts(with: "HTTP/1.1 ".utf8))
+        return stream
+    }
+}
+
+@LoopActor
+@Suite struct TLSTests {
+    @Test(arguments: [
+        (TestPKI.Leaf.good, nil), (.behindIntermediate, nil), (.expired, FerryError.Code.certificateExpired),
+        (.notYetValid, .certificateNotYetValid), (.wrongHost, .certificateWrongHost),
+        (.selfSigned, .certificateUntrusted), (.missingIntermediate, .certificateUntrusted),
+        (.client, .certificateUntrusted),
+    ])
+    func judgesACertificate(leaf: TestPKI.Leaf, code: FerryError.Code?) async throws {
+        let nginx = try await Nginx(certificate: leaf)
+        let host = leaf == .client ? "client" : "localhost"
+        let error = try await failure {
+            try await client(trusting: .file(nginx.pki.ca)).visit(port: nginx.port(.tls), as: host)
+        }
+        #expect(error?.code == code)
+        try await client(trusting: .file(nginx.pki.unrelatedCA), verifies: false).visit(port: nginx.port(.tls))
+    }
+
+    @Test func matchesNamesAndAddressesAndSendsOnlyNames() async throws {
+        let nginx = try await Nginx()
+        let (client, port) = (client(trusting: .file(nginx.pki.ca)), nginx.port(.tls))
+        for host in ["a.ferry.test.", "127.0.0.1", "::1"] { try await client.visit(port: port, as: host) }
+        let names = try await nginx.accessLog(atLeast: 3).map(\.serverName)
+        #expect(names == ["a.ferry.test", "", ""])
+        for host in ["ferry.test", "a.b.ferry.test", "127.0.0.2", "localhost.test"] {
+            #expect(try await failure { try await client.visit(port: port, as: host) }?.code == .certificateWrongHost)
+        }
+        for host in [".ferry.test", "", "localhost\0.test"] {
+            #expect(try await failure { try await client.visit(port: port, as: host) }?.code == .invalidURL)
+        }
+    }
+
+    @Test(arguments: ["TLSv1.2", "TLSv1.3"])
+    func resumesASessionWithTheSameServerOnly(version: String) async throws {
+        let nginx = try await Nginx(server: "ssl_protocols \(version);")
+        let client = client(trusting: .file(nginx.pki.ca))
+        for host in ["localhost", "localhost", "localhost", "a.ferry.test"] {
+            #expect(try await client.visit(port: nginx.port(.tls), as: host).version == version)
+        }
+        #expect(try await nginx.accessLog(atLeast: 4).map(\.tlsSessionWasReused) == [false, true, true, false])
+    }
+
+    @Test(arguments: [
+        (Nginx.Listener.http2, ["h2", "http/1.1"], "h2" as String?), (.tls, ["h2", "http/1.1"], "http/1.1"),
+        (.http2, [], nil),
+    ])
+    func negotiatesAProtocol(listener: Nginx.Listener, offer: [String], choice: String?) async throws {
+        let nginx = try await Nginx()
+        let plain = try await SocketStream.connect(toFirstOf: [.loopback(port: UInt16(nginx.port(listener)))])
+        let stream = try await client(trusting: .file(nginx.pki.ca)).secure(
+            plain, host: "localhost", port: 1, protocols: offer)
+        #expect(stream.applicationProtocol == choice)
+        stream.close()
+    }
+
+    @Test func saysWhenThePeerSpeaksNoTLSOrHangsUp() async throws {
+        let nginx = try await Nginx()
+        let client = client(trusting: .file(nginx.pki.ca))
+        #expect(
+            try await failure { try await client.visit(port: nginx.port(.plain)) }?.message.contains("speak TLS")
+                == true)
+        let near = try await socketPair().0
+        let error = try await failure {
+            try await client.secure(near.detach(), host: "localhost", port: 1, protocols: [])
+        }
+        #expect(error?.message == "The peer closed the connection during the TLS handshake")
+    }
+
+    @Test func cancellingAHandshakeClosesTheSocket() async throws {
+        let (near, far) = try await socketPair()
+        let roots = try await TestPKI.shared.ca
+        let handshake = Task {
+            try await client(trusting: .file(roots)).secure(near.detach(), host: "localhost", port: 1, protocols: [])
+        }
+        _ = try await far.read()
+        handshake.cancel()
+        await #expect(throws: CancellationError.self) { try await handshake.value }
+        #expect(try await far.read(timeout: .seconds(30)) == nil)
+    }
+
+    @Test func aDamagedRecordIsAnErrorAfterTheGoodOnes() async throws {
+        let (near, far) = try await securePair()
+        try await far.write(Data("good".utf8))
+        let forged: [UInt8] = [23, 3, 3, 0, 32] + Array(repeating: 0, count: 32)
+        #expect(try forged.withUnsafeBytes { try far.stream.socket.write($0) } == forged.count)
+        #expect(try await near.read(exactly: 4) == Data("good".utf8))
+        #expect(try await failure { try await near.read(timeout: .seconds(30)) }?.code == .tlsFailed)
+        far.close()
+    }
+
+    @Test func ourServerChoosesItsOwnFavouriteProtocolOrRefuses() async throws {
+        #expect(try await (securePair(offering: ["a", "b"]).0.stream as? TLSStream)?.applicationProtocol == "b")
+        #expect(try await failure { try await securePair(offering: ["c"]) }?.code == .tlsFailed)
+    }
+
+    @Test func anIdentityNeedsItsOwnUnencryptedKey() async throws {
+        let pki = try await TestPKI.shared
+        let chain = try Data(contentsOf: pki.certificate(.client))
+        for (key, words) in [
+            (pki.key(.good), "does not belong"), (pki.encryptedClientKey, "unencrypted"), (pki.ca, "key"),
+        ] {
+            let error = try await failure {
+                try TLSIdentity(certificateChain: chain, privateKey: Data(contentsOf: key))
+            }
+            #expect(error?.code == .invalidConfiguration && error?.message.contains(words) == true)
+        }
+    }
+}
