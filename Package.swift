@@ -34,6 +34,7 @@ let package = Package(
         .library(name: "FerryBytes", targets: ["FerryBytes"]),
         .library(name: "FerryCore", targets: ["FerryCore"]),
         .library(name: "FerryTesting", targets: ["FerryTesting"]),
+        .executable(name: "ferry", targets: ["FerryCLI"]),
         .executable(name: "ferry-bench", targets: ["FerryBench"]),
     ],
     targets: [
@@ -45,6 +46,7 @@ let package = Package(
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
         module("FerryTesting", ["FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
 
+        .executableTarget(name: "FerryCLI", dependencies: ["Ferry"], swiftSettings: settings),
         client("FerryBench", in: "Benchmarks", ["Ferry"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),

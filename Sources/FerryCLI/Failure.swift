@@ -1,0 +1,53 @@
+import Ferry
+
+/// An error as the user meets it: one line with the cause and what to try, and an exit status.
+struct Failure: Error {
+    /// curl's numbers.
+    enum Status: Int32 {
+        case other = 1
+        case usage = 2
+        case badURL = 3
+        case hostNotFound = 6
+        case cannotConnect = 7
+        case cutShort = 18
+        case httpStatus = 22
+        case cannotWrite = 23
+        case timedOut = 28
+        case tooManyRedirects = 47
+        case certificate = 60
+        case badEncoding = 61
+        case pin = 90
+        /// What a shell reports for any program whose reader has gone.
+        case closedPipe = 141
+    }
+
+    let status: Status
+    /// Nil if there is nothing to say, or it has been said.
+    private let line: String?
+
+    init(_ cause: String, advice: String? = nil, status: Status = .other) {
+        self.status = status
+        line = advice.map { "\(cause). \($0)." } ?? cause
+    }
+
+    /// Ends the command without a word.
+    init(quietly status: Status) { (self.status, line) = (status, nil) }
+
+    init(_ error: any Error) {
+        switch error {
+        case let failure as Failure: self = failure
+        case let error as FerryError:
+            let (status, advice): (Status, String?) = error.verdict
+            self.init(error.description, advice: advice, status: status)
+        default: self.init("\(error)")
+        }
+    }
+
+    static func usage(_ cause: String, advice: String? = nil) -> Failure {
+        Failure(cause, advice: advice, status: .usage)
+    }
+
+    func report() {
+        if let line { Console.shared.error(line, overridesSilence: status == .usage) }
+    }
+}

@@ -1,0 +1,36 @@
+import Ferry
+
+extension FerryError {
+    /// The exit status for this error, and what the user can try.
+    var verdict: (status: Failure.Status, advice: String?) {
+        switch code {
+        case .invalidURL: (.badURL, "Write it as https://host/path")
+        case .unsupportedScheme: (.other, "Check the start of the URL")
+        case .invalidHeader, .invalidRequest: (.usage, "Check the flags that make the request")
+        case .hostNotFound: (.hostNotFound, "Check the name's spelling, and your network")
+        case .cannotConnect: (.cannotConnect, "Check the address, and that the server is running")
+        case .connectionLost, .requestRefused:
+            (.other, mayHaveReachedServer ? "Try again if the request is safe to repeat" : "Try again")
+        case .connectTimedOut: (.timedOut, "Check the address, or raise --connect-timeout")
+        case .idleTimedOut: (.timedOut, "Try again, or raise --idle-timeout")
+        case .totalTimedOut: (.timedOut, "Try again, or raise --max-time")
+        case .tlsFailed: (.other, "Check that this port speaks HTTPS")
+        case .certificateUntrusted: (.certificate, "If you trust its issuer, name that with --cacert")
+        case .certificateExpired, .certificateNotYetValid:
+            (.certificate, "Check this machine's clock, or tell the server's owner")
+        case .certificateWrongHost: (.certificate, "Use a name that the certificate lists")
+        case .malformedMessage: (.other, "Check that this port speaks HTTP, and the URL's scheme")
+        case .truncatedBody: (.cutShort, "Try again")
+        case .decompressionFailed: (.badEncoding, "Try --no-compressed")
+        case .tooManyRedirects: (.tooManyRedirects, "See the hops with -v, or raise --max-redirs")
+        case .invalidRedirect: (.other, "See the redirect with -i --no-location")
+        case .unacceptableStatus: (.httpStatus, "To read the reply, use 'ferry get --no-fail'")
+        case .bodyAlreadyRead: (.other, "Send it from a file, which can be read twice")
+        case .cannotReadFile: (.other, "Check the path and its permissions")
+        case .cannotWriteFile: (.cannotWrite, "Check the folder and its permissions")
+        case .diskFull: (.cannotWrite, "Free some space, or write somewhere else")
+        case .systemLimitReached: (.other, "Check the limits that 'ulimit -a' shows")
+        default: (.other, nil)
+        }
+    }
+}

@@ -1,0 +1,45 @@
+import Ferry
+import FoundationEssentials
+
+/// Takes one URL's response to its destination.
+struct Delivery: Sendable {
+    private let request: FerryRequest
+    private let sink: Sink
+    private let heads: HeadLog
+    private let arguments: Arguments
+
+    /// Opens the destination, so that one which cannot be written costs no request.
+    init(of request: FerryRequest, to destination: Destination, heads: HeadLog, _ arguments: Arguments) throws {
+        (self.request, self.heads, self.arguments) = (request, heads, arguments)
+        sink = try destination.open(for: request.url, arguments)
+    }
+
+    func run(in session: FerrySession) async throws {
+        defer { sink.discard() }
+        heads.startLoad()
+        let task: FerryTask<Void> = session.streamTask(for: request) { try await write($0) }
+        task.resume()
+        // A bar would be drawn across content that goes to the same screen.
+        guard arguments.showsProgress, !sink.isTerminal else { return try await task.value }
+        try await ProgressBars.shared.value(of: task, label: sink.name ?? request.url.lastPathComponent)
+    }
+
+    private func write(_ response: FerryResponse<FerryBody>) async throws {
+        let head: Data = try heads.record(final: response)
+        if arguments[.include] || arguments[.head] { try sink.write(head) }
+        if arguments[.fail], !arguments[.failWithBody] { try check(response) }
+        for try await chunk in response.body { try sink.write(chunk) }
+        // "Not Modified" says that the file which is there is the good one.
+        if response.status != 304 || arguments[.head] { try sink.commit() }
+        if arguments[.failWithBody] { try check(response) }
+    }
+
+    private func check(_ response: FerryResponse<FerryBody>) throws {
+        do {
+            try response.replacingBody(with: Data()).validated(accepting: 0..<400)
+        } catch {
+            let advice: String? = arguments[.failWithBody] ? nil : "To see its reply, add --no-fail"
+            throw Failure("\(error)", advice: advice, status: .httpStatus)
+        }
+    }
+}

@@ -1,0 +1,63 @@
+import Ferry
+import FoundationEssentials
+
+extension Flag {
+    static let output: Flag = Flag(
+        "output", "o", value: .file, help: "Write to FILE, which changes only once it is whole. Give one for each URL")
+    static let remoteName: Flag = Flag("remote-name", "O", help: "Like -o, with the name at the end of the URL")
+    static let remoteNameAll: Flag = Flag("remote-name-all", help: "Use -O for every URL that has no -o")
+    static let outputDirectory: Flag = Flag("output-dir", value: .directory, help: "Put the files of -o and -O here")
+    static let createDirectories: Flag = Flag("create-dirs", help: "Make the folders that those files need")
+    static let include: Flag = Flag("include", "i", help: "Write the response's head before its body")
+    static let dumpHeader: Flag = Flag("dump-header", "D", value: .file, help: "Write the responses' heads to FILE")
+    static let buffer: Flag = Flag("no-buffer", "N", help: "No effect: what comes is always written at once")
+}
+
+/// Where the flags send one URL's content.
+enum Destination {
+    /// Standard output, for want of a flag.
+    case unspecified
+    case path(String)
+    case remoteName
+
+    static let flags: FlagGroup = FlagGroup(
+        "Output",
+        [.output, .remoteName, .remoteNameAll, .outputDirectory, .createDirectories, .include, .dumpHeader, .buffer])
+
+    /// Pairs each `-o` and `-O` with a URL, in order.
+    static func list(for count: Int, _ arguments: Arguments) throws(Failure) -> [Destination] {
+        let given: [Destination] = arguments.uses(of: .output, .remoteName).map { use in
+            use.flag == .output ? .path(use.text) : use.isNegated ? .unspecified : .remoteName
+        }
+        if given.count > count { Console.shared.warn("There are more -o and -O flags than URLs") }
+        let rest: Destination = arguments[.remoteNameAll] ? .remoteName : .unspecified
+        return (0..<count).map { $0 < given.count ? given[$0] : rest }
+    }
+
+    func open(for url: URL, _ arguments: Arguments) throws -> Sink {
+        var path: String
+        switch self {
+        case .unspecified: return Sink(.standard, refusesBinary: Output.standard.isTerminal)
+        case .path("-"): return Sink(.standard)
+        case .path(let given): path = given
+        case .remoteName: path = try Self.name(in: url)
+        }
+        if let folder = arguments.value(.outputDirectory), !path.hasPrefix("/") { path = "\(folder)/\(path)" }
+        if arguments[.createDirectories] {
+            // If this fails, so does opening the file, with the reason.
+            let folder: URL = URL(typedPath: path).deletingLastPathComponent()
+            try? FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+        }
+        return try Sink(path: path)
+    }
+
+    /// As in curl, the name stays percent-encoded, and the server has no say in it.
+    private static func name(in url: URL) throws(Failure) -> String {
+        let name: Substring? = url.path(percentEncoded: true).split(separator: "/", omittingEmptySubsequences: false)
+            .last
+        guard let name, !["", ".", ".."].contains(name) else {
+            throw Failure("The URL ends in no file name for -O", advice: "Give one with -o", status: .cannotWrite)
+        }
+        return String(name)
+    }
+}

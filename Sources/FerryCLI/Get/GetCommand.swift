@@ -1,0 +1,83 @@
+import Ferry
+import FoundationEssentials
+
+extension Command {
+    static var get: Command {
+        Command(
+            name: "get", summary: "Load URLs to standard output or to files", operands: ["[URL...]"],
+            details: [
+                """
+                Flags are spelled and mean as curl's. Unlike curl, it follows redirects, decompresses, and fails on \
+                4xx and 5xx unless told otherwise. Several URLs share a session and are loaded in order.
+                """
+            ],
+            examples: [
+                "ferry get https://example.com/",
+                "ferry get -o logo.png https://example.com/logo.png",
+                #"ferry get --json '{"text":"Ahoy"}' https://example.com/notes"#,
+            ],
+            flagGroups: [Get.flags, Destination.flags] + Get.options.map { $0.flags },
+            action: { try await Get(arguments: $0).run() })
+    }
+}
+
+extension Flag {
+    static let url: Flag = Flag("url", value: .text("URL"), help: "Another way to give a URL")
+    static let fail: Flag = Flag("fail", "f", isOnByDefault: true, help: "Fail on 4xx and 5xx, without the body")
+    static let failWithBody: Flag = Flag("fail-with-body", help: "Fail on 4xx and 5xx, after writing the body")
+    static let failEarly: Flag = Flag("fail-early", help: "Stop at the first URL that fails")
+}
+
+/// One run of `ferry get`.
+struct Get {
+    static let flags: FlagGroup = FlagGroup("URLs", [.url, .fail, .failWithBody, .failEarly])
+    static let options: [any LoadOptions.Type] = [ContentOptions.self] + Loader.commonOptions
+
+    let arguments: Arguments
+
+    func run() async throws {
+        let addresses: [String] = addresses
+        guard !addresses.isEmpty else { throw Failure.usage("No URL was given", advice: "See 'ferry get --help'") }
+        let destinations: [Destination] = try Destination.list(for: addresses.count, arguments)
+        let uploads: [String] = arguments.values(.uploadFile)
+        guard uploads.count <= addresses.count else {
+            throw Failure.usage("There are more -T flags than URLs", advice: "Give each file a URL")
+        }
+        let heads: HeadLog = try HeadLog(arguments)
+        let loader: Loader = try await Loader(arguments, options: Self.options) {
+            if heads.isWanted { $0.hopMiddleware.append(heads) }
+        }
+
+        var lastFailure: Failure?
+        for (index, address) in addresses.enumerated() {
+            do {
+                let upload: String? = index < uploads.count ? uploads[index] : nil
+                let request: FerryRequest = try request(for: try URL(typed: address), uploading: upload, by: loader)
+                try await Delivery(of: request, to: destinations[index], heads: heads, arguments).run(
+                    in: loader.session)
+            } catch {
+                let failure: Failure = Task.isCancelled ? Failure(quietly: .other) : Failure(error)
+                failure.report()
+                lastFailure = failure
+                if arguments[.failEarly] || Task.isCancelled || [.closedPipe, .usage].contains(failure.status) {
+                    break
+                }
+            }
+        }
+        try await loader.finish()
+        try heads.finish()
+        if let lastFailure { throw Failure(quietly: lastFailure.status) }
+    }
+
+    /// The operands and the values of `--url`, in the order of the command line.
+    private var addresses: [String] {
+        var addresses: [String] = arguments.operands
+        for use in arguments.uses(of: .url).reversed() { addresses.insert(use.text, at: use.position) }
+        return addresses
+    }
+
+    private func request(for url: URL, uploading path: String?, by loader: Loader) throws -> FerryRequest {
+        guard let path else { return try loader.request(for: url) }
+        return try loader.request(for: url.completed(withNameOf: path), method: .put, body: Source(path: path).body)
+    }
+}

@@ -1,0 +1,52 @@
+import Ferry
+import FoundationEssentials
+
+/// The values of `-d` and its kin, joined as curl joins them.
+struct PostData {
+    private static let at: UInt8 = UInt8(ascii: "@")
+
+    private let pieces: [Arguments.Use]
+
+    init(_ pieces: [Arguments.Use]) { self.pieces = pieces }
+
+    func body() async throws -> FerryBody {
+        // A lone file needs no memory. A pipe does, so that it has a length and can be sent again.
+        if pieces.count == 1, let piece = pieces.first, piece.flag == .dataBinary, piece.bytes.first == Self.at {
+            let file: FerryBody = try await Self.source(piece.bytes.dropFirst(), of: piece.flag).body.prepared()
+            return file.length != nil ? file : .data(try await file.collect(upTo: 1 << 30))
+        }
+        return .data(try await bytes())
+    }
+
+    func bytes() async throws -> Data {
+        var whole: Data = Data()
+        for piece in pieces {
+            if !whole.isEmpty, piece.flag != .jsonBody { whole.append(UInt8(ascii: "&")) }
+            whole.append(try await Self.content(of: piece))
+        }
+        return whole
+    }
+
+    private static func content(of piece: Arguments.Use) async throws -> Data {
+        if piece.flag == .dataURLEncode { return try await encoded(piece.bytes) }
+        guard piece.flag != .dataRaw, piece.bytes.first == at else { return Data(piece.bytes) }
+        let file: Source = try source(piece.bytes.dropFirst(), of: piece.flag)
+        if piece.flag == .dataBinary { return try await file.data() }
+        let text: Data = try await file.textData()
+        return piece.flag == .jsonBody ? text : Data(text.withUnsafeBytes { $0.filter { $0 != 0x0A && $0 != 0x0D } })
+    }
+
+    private static func encoded(_ bytes: [UInt8]) async throws -> Data {
+        guard let mark = bytes.firstIndex(of: UInt8(ascii: "=")) ?? bytes.firstIndex(of: at) else {
+            return Data(URL.escaping(bytes, space: "+").utf8)
+        }
+        let rest: ArraySlice<UInt8> = bytes[(mark + 1)...]
+        let value: Data = bytes[mark] == at ? try await source(rest, of: .dataURLEncode).data() : Data(rest)
+        return Data(bytes[..<mark]) + Data(((mark > 0 ? "=" : "") + URL.escaping(value, space: "+")).utf8)
+    }
+
+    private static func source(_ name: ArraySlice<UInt8>, of flag: Flag) throws(Failure) -> Source {
+        guard !name.isEmpty else { throw .usage("\(flag.spelling) has no file name after its @") }
+        return Source(path: try FlagParser.text(name, of: "The path after \(flag.spelling)"))
+    }
+}

@@ -1,0 +1,42 @@
+import Ferry
+import FoundationEssentials
+
+/// Tells of every request and response, for `-v`.
+struct HopReporter: FerryMiddleware {
+    func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
+        report(">", "\(request.method) \(Self.hidingSecrets(in: request.url))", request.headers)
+        let response: FerryResponse<FerryBody> = try await next.send(request)
+        if let timeline = response.exchange?.timeline, let connection = timeline.connection {
+            let verb: String = timeline.isConnectionReused ? "Reused the connection" : "Connected"
+            Console.shared.note(
+                "* \(verb) to \(connection.remoteAddress)\(connection.tlsVersion.map { " with \($0)" } ?? "")")
+        }
+        report("<", response.statusLine, response.headers)
+        return response
+    }
+
+    private func report(_ mark: String, _ firstLine: String, _ headers: FerryHeaders) {
+        Console.shared.note("\(mark) \(firstLine)")
+        for field in headers { Console.shared.note("\(mark) \(field.name): \(Self.shownValue(of: field))") }
+        Console.shared.note(mark)
+    }
+
+    private static func shownValue(of field: FerryHeaders.Field) -> String {
+        if FerryHeaders.isSecret(field.name) { return "<hidden>" }
+        guard ["location", "referer"].contains(field.name.lowercased()) else { return field.value }
+        return URL(lenient: field.value.utf8).map(hidingSecrets) ?? "<hidden>"
+    }
+
+    /// Keeps the names in the query, which help in following a chain of redirects.
+    private static func hidingSecrets(in url: URL) -> String {
+        let names: [String] = (url.query(percentEncoded: true) ?? "").split(separator: "&").map { item in
+            (item.firstIndex(of: "=").map { String(item[...$0]) } ?? "") + "<hidden>"
+        }
+        return (url.withoutSecrets?.absoluteString ?? "") + (names.isEmpty ? "" : "?" + names.joined(separator: "&"))
+    }
+}
+
+extension FerryResponse {
+    /// Such as "HTTP/1.1 200 OK". HTTP/2 has no reason phrase.
+    var statusLine: String { version == .http2 ? "HTTP/2 \(status.code) " : "\(version ?? .http11) \(status)" }
+}

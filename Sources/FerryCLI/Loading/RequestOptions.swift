@@ -1,0 +1,98 @@
+import Ferry
+import FoundationEssentials
+
+extension Flag {
+    static let request: Flag = Flag("request", "X", value: .text("METHOD"), help: "Use this method")
+    static let header: Flag = Flag(
+        "header", "H", value: .text("LINE"),
+        help: "Send 'Name: value'. 'Name:' removes a header, 'Name;' sends it empty, and @FILE reads one a line")
+    static let userAgent: Flag = Flag("user-agent", "A", value: .text("NAME"), help: "Send this User-Agent")
+    static let referer: Flag = Flag(
+        "referer", "e", value: .text("URL"), help: "Send this Referer. With ';auto' at its end, redirects update it")
+    static let compressed: Flag = Flag(
+        "compressed", isOnByDefault: true, help: "Ask for gzip, deflate, brotli or zstd, and decode it")
+    static let globOff: Flag = Flag("globoff", "g", help: "No effect: {} and [] in a URL are never patterns")
+}
+
+/// The method and the header fields.
+struct RequestOptions: LoadOptions {
+    static let flags: FlagGroup = FlagGroup(
+        "Request", [.request, .header, .userAgent, .referer, .compressed, .globOff])
+
+    private let method: FerryMethod?
+    private let decompresses: Bool
+    private var headers: FerryHeaders = FerryHeaders()
+    private var removedNames: [String] = []
+
+    init(_ arguments: Arguments) async throws {
+        method = arguments.value(.request).map(FerryMethod.init(rawValue:))
+        decompresses = arguments[.compressed]
+        for value in arguments.values(.header) {
+            guard value.hasPrefix("@") else {
+                try add(value, place: "A value of --header")
+                continue
+            }
+            let source: Source = Source(path: String(value.dropFirst()))
+            let text: String = try await source.textData(upTo: 4 << 20).withUnsafeBytes { String(fieldBytes: $0) }
+            let lines: [Substring] = text.split(omittingEmptySubsequences: false) { ["\n", "\r", "\r\n"].contains($0) }
+            for (index, line) in lines.enumerated() where !line.allSatisfy(\.isWhitespace) {
+                try add(String(line.drop(while: \.isWhitespace)), place: "Line \(index + 1) of \(source.name.quoted)")
+            }
+        }
+        if let agent = arguments.value(.userAgent), !mentions("User-Agent") {
+            try add("User-Agent: \(agent)", place: "-A")
+        }
+        if let referer = arguments.referer.url, !mentions("Referer") { try headers.append("Referer", referer) }
+        removedNames.removeAll(where: headers.contains)
+    }
+
+    func configure(_ configuration: inout FerrySession.Configuration) {
+        configuration.decompressesResponses = decompresses
+        if !removedNames.isEmpty { configuration.hopMiddleware.append(HeaderRemover(names: removedNames)) }
+    }
+
+    func prepare(_ request: inout FerryRequest) {
+        if let method { request.method = method }
+        var merged: FerryHeaders = headers
+        merged.addMissing(from: request.headers)
+        request.headers = merged
+    }
+
+    private func mentions(_ name: String) -> Bool {
+        headers.contains(name) || removedNames.contains(name.lowercased())
+    }
+
+    private mutating func add(_ line: String, place: String) throws {
+        let scalars: String.UnicodeScalarView = line.unicodeScalars
+        if let colon = scalars.firstIndex(of: ":") {
+            let (name, value): (String, String) = (String(scalars[..<colon]), String(scalars[colon...].dropFirst()))
+            if value.utf8.allSatisfy(\.isSpaceOrTab) { return removedNames.append(name.lowercased()) }
+            try headers.append(name, value)
+        } else if scalars.last == ";" {
+            try headers.append(String(scalars.dropLast()), "")
+        } else if !line.isEmpty {
+            // The line is not repeated, as it may be a bare token.
+            throw Failure.usage("\(place) has no colon", advice: "Write it as 'Name: value'")
+        }
+    }
+}
+
+extension Arguments {
+    /// What `--referer` asks for.
+    var referer: (url: String?, followsRedirects: Bool) {
+        let text: String = value(.referer) ?? ""
+        let url: String = text.hasSuffix(";auto") ? String(text.dropLast(5)) : text
+        return (url.isEmpty ? nil : url, url != text)
+    }
+}
+
+/// Takes out fields that the session would add by itself.
+private struct HeaderRemover: FerryMiddleware {
+    let names: [String]
+
+    func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
+        var request: FerryRequest = request
+        for name in names { request.headers[name] = nil }
+        return try await next.send(request)
+    }
+}

@@ -1,0 +1,61 @@
+import Ferry
+import FoundationEssentials
+
+extension URL {
+    /// A URL as people type it: with spaces or Unicode, and without a scheme for `http://`.
+    init(typed text: String) throws {
+        var bytes: ArraySlice<UInt8> = Array(text.utf8).drop { $0 <= 0x20 }
+        while let last = bytes.last, last <= 0x20 { bytes.removeLast() }
+        let hasScheme: Bool = Self.startsWithScheme(String(decoding: bytes, as: UTF8.self))
+        let prefix: String = hasScheme ? "" : bytes.starts(with: "//".utf8) ? "http:" : "http://"
+        // The text is not repeated, as there is no telling which part of it is a secret.
+        guard let url = URL(lenient: Array(prefix.utf8) + bytes) else {
+            throw FerryError(.invalidURL, "The URL's host or port is malformed")
+        }
+        self = url
+    }
+
+    /// A path as the shell passed it. `URL(filePath:)` alone would expand a leading tilde a second time.
+    init(typedPath path: String) { self.init(filePath: path.utf8.first == UInt8(ascii: "~") ? "./" + path : path) }
+
+    static func startsWithScheme(_ text: String) -> Bool {
+        let scheme: Substring.UTF8View = text.utf8.prefix { $0.isLetter || $0.isDigit || "+-.".utf8.contains($0) }
+        return scheme.first?.isLetter == true && text.utf8.dropFirst(scheme.count).starts(with: "://".utf8)
+    }
+
+    /// The URL with `query`, which may hold raw spaces or Unicode, after any that it has.
+    func appending(rawQuery query: Data) throws -> URL {
+        guard !query.isEmpty else { return self }
+        let start: Substring = absoluteString.prefix { $0 != "#" }
+        let joint: String = !start.contains("?") ? "?" : self.query(percentEncoded: true)?.isEmpty == false ? "&" : ""
+        let escaped: [UInt8] = query.flatMap { $0 == UInt8(ascii: "#") ? Array("%23".utf8) : [$0] }
+        guard let url = URL(lenient: Array((start + joint).utf8) + escaped) else {
+            throw FerryError(.invalidURL, "The data cannot stand in a URL")
+        }
+        return url
+    }
+
+    /// The URL to upload the file at `path` to: if this one names a folder, the file's name is added.
+    func completed(withNameOf path: String) -> URL {
+        let own: String = self.path(percentEncoded: true)
+        guard path != "-", own.isEmpty || own.hasSuffix("/"),
+            let name = path.utf8.split(separator: UInt8(ascii: "/")).last
+        else { return self }
+        let start: Substring = absoluteString.prefix { $0 != "?" && $0 != "#" }
+        let rest: Substring = absoluteString[start.endIndex...]
+        return URL(string: "\(start)\(own.isEmpty ? "/" : "")\(Self.escaping(name))\(rest)") ?? self
+    }
+
+    /// Percent-encodes all but the unreserved characters of RFC 3986, and writes a space as `space`.
+    static func escaping(_ bytes: some Sequence<UInt8>, space: String = "%20") -> String {
+        var text: String = ""
+        for byte in bytes {
+            if byte.isLetter || byte.isDigit || "-._~".utf8.contains(byte) {
+                text.unicodeScalars.append(Unicode.Scalar(byte))
+            } else {
+                text += byte == 0x20 ? space : percentEncoded(byte)
+            }
+        }
+        return text
+    }
+}

@@ -1,0 +1,65 @@
+import Ferry
+
+/// What a command line asks for.
+enum Invocation {
+    /// The path runs from the root to the command in question.
+    case help(path: [Command])
+    case version
+    case run(Command, Arguments)
+
+    init(words: [[UInt8]], root: Command) throws(Failure) {
+        var words: ArraySlice<[UInt8]> = words[...]
+        var (path, command): ([Command], Command) = ([root], root)
+        let asksForHelp: Bool = words.first?.elementsEqual("help".utf8) == true
+        if asksForHelp { words.removeFirst() }
+        while !command.subcommands.isEmpty, let word = words.first, word.first != UInt8(ascii: "-") {
+            let name: String = String(decoding: word, as: UTF8.self)
+            guard let next = command.subcommands.first(where: { $0.name == name }) else {
+                if command.action != nil, !command.operands.isEmpty { break }
+                throw Self.unknownCommand(name, in: path)
+            }
+            path.append(next)
+            command = next
+            words.removeFirst()
+        }
+
+        var parser: FlagParser = FlagParser(flags: command.flags, words: words, helpAdvice: path.helpAdvice)
+        let arguments: Arguments = try parser.parse()
+        if asksForHelp || arguments[.help] {
+            self = .help(path: path)
+        } else if arguments[.version] {
+            self = .version
+        } else if command.action == nil {
+            let names: String = command.subcommands.map(\.name).joined(separator: ", ")
+            throw .usage("A command is needed: \(names)", advice: path.helpAdvice)
+        } else {
+            try Self.count(arguments.operands, against: command.operands, advice: path.helpAdvice)
+            self = .run(command, arguments)
+        }
+    }
+
+    private static func count(_ given: [String], against declared: [String], advice: String) throws(Failure) {
+        if let missing = declared.dropFirst(given.count).first, !missing.hasPrefix("[") {
+            throw .usage("\(missing.prefix { $0 != "." }) is missing", advice: advice)
+        }
+        if given.count > declared.count, declared.last?.hasSuffix("...") != true,
+            declared.last?.hasSuffix("...]") != true
+        {
+            throw .usage("Too many arguments: it takes \(declared.count), and got \(given.count)", advice: advice)
+        }
+    }
+
+    private static func unknownCommand(_ name: String, in path: [Command]) -> Failure {
+        // A URL may hold a secret, and so is not repeated.
+        if path.count == 1, name.contains(where: { ":/.".contains($0) }) {
+            return .usage("A command must come first", advice: "To load a URL, use 'ferry get URL'")
+        }
+        let closest: String? = name.closest(among: path.last?.subcommands.map(\.name) ?? [])
+        return .usage("There is no command \(name.quoted)", advice: closest.map { "Try '\($0)'" } ?? path.helpAdvice)
+    }
+}
+
+extension [Command] {
+    var spelling: String { map(\.name).joined(separator: " ") }
+    fileprivate var helpAdvice: String { "See '\(spelling) --help'" }
+}

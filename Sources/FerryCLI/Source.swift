@@ -1,0 +1,93 @@
+import Ferry
+import FoundationEssentials
+import Glibc
+
+/// What a command reads: a path, a URL, or `-` for standard input. It is an async sequence of chunks, read once.
+struct Source: AsyncSequence, Sendable {
+    /// What to call it in a message. It holds no secret.
+    let name: String
+    /// The `charset` that a server gave, in lower case.
+    let charset: String?
+    let body: FerryBody
+
+    /// Opens `operand`, which is a URL if it starts with a scheme and `://`. A status other than 2xx throws.
+    ///
+    /// - Parameter arguments: Those of a command that lists ``Loader/sourceFlags``, which then apply to a URL.
+    init(_ operand: String, arguments: Arguments = Arguments()) async throws {
+        guard URL.startsWithScheme(operand) else {
+            self.init(path: operand)
+            return
+        }
+        let url: URL = try URL(typed: operand)
+        let loader: Loader = try await Loader(arguments, options: Loader.sourceOptions)
+        let response: FerryResponse<FerryBody> = try await loader.session.open(try loader.request(for: url)).validated()
+        self.init(
+            name: url.withoutSecrets?.absoluteString ?? "", charset: response.textEncodingName, body: response.body)
+    }
+
+    /// A file, or standard input for `-`. It is opened at the first read.
+    init(path: String) {
+        if path == "-" {
+            self.init(name: "standard input", charset: nil, body: Self.standardInput)
+        } else {
+            self.init(name: path, charset: nil, body: .file(URL(typedPath: path)))
+        }
+    }
+
+    private init(name: String, charset: String?, body: FerryBody) {
+        (self.name, self.charset, self.body) = (name, charset, body)
+    }
+
+    struct AsyncIterator: AsyncIteratorProtocol {
+        fileprivate var chunks: FerryBody.AsyncIterator
+
+        mutating func next() async throws -> Data? {
+            // The results so far must not sit in a buffer while a slow source is awaited.
+            try Output.standard.flush()
+            return try await chunks.next()
+        }
+
+        mutating func next(isolation actor: isolated (any Actor)?) async throws -> Data? { try await next() }
+    }
+
+    func makeAsyncIterator() -> AsyncIterator { AsyncIterator(chunks: body.makeAsyncIterator()) }
+
+    /// All of it, in memory.
+    func data(upTo limit: Int = 1 << 30) async throws -> Data {
+        do {
+            return try await body.collect(upTo: limit)
+        } catch FerryError.Code.bodyTooLarge {
+            throw FerryCLI.Failure("\(name.quoted) exceeds the limit of \(ByteCount.text(Int64(limit))) in memory")
+        }
+    }
+
+    /// All of a text. One with a byte order mark becomes plain UTF-8; any other keeps its bytes.
+    func textData(upTo limit: Int = 1 << 30) async throws -> Data {
+        var data: Data = try await data(upTo: limit)
+        if let first = data.first, first == 0 || first >= 0xEF {
+            let request: FerryRequest = FerryRequest(url: URL(typedPath: "/"))
+            if let text = try? FerryResponse(status: 200, body: data, request: request).text() {
+                data = Data(text.utf8)
+            }
+        }
+        guard !data.contains(0) else {
+            throw FerryCLI.Failure(
+                "\(name.quoted) holds NUL bytes, so it is binary, or UTF-16 without a byte order mark",
+                advice: "Save it as UTF-8")
+        }
+        return data
+    }
+
+    private static var standardInput: FerryBody {
+        // Not /dev/stdin, which cannot be opened on a socket, and starts a redirected file afresh.
+        let file: OpenFile = OpenFile(descriptor: fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), path: "standard input")
+        let chunks: AsyncThrowingStream<Data, any Error> = AsyncThrowingStream {
+            let chunk: Data = try await BlockingPool.disk.runAbandonably {
+                waitUntilReady(file.descriptor, for: POLLIN)
+                return try file.read(upTo: 64 << 10)
+            }
+            return chunk.isEmpty ? nil : chunk
+        }
+        return .stream(chunks)
+    }
+}

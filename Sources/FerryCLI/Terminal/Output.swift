@@ -1,0 +1,69 @@
+import Ferry
+import FoundationEssentials
+import Glibc
+import Synchronization
+
+/// Where results go. Small writes are gathered, except on a terminal; a command that then waits should `flush()`.
+///
+/// A closed pipe throws a ``Failure`` that ends the command quietly, and a full disk one that says so.
+final class Output: Sendable {
+    static let standard: Output = Output(descriptor: STDOUT_FILENO, name: "standard output")
+    /// For results that the user sends there. Messages go through ``Console``.
+    static let error: Output = Output(descriptor: STDERR_FILENO, name: "standard error")
+
+    private static let capacity: Int = 64 << 10
+
+    let isTerminal: Bool
+    private let descriptor: Int32
+    private let name: String
+    private let pending: Mutex<[UInt8]> = Mutex([])
+
+    init(descriptor: Int32, name: String) {
+        (self.descriptor, self.name, isTerminal) = (descriptor, name, isatty(descriptor) == 1)
+    }
+
+    func write(_ bytes: some ContiguousBytes) throws {
+        try bytes.withUnsafeBytes { bytes in
+            try pending.withLock { pending in
+                if !isTerminal, bytes.count < Self.capacity - pending.count { return pending.append(contentsOf: bytes) }
+                try drain(&pending)
+                try send(bytes)
+            }
+        }
+    }
+
+    /// Writes text as it is. Pass what came from the network through `terminalSafe` first.
+    func write(_ text: String) throws {
+        var text: String = text
+        try text.withUTF8 { try write(UnsafeRawBufferPointer($0)) }
+    }
+
+    func writeLine(_ text: String) throws { try write(text + "\n") }
+
+    func flush() throws { try pending.withLock { try drain(&$0) } }
+
+    private func drain(_ pending: inout [UInt8]) throws {
+        defer { pending.removeAll(keepingCapacity: true) }
+        try pending.withUnsafeBytes(send)
+    }
+
+    private func send(_ bytes: UnsafeRawBufferPointer) throws {
+        var rest: UnsafeRawBufferPointer = bytes
+        while !rest.isEmpty {
+            let count: Int = retryingInterrupts { Glibc.write(descriptor, rest.baseAddress, rest.count) }
+            switch count < 0 ? errno : count == 0 ? ENOSPC : 0 {
+            case 0: rest = rest.skipping(count)
+            case EAGAIN: waitUntilReady(descriptor, for: POLLOUT)
+            case EPIPE: throw Failure(quietly: .closedPipe)
+            case let code: throw FerryError(.cannotWriteFile, "Cannot write to \(name)", errno: code)
+            }
+        }
+    }
+}
+
+/// Another program may have left a shared descriptor non-blocking.
+func waitUntilReady(_ descriptor: Int32, for event: Int32) {
+    guard descriptor >= 0 else { return }
+    var request: pollfd = pollfd(fd: descriptor, events: Int16(event), revents: 0)
+    _ = retryingInterrupts { poll(&request, 1, -1) }
+}
