@@ -27,9 +27,11 @@ package final class Promise<Value: Sendable>: Sendable, Interruptible {
     package func interrupt(with error: any Error) { settle(.failure(error)) }
 
     /// Waits for the result. Cancelling the task ends the wait at once.
-    package func value() async throws -> Value {
+    package func value(isolation: isolated (any Actor)? = #isolation) async throws -> Value {
         try await withTaskCancellationHandler {
-            try await valueIgnoringCancellation()
+            // Capturing it keeps the wait on the caller's actor. Else it hops to the global executor and back.
+            _ = isolation
+            return try await valueIgnoringCancellation()
         } onCancel: {
             interrupt(with: CancellationError())
         }
