@@ -62,7 +62,7 @@ let package = Package(
         tests("FerryCodecTests", ["FerryCore", "FerryHTTP"]),
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
-        tests("FerryServerTests", ["FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
+        tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
         tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
         tests("TestSupportTests", []),
     ]

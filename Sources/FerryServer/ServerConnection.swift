@@ -7,11 +7,16 @@ protocol ServerProtocol: AnyObject, Sendable {
     /// Whether it is waiting for a request of which nothing has come.
     var isIdle: Bool { get }
 
-    /// Answers requests until the connection is of no more use.
-    func serve() async throws
+    /// Whether it needs no task until it calls `ServerConnection.wake()`.
+    var isResting: Bool { get }
+
+    /// Answers requests. Returns true to be called again after a rest, and false if the connection is of no more use.
+    func serve() async throws -> Bool
 
     /// The server has started to shut down.
     func windDown()
+
+    func connectionWillClose()
 }
 
 /// The life of an accepted connection: its task, its TLS handshake and its end.
@@ -34,6 +39,9 @@ final class ServerConnection {
 
     func start() { task = Task { await run() } }
 
+    /// Ends a rest.
+    func wake() { if task == nil, speaker != nil { start() } }
+
     func windDown() {
         if let speaker, !speaker.isIdle { speaker.windDown() } else { abort() }
     }
@@ -45,18 +53,29 @@ final class ServerConnection {
     }
 
     private func run() async {
-        try? await open()?.serve()
+        do {
+            if speaker == nil { try await open() }
+            while let speaker, try await speaker.serve() {
+                guard speaker.isResting else { continue }
+                task = nil
+                return
+            }
+        } catch {
+            // What is worth telling has been told to the client or to `onError`.
+        }
         close()
     }
 
     private func close() {
+        speaker.take()?.connectionWillClose()
         socket.close()
-        (task, speaker) = (nil, nil)
+        task = nil
         server.remove(self)
     }
 
-    private func open() async throws -> (any ServerProtocol)? {
-        if try await server.configuration.onConnect?(peer, socket) == .close { return nil }
+    private func open() async throws {
+        try Task.checkCancellation()
+        if try await server.configuration.onConnect?(peer, socket) == .close { return }
         if let tls = server.tls {
             let timer: LoopTimer = LoopTimer { self.abort() }
             timer.schedule(at: Uptime.now.after(server.configuration.headTimeout))
@@ -65,6 +84,5 @@ final class ServerConnection {
         }
         try Task.checkCancellation()
         speaker = HTTP1Server(self)
-        return speaker
     }
 }

@@ -1,4 +1,4 @@
-import FerryCore
+import Ferry
 import FerrySockets
 import FerryTesting
 import Foundation
@@ -42,6 +42,20 @@ import Testing
         try await curl("-d", "abcdef", server.url().absoluteString)
         let request = try await server.request(1)
         #expect(request.text == "abc" && request.bodyLength == 6)
+    }
+
+    @Test func aSessionSeesACutReplyAndThenAWholeOne() async throws {
+        server.on("/report", .reply("all of it").cut(after: 3), .reply("all of it"))
+        let session = FerrySession()
+        await #expect(throws: FerryError.self) { try await session.data(from: server.url("/report")) }
+        let second = try await session.data(from: server.url("/report"))
+        #expect(second.body.count == 9)
+        #expect(server.connectionCount == 2)
+    }
+
+    @Test(arguments: ["é", "/%", "/%zz %20", "/a#b#c", "/[x]?[y]", "/\0\n", "//other.test", "@other.test", "?a", ""])
+    func anyTextMakesAURLOfTheServer(target: String) {
+        #expect(server.url(target).absoluteString.hasPrefix("http://127.0.0.1:\(server.port)/"))
     }
 
     @Test func aClosureThatThrowsGivesA500() async throws {

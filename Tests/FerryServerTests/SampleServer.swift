@@ -67,8 +67,7 @@ final class SampleServer {
         case "/hold":
             return .stream { writer in
                 log.writers.append(writer)
-                defer { log.endedStreams += 1 }
-                try await writer.hold()
+                writer.hold { log.endedStreams += 1 }
             }
         case "/upgrade":
             return .takeOver { socket in

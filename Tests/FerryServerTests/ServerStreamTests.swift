@@ -55,6 +55,7 @@ import Testing
         let client = try await listener()
         sample.log.writers[0].release()
         #expect(try await client.read(through: "\r\n\r\n") == "0\r\n\r\n")
+        try await eventually { sample.log.endedStreams == 1 }
         #expect(!sample.log.writers[0].push(Data("late".utf8)))
         try await client.send("GET /a HTTP/1.1\r\nHost: a\r\n\r\n")
         #expect(try await client.read(through: "</a|>").hasPrefix("HTTP/1.1 200"))
@@ -84,6 +85,14 @@ import Testing
         #expect(sample.log.gate.isSettled && sample.log.errors.isEmpty)
     }
 
+    @Test func anHTTP10BodyThatShutdownCutsOffNeverLooksWhole() async throws {
+        let client = try await RawClient(port: sample.port, sending: "GET /endless HTTP/1.0\r\n\r\n")
+        try await client.read(through: "\r\n\r\n")
+        await sample.server.shutDown(grace: .zero)
+        let error = await #expect(throws: FerryError.self) { try await client.readToEnd() }
+        #expect(error?.code == .connectionLost)
+    }
+
     @Test func leavesNoDescriptorBehind() async {
         await #expect(processExitsWith: .success) { try await abandonRequests() }
     }
@@ -103,5 +112,6 @@ import Testing
         if Bool.random(using: &random) { client.socket.reset() } else { client.socket.close() }
     }
     try await eventually { try TestProcess.openDescriptors().values.count { $0.hasPrefix("socket:") } == before + 1 }
+    try await eventually { sample.log.endedStreams == sample.log.writers.count }
     #expect(sample.log.paths.count > 100 && sample.log.errors.isEmpty)
 }

@@ -62,6 +62,17 @@ import Testing
         #expect(try await server.read() == nil)
     }
 
+    @Test func twoWaitsEachKeepTheirOwnTimeout() async throws {
+        let (client, server) = try await socketPair()
+        let short = Task { try await client.read(timeout: .milliseconds(10)) }
+        let long = Task { try await client.read(timeout: .milliseconds(40)) }
+        let endless = Task { try await client.read() }
+        #expect(try await failure { try await short.value }?.code == .idleTimedOut)
+        #expect(try await failure { try await long.value }?.code == .idleTimedOut)
+        try await server.write(Data([1]))
+        #expect(try await endless.value == Data([1]))
+    }
+
     @Test func droppingASocketClosesIt() async throws {
         let client = try await socketPair().0
         #expect(try await client.read(timeout: .seconds(30)) == nil)

@@ -11,17 +11,17 @@ final class HTTP1ResponseWriter: ResponseWriter {
     private(set) var hasLostClient: Bool = false
 
     private let output: ResponseOutput
+    private let connection: ServerConnection
     private let isChunked: Bool
-    private let maximumBacklog: Int
-    private let dropClient: @LoopActor () -> Void
     private var isOver: Bool = false
     private var isReleased: Bool = false
-    private var change: LoopSignal = LoopSignal()
+    private var onEnd: (@LoopActor @Sendable () -> Void)?
 
-    init(output: ResponseOutput, isChunked: Bool, maximumBacklog: Int, dropClient: @escaping @LoopActor () -> Void) {
-        (self.output, self.isChunked) = (output, isChunked)
-        (self.maximumBacklog, self.dropClient) = (maximumBacklog, dropClient)
+    init(output: ResponseOutput, connection: ServerConnection, isChunked: Bool) {
+        (self.output, self.connection, self.isChunked) = (output, connection, isChunked)
     }
+
+    var isHeld: Bool { onEnd != nil && !isReleased }
 
     func write(_ data: Data) async throws {
         guard !isOver else { throw FerryError(.connectionLost, "The response is over") }
@@ -37,39 +37,39 @@ final class HTTP1ResponseWriter: ResponseWriter {
         guard !isOver else { return false }
         do {
             try output.send()
-            guard output.backlog <= maximumBacklog else { throw CancellationError() }
+            guard output.backlog <= connection.server.configuration.maximumBacklogBytes else {
+                throw CancellationError()
+            }
             output.append(data, asChunk: isChunked)
             try output.send()
         } catch {
             loseClient()
             return false
         }
-        if !output.isFlushed { change.notify() }
+        if !output.isFlushed { connection.wake() }
         return true
     }
 
-    func hold() async throws {
-        while !isReleased {
-            if output.isFlushed { try await change.next().value() } else { try await write(Data()) }
-        }
+    func hold(onEnd: @escaping @LoopActor @Sendable () -> Void) {
+        if isOver { EventLoop.shared.enqueue(onEnd) } else { self.onEnd = onEnd }
     }
 
     func release() {
         isReleased = true
-        change.notify()
+        if !isOver { connection.wake() }
     }
 
     func loseClient() {
         guard !isOver else { return }
         (isOver, hasLostClient) = (true, true)
         output.socket.reset()
-        dropClient()
+        connection.abort()
     }
 
     /// Takes no more, so that a writer that was kept cannot write into the next response.
     func seal() {
         isOver = true
-        release()
+        if let onEnd = onEnd.take() { EventLoop.shared.enqueue(onEnd) }
     }
 
     /// Marks the body as whole.

@@ -50,27 +50,29 @@ extension HTTP1Server {
         try await output.flush()
         guard hasBody else { return goesOn }
 
-        let writer: HTTP1ResponseWriter = HTTP1ResponseWriter(
-            output: output, isChunked: isChunked, maximumBacklog: server.configuration.maximumBacklogBytes
-        ) { [connection] in connection.abort() }
-        self.writer = writer
-        defer { (self.writer, connection.socket.onPeerDone) = (nil, nil) }
+        let writer: HTTP1ResponseWriter = .init(output: output, connection: connection, isChunked: isChunked)
+        streaming = Streaming(writer: writer, isDelimited: isDelimited, goesOn: goesOn)
         if server.isShuttingDown { writer.release() }
         // A client that closed only its own side looks the same, so a body with an end in sight is still sent.
         if content?.length == nil { connection.socket.onPeerDone = { writer.loseClient() } }
         do {
             try await write(writer)
-            try await writer.finish()
+            if writer.isHeld { return goesOn }
+            return try await endStream()
         } catch {
-            writer.seal()
             if let request, !writer.hasLostClient, !Task.isCancelled, body?.failure == nil {
                 server.configuration.onError(error, request)
             }
-            // Where a close would pass for the body's end, only a reset says otherwise.
-            if !isDelimited { connection.socket.reset() }
             throw error
         }
-        return goesOn
+    }
+
+    /// Returns whether the connection may carry another request.
+    func endStream() async throws -> Bool {
+        guard let ending = streaming else { return false }
+        try await ending.writer.finish()
+        (streaming, connection.socket.onPeerDone) = (nil, nil)
+        return ending.goesOn
     }
 
     /// Buffers the head, and returns whether it lets the connection go on.

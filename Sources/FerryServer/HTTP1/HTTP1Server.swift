@@ -6,6 +6,14 @@ import FoundationEssentials
 /// Reads a connection's HTTP/1 requests one at a time, and has each answered before it looks at the next.
 @LoopActor
 final class HTTP1Server: ServerProtocol {
+    /// A streamed response that is under way.
+    struct Streaming {
+        let writer: HTTP1ResponseWriter
+        let isDelimited: Bool
+        /// Whether the connection may outlast it.
+        let goesOn: Bool
+    }
+
     private static let lingerTime: Duration = .seconds(5)
 
     let connection: ServerConnection
@@ -14,7 +22,7 @@ final class HTTP1Server: ServerProtocol {
     let output: ResponseOutput
     /// Of the request that is being answered.
     private(set) var body: RequestBody?
-    var writer: HTTP1ResponseWriter?
+    var streaming: Streaming?
 
     private var awaitsHead: Bool = true
     private var isFirstRequest: Bool = true
@@ -28,26 +36,43 @@ final class HTTP1Server: ServerProtocol {
 
     var isIdle: Bool { awaitsHead && !input.hasBegun && !input.hasPendingBytes }
 
-    func windDown() { writer?.release() }
+    var isResting: Bool { streaming?.writer.isHeld == true && output.isFlushed }
 
-    func serve() async throws {
+    func windDown() { streaming?.writer.release() }
+
+    func connectionWillClose() {
+        guard let unfinished = streaming.take() else { return }
+        unfinished.writer.seal()
+        // Where a close would pass for the body's end, only a reset says otherwise.
+        if !unfinished.isDelimited { connection.socket.reset() }
+    }
+
+    func serve() async throws -> Bool {
         while true {
-            let request: ServerRequest
-            do {
-                guard let next = try await readRequest() else { return }
-                request = next
-            } catch let refusal as Refusal {
-                _ = try await send(server.configuration.errorResponse(refusal.status, refusal.message), for: nil)
-                break
+            var goesOn: Bool = false
+            var isLastRequest: Bool = false
+            if streaming == nil {
+                do {
+                    guard let request = try await readRequest() else { return false }
+                    isLastRequest = !request.keepsAlive
+                    goesOn = try await send(await answer(request), for: request)
+                } catch let refusal as Refusal {
+                    _ = try await send(server.configuration.errorResponse(refusal.status, refusal.message), for: nil)
+                }
             }
-            var goesOn: Bool = try await send(await answer(request), for: request)
+            if let streaming {
+                try await streaming.writer.write(Data())
+                if streaming.writer.isHeld { return true }
+                goesOn = try await endStream()
+            }
             if let body = body.take() { goesOn = await body.withdraw(skippingRest: goesOn) && goesOn }
             if goesOn, !server.isShuttingDown { continue }
             // A client that asked to close and was heard out sends no more, so there is nothing to linger for.
-            if !request.keepsAlive, input.trailers != nil, !input.hasPendingBytes { return }
-            break
+            if !isLastRequest || input.trailers == nil || input.hasPendingBytes {
+                await connection.socket.closeGently(within: Self.lingerTime)
+            }
+            return false
         }
-        await connection.socket.closeGently(within: Self.lingerTime)
     }
 
     private func answer(_ request: ServerRequest) async -> ServerResponse {

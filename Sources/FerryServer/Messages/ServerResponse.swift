@@ -79,10 +79,12 @@ package protocol ResponseWriter: AnyObject, Sendable {
     /// Returns false if the response is over. A client that is more than `maximumBacklogBytes` behind is dropped.
     @discardableResult func push(_ data: Data) -> Bool
 
-    /// Keeps the response open for `push`. Returns after `release()` or when the server starts to shut down, and
-    /// throws when the client has gone.
-    func hold() async throws
+    /// Keeps the response open for `push` after the closure that was given this writer has returned. It then costs
+    /// no task, so this is how to keep many quiet streams.
+    ///
+    /// `onEnd` is called once, on a later turn: after `release()`, or when the client goes or the server shuts down.
+    func hold(onEnd: @escaping @LoopActor @Sendable () -> Void)
 
-    /// Makes `hold()` return.
+    /// Ends a response that is held, once what was pushed has been sent.
     func release()
 }

@@ -8,13 +8,37 @@ import FoundationEssentials
 package final class AsyncSocket {
     /// The stream's observer. A separate object, as the loop would otherwise keep the socket from being dropped.
     private final class Waker: StreamObserver {
-        var signal: LoopSignal = LoopSignal()
         var onPeerDone: (@LoopActor () -> Void)?
         weak var socket: SocketStream?
+        private var waiters: [UnsafeContinuation<Void, Never>] = []
+        /// Serves every wait, as moving a timer costs far less than making one.
+        private var timer: LoopTimer?
 
         func streamIsReady() {
-            signal.notify()
+            wakeAll()
             if onPeerDone != nil, socket?.isPeerDone == true { onPeerDone.take()?() }
+        }
+
+        /// May return early, when another waiter's time is up or its task is cancelled.
+        func wait(until deadline: Uptime) async {
+            if timer == nil, deadline != .never { timer = LoopTimer { [weak self] in self?.wakeAll() } }
+            if let timer { timer.schedule(at: waiters.isEmpty ? deadline : min(deadline, timer.deadline)) }
+            await withTaskCancellationHandler {
+                await withUnsafeContinuation { waiters.append($0) }
+            } onCancel: {
+                EventLoop.shared.enqueue { self.wakeAll() }
+            }
+        }
+
+        func retire() {
+            timer.take()?.cancel()
+            onPeerDone = nil
+            wakeAll()
+        }
+
+        private func wakeAll() {
+            for waiter in waiters { waiter.resume() }
+            waiters.removeAll(keepingCapacity: true)
         }
     }
 
@@ -36,7 +60,11 @@ package final class AsyncSocket {
     }
 
     deinit {
-        if ownsStream { EventLoop.shared.enqueue { [stream] in stream.close() } }
+        guard ownsStream else { return }
+        EventLoop.shared.enqueue { [stream, waker] in
+            stream.close()
+            waker.retire()
+        }
     }
 
     /// Called once when the peer closes its side or resets, even while nobody reads.
@@ -104,13 +132,15 @@ package final class AsyncSocket {
             throw FerryError(.idleTimedOut, "The peer sent and took nothing for \((timeout ?? .zero).spelledOut)")
         }
         callsSinceWait = 0
-        try await waker.signal.next().value(until: deadline)
+        await waker.wait(until: deadline)
+        try Task.checkCancellation()
     }
 
     /// Hands the stream to its next owner, such as TLS after a proxy's handshake.
     package func detach() -> any ByteStream {
         ownsStream = false
         stream.observer = nil
+        waker.retire()
         return stream
     }
 
@@ -118,8 +148,7 @@ package final class AsyncSocket {
         guard ownsStream else { return }
         ownsStream = false
         stream.close()
-        waker.onPeerDone = nil
-        waker.signal.notify()
+        waker.retire()
     }
 
     /// Ends our side, and discards what the peer still sends for at most `limit` before closing.
