@@ -35,7 +35,14 @@ import Testing
     }
 
     @Test func aDrippedHeadOrBodyTimesOut() async throws {
-        let heads = try SampleServer { $0.headTimeout = .milliseconds(300) }
+        let heads = try SampleServer { configuration in
+            configuration.headTimeout = .milliseconds(100)
+            // The clock starts only when bytes have come, however busy the machine is.
+            configuration.onConnect = { _, socket in
+                socket.unread(try await socket.read(exactly: 1))
+                return .keepServing
+            }
+        }
         #expect(try await drip(after: "GET / HTTP/1.1\r\nA: ", to: heads).hasPrefix("HTTP/1.1 408"))
         let bodies = try SampleServer { ($0.stallTimeout, $0.minimumBodyRate) = (.milliseconds(100), 10_000) }
         let start = "PUT /collect HTTP/1.1\r\nHost: a\r\nContent-Length: 999999\r\n\r\n"
