@@ -134,6 +134,18 @@ extension TLSClient {
         #expect(try await failure { try await securePair(offering: ["c"]) }?.code == .tlsFailed)
     }
 
+    @Test func aProcessMayExitInTheMiddleOfHandshakes() async {
+        await #expect(processExitsWith: .success) {
+            // Registered first and so run last: it gives the loop time to trip over whatever exit has freed.
+            atexit { usleep(50_000) }
+            _ = try await securePair()
+            Task {
+                // A failure ends the process with another status, as a crash would.
+                do { while true { _ = try await securePair() } } catch { _exit(1) }
+            }
+        }
+    }
+
     @Test func anIdentityNeedsItsOwnUnencryptedKey() async throws {
         let pki = try await TestPKI.shared
         let chain = try Data(contentsOf: pki.certificate(.client))

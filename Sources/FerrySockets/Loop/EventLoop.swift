@@ -57,6 +57,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             guard descriptors.wake >= 0,
                 epoll_ctl(descriptors.poll, EPOLL_CTL_ADD, descriptors.wake, &event) == 0 || errno == EEXIST
             else { throw FerryError(.systemLimitReached, "Cannot start the event loop", errno: errno) }
+            keepOpenSSLPastExit()
             try startThread { LoopActor.assume { self.run() } }
             isRunning.store(true, ordering: .releasing)
         }

@@ -19,6 +19,7 @@ package struct TLSIdentity: Sendable {
 
     /// Reads a chain, its own certificate first, and an unencrypted key. Each is PEM or DER; one PEM may hold both.
     package init(certificateChain: Data, privateKey: Data) throws(FerryError) {
+        keepOpenSSLPastExit()
         let chain: [CertificateHandle] = try CertificateFile.certificates(
             in: certificateChain, named: "The certificate chain")
         defer { ERR_clear_error() }
@@ -38,6 +39,7 @@ package struct TLSIdentity: Sendable {
 
     /// Makes a key, and a self-signed certificate for localhost, 127.0.0.1 and ::1 that lasts a week.
     package static func loopback() throws(FerryError) -> TLSIdentity {
+        keepOpenSSLPastExit()
         guard let key = ferry_make_p256_key().map(KeyHandle.init), let leaf = X509_new().map(CertificateHandle.init)
         else { throw OpenSSLError.take().asFerryError }
         let identity: TLSIdentity = TLSIdentity(leaf: leaf, key: key)
