@@ -7,6 +7,7 @@ enum Main {
         // A failed write is then an error like any other, and unfinished files are cleared away.
         signal(SIGPIPE, SIG_IGN)
         signal(SIGXFSZ, SIG_IGN)
+        reserveStandardDescriptors()
         do {
             try await run(try Invocation(words: words, root: .ferry))
             try Output.standard.flush()
@@ -27,6 +28,13 @@ enum Main {
         case .run(let command, let arguments):
             if arguments[.silent], !arguments[.showError] { Console.shared.silenceErrors() }
             try await Interruption.run(grace: command.interruptionGrace) { try await command.run(arguments) }
+        }
+    }
+
+    /// If one was closed, a socket or file would get its number, and then the output. Its stand-in refuses all use.
+    private static func reserveStandardDescriptors() {
+        for descriptor in STDIN_FILENO...STDERR_FILENO where fcntl(descriptor, F_GETFD) == -1 {
+            _ = open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY)
         }
     }
 

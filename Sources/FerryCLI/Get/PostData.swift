@@ -20,8 +20,8 @@ struct PostData {
 
     func bytes() async throws -> Data {
         var whole: Data = Data()
-        for piece in pieces {
-            if !whole.isEmpty, piece.flag != .jsonBody { whole.append(UInt8(ascii: "&")) }
+        for (index, piece) in pieces.enumerated() {
+            if index > 0, piece.flag != .jsonBody { whole.append(UInt8(ascii: "&")) }
             whole.append(try await Self.content(of: piece))
         }
         return whole

@@ -19,6 +19,8 @@ struct RequestOptions: LoadOptions {
     static let flags: FlagGroup = FlagGroup(
         "Request", [.request, .header, .userAgent, .referer, .compressed, .globOff])
 
+    private static let advice: String = "Write it as 'Name: value'"
+
     private let method: FerryMethod?
     private let decompresses: Bool
     private var headers: FerryHeaders = FerryHeaders()
@@ -67,12 +69,16 @@ struct RequestOptions: LoadOptions {
         if let colon = scalars.firstIndex(of: ":") {
             let (name, value): (String, String) = (String(scalars[..<colon]), String(scalars[colon...].dropFirst()))
             if value.utf8.allSatisfy(\.isSpaceOrTab) { return removedNames.append(name.lowercased()) }
-            try headers.append(name, value)
+            do {
+                try headers.append(name, value)
+            } catch {
+                throw Failure.usage("\(place) is not a header: \(error)", advice: Self.advice)
+            }
         } else if scalars.last == ";" {
             try headers.append(String(scalars.dropLast()), "")
         } else if !line.isEmpty {
             // The line is not repeated, as it may be a bare token.
-            throw Failure.usage("\(place) has no colon", advice: "Write it as 'Name: value'")
+            throw Failure.usage("\(place) has no colon", advice: Self.advice)
         }
     }
 }
@@ -93,6 +99,7 @@ private struct HeaderRemover: FerryMiddleware {
     func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
         var request: FerryRequest = request
         for name in names { request.headers[name] = nil }
+        if names.contains("content-type") { request.body?.mediaType = nil }
         return try await next.send(request)
     }
 }

@@ -14,8 +14,11 @@ final class ProgressBars: Sendable {
         var meter: ProgressMeter
         var isDrawn: Bool = false
 
-        mutating func line(on terminal: Terminal) -> String {
-            meter.record(read(), at: .now - started)
+        /// Nil until there is something to measure.
+        mutating func line(on terminal: Terminal) -> String? {
+            let reading: ProgressMeter.Reading = read()
+            guard isDrawn || reading.done > 0 || reading.total ?? 0 > 0 else { return nil }
+            meter.record(reading, at: .now - started)
             isDrawn = true
             return meter.line(columns: terminal.size.columns) { terminal.paint($0, .green) }
         }
@@ -63,7 +66,7 @@ final class ProgressBars: Sendable {
                 if state.bars.isEmpty { state.painter.take()?.cancel() }
             }
             let visible: Range<Int> = state.bars.indices.prefix(max(1, terminal.size.rows - 1))
-            Console.shared.update(adding: lastLine, liveLines: visible.map { state.bars[$0].line(on: terminal) })
+            Console.shared.update(adding: lastLine, liveLines: visible.compactMap { state.bars[$0].line(on: terminal) })
         }
     }
 }
