@@ -36,6 +36,7 @@ let package = Package(
         .library(name: "FerryTesting", targets: ["FerryTesting"]),
         .executable(name: "ferry", targets: ["FerryCLI"]),
         .executable(name: "ferry-bench", targets: ["FerryBench"]),
+        .executable(name: "ferry-tour", targets: ["FerryTour"]),
     ],
     targets: [
         module("Ferry", ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CZlib", "CZstd"]),
@@ -47,6 +48,7 @@ let package = Package(
         module("FerryTesting", ["FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
 
         .executableTarget(name: "FerryCLI", dependencies: ["Ferry"], swiftSettings: settings),
+        client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
         client("FerryBench", in: "Benchmarks", ["Ferry"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
@@ -60,6 +62,7 @@ let package = Package(
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
         tests("FerryBytesTests", ["FerryBytes"]),
         tests("FerryCodecTests", ["FerryCore", "FerryHTTP"]),
+        tests("FerryCLITests", ["Ferry", "FerryCLI", "FerryTesting", "FerryTour"]),
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
         tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
