@@ -8,6 +8,11 @@ package protocol ConfigurableTransport: FerryTransport {
 
 /// Runs a caller's transport, which knows nothing of loads, so that the load can still be ended at any moment.
 final class ForeignTransportLayer: FerryTransport {
+    /// Failures that can come after the request has gone out, whatever a transport forgot to say.
+    private static let lateFailures: Set<FerryError.Code> = [
+        .connectionLost, .idleTimedOut, .totalTimedOut, .malformedMessage, .headersTooLarge, .truncatedBody,
+    ]
+
     private let transport: any FerryTransport
 
     init(_ transport: any FerryTransport) { self.transport = transport }
@@ -37,8 +42,10 @@ final class ForeignTransportLayer: FerryTransport {
             return response
         } catch {
             // Only the transport's own word can show that nothing was sent.
-            let own: FerryError? = error as? FerryError
-            if own?.mayHaveReachedServer != false || own?.code == .totalTimedOut { request.load?.noteReachedServer() }
+            let mayHaveArrived: Bool? = (error as? FerryError).map {
+                $0.mayHaveReachedServer || Self.lateFailures.contains($0.code)
+            }
+            if mayHaveArrived != false { request.load?.noteReachedServer() }
             throw error
         }
     }

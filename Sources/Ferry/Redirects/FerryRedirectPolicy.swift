@@ -9,7 +9,8 @@ import FerryCore
 /// ```
 ///
 /// Whatever the policy, a redirect leads only to http or https, and the `Authorization`, `Proxy-Authorization`,
-/// `Cookie` and `Host` that the caller set are left behind when it leads to another origin.
+/// `Cookie` and `Host` that the caller set are left behind when it leads to another origin. Only a hook that sets
+/// them on the next request sends them there.
 public struct FerryRedirectPolicy: Sendable {
     /// Returns the request to send next, or nil to refuse, so that the redirect itself is the response.
     public typealias Hook = @Sendable (FerryRedirect) async throws -> FerryRequest?

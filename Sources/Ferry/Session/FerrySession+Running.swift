@@ -45,6 +45,8 @@ extension FerrySession {
             response.body = try EscapedBody.wrap(response.body, ending: scope)
             return response
         } catch {
+            let load: LoadControl = entry.load
+            let error: any Error = error.addingContext(load.currentRequest, mayHaveReachedServer: load.hasReachedServer)
             scope.end(error: error)
             throw error
         }

@@ -24,6 +24,7 @@ final class Exchange: Interruptible, TurnEndAction {
     var log: ExchangeTimeline
     /// Whether any of this attempt has been handed to the socket.
     var isWritten: Bool = false
+    /// How often HTTP/2 connections have handed it back, not counting those that had merely served their quota.
     var retries: Int = 0
     private(set) var hasResponse: Bool = false
     private(set) var hasUsedBody: Bool = false
@@ -173,7 +174,7 @@ final class Exchange: Interruptible, TurnEndAction {
     func nextIdleCheck(at now: Uptime, socket: SocketStream) -> Uptime? {
         let isServerAwaited: Bool = inbox.count == 0 && upload?.isStarved != true
         return idleClock.nextCheck(
-            at: now, isServerAwaited: isServerAwaited, uploadingOver: plan.body == nil ? nil : socket)
+            at: now, isServerAwaited: isServerAwaited, unsent: plan.body == nil ? nil : socket.unsentByteCount)
     }
 
     // MARK: Waking the caller

@@ -1,5 +1,4 @@
 import FerryCore
-import FerrySockets
 
 /// Measures how long a server has been silent while we waited for it.
 ///
@@ -9,29 +8,30 @@ struct IdleClock {
     let limit: Duration?
     private(set) var lastActivity: Uptime = .never
     private var unsentBytes: Int = 0
+    /// How much of what the kernel holds can be this request's. The rest is its neighbours', and no sign of life.
+    private var backlog: Int?
 
     init(limit: Duration?) { self.limit = limit }
 
-    mutating func noteActivity(at now: Uptime) { lastActivity = now }
+    mutating func noteActivity(at now: Uptime) { (lastActivity, backlog) = (now, nil) }
 
     var error: FerryError {
         FerryError(.idleTimedOut, "The server sent and took nothing for \((limit ?? .zero).spelledOut)")
     }
 
     /// When to ask again; nil if the time is up.
-    /// - Parameter socket: The kernel may hold megabytes of an upload, and drain them over a slow link without a word.
-    @LoopActor
-    mutating func nextCheck(at now: Uptime, isServerAwaited: Bool, uploadingOver socket: SocketStream?) -> Uptime? {
+    /// - Parameter unsent: For an upload, what the kernel holds: it may drain megabytes over a slow link in silence.
+    mutating func nextCheck(at now: Uptime, isServerAwaited: Bool, unsent: Int?) -> Uptime? {
         guard let limit else { return .never }
         if !isServerAwaited { return now.after(max(limit, .milliseconds(1))) }
-        if let socket {
-            let unsent: Int = socket.unsentByteCount
-            if unsent < unsentBytes { lastActivity = now }
-            unsentBytes = unsent
+        if let unsent {
+            let drained: Int = max(0, unsentBytes - unsent)
+            if drained > 0, backlog != 0 { lastActivity = now }
+            (unsentBytes, backlog) = (unsent, backlog.map { max(0, $0 - drained) } ?? unsent)
         }
         let deadline: Uptime = lastActivity.after(limit)
         guard now < deadline else { return nil }
-        return socket == nil ? deadline : min(deadline, now.after(Self.drainCheckInterval(for: limit)))
+        return unsent == nil ? deadline : min(deadline, now.after(Self.drainCheckInterval(for: limit)))
     }
 
     func firstCheck(isUploading: Bool) -> Uptime {

@@ -43,7 +43,9 @@ final class Upload {
         guard expectsContinue else { return begin() }
         guard !hasBegun, continueTimer == nil else { return }
         continueTimer = LoopTimer { self.begin() }
-        continueTimer?.schedule(at: Uptime.now.after(Self.continueTimeout))
+        // Such a server is silent because it waits for us, which must not use up the idle timeout.
+        let patience: Duration = min(Self.continueTimeout, (exchange?.idleClock.limit ?? FerryTimeouts.never) / 2)
+        continueTimer?.schedule(at: Uptime.now.after(patience))
     }
 
     func begin() {
@@ -77,7 +79,8 @@ final class Upload {
                     let slice: Data = chunk.dropFirst(start).prefix(Self.sliceSize)
                     remaining? -= Int64(slice.count)
                     guard remaining ?? 0 >= 0 else { throw Self.lengthMismatch }
-                    try await load?.checkpoint()
+                    // The exchange hears of an interruption itself, and it is no fault of the body's.
+                    do { try await load?.checkpoint() } catch { return }
                     // With the last byte of a stated length the request is whole, and the reply may come at once.
                     try await offer(slice, isLast: remaining == 0)
                 }

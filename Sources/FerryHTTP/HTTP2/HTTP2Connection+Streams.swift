@@ -33,7 +33,9 @@ extension HTTP2Connection: HTTP2SessionDelegate {
     func receivedSettings() { hasSettings = true }
 
     /// nghttp2 goes on to close, as refused, the streams that the server says it never saw.
-    func receivedGoAway(errorCode: UInt32) { (isDraining, goAwayCode) = (true, errorCode) }
+    func receivedGoAway(errorCode: UInt32, lastStreamID: Int32) {
+        (isDraining, goAwayCode, lastAcceptedStream) = (true, errorCode, lastStreamID)
+    }
 
     func foundFault(_ reason: String, on streamID: Int32) {
         let error: FerryError = .malformed("The server broke the rules of HTTP/2 (\(reason))")
@@ -70,9 +72,10 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         guard !exchange.isFinished else { return }
         if stream.isResponseComplete { return exchange.finish(.success(())) }
 
-        let needsHTTP1: Bool =
-            errorCode == HTTP2Session.ErrorCode.http1Required || goAwayCode == HTTP2Session.ErrorCode.http1Required
-        guard !exchange.hasResponse, needsHTTP1 || errorCode == HTTP2Session.ErrorCode.refusedStream else {
+        let isRefused: Bool = errorCode == HTTP2Session.ErrorCode.refusedStream
+        // A GOAWAY speaks only for the streams that it refuses: the server may have acted on the others.
+        let needsHTTP1: Bool = (isRefused ? goAwayCode : errorCode) == HTTP2Session.ErrorCode.http1Required
+        guard !exchange.hasResponse, needsHTTP1 || isRefused else {
             let reason: String = "the server reset the stream (\(HTTP2Session.ErrorCode.name(errorCode)))"
             return exchange.finish(.failure(stream.failure(because: reason)))
         }

@@ -9,6 +9,8 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     private static let writeSize: Int = 128 << 10
     /// How long a connection has to answer a PING once a request on it was given up unanswered.
     private static let probeTimeout: Duration = .seconds(5)
+    /// How often a request goes out again after a connection ended under it or turned it away.
+    private static let retryLimit: Int = 16
 
     let record: ConnectionRecord
     private(set) var isClosed: Bool = false
@@ -23,6 +25,8 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     var isDraining: Bool = false
     /// Why the connection is about to end, where a GOAWAY in either direction has told.
     var goAwayCode: UInt32?
+    /// The last stream that the server's GOAWAY says it took; 0 if none.
+    var lastAcceptedStream: Int32 = 0
     var fault: FerryError?
     var toResubmit: [Exchange] = []
     var windowAllowance: Int = ReceiveWindow.connectionAllowance
@@ -67,7 +71,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         guard !isClosed, !isDraining, let id = session.submit(plan, defaultAuthority: authority) else {
             isDraining = true
             scheduleFlush()
-            return resubmit(exchange)
+            return resubmit(exchange, isCounted: true)
         }
         let now: Uptime = .now
         exchange.attach(to: self, isReused: hasServed, at: now)
@@ -151,7 +155,8 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         guard !isClosed else { return }
         do { try write() } catch { return close(because: error) }
         if let fault { return close(because: fault) }
-        if session.isOver || (isDraining && streams.values.allSatisfy(\.exchange.isFinished)) {
+        // Streams that were given up are still here only if their resets cannot go out, and then nothing else could.
+        if session.isOver || ((isDraining || !streams.isEmpty) && streams.values.allSatisfy(\.exchange.isFinished)) {
             return close(because: nil)
         }
         updatePool()
@@ -216,13 +221,19 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     }
 
     private func resubmitRefused() {
-        while let exchange = toResubmit.popLast() { resubmit(exchange) }
+        // Each goes to the front of the queue, so the oldest goes last.
+        if toResubmit.count > 1 { toResubmit.sort { $0.streamID < $1.streamID } }
+        while let exchange = toResubmit.popLast() {
+            // A server that takes a few requests on each connection is working through the queue, however long.
+            resubmit(exchange, isCounted: lastAcceptedStream == 0 || exchange.streamID <= lastAcceptedStream)
+        }
     }
 
-    private func resubmit(_ exchange: Exchange) {
+    private func resubmit(_ exchange: Exchange, isCounted: Bool) {
         guard !exchange.isFinished else { return }
         if isDraining { retire() }
-        guard exchange.retries < HostPool.retryLimit else { return exchange.finish(.failure(FerryError.refused)) }
+        if isCounted { exchange.retries += 1 }
+        guard exchange.retries <= Self.retryLimit else { return exchange.finish(.failure(FerryError.refused)) }
         pool.resubmit(exchange, needsNewConnection: false)
     }
 
@@ -256,6 +267,11 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         }
         isClosed = true
         timer.cancel()
+        // A reset drops what the kernel still holds of requests that were given up.
+        if !streams.isEmpty, !output.isEmpty || stream.hasBufferedOutput { stream.socket.reset() }
+        if !hasSettings, lastRead.nanoseconds > 0 {
+            fault = .malformed("The reply is not HTTP/2; check the port and httpVersions")
+        }
         stream.close()
         session.destroy()
         let open: [HTTP2Stream] = streams.sorted { $0.key < $1.key }.map(\.value)

@@ -24,7 +24,9 @@ func makeHTTP2Callbacks() -> OpaquePointer? {
             if frame.type == NGHTTP2_HEADERS { delegate.receivedEndOfFields(on: frame.streamID) }
             if frame.endsStream { delegate.receivedEndOfStream(frame.streamID) }
             if frame.type == NGHTTP2_SETTINGS { delegate.receivedSettings() }
-            if frame.type == NGHTTP2_GOAWAY { delegate.receivedGoAway(errorCode: frame.errorCode) }
+            if frame.type == NGHTTP2_GOAWAY {
+                delegate.receivedGoAway(errorCode: frame.errorCode, lastStreamID: frame.lastStreamID)
+            }
         }
     }
     nghttp2_session_callbacks_set_on_frame_send_callback(callbacks) { _, frame, owner in
@@ -74,11 +76,14 @@ private struct FrameSummary: Sendable {
     let endsStream: Bool
     /// Of GOAWAY and RST_STREAM.
     let errorCode: UInt32
+    /// Of GOAWAY.
+    let lastStreamID: Int32
 
     init(_ frame: UnsafePointer<nghttp2_frame>) {
         let header: nghttp2_frame_hd = frame.pointee.hd
         type = nghttp2_frame_type(UInt32(header.type))
         streamID = header.stream_id
+        lastStreamID = type == NGHTTP2_GOAWAY ? frame.pointee.goaway.last_stream_id : 0
         endsStream =
             (type == NGHTTP2_HEADERS || type == NGHTTP2_DATA)
             && UInt32(header.flags) & NGHTTP2_FLAG_END_STREAM.rawValue != 0

@@ -10,7 +10,7 @@ protocol HTTP2SessionDelegate: AnyObject {
     func received(data: UnsafeRawBufferPointer, on streamID: Int32)
     func receivedEndOfStream(_ streamID: Int32)
     func receivedSettings()
-    func receivedGoAway(errorCode: UInt32)
+    func receivedGoAway(errorCode: UInt32, lastStreamID: Int32)
     /// The peer broke the protocol: on one stream, or on stream 0 for the whole connection.
     func foundFault(_ reason: String, on streamID: Int32)
     func sentHeaders(on streamID: Int32)

@@ -24,9 +24,6 @@ final class HostPool {
         static func == (left: Member, right: Member) -> Bool { left.connection === right.connection }
     }
 
-    /// How often a request goes out again after a connection ended under it or turned it away.
-    static let retryLimit: Int = 16
-
     let owner: ConnectionPool
     let route: Route
     private var state: PoolState<Exchange, Member>
@@ -46,7 +43,6 @@ final class HostPool {
 
     /// Gives an exchange that has left its connection another attempt, ahead of the queue.
     func resubmit(_ exchange: Exchange, needsNewConnection: Bool) {
-        exchange.retries += 1
         // A connection that is draining may outlive its route's entry.
         owner.pool(for: route).enqueue(exchange, place: needsNewConnection ? .newConnection : .first)
     }
@@ -79,7 +75,7 @@ final class HostPool {
         act()
     }
 
-    /// A waiter's connect timeout runs while the route has no connection at all, and during a dial of its own.
+    /// A waiter's connect timeout runs while the route has no settled connection, and during a dial of its own.
     private func checkConnectTimeout(of exchange: Exchange, waitingSince arrival: Uptime, limit: Duration) {
         let now: Uptime = .now
         let deadline: Uptime = max(arrival, state.unconnectedSince ?? now).after(limit)

@@ -38,7 +38,7 @@ package struct PoolState<Waiter, Connection: Equatable> {
     /// A new multiplexed connection that has yet to say how many streams it takes.
     private var settling: Connection?
 
-    /// Since when the route has had no connection, so that its waiters wait for one to be made and not for a turn.
+    /// Since when the route has had no settled connection, so that its waiters wait for one to be made and not for a turn.
     package private(set) var unconnectedSince: Uptime?
 
     package init(limit: Int, isMultiplexed: Bool?, now: Uptime) {
@@ -71,10 +71,7 @@ package struct PoolState<Waiter, Connection: Equatable> {
     package mutating func withdraw(ticket: Int) {
         guard waiters.removeValue(forKey: ticket) != nil else { return }
         needNewConnection.removeAll { $0 == ticket }
-        while dials.count > waiters.count, let id = dials.first(where: { waiters[$0] == nil }) {
-            dials.remove(id)
-            unwantedDials.append(id)
-        }
+        dropSpareDials()
     }
 
     /// A connection has room for one more request.
@@ -83,22 +80,26 @@ package struct PoolState<Waiter, Connection: Equatable> {
         available.append(connection)
     }
 
-    package mutating func didSettle(_ connection: Connection) { if settling == connection { settling = nil } }
+    package mutating func didSettle(_ connection: Connection) {
+        if settling == connection { (settling, unconnectedSince) = (nil, nil) }
+    }
 
     /// A connection takes no more requests, and no longer counts against the limit.
     package mutating func retire(_ connection: Connection, now: Uptime) {
-        didSettle(connection)
+        if settling == connection { settling = nil }
         available.removeAll { $0 == connection }
         openCount -= 1
-        if openCount == 0 { unconnectedSince = now }
+        if openCount == (settling == nil ? 0 : 1) { unconnectedSince = unconnectedSince ?? now }
+        // A dial that hangs must not outlive its session.
+        if openCount == 0 { dropSpareDials() }
     }
 
     /// Returns the waiter that the connection was dialled for, if it still waits.
     package mutating func dialSucceeded(id: Int, with connection: Connection, isMultiplexed: Bool) -> Waiter? {
         dials.remove(id)
         openCount += 1
-        (self.isMultiplexed, unconnectedSince) = (isMultiplexed, nil)
-        if isMultiplexed { settling = connection }
+        self.isMultiplexed = isMultiplexed
+        if isMultiplexed { settling = connection } else { unconnectedSince = nil }
         return waiters.removeValue(forKey: id)
     }
 
@@ -123,9 +124,8 @@ package struct PoolState<Waiter, Connection: Equatable> {
         }
         guard openCount + dials.count < limit else { return nil }
         if let ticket = needNewConnection.popLast() { return dial(for: ticket) }
-        guard isMultiplexed == false ? dials.count < waiters.count : dials.isEmpty && settling == nil else {
-            return nil
-        }
+        // Where each needs a connection to itself, none counts on a dial that another has left behind: it may hang.
+        guard isMultiplexed == false || (dials.isEmpty && settling == nil) else { return nil }
         while let ticket = undialled.popFirst() {
             if let action = dial(for: ticket) { return action }
         }
@@ -136,6 +136,13 @@ package struct PoolState<Waiter, Connection: Equatable> {
         guard let waiter = waiters[ticket] else { return nil }
         dials.insert(ticket)
         return .dial(id: ticket, for: waiter)
+    }
+
+    private mutating func dropSpareDials() {
+        while dials.count > waiters.count, let id = dials.first(where: { waiters[$0] == nil }) {
+            dials.remove(id)
+            unwantedDials.append(id)
+        }
     }
 
     /// Keeps the queues in proportion to the waiters, at an amortised constant cost.
