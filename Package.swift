@@ -67,6 +67,7 @@ let package = Package(
         tests("FerryCoreTests", ["FerryCore"]),
         tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
         tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
+        tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),
         tests("TestSupportTests", []),
     ]
 )
