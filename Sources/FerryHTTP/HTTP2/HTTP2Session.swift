@@ -46,6 +46,8 @@ final class HTTP2Session {
             nghttp2_option_set_no_closed_streams(options, 1)
             nghttp2_option_set_max_send_header_block_length(options, 4 * HTTPLimits.requestHeadBytes)
             ferry_allow_padded_values(options)
+            // Enough frames for the largest head that is allowed, even if they are far from full.
+            ferry_allow_continuations(options, 8 + maximumHeaderBytes / 4096)
             nghttp2_session_client_new2(&session, callbacks, Unmanaged.passUnretained(self).toOpaque(), options)
         }
         guard session != nil else { throw FerryError(.systemLimitReached, "There is no memory for an HTTP/2 session") }

@@ -99,7 +99,7 @@ struct HTTP2Server {
                 elif name == "fields":
                     self.reply(stream, " ".join(sorted(fields)).encode())
                 elif name == "interim":
-                    self.head(stream, 103, ("link", "</a>"), ("content-length", "7"))
+                    self.head(stream, 103, ("link", "</a>"))
                     self.reply(stream, b"ok")
                 elif name == "large-head":
                     self.reply(stream, b"ok", 200, *((f"x-{n}", "v" * 1000) for n in range(200)))
