@@ -62,6 +62,8 @@ struct Source: AsyncSequence, Sendable {
     }
 
     /// All of a text. One with a byte order mark becomes plain UTF-8; any other keeps its bytes.
+    ///
+    /// An empty one draws a warning, as it is most often what a failed command left.
     func textData(upTo limit: Int = 1 << 30) async throws -> Data {
         var data: Data = try await data(upTo: limit)
         if let first = data.first, first == 0 || first >= 0xEF {
@@ -70,6 +72,7 @@ struct Source: AsyncSequence, Sendable {
                 data = Data(text.utf8)
             }
         }
+        if data.isEmpty { Console.shared.warn("\(name.quoted) is empty") }
         guard !data.contains(0) else {
             throw FerryCLI.Failure(
                 "\(name.quoted) holds NUL bytes, so it is binary, or UTF-16 without a byte order mark",

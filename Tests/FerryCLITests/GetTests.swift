@@ -49,6 +49,13 @@ struct GetTests {
         #expect(server.requests.map(\.target) == ["/a%20b/%C3%A9%20%5B1%5D?q=%C3%BC%20100%25"])
     }
 
+    @Test func anInternationalHostIsSentAsPunycode() async throws {
+        let folder = try TemporaryDirectory()
+        let server = try await FaultyServer(.init(unixSocket: folder.file("socket").path))
+        try await ferry(["get", "--no-fail", "--unix-socket", "socket", "Bücher.test"], in: folder).checked()
+        #expect(server.requests.map { $0.headers["Host"] } == ["xn--bcher-kva.test"])
+    }
+
     @Test func severalURLsShareAConnectionAndPrintInOrder() async throws {
         let server = try await FaultyServer()
         server.on("/1", .delay(.milliseconds(50)) + .reply("one "))

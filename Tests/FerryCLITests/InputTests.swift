@@ -34,6 +34,11 @@ struct InputTests {
         #expect(server.connectionCount == 0)
     }
 
+    @Test func anEmptyTextDrawsAWarning() async throws {
+        let result = try await ferry(["get", "-H", "@-", "\(server.url())"]).checked()
+        #expect(result.errors == "ferry: warning: \"standard input\" is empty\n")
+    }
+
     @Test func binaryContentIsNotPassedOffAsText() async throws {
         try await ferry(["get", "-d", "@-", "\(server.url())"], input: Data([97, 0, 98, 0])).expectFailure(
             1, saying: "NUL")
