@@ -1,4 +1,5 @@
 import Ferry
+import Foundation
 import TestSupport
 import Testing
 
@@ -22,6 +23,14 @@ struct ParsingTests {
         #expect(arguments.value(.request) == "PUT" && arguments.value(.data) == "-x")
         #expect(arguments[.include] && arguments[.verbose] && arguments[.silent] && arguments[.fail])
         #expect(!arguments[.location] && !arguments[.insecure])
+    }
+
+    @Test(arguments: [
+        ("a:80/b", "http://a:80/b"), ("//a", "http://a"), (" https:/a/b", "https://a/b"), ("[::1]:8", "http://[::1]:8"),
+        ("a/?next=https://b", "http://a/?next=https://b"),
+    ])
+    func aTypedURLIsCompleted(typed: String, whole: String) throws {
+        #expect(try URL(typed: typed).absoluteString == whole)
     }
 
     @Test func theLastUseCounts() throws {

@@ -6,6 +6,11 @@ extension URL {
     init(typed text: String) throws {
         var bytes: ArraySlice<UInt8> = Array(text.utf8).drop { $0 <= 0x20 }
         while let last = bytes.last, last <= 0x20 { bytes.removeLast() }
+        // With one slash, the scheme would be taken for a host.
+        for start in ["http:/", "https:/"] where bytes.lazy.map(\.lowercased).starts(with: start.utf8) {
+            let slash: UInt8 = UInt8(ascii: "/")
+            if bytes.dropFirst(start.count).first != slash { bytes.insert(slash, at: bytes.startIndex + start.count) }
+        }
         let hasScheme: Bool = Self.startsWithScheme(String(decoding: bytes, as: UTF8.self))
         let prefix: String = hasScheme ? "" : bytes.starts(with: "//".utf8) ? "http:" : "http://"
         // The text is not repeated, as there is no telling which part of it is a secret.
