@@ -45,7 +45,7 @@ let package = Package(
         module("FerryHTTP", ["FerryCore", "FerrySockets", "CNghttp2"]),
         module("FerryServer", ["FerryCore", "FerryHTTP", "FerrySockets"]),
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
-        module("FerryTesting", ["FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
+        module("FerryTesting", ["Ferry", "FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
 
         .executableTarget(name: "FerryCLI", dependencies: ["Ferry"], swiftSettings: settings),
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
@@ -65,6 +65,7 @@ let package = Package(
         tests("FerryCLITests", ["Ferry", "FerryCLI", "FerryTesting", "FerryTour"]),
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
+        tests("FerryLoadingTests", ["Ferry", "FerryTesting"]),
         tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
         tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),

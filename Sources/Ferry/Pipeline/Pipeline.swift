@@ -20,6 +20,7 @@ final class Pipeline: Sendable {
             let transport: HTTPTransport = HTTPTransport(settings: try configuration.engineSettings())
             (engine, layer) = (transport, transport)
         }
+        layer = try SchemeLayer(configuration: configuration, http: layer)
         layer = MiddlewareLayer.stack(configuration.hopMiddleware, over: layer)
         layer = MeteringLayer(next: layer)
         if configuration.decompressesResponses { layer = DecompressionLayer(next: layer) }

@@ -17,6 +17,9 @@ extension FerrySession {
         /// Which redirects are followed, for requests that do not say.
         public var redirectPolicy: FerryRedirectPolicy = .follow()
 
+        /// What times the waits between retries, so that a test can skip them. Timeouts always run on real time.
+        public var clock: any Clock<Duration> = ContinuousClock()
+
         /// Steps that see each request once, before redirects and all else. The first is the outermost.
         public var middleware: [any FerryMiddleware] = []
 
@@ -56,6 +59,11 @@ extension FerrySession {
 
         /// What sends each hop, in place of Ferry's own engine. The engine's settings must then keep their defaults.
         public var transport: (any FerryTransport)?
+
+        /// What loads each scheme other than http and https: `data` and `file`, and any that you add.
+        ///
+        /// A program that loads URLs which others give it should empty this, or they can read its files.
+        public var schemes: [String: any FerryTransport] = ["data": DataTransport(), "file": FileTransport()]
 
         /// Makes the default configuration.
         public init() {}

@@ -1,0 +1,41 @@
+import FerryCore
+
+/// Hands each request to the transport for its URL's scheme.
+final class SchemeLayer: FerryTransport {
+    /// A transport that cannot honour a setting fails its own scheme's requests, and no others.
+    private let transports: [String: Result<ForeignTransportLayer, FerryError>]
+    private let http: any FerryTransport
+
+    init(configuration: FerrySession.Configuration, http: any FerryTransport) throws(FerryError) {
+        var transports: [String: Result<ForeignTransportLayer, FerryError>] = [:]
+        for (name, transport) in configuration.schemes {
+            let scheme: String = name.lowercased()
+            try configuration.require(
+                Self.isScheme(scheme), "\(name.quoted) is not a scheme; give its name alone, such as \"ftp\"")
+            try configuration.require(
+                scheme != "http" && scheme != "https", "To replace \(scheme), set transport instead of schemes")
+            try configuration.require(transports[scheme] == nil, "The scheme \(scheme.quoted) is registered twice")
+            transports[scheme] = Result { () throws(FerryError) in
+                let configurable: (any ConfigurableTransport)? = transport as? any ConfigurableTransport
+                return ForeignTransportLayer(try configurable?.configured(by: configuration) ?? transport)
+            }
+        }
+        (self.transports, self.http) = (transports, http)
+    }
+
+    func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        guard let origin = request.target?.origin, !origin.isHTTP else { return try await http.send(request) }
+        // Never left to the HTTP transport, which might load a scheme that was turned off.
+        guard let transport = transports[origin.scheme] else {
+            let known: String = (["http", "https"] + transports.keys.sorted()).joined(separator: ", ")
+            throw FerryError(.unsupportedScheme, "The scheme \(origin.scheme.quoted) is not supported; use \(known)")
+        }
+        return try await transport.get().send(request)
+    }
+
+    /// RFC 3986 3.1.
+    private static func isScheme(_ name: String) -> Bool {
+        name.utf8.first?.isLetter == true
+            && name.utf8.allSatisfy { $0.isLetter || $0.isDigit || "+-.".utf8.contains($0) }
+    }
+}
