@@ -39,7 +39,7 @@ let package = Package(
         .executable(name: "ferry-tour", targets: ["FerryTour"]),
     ],
     targets: [
-        module("Ferry", ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CZlib", "CZstd"]),
+        module("Ferry", ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "COpenSSL", "CZlib", "CZstd"]),
         module("FerryBytes"),
         module("FerryCore"),
         module("FerryHTTP", ["FerryCore", "FerrySockets", "CNghttp2"]),
@@ -60,6 +60,7 @@ let package = Package(
         library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
+        tests("FerryAuthenticationTests", ["Ferry", "FerryTesting"]),
         tests("FerryBytesTests", ["FerryBytes"]),
         tests("FerryCodecTests", ["FerryCore", "FerryHTTP"]),
         tests("FerryCLITests", ["Ferry", "FerryCLI", "FerryTesting", "FerryTour"]),

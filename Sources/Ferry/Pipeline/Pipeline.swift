@@ -3,6 +3,7 @@ import FerryHTTP
 
 /// A session's layers, from the caller's middleware down to the transport.
 final class Pipeline: Sendable {
+    let authenticator: Authenticator
     private let top: any FerryTransport
     private let defaults: RequestDefaults
     private let engine: HTTPTransport?
@@ -10,6 +11,7 @@ final class Pipeline: Sendable {
     init(configuration: FerrySession.Configuration) throws(FerryError) {
         try configuration.require(configuration.maximumBufferedBodyBytes >= 0, "maximumBufferedBodyBytes is negative")
         defaults = RequestDefaults(configuration: configuration)
+        authenticator = Authenticator(configuration: configuration)
 
         // From the bottom up. A layer that the configuration does not need is left out.
         var layer: any FerryTransport
@@ -24,6 +26,7 @@ final class Pipeline: Sendable {
         layer = MiddlewareLayer.stack(configuration.hopMiddleware, over: layer)
         layer = MeteringLayer(next: layer)
         if configuration.decompressesResponses { layer = DecompressionLayer(next: layer) }
+        layer = try AuthenticationLayer(authenticator, tokens: configuration.bearerTokens, next: layer)
         layer = RedirectLayer(policy: configuration.redirectPolicy, next: layer)
         top = MiddlewareLayer.stack(configuration.middleware, over: layer)
     }

@@ -27,6 +27,9 @@ enum RedirectRules {
         }
         if next.target?.origin != request.target?.origin {
             for name in originBoundFields { next.headers[name] = nil }
+            next.credential = nil
+        } else if next.ownCredential == nil {
+            next.credential = request.ownCredential
         }
         return next
     }
@@ -48,6 +51,7 @@ enum RedirectRules {
             for name in originBoundFields where next.headers[name] == proposal.headers[name] {
                 next.headers[name] = nil
             }
+            if next.credential == proposal.credential { next.credential = nil }
         }
         return next
     }

@@ -26,6 +26,20 @@ extension FerrySession {
         /// Steps that see every hop just as it goes to the transport, also one to another origin.
         public var hopMiddleware: [any FerryMiddleware] = []
 
+        // MARK: Authentication
+
+        /// Answers the challenges of servers and proxies. Without one, the store and `.netrc` are tried.
+        public var challengeHandler: FerryChallenge.Handler?
+
+        /// Where permanent credentials are kept, such as a ``FerryCredentialFile``.
+        public var credentialStore: (any FerryCredentialStore)?
+
+        /// The `.netrc` file to read passwords from. None is read unless it is set.
+        public var netrc: FerryNetrc?
+
+        /// Tokens that go unasked with every request to their origins.
+        public var bearerTokens: [FerryBearerToken] = []
+
         // MARK: Responses
 
         /// Whether gzip, deflate, brotli and zstd are asked for and decoded.

@@ -1,0 +1,77 @@
+import FerryCore
+
+/// Answers servers' challenges. It stands below redirects, so what it adds to one hop never reaches the next.
+final class AuthenticationLayer: FerryTransport {
+    private let authenticator: Authenticator
+    private let tokens: [Origin: FerryBearerToken]
+    private let memory: OfferMemory = OfferMemory()
+    private let next: any FerryTransport
+
+    init(_ authenticator: Authenticator, tokens: [FerryBearerToken], next: any FerryTransport) throws(FerryError) {
+        var byOrigin: [Origin: FerryBearerToken] = [:]
+        for token in tokens {
+            let origin: Origin = try RequestTarget(url: token.server).origin
+            guard byOrigin.updateValue(token, forKey: origin) == nil else {
+                throw FerryError(.invalidConfiguration, "bearerTokens holds two tokens for \(origin)")
+            }
+        }
+        (self.authenticator, self.tokens, self.next) = (authenticator, byOrigin, next)
+    }
+
+    func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        let moment: Int = authenticator.moment
+        guard memory.isEmpty, tokens.isEmpty, request.credential == nil, request.target?.origin.isHTTP == true else {
+            return try await sendWithWhatIsKnown(request, since: moment)
+        }
+        let response: FerryResponse<FerryBody> = try await next.send(request)
+        guard response.status.code == 401, let target = request.target, !request.headers.contains("authorization")
+        else { return response }
+        return try await negotiate(request, to: target, since: moment, after: response)
+    }
+
+    private func sendWithWhatIsKnown(
+        _ request: FerryRequest, since moment: Int
+    ) async throws -> FerryResponse<FerryBody> {
+        guard let target = request.target, target.origin.isHTTP else {
+            var request: FerryRequest = request
+            request.attachments[Authenticator.self] = authenticator
+            return try await next.send(request)
+        }
+        guard !request.headers.contains("authorization") else { return try await next.send(request) }
+        if let token = tokens[target.origin], request.ownCredential == nil {
+            return try await token.send(request, to: next)
+        }
+        let expected: Offer? =
+            request.credential?.suits(.bearer) == true
+            ? Offer(space: FerryProtectionSpace(origin: target.origin, realm: nil, method: .bearer, isProxy: false))
+            : memory.offer(at: target.origin, path: target.path)
+        if let expected { return try await negotiate(request, to: target, since: moment, expecting: expected) }
+        let response: FerryResponse<FerryBody> = try await next.send(request)
+        guard response.status.code == 401 else { return response }
+        return try await negotiate(request, to: target, since: moment, after: response)
+    }
+
+    /// - Parameter refusal: The response to the request without a credential, if it has been sent so.
+    private func negotiate(
+        _ request: FerryRequest, to target: RequestTarget, since moment: Int, expecting expected: Offer? = nil,
+        after refusal: FerryResponse<FerryBody>? = nil
+    ) async throws -> FerryResponse<FerryBody> {
+        var negotiation: Negotiation = Negotiation(
+            search: CredentialSearch(authenticator, request: request, own: request.ownCredential, since: moment),
+            memory: memory, path: target.path, expecting: expected)
+        var refusal: FerryResponse<FerryBody>? = refusal
+        while true {
+            if var response = refusal {
+                let offers: [Offer] = Offer.all(in: response.headers, from: target.origin, isProxy: false)
+                guard try await negotiation.advance(after: offers, holding: &response) else { return response }
+            }
+            var attempt: FerryRequest = request
+            if let (offer, credential) = negotiation.answer {
+                offer.authorize(&attempt.headers, as: credential, method: request.method, target: target.pathAndQuery)
+            }
+            let response: FerryResponse<FerryBody> = try await next.send(attempt)
+            guard response.status.code == 401 else { return try await negotiation.finish(with: response) }
+            refusal = response
+        }
+    }
+}

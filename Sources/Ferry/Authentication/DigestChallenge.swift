@@ -1,0 +1,96 @@
+internal import COpenSSL
+import FerryCore
+import FoundationEssentials
+
+/// A Digest challenge that Ferry can answer (RFC 7616, and RFC 2069's form without `qop`). It does no I/O.
+struct DigestChallenge: Sendable {
+    /// HTTP's and OpenSSL's names, the weakest first.
+    private static let hashes: [(name: String, library: String)] = [
+        ("md5", "MD5"), ("sha-256", "SHA256"), ("sha-512-256", "SHA512-256"),
+    ]
+
+    let nonce: [UInt8]
+    /// Higher for a stronger hash.
+    let strength: Int
+    private let challenge: HTTPChallenge
+    private let isSession: Bool
+    private let hasQuality: Bool
+
+    /// Nil for a hash that is unknown or switched off, and where only `auth-int` is offered.
+    init?(_ challenge: HTTPChallenge) {
+        let algorithm: String = challenge["algorithm"]?.lowercased() ?? "md5"
+        let qualities: [Substring] = (challenge["qop"] ?? "").lowercased().split { $0 == "," || $0.isWhitespace }
+        guard let nonce = challenge.parameters["nonce"], qualities.isEmpty || qualities.contains("auth"),
+            let strength = Self.hashes.firstIndex(where: { algorithm == $0.name || algorithm == $0.name + "-sess" })
+        else { return nil }
+        (self.challenge, self.nonce, self.strength) = (challenge, nonce, strength)
+        (isSession, hasQuality) = (algorithm.hasSuffix("-sess"), !qualities.isEmpty)
+        guard !hash([]).isEmpty else { return nil }
+    }
+
+    /// Whether the server says that only the nonce was wrong.
+    var isStale: Bool { challenge["stale"]?.lowercased() == "true" }
+
+    /// The value of `Authorization` for the `count`th use of the nonce.
+    func authorization(
+        user: String, password: String, method: FerryMethod, target: String, count: UInt32, clientNonce: String
+    ) -> [UInt8] {
+        let realm: [UInt8] = challenge.parameters["realm"] ?? []
+        let (name, cnonce): ([UInt8], [UInt8]) = (Array(user.utf8), Array(clientNonce.utf8))
+        let serial: [UInt8] = Self.hex(withUnsafeBytes(of: count.bigEndian) { Array($0) })
+        var secret: [UInt8] = hash([name, realm, Array(password.utf8)])
+        if isSession { secret = hash([secret, nonce, cnonce]) }
+        let quality: [[UInt8]] = hasQuality ? [serial, cnonce, Array("auth".utf8)] : []
+        let action: [UInt8] = hash([Array(method.rawValue.utf8), Array(target.utf8)])
+
+        var fields: [[UInt8]] = []
+        func add(_ name: String, _ value: some Sequence<UInt8>) { fields.append(Array("\(name)=".utf8) + value) }
+        if challenge["userhash"]?.lowercased() == "true" {
+            add("username", Self.quoted(hash([name, realm])))
+            add("userhash", "true".utf8)
+        } else if name.contains(where: { $0 < 0x20 || $0 == 0x7F }) {
+            add("username*", ("UTF-8''" + name.map(URL.percentEncoded).joined()).utf8)
+        } else {
+            // Also UTF-8, as browsers send it: few servers read `username*`.
+            add("username", Self.quoted(name))
+        }
+        add("realm", Self.quoted(realm))
+        add("nonce", Self.quoted(nonce))
+        add("uri", Self.quoted(Array(target.utf8)))
+        add("response", Self.quoted(hash([secret, nonce] + quality + [action])))
+        if let algorithm = challenge.parameters["algorithm"] { add("algorithm", algorithm) }
+        if let opaque = challenge.parameters["opaque"] { add("opaque", Self.quoted(opaque)) }
+        if hasQuality || isSession { add("cnonce", Self.quoted(cnonce)) }
+        if hasQuality {
+            add("nc", serial)
+            add("qop", "auth".utf8)
+        }
+        return Array("Digest ".utf8) + fields.joined(separator: ", ".utf8)
+    }
+
+    static func makeClientNonce() -> String {
+        let random: [UInt8] = withUnsafeBytes(of: UInt128.random(in: .min ... .max)) { Array($0) }
+        return String(decoding: hex(random), as: UTF8.self)
+    }
+
+    /// The hash of the parts joined by colons, in hexadecimal. Empty if the library refuses, as FIPS does MD5.
+    private func hash(_ parts: [[UInt8]]) -> [UInt8] {
+        let input: [UInt8] = Array(parts.joined(separator: ":".utf8))
+        var output: [UInt8] = Array(repeating: 0, count: Int(EVP_MAX_MD_SIZE))
+        var length: Int = 0
+        guard EVP_Q_digest(nil, Self.hashes[strength].library, nil, input, input.count, &output, &length) == 1 else {
+            ERR_clear_error()
+            return []
+        }
+        return Self.hex(Array(output.prefix(length)))
+    }
+
+    private static func hex(_ bytes: [UInt8]) -> [UInt8] {
+        bytes.flatMap { [$0 >> 4, $0 & 15] }.map { $0 + ($0 < 10 ? 0x30 : 0x57) }
+    }
+
+    private static func quoted(_ text: [UInt8]) -> [UInt8] {
+        let (quote, backslash): (UInt8, UInt8) = (UInt8(ascii: "\""), UInt8(ascii: "\\"))
+        return [quote] + text.flatMap { $0 == quote || $0 == backslash ? [backslash, $0] : [$0] } + [quote]
+    }
+}

@@ -1,0 +1,55 @@
+/// What a credential is good for: one realm of one server or proxy, by one method.
+public struct FerryProtectionSpace: Hashable, Sendable {
+    /// A way to prove who one is.
+    public struct Method: RawRepresentable, Hashable, Sendable {
+        /// The name, in lower case.
+        public let rawValue: String
+
+        /// Makes a method.
+        public init(rawValue: String) { self.rawValue = rawValue.lowercased() }
+
+        /// HTTP's Basic (RFC 7617).
+        public static let basic: Self = Self(rawValue: "basic")
+        /// HTTP's Digest (RFC 7616).
+        public static let digest: Self = Self(rawValue: "digest")
+        /// A bearer token (RFC 6750).
+        public static let bearer: Self = Self(rawValue: "bearer")
+        /// The user and password of another protocol, such as FTP or SOCKS.
+        public static let password: Self = Self(rawValue: "password")
+    }
+
+    package let origin: Origin
+
+    /// The server's name for the protected area. It is the server's text: clean it before it reaches a terminal.
+    public let realm: String?
+
+    /// The method that was asked for.
+    public let method: Method
+
+    /// Whether it is a proxy that asks.
+    public let isProxy: Bool
+
+    /// Makes a space. An international `host` is given in punycode; a nil `port` is the scheme's default.
+    public init(
+        scheme: String, host: String, port: Int? = nil, realm: String? = nil, method: Method, isProxy: Bool = false
+    ) {
+        let origin: Origin = Origin(scheme: scheme.lowercased(), host: host.lowercased(), port: port)
+        self.init(origin: origin, realm: realm, method: method, isProxy: isProxy)
+    }
+
+    package init(origin: Origin, realm: String?, method: Method, isProxy: Bool) {
+        (self.origin, self.realm, self.method, self.isProxy) = (origin, realm, method, isProxy)
+    }
+
+    /// The scheme of the server's or proxy's URL.
+    public var scheme: String { origin.scheme }
+
+    /// The host, in lower case and punycode.
+    public var host: String { origin.host }
+
+    /// The port.
+    public var port: Int { origin.port }
+
+    /// Whether the connection that would carry the credential is encrypted.
+    public var isSecure: Bool { origin.isSecure }
+}
