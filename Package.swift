@@ -70,6 +70,7 @@ let package = Package(
         tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
         tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),
+        tests("FerryStreamingTests", ["Ferry", "FerryCLI", "FerryTesting"]),
         tests("TestSupportTests", []),
     ]
 )

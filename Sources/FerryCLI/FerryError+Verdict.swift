@@ -25,6 +25,7 @@ extension FerryError {
         case .tooManyRedirects: (.tooManyRedirects, "See the hops with -v, or raise --max-redirs")
         case .invalidRedirect: (.other, "See the redirect with -i --no-location")
         case .unacceptableStatus: (.httpStatus, "To read the reply, use 'ferry get --no-fail'")
+        case .webSocketHandshakeFailed: (.other, "Check that this URL serves a WebSocket")
         case .bodyAlreadyRead: (.other, "Send it from a file, which can be read twice")
         case .cannotReadFile: (.other, "Check the path and its permissions")
         case .cannotWriteFile: (.cannotWrite, "Check the folder and its permissions")

@@ -4,16 +4,6 @@ import Synchronization
 
 /// A response's body that outlives the call that asked for it. Its load ends when it is read, fails or is dropped.
 final class EscapedBody: BodyProvider {
-    /// Apart from the body, as the load holds its watchers and would keep the body from being dropped.
-    private final class Ending: Interruptible {
-        private let scope: Mutex<LoadScope?>
-
-        init(scope: LoadScope) { self.scope = Mutex(scope) }
-
-        func end(error: (any Error)?) { scope.withLock { $0.take() }?.end(error: error) }
-        func interrupt(with error: any Error) { end(error: error) }
-    }
-
     private final class Reader: BodyReader {
         private let body: EscapedBody
         private var chunks: FerryBody.AsyncIterator
@@ -33,10 +23,10 @@ final class EscapedBody: BodyProvider {
     }
 
     private let source: FerryBody
-    private let ending: Ending
+    private let ending: LoadEnding
     private let isClaimed: Atomic<Bool> = Atomic(false)
 
-    private init(source: FerryBody, ending: Ending) { (self.source, self.ending) = (source, ending) }
+    private init(source: FerryBody, ending: LoadEnding) { (self.source, self.ending) = (source, ending) }
 
     deinit { abandon() }
 
@@ -45,8 +35,7 @@ final class EscapedBody: BodyProvider {
             scope.end(error: nil)
             return body
         }
-        let ending: Ending = Ending(scope: scope)
-        try scope.entry.load.watch(ending)
+        let ending: LoadEnding = try LoadEnding(watching: scope)
         return body.replacingProvider(with: EscapedBody(source: body, ending: ending))
     }
 

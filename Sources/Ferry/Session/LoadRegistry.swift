@@ -42,6 +42,8 @@ final class LoadRegistry: Sendable {
 
     var activeCount: Int { state.withLock { $0.activeCount } }
 
+    var isClosed: Bool { state.withLock { $0.isClosed } }
+
     /// The oldest first.
     func list() -> [(entry: Entry, outcome: LoadOutcome)] {
         let loads: [(serial: Int, entry: Entry, outcome: LoadOutcome)] = state.withLock { state in

@@ -17,6 +17,8 @@ struct Delivery: Sendable {
     func run(in session: FerrySession) async throws {
         defer { sink.discard() }
         heads.startLoad()
+        if request.isForWebSocket { return try await talk(in: session) }
+        if arguments[.events] { return try await followEvents(in: session) }
         let task: FerryTask<Void> = session.streamTask(for: request) { try await write($0) }
         task.resume()
         // A bar would be drawn across content that goes to the same screen.
@@ -24,9 +26,29 @@ struct Delivery: Sendable {
         try await ProgressBars.shared.value(of: task, label: sink.name ?? request.url.lastPathComponent)
     }
 
-    private func write(_ response: FerryResponse<FerryBody>) async throws {
-        let head: Data = try heads.record(final: response)
+    private func talk(in session: FerrySession) async throws {
+        let socket: FerryWebSocket = try await session.webSocket(for: request.limited(by: session))
+        try write(head: socket.response)
+        try await WebSocketTalk(on: socket, to: sink).run(keepsOpen: arguments[.keepOpen])
+        try sink.commit()
+    }
+
+    private func followEvents(in session: FerrySession) async throws {
+        let printer: EventPrinter = EventPrinter(sink: sink) { response in
+            try write(head: response)
+            heads.startLoad()
+        }
+        try await printer.follow(request, in: session)
+        try sink.commit()
+    }
+
+    private func write(head response: FerryResponse<some Any>) throws {
+        let head: Data = try heads.record(final: response.replacingBody(with: .empty))
         if arguments[.include] || arguments[.head] { try sink.write(head) }
+    }
+
+    private func write(_ response: FerryResponse<FerryBody>) async throws {
+        try write(head: response)
         if arguments[.fail], !arguments[.failWithBody] { try check(response) }
         for try await chunk in response.body { try sink.write(chunk) }
         // "Not Modified" says that the file which is there is the good one.

@@ -16,7 +16,7 @@ extension Command {
                 "ferry get -o logo.png https://example.com/logo.png",
                 #"ferry get --json '{"text":"Ahoy"}' https://example.com/notes"#,
             ],
-            flagGroups: [Get.flags, Destination.flags] + Get.options.map { $0.flags },
+            flagGroups: [Get.flags, Destination.flags, StreamOptions.flags] + Get.options.map { $0.flags },
             action: { try await Get(arguments: $0).run() })
     }
 }
