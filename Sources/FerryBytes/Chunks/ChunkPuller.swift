@@ -43,8 +43,7 @@ package struct ChunkPuller {
             while buffer.count == count {
                 if unfinished == nil {
                     try Task.checkCancellation()
-                    guard var iterator = stored.take(), let chunk = try await iterator.next(isolation: #isolation)
-                    else { return }
+                    guard var iterator = stored.take(), let chunk = try await Self.next(of: &iterator) else { return }
                     (stored, unfinished, offset) = (iterator, chunk, 0)
                 }
                 let isFinished: Bool? = unfinished?.withChunkBytes { bytes in
@@ -56,6 +55,12 @@ package struct ChunkPuller {
                 if isFinished == true { unfinished = nil }
             }
         }
+    }
+
+    /// Inlined, an iterator that throws and never suspends crashes the optimiser of Swift 6.3.
+    @inlinable @inline(never)
+    static func next<Iterator: AsyncIteratorProtocol>(of iterator: inout Iterator) async throws -> Iterator.Element? {
+        try await iterator.next(isolation: #isolation)
     }
 
     /// Appends between one and `limit` bytes, or returns false at the end.
