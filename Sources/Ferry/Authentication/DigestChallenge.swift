@@ -1,5 +1,6 @@
 internal import COpenSSL
 import FerryCore
+import FerrySockets
 import FoundationEssentials
 
 /// A Digest challenge that Ferry can answer (RFC 7616, and RFC 2069's form without `qop`). It does no I/O.
@@ -25,6 +26,7 @@ struct DigestChallenge: Sendable {
         else { return nil }
         (self.challenge, self.nonce, self.strength) = (challenge, nonce, strength)
         (isSession, hasQuality) = (algorithm.hasSuffix("-sess"), !qualities.isEmpty)
+        keepOpenSSLPastExit()
         guard !hash([]).isEmpty else { return nil }
     }
 

@@ -1,6 +1,6 @@
 import FoundationEssentials
 
-/// How servers are verified.
+/// How servers are verified, and how the client proves who it is.
 public struct FerryTLSConfiguration: Sendable {
     /// The certificates that a server's chain must lead to. Join sets with `+`: `.system + .file(companyRoot)`.
     public struct Roots: Hashable, Sendable {
@@ -35,8 +35,24 @@ public struct FerryTLSConfiguration: Sendable {
     /// Whether the server's chain and host name are checked. Without that, anyone on the path can pose as the server.
     public var verifiesServer: Bool = true
 
+    /// The oldest version of TLS to accept.
+    public var minimumVersion: Version = .tls12
+
+    /// The keys that servers must show, by host: `example.com`, `*.example.com` for every host below it, or `*`.
+    ///
+    /// Only the narrowest entry that matches counts. Pins hold whatever ``verifiesServer`` and the handler say.
+    public var pins: [String: [FerryPublicKeyPin]] = [:]
+
+    /// Sees the chain of every new connection, and may overrule its verification.
+    public var trustHandler: FerryServerTrust.Handler?
+
+    /// What to show a server that asks who the client is.
+    public var clientCertificate: FerryClientCertificate?
+
     /// Makes the default configuration: the system's roots, with everything verified.
     public init() {}
 
-    package var isDefault: Bool { roots == .system && verifiesServer }
+    package var isDefault: Bool {
+        roots == .system && verifiesServer && minimumVersion == .tls12 && !judgesServers && clientCertificate == nil
+    }
 }

@@ -55,6 +55,13 @@ enum CertificateFile {
             // A certificate that was commented out stays untrusted.
             guard bytes.first(where: { !$0.isSpaceOrTab }) != UInt8(ascii: "#") else { continue }
             let line: String = String(decoding: bytes, as: UTF8.self)
+            // The old form of an encrypted key has two header lines, and an empty one after them.
+            if case let field = line.drop(while: \.isWhitespace),
+                field.hasPrefix("Proc-Type:") || field.hasPrefix("DEK-Info:")
+            {
+                text += field + (field.hasPrefix("DEK-Info:") ? "\n\n" : "\n")
+                continue
+            }
             guard bytes.contains(where: { $0 <= 0x20 || $0 == UInt8(ascii: "-") || $0 == UInt8(ascii: "\\") }) else {
                 text += line + "\n"
                 continue

@@ -4,7 +4,7 @@ import FerryCore
 /// Stops OpenSSL from freeing its tables at exit, when the loop's thread may still be using them.
 ///
 /// It counts only if it comes before the process's first use of OpenSSL.
-func keepOpenSSLPastExit() { OPENSSL_init_crypto(UInt64(OPENSSL_INIT_NO_ATEXIT), nil) }
+package func keepOpenSSLPastExit() { OPENSSL_init_crypto(UInt64(OPENSSL_INIT_NO_ATEXIT), nil) }
 
 /// An `SSL_CTX`. Unchecked: it is set up before it is shared, and OpenSSL locks it from then on.
 final class TLSContextHandle: @unchecked Sendable {

@@ -41,8 +41,12 @@ package final class TLSClient {
 
         let server: String = "\(host):\(port)"
         if let session = takeSession(for: server) { SSL_set_session(connection, session.pointer) }
-        secured.onNewSession = { [weak self] in self?.keep($0, for: server) }
-        try await secured.handshake { error in
+        // A resumed handshake has no chain to show a handler.
+        if configuration.trustHandler == nil { secured.onNewSession = { [weak self] in self?.keep($0, for: server) } }
+        if !configuration.showsClientCertificate(to: host) { SSL_certs_clear(connection) }
+        try await secured.handshake { [configuration] in
+            try await secured.judgeServer(host: host, port: port, by: configuration)
+        } explaining: { error in
             sessions[server] = nil
             let verdict: Int = SSL_get_verify_result(connection)
             return configuration.verifiesServer && verdict != X509_V_OK
@@ -89,10 +93,16 @@ package final class TLSClient {
 
 private func makeContext(_ configuration: FerryTLSConfiguration) throws -> TLSContextHandle {
     let context: TLSContextHandle = try TLSContextHandle(method: TLS_client_method())
-    if configuration.verifiesServer {
+    if configuration.verifiesServer || configuration.judgesServers {
         let store: TrustStore = try TrustStore.load(configuration.roots)
         withExtendedLifetime(store) { SSL_CTX_set1_cert_store(context.pointer, store.pointer) }
         SSL_CTX_set_verify(context.pointer, SSL_VERIFY_PEER, nil)
+    }
+    try configuration.validateHosts()
+    if configuration.judgesServers { context.pauseForJudgement() }
+    if let client = configuration.clientCertificate { try TLSIdentity(client).install(in: context) }
+    if configuration.minimumVersion != .tls12 {
+        SSL_CTX_ctrl(context.pointer, SSL_CTRL_SET_MIN_PROTO_VERSION, configuration.minimumVersion.wireValue, nil)
     }
     ferry_keep_sessions_outside(context.pointer)
     SSL_CTX_sess_set_new_cb(context.pointer) { connection, pointer in

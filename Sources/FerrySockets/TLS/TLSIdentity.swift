@@ -64,14 +64,7 @@ package struct TLSIdentity: Sendable {
     private init(leaf: CertificateHandle, key: KeyHandle) { (self.leaf, intermediates, self.key) = (leaf, [], key) }
 
     /// The identity's own certificate, as PEM.
-    package var certificatePEM: Data {
-        let sink: OpaquePointer? = BIO_new(BIO_s_mem())
-        defer { BIO_free(sink) }
-        PEM_write_bio_X509(sink, leaf.pointer)
-        var text: Data = Data(count: BIO_ctrl_pending(sink))
-        _ = text.withUnsafeMutableBytes { BIO_read(sink, $0.baseAddress, Int32(clamping: $0.count)) }
-        return text
-    }
+    package var certificatePEM: Data { CertificateFile.written { PEM_write_bio_X509($0, leaf.pointer) } }
 
     func install(in context: TLSContextHandle) throws(FerryError) {
         guard SSL_CTX_use_certificate(context.pointer, leaf.pointer) == 1,

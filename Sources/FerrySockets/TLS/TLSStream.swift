@@ -13,6 +13,8 @@ package final class TLSStream: ByteStream, StreamObserver {
     package var observer: (any StreamObserver)?
     /// Where a client keeps the tickets that the server sends.
     var onNewSession: (@LoopActor (TLSSession) -> Void)?
+    /// The server's certificate, once pins and the trust handler have passed it.
+    var approvedCertificate: CertificateHandle?
 
     let connection: TLSConnectionHandle
     private let lower: any ByteStream
@@ -53,7 +55,11 @@ package final class TLSStream: ByteStream, StreamObserver {
     package var isResumed: Bool { SSL_session_reused(connection.pointer) == 1 }
 
     /// Runs the handshake. On failure or cancellation the stream is closed.
-    func handshake(explaining explain: (OpenSSLError) -> FerryError) async throws {
+    ///
+    /// - Parameter judge: Called if the handshake pauses at the peer's certificate.
+    func handshake(
+        judging judge: (@LoopActor () async throws -> Void)? = nil, explaining explain: (OpenSSLError) -> FerryError
+    ) async throws {
         let waiter: AsyncSocket = AsyncSocket(self)
         do {
             while true {
@@ -63,6 +69,10 @@ package final class TLSStream: ByteStream, StreamObserver {
                 let error: OpenSSLError = .take()
                 flush()
                 if result == 1 { break }
+                if let judge, SSL_want(connection.pointer) == SSL_RETRY_VERIFY {
+                    try await judge()
+                    continue
+                }
                 guard wantsMore else {
                     guard lowerEnded || readFailure != nil else { throw explain(error) }
                     let message: String = "The peer closed the connection during the TLS handshake"

@@ -1,6 +1,8 @@
 // OpenSSL, with functions in place of the macros that Swift cannot import.
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/pkcs12.h>
+#include <openssl/provider.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
@@ -19,6 +21,12 @@ static inline void ferry_keep_sessions_outside(SSL_CTX *context) {
 
 static inline long ferry_set_server_name(SSL *connection, const char *name) {
     return SSL_set_tlsext_host_name(connection, name);
+}
+
+static inline int ferry_pause_verification(SSL *connection) { return SSL_set_retry_verify(connection); }
+
+static inline int ferry_print_name(BIO *sink, const X509_NAME *name) {
+    return X509_NAME_print_ex(sink, name, 0, XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB);
 }
 
 static inline void ferry_clear_retry(BIO *bio) { BIO_clear_retry_flags(bio); }
