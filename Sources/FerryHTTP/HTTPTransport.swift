@@ -9,6 +9,7 @@ package final class HTTPTransport: FerryTransport {
         package var maximumHeaderBytes: Int = 256 << 10
         package var protocols: HTTPProtocols = .either
         package var tls: FerryTLSConfiguration = FerryTLSConfiguration()
+        package var proxyTLS: FerryTLSConfiguration = FerryTLSConfiguration()
         package var resolver: (any FerryResolver)?
         package var unixSocketPath: String?
 
@@ -30,7 +31,8 @@ package final class HTTPTransport: FerryTransport {
                 .unsupportedScheme, "The scheme \((request.target?.origin.scheme ?? "").quoted) is not supported")
         }
         try EventLoop.shared.start()
-        let route: Route = Route(origin: target.origin, protocols: pool.settings.protocols)
+        let route: Route = Route(
+            origin: target.origin, protocols: pool.settings.protocols, hop: request.attachments[ProxyHop.self])
         var body: FerryBody? = request.body
         if let unprepared = body, case .provider = unprepared.storage {
             body = try await request.load.interruptibly { try await unprepared.prepared() }

@@ -10,6 +10,7 @@ let wrong = FerryCredential(user: "alice", password: "guess")
 
 func makeSession(_ change: (inout FerrySession.Configuration) -> Void = { _ in }) -> FerrySession {
     var configuration = FerrySession.Configuration()
+    configuration.proxies = .direct
     change(&configuration)
     return FerrySession(configuration: configuration)
 }

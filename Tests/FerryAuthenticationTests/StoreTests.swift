@@ -75,7 +75,7 @@ import Testing
 
     private func session(reading data: Data, in directory: TemporaryDirectory) throws -> FerrySession {
         let file = try directory.write("netrc", data)
-        return makeSession { $0.netrc = .file(file) }
+        return makeSession { ($0.netrc, $0.resolver) = (.file(file), Loopback()) }
     }
 
     @Test(

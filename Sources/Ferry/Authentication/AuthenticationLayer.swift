@@ -4,10 +4,14 @@ import FerryCore
 final class AuthenticationLayer: FerryTransport {
     private let authenticator: Authenticator
     private let tokens: [Origin: FerryBearerToken]
+    /// Handed on with the authenticator, to the transports of other schemes.
+    private let proxies: ProxySelector?
     private let memory: OfferMemory = OfferMemory()
     private let next: any FerryTransport
 
-    init(_ authenticator: Authenticator, tokens: [FerryBearerToken], next: any FerryTransport) throws(FerryError) {
+    init(_ authenticator: Authenticator, tokens: [FerryBearerToken], proxies: ProxySelector?, next: any FerryTransport)
+        throws(FerryError)
+    {
         var byOrigin: [Origin: FerryBearerToken] = [:]
         for token in tokens {
             let origin: Origin = try RequestTarget(url: token.server).origin
@@ -15,7 +19,7 @@ final class AuthenticationLayer: FerryTransport {
                 throw FerryError(.invalidConfiguration, "bearerTokens holds two tokens for \(origin)")
             }
         }
-        (self.authenticator, self.tokens, self.next) = (authenticator, byOrigin, next)
+        (self.authenticator, self.tokens, self.proxies, self.next) = (authenticator, byOrigin, proxies, next)
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
@@ -35,6 +39,7 @@ final class AuthenticationLayer: FerryTransport {
         guard let target = request.target, target.origin.isHTTP else {
             var request: FerryRequest = request
             request.attachments[Authenticator.self] = authenticator
+            request.attachments[ProxySelector.self] = proxies
             return try await next.send(request)
         }
         guard !request.headers.contains("authorization") else { return try await next.send(request) }

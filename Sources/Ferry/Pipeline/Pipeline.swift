@@ -12,6 +12,7 @@ final class Pipeline: Sendable {
         try configuration.require(configuration.maximumBufferedBodyBytes >= 0, "maximumBufferedBodyBytes is negative")
         defaults = RequestDefaults(configuration: configuration)
         authenticator = Authenticator(configuration: configuration)
+        let proxies: ProxySelector? = ProxySelector(configuration.proxies)
 
         // From the bottom up. A layer that the configuration does not need is left out.
         var layer: any FerryTransport
@@ -21,12 +22,18 @@ final class Pipeline: Sendable {
         } else {
             let transport: HTTPTransport = HTTPTransport(settings: try configuration.engineSettings())
             (engine, layer) = (transport, transport)
+            if let proxies, configuration.unixSocketPath == nil {
+                let speaksHTTP1: Bool = configuration.httpVersions.contains(.http11)
+                layer = ProxyLayer(
+                    selector: proxies, authenticator: authenticator, speaksHTTP1: speaksHTTP1, next: layer)
+            }
         }
         layer = try SchemeLayer(configuration: configuration, http: layer)
         layer = MiddlewareLayer.stack(configuration.hopMiddleware, over: layer)
         layer = MeteringLayer(next: layer)
         if configuration.decompressesResponses { layer = DecompressionLayer(next: layer) }
-        layer = try AuthenticationLayer(authenticator, tokens: configuration.bearerTokens, next: layer)
+        layer = try AuthenticationLayer(
+            authenticator, tokens: configuration.bearerTokens, proxies: proxies, next: layer)
         layer = RedirectLayer(policy: configuration.redirectPolicy, next: layer)
         top = MiddlewareLayer.stack(configuration.middleware, over: layer)
     }

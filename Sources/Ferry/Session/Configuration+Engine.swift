@@ -11,6 +11,8 @@ extension FerrySession.Configuration {
             "idleConnectionLifetime": idleConnectionLifetime != defaults.idleConnectionLifetime,
             "httpVersions": httpVersions != defaults.httpVersions,
             "tls": !tls.isDefault,
+            "proxies": proxies != defaults.proxies && proxies != .direct,
+            "proxyTLS": !proxyTLS.isDefault,
             "resolver": resolver != nil,
             "unixSocketPath": unixSocketPath != nil,
         ]
@@ -29,6 +31,7 @@ extension FerrySession.Configuration {
         settings.maximumHeaderBytes = maximumHeaderBytes
         settings.protocols = httpVersions.count > 1 ? .either : httpVersions.contains(.http2) ? .http2 : .http1
         settings.tls = tls
+        settings.proxyTLS = proxyTLS
         settings.resolver = resolver
         settings.unixSocketPath = unixSocketPath
         return settings

@@ -65,6 +65,12 @@ extension FerrySession {
         /// How servers are verified.
         public var tls: FerryTLSConfiguration = FerryTLSConfiguration()
 
+        /// Which requests go through which proxy: at first, what the environment says.
+        public var proxies: FerryProxyConfiguration = .environment
+
+        /// How an `https` proxy is verified. Nothing in ``tls`` applies to it.
+        public var proxyTLS: FerryTLSConfiguration = FerryTLSConfiguration()
+
         /// What finds hosts' addresses, in place of the system's resolver.
         public var resolver: (any FerryResolver)?
 

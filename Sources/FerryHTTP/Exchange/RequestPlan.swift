@@ -4,7 +4,8 @@ import FerryCore
 struct RequestPlan: Sendable {
     let request: FerryRequest
     var route: Route
-    let pathAndQuery: String
+    /// For a proxy that forwards the request, the whole URL.
+    private(set) var pathAndQuery: String
     /// The caller's `Host`, if it set one.
     private(set) var statedHost: String?
     /// The fields to send, without those that give the host and the framing.
@@ -22,6 +23,10 @@ struct RequestPlan: Sendable {
         (pathAndQuery, headers, length) = (target.pathAndQuery, request.headers, body?.length)
         guard request.method.rawValue.withBytes({ $0.isToken }) else {
             throw FerryError(.invalidRequest, "The method \(request.method.rawValue.quoted) is not a valid token")
+        }
+        if let hop = route.hop, hop.forwards {
+            pathAndQuery = "\(route.origin)\(pathAndQuery)"
+            hop.authorize?(&headers, request.method, pathAndQuery)
         }
         try headers.validate()
         guard headers.byteCount + pathAndQuery.utf8.count <= HTTPLimits.requestHeadBytes else {

@@ -10,12 +10,20 @@ final class Dialer {
         let record: ConnectionRecord
     }
 
-    private let settings: HTTPTransport.Settings
+    /// A stream that is ready for the origin's own protocols.
+    struct Link {
+        var stream: any ByteStream
+        let resolved: Uptime
+    }
+
+    let settings: HTTPTransport.Settings
+    let proxyTLS: TLSClient
     private let tls: TLSClient
 
     nonisolated init(settings: HTTPTransport.Settings) {
         self.settings = settings
         tls = TLSClient(configuration: settings.tls)
+        proxyTLS = TLSClient(configuration: settings.proxyTLS)
     }
 
     func dial(_ route: Route) async throws -> Dialled {
@@ -23,21 +31,14 @@ final class Dialer {
         // Before the socket, so that unreadable roots cost the server nothing.
         if origin.isSecure { try await tls.prepare() }
         let started: Uptime = .now
-        var resolved: Uptime = started
-        let socket: SocketStream
-        if let path = settings.unixSocketPath {
-            socket = try await .connect(toUnixSocket: path)
-        } else {
-            let addresses: [FerryIPAddress] = try await Self.resolve(origin.host, with: settings.resolver)
-            resolved = .now
-            socket = try await .connect(toFirstOf: addresses.map { .ip($0, port: UInt16(clamping: origin.port)) })
-        }
+        let link: Link =
+            if let hop = route.hop { try await reach(origin, through: hop) } else { try await connect(to: origin) }
         let connected: Uptime = .now
 
         var secured: TLSStream?
         if origin.isSecure {
             secured = try await tls.secure(
-                socket, host: origin.host, port: origin.port, protocols: route.protocols.alpn)
+                link.stream, host: origin.host, port: origin.port, protocols: route.protocols.alpn)
         }
         let isHTTP2: Bool = secured.map { $0.applicationProtocol == "h2" } ?? (route.protocols == .http2)
         guard isHTTP2 || route.protocols != .http2 else {
@@ -46,15 +47,29 @@ final class Dialer {
                 .cannotConnect, "\(origin.authority) does not offer HTTP/2, and no other version is allowed")
         }
         let record: ConnectionRecord = ConnectionRecord(
-            remoteAddress: socket.remoteAddress.description, started: started, resolved: resolved, connected: connected,
+            remoteAddress: link.stream.socket.remoteAddress.description, started: started, resolved: link.resolved,
+            connected: connected,
             secured: secured == nil ? nil : .now, tlsVersion: secured?.version,
             isTLSResumed: secured?.isResumed ?? false)
-        return Dialled(stream: secured ?? socket, isHTTP2: isHTTP2, record: record)
+        return Dialled(stream: secured ?? link.stream, isHTTP2: isHTTP2, record: record)
     }
 
-    private static func resolve(_ host: String, with resolver: (any FerryResolver)?) async throws -> [FerryIPAddress] {
-        guard let resolver else { return try await SystemResolver().resolve(host) }
-        return try await resolveOffTheLoop(host, with: resolver)
+    func connect(to origin: Origin) async throws -> Link {
+        var resolved: Uptime = .now
+        let socket: SocketStream
+        if let path = settings.unixSocketPath {
+            socket = try await .connect(toUnixSocket: path)
+        } else {
+            let addresses: [FerryIPAddress] = try await resolve(origin.host)
+            resolved = .now
+            socket = try await .connect(toFirstOf: addresses.map { .ip($0, port: UInt16(clamping: origin.port)) })
+        }
+        return Link(stream: socket, resolved: resolved)
+    }
+
+    func resolve(_ host: String) async throws -> [FerryIPAddress] {
+        guard let resolver = settings.resolver else { return try await SystemResolver().resolve(host) }
+        return try await Self.resolveOffTheLoop(host, with: resolver)
     }
 
     @concurrent

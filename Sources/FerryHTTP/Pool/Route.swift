@@ -13,6 +13,7 @@ package enum HTTPProtocols: Hashable, Sendable {
 struct Route: Hashable, Sendable {
     let origin: Origin
     var protocols: HTTPProtocols
+    var hop: ProxyHop?
 
     /// Whether connections will be multiplexed; nil if only a handshake can tell.
     var isMultiplexed: Bool? { protocols == .either && origin.isSecure ? nil : protocols == .http2 }
