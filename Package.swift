@@ -47,7 +47,7 @@ let package = Package(
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
         module("FerryTesting", ["Ferry", "FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
 
-        .executableTarget(name: "FerryCLI", dependencies: ["Ferry"], swiftSettings: settings),
+        .executableTarget(name: "FerryCLI", dependencies: ["Ferry", "FerrySockets"], swiftSettings: settings),
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
         client("FerryBench", in: "Benchmarks", ["Ferry"]),
 

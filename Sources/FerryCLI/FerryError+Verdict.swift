@@ -19,11 +19,18 @@ extension FerryError {
         case .certificateExpired, .certificateNotYetValid:
             (.certificate, "Check this machine's clock, or tell the server's owner")
         case .certificateWrongHost: (.certificate, "Use a name that the certificate lists")
+        case .pinMismatch: (.pin, "If the server's owner has changed its key, update --pinnedpubkey")
+        case .proxyFailed: (.other, "Check -x and the proxy variables, or go direct with --noproxy '*'")
+        case .proxyAuthenticationRequired: (.other, "Give the proxy's user and password with -U")
         case .malformedMessage: (.other, "Check that this port speaks HTTP, and the URL's scheme")
         case .truncatedBody: (.cutShort, "Try again")
         case .decompressionFailed: (.badEncoding, "Try --no-compressed")
         case .tooManyRedirects: (.tooManyRedirects, "See the hops with -v, or raise --max-redirs")
         case .invalidRedirect: (.other, "See the redirect with -i --no-location")
+        case .unacceptableStatus where response?.status == 401:
+            (.httpStatus, "Give the right credential with -u, --netrc or --oauth2-bearer")
+        case .unacceptableStatus where response?.status == 407:
+            (.httpStatus, "Give the proxy's user and password with -U")
         case .unacceptableStatus: (.httpStatus, "To read the reply, use 'ferry get --no-fail'")
         case .webSocketHandshakeFailed: (.other, "Check that this URL serves a WebSocket")
         case .bodyAlreadyRead: (.other, "Send it from a file, which can be read twice")

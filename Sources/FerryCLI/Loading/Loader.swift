@@ -27,13 +27,17 @@ struct Loader: Sendable {
         RequestOptions.self,
         RedirectOptions.self,
         ConnectionOptions.self,
+        SignInOptions.self,
+        TrustOptions.self,
+        ProxyOptions.self,
         // Last, so that it reports each request as it is sent.
         ReportOptions.self,
     ]
 
     /// The few that a command which reads a ``Source`` offers.
     static let sourceOptions: [any LoadOptions.Type] = [
-        RequestOptions.self, RedirectOptions.self, ConnectionOptions.self,
+        RequestOptions.self, RedirectOptions.self, ConnectionOptions.self, SignInOptions.self, TrustOptions.self,
+        ProxyOptions.self,
     ]
     static var sourceFlags: [FlagGroup] { sourceOptions.map { $0.flags } }
 

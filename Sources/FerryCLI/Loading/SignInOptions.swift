@@ -1,0 +1,63 @@
+import Ferry
+import FoundationEssentials
+import Glibc
+
+extension Flag {
+    static let user: Flag = Flag(
+        "user", "u", value: .text("USER[:PASSWORD]"), help: "Answer Basic or Digest, whichever the server asks for")
+    static let basic: Flag = Flag("basic", help: "Send -u as Basic at once, for a server that does not ask")
+    static let bearer: Flag = Flag("oauth2-bearer", value: .text("TOKEN"), help: "Send this bearer token")
+    static let netrc: Flag = Flag("netrc", "n", help: "Take passwords from ~/.netrc")
+    static let netrcFile: Flag = Flag("netrc-file", value: .file, help: "Take passwords from this .netrc file")
+}
+
+/// Who to sign in to servers as.
+struct SignInOptions: LoadOptions {
+    static let flags: FlagGroup = FlagGroup("Authentication", [.user, .basic, .bearer, .netrc, .netrcFile])
+
+    private let netrc: FerryNetrc?
+    private let credential: FerryCredential?
+    private let sendsAtOnce: Bool
+
+    init(_ arguments: Arguments) async throws {
+        netrc = arguments.value(.netrcFile).map { .file(URL(typedPath: $0)) } ?? (arguments[.netrc] ? .standard : nil)
+        sendsAtOnce = arguments[.basic]
+        if let token = arguments.value(.bearer) {
+            credential = FerryCredential(token: token)
+        } else if let user = arguments.value(.user), netrc != nil, !sendsAtOnce, !user.utf8.contains(UInt8(ascii: ":"))
+        {
+            credential = FerryCredential(user: user, password: "")
+        } else {
+            credential = try await arguments.credential(.user)
+        }
+    }
+
+    func configure(_ configuration: inout FerrySession.Configuration) { configuration.netrc = netrc }
+
+    func prepare(_ request: inout FerryRequest) {
+        request.credential = credential
+        guard sendsAtOnce, !request.headers.contains("Authorization") else { return }
+        request.headers["Authorization"] = request.ownCredential?.authorization
+    }
+}
+
+extension Arguments {
+    /// Reads `USER:PASSWORD`, or asks on the terminal for the password of `USER`.
+    func credential(_ flag: Flag) async throws -> FerryCredential? {
+        guard let scalars = value(flag)?.unicodeScalars else { return nil }
+        if let colon = scalars.firstIndex(of: ":") {
+            return FerryCredential(user: String(scalars[..<colon]), password: String(scalars[colon...].dropFirst()))
+        }
+        // Without a terminal, getpass would take the password from the data on standard input.
+        let password: String? = try await BlockingPool.disk.runAbandonably {
+            guard (try? OpenFile(reading: "/dev/tty")) != nil else { return nil }
+            return getpass("Password for \(flag.spelling): ").map { String(cString: $0) }
+        }
+        guard let password else {
+            throw Failure.usage(
+                "\(flag.spelling) has no password, and there is no terminal to ask on",
+                advice: "Write it as USER:PASSWORD, or USER: for an empty one")
+        }
+        return FerryCredential(user: String(scalars), password: password)
+    }
+}

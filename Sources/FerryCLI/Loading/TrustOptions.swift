@@ -1,0 +1,74 @@
+import Ferry
+import FerrySockets
+import FoundationEssentials
+
+extension Flag {
+    static let certificate: Flag = Flag(
+        "cert", "E", value: .file,
+        help: "Show this client certificate: PEM, DER or PKCS #12. FILE:PASSPHRASE also works")
+    static let privateKey: Flag = Flag("key", value: .file, help: "The private key, if --cert does not hold it")
+    static let passphrase: Flag = Flag("pass", value: .text("PHRASE"), help: "The passphrase of the key")
+    static let pinnedKey: Flag = Flag(
+        "pinnedpubkey", value: .text("PINS"), help: "Accept only these keys: 'sha256//BASE64;…', or a PEM or DER file")
+    static let tls12: Flag = Flag("tlsv1.2", help: "Accept TLS 1.2 or later (the default)")
+    static let tls13: Flag = Flag("tlsv1.3", help: "Accept TLS 1.3 or later")
+}
+
+/// Client certificates, pins and the version of TLS.
+struct TrustOptions: LoadOptions {
+    static let flags: FlagGroup = FlagGroup(
+        "TLS", [.certificate, .privateKey, .passphrase, .pinnedKey, .tls12, .tls13])
+
+    private let minimumVersion: FerryTLSConfiguration.Version
+    private var certificate: FerryClientCertificate?
+    private var pins: [FerryPublicKeyPin]?
+
+    init(_ arguments: Arguments) async throws {
+        let choice: Arguments.Use? = arguments.uses(of: .tls12, .tls13).last
+        minimumVersion = choice?.flag == .tls13 && choice?.isNegated == false ? .tls13 : .tls12
+        if let text = arguments.value(.certificate) {
+            let (path, passphrase): (String, String?) = Self.split(text)
+            certificate = .file(
+                URL(typedPath: path), key: arguments.value(.privateKey).map { URL(typedPath: $0) },
+                passphrase: arguments.value(.passphrase) ?? passphrase)
+        } else if arguments[.privateKey] {
+            throw Failure.usage("--key has no certificate to go with", advice: "Name that with --cert")
+        }
+        if let text = arguments.value(.pinnedKey) { pins = try await Self.pins(in: text) }
+    }
+
+    func configure(_ configuration: inout FerrySession.Configuration) {
+        configuration.tls.minimumVersion = minimumVersion
+        configuration.tls.clientCertificate = certificate
+        configuration.tls.pins["*"] = pins?.map { pin in
+            var own: FerryPublicKeyPin = pin
+            own.matchesIssuers = false
+            return own
+        }
+    }
+
+    /// At the first colon that no backslash stands before.
+    private static func split(_ text: String) -> (path: String, passphrase: String?) {
+        var (path, rest): (String, Substring.UnicodeScalarView) = ("", text[...].unicodeScalars)
+        while let scalar = rest.popFirst() {
+            if scalar == ":" { return (path, String(rest)) }
+            let escapes: Bool = scalar == "\\" && (rest.first == ":" || rest.first == "\\")
+            path.unicodeScalars.append(escapes ? rest.removeFirst() : scalar)
+        }
+        return (path, nil)
+    }
+
+    private static func pins(in text: String) async throws -> [FerryPublicKeyPin] {
+        guard text.hasPrefix("sha256/") else {
+            let data: Data = try await BlockingPool.disk.runAbandonably {
+                try OpenFile(reading: text).readToEnd(limit: 1 << 20)
+            }
+            return [try FerryPublicKeyPin(of: data, named: "The file \(text.quoted)")]
+        }
+        do {
+            return try text.split { $0 == ";" || $0.isWhitespace }.map { try FerryPublicKeyPin(String($0)) }
+        } catch {
+            throw Failure.usage("\(error)", advice: "Check --pinnedpubkey")
+        }
+    }
+}
