@@ -60,8 +60,12 @@ let package = Package(
         library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 
         .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
+        .executableTarget(
+            name: "CacheFrontEnd", dependencies: ["Ferry", "FerryCore", "FerryServer", "FerrySockets"],
+            path: "Tests/CacheFrontEnd", exclude: ["score.mjs"], swiftSettings: settings),
         tests("FerryAuthenticationTests", ["Ferry", "FerryTesting"]),
         tests("FerryBytesTests", ["FerryBytes"]),
+        tests("FerryCacheTests", ["Ferry", "FerryCore", "FerryTesting", "CacheFrontEnd"]),
         tests("FerryCodecTests", ["FerryCore", "FerryHTTP"]),
         tests("FerryCLITests", ["Ferry", "FerryCLI", "FerryTesting", "FerryTour"]),
         tests("FerryContentTests", ["Ferry"]),

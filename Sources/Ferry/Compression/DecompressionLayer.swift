@@ -14,11 +14,7 @@ final class DecompressionLayer: FerryTransport {
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         var response: FerryResponse<FerryBody> = try await next.send(request)
-        // A range is a slice of the encoded bytes, which cannot be decoded alone.
-        guard response.headers.contains("content-encoding"), response.status.allowsBody(answering: request.method),
-            response.status.code != 206, response.body.length != 0, !response.isContentDecoded,
-            let codings = ContentCoding.list(in: response.headers), !codings.isEmpty
-        else { return response }
+        guard let codings = response.codingsToDecode(answering: request.method) else { return response }
 
         guard codings.count <= Self.maximumCodings else {
             response.body.abandon()
@@ -32,7 +28,19 @@ final class DecompressionLayer: FerryTransport {
             response.body = FerryBody(provider: decoded, length: nil, mediaType: response.body.mediaType)
         }
         response.attachments[DecodedContent.self] = DecodedContent()
+        response.reportDecodingToCache()
         return response
+    }
+}
+
+extension FerryResponse where Body == FerryBody {
+    /// The codings that the layer undoes; nil if it leaves the body as it is.
+    func codingsToDecode(answering method: FerryMethod) -> [ContentCoding]? {
+        // A range is a slice of the encoded bytes, which cannot be decoded alone.
+        guard headers.contains("content-encoding"), status.allowsBody(answering: method), status.code != 206,
+            body.length != 0, !isContentDecoded, let codings = ContentCoding.list(in: headers), !codings.isEmpty
+        else { return nil }
+        return codings
     }
 }
 

@@ -7,6 +7,7 @@ final class Pipeline: Sendable {
     private let top: any FerryTransport
     private let defaults: RequestDefaults
     private let engine: HTTPTransport?
+    let cache: FerryCache?
 
     init(configuration: FerrySession.Configuration) throws(FerryError) {
         try configuration.require(configuration.maximumBufferedBodyBytes >= 0, "maximumBufferedBodyBytes is negative")
@@ -30,6 +31,8 @@ final class Pipeline: Sendable {
         }
         layer = try SchemeLayer(configuration: configuration, http: layer)
         layer = MiddlewareLayer.stack(configuration.hopMiddleware, over: layer)
+        let cacheLayer: CacheLayer = try CacheLayer(configuration: configuration, next: layer)
+        (cache, layer) = (cacheLayer.cache, cacheLayer)
         layer = MeteringLayer(next: layer)
         if configuration.decompressesResponses { layer = DecompressionLayer(next: layer) }
         layer = try AuthenticationLayer(

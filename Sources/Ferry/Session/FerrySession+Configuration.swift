@@ -1,4 +1,5 @@
 import FerryCore
+import FoundationEssentials
 
 extension FerrySession {
     /// A session's settings.
@@ -50,6 +51,20 @@ extension FerrySession {
 
         /// The limit on a response's header fields: 256 KiB.
         public var maximumHeaderBytes: Int = 256 << 10
+
+        // MARK: The cache
+
+        /// Where responses are cached: in the session's own memory unless told otherwise. Nil caches none.
+        public var cache: FerryCache.Storage? = .memory()
+
+        /// How the cache is used, for requests that do not say.
+        public var cachePolicy: FerryCachePolicy = .useProtocolCachePolicy
+
+        /// Refuses or alters what the cache stores.
+        public var cacheHook: FerryCache.Hook?
+
+        /// The time by which stored responses age.
+        package var cacheClock: @Sendable () -> Date = { Date() }
 
         // MARK: Connections
 

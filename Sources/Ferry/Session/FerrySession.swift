@@ -64,11 +64,14 @@ public final class FerrySession: Sendable {
         let loads: [(entry: LoadRegistry.Entry, outcome: LoadOutcome)] = registry.list()
         for (entry, _) in loads where entry.load.phase == .ready { entry.load.interrupt(with: FerryError.invalidated) }
         for (_, outcome) in loads { try? await outcome.wait() }
+        await cache?.refreshes.finish()
     }
 
     /// Refuses new requests, cancels the rest, and closes the connections.
     public func invalidateAndCancel() {
-        if invalidate() { cancelAll() }
+        guard invalidate() else { return }
+        cancelAll()
+        cache?.refreshes.cancel()
     }
 
     /// Returns false for the shared session, which other code relies on.

@@ -1,0 +1,157 @@
+import FerryCore
+import FoundationEssentials
+
+/// One request on its way through the cache.
+struct CacheHop: Sendable {
+    let request: FerryRequest
+    let key: RequestTarget
+    let demands: CacheDemands
+    let started: Date
+    /// See ``Invalidations/mark``.
+    let mark: Int
+}
+
+/// Answers requests from the cache where it may, and stores what the network answers.
+///
+/// It stays in a session that has no cache, whose requests can still forbid loading.
+final class CacheLayer: FerryTransport {
+    let cache: FerryCache?
+    let hook: FerryCache.Hook?
+    let decompresses: Bool
+    let now: @Sendable () -> Date
+    private let policy: FerryCachePolicy
+    private let next: any FerryTransport
+
+    init(configuration: FerrySession.Configuration, next: any FerryTransport) throws(FerryError) {
+        cache = try (configuration.cache?.makeStore(partition: configuration.cachePartition)).map(FerryCache.init)
+        (policy, hook, now) = (configuration.cachePolicy, configuration.cacheHook, configuration.cacheClock)
+        (decompresses, self.next) = (configuration.decompressesResponses, next)
+    }
+
+    func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        guard let key = request.target, key.origin.isHTTP else { return try await next.send(request) }
+        let hop: CacheHop = CacheHop(
+            request: request, key: key, demands: CacheDemands(request, policy: request.cachePolicy ?? policy),
+            started: now(), mark: cache?.invalidations.mark ?? 0)
+        var entry: (any CacheEntry)?
+        if hop.demands.isCacheable, let cache, cache.store.mayHold(key) {
+            entry = try await cache.perform(for: request.load) {
+                try cache.store.entry(for: key) { $0.variant.matches(request.headers) }
+            }
+            if let found = entry, hop.demands.canUse(found.head, length: found.length) {
+                if let response = try await answer(hop, with: found) { return response }
+                entry = nil
+            }
+        }
+        guard hop.demands.mayLoad else { return try refuse(hop) }
+        let response: FerryResponse<FerryBody> = try await next.send(hop.demands.outgoing(request))
+        // The way out for most of what is not cacheable.
+        if entry == nil, hook == nil, request.method == .get, CacheControl(response.headers).forbidsStoring {
+            return response
+        }
+        return try await absorb(response, of: hop, replacing: entry)
+    }
+
+    /// Returns nil if the entry turns out to be of no use, and has been dropped.
+    private func answer(_ hop: CacheHop, with entry: any CacheEntry) async throws -> FerryResponse<FerryBody>? {
+        guard let verdict = hop.demands.verdict(on: entry.head, at: hop.started) else {
+            return hop.demands.mayLoad ? try await validate(entry, for: hop) : try refuse(hop)
+        }
+        guard let response = try await serve(entry, as: entry.head, to: hop, verdict: verdict) else { return nil }
+        if verdict == .staleWhileRevalidate {
+            cache?.refreshes.start(
+                hop.request, for: Refreshes.Subject(key: hop.key, variant: entry.head.variant),
+                through: decompresses ? DecompressionLayer(next: self) : self)
+        }
+        return response
+    }
+
+    private func validate(_ entry: any CacheEntry, for hop: CacheHop) async throws -> FerryResponse<FerryBody>? {
+        var conditional: FerryRequest = hop.demands.outgoing(hop.request)
+        entry.head.addValidators(to: &conditional.headers)
+        var response: FerryResponse<FerryBody>
+        do {
+            response = try await next.send(conditional)
+        } catch let error as FerryError where CacheDemands.outages.contains(error.code) {
+            guard let copy = try await lastGoodCopy(entry, for: hop) else { throw error }
+            return copy
+        }
+        guard response.status.code == 304, entry.head.hasValidator else {
+            if CacheDemands.isOutage(response.status), let copy = try await lastGoodCopy(entry, for: hop) {
+                response.body.abandon()
+                return copy
+            }
+            return try await absorb(response, of: hop, replacing: entry)
+        }
+        response.body.abandon()
+        guard entry.head.isConfirmed(by: response.headers) else {
+            await remove(entry, for: hop)
+            return nil
+        }
+        response.headers = entry.head.headers(updatedBy: response.headers)
+        response.status = entry.head.status
+        let renewed: StoredResponse? = try await storableHead(of: response, for: hop)
+        if let renewed { try? await cache?.perform(for: hop.request.load) { entry.update(renewed) } }
+        // A refresh has no reader.
+        if renewed != nil, hop.demands.policy == .refresh { return response }
+
+        let served: FerryResponse<FerryBody>? = try await serve(
+            entry, as: response, to: hop, verdict: .revalidated)
+        if renewed == nil { await remove(entry, for: hop) }
+        return served
+    }
+
+    private func lastGoodCopy(_ entry: any CacheEntry, for hop: CacheHop) async throws -> FerryResponse<FerryBody>? {
+        guard hop.demands.acceptsAfterError(entry.head, at: now()) else { return nil }
+        return try await serve(entry, as: entry.head, to: hop, verdict: .staleIfError)
+    }
+
+    private func serve(
+        _ entry: any CacheEntry, as head: StoredResponse, to hop: CacheHop, verdict: FerryCacheVerdict
+    ) async throws -> FerryResponse<FerryBody>? {
+        var response: FerryResponse<FerryBody> = FerryResponse(
+            status: head.status, headers: head.headers, body: .empty, request: hop.request)
+        response.version = head.version
+        response.headers["Age"] = String(Int64(head.freshness.age(at: now())))
+        return try await serve(entry, as: response, to: hop, verdict: verdict)
+    }
+
+    /// Gives `head` the entry's body, or the range that was asked for. Returns nil if the entry is damaged.
+    private func serve(
+        _ entry: any CacheEntry, as head: FerryResponse<FerryBody>, to hop: CacheHop, verdict: FerryCacheVerdict
+    ) async throws -> FerryResponse<FerryBody>? {
+        let part: Range<Int64>? = hop.demands.range?.resolved(in: entry.length)
+        let body: FerryBody?? = try await cache?.perform(for: hop.request.load) {
+            entry.body(in: part ?? 0..<entry.length)
+        }
+        guard let body = body ?? nil else { return nil }
+        var response: FerryResponse<FerryBody> = head.replacingBody(with: body.observing(hop.request))
+        response.attachments[FerryCacheVerdict.self] = verdict
+        if let part {
+            response.status = 206
+            response.headers["Content-Range"] = "bytes \(part.lowerBound)-\(part.upperBound - 1)/\(entry.length)"
+            response.headers["Content-Length"] = String(part.upperBound - part.lowerBound)
+        } else if response.headers.contains("content-encoding") {
+            response.attachments[Eviction.self] = Eviction { await self.remove(entry, for: hop) }
+        }
+        return response
+    }
+
+    /// The answer to a request that must not be sent.
+    private func refuse(_ hop: CacheHop) throws -> FerryResponse<FerryBody> {
+        guard hop.demands.policy == .returnCacheDataDontLoad else {
+            // RFC 9111 5.2.1.7.
+            return FerryResponse(status: 504, body: .empty, request: hop.request)
+        }
+        throw FerryError(.notCached, "The cache has no response for the request, and the policy forbids loading one")
+    }
+
+    func remove(_ entry: any CacheEntry, for hop: CacheHop) async {
+        try? await cache?.perform(for: hop.request.load) { entry.remove() }
+    }
+}
+
+extension FerrySession.Configuration {
+    /// The settings that change who answers a URL, or who is asking, without showing in a request.
+    fileprivate var cachePartition: String { unixSocketPath ?? "" }
+}

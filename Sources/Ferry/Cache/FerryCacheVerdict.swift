@@ -1,0 +1,37 @@
+import FerryCore
+
+/// What part the cache had in a response.
+///
+/// ```swift
+/// if response.cacheVerdict.isStale { showBanner("This may be out of date") }
+/// ```
+public struct FerryCacheVerdict: Hashable, Sendable, CustomStringConvertible {
+    /// A stable name, such as "hit" or "stale-if-error".
+    public let description: String
+
+    /// Whether the content is a stored copy that has expired, or that the server could not confirm.
+    public let isStale: Bool
+
+    /// The content did not come from the cache.
+    public static var miss: Self { Self(description: "miss", isStale: false) }
+
+    /// A fresh copy, with no request sent.
+    public static var hit: Self { Self(description: "hit", isStale: false) }
+
+    /// A copy that the server has just confirmed.
+    public static var revalidated: Self { Self(description: "revalidated", isStale: false) }
+
+    /// An expired copy that the request's policy or `max-stale` accepts, with no request sent.
+    public static var stale: Self { Self(description: "stale", isStale: true) }
+
+    /// An expired copy, which is being renewed in the background.
+    public static var staleWhileRevalidate: Self { Self(description: "stale-while-revalidate", isStale: true) }
+
+    /// A copy in place of a failure of the network or the server.
+    public static var staleIfError: Self { Self(description: "stale-if-error", isStale: true) }
+}
+
+extension FerryResponse {
+    /// What part the cache had in this response. A stored one gives its age, in seconds, in the `Age` field.
+    public var cacheVerdict: FerryCacheVerdict { attachments[FerryCacheVerdict.self] ?? .miss }
+}

@@ -1,0 +1,107 @@
+import FerryCore
+import FoundationEssentials
+import Glibc
+
+/// The folder that a disk cache owns. Its calls block.
+///
+///     ferry-cache-1/
+///         ledger                   the size of all entries, and the lock for changing any
+///         drafts/RANDOM            a response that is being written, locked by its writer
+///         entries/URL/VARIANT      a response, under the digests of its URL and variant
+struct CacheFolder: Sendable {
+    /// An entry's file, as a listing finds it.
+    struct Item {
+        let path: String
+        let cost: Int64
+        let lastUse: Int64
+
+        init?(path: String) {
+            var status: stat = stat()
+            guard lstat(path, &status) == 0 else { return nil }
+            (self.path, cost) = (path, CacheFolder.cost(ofFile: Int64(status.st_size)))
+            lastUse = Int64(status.st_mtim.tv_sec) &* 1_000_000_000 &+ Int64(status.st_mtim.tv_nsec)
+        }
+    }
+
+    private static let blockSize: Int64 = 4096
+
+    private let parent: String
+    let root: String
+
+    init(parent: String) { (self.parent, root) = (parent, "\(parent)/ferry-cache-\(EntryFile.version)") }
+
+    var ledger: String { root + "/ledger" }
+    var drafts: String { root + "/drafts" }
+    var entries: String { root + "/entries" }
+
+    /// What a file of `size` bytes takes on a usual file system, with its URL's folder.
+    static func cost(ofFile size: Int64) -> Int64 { (min(size, .max / 4) / blockSize + 2) * blockSize }
+
+    /// Makes the folder if it is missing, as it may be at any time, and sees that it is private.
+    ///
+    /// - Returns: False if the disk is full or failing.
+    func prepare() throws(FerryError) -> Bool {
+        var status: stat = stat()
+        guard lstat(root, &status) == 0 || (errno == ENOENT && makeFolders() && lstat(root, &status) == 0) else {
+            let failure: Int32 = errno
+            guard [EACCES, EPERM, EROFS, ENOTDIR, ENOENT, ELOOP, ENAMETOOLONG].contains(failure) else { return false }
+            throw .file(.invalidConfiguration, "keep a cache in", parent, errno: failure)
+        }
+        // Whoever could write here could answer for any server.
+        guard status.st_mode & S_IFMT == S_IFDIR, status.st_uid == geteuid() else {
+            throw FerryError(.invalidConfiguration, "The cache \(root.quoted) is not a folder that this user owns")
+        }
+        if status.st_mode & 0o777 != 0o700 { chmod(root, 0o700) }
+        return true
+    }
+
+    /// The paths of what is directly in `folder`.
+    func contents(of folder: String) -> [String] {
+        var status: stat = stat()
+        // A link is not followed, so that nothing outside the cache is ever removed.
+        guard lstat(folder, &status) == 0, status.st_mode & S_IFMT == S_IFDIR else { return [] }
+        return ((try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? []).map { "\(folder)/\($0)" }
+    }
+
+    func items(in folder: String) -> [Item] { contents(of: folder).compactMap(Item.init) }
+
+    /// Makes one of the cache's own folders, in place of any file of that name.
+    func make(_ folder: String) {
+        if mkdir(folder, 0o700) != 0, errno == EEXIST, unlink(folder) == 0 { mkdir(folder, 0o700) }
+    }
+
+    /// Removes an entry's file, and its URL's folder if that leaves it empty. Returns the bytes that this frees.
+    func remove(_ item: Item) -> Int64 {
+        guard unlink(item.path) == 0 || rmdir(item.path) == 0 else { return 0 }
+        if let slash = item.path.utf8.lastIndex(of: UInt8(ascii: "/")) { rmdir(String(item.path[..<slash])) }
+        return item.cost
+    }
+
+    /// Removes the drafts whose writers have died.
+    func removeOrphans() {
+        for path in contents(of: drafts) {
+            guard let file = OpenFile(inCache: path), flock(file.descriptor, LOCK_EX | LOCK_NB) == 0 else { continue }
+            withExtendedLifetime(file) { _ = unlink(path) }
+        }
+    }
+
+    private func makeFolders() -> Bool {
+        var path: String = root.hasPrefix("/") ? "" : "."
+        for name in root.utf8.split(separator: UInt8(ascii: "/")) {
+            path += "/" + Substring(name)
+            guard access(path, F_OK) == 0 || mkdir(path, 0o700) == 0 || errno == EEXIST else { return false }
+        }
+        return true
+    }
+}
+
+extension OpenFile {
+    /// Opens for reading and writing. Follows no link, and waits for no pipe.
+    convenience init?(inCache path: String, flags: Int32 = 0) {
+        let descriptor: Int32 = retryingInterrupts {
+            open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK | flags, 0o600)
+        }
+        guard descriptor >= 0 else { return nil }
+        self.init(descriptor: descriptor, path: path)
+    }
+}

@@ -1,0 +1,77 @@
+import FerryCore
+import FoundationEssentials
+import Glibc
+import Synchronization
+
+/// Keeps each response in a file, which appears whole or not at all. Reading takes no lock.
+///
+/// Nothing is remembered in memory, so that processes that share the folder always agree. The kernel's page cache
+/// serves what is hot.
+final class DiskStore: CacheStore {
+    let folder: CacheFolder
+    let capacity: Int64
+    private let partition: String
+    private let hasTidied: Atomic<Bool> = Atomic(false)
+
+    init(in folder: CacheFolder, capacity: Int64, partition: String) {
+        (self.folder, self.capacity, self.partition) = (folder, capacity, partition)
+    }
+
+    var isBlocking: Bool { true }
+
+    func mayHold(_ key: RequestTarget) -> Bool { true }
+
+    func entry(for key: RequestTarget, where isSuitable: (StoredResponse) -> Bool) throws -> (any CacheEntry)? {
+        guard try folder.prepare(), let name = name(of: key) else { return nil }
+        if !hasTidied.exchange(true, ordering: .relaxed) { folder.removeOrphans() }
+        var newest: DiskEntry?
+        for path in folder.contents(of: shelf(named: name)) {
+            guard let entry = DiskEntry(at: path, named: name, in: self), isSuitable(entry.head) else { continue }
+            if entry.head.received >= newest?.head.received ?? .distantPast { newest = entry }
+        }
+        return newest
+    }
+
+    func makeDraft(for key: RequestTarget) -> any CacheDraft { DiskDraft(for: key, in: self) }
+
+    func remove(_ key: RequestTarget) {
+        guard (try? folder.prepare()) == true, let name = name(of: key) else { return }
+        guard access(shelf(named: name), F_OK) == 0 else { return }
+        removeItems { folder.items(in: shelf(named: name)) }
+    }
+
+    func removeAll() throws {
+        guard try folder.prepare() else { throw FerryError(.cannotWriteFile, "Cannot clear \(folder.root.quoted)") }
+        try Ledger.withLock(in: folder) { ledger in
+            ledger.sweep(leaving: 0)
+            guard folder.contents(of: folder.entries).isEmpty else {
+                throw FerryError(.cannotWriteFile, "Cannot remove all that is in \(folder.entries.quoted)")
+            }
+        }
+    }
+
+    func size() throws -> Int64 { try folder.prepare() ? try Ledger.withLock(in: folder) { $0.size } : 0 }
+
+    /// The folder of one URL's entries.
+    func shelf(named name: String) -> String { "\(folder.entries)/\(name)" }
+
+    /// A digest, since a URL may hold a secret or be too long for a name.
+    func name(of key: RequestTarget) -> String? {
+        Self.name(for: Array("\(partition)\0\(key.origin)\(key.pathAndQuery)".utf8))
+    }
+
+    static func name(for bytes: [UInt8]) -> String? {
+        sha256(bytes)?.prefix(20).reduce(into: "") { $0 += ($1 < 16 ? "0" : "") + String($1, radix: 16) }
+    }
+
+    /// Removes the files that `list` gives, even if the lock cannot be had: the ledger may err on the high side.
+    func removeItems(_ list: () -> [CacheFolder.Item]) {
+        do {
+            try Ledger.withLock(in: folder) { ledger in
+                for item in list() { ledger.remove(item) }
+            }
+        } catch {
+            for item in list() { _ = folder.remove(item) }
+        }
+    }
+}
