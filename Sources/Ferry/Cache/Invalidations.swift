@@ -3,23 +3,37 @@ import Synchronization
 
 /// Remembers when URLs were invalidated, so that a response that was on its way then is not stored after it.
 ///
-/// URLs share a fixed number of slots. A clash only keeps one response out of the cache.
+/// Only the latest few thousand are kept. A load that outlasts them all counts as invalidated.
 final class Invalidations: Sendable {
-    private static let slotCount: Int = 4096
+    /// Marks by the hashes of their URLs, in two generations so that forgetting takes no search.
+    private struct Log {
+        var recent: [Int: Int] = [:]
+        var earlier: [Int: Int] = [:]
+        var floor: Int = 0
+    }
+
+    private static let generationSize: Int = 4096
 
     private let counter: Atomic<Int> = Atomic(0)
-    private let latest: Mutex<(ofAll: Int, bySlot: [Int: Int])> = Mutex((0, [:]))
+    private let log: Mutex<Log> = Mutex(Log())
 
     /// The present moment, to compare with later.
-    var mark: Int { counter.load(ordering: .relaxed) }
+    var mark: Int { counter.load(ordering: .sequentiallyConsistent) }
 
     func note(_ key: RequestTarget) {
-        latest.withLock { $0.bySlot[key.hashValue % Self.slotCount] = counter.add(1, ordering: .relaxed).newValue }
+        log.withLock { log in
+            if log.recent.count == Self.generationSize {
+                log = Log(earlier: log.recent, floor: log.earlier.values.max() ?? log.floor)
+            }
+            log.recent[key.hashValue] = advance()
+        }
     }
 
-    func noteAll() { latest.withLock { $0 = (counter.add(1, ordering: .relaxed).newValue, [:]) } }
+    func noteAll() { log.withLock { $0 = Log(floor: advance()) } }
 
     func include(_ key: RequestTarget, since mark: Int) -> Bool {
-        mark != self.mark && latest.withLock { max($0.ofAll, $0.bySlot[key.hashValue % Self.slotCount] ?? 0) > mark }
+        mark != self.mark && log.withLock { $0.recent[key.hashValue] ?? $0.earlier[key.hashValue] ?? $0.floor > mark }
     }
+
+    private func advance() -> Int { counter.add(1, ordering: .sequentiallyConsistent).newValue }
 }

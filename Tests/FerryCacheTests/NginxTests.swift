@@ -1,0 +1,43 @@
+import Ferry
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct NginxTests {
+    @Test(arguments: [Nginx.Listener.plain, .http2]) func storesAndRevalidates(listener: Nginx.Listener) async throws {
+        let nginx = try await Nginx(server: "gzip on; gzip_vary on; gzip_types text/plain; expires 1h;")
+        let (directory, text) = (try TemporaryDirectory(), String(repeating: "ferry ", count: 50_000))
+        try nginx.root.write("dav/a.txt", text)
+        var configuration = FerrySession.Configuration()
+        (configuration.cache, configuration.tls.roots) = (.disk(at: directory.url), .file(nginx.pki.ca))
+        // A new session each time, as in a new run of a program.
+        func load(_ policy: FerryCachePolicy? = nil, putting body: String? = nil) async throws -> FerryResponse<Data> {
+            var request = FerryRequest(url: nginx.url("/dav/a.txt", on: listener), method: body == nil ? .get : .put)
+            (request.cachePolicy, request.body) = (policy, body.map { .text($0) })
+            return try await FerrySession(configuration: configuration).data(for: request)
+        }
+
+        let responses = [try await load(), try await load(), try await load(.reloadRevalidatingCacheData)]
+        #expect(responses.map(\.cacheVerdict) == [.miss, .hit, .revalidated])
+        #expect(responses.allSatisfy { $0.body == Data(text.utf8) && $0.headers["content-encoding"] == "gzip" })
+        _ = try await load(putting: "new")
+        #expect(try await load().outcome == "miss new")
+        #expect(try await nginx.accessLog(atLeast: 4).map(\.status) == [200, 304, 204, 200])
+
+        try await nginx.stop()
+        configuration.cacheClock = { Date() + 7200 }
+        #expect(try await load(.returnStaleDataOnError).outcome == "stale-if-error new")
+    }
+
+    @Test func guessesALifetimeForAnOldFileAndServesItsRanges() async throws {
+        let (nginx, session) = (try await Nginx(), FerrySession())
+        let file = try nginx.root.write("a.txt", "0123456789")
+        try FileManager.default.setAttributes([.modificationDate: Date() - 86400], ofItemAtPath: file.path)
+        var range = FerryRequest(url: nginx.url("/a.txt"), headers: ["Range": "bytes=2-4"])
+        #expect(try await session.data(for: range).outcome == "miss 234")
+        #expect(try await session.data(from: range.url).outcome == "miss 0123456789")
+        #expect(try await session.data(for: range).outcome == "hit 234")
+        range.cachePolicy = .reloadRevalidatingCacheData
+        #expect(try await session.data(for: range).outcome == "revalidated 234")
+    }
+}

@@ -1,0 +1,116 @@
+import Ferry
+import FerryTesting
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct SelectionTests {
+    /// The response's fields, the request that it answered, a later request, and whether that one is served.
+    struct Row: Sendable {
+        let vary: String?
+        let first: FerryHeaders
+        let second: FerryHeaders
+        let isServed: Bool
+        var control = "max-age=60"
+    }
+
+    static let rows = [
+        Row(vary: "A", first: ["A": "1", "B": "1"], second: ["a": "1", "B": "2"], isServed: true),
+        Row(vary: "A", first: ["A": "1"], second: ["A": "2"], isServed: false),
+        Row(vary: "A", first: ["A": ""], second: [:], isServed: false),
+        Row(vary: "A, B", first: ["A": "1"], second: ["B": "1"], isServed: false),
+        Row(vary: "A", first: ["A": "1,2"], second: ["A": "1", "A": " 2"], isServed: true),
+        Row(vary: "A", first: ["A": "\"1,2\""], second: ["A": "\"1, 2\""], isServed: false),
+        Row(
+            vary: "Accept-Language", first: ["Accept-Language": "en"], second: ["Accept-Language": "EN"], isServed: true
+        ),
+        Row(vary: nil, first: ["Authorization": "Bearer a"], second: ["authorization": "Bearer a"], isServed: true),
+        Row(vary: nil, first: ["Authorization": "a"], second: ["Authorization": "b"], isServed: false),
+        Row(vary: nil, first: ["Authorization": "a"], second: [:], isServed: false, control: "max-age=60, public"),
+        Row(vary: nil, first: [:], second: ["Authorization": "a"], isServed: false),
+        Row(vary: nil, first: ["X-API-Key": "a"], second: ["X-API-Key": "b"], isServed: false),
+        Row(vary: nil, first: ["Host": "a.test"], second: ["Host": "b.test"], isServed: false),
+        Row(vary: nil, first: ["Cookie": "u=a"], second: ["Cookie": "u=b"], isServed: false),
+        Row(vary: nil, first: ["Cookie": "u=a"], second: [:], isServed: true, control: "max-age=60, public"),
+        Row(vary: nil, first: [:], second: ["Cookie": "u=b"], isServed: true),
+    ]
+
+    @Test(arguments: Medium.allCases, rows) func servesOnlyMatchingRequests(medium: Medium, row: Row) async throws {
+        let rig = try await Rig(medium)
+        var headers: FerryHeaders = ["Cache-Control": row.control]
+        headers["Vary"] = row.vary
+        rig.server.on("/", .reply("one", headers: headers), .reply("two", headers: headers))
+        try await rig.get("/", row.first)
+        #expect(try await rig.get("/", row.second).outcome == (row.isServed ? "hit one" : "miss two"))
+        if row.first["authorization"] != nil || row.vary != nil {
+            #expect(try await rig.get("/", row.first).outcome == "hit one")
+        }
+    }
+
+    @Test func credentialsAddedBelowTheCacheKeepAResponseOut() async throws {
+        struct Signer: FerryMiddleware {
+            func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
+                var request = request
+                request.headers["Authorization"] = "a"
+                return try await next.send(request)
+            }
+        }
+        let rig = try await Rig { $0.hopMiddleware = [Signer()] }
+        rig.server.on("/", .reply("one", headers: anHour))
+        try await rig.get()
+        #expect(try await !rig.holds())
+    }
+
+    @Test(arguments: Medium.allCases) func keepsSixteenVariantsOfAURL(medium: Medium) async throws {
+        let rig = try await Rig(medium)
+        rig.server.on("/", .reply("one", headers: anHour))
+        for user in 0...16 { try await rig.get("/", ["Authorization": "\(user)"]) }
+        #expect(try await rig.get("/", ["Authorization": "1"]).cacheVerdict == .hit)
+        #expect(try await rig.get("/", ["Authorization": "0"]).cacheVerdict == .miss)
+    }
+
+    @Test(arguments: Medium.allCases) func servesRangesOfAWholeCopy(medium: Medium) async throws {
+        let (rig, body) = (try await Rig(medium), noise(700_000))
+        rig.server.on("/", .reply(headers: anHour, body: .data(body)), .reply("far", status: 416))
+        try await rig.get()
+        let parts = ["0-0": 0..<1, "262143-262144": 262_143..<262_145, "-5": 699_995..<700_000, "9-": 9..<700_000]
+        for (range, part) in parts {
+            let response = try await rig.get("/", ["Range": "bytes=\(range)"])
+            #expect(response.status == 206 && response.cacheVerdict == .hit && response.body == body[part])
+            #expect(response.headers["content-range"] == "bytes \(part.lowerBound)-\(part.upperBound - 1)/700000")
+            #expect(response.headers["content-length"] == "\(part.count)")
+        }
+        for range in ["bytes=700000-", "bytes=-0", "bytes=5-1", "bytes=0-1,3-4", "items=0-1", "bytes=-", "bytes=x-"] {
+            #expect(try await rig.get("/", ["Range": range]).outcome == "miss far")
+        }
+        #expect(try await rig.get().cacheVerdict == .hit)
+    }
+
+    @Test(arguments: Medium.allCases) func aChangeInvalidatesItsURLAndThoseItNames(medium: Medium) async throws {
+        let rig = try await Rig(medium)
+        let stored = FaultyServer.Script.reply("one", headers: anHour)
+        let names: FerryHeaders = ["Location": "made", "Content-Location": "http://other.test/kept"]
+        rig.server.on("/", stored, .reply(status: 500), .reply(status: 201, headers: names))
+        for path in ["/made", "/kept"] { rig.server.on(path, stored) }
+        for path in ["/", "/made", "/kept"] { try await rig.get(path) }
+        try await rig.get(method: .delete)
+        #expect(try await rig.holds())
+        try await rig.get("/", ["Authorization": "another"], method: "MKCOL")
+        #expect(try await [rig.holds(), rig.holds("/made"), rig.holds("/kept")] == [false, false, true])
+    }
+
+    @Test func aResponseOvertakenByAChangeIsNotStoredButOthersAre() async throws {
+        let (rig, gate) = (try await Rig(), FaultyServer.Gate())
+        for path in ["/", "/other"] {
+            rig.server.on(path, .wait(for: gate) + .reply("old", headers: anHour), .reply(""))
+        }
+        async let slow = rig.get()
+        async let other = rig.get("/other")
+        try await rig.server.wait { $0.requests.count >= 2 }
+        try await rig.get(method: .put)
+        for number in 0..<3000 { try await rig.cache.removeResponses(for: rig.server.url("/\(number)")) }
+        gate.open()
+        _ = try await (slow, other)
+        #expect(try await [rig.holds(), rig.holds("/other")] == [false, true])
+    }
+}
