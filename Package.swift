@@ -65,7 +65,7 @@ let package = Package(
             path: "Tests/CacheFrontEnd", exclude: ["score.mjs"], swiftSettings: settings),
         tests("FerryAuthenticationTests", ["Ferry", "FerryTesting"]),
         tests("FerryBytesTests", ["FerryBytes"]),
-        tests("FerryCacheTests", ["Ferry", "FerryCore", "FerryTesting", "CacheFrontEnd"]),
+        tests("FerryCacheTests", ["Ferry", "FerryCore", "FerryTesting", "FerryCLI", "CacheFrontEnd"]),
         tests("FerryCodecTests", ["FerryCore", "FerryHTTP"]),
         tests("FerryCLITests", ["Ferry", "FerryCLI", "FerryTesting", "FerryTour"]),
         tests("FerryContentTests", ["Ferry"]),

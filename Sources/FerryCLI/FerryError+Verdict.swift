@@ -33,6 +33,7 @@ extension FerryError {
             (.httpStatus, "Give the proxy's user and password with -U")
         case .unacceptableStatus: (.httpStatus, "To read the reply, use 'ferry get --no-fail'")
         case .webSocketHandshakeFailed: (.other, "Check that this URL serves a WebSocket")
+        case .notCached: (.other, "Load it first with another --cache-policy")
         case .bodyAlreadyRead: (.other, "Send it from a file, which can be read twice")
         case .cannotReadFile: (.other, "Check the path and its permissions")
         case .cannotWriteFile: (.cannotWrite, "Check the folder and its permissions")

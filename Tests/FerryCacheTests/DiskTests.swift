@@ -83,6 +83,17 @@ import Testing
         }
     }
 
+    @Test func whatAnUnverifiedServerSaidIsNotServedToASessionThatVerifies() async throws {
+        let (server, directory) = (try await FaultyServer(.init(tls: .selfSigned)), try TemporaryDirectory())
+        server.on("/", .reply("forged", headers: anHour))
+        var configuration = FerrySession.Configuration()
+        (configuration.cache, configuration.tls.verifiesServer) = (.disk(at: directory.url), false)
+        _ = try await FerrySession(configuration: configuration).data(from: server.url())
+        configuration.tls.verifiesServer = true
+        let session = FerrySession(configuration: configuration)
+        #expect(await errorCode { try await session.data(from: server.url()) } == .certificateUntrusted)
+    }
+
     @Test func sessionsOnDifferentSocketsShareNothing() async throws {
         let directory = try TemporaryDirectory()
         for name in ["a", "b"] {

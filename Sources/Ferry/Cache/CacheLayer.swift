@@ -152,6 +152,6 @@ final class CacheLayer: FerryTransport {
 }
 
 extension FerrySession.Configuration {
-    /// The settings that change who answers a URL, or who is asking, without showing in a request.
-    fileprivate var cachePartition: String { unixSocketPath ?? "" }
+    /// The settings that change who may answer a URL, without showing in a request.
+    fileprivate var cachePartition: String { "\(tls.verifiesServer ? "" : "unverified") \(unixSocketPath ?? "")" }
 }

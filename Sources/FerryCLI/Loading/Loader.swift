@@ -30,6 +30,7 @@ struct Loader: Sendable {
         SignInOptions.self,
         TrustOptions.self,
         ProxyOptions.self,
+        CacheOptions.self,
         // Last, so that it reports each request as it is sent.
         ReportOptions.self,
     ]
@@ -66,6 +67,8 @@ struct Loader: Sendable {
 
     /// Call it once, after the last load.
     func finish() async throws {
+        // A stale response may still be being renewed.
+        if session.cache != nil { await session.finishTasksAndInvalidate() }
         for group in options { try await group.finish() }
     }
 }
