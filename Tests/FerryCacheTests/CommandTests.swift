@@ -21,14 +21,14 @@ import Testing
         }
         await server.stop()
         #expect(try await get("--cache", cache, "--cache-policy", "only-if-cached", url).output == "two")
-        #expect(try await get("--cache", cache, "--cache-policy", "reload", url).status == .exited(7))
-        #expect(try await get(url).status == .exited(7))
+        #expect(try await get("--cache", cache, "--cache-policy", "reload", url).status == 7)
+        #expect(try await get(url).status == 7)
     }
 
     @Test func refusesAPolicyThatIsUnknownOrHasNoCache() async throws {
         let (server, directory) = (try await FaultyServer(), try TemporaryDirectory())
         let url = server.url().absoluteString
-        #expect(try await get("--cache", directory.path, "--cache-policy", "often", url).status == .exited(2))
+        #expect(try await get("--cache", directory.path, "--cache-policy", "often", url).status == 2)
         #expect(try await get("--cache-policy", "reload", url).errors.contains("--cache DIR"))
     }
 }
