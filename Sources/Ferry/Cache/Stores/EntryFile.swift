@@ -88,7 +88,8 @@ extension EntryFile {
         guard (1...Self.maximumRecordBytes).contains(size) else { throw CacheDamage() }
         let bytes: Data = try file.read(upTo: Int(size), at: Self.bodyOffset + length + 8)
         var record: RecordReader = RecordReader(bytes)
-        guard bytes.withUnsafeBytes({ checksum(of: $0) }) == expected, try record.text() == name else {
+        guard bytes.count == size, bytes.withUnsafeBytes({ checksum(of: $0) }) == expected, try record.text() == name
+        else {
             throw CacheDamage()
         }
         let checksums: [UInt32] = try record.list { try $0.number() }
