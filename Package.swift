@@ -39,7 +39,9 @@ let package = Package(
         .executable(name: "ferry-tour", targets: ["FerryTour"]),
     ],
     targets: [
-        module("Ferry", ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "COpenSSL", "CZlib", "CZstd"]),
+        module(
+            "Ferry",
+            ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CLinux", "COpenSSL", "CZlib", "CZstd"]),
         module("FerryBytes"),
         module("FerryCore"),
         module("FerryHTTP", ["FerryCore", "FerrySockets", "CNghttp2"]),
@@ -71,6 +73,7 @@ let package = Package(
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
         tests("FerryLoadingTests", ["Ferry", "FerryTesting"]),
+        tests("FerryDownloadTests", ["Ferry", "FerryTesting"]),
         tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
         tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),

@@ -44,6 +44,16 @@ extension OpenFile {
         return OpenFile(descriptor: descriptor, path: path)
     }
 
+    /// Writes a body at the descriptor's position, and returns its length.
+    fileprivate func append(contentsOf body: FerryBody, for load: LoadControl) async throws -> Int {
+        var length: Int = 0
+        for try await chunk in body {
+            try await BlockingPool.disk.runAbandonably(for: load) { try self.write(chunk) }
+            length += chunk.count
+        }
+        return length
+    }
+
     fileprivate func mapped(length: Int) throws(FerryError) -> Data {
         guard length > 0 else { return Data() }
         // Private and writable, as `Data` changes bytes that it alone holds in place.

@@ -4,7 +4,7 @@ public struct FerryProgress: Hashable, Sendable {
     public package(set) var bytesSent: Int64 = 0
     /// The length of the request's body, where known.
     public package(set) var bytesExpectedToSend: Int64?
-    /// The bytes of the final response's body that have been read.
+    /// The bytes of the final response's body that have been read. For a download, all those on the disk.
     public package(set) var bytesReceived: Int64 = 0
     /// The length of the final response's body, where known.
     public package(set) var bytesExpectedToReceive: Int64?

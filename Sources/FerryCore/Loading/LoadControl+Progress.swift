@@ -5,11 +5,14 @@ struct ProgressLedger {
     var counts: FerryProgress = FerryProgress()
     /// Until the final response is known, what is received belongs to a redirect or challenge, and is not shown.
     var isResponseFinal: Bool = false
+    /// A download's own count, which spans its responses and takes the place of theirs.
+    var saved: (count: Int64, length: Int64?)?
     var observers: Observers = Observers()
 
     var shown: FerryProgress {
         var progress: FerryProgress = counts
         if !isResponseFinal { (progress.bytesReceived, progress.bytesExpectedToReceive) = (0, nil) }
+        if let saved { (progress.bytesReceived, progress.bytesExpectedToReceive) = saved }
         return progress
     }
 }
@@ -42,6 +45,9 @@ extension LoadControl {
     }
 
     package func noteReceived(_ count: Int) { updateProgress { $0.counts.bytesReceived += Int64(count) } }
+
+    /// Shows how much of a file is on the disk; nil goes back to the count of the response.
+    package func noteSaved(_ saved: (count: Int64, length: Int64?)?) { updateProgress { $0.saved = saved } }
 
     package func noteResponseIsFinal() { updateProgress { $0.isResponseFinal = true } }
 

@@ -6,3 +6,6 @@
 
 // Declared only under _GNU_SOURCE, which a module cannot turn on for headers that Glibc's module has already read.
 extern int ferry_accept4(int, void *, unsigned int *, int) __asm__("accept4");
+extern int ferry_renameat2(int, const char *, int, const char *, unsigned int) __asm__("renameat2");
+extern long ferry_getxattr(const char *, const char *, void *, unsigned long) __asm__("getxattr");
+extern int ferry_setxattr(const char *, const char *, const void *, unsigned long, int) __asm__("setxattr");

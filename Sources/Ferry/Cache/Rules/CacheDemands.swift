@@ -18,7 +18,7 @@ struct CacheDemands: Sendable {
 
     init(_ request: FerryRequest, policy: FerryCachePolicy) {
         self.policy = policy.kind
-        isCacheable = request.method == .get && request.body == nil
+        isCacheable = request.method == .get && request.body == nil && request.attachments[CacheBypass.self] == nil
         var (hasControl, hasPragma): (Bool, Bool) = (false, false)
         request.headers.forEachField { name, value in
             switch CaselessName(name) {

@@ -1,0 +1,206 @@
+import FerryCore
+import FoundationEssentials
+
+/// Asks for what is missing until the file is whole and checked, and puts it in place.
+struct Download {
+    private let job: DownloadJob
+    private let part: PartialFile
+    private let ticket: DownloadTicket
+    private let stamp: VersionStamp?
+    /// The file whose bytes are held.
+    private var file: FileIdentity?
+    /// Whether the next request may build on them.
+    private var canResume: Bool
+    /// Whether they came in more than one response, so that a wrong digest may be the fault of the joining.
+    private var isJoined: Bool = false
+    /// How often it has begun at the first byte, and how often joined bytes proved wrong. Each makes it more careful,
+    /// so that no server can keep it going round.
+    private var (beginnings, contradictions): (Int, Int) = (0, 0)
+    private var maySplit: Bool
+
+    init(_ job: DownloadJob, from start: DownloadJob.Start) {
+        (self.job, part, ticket, stamp, file) = (job, start.part, start.ticket, start.stamp, start.file)
+        canResume = start.file != nil && !start.part.held.isEmpty
+        maySplit = job.options.connections > 1 && !start.part.site.isDevice
+        job.load.noteSaved(canResume ? (start.part.held.size, start.file?.length) : nil)
+    }
+
+    mutating func finish() async throws -> (FerryResponse<Void>, PartialFile.Outcome) {
+        while true {
+            do {
+                guard let response = try await advance() else { continue }
+                guard let file, response.status.code != 304 else {
+                    try await onDisk { $0.close(keeping: false) }
+                    return (response, PartialFile.Outcome(name: job.likelyName, isUnchanged: true))
+                }
+                try await checkDigests(stated: file.digest ?? response.trailingDigest)
+                let options: FerryDownloadOptions = job.options
+                let stamp: VersionStamp? =
+                    options.replacesOnlyIfChanged ? VersionStamp(source: job.source, headers: response.headers) : nil
+                return (response, try await onDisk { try $0.commit(as: file.name, options: options, stamp: stamp) })
+            } catch is Contradiction {
+                try await forget()
+                guard isJoined else { throw FerryError(.bodyLengthMismatch, "The body exceeds its stated length") }
+                (contradictions, maySplit) = (contradictions + 1, false)
+            }
+        }
+    }
+
+    /// Makes one request, and more beside it if the file can be split. Returns the response once the file is whole.
+    private mutating func advance() async throws -> FerryResponse<Void>? {
+        guard canResume, let known = file, !part.held.isEmpty else { return try await askForWhole() }
+        let held: RangeSet<Int64> = part.held
+        let question: RangeQuestion = RangeQuestion(
+            file: known, held: held, wanted: held.gaps(in: known.length).first ?? held.size..<held.size,
+            hasGivenDigest: job.options.sha256 != nil)
+        let response: FerryResponse<FerryBody> = try await job.fetch(question.addFields)
+        defer { response.body.abandon() }
+        switch question.verdict(on: response) {
+        case .whole: return try await begin(with: response)
+        case .part(let bytes, let length):
+            // Bytes held beyond the end belong to no file of this length.
+            guard held.ranges.last?.upperBound ?? 0 <= length else { break }
+            try await checkName(known.name)
+            var same: FileIdentity = known
+            (same.length, same.resource) = (length, response.resourceFingerprint)
+            same.digest = known.digest ?? FileDigest(statedIn: response.headers)
+            if same != known { try await onDisk { [same] in $0.keeper?.amend { $0.file = same } } }
+            (file, isJoined) = (same, true)
+            try await receive(response, as: bytes, from: question.wanted.lowerBound)
+            if isWhole { return response.asWhole(length: length) }
+            if part.held.size > held.size { return nil }
+        case .complete:
+            isJoined = true
+            job.load.noteSaved((held.size, held.size))
+            return response.asWhole(length: held.size)
+        case .startOver: break
+        case .failure: try await response.validated(accepting: EmptyCollection())
+        }
+        canResume = false
+        return nil
+    }
+
+    private mutating func askForWhole() async throws -> FerryResponse<Void>? {
+        let response: FerryResponse<FerryBody> = try await job.fetch { stamp?.addConditions(to: &$0) }
+        defer { response.body.abandon() }
+        if response.status.code == 304, stamp != nil { return response.replacingBody(with: ()) }
+        try await response.validated()
+        let isSlice: Bool = response.status.code == 206 || response.headers.contains("content-range")
+        if isSlice, !job.request.headers.contains("range") {
+            let range: ContentRange? = ContentRange(in: response.headers)
+            guard let range, range.isWholeFile, !response.headers.hasContentCoding || response.isContentDecoded,
+                response.statedLength ?? range.length == range.length
+            else { throw FerryError(.malformedMessage, "The server sent a part of the file when asked for all of it") }
+        }
+        return try await begin(with: response)
+    }
+
+    /// Takes a whole file in place of whatever is held.
+    private mutating func begin(with response: FerryResponse<FerryBody>) async throws -> FerryResponse<Void>? {
+        guard job.options.accepts(mediaType: response.mediaType) else {
+            let (found, expected): (String?, String?) = (response.mediaType, job.options.expectedMediaType)
+            throw response.replacingBody(with: Data()).error(
+                .unexpectedMediaType,
+                "The server sent \(found?.quoted ?? "no media type") in place of \((expected ?? "").quoted)")
+        }
+        var new: FileIdentity = FileIdentity(response)
+        if new.length == nil, !response.isContentDecoded {
+            new.length = ContentRange(in: response.headers)?.bytes?.size
+        }
+        try await checkName(new.name)
+
+        let digests: [FileDigest] = [job.options.digest, new.digest].compactMap { $0 }
+        let isResumable: Bool =
+            job.allowsRanges && response.status.code == 200 && !response.headers.hasContentCoding
+            && (new.validator != nil || !digests.isEmpty) && contradictions < 2
+        let record: JournalRecord? = isResumable ? JournalRecord(ticket: ticket, source: job.source, file: new) : nil
+        try await onDisk { try $0.restart(as: record, digests: digests.map(\.algorithm)) }
+        (file, canResume, isJoined, beginnings) = (new, isResumable, false, beginnings + 1)
+        if beginnings > 1 || response.headers.tokens(in: "accept-ranges") == ["none"] { maySplit = false }
+
+        try await receive(response, as: 0..<(new.length ?? .max), from: 0)
+        if new.length == nil { file?.length = part.held.size }
+        if isWhole { return response.replacingBody(with: ()) }
+        guard isJoined else { throw FerryError(.truncatedBody, "The body is shorter than its stated length") }
+        return nil
+    }
+
+    private mutating func receive(
+        _ response: FerryResponse<FerryBody>, as bytes: Range<Int64>, from start: Int64
+    ) async throws {
+        guard let file else { return }
+        // The progress of a compressed body is known only on the wire.
+        let receiver: RangeReceiver = RangeReceiver(
+            job: job, part: part, file: file, showsProgress: !response.isContentDecoded)
+        receiver.showProgress()
+        guard maySplit, canResume, file.length ?? 0 >= 2 * RangeReceiver.smallestShare else {
+            return try await receiver.save(response.body, as: bytes, from: start)
+        }
+        isJoined = true
+        maySplit = try await receiver.saveWithHelp(response.body, as: bytes, from: start)
+    }
+
+    private var isWhole: Bool { part.held.size == file?.length }
+
+    /// Spares loading a file that could not be put in place.
+    private func checkName(_ name: String) async throws {
+        let options: FerryDownloadOptions = job.options
+        guard part.site.file == nil, ![.replace, .keepBoth].contains(options.existingFile) else { return }
+        let path: String = part.site.folder + name
+        try await onDisk { _ in if fileStatus(at: path) != nil { throw FerryError.fileExists(path) } }
+    }
+
+    private mutating func checkDigests(stated: FileDigest?) async throws {
+        var found: [FileDigest.Algorithm: Data] = [:]
+        // A device cannot be read back for a digest that comes after the body.
+        let stated: FileDigest? = part.site.isDevice ? file?.digest : stated
+        for (digest, origin) in [(job.options.digest, "expected"), (stated, "that the server states")] {
+            guard let digest else { continue }
+            while found[digest.algorithm] == nil {
+                found[digest.algorithm] = try await onDisk { try $0.advanceDigest(digest.algorithm) }
+            }
+            guard let actual = found[digest.algorithm], actual != digest.value else { continue }
+            if isJoined, !part.site.isDevice { throw Contradiction() }
+            try await forget()
+            throw FerryError(
+                .digestMismatch,
+                "The file's \(digest.algorithm.rawValue.uppercased()) is \(actual.hexDigits), "
+                    + "not the \(digest.value.hexDigits) \(origin)")
+        }
+    }
+
+    /// Drops bytes that are known to be wrong, even if the load has been cancelled.
+    private mutating func forget() async throws {
+        (file, canResume) = (nil, false)
+        if !part.site.isDevice { try await BlockingPool.disk.run { [part] in try part.restart(as: nil, digests: []) } }
+    }
+
+    @discardableResult
+    private func onDisk<Value: Sendable>(_ work: @escaping @Sendable (PartialFile) throws -> Value) async throws
+        -> Value
+    {
+        try await part.site.perform(for: job.load) { [part] in try work(part) }
+    }
+}
+
+extension RangeQuestion {
+    func verdict(on response: FerryResponse<FerryBody>) -> Verdict {
+        verdict(
+            status: response.status, headers: response.headers, bodyLength: response.statedLength,
+            resource: response.resourceFingerprint)
+    }
+}
+
+extension FerryResponse {
+    /// The response that the joined parts amount to (RFC 9110 15.3.7.3).
+    fileprivate func asWhole(length: Int64) -> FerryResponse<Void> {
+        var whole: FerryResponse<Void> = replacingBody(with: ())
+        if status.code == 416 { whole.headers["Content-Type"] = nil }
+        whole.status = 200
+        whole.headers["Content-Range"] = nil
+        whole.headers["Content-Length"] = String(length)
+        return whole
+    }
+
+    fileprivate var trailingDigest: FileDigest? { isContentDecoded ? nil : FileDigest(statedIn: trailers) }
+}

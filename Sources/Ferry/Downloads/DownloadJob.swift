@@ -1,0 +1,137 @@
+import FerryCore
+import FoundationEssentials
+
+/// What stays the same throughout one download, and the opening and closing of its partial file.
+struct DownloadJob: Sendable {
+    enum Goal: Sendable {
+        case file(URL)
+        case folder(URL)
+        case resuming(FerryResumeData)
+    }
+
+    /// What the disk held at the start.
+    struct Start: Sendable {
+        let part: PartialFile
+        /// Nil unless the bytes held are this download's own.
+        var file: FileIdentity?
+        var stamp: VersionStamp?
+        var ticket: DownloadTicket
+    }
+
+    /// Keeps a journal's record small.
+    private static let maximumURLBytes: Int = 4096
+
+    let options: FerryDownloadOptions
+    let load: LoadControl
+    let request: FerryRequest
+    let source: String
+    private let session: FerrySession
+    private let place: DownloadPlace
+    private let destination: URL
+    private let resumedID: String?
+
+    init(_ goal: Goal, options: FerryDownloadOptions, session: FerrySession, load: LoadControl) throws {
+        var (options, request): (FerryDownloadOptions, FerryRequest) = (options, load.originalRequest)
+        switch goal {
+        case .file(let url):
+            (place, destination, resumedID) = (try .init(file: url, isResumable: options.isResumable), url, nil)
+        case .folder(let url):
+            place = try DownloadPlace(folder: url, url: request.url, isResumable: options.isResumable)
+            (destination, resumedID) = (url, nil)
+        case .resuming(let data):
+            (place, destination, resumedID) = (data.place, data.destination, data.ticket.id)
+            options.isResumable = true
+            options.sha256 = options.sha256 ?? data.ticket.sha256
+            options.expectedMediaType = options.expectedMediaType ?? data.ticket.mediaType
+        }
+        try options.validate()
+        // A body that is compressed for the journey could be neither resumed nor split.
+        if !session.configuration.headers.contains("accept-encoding") {
+            request.headers.addMissing(from: ["Accept-Encoding": "identity"])
+        }
+        request.attachments[CacheBypass.self] = CacheBypass()
+        (self.options, self.session, self.load, self.request) = (options, session, load, request)
+        source = request.url.sourceFingerprint
+    }
+
+    /// Whether the request is one that ranges of the same file can be asked with.
+    var allowsRanges: Bool { request.method == .get && request.body == nil && !request.headers.contains("range") }
+
+    /// The name that a download into a folder is looked for under before the server has suggested one.
+    var likelyName: String { FileName.suggested(disposition: nil, url: request.url) }
+
+    func run() async throws -> FerryResponse<URL> {
+        // First, so that a folder that cannot be written to costs no request.
+        let start: Start = try await open()
+        do {
+            var download: Download = Download(self, from: start)
+            let (response, outcome): (FerryResponse<Void>, PartialFile.Outcome) = try await download.finish()
+            var result: FerryResponse<URL> = response.replacingBody(
+                with: place.isFolder
+                    ? destination.appending(component: outcome.name, directoryHint: .notDirectory) : destination)
+            if outcome.isUnchanged { result.attachments[UnchangedFile.self] = UnchangedFile() }
+            return result
+        } catch {
+            let keeps: Bool = options.isResumable || load.withAttachments { $0[ResumeDataWanted.self] != nil }
+            let kept: FerryResumeData? = try? await BlockingPool.disk.run { start.part.close(keeping: keeps) }
+            // What another URL left there is not this caller's to resume.
+            guard let kept, kept.ticket.id == start.ticket.id else { throw error }
+            load.withAttachments { $0[FerryResumeData.self] = kept }
+            guard var error = error as? FerryError else { throw error }
+            error.attachments[FerryResumeData.self] = kept
+            throw error
+        }
+    }
+
+    func fetch(_ addFields: (inout FerryHeaders) -> Void) async throws -> FerryResponse<FerryBody> {
+        var request: FerryRequest = request
+        addFields(&request.headers)
+        return try await session.fetch(request, for: load)
+    }
+
+    private func open() async throws -> Start {
+        let site: DownloadSite = try await BlockingPool.disk.runAbandonably(for: load) { try DownloadSite(place) }
+        return try await site.perform(for: load) { try start(at: site) }
+    }
+
+    private func start(at site: DownloadSite) throws -> Start {
+        let url: URL = request.url.absoluteURL
+        let isPlain: Bool = url.user() == nil && url.password() == nil && url.query() == nil
+        let ticket: DownloadTicket = DownloadTicket(
+            id: resumedID ?? randomFingerprint(),
+            url: isPlain && url.absoluteString.utf8.count <= Self.maximumURLBytes
+                ? url.withoutSecrets?.absoluteString : nil,
+            sha256: options.digest?.value.hexDigits, mediaType: options.expectedMediaType)
+        var start: Start = Start(part: try PartialFile(at: site, keepsProgress: options.isResumable), ticket: ticket)
+        if options.replacesOnlyIfChanged, allowsRanges, options.sha256 == nil {
+            start.stamp = VersionStamp(of: site.file ?? site.folder + likelyName, source: source)
+        }
+        // Two URLs can have the same validator for different files, so only the caller or a digest can link them.
+        guard allowsRanges, let record = start.part.keeper?.record, options.accepts(mediaType: record.file.mediaType),
+            record.source == source || record.ticket.id == resumedID
+                || (ticket.sha256 != nil && record.ticket.sha256 == ticket.sha256)
+        else { return start }
+        start.ticket.id = record.ticket.id
+        var file: FileIdentity = record.file
+        if record.source != source { file.resource = nil }
+        start.file = file
+        start.part.keeper?.amend { ($0.ticket, $0.source, $0.file) = (start.ticket, source, file) }
+        return start
+    }
+}
+
+extension DownloadSite {
+    /// Runs disk work. That on a file is always waited for, so that none can land after its lock is given up; that on a
+    /// pipe may never end.
+    func perform<Value: Sendable>(
+        for load: LoadControl, _ work: @escaping @Sendable () throws -> Value
+    ) async throws -> Value {
+        if isDevice { return try await BlockingPool.disk.runAbandonably(for: load, work) }
+        try Task.checkCancellation()
+        try await load.checkpoint()
+        return try await BlockingPool.disk.run(work)
+    }
+}
+
+/// Marks a request that the cache neither answers nor stores the response to.
+struct CacheBypass: Sendable {}

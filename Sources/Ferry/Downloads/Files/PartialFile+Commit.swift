@@ -1,0 +1,84 @@
+internal import CLinux
+import FerryCore
+import FoundationEssentials
+import Glibc
+
+extension PartialFile {
+    struct Outcome: Sendable {
+        /// The file's name in the folder.
+        let name: String
+        let isUnchanged: Bool
+    }
+
+    private static let maximumCopies: Int = 10_000
+    /// `RENAME_NOREPLACE`.
+    private static let noReplace: UInt32 = 1
+
+    /// Syncs the whole file, puts it in place, and closes it.
+    func commit(as name: String, options: FerryDownloadOptions, stamp: VersionStamp?) throws -> Outcome {
+        guard let keeper else { return Outcome(name: name, isUnchanged: false) }
+        guard file.isAt(site.partPath), Int64(file.status?.st_size ?? 0) >= held.size else {
+            throw FerryError.partialFileShrank(file)
+        }
+        // Bytes that were written but never entered may lie beyond the end.
+        if Int64(file.status?.st_size ?? 0) > held.size, ftruncate(file.descriptor, off_t(held.size)) != 0 {
+            throw FerryError.file(.cannotWriteFile, "write", file.path)
+        }
+        let replaces: Bool = site.file != nil || options.existingFile == .replace
+        let keepsBoth: Bool = !replaces && options.existingFile == .keepBoth
+        var isSynced: Bool = false
+        for copy in 0...(keepsBoth ? Self.maximumCopies : 0) {
+            let name: String = FileName.numbered(name, copy)
+            let path: String = site.file ?? site.folder + name
+            let existing: stat? = fileStatus(at: path)
+            let isUnchanged: Bool = try (keepsBoth || options.replacesOnlyIfChanged) && isEqual(to: path, existing)
+            if !isUnchanged {
+                guard replaces || existing == nil else { continue }
+                if !isSynced { try keeper.sync() }
+                isSynced = true
+                guard try move(to: path, replacing: replaces) else { continue }
+            }
+            stamp?.write(to: path)
+            if !isUnchanged, let existing, existing.isRegular { fchmod(file.descriptor, existing.st_mode & 0o777) }
+            close(keeping: false)
+            // The file is whole and in place whether or not its folder can be synced.
+            if !isUnchanged { try? OpenFile(reading: site.folder).sync() }
+            return Outcome(name: name, isUnchanged: isUnchanged)
+        }
+        throw FerryError.fileExists(site.folder + name)
+    }
+
+    /// Returns false if the name is taken and must not be replaced.
+    private func move(to path: String, replacing: Bool) throws(FerryError) -> Bool {
+        var result: Int32 =
+            replacing
+            ? rename(site.partPath, path) : ferry_renameat2(AT_FDCWD, site.partPath, AT_FDCWD, path, Self.noReplace)
+        // NFS has no such rename. Closing removes the first name.
+        if result != 0, !replacing, errno == EINVAL || errno == ENOSYS { result = link(site.partPath, path) }
+        guard result == 0 || (!replacing && errno == EEXIST) else { throw .file(.cannotWriteFile, "write", path) }
+        return result == 0
+    }
+
+    private func isEqual(to path: String, _ status: stat?) throws -> Bool {
+        guard let status, status.isRegular, Int64(status.st_size) == held.size, let other = try? OpenFile(reading: path)
+        else { return false }
+        return try file.scan(0..<held.size) { data, offset in data == (try? other.read(upTo: data.count, at: offset)) }
+    }
+}
+
+extension FileName {
+    /// "name (1).tar.gz" for the first copy of "name.tar.gz", within the length that a name can have.
+    static func numbered(_ name: String, _ copy: Int) -> String {
+        guard copy > 0 else { return name }
+        var dot: String.Index = name.suffix(17).lastIndex(of: ".") ?? name.endIndex
+        if name[..<dot].hasSuffix(".tar") { dot = name.index(dot, offsetBy: -4) }
+        let suffix: String = " (\(copy))\(name[dot...])"
+        var stem: Substring = name[..<dot]
+        while !stem.isEmpty, stem.utf8.count + suffix.utf8.count > 255 { stem.removeLast() }
+        return stem + suffix
+    }
+}
+
+extension FerryError {
+    static func fileExists(_ path: String) -> FerryError { FerryError(.fileExists, "\(path.quoted) already exists") }
+}

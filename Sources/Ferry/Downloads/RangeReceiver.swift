@@ -1,0 +1,105 @@
+import FerryCore
+import FoundationEssentials
+
+/// Moves bodies into a partial file, one alone or several at once.
+struct RangeReceiver: Sendable {
+    private enum Ending: Sendable {
+        case done
+        /// The server did not give the range.
+        case refused
+        case failed(any Error)
+    }
+
+    /// The least that gets a connection of its own at the start.
+    static let smallestShare: Int64 = 256 << 10
+    /// The least that is taken over from a running connection, which then has to be closed.
+    private static let smallestTakeover: Int64 = 1 << 20
+
+    let job: DownloadJob
+    let part: PartialFile
+    let file: FileIdentity
+    let showsProgress: Bool
+
+    func showProgress() { job.load.noteSaved(showsProgress ? (part.held.size, file.length) : nil) }
+
+    /// Saves a body that is `bytes` of the file, until it ends or, past `start`, runs into bytes that are held.
+    func save(_ body: FerryBody, as bytes: Range<Int64>, from start: Int64) async throws {
+        let limit: FerryRateLimit? = job.options.rateLimit
+        var position: Int64 = bytes.lowerBound
+        for try await chunk in body {
+            guard chunk.count <= bytes.upperBound - position else { throw Contradiction() }
+            var rest: Data = chunk
+            while !rest.isEmpty {
+                let portion: Data = rest.prefix(limit?.portion ?? rest.count)
+                if let delay = limit?.delay(for: portion.count, at: .now), delay > .zero {
+                    try await job.load.interruptibly { try await Task.sleep(for: delay) }
+                }
+                try await part.site.perform(for: job.load) { [position] in try part.store(portion, at: position) }
+                position += Int64(portion.count)
+                rest = rest.dropFirst(portion.count)
+                showProgress()
+                if position > start, position < bytes.upperBound, part.held.contains(position) { return }
+            }
+        }
+    }
+
+    /// Does what `save` does while further connections load other ranges. Returns whether the server gave them all.
+    ///
+    /// A connection that is refused or breaks is not replaced: the others take over its bytes. The first one is not
+    /// told of the split, so it simply reads on where no other has come.
+    func saveWithHelp(_ body: FerryBody, as bytes: Range<Int64>, from start: Int64) async throws -> Bool {
+        try await withThrowingTaskGroup(of: (start: Int64, ending: Ending).self) { group in
+            var (starts, width, minimum): ([Int64], Int, Int64) = ([start], job.options.connections, Self.smallestShare)
+            var (wasRefused, failure): (Bool, (any Error)?) = (false, nil)
+            group.addTask {
+                defer { body.abandon() }
+                do { try await save(body, as: bytes, from: start) } catch { return (start, .failed(error)) }
+                return (start, .done)
+            }
+            defer { group.cancelAll() }
+            while true {
+                let gaps: [Range<Int64>] = part.held.gaps(in: file.length)
+                for range in RangePlan.ranges(in: gaps, besides: starts, count: width - starts.count, minimum: minimum)
+                {
+                    starts.append(range.lowerBound)
+                    group.addTask { (range.lowerBound, await load(range)) }
+                }
+                minimum = Self.smallestTakeover
+                guard let (start, ending) = try await group.next() else { break }
+                if let index = starts.firstIndex(of: start) { starts.remove(at: index) }
+                switch ending {
+                case .done: break
+                case .refused: (wasRefused, width) = (true, width - 1)
+                case .failed(let error):
+                    guard (error as? FerryError).map(Self.isOfOneConnection) == true else { throw error }
+                    (failure, width) = (error, width - 1)
+                }
+                guard part.held.size == file.length else { continue }
+                // One that is still comparing its last bytes has the last word.
+                group.cancelAll()
+                for try await case (_, .failed(let error as Contradiction)) in group { throw error }
+                showProgress()
+                return !wasRefused
+            }
+            if let failure { throw failure }
+            return !wasRefused
+        }
+    }
+
+    private func load(_ range: Range<Int64>) async -> Ending {
+        let question: RangeQuestion = RangeQuestion(
+            file: file, held: part.held, wanted: range, hasGivenDigest: job.options.sha256 != nil)
+        // Whatever is wrong with more than this connection, the next request of its own will meet too.
+        guard let response = try? await job.fetch(question.addFields) else { return .refused }
+        defer { response.body.abandon() }
+        guard case .part(let bytes, _) = question.verdict(on: response), bytes.lowerBound >= question.start else {
+            return .refused
+        }
+        do { try await save(response.body, as: bytes, from: range.lowerBound) } catch { return .failed(error) }
+        return part.held.contains(range.lowerBound) ? .done : .refused
+    }
+
+    private static func isOfOneConnection(_ error: FerryError) -> Bool {
+        [.truncatedBody, .connectionLost, .idleTimedOut, .tlsFailed].contains(error.code)
+    }
+}
