@@ -29,6 +29,25 @@ import Testing
         #expect(try await load(.returnStaleDataOnError).outcome == "stale-if-error new")
     }
 
+    @Test func sessionsWithOtherCertificatesOrPinsShareNothing() async throws {
+        let nginx = try await Nginx(
+            server: "ssl_verify_client optional; location = /me { expires 1h; return 200 $ssl_client_s_dn; }")
+        let directory = try TemporaryDirectory()
+        func load(_ adjust: (inout FerryTLSConfiguration) throws -> Void) async throws -> String {
+            var configuration = FerrySession.Configuration()
+            (configuration.cache, configuration.tls.roots) = (.disk(at: directory.url), .file(nginx.pki.ca))
+            try adjust(&configuration.tls)
+            return try await FerrySession(configuration: configuration).data(from: nginx.url("/me", on: .tls)).outcome
+        }
+        let client = FerryClientCertificate.file(nginx.pki.certificate(.client), key: nginx.pki.key(.client))
+        #expect(try await load { $0.clientCertificate = client } == "miss CN=client")
+        #expect(try await load { _ in } == "miss ")
+        #expect(try await load { $0.clientCertificate = client } == "hit CN=client")
+        let pin = try FerryPublicKeyPin("sha256//" + Data(count: 32).base64EncodedString())
+        #expect(await errorCode { try await load { $0.pins = ["*": [pin]] } } == .pinMismatch)
+        #expect(await errorCode { try await load { $0.roots = .system } } == .certificateUntrusted)
+    }
+
     @Test func guessesALifetimeForAnOldFileAndServesItsRanges() async throws {
         let (nginx, session) = (try await Nginx(), FerrySession())
         let file = try nginx.root.write("a.txt", "0123456789")

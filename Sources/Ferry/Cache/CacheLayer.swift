@@ -150,8 +150,3 @@ final class CacheLayer: FerryTransport {
         try? await cache?.perform(for: hop.request.load) { entry.remove() }
     }
 }
-
-extension FerrySession.Configuration {
-    /// The settings that change who may answer a URL, without showing in a request.
-    fileprivate var cachePartition: String { "\(tls.verifiesServer ? "" : "unverified") \(unixSocketPath ?? "")" }
-}

@@ -5,7 +5,7 @@ import FoundationEssentials
 struct CacheDemands: Sendable {
     /// The failures that a stale copy may stand in for. One of trust is never hidden.
     static let outages: Set<FerryError.Code> = [
-        .hostNotFound, .cannotConnect, .connectionLost, .requestRefused, .connectTimedOut, .idleTimedOut,
+        .hostNotFound, .cannotConnect, .connectionLost, .requestRefused, .connectTimedOut, .idleTimedOut, .proxyFailed,
     ]
 
     let policy: FerryCachePolicy.Kind

@@ -10,11 +10,11 @@ import Synchronization
 final class DiskStore: CacheStore {
     let folder: CacheFolder
     let capacity: Int64
-    private let partition: String
+    private let partition: [UInt8]?
     private let hasTidied: Atomic<Bool> = Atomic(false)
 
     init(in folder: CacheFolder, capacity: Int64, partition: String) {
-        (self.folder, self.capacity, self.partition) = (folder, capacity, partition)
+        (self.folder, self.capacity, self.partition) = (folder, capacity, sha256(Array(partition.utf8)))
     }
 
     var isBlocking: Bool { true }
@@ -57,7 +57,7 @@ final class DiskStore: CacheStore {
 
     /// A digest, since a URL may hold a secret or be too long for a name.
     func name(of key: RequestTarget) -> String? {
-        Self.name(for: Array("\(partition)\0\(key.origin)\(key.pathAndQuery)".utf8))
+        partition.flatMap { Self.name(for: $0 + "\(key.origin)\(key.pathAndQuery)".utf8) }
     }
 
     static func name(for bytes: [UInt8]) -> String? {
