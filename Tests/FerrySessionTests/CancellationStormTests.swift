@@ -42,7 +42,9 @@ private struct Storm {
 
         let endings = Shared([Int](repeating: 0, count: workers * requestsEach))
         do {
-            let session = FerrySession(trusting: nginx.pki) { $0.idleConnectionLifetime = .seconds(999) }
+            let session = FerrySession(trusting: nginx.pki) {
+                ($0.idleConnectionLifetime, $0.cache) = (.seconds(999), nil)
+            }
             let storm = Storm(session: session, nginx: nginx, listener: listener, files: files, endings: endings)
             let successes = try await together(workers) { try await storm.work(as: $0) }.reduce(0, +)
             #expect((100..<workers * requestsEach - 100).contains(successes), "both outcomes must be common")
