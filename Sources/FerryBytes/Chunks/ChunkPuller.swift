@@ -18,12 +18,14 @@ package struct ChunkPuller {
 
     /// A closure, because it is specialised along with the initialiser, as a protocol's witness is not.
     @usableFromInline let pull: Pull
+    @usableFromInline let givesSingleBytes: Bool
 
     @inlinable
     package init<Source: AsyncSequence>(_ source: Source) where Source.Element: FerryByteChunk {
         // Nil once the source has ended or thrown: not every iterator may be asked again.
         var stored: Source.AsyncIterator? = source.makeAsyncIterator()
-        if Source.Element.self == UInt8.self {
+        givesSingleBytes = Source.Element.self == UInt8.self
+        if givesSingleBytes {
             pull = { buffer, limit, pauses in
                 guard var iterator = stored.take() else { return }
                 for _ in 0..<limit {
@@ -75,5 +77,10 @@ package struct ChunkPuller {
         // `AsyncStream` answers cancellation by ending, which must not pass for the input's end.
         try Task.checkCancellation()
         return buffer.count > count
+    }
+
+    /// Appends some bytes, or returns false at the end. It waits for no more than `count`, but may give more.
+    package func append(to buffer: inout [UInt8], needing count: Int) async throws -> Bool {
+        try await append(to: &buffer, upTo: givesSingleBytes ? min(count, 32 << 10) : 32 << 10, pausingAfter: .none)
     }
 }

@@ -26,3 +26,10 @@ extension Data: FerryByteChunk {}
 extension [UInt8]: FerryByteChunk {}
 extension ArraySlice<UInt8>: FerryByteChunk {}
 extension ContiguousArray<UInt8>: FerryByteChunk {}
+
+extension FerryByteChunk {
+    /// Lends the bytes to a `body` that can throw.
+    package func readingBytes<Value>(_ body: (UnsafeRawBufferPointer) throws -> Value) throws -> Value {
+        try withChunkBytes { bytes in Result { try body(bytes) } }.get()
+    }
+}
