@@ -1,0 +1,98 @@
+import FerryBytes
+
+/// Decodes `Codable` values from JSON: a whole document, or one element at a time as the bytes arrive.
+///
+/// ```swift
+/// for try await book in FerryJSONDecoder().elements(of: Book.self, at: "/results", from: response.body) {
+///     shelf.add(book)
+/// }
+/// ```
+///
+/// A source is any async sequence of `UInt8`, `Data` or `[UInt8]`. UTF-8, UTF-16 and UTF-32 are recognised, with or
+/// without a byte order mark. `charset` names the encoding of any other text, as an HTTP `Content-Type` does.
+/// Failures are ``FerryJSONError``s, with the line, column and path.
+public struct FerryJSONDecoder: Sendable {
+    /// How keys in the JSON become coding keys. A dictionary's keys are never changed.
+    public var keyDecodingStrategy: KeyDecodingStrategy = .useDefaultKeys
+
+    /// How a `Date` is read.
+    public var dateDecodingStrategy: DateDecodingStrategy = .deferredToDate
+
+    /// What `Decoder.userInfo` holds.
+    public var userInfo: [CodingUserInfoKey: any Sendable] = [:]
+
+    /// The most bytes of text in one element, line or whole document. The default is 256 MiB, and the most 1,000 MiB.
+    public var maximumValueSize: Int = 256 << 20
+
+    /// Makes a decoder with the same defaults as Foundation's.
+    public init() {}
+
+    /// Decodes a whole document that is in memory.
+    public func decode<Value: Decodable>(_ type: Value.Type, from data: some FerryByteChunk, charset: String? = nil)
+        throws -> Value
+    {
+        try Parser.tape(of: data, charset: charset, options: DecodingOptions(self)).decodeRoot(type)
+    }
+
+    /// Decodes a value from a tree. An error's line and column are those of the tree's `description`.
+    public func decode<Value: Decodable>(_ type: Value.Type, from tree: FerryJSONValue) throws -> Value {
+        var printer: Printer = Printer()
+        try printer.write(tree)
+        return try decode(type, from: printer.bytes)
+    }
+
+    /// Decodes a whole document, parsing it as it arrives.
+    @inlinable
+    public func decode<Value: Decodable, Source: AsyncSequence>(
+        _ type: Value.Type, from source: Source, charset: String? = nil
+    ) async throws -> Value where Source.Element: FerryByteChunk {
+        try await decode(type, pulling: ChunkPuller(source), charset: charset)
+    }
+
+    /// The elements of the array at a JSON Pointer, each as soon as it has arrived. Only one is held at a time.
+    ///
+    /// The rest of the document is checked too, so the sequence ends without an error only if all of it was JSON.
+    public func elements<Element, Source>(
+        of type: Element.Type, at pointer: String = "", from source: Source, charset: String? = nil
+    ) -> Values<Element, Source> {
+        Values(source: source, plan: Plan(decoder: self, selection: .elements(pointer: pointer), charset: charset))
+    }
+
+    /// The values of JSON Lines, each as soon as it has arrived. Blank lines are passed over.
+    public func lines<Element, Source>(of type: Element.Type, from source: Source, charset: String? = nil)
+        -> Values<Element, Source>
+    {
+        Values(source: source, plan: Plan(decoder: self, selection: .lines, charset: charset))
+    }
+
+    @usableFromInline
+    func decode<Value: Decodable>(_ type: Value.Type, pulling input: ChunkPuller, charset: String?) async throws
+        -> Value
+    {
+        var tape: Tape?
+        do {
+            let stream: TapeStream = try TapeStream(input, .document, charset: charset, options: DecodingOptions(self))
+            while let value = try await stream.next() { tape = value }
+        }
+        return try tape.orEmptyText().decodeRoot(type)
+    }
+}
+
+/// A decoder's settings behind one reference, which each tape can hold cheaply.
+final class DecodingOptions {
+    let keys: FerryJSONDecoder.KeyDecodingStrategy.Rule
+    let dates: FerryJSONDecoder.DateDecodingStrategy
+    let userInfo: [CodingUserInfoKey: any Sendable]
+    let maximumValueSize: Int
+
+    init(_ decoder: FerryJSONDecoder) {
+        keys = decoder.keyDecodingStrategy.rule
+        dates = decoder.dateDecodingStrategy
+        userInfo = decoder.userInfo
+        maximumValueSize = min(max(0, decoder.maximumValueSize), TapeEntry.capacity)
+    }
+
+    var tooLarge: String {
+        "The value exceeds the limit of \(maximumValueSize) bytes; stream a large array by its elements"
+    }
+}

@@ -1,0 +1,37 @@
+import FerryBytes
+
+/// Feeds a parser from a byte source, reading only when it has no whole value left.
+final class TapeStream {
+    private let input: ChunkPuller
+    private var transcoder: Transcoder
+    private var parser: Parser
+    private var text: [UInt8] = []
+
+    init(_ input: ChunkPuller, _ selection: Parser.Selection, charset: String?, options: DecodingOptions) throws {
+        self.input = input
+        self.transcoder = try Transcoder(charset: charset)
+        self.parser = try Parser(selection, options: options)
+    }
+
+    /// The next value, or nil at the end. It must not be called again once it has thrown.
+    func next() async throws -> Tape? {
+        while true {
+            if let tape = try text.withUnsafeBytes({ try parser.next(in: $0) }) { return tape }
+            if parser.isFinal { return nil }
+            text.removeFirst(text.withUnsafeBytes { parser.release($0) })
+            try await read()
+        }
+    }
+
+    private func read() async throws {
+        if transcoder.isPassingThrough {
+            parser.isFinal = try await !input.append(to: &text, pausingAfter: parser.pauses)
+        } else {
+            // In another encoding, any byte may complete a character.
+            var raw: [UInt8] = []
+            parser.isFinal = try await !input.append(to: &raw, pausingAfter: .all)
+            transcoder.convert(raw, isLast: parser.isFinal, into: &text)
+            parser.encoding = transcoder.encodingName
+        }
+    }
+}
