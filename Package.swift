@@ -54,7 +54,9 @@ let package = Package(
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
         module("FerryTesting", ["Ferry", "FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
 
-        .executableTarget(name: "FerryCLI", dependencies: ["Ferry", "FerrySockets"], swiftSettings: settings),
+        .executableTarget(
+            name: "FerryCLI", dependencies: ["Ferry", "FerryJSON", "FerryPropertyList", "FerrySockets"],
+            swiftSettings: settings),
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
         client("FerryBench", in: "Benchmarks", ["Ferry"]),
         client("FerryJSONBench", in: "Benchmarks", ["FerryJSON"]),

@@ -5,7 +5,9 @@ extension Command {
             name: "ferry", summary: "Move data over the network",
             examples: ["ferry get https://example.com/"],
             subcommands: [
-                .get
+                .get,
+                .json,
+                .convert,
             ])
     }
 }

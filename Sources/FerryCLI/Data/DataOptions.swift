@@ -1,0 +1,40 @@
+import FerryPropertyList
+import FoundationEssentials
+
+/// The flags that `json` and `convert` share.
+extension Flag {
+    static let compactJSON: Flag = Flag("compact", help: "Print JSON on one line")
+    static let sortJSONKeys: Flag = Flag("sort-keys", help: "Sort the keys of the JSON that is printed")
+    static let sourceEncoding: Flag = Flag(
+        "encoding", value: .text("NAME"), help: "The source's encoding if it is not Unicode, such as windows-1252")
+}
+
+extension FerryJSONWriter {
+    init(_ arguments: Arguments, isCompact: Bool = false, sink: @escaping (Data) async throws -> Void) {
+        var encoder: FerryJSONEncoder = FerryJSONEncoder()
+        if !isCompact, !arguments[.compactJSON] { encoder.outputFormatting.insert(.prettyPrinted) }
+        if arguments[.sortJSONKeys] { encoder.outputFormatting.insert(.sortedKeys) }
+        self.init(encoder: encoder, sink: sink)
+    }
+}
+
+extension Source {
+    /// Gives an error in the data this source's name, and the flag that would help.
+    func explainingFaults(_ body: () async throws -> Void) async throws {
+        do {
+            try await body()
+        } catch let error as FerryJSONError {
+            throw fault(error, flag: error.code == .invalidEncoding ? .sourceEncoding : nil)
+        } catch let error as FerryPropertyListError {
+            let remedies: [String: Flag] = [
+                FerryPropertyListValue.noNull: .dropNulls, FerryPropertyListValue.noInfinity: .taggedJSON,
+            ]
+            throw fault(error, flag: error.code == .invalidEncoding ? .sourceEncoding : remedies[error.message])
+        }
+    }
+
+    private func fault(_ error: any Error, flag: Flag?) -> FerryCLI.Failure {
+        let usage: String? = flag.map { [$0.spelling, $0.value?.placeholder].compactMap { $0 }.joined(separator: " ") }
+        return FerryCLI.Failure("\(name): \(error)", advice: usage.map { "Try \($0)" })
+    }
+}
