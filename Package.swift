@@ -44,7 +44,10 @@ let package = Package(
     targets: [
         module(
             "Ferry",
-            ["FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CLinux", "COpenSSL", "CZlib", "CZstd"]),
+            [
+                "FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CLinux", "COpenSSL", "CPsl", "CZlib",
+                "CZstd",
+            ]),
         module("FerryBytes"),
         module("FerryCore"),
         module("FerryHTTP", ["FerryCore", "FerrySockets", "CNghttp2"]),
@@ -66,6 +69,7 @@ let package = Package(
         .systemLibrary(name: "CLinux", path: "Sources/System/CLinux"),
         library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
         library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
+        library("CPsl", pkgConfig: "libpsl", apt: "libpsl-dev"),
         library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
         library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 

@@ -99,7 +99,7 @@ extension FerrySession {
             do {
                 return try await DownloadJob(goal, options: options, session: self, load: load).run()
             } catch {
-                throw error.addingContext(load.currentRequest, mayHaveReachedServer: load.hasReachedServer)
+                throw error.addingContext(of: load)
             }
         }
     }

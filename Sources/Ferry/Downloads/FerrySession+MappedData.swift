@@ -25,7 +25,7 @@ extension FerrySession {
                 let length: Int = try await file.append(contentsOf: response.body, for: load)
                 return response.replacingBody(with: try await BlockingPool.disk.run { try file.mapped(length: length) })
             } catch {
-                throw error.addingContext(load.currentRequest, mayHaveReachedServer: load.hasReachedServer)
+                throw error.addingContext(of: load)
             }
         }
     }

@@ -1,14 +1,15 @@
 import FerryCore
 import FoundationEssentials
 
-/// Counts a response's bytes for its load's progress, and holds them back while the load is suspended.
+/// Notes each hop for its load's metrics, counts its bytes for the progress, and holds them back while the load is suspended.
 final class MeteringLayer: FerryTransport {
     private final class Reader: BodyReader {
         private let request: FerryRequest
+        private let hop: Int
         private var chunks: FerryBody.AsyncIterator
 
-        init(_ chunks: FerryBody.AsyncIterator, request: FerryRequest) {
-            (self.chunks, self.request) = (chunks, request)
+        init(_ chunks: FerryBody.AsyncIterator, request: FerryRequest, hop: Int) {
+            (self.chunks, self.request, self.hop) = (chunks, request, hop)
         }
 
         func read() async throws -> Data? {
@@ -17,9 +18,14 @@ final class MeteringLayer: FerryTransport {
                 try await request.load?.checkpoint()
                 let chunk: Data? = try await chunks.next()
                 try await request.load?.checkpoint()
-                if let chunk { request.load?.noteReceived(chunk.count) }
+                if let chunk {
+                    request.load?.noteReceived(chunk.count)
+                } else {
+                    request.load?.noteEnd(ofHop: hop, error: nil)
+                }
                 return chunk
             } catch {
+                request.load?.noteEnd(ofHop: hop, error: error)
                 throw error.addingContext(request, mayHaveReachedServer: true)
             }
         }
@@ -30,14 +36,27 @@ final class MeteringLayer: FerryTransport {
     init(next: any FerryTransport) { self.next = next }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
-        var response: FerryResponse<FerryBody> = try await next.send(request)
+        var record: HopRecord = HopRecord(request: request, started: .now)
+        var response: FerryResponse<FerryBody>
+        do {
+            response = try await next.send(request)
+        } catch {
+            record.end(error: error)
+            _ = request.load?.note(record)
+            throw error
+        }
+        record.note(response)
+        if let verdict = response.attachments[FerryCacheVerdict.self] {
+            record.attachments[FerryCacheVerdict.self] = verdict
+        }
+        let hop: Int = request.load?.note(record) ?? 0
         let body: FerryBody = response.body
         guard case .provider = body.storage else {
             request.load?.noteResponse(received: body.length ?? 0, of: body.length)
             return response
         }
         request.load?.noteResponse(received: 0, of: body.length)
-        response.body = body.replacingProvider(with: DerivedBody(of: body) { Reader($0, request: request) })
+        response.body = body.replacingProvider(with: DerivedBody(of: body) { Reader($0, request: request, hop: hop) })
         return response
     }
 }

@@ -35,9 +35,13 @@ final class Pipeline: Sendable {
         (cache, layer) = (cacheLayer.cache, cacheLayer)
         layer = MeteringLayer(next: layer)
         if configuration.decompressesResponses { layer = DecompressionLayer(next: layer) }
+        if let jar = configuration.cookieJar {
+            layer = CookieLayer(jar: jar, policy: configuration.cookiePolicy, next: layer)
+        }
         layer = try AuthenticationLayer(
             authenticator, tokens: configuration.bearerTokens, proxies: proxies, next: layer)
         layer = RedirectLayer(policy: configuration.redirectPolicy, next: layer)
+        layer = RetryLayer(policy: configuration.retryPolicy, clock: configuration.clock, next: layer)
         top = MiddlewareLayer.stack(configuration.middleware, over: layer)
     }
 

@@ -18,6 +18,9 @@ extension FerrySession {
         /// Which redirects are followed, for requests that do not say.
         public var redirectPolicy: FerryRedirectPolicy = .follow()
 
+        /// Which failures are tried again, for requests that do not say: none, as the caller may have retries of its own.
+        public var retryPolicy: FerryRetryPolicy = .never
+
         /// What times the waits between retries, so that a test can skip them. Timeouts always run on real time.
         public var clock: any Clock<Duration> = ContinuousClock()
 
@@ -40,6 +43,14 @@ extension FerrySession {
 
         /// Tokens that go unasked with every request to their origins.
         public var bearerTokens: [FerryBearerToken] = []
+
+        // MARK: Cookies
+
+        /// Where cookies are kept; nil keeps and sends none. Sessions made from one configuration share its jar.
+        public var cookieJar: FerryCookieJar? = FerryCookieJar()
+
+        /// Which of the cookies that servers set are kept.
+        public var cookiePolicy: FerryCookiePolicy = .always
 
         // MARK: Responses
 

@@ -46,7 +46,7 @@ extension FerrySession {
             return response
         } catch {
             let load: LoadControl = entry.load
-            let error: any Error = error.addingContext(load.currentRequest, mayHaveReachedServer: load.hasReachedServer)
+            let error: any Error = error.addingContext(of: load)
             scope.end(error: error)
             throw error
         }
@@ -61,7 +61,7 @@ extension FerrySession {
             try await load.checkpoint()
             return response
         } catch {
-            throw error.addingContext(load.currentRequest, mayHaveReachedServer: load.hasReachedServer)
+            throw error.addingContext(of: load)
         }
     }
 }

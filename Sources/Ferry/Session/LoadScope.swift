@@ -32,6 +32,7 @@ struct LoadScope: Sendable {
         guard deadline != .never else { return nil }
         guard limit > .zero else { throw timeout(after: limit) }
         try EventLoop.shared.start()
+        load.noteDeadline(deadline)
         let timer: LoopTimer = LoopTimer { load.interrupt(with: timeout(after: limit)) }
         // The cancellation may overtake this.
         EventLoop.shared.runOrEnqueue { if timer.handler != nil { timer.schedule(at: deadline) } }

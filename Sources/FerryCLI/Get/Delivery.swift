@@ -20,6 +20,7 @@ struct Delivery: Sendable {
         if request.isForWebSocket { return try await talk(in: session) }
         if arguments[.events] { return try await followEvents(in: session) }
         let task: FerryTask<Void> = session.streamTask(for: request) { try await write($0) }
+        defer { if arguments[.verbose] { task.metrics.report() } }
         task.resume()
         // A bar would be drawn across content that goes to the same screen.
         guard arguments.showsProgress, !sink.isTerminal else { return try await task.value }

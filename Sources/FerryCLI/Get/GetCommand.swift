@@ -26,11 +26,12 @@ extension Flag {
     static let fail: Flag = Flag("fail", "f", isOnByDefault: true, help: "Fail on 4xx and 5xx, without the body")
     static let failWithBody: Flag = Flag("fail-with-body", help: "Fail on 4xx and 5xx, after writing the body")
     static let failEarly: Flag = Flag("fail-early", help: "Stop at the first URL that fails")
+    static let asCurl: Flag = Flag("as-curl", help: "Print a curl command, with secrets hidden, instead of loading")
 }
 
 /// One run of `ferry get`.
 struct Get {
-    static let flags: FlagGroup = FlagGroup("URLs", [.url, .fail, .failWithBody, .failEarly])
+    static let flags: FlagGroup = FlagGroup("URLs", [.url, .fail, .failWithBody, .failEarly, .asCurl])
     static let options: [any LoadOptions.Type] = [ContentOptions.self] + Loader.commonOptions
 
     let arguments: Arguments
@@ -53,6 +54,10 @@ struct Get {
             do {
                 let upload: String? = index < uploads.count ? uploads[index] : nil
                 let request: FerryRequest = try request(for: try URL(typed: address), uploading: upload, by: loader)
+                if arguments[.asCurl] {
+                    try Output.standard.writeLine(loader.session.curlCommand(for: request))
+                    continue
+                }
                 try await Delivery(of: request, to: destinations[index], heads: heads, arguments).run(
                     in: loader.session)
             } catch {

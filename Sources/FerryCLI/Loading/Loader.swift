@@ -31,6 +31,8 @@ struct Loader: Sendable {
         TrustOptions.self,
         ProxyOptions.self,
         CacheOptions.self,
+        CookieOptions.self,
+        RetryOptions.self,
         // Last, so that it reports each request as it is sent.
         ReportOptions.self,
     ]

@@ -25,7 +25,14 @@ extension URL {
 
     static func startsWithScheme(_ text: String) -> Bool {
         let scheme: Substring.UTF8View = text.utf8.prefix { $0.isLetter || $0.isDigit || "+-.".utf8.contains($0) }
-        return scheme.first?.isLetter == true && text.utf8.dropFirst(scheme.count).starts(with: "://".utf8)
+        let rest: Substring.UTF8View = text.utf8.dropFirst(scheme.count)
+        // A data URL has no slashes, and "data:80" is a host and port.
+        if scheme.map(\.lowercased).elementsEqual("data".utf8), rest.first == UInt8(ascii: ":"),
+            rest.dropFirst().first?.isDigit == false, rest.contains(UInt8(ascii: ","))
+        {
+            return true
+        }
+        return scheme.first?.isLetter == true && rest.starts(with: "://".utf8)
     }
 
     /// The URL with `query`, which may hold raw spaces or Unicode, after any that it has.

@@ -3,7 +3,7 @@ import Synchronization
 
 /// A file that has not been opened yet.
 final class FileBody: BodyProvider {
-    private let url: URL
+    let url: URL
     /// A pipe that is opened again gives only what is left in it, which must not pass for the whole.
     private let isDrained: Atomic<Bool> = Atomic(false)
 
@@ -33,6 +33,12 @@ final class FileBody: BodyProvider {
 }
 
 extension FerryBody {
+    /// The file, if the body is one whole file.
+    package var fileURL: URL? {
+        guard case .provider(let provider) = storage else { return nil }
+        return (provider as? FileBody)?.url
+    }
+
     /// Part of a file that is already open.
     package static func region(_ range: Range<Int64>, of file: OpenFile) -> FerryBody {
         let provider: RestartableBody = RestartableBody { FileReader(file: file, range: range) }

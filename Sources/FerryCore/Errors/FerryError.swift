@@ -90,6 +90,7 @@ public struct FerryError: Error, Sendable {
         var error: FerryError = self
         if url == nil { error.url = request.url }
         if mayHaveReachedServer { error.mayHaveReachedServer = true }
+        if let load = request.load { error.attachments[HopLog.self] = load.hopLog }
         return error
     }
 }

@@ -21,6 +21,8 @@ package final class LoadControl: Sendable {
         var hasReachedServer: Bool = false
         var currentRequest: FerryRequest?
         var progress: ProgressLedger = ProgressLedger()
+        var deadline: Uptime = .never
+        var hopLog: HopLog = HopLog()
         var attachments: Attachments = Attachments()
     }
 
@@ -42,6 +44,11 @@ package final class LoadControl: Sendable {
 
     /// Whether any hop so far may have been acted on by a server.
     package var hasReachedServer: Bool { state.withLock { $0.hasReachedServer } }
+
+    /// What is left of the total timeout, if there is one.
+    package var timeLeft: Duration? { state.withLock { $0.deadline == .never ? nil : $0.deadline - .now } }
+
+    package func noteDeadline(_ deadline: Uptime) { state.withLock { $0.deadline = deadline } }
 
     package func noteRedirect(to request: FerryRequest) {
         var request: FerryRequest = request

@@ -161,7 +161,9 @@ final class Exchange: Interruptible, TurnEndAction {
         let mayHaveArrived: Bool = isWritten || hasResponse || hasBeenResent
         outcome = result.mapError { error in
             if mayHaveArrived { plan.request.load?.noteReachedServer() }
-            return error.addingContext(plan.request, mayHaveReachedServer: mayHaveArrived)
+            guard var failure = error as? FerryError else { return error }
+            failure.attachments[FailedExchange.self] = FailedExchange(record)
+            return failure.during(plan.request, mayHaveReachedServer: mayHaveArrived)
         }
         stopUpload()
         connection = nil

@@ -1,0 +1,71 @@
+import FerryCore
+
+/// When a request that failed is sent again, and after how long.
+///
+/// ```swift
+/// configuration.retryPolicy = .transient(limit: 3)
+/// ```
+///
+/// Whatever the policy, a request is repeated only if its body can be read again and repeating is safe: its method is
+/// idempotent, it has an `Idempotency-Key`, or it is certain that no server has seen it. No wait runs past the total
+/// timeout. A failure in the middle of a response's body is not retried: reading the body throws it. Only a
+/// download can resume; see ``FerryDownloadOptions``.
+public struct FerryRetryPolicy: Sendable {
+    /// Returns whether to go ahead with a retry.
+    public typealias Hook = @Sendable (FerryRetry) async throws -> Bool
+
+    /// How many times a request may be sent again after the first.
+    public var limit: Int
+
+    /// The longest first wait. It doubles with each retry.
+    public var initialDelay: Duration = .milliseconds(500)
+
+    /// Where the doubling stops.
+    public var maximumDelay: Duration = .seconds(30)
+
+    /// The share of each wait, from 0 to 1, that is left to chance, so that clients which failed together part.
+    public var jitter: Double = 0.5
+
+    /// The longest `Retry-After` to wait for. A response that asks for more is returned at once.
+    public var maximumRetryAfter: Duration = .seconds(120)
+
+    /// The statuses that are retried.
+    public var statuses: Set<Int> = [408, 429, 502, 503, 504]
+
+    /// The failures that are retried.
+    public var errorCodes: Set<FerryError.Code> = [
+        .hostNotFound, .cannotConnect, .connectTimedOut, .connectionLost, .requestRefused, .idleTimedOut,
+    ]
+
+    /// Sees each retry before its wait, to log it or to refuse it.
+    public var hook: Hook?
+
+    /// Retries nothing.
+    public static var never: Self { Self(limit: 0) }
+
+    /// Retries up to `limit` times after a failure that may pass.
+    public static func transient(limit: Int = 3, hook: Hook? = nil) -> Self { Self(limit: limit, hook: hook) }
+}
+
+/// A retry that is about to be waited for.
+public struct FerryRetry: Sendable {
+    /// The request that would be sent again.
+    public let request: FerryRequest
+
+    /// Counts the request's retries from 1.
+    public let number: Int
+
+    /// How long the wait will be.
+    public let delay: Duration
+
+    /// The response or the failure of the last attempt.
+    public let outcome: Result<FerryResponse<Void>, FerryError>
+}
+
+extension FerryRequest {
+    /// Replaces the session's retry policy for this request.
+    public var retryPolicy: FerryRetryPolicy? {
+        get { attachments[FerryRetryPolicy.self] }
+        set { attachments[FerryRetryPolicy.self] = newValue }
+    }
+}

@@ -1,0 +1,50 @@
+import FerryCore
+import FoundationEssentials
+
+/// Sends a request again by its retry policy, or else the session's. Each attempt starts from the first URL.
+final class RetryLayer: FerryTransport {
+    private let policy: FerryRetryPolicy?
+    private let clock: any Clock<Duration>
+    private let next: any FerryTransport
+
+    init(policy: FerryRetryPolicy, clock: any Clock<Duration>, next: any FerryTransport) {
+        (self.policy, self.clock, self.next) = (policy.limit > 0 ? policy : nil, clock, next)
+    }
+
+    func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        guard let policy = request.retryPolicy ?? policy else { return try await next.send(request) }
+        return try await send(request, by: policy)
+    }
+
+    private func send(_ request: FerryRequest, by policy: FerryRetryPolicy) async throws -> FerryResponse<FerryBody> {
+        var schedule: RetrySchedule = RetrySchedule(policy: policy, request: request)
+        while true {
+            let result: Result<FerryResponse<FerryBody>, FerryError>
+            do {
+                let response: FerryResponse<FerryBody> = try await next.send(request)
+                guard policy.statuses.contains(response.status.code) else { return response }
+                result = .success(response)
+            } catch let error as FerryError {
+                result = .failure(error)
+            }
+            let attempt: RetrySchedule.Attempt = RetrySchedule.Attempt(
+                outcome: result.map { $0.replacingBody(with: ()) },
+                hasReachedServer: request.load?.hasReachedServer ?? true, timeLeft: request.load?.timeLeft, now: Date())
+            guard let retry = schedule.retry(after: attempt, chance: .random(in: 0...1)),
+                try await isApproved(retry, by: policy.hook)
+            else { return try result.get() }
+
+            try? result.get().body.abandon()
+            try await request.load.interruptibly { [clock] in try await clock.sleep(for: retry.delay) }
+            request.load?.noteRetry(of: request, after: retry.delay)
+            try await request.load?.checkpoint()
+        }
+    }
+
+    private func isApproved(_ retry: FerryRetry, by hook: FerryRetryPolicy.Hook?) async throws -> Bool {
+        guard let hook else { return true }
+        guard try await retry.request.load.interruptibly({ try await hook(retry) }) else { return false }
+        // The hook has taken some of the time.
+        return retry.request.load?.timeLeft.map { retry.delay < $0 } ?? true
+    }
+}

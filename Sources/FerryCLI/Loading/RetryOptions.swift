@@ -1,0 +1,38 @@
+import Ferry
+
+extension Flag {
+    static let retry: Flag = Flag(
+        "retry", value: .text("N"), help: "Try up to N more times after a passing failure, where repeating is safe")
+    static let retryDelay: Flag = Flag(
+        "retry-delay", value: .text("SECONDS"), help: "Wait this long each time, not about 1 s and then ever longer")
+    static let retryRefused: Flag = Flag("retry-connrefused", help: "No effect: --retry covers a refused connection")
+}
+
+/// Which failures are tried again. The statuses and waits are curl's.
+struct RetryOptions: LoadOptions {
+    static let flags: FlagGroup = FlagGroup("Retries", [.retry, .retryDelay, .retryRefused])
+
+    private var policy: FerryRetryPolicy
+
+    init(_ arguments: Arguments) throws {
+        let limit: Int = try arguments.integer(.retry) ?? 0
+        policy = .transient(limit: limit) { retry in
+            let reason: String =
+                switch retry.outcome {
+                case .success(let response): "The server answered \(response.status)"
+                case .failure(let error): error.message
+                }
+            let notice: String = "\(reason). Retry \(retry.number) of \(limit) in \(retry.delay.spelledOut)"
+            if arguments[.verbose] { Console.shared.note("* \(notice)") } else { Console.shared.warn(notice) }
+            return true
+        }
+        policy.statuses.insert(500)
+        (policy.initialDelay, policy.maximumDelay) = (.seconds(1), .seconds(600))
+        policy.maximumRetryAfter = .seconds(3600)
+        if let delay = try arguments.seconds(.retryDelay), delay > .zero {
+            (policy.initialDelay, policy.maximumDelay, policy.jitter) = (delay, delay, 0)
+        }
+    }
+
+    func configure(_ configuration: inout FerrySession.Configuration) { configuration.retryPolicy = policy }
+}
