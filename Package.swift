@@ -35,6 +35,8 @@ let package = Package(
         .library(name: "FerryCore", targets: ["FerryCore"]),
         .library(name: "FerryJSON", targets: ["FerryJSON"]),
         .library(name: "FerryPropertyList", targets: ["FerryPropertyList"]),
+        .library(name: "FerryReachability", targets: ["FerryReachability"]),
+        .library(name: "FerrySockets", targets: ["FerrySockets"]),
         .library(name: "FerryTesting", targets: ["FerryTesting"]),
         .executable(name: "ferry", targets: ["FerryCLI"]),
         .executable(name: "ferry-bench", targets: ["FerryBench"]),
@@ -45,17 +47,20 @@ let package = Package(
         module(
             "Ferry",
             [
-                "FerryCore", "FerryHTTP", "FerrySockets", "CBrotli", "CIdn2", "CLinux", "COpenSSL", "CPsl", "CZlib",
+                "FerryCore", "FerryHTTP", "FerryReachability", "FerrySockets", "CBrotli", "CIdn2", "CLinux", "COpenSSL",
+                "CPsl", "CZlib",
                 "CZstd",
             ]),
         module("FerryBytes"),
         module("FerryCore"),
-        module("FerryHTTP", ["FerryCore", "FerrySockets", "CNghttp2"]),
+        module("FerryHTTP", ["FerryCore", "FerryReachability", "FerrySockets", "CNghttp2"]),
         module("FerryJSON", ["FerryBytes"]),
         module("FerryPropertyList", ["FerryBytes", "FerryJSON"]),
+        module("FerryReachability", ["FerryCore", "FerrySockets"]),
         module("FerryServer", ["FerryCore", "FerryHTTP", "FerrySockets"]),
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
-        module("FerryTesting", ["Ferry", "FerryCore", "FerryHTTP", "FerryServer", "FerrySockets"]),
+        module(
+            "FerryTesting", ["Ferry", "FerryCore", "FerryHTTP", "FerryReachability", "FerryServer", "FerrySockets"]),
 
         .executableTarget(
             name: "FerryCLI", dependencies: ["Ferry", "FerryJSON", "FerryPropertyList", "FerrySockets"],
@@ -88,6 +93,7 @@ let package = Package(
         tests("FerryDownloadTests", ["Ferry", "FerryTesting"]),
         tests("FerryJSONTests", ["FerryJSON"]),
         tests("FerryPropertyListTests", ["FerryPropertyList"]),
+        tests("FerryReachabilityTests", ["FerryReachability", "FerrySockets"]),
         tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
         tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),

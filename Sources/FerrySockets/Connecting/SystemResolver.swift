@@ -61,6 +61,14 @@ package struct SystemResolver: FerryResolver {
 }
 
 extension FerryResolver {
+    /// As `resolve(_:)`, for a host that no URL has put in canonical form.
+    package func resolve(typed host: String) async throws -> [FerryIPAddress] {
+        guard !host.isEmpty, host.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else {
+            throw SystemResolver.notFound(host, "it is neither an address nor a name in ASCII")
+        }
+        return try await resolve(FerryIPAddress(host) == nil ? host.lowercased() : host)
+    }
+
     /// At least one address for `host`, which may itself be an address.
     package func resolve(_ host: String) async throws -> [FerryIPAddress] {
         if let address = FerryIPAddress(host) { return [address] }

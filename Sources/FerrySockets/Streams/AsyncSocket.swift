@@ -107,6 +107,8 @@ package final class AsyncSocket {
         return bytes
     }
 
+    package var hasUnreadBytes: Bool { !pushedBack.isEmpty }
+
     /// Puts bytes back, for the next read.
     package func unread(_ bytes: Data) { pushedBack = pushedBack.isEmpty ? bytes : bytes + pushedBack }
 

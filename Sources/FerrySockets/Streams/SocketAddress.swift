@@ -54,8 +54,8 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
         }
     }
 
-    /// Opens a non-blocking stream socket of this address's family, which no child process inherits.
-    func makeSocket(failing code: FerryError.Code) throws(FerryError) -> Int32 {
+    /// Opens a non-blocking socket of this address's family, which no child process inherits.
+    func makeSocket(failing code: FerryError.Code, type: __socket_type = SOCK_STREAM) throws(FerryError) -> Int32 {
         if case .unix(let path) = self, !(1...Self.maximumPathLength).contains(path.utf8.count) {
             throw FerryError(
                 code, "A Unix socket's path has 1 to \(Self.maximumPathLength) bytes, unlike \(path.quoted)")
@@ -66,7 +66,7 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
         }
         let family: Int32 = withSystemAddress { address, _ in Int32(address.pointee.sa_family) }
         let descriptor: Int32 = socket(
-            family, Int32(SOCK_STREAM.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue), 0)
+            family, Int32(type.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue), 0)
         guard descriptor >= 0 else {
             let status: Int32 = errno
             throw FerryError(code, "Cannot open a socket for \(self)", errno: status)

@@ -11,11 +11,15 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
     /// Whether the peer has closed its side or reset the connection. What it sent before may still be unread.
     package private(set) var isPeerDone: Bool = false
 
+    /// Called once, when it is closed.
+    package var onClose: (@LoopActor () -> Void)?
+
     private var descriptor: WatchedDescriptor
     private var mayBeWritable: Bool = false
     private var trustsShortReads: Bool = true
     /// The kernel reports a reset once, to whichever call comes first; a later read must not take it for a clean end.
     private var failure: Int32?
+    private var severance: FerryError?
 
     /// Takes over a non-blocking socket.
     package init(owning descriptor: Int32, remoteAddress: SocketAddress) throws(FerryError) {
@@ -57,6 +61,9 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
     package var socket: SocketStream { self }
     package var hasBufferedOutput: Bool { false }
 
+    /// This end of an IP connection.
+    package var localAddress: SocketAddress? { SocketAddress { getsockname(descriptor.rawValue, $0, &$1) } }
+
     /// The bytes that the kernel has taken but the peer has not. While this falls, an upload is alive.
     package var unsentByteCount: Int {
         var count: Int32 = 0
@@ -87,7 +94,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
             return .wouldBlock
         }
         if count < 0 { failure = failure ?? errno }
-        if let failure { throw FerryError(.connectionLost, "The connection was lost", errno: failure) }
+        if let failure { throw severance ?? FerryError(.connectionLost, "The connection was lost", errno: failure) }
         return .end(isVouchedFor: true)
     }
 
@@ -102,7 +109,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
             // EPIPE follows an orderly close by the peer, whose last bytes are therefore whole.
             if status != EPIPE { failure = failure ?? status }
             (mayBeReadable, trustsShortReads) = (true, false)
-            throw FerryError(.connectionLost, "The connection was lost", errno: status)
+            throw severance ?? FerryError(.connectionLost, "The connection was lost", errno: status)
         }
         mayBeWritable = false
         return 0
@@ -117,8 +124,19 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
         close()
     }
 
+    /// Resets the connection under its owner, whose next read or write throws `error`.
+    package func sever(with error: FerryError) {
+        guard descriptor.rawValue >= 0 else { return }
+        let owner: (any StreamObserver)? = observer
+        (severance, isPeerDone) = (error, true)
+        reset()
+        observer = owner
+        owner?.streamIsReady()
+    }
+
     package func close() {
         descriptor.close()
+        onClose.take()?()
         // Later calls then fail on the closed descriptor, where they would else wait for ever.
         (mayBeReadable, mayBeWritable, observer) = (true, true, nil)
     }
