@@ -86,9 +86,11 @@ struct Order: Codable, Equatable {
         #expect(try encode(OneKey(name: expected)) { $0.keyEncodingStrategy = .convertToSnakeCase } == written)
     }
 
-    @Test(arguments: [0, 100]) func theLastOfRepeatedKeysCounts(padding: Int) throws {
+    @Test(arguments: [0, 20, 100], ["id", #"i\u0064"#]) func theLastOfRepeatedKeysCounts(padding: Int, again: String)
+        throws
+    {
         struct Record: Decodable { let id: Int }
-        let text = #"{"id":1,"# + (0..<padding).map { "\"k\($0)\":[0]," }.joined() + #""i\u0064":2,"ID":3}"#
+        let text = #"{"id":1,"# + (0..<padding).map { "\"k\($0)\":[0]," }.joined() + #""\#(again)":2,"ID":3}"#
         #expect(try decode(Record.self, text).id == 2)
         #expect(try decode(Record.self, text) { $0.keyDecodingStrategy = .custom { $0.lowercased() } }.id == 3)
         #expect(try FerryJSONValue(parsing: text)["id"] == 2)

@@ -130,6 +130,11 @@ import Testing
         }
         let kept = try await decoder.elements(of: Later.self, from: Pieces(#"[["a"],["b"]]"#.utf8)).all()
         #expect(try kept.map { try [String](from: $0.decoder) } == [["a"], ["b"]])
+        var bytes = Array(#"["a","b"]"#.utf8)
+        let whole = try decoder.decode(Later.self, from: bytes)
+        bytes[2] = 0x78
+        #expect(try [String](from: whole.decoder) == ["a", "b"])
+        #expect(try whole.decoder.unkeyedContainer().count == 2)
     }
 
     @Test(

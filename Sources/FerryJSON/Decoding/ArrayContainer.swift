@@ -6,19 +6,19 @@ struct ArrayContainer: UnkeyedDecodingContainer {
     private let array: Int32
     private var next: Int32
     private var place: Int32 = 0
-    private let length: Int32
+    private let end: Int32
 
     init(_ decoder: TapeDecoder) {
         tape = decoder.tape
         array = Int32(decoder.index)
         next = array + 1
-        length = Int32(tape.children(of: decoder.index).count { _ in true })
+        end = array + Int32(tape.entries[decoder.index].length)
     }
 
     var codingPath: [any CodingKey] { tape.codingPath(to: Int(array)) }
-    var count: Int? { Int(length) }
+    var count: Int? { tape.count(of: Int(array)) }
     var currentIndex: Int { Int(place) }
-    var isAtEnd: Bool { place == length }
+    var isAtEnd: Bool { next == end }
 
     mutating func decodeNil() throws -> Bool {
         guard tape.isNull(at: try current(Any?.self)) else { return false }
@@ -53,7 +53,7 @@ struct ArrayContainer: UnkeyedDecodingContainer {
 
     private func current(_ type: Any.Type) throws -> Int {
         guard isAtEnd else { return Int(next) }
-        throw DecodingError.valueNotFound(type, tape.context("The array ends after \(length) elements", at: Int(array)))
+        throw DecodingError.valueNotFound(type, tape.context("The array ends after \(place) elements", at: Int(array)))
     }
 
     private mutating func advance() {

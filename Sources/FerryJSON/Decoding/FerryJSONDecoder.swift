@@ -31,7 +31,7 @@ public struct FerryJSONDecoder: Sendable {
     public func decode<Value: Decodable>(_ type: Value.Type, from data: some FerryByteChunk, charset: String? = nil)
         throws -> Value
     {
-        try Parser.tape(of: data, charset: charset, options: DecodingOptions(self)).decodeRoot(type)
+        try Parser.withTape(of: data, charset: charset, options: DecodingOptions(self)) { try $0.decodeRoot(type) }
     }
 
     /// Decodes a value from a tree. An error's line and column are those of the tree's `description`.

@@ -37,7 +37,9 @@ struct ObjectContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
     /// As in Foundation, a missing key gives a decoder of null.
     private func decoder(for name: String) throws -> TapeDecoder {
         if let index = members.find(name) { return TapeDecoder(tape: tape, index: index) }
-        return TapeDecoder(tape: try Parser.tape(of: Array("null".utf8), charset: nil, options: tape.options), index: 0)
+        return try Parser.withTape(of: Array("null".utf8), charset: nil, options: tape.options) {
+            TapeDecoder(tape: $0, index: 0)
+        }
     }
 
     @inline(__always)

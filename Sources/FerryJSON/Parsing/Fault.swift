@@ -43,6 +43,7 @@ struct Fault: Error {
         case ("/", _), ("#", _): "JSON has no comments"
         case ("]", .element), ("}", .key): "JSON allows no comma after the last item"
         case ("'", _): "JSON's strings take double quotes"
+        case ("`", _): "remove the Markdown fence around the JSON"
         case ("<", .value) where lexer.depth == 0: "this looks like HTML or XML"
         case ("\u{1F}", .value) where lexer.depth == 0: "this looks like gzip, which must be decompressed first"
         case ("N", .value), ("N", .element), ("N", .firstElement), ("I", .value), ("I", .element), ("I", .firstElement):

@@ -3,10 +3,8 @@ import FerryBytes
 /// Each of these reads the token at `position` without moving on, and gives nil if the bytes end inside it.
 extension Lexer {
     @inline(__always)
-    mutating func scalar(startingWith byte: UInt8, in bytes: UnsafeRawBufferPointer) throws(Fault) -> Token? {
-        if byte == .quote { return try string(in: bytes) }
-        if byte.isDecimalDigit || byte == .minus { return try number(in: bytes) }
-        switch byte {
+    func word(in bytes: UnsafeRawBufferPointer) throws(Fault) -> Token? {
+        switch bytes[position] {
         case UInt8(ascii: "t"): return try literal("true", .true, in: bytes)
         case UInt8(ascii: "f"): return try literal("false", .false, in: bytes)
         case UInt8(ascii: "n"): return try literal("null", .null, in: bytes)
@@ -28,7 +26,7 @@ extension Lexer {
     }
 
     @inline(__always)
-    private mutating func number(in bytes: UnsafeRawBufferPointer) throws(Fault) -> Token? {
+    mutating func number(in bytes: UnsafeRawBufferPointer) throws(Fault) -> Token? {
         func endOfDigits(from start: Int) -> Int {
             var index: Int = start
             while index < bytes.count, bytes[index].isDecimalDigit { index &+= 1 }

@@ -2,7 +2,7 @@ import FerryBytes
 
 /// Checks text against RFC 8259 and gives its tokens. It can stop at any byte and go on when more have come.
 struct Lexer {
-    enum Expectation: UInt8 {
+    enum Expectation {
         /// The root, or what follows a colon.
         case value
         case firstElement, element
@@ -57,7 +57,10 @@ struct Lexer {
             case .value, .firstElement, .element:
                 if byte == .closeBracket, expectation == .firstElement { return close() }
                 if byte == .openBrace || byte == .openBracket { return try open(isObject: byte == .openBrace) }
-                guard let token = try scalar(startingWith: byte, in: bytes) else { return nil }
+                let scalar: Token? =
+                    try byte == .quote
+                    ? string(in: bytes) : byte.isDecimalDigit || byte == .minus ? number(in: bytes) : word(in: bytes)
+                guard let token = scalar else { return nil }
                 (position, expectation) = (token.end, depth == 0 ? .end : .separator)
                 return token
             case .end:

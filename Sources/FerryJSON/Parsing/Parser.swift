@@ -44,7 +44,7 @@ struct Parser: ~Copyable {
     /// The bytes that could complete a value.
     var pauses: ByteSet { valueStart == nil ? Self.valueEnds : Self.closers }
 
-    /// The next value, or nil if the text ends first.
+    /// The next value, which borrows `bytes`, or nil if the text ends first.
     mutating func next(in bytes: UnsafeRawBufferPointer) throws -> Tape? {
         do {
             if let tape = try scan(bytes) { return tape }
@@ -82,7 +82,7 @@ struct Parser: ~Copyable {
         moveLandmark(to: start, in: bytes)
         valueStart = nil
         return Tape(
-            copying: bytes[start..<lexer.position], taking: builder.finish(), origin: landmark,
+            borrowing: bytes[start..<lexer.position], taking: builder.finish(), origin: landmark,
             path: search?.trail ?? [],
             options: options)
     }
@@ -159,8 +159,10 @@ struct Parser: ~Copyable {
 }
 
 extension Parser {
-    /// Parses a whole document that is in memory.
-    static func tape(of text: some FerryByteChunk, charset: String?, options: DecodingOptions) throws -> Tape {
+    /// Parses a whole document that is in memory. Its text is copied only if `body` keeps the tape.
+    static func withTape<Result>(
+        of text: some FerryByteChunk, charset: String?, options: DecodingOptions, _ body: (Tape) throws -> Result
+    ) throws -> Result {
         try text.readingBytes { raw in
             try Transcoder(charset: charset).withUTF8(of: raw) { whole, encoding in
                 var parser: Parser = try Parser(.document, options: options)
@@ -174,7 +176,9 @@ extension Parser {
                     while let value = try parser.next(in: bytes) { tape = value }
                     if !parser.isFinal { start += parser.release(bytes) }
                 }
-                return try tape.orEmptyText()
+                var root: Tape = try tape.take().orEmptyText()
+                defer { if !isKnownUniquelyReferenced(&root) { root.keepText() } }
+                return try body(root)
             }
         }
     }

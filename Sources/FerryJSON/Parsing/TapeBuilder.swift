@@ -7,18 +7,21 @@ struct TapeEntry {
 
     private var bits: UInt64
 
+    @inline(__always)
     init(_ kind: Token.Kind, start: Int, length: Int) {
-        bits = UInt64(truncatingIfNeeded: length &<< 34 | start &<< 4) | UInt64(kind.rawValue)
+        bits = UInt64(truncatingIfNeeded: length &<< 34 | start &<< 4) | UInt64(unsafeBitCast(kind, to: UInt8.self))
     }
 
-    var kind: Token.Kind { Token.Kind(rawValue: UInt8(truncatingIfNeeded: bits & 0x0F)) ?? .null }
+    /// The four bits are the case's own tag: `init(rawValue:)` would be a call for every token.
+    var kind: Token.Kind { unsafeBitCast(UInt8(truncatingIfNeeded: bits & 0x0F), to: Token.Kind.self) }
+
     var start: Int { Int(truncatingIfNeeded: bits >> 4) & 0x3FFF_FFFF }
 
     /// For a scalar, its bytes. For a container, its entries, its own among them.
     var length: Int { Int(truncatingIfNeeded: bits >> 34) }
 
     /// How many entries on the next sibling is.
-    var span: Int { bits & 0x0F >= UInt64(Token.Kind.array.rawValue) ? length : 1 }
+    var span: Int { kind.isContainer ? length : 1 }
 
     var token: Token { Token(kind: kind, start: start, end: start &+ length) }
 }

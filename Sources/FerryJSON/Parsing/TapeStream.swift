@@ -16,7 +16,12 @@ final class TapeStream {
     /// The next value, or nil at the end. It must not be called again once it has thrown.
     func next() async throws -> Tape? {
         while true {
-            if let tape = try text.withUnsafeBytes({ try parser.next(in: $0) }) { return tape }
+            let tape: Tape? = try text.withUnsafeBytes { bytes in
+                let tape: Tape? = try parser.next(in: bytes)
+                tape?.keepText()
+                return tape
+            }
+            if let tape { return tape }
             if parser.isFinal { return nil }
             text.removeFirst(text.withUnsafeBytes { parser.release($0) })
             try await read()

@@ -1,6 +1,6 @@
 /// A scalar, a key or a bracket, and where its text lies.
 struct Token {
-    enum Kind: UInt8 {
+    enum Kind {
         case null, `true`, `false`
         /// A number with neither a fraction nor an exponent.
         case integer
