@@ -76,6 +76,8 @@ struct DataCommandTests {
         #expect(try await run("convert", "--to=json", on: "<plist><string>a</string></plist>").output == "\"a\"\n")
         try await run("convert", "--to=json", on: #"{"a": 1,}"#).expectFailure(1, saying: "no comma after the last")
         try await run("convert", "--to=json", on: "{ a = 1 }").expectFailure(1, saying: "Expected ';'")
+        try await run("convert", "--to=json", on: "// Note\n{\"a\": 1}").expectFailure(1, saying: "no comments")
+        try await run("convert", "--to=json", on: "```json\n1\n```").expectFailure(1, saying: "Markdown")
         try await run("convert", "--to=json", on: "tru").expectFailure(1, saying: "cut short")
         try await run("convert", "--to=yaml", on: "1").expectFailure(2, saying: "xml-plist")
         try await run("convert", on: "1").expectFailure(2, saying: "--to")

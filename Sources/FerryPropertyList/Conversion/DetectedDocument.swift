@@ -11,13 +11,17 @@ package enum DetectedDocument {
         do {
             self = .json(try FerryJSONDecoder().decode(FerryJSONValue.self, from: bytes, charset: charset))
         } catch let jsonError as FerryJSONError {
+            // This error names gzip, where the other would blame the encoding.
+            if bytes.starts(with: [0x1F, 0x8B]) { throw jsonError }
             let list: FerryPropertyListValue
             do {
                 list = try FerryPropertyListValue(parsing: bytes, charset: charset)
             } catch let listError as FerryPropertyListError {
                 let isFurther: Bool =
                     (listError.line ?? .max, listError.column ?? .max) > (jsonError.line ?? 0, jsonError.column ?? 0)
-                throw isFurther || (jsonError.line, jsonError.column) == (1, 1) ? listError : jsonError
+                // OpenStep gets past a comment where JSON stops, and then stumbles on JSON's own punctuation.
+                let isJSON: Bool = ["':'", "'['", "'`'"].contains(where: listError.message.hasSuffix)
+                throw !isJSON && (isFurther || (jsonError.line, jsonError.column) == (1, 1)) ? listError : jsonError
             }
             // Any bare word is an OpenStep string, but is far likelier to be damaged JSON.
             if list.string != nil, !Self.isMarkedAsList(bytes) { throw jsonError }
