@@ -27,6 +27,11 @@ import Testing
         #expect(!ours.errors.contains(ours.output))
     }
 
+    @Test func aChallengeWithoutACredentialNamesTheFlags() async throws {
+        let server = try await guarded()
+        try await ferry(["get", server.url().absoluteString]).expectFailure(22, saying: "401", "--netrc")
+    }
+
     @Test func aMissingPasswordNeedsATerminal() async throws {
         let server = try await guarded()
         try await shell("setsid -w ferry get -u bob \(server.url())").expectFailure(2, saying: "USER:PASSWORD")

@@ -61,6 +61,7 @@ struct Delivery: Sendable {
         do {
             try response.replacingBody(with: Data()).validated(accepting: 0..<400)
         } catch {
+            if response.status == 401 || response.status == 407 { throw error }
             let advice: String? = arguments[.failWithBody] ? nil : "To see its reply, add --no-fail"
             throw Failure("\(error)", advice: advice, status: .httpStatus)
         }
