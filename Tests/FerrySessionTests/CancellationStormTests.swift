@@ -73,7 +73,11 @@ private struct Storm {
                 let body = try await outcome().body
                 guard body == expected else { throw FixtureError("request \(index) got \(body.count) wrong bytes") }
                 successes += 1
-            } catch is CancellationError {}
+            } catch is CancellationError {
+            } catch let error as FerryError where error.code == .requestRefused && request.body?.isReplayable == false {
+                // nginx retires a connection after 1,000 requests, and a one-shot body may be on its way just then.
+                #expect(!error.mayHaveReachedServer)
+            }
         }
         return successes
     }

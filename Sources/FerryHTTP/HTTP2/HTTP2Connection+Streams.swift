@@ -83,8 +83,11 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         let canBeResent: Bool = exchange.canBeResent(wasIgnored: true)
         exchange.detach(wasIgnored: true)
         if canBeResent, !needsHTTP1 { return toResubmit.append(exchange) }
-        var error: FerryError =
-            needsHTTP1 ? FerryError(.requestRefused, "The server wants HTTP/1.1 for this request") : .refused
+        let reason: String =
+            needsHTTP1
+            ? "The server wants HTTP/1.1 for this request"
+            : "The server turned the request away without acting on it, and its one-shot body cannot be sent again"
+        var error: FerryError = FerryError(.requestRefused, reason)
         if needsHTTP1 { error.attachments[HTTP1Required.self] = HTTP1Required() }
         exchange.finish(.failure(error))
     }
