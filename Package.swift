@@ -38,6 +38,7 @@ let package = Package(
         .library(name: "FerryReachability", targets: ["FerryReachability"]),
         .library(name: "FerrySockets", targets: ["FerrySockets"]),
         .library(name: "FerryTesting", targets: ["FerryTesting"]),
+        .library(name: "FerryXML", targets: ["FerryXML"]),
         .executable(name: "ferry", targets: ["FerryCLI"]),
         .executable(name: "ferry-bench", targets: ["FerryBench"]),
         .executable(name: "ferry-json-bench", targets: ["FerryJSONBench"]),
@@ -61,9 +62,10 @@ let package = Package(
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
         module(
             "FerryTesting", ["Ferry", "FerryCore", "FerryHTTP", "FerryReachability", "FerryServer", "FerrySockets"]),
+        module("FerryXML", ["FerryBytes", "CLibXML2"]),
 
         .executableTarget(
-            name: "FerryCLI", dependencies: ["Ferry", "FerryJSON", "FerryPropertyList", "FerrySockets"],
+            name: "FerryCLI", dependencies: ["Ferry", "FerryJSON", "FerryPropertyList", "FerrySockets", "FerryXML"],
             swiftSettings: settings),
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
         client("FerryBench", in: "Benchmarks", ["Ferry"]),
@@ -71,6 +73,7 @@ let package = Package(
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
         library("CIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),
+        library("CLibXML2", pkgConfig: "libxml-2.0", apt: "libxml2-dev"),
         .systemLibrary(name: "CLinux", path: "Sources/System/CLinux"),
         library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
         library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
@@ -98,6 +101,7 @@ let package = Package(
         tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),
         tests("FerryStreamingTests", ["Ferry", "FerryCLI", "FerryTesting"]),
+        tests("FerryXMLTests", ["FerryXML"]),
         tests("TestSupportTests", []),
     ]
 )

@@ -1,0 +1,2 @@
+// The readers name `FerryByteChunk`, and its conformances must be visible wherever they are called.
+@_exported import FerryBytes

@@ -1,0 +1,57 @@
+internal import CLibXML2
+
+/// What a document's internal DTD subset declares.
+///
+/// libxml2 is never shown an external entity, so it has nothing to load whatever its options are.
+final class Doctype {
+    /// Only a holder for the entities.
+    private let document: xmlDocPtr? = xmlNewDoc(nil)
+    private var externalEntities: Set<String> = []
+    private var defaultCount: Int = 0
+    /// The attributes of type ID, each as the element's name, a space and its own name.
+    private(set) var identifierAttributes: Set<String> = []
+    /// Whether declarations were left unread.
+    var hasExternalPart: Bool = false
+
+    init() { xmlCreateIntSubset(document, "doctype", nil, nil) }
+
+    deinit { xmlFreeDoc(document) }
+
+    func declareEntity(_ name: NameTable.Text, type: Int32, content: NameTable.Text) throws(XMLError) {
+        let text: String = String(content)
+        // Tags inside an entity do not pass the framer, which would count their attributes.
+        let tags: [Substring.UTF8View] = text.utf8.split(separator: .lessThan, omittingEmptySubsequences: false)
+        if tags.dropFirst().contains(where: { $0.count(where: \.isQuote) > 4 * XMLReadingOptions.maximumAttributes }) {
+            throw .tooManyAttributes
+        }
+        switch xmlEntityType(UInt32(type)) {
+        case XML_INTERNAL_GENERAL_ENTITY where xmlGetPredefinedEntity(name) != nil: break
+        case XML_INTERNAL_GENERAL_ENTITY, XML_INTERNAL_PARAMETER_ENTITY:
+            xmlAddDocEntity(document, name, type, nil, nil, text)
+        case XML_EXTERNAL_PARAMETER_ENTITY:
+            hasExternalPart = true
+            xmlAddDocEntity(document, name, Int32(XML_INTERNAL_PARAMETER_ENTITY.rawValue), nil, nil, "")
+        default:
+            if xmlGetDocEntity(document, name) == nil { externalEntities.insert(String(name)) }
+        }
+    }
+
+    func declareAttribute(_ name: String, of element: String, type: Int32, hasDefault: Bool) throws(XMLError) {
+        if type == XML_ATTRIBUTE_ID.rawValue { identifierAttributes.insert("\(element) \(name)") }
+        if hasDefault { defaultCount += 1 }
+        guard defaultCount <= XMLReadingOptions.maximumAttributes else {
+            throw .limit("The DOCTYPE gives defaults to more than \(XMLReadingOptions.maximumAttributes) attributes")
+        }
+    }
+
+    func entity(named name: NameTable.Text) throws(XMLError) -> xmlEntityPtr? {
+        let entity: xmlEntityPtr? = xmlGetDocEntity(document, name)
+        guard externalEntities.contains(String(name)) || entity == nil && hasExternalPart else { return entity }
+        throw XMLError(
+            .externalEntity,
+            "The entity &\(String(name).excerpt()); is defined outside the document, and such entities are never loaded"
+        )
+    }
+
+    func parameterEntity(named name: NameTable.Text) -> xmlEntityPtr? { xmlGetParameterEntity(document, name) }
+}

@@ -1,0 +1,55 @@
+/// Makes one `XMLName` for each different name, found again by the addresses that libxml2 has interned it at.
+struct NameTable: ~Copyable {
+    typealias Text = UnsafePointer<UInt8>?
+
+    /// A name that lives as long as the table.
+    typealias Handle = Unmanaged<XMLName.Storage>
+
+    struct Key: Hashable {
+        let local: Text
+        var prefix: Text = nil
+        var uri: Text = nil
+    }
+
+    private typealias Slot = (key: Key, handle: Handle)?
+
+    private static var cacheSize: Int { 128 }
+
+    /// Spares nearly every look-up the dictionary's hashing.
+    private let cache: UnsafeMutablePointer<Slot> = .allocate(capacity: cacheSize)
+    private var names: [Key: XMLName] = [:]
+    private var byteCount: Int = 0
+
+    init() { cache.initialize(repeating: nil, count: Self.cacheSize) }
+
+    deinit { cache.deallocate() }
+
+    @inline(__always)
+    mutating func handle(for key: Key) throws(XMLError) -> Handle {
+        let mixed: UInt64 = UInt64(UInt(bitPattern: key.local) &+ UInt(bitPattern: key.uri)) &* 0x9E37_79B9_7F4A_7C15
+        let slot: UnsafeMutablePointer<Slot> = cache + Int(mixed >> 32) % Self.cacheSize
+        if let cached = slot.pointee, cached.key == key { return cached.handle }
+        let handle: Handle = .passUnretained(try lookUp(key).storage)
+        slot.pointee = (key, handle)
+        return handle
+    }
+
+    @inline(never)
+    private mutating func lookUp(_ key: Key) throws(XMLError) -> XMLName {
+        if let name = names[key] { return name }
+        let name: XMLName = XMLName(local: String(key.local), prefix: String(key.prefix), uri: String(key.uri))
+        byteCount += name.description.utf8.count + name.uri.utf8.count
+        guard names.count < XMLReadingOptions.maximumNames, byteCount <= XMLReadingOptions.maximumNameBytes else {
+            throw .limit(
+                "The document has more than \(XMLReadingOptions.maximumNames) different names, or "
+                    + "\(XMLReadingOptions.maximumNameBytes) bytes of them")
+        }
+        names[key] = name
+        return name
+    }
+}
+
+extension String {
+    /// Copies a string of libxml2's. Null gives the empty string.
+    init(_ text: NameTable.Text) { self = text.map { String(cString: $0) } ?? "" }
+}

@@ -1,0 +1,18 @@
+#include <libxml/xmlversion.h>
+
+// Keeps out the system's ICU headers, which clash with Foundation's copy in any program that imports both modules.
+// They only add fields to the end of libxml2's encoding handler, which is never touched here.
+#undef LIBXML_ICU_ENABLED
+
+#include <libxml/entities.h>
+#include <libxml/parser.h>
+#include <libxml/tree.h>
+
+// The error became const in libxml2 2.12, and Swift cannot spell one function type that suits both.
+static inline void ferry_xml_set_error_handler(xmlSAXHandler *handler, void (*report)(void *, const xmlError *)) {
+    handler->serror = (xmlStructuredErrorFunc)report;
+}
+
+// Two calls of the C library that FerryXML needs, and that Swift's Glibc module hides behind _GNU_SOURCE.
+extern void *ferry_memmem(const void *, size_t, const void *, size_t) __asm__("memmem");
+extern int ferry_pthread_getattr(unsigned long, void *) __asm__("pthread_getattr_np");
