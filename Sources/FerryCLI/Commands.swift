@@ -7,6 +7,7 @@ extension Command {
             subcommands: [
                 .get,
                 .json,
+                .xml,
                 .convert,
             ])
     }

@@ -1,0 +1,153 @@
+import Ferry
+import FerryXML
+
+extension Command {
+    static var xml: Command {
+        Command(
+            name: "xml", summary: "Check, print and query XML", operands: ["SOURCE"],
+            details: [
+                "Prints the document, indented. A query prints one result a line: elements as XML, anything else as "
+                    + "its text. With --each, memory stays flat and a query runs on each element in turn.",
+                "Prefixes mean what they do in the document. To reach a default namespace, as in Atom, write *:entry "
+                    + "or pass --namespace =URI.",
+            ],
+            examples: [
+                "ferry xml feed.xml --xpath '//item/title/text()'",
+                "ferry xml https://example.com/feed.xml --each item",
+                "ferry xml books.xml --var y=1991 --xquery 'for $b in //book where $b/@year > number($y) return $b/title'",
+            ],
+            flagGroups: [
+                FlagGroup("Selecting", [.xpath, .xquery, .eachElement, .variable, .namespace, .maximumSteps]),
+                FlagGroup("Reading and printing", [.sourceEncoding, .maximumElementDepth, .exact]),
+            ] + Loader.sourceFlags
+        ) { try await XMLCommand($0).run() }
+    }
+}
+
+extension Flag {
+    fileprivate static let xpath: Flag = Flag("xpath", value: .text("EXPR"), help: "Evaluate XPath 1.0")
+    fileprivate static let xquery: Flag = Flag(
+        "xquery", value: .text("TEXT"), help: "Evaluate XQuery, or that in @FILE.xq")
+    fileprivate static let eachElement: Flag = Flag(
+        "each", value: .text("NAME"), help: "Stream these elements, one a line")
+    fileprivate static let variable: Flag = Flag("var", value: .text("NAME=TEXT"), help: "Give the query a variable")
+    fileprivate static let namespace: Flag = Flag(
+        "namespace", value: .text("PREFIX=URI"), help: "Give the query a prefix")
+    fileprivate static let maximumSteps: Flag = Flag("max-steps", value: .text("N"), help: "Limit the query's work")
+    fileprivate static let maximumElementDepth: Flag = Flag(
+        "max-depth", value: .text("N"), help: "Limit how deeply elements nest")
+    fileprivate static let exact: Flag = Flag("exact", help: "Keep white space as it is")
+}
+
+private struct XMLCommand {
+    private typealias Query = (XMLTree.Node, [String: XMLValue], XMLQueryLimits) throws -> XMLValue
+
+    private let arguments: Arguments
+    private let variables: [String: XMLValue]
+    private var limits: XMLQueryLimits = XMLQueryLimits()
+    private var options: XMLReadingOptions = XMLReadingOptions()
+
+    init(_ arguments: Arguments) throws {
+        self.arguments = arguments
+        guard !arguments[.xpath] || !arguments[.xquery] else {
+            throw Failure.usage("Give --xpath or --xquery, not both")
+        }
+        variables = try arguments.pairs(.variable).mapValues { XMLValue($0) }
+        if let steps = try arguments.integer(.maximumSteps) {
+            limits = XMLQueryLimits(maximumSteps: steps, maximumItems: .max)
+        }
+        options.maximumDepth = try arguments.integer(.maximumElementDepth) ?? options.maximumDepth
+    }
+
+    func run() async throws {
+        // Before the source, so that a slip in the query costs no download.
+        let query: Query?
+        do { query = try await compile() } catch let error as XMLQueryError { throw Failure(query: error) }
+        let source: Source = try await Source(arguments.operands[0], arguments: arguments)
+        var options: XMLReadingOptions = options
+        options.charset = arguments.value(.sourceEncoding) ?? source.charset
+        do {
+            if let name = arguments.value(.eachElement) {
+                for try await element in XMLElements(named: name, in: source, options: options) {
+                    try show(element, through: query, layout: .singleLine)
+                }
+            } else {
+                let document: XMLTree.Node = try await XMLTree(reading: source, options: options).document
+                try show(document, through: query, layout: query == nil ? .indented : .singleLine)
+            }
+        } catch let error as XMLError {
+            throw Failure(reading: error, in: source)
+        } catch let error as XMLQueryError {
+            throw Failure(query: error)
+        }
+    }
+
+    private func compile() async throws -> Query? {
+        let namespaces: [String: String] = try arguments.pairs(.namespace)
+        if let expression = arguments.value(.xpath) { return try XPath(expression, namespaces: namespaces).evaluate }
+        guard var text = arguments.value(.xquery) else { return nil }
+        // With --each, `@id` is a query in its own right.
+        if text.hasPrefix("@"), text.hasSuffix(".xq") || text.hasSuffix(".xquery") || text.hasSuffix(".xqy") {
+            text = String(decoding: try await Source(path: String(text.dropFirst())).textData(), as: UTF8.self)
+        }
+        return try XQuery(text, namespaces: namespaces).evaluate
+    }
+
+    private func show(_ node: XMLTree.Node, through query: Query?, layout: XMLTree.Layout) throws {
+        for item: XMLValue in try query?(node, variables, limits).items ?? [XMLValue(node)] {
+            let isMarkup: Bool = item.nodes.contains { $0.kind == .element || $0.kind == .document }
+            let text: String = isMarkup ? item.xml(arguments[.exact] ? .exact : layout) : item.string
+            try Output.standard.writeLine(text.withoutTerminalControls)
+        }
+    }
+}
+
+extension String {
+    /// XML has no escape character, but it allows a carriage return and the C1 controls, on which terminals also act.
+    fileprivate var withoutTerminalControls: String {
+        func isControl(_ scalar: Unicode.Scalar) -> Bool { scalar == "\r" || (0x7F...0x9F).contains(scalar.value) }
+        guard utf8.contains(where: { $0 == 0x0D || $0 == 0x7F || $0 == 0xC2 }) else { return self }
+        return String(UnicodeScalarView(unicodeScalars.lazy.filter { !isControl($0) }))
+    }
+}
+
+extension Arguments {
+    fileprivate func pairs(_ flag: Flag) throws(Failure) -> [String: String] {
+        var pairs: [String: String] = [:]
+        for use: Use in uses(of: flag) {
+            guard let equals = use.bytes.firstIndex(of: UInt8(ascii: "=")) else {
+                throw .usage("\(flag.spelling) takes \(flag.value?.placeholder ?? ""), not \(use.text.quoted)")
+            }
+            pairs[String(decoding: use.bytes[..<equals], as: UTF8.self)] = String(
+                decoding: use.bytes[(equals + 1)...], as: UTF8.self)
+        }
+        return pairs
+    }
+}
+
+extension Failure {
+    /// Advice by the library's name for a limit.
+    private static let limitAdvice: [String: String] = [
+        "maximumDepth": "Raise --max-depth", "maximumTreeSize": "Stream it with --each",
+        "maximumSteps": "Raise --max-steps", "maximumItems": "Give --max-steps, which lifts this limit",
+    ]
+
+    fileprivate init(reading error: XMLError, in source: Source) {
+        let isEncoding: Bool = error.code == .invalidEncoding || error.code == .unsupportedEncoding
+        let advice: String? =
+            isEncoding ? "Name its encoding with --encoding" : error.limit.flatMap { Self.limitAdvice[$0] }
+        self.init("\(source.name), line \(error.line), column \(error.column): \(error.message)", advice: advice)
+    }
+
+    fileprivate init(query error: XMLQueryError) {
+        let advice: String? =
+            switch error.standardCode {
+            case "XPST0008": "Give it one with --var"
+            case "XPST0081": "Declare it with --namespace"
+            default: error.limit.flatMap { Self.limitAdvice[$0] }
+            }
+        self.init(
+            error.limit == nil ? error.description : error.message, advice: advice,
+            status: error.code == .invalidQuery ? .usage : .other)
+    }
+}
