@@ -43,6 +43,7 @@ let package = Package(
         .executable(name: "ferry-bench", targets: ["FerryBench"]),
         .executable(name: "ferry-json-bench", targets: ["FerryJSONBench"]),
         .executable(name: "ferry-tour", targets: ["FerryTour"]),
+        .executable(name: "ferry-xml-bench", targets: ["FerryXMLBench"]),
     ],
     targets: [
         module(
@@ -70,6 +71,10 @@ let package = Package(
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
         client("FerryBench", in: "Benchmarks", ["Ferry"]),
         client("FerryJSONBench", in: "Benchmarks", ["FerryJSON"]),
+        client("FerryXMLBench", in: "Benchmarks", ["FerryXML", "CHeap"]),
+        .systemLibrary(name: "CHeap", path: "Benchmarks/CHeap"),
+        client("FeedReader", in: "Examples", ["Ferry", "FerryXML"]),
+        client("Forecast", in: "Examples", ["Ferry", "FerryJSON", "FerryXML"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
         library("CIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),
@@ -101,6 +106,7 @@ let package = Package(
         tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),
         tests("FerryStreamingTests", ["Ferry", "FerryCLI", "FerryTesting"]),
+        tests("FerryXMLExampleTests", ["Ferry", "FerryTesting", "FeedReader", "Forecast"]),
         tests("FerryXMLTests", ["FerryXML"]),
         tests("TestSupportTests", []),
     ]

@@ -1,0 +1,61 @@
+// Shows one weather forecast, whether it comes as JSON or as XML. One Decodable type serves both.
+//
+//     swift run Forecast Examples/forecasts/forecast.json
+//     swift run Forecast Examples/forecasts/forecast.xml
+
+import Ferry
+import FerryJSON
+import FerryXML
+import Foundation
+
+struct Outlook: Decodable {
+    struct Day: Decodable {
+        let date: String
+        let summary: String
+        let low: Double
+        let high: Double
+    }
+
+    let place: String
+    /// An array in JSON, and a repeated element in XML.
+    let day: [Day]
+}
+
+@main
+enum Main {
+    static func main() async {
+        guard CommandLine.arguments.count == 2 else { fail("Usage: Forecast FILE|URL") }
+        do {
+            let forecast: Outlook = try await load(CommandLine.arguments[1])
+            show(forecast.place)
+            for day in forecast.day { show("\(day.date)  \(day.low) to \(day.high) °C  \(day.summary)") }
+        } catch {
+            fail("\(error)")
+        }
+    }
+
+    private static func load(_ location: String) async throws -> Outlook {
+        guard location.contains("://"), let url = URL(string: location) else {
+            return try await decode(.file(URL(filePath: location)), isXML: location.hasSuffix(".xml"), charset: nil)
+        }
+        return try await FerrySession().stream(FerryRequest(url: url)) { response in
+            try await decode(
+                response.validated().body, isXML: response.headers["content-type"]?.contains("xml") == true,
+                charset: response.textEncodingName)
+        }
+    }
+
+    /// A file and a response are the same to the parsers.
+    private static func decode(_ body: FerryBody, isXML: Bool, charset: String?) async throws -> Outlook {
+        guard isXML else { return try await FerryJSONDecoder().decode(Outlook.self, from: body) }
+        return try await XMLTree(reading: body, options: XMLReadingOptions(charset: charset)).root.decode()
+    }
+
+    /// Text from the network must not steer the terminal.
+    private static func show(_ line: String) { print(line.components(separatedBy: .controlCharacters).joined()) }
+
+    private static func fail(_ message: String) -> Never {
+        FileHandle.standardError.write(Data("\(message)\n".utf8))
+        exit(1)
+    }
+}
