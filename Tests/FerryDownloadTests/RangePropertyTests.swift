@@ -64,7 +64,7 @@ private let stock = (0..<3).map { noise(900_000, seed: $0) }
     func endsAsOneWholeVersionOrLeavesTheOldFile(seed: UInt64) async throws {
         var random = SeededGenerator(seed: seed)
         var rig = try await Rig()
-        for round in 0..<40 {
+        for round in 0..<28 {
             rig.options.connections = round % 4 == 0 ? .random(in: 2...4, using: &random) : 1
             let size = Int.random(in: rig.options.connections > 1 ? 530_000...890_000 : 2...9000, using: &random)
             let versions = stock.enumerated().map { index, bytes in

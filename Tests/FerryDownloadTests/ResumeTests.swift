@@ -92,6 +92,15 @@ import Testing
         #expect(rig.ranged == (heldBytesAreWrong ? [false, true, false] : [false, true]))
     }
 
+    @Test mutating func bytesHeldUnderADigestAreNotUsedWithoutIt() async throws {
+        rig.options.sha256 = try await hexDigest(served.bytes)
+        try await rig.breakOff()
+        rig.options.sha256 = nil
+        rig.serve(served)
+        try await rig.download()
+        #expect(rig.ranged == [false, false])
+    }
+
     @Test func anotherURLWithTheSameTagIsAnotherFile() async throws {
         try await rig.breakOff()
         var twin = served

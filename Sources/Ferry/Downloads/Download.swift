@@ -13,6 +13,7 @@ struct Download {
     private var canResume: Bool
     /// Whether they came in more than one response, so that a wrong digest may be the fault of the joining.
     private var isJoined: Bool = false
+    private var retries: DownloadRetries
     /// How often it has begun at the first byte, and how often joined bytes proved wrong. Each makes it more careful,
     /// so that no server can keep it going round.
     private var (beginnings, contradictions): (Int, Int) = (0, 0)
@@ -22,6 +23,8 @@ struct Download {
         (self.job, part, ticket, stamp, file) = (job, start.part, start.ticket, start.stamp, start.file)
         canResume = start.file != nil && !start.part.held.isEmpty
         maySplit = job.options.connections > 1 && !start.part.site.isDevice
+        retries = DownloadRetries(
+            policy: job.retryPolicy, request: job.request, bytes: canResume ? start.part.held.size : 0)
         job.load.noteSaved(canResume ? (start.part.held.size, start.file?.length) : nil)
     }
 
@@ -42,6 +45,13 @@ struct Download {
                 try await forget()
                 guard isJoined else { throw FerryError(.bodyLengthMismatch, "The body exceeds its stated length") }
                 (contradictions, maySplit) = (contradictions + 1, false)
+            } catch let error as FerryError {
+                // What has gone into a pipe cannot be taken back.
+                guard canResume || !part.site.isDevice || part.held.isEmpty,
+                    let retry = retries.retry(
+                        after: .init(endingIn: error, of: job.load), bytes: canResume ? part.held.size : 0,
+                        chance: .random(in: 0...1)), try await job.wait(for: retry)
+                else { throw error }
             }
         }
     }
@@ -115,6 +125,8 @@ struct Download {
             && (new.validator != nil || !digests.isEmpty) && contradictions < 2
         let record: JournalRecord? = isResumable ? JournalRecord(ticket: ticket, source: job.source, file: new) : nil
         try await onDisk { try $0.restart(as: record, digests: digests.map(\.algorithm)) }
+        // The bytes of a file that has been replaced are no measure of progress on the new one.
+        if beginnings < 2, new.validator != file?.validator { retries.mostBytes = 0 }
         (file, canResume, isJoined, beginnings) = (new, isResumable, false, beginnings + 1)
         if beginnings > 1 || response.headers.tokens(in: "accept-ranges") == ["none"] { maySplit = false }
 

@@ -25,6 +25,7 @@ struct DownloadJob: Sendable {
     let load: LoadControl
     let request: FerryRequest
     let source: String
+    let retryPolicy: FerryRetryPolicy
     private let session: FerrySession
     private let place: DownloadPlace
     private let destination: URL
@@ -50,6 +51,9 @@ struct DownloadJob: Sendable {
             request.headers.addMissing(from: ["Accept-Encoding": "identity"])
         }
         request.attachments[CacheBypass.self] = CacheBypass()
+        // The download retries as a whole, so its requests must not do so as well.
+        retryPolicy = request.retryPolicy ?? session.configuration.retryPolicy
+        (request.retryPolicy, request.load) = (.never, load)
         (self.options, self.session, self.load, self.request) = (options, session, load, request)
         source = request.url.sourceFingerprint
     }
@@ -89,6 +93,14 @@ struct DownloadJob: Sendable {
         return try await session.fetch(request, for: load)
     }
 
+    /// Waits until a retry is due. Returns false if the policy's hook refuses it.
+    func wait(for retry: FerryRetry) async throws -> Bool {
+        if let hook = retryPolicy.hook, try await !load.interruptibly({ try await hook(retry) }) { return false }
+        try await load.interruptibly { try await session.configuration.clock.sleep(for: retry.delay) }
+        load.noteRetry(of: request, after: retry.delay)
+        return true
+    }
+
     private func open() async throws -> Start {
         let site: DownloadSite = try await BlockingPool.disk.runAbandonably(for: load) { try DownloadSite(place) }
         return try await site.perform(for: load) { try start(at: site) }
@@ -111,6 +123,8 @@ struct DownloadJob: Sendable {
             record.source == source || record.ticket.id == resumedID
                 || (ticket.sha256 != nil && record.ticket.sha256 == ticket.sha256)
         else { return start }
+        // Bytes that were joined on the strength of a digest are good for nothing without it.
+        guard record.ticket.sha256 == nil || record.ticket.sha256 == ticket.sha256 else { return start }
         start.ticket.id = record.ticket.id
         var file: FileIdentity = record.file
         if record.source != source { file.resource = nil }

@@ -1,0 +1,132 @@
+import Ferry
+import FoundationEssentials
+
+extension Command {
+    static var download: Command {
+        Command(
+            name: "download", summary: "Save URLs as files, resuming until they are whole", operands: ["[URL...]"],
+            details: [
+                """
+                A file appears only when it is whole and checked. A transfer that breaks is resumed, up to \
+                \(DownloadRun.defaultRetries) times in a row unless --retry says otherwise, and again when the \
+                command is rerun.
+                """,
+                """
+                Without -o the server names the file, and its path is printed. If that name is taken by other bytes, \
+                the file is saved as 'name (1).ext'.
+                """,
+            ],
+            examples: [
+                "ferry download https://example.com/chart.zip",
+                "ferry download --connections 8 -o debian.iso https://example.com/debian.iso",
+                "ferry download --input-file urls.txt --output-dir charts",
+            ],
+            flagGroups: [DownloadItem.flags, FerryDownloadOptions.flags] + DownloadRun.loadOptions.map { $0.flags },
+            action: { try await DownloadRun($0).run() })
+    }
+}
+
+/// One run of `ferry download`.
+struct DownloadRun: Sendable {
+    static let loadOptions: [any LoadOptions.Type] = [ContentOptions.self] + Loader.commonOptions
+    static let defaultRetries: Int = 5
+
+    /// More than a host's connections, which then stay busy while files are synced.
+    private static let defaultWidth: Int = 16
+
+    private let arguments: Arguments
+    private let options: FerryDownloadOptions
+    private let list: DownloadItem.List
+    private let width: Int
+    private let loader: Loader
+
+    init(_ arguments: Arguments) async throws {
+        let options: FerryDownloadOptions = try FerryDownloadOptions(arguments)
+        let width: Int? = try arguments.integer(.parallelMax, in: 1...100)
+        (self.arguments, self.options, self.width) = (arguments, options, width ?? Self.defaultWidth)
+        list = try await DownloadItem.list(arguments)
+
+        var withRetries: Arguments = arguments
+        withRetries.uses.insert(.init(flag: .retry, bytes: Array("\(Self.defaultRetries)".utf8), position: 0), at: 0)
+        loader = try await Loader(withRetries, options: Self.loadOptions) { configuration in
+            configuration.maximumConnectionsPerHost = max(
+                configuration.maximumConnectionsPerHost, options.connections, width ?? 0)
+            Self.adapt(&configuration.retryPolicy, to: arguments)
+        }
+    }
+
+    func run() async throws {
+        var last: (index: Int, status: Failure.Status)?
+        await withTaskGroup(of: (index: Int, status: Failure.Status)?.self) { group in
+            var waiting: ArraySlice<DownloadItem> = list.items[...]
+            var running: Int = 0
+            while true {
+                while running < width, !group.isCancelled, let item = waiting.popFirst() {
+                    group.addTask { [index = waiting.startIndex] in await attempt(item).map { (index, $0) } }
+                    running += 1
+                }
+                guard let result = await group.next() else { return }
+                running -= 1
+                guard let result, !group.isCancelled else { continue }
+                if result.index > last?.index ?? 0 { last = result }
+                if arguments[.failEarly] || [.closedPipe, .usage].contains(result.status) { group.cancelAll() }
+            }
+        }
+        try await loader.finish()
+        try Task.checkCancellation()
+        if let status = last?.status ?? (list.hasBadURL ? .badURL : nil) { throw Failure(quietly: status) }
+    }
+
+    /// Reports a failure, and returns its status.
+    private func attempt(_ item: DownloadItem) async -> Failure.Status? {
+        do {
+            try await save(item)
+            return nil
+        } catch FerryError.Code.fileExists where arguments[.skipExisting] {
+            return nil
+        } catch let error as FerryError where error.resumeData != nil {
+            let kept: String = "Run it again to go on from \(ByteCount.text(error.resumeData?.bytesReceived ?? 0))"
+            let (status, advice): (Failure.Status, String?) = error.verdict
+            let steps: [String?] = [error.code == .truncatedBody ? nil : advice, kept]
+            Failure(error.description, advice: steps.compactMap { $0 }.joined(separator: ". "), status: status).report()
+            return status
+        } catch {
+            let failure: Failure = Task.isCancelled ? Failure(quietly: .other) : Failure(error)
+            failure.report()
+            return failure.status
+        }
+    }
+
+    private func save(_ item: DownloadItem) async throws {
+        let request: FerryRequest = try loader.request(for: item.url)
+        let destination: URL = try item.prepareDestination(arguments)
+        let task: FerryTask<FerryResponse<URL>> =
+            item.isFolder
+            ? loader.session.downloadTask(for: request, into: destination, options: options)
+            : loader.session.downloadTask(for: request, to: destination, options: options)
+        task.resume()
+        let response: FerryResponse<URL>
+        if arguments.showsProgress, Console.shared.terminal != nil {
+            // The bar starts from the first count, so that bytes from an earlier run are no part of its rate.
+            for await progress in task.progressUpdates where progress.bytesReceived > 0 { break }
+            let label: String = item.isFolder ? FileName.suggested(disposition: nil, url: item.url) : item.path
+            response = try await ProgressBars.shared.value(of: task, label: label)
+        } else {
+            response = try await task.value
+        }
+        guard item.isFolder else { return }
+        try Output.standard.writeLine(DownloadItem.path(of: response.body.lastPathComponent, arguments))
+        try Output.standard.flush()
+    }
+
+    private static func adapt(_ policy: inout FerryRetryPolicy, to arguments: Arguments) {
+        if !arguments[.retryDelay] { policy.initialDelay = .milliseconds(400) }
+        let announce: FerryRetryPolicy.Hook? = policy.hook
+        policy.hook = { retry in
+            // A server that has never answered is more likely a mistake than an outage.
+            guard arguments[.retry] || retry.request.load?.hasReachedServer != false else { return false }
+            guard arguments[.verbose] || Console.shared.terminal != nil else { return true }
+            return try await announce?(retry) ?? true
+        }
+    }
+}

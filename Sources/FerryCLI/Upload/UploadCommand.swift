@@ -1,0 +1,57 @@
+import Ferry
+import FoundationEssentials
+
+extension Command {
+    static var upload: Command {
+        Command(
+            name: "upload", summary: "Send a file to a URL", operands: ["FILE", "URL"],
+            details: [
+                """
+                Sends FILE, or standard input for -, with PUT unless -X says otherwise, and prints the reply. If the \
+                URL ends in a slash, the file's name is added. Any status but 2xx is a failure.
+                """
+            ],
+            examples: [
+                "ferry upload chart.zip https://example.com/charts/",
+                "ferry upload -X POST -H 'Content-Type: image/png' map.png https://example.com/maps",
+            ],
+            flagGroups: Loader.commonOptions.map { $0.flags }, action: { try await UploadRun(arguments: $0).run() })
+    }
+}
+
+/// One run of `ferry upload`.
+struct UploadRun: Sendable {
+    let arguments: Arguments
+
+    func run() async throws {
+        let (path, address): (String, String) = (arguments.operands[0], arguments.operands[1])
+        guard !URL.startsWithScheme(path) else {
+            throw Failure.usage("The file comes before the URL", advice: "See 'ferry upload --help'")
+        }
+        let (url, source): (URL, Source) = (try URL(typed: address).completed(withNameOf: path), Source(path: path))
+        let loader: Loader = try await Loader(arguments)
+        let task: FerryTask<FerryResponse<Data>> = loader.session.dataTask(
+            for: try loader.request(for: url, method: .put, body: source.body))
+        task.resume()
+        let response: FerryResponse<Data>
+        do {
+            response =
+                arguments.showsProgress
+                ? try await ProgressBars.shared.value(of: task, label: source.name) : try await task.value
+        } catch {
+            try? await loader.finish()
+            throw error
+        }
+        try await loader.finish()
+        do {
+            try response.validated()
+        } catch {
+            throw Failure("\(error)", advice: "To read its reply, use 'ferry get --no-fail -T'", status: .httpStatus)
+        }
+        // The upload has succeeded, whatever the reply holds.
+        if Output.standard.isTerminal, response.body.contains(0) {
+            return Console.shared.warn("The reply is binary, and is not shown")
+        }
+        try Output.standard.write(response.body)
+    }
+}
