@@ -6,6 +6,8 @@ extension Command {
             examples: ["ferry get https://example.com/"],
             subcommands: [
                 .get,
+                .download,
+                .upload,
                 .json,
                 .xml,
                 .convert,

@@ -18,7 +18,9 @@ import Testing
 
     func address(_ path: String) -> String { server.url(path).absoluteString }
 
-    func download(_ words: String...) async throws -> ProcessResult { try await ferry(["download"] + words, in: folder) }
+    func download(_ words: String...) async throws -> ProcessResult {
+        try await ferry(["download"] + words, in: folder)
+    }
 
     func rest(from start: Int) -> FaultyServer.Script {
         let range = "bytes \(start)-\(bytes.count - 1)/\(bytes.count)"
@@ -129,7 +131,10 @@ import Testing
         let gate = FaultyServer.Gate()
         server.on("*", whole.after(bytes: 1 << 19, .wait(for: gate)))
         let run = try onTerminal("ferry download \(address("/one")) \(address("/two"))", in: folder)
-        try await run.waitUntil("draw") { run.output.contains(/(one|two) \[[^\n]* 50%[^\n]*\n(one|two) \[[^\n]* 50%/.matchingSemantics(.unicodeScalar)) }
+        try await run.waitUntil("draw") {
+            run.output.contains(
+                /(one|two) \[[^\n]* 50%[^\n]*\n(one|two) \[[^\n]* 50%/.matchingSemantics(.unicodeScalar))
+        }
         gate.open()
         #expect(try await run.wait().status == 0)
         #expect(try folder.names() == ["one", "two"])
@@ -144,6 +149,7 @@ import Testing
         try await ferry(["upload", "missing", address("/")], in: folder).expectFailure(1, saying: "missing")
 
         server.on("*") { .reply("\($0.method.rawValue) \($0.text)") }
-        #expect(try await ferry(["upload", "-X", "POST", "-", address("/")], input: Data("hi".utf8)).output == "POST hi")
+        #expect(
+            try await ferry(["upload", "-X", "POST", "-", address("/")], input: Data("hi".utf8)).output == "POST hi")
     }
 }

@@ -46,7 +46,8 @@ struct DownloadItem: Hashable, Sendable {
             do {
                 let whole: URL = try address()
                 let item: DownloadItem = DownloadItem(
-                    url: whole.fragment() == nil ? whole : try URL(typed: String(whole.absoluteString.prefix { $0 != "#" })),
+                    url: whole.fragment() == nil
+                        ? whole : try URL(typed: String(whole.absoluteString.prefix { $0 != "#" })),
                     path: output ?? arguments.value(.outputDirectory) ?? ".", isFolder: output == nil)
                 if seen.insert(item).inserted { list.items.append(item) }
             } catch {

@@ -14,9 +14,11 @@ enum URLList {
                 host.endIndex < text.endIndex && host.contains { $0 == "." || $0 == ":" }
                 && host.allSatisfy { $0.isLetter || $0.isNumber || ".-:[]".contains($0) }
             // A space may be part of a path, but not what follows it here.
-            let hasColumns: Bool = text.contains("\t") || text.split(separator: " ").dropFirst().contains {
-                URL.startsWithScheme(String($0))
-            }
+            let hasColumns: Bool =
+                text.contains("\t")
+                || text.split(separator: " ").dropFirst().contains {
+                    URL.startsWithScheme(String($0))
+                }
             guard URL.startsWithScheme(text) || startsWithHost, !hasColumns, let url = try? URL(typed: text) else {
                 // The line is not repeated, as it may hold a secret.
                 throw Failure(

@@ -37,7 +37,7 @@ struct Get {
     let arguments: Arguments
 
     func run() async throws {
-        let addresses: [String] = addresses
+        let addresses: [String] = arguments.addresses
         guard !addresses.isEmpty else { throw Failure.usage("No URL was given", advice: "See 'ferry get --help'") }
         let destinations: [Destination] = try Destination.list(for: addresses.count, arguments)
         let uploads: [String] = arguments.values(.uploadFile)
@@ -74,15 +74,17 @@ struct Get {
         if let lastFailure { throw Failure(quietly: lastFailure.status) }
     }
 
-    /// The operands and the values of `--url`, in the order of the command line.
-    private var addresses: [String] {
-        var addresses: [String] = arguments.operands
-        for use in arguments.uses(of: .url).reversed() { addresses.insert(use.text, at: use.position) }
-        return addresses
-    }
-
     private func request(for url: URL, uploading path: String?, by loader: Loader) throws -> FerryRequest {
         guard let path else { return try loader.request(for: url) }
         return try loader.request(for: url.completed(withNameOf: path), method: .put, body: Source(path: path).body)
+    }
+}
+
+extension Arguments {
+    /// The operands and the values of `--url`, in the order of the command line.
+    var addresses: [String] {
+        var addresses: [String] = operands
+        for use in uses(of: .url).reversed() { addresses.insert(use.text, at: use.position) }
+        return addresses
     }
 }

@@ -33,6 +33,14 @@ struct Flag: Sendable, Equatable {
         (self.name, self.letter, self.value, self.isOnByDefault, self.help) = (name, letter, value, isOnByDefault, help)
     }
 
+    /// Its help is no part of what a flag is.
+    static func == (left: Flag, right: Flag) -> Bool { left.name == right.name }
+
+    /// The same flag, with the help that fits another command.
+    func described(as help: String) -> Flag {
+        Flag(name, letter, value: value, isOnByDefault: isOnByDefault, help: help)
+    }
+
     var spelling: String { "--\(name)" }
 
     /// The spelling that turns a switch off. That of `--no-metered` is `--metered`.
