@@ -14,7 +14,7 @@ from bodies import write_body
 from measure import measure
 from peers import PEERS, Job, Peer, Program
 from server import Server, serve
-from workloads import WORKLOADS, BenchmarkError, Workload
+from workloads import FILES, WORKLOADS, BenchmarkError, Workload
 
 
 def choose_workloads(text: str) -> list[Workload]:
@@ -47,7 +47,7 @@ def positive(text: str) -> int:
 
 
 def parse_options() -> argparse.Namespace:
-    listing = "\n".join(f"  {workload.name:17}{workload.title}" for workload in WORKLOADS)
+    listing = "\n".join(f"  {workload.name:19}{workload.title}" for workload in WORKLOADS)
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
@@ -61,20 +61,24 @@ def parse_options() -> argparse.Namespace:
     add("-r", "--rounds", type=positive, default=3, help="each runs every client twice (default 3)")
     add("-s", "--seconds", type=positive, default=2, help="length of a run of small requests (default 2)")
     add("--scratch", default="/dev/shm", help="a tmpfs with 3 GiB free (default /dev/shm)")
+    add("--disk", default="/var/tmp", help="a folder on a disk, for command-list-disk (default /var/tmp)")
     add("--check", action="store_true", help="fail if Ferry misses a goal")
     return parser.parse_args()
 
 
-def compare(workload: Workload, options: argparse.Namespace, server: Server, core: int) -> report.Samples:
+def compare(workload: Workload, options: argparse.Namespace, server: Server, core: int, disk: Path) -> report.Samples:
     peers: list[Peer] = [peer for peer in options.peers if peer.runs(workload)]
     job = Job(
         workload,
         url=server.url(workload.listener, workload.path),
         neighbour_url=server.url(workload.listener, "small"),
         roots=server.roots,
-        destination=server.directory / "downloaded",
+        destination=(disk if workload.on_disk else server.directory) / "downloaded",
         seconds=options.seconds,
+        url_list=server.directory / "urls.txt",
     )
+    if workload.is_list:
+        job.url_list.write_text("".join(f"{job.url}/{index}.bin\n" for index in range(FILES)))
     for peer in peers:
         peer.command(job)  # Builds it now, so that no compiler runs between two measurements.
     # Peak memory does not drift with the machine's load, so it needs no pairing.
@@ -99,14 +103,17 @@ def main() -> int:
 
     print(report.machine([peer.name for peer in options.peers]), flush=True)
     has_missed = False
-    with tempfile.TemporaryDirectory(prefix="ferry-bench-", dir=options.scratch) as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix="ferry-bench-", dir=options.scratch) as scratch,
+        tempfile.TemporaryDirectory(prefix="ferry-bench-", dir=options.disk) as disk,
+    ):
         directory = Path(scratch).resolve()
         for name in {"small", *(workload.path for workload in workloads)}:
             write_body(name, directory)
         with serve(directory, cores[0]) as server:
             for workload in workloads:
                 # The last core is the least likely to be a hyperthread of the first.
-                samples = compare(workload, options, server, cores[-1])
+                samples = compare(workload, options, server, cores[-1], Path(disk).resolve())
                 print(f"\n### {workload.name}: {workload.title}\n\n{report.table(workload, samples)}\n")
                 for verdict in report.verdicts(workload, samples):
                     print(f"- {verdict.text}: {'met' if verdict.is_met else 'MISSED'}")

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from workloads import GIB, KIB, MIB
+from workloads import FILE_BYTES, FILES, GIB, KIB, LIMITED_BYTES, MIB
 
 _NOISE: bytes = random.Random(1).randbytes(MIB)
 
@@ -15,9 +15,9 @@ def _small() -> Iterator[bytes]:
     yield _NOISE[:KIB]
 
 
-def _large() -> Iterator[bytes]:
+def _large(size: int = GIB) -> Iterator[bytes]:
     # Each block is numbered, so that a download with two of them swapped does not compare equal.
-    for index in range(GIB // MIB):
+    for index in range(size // MIB):
         yield struct.pack("<Q", index) + _NOISE[8:]
 
 
@@ -35,9 +35,19 @@ def _compressed() -> Iterator[bytes]:
     yield compressor.flush() + struct.pack("<II", checksum, GIB)
 
 
-_BODIES: dict[str, Callable[[], Iterator[bytes]]] = {"small": _small, "large": _large, "compressed": _compressed}
+_BODIES: dict[str, Callable[[], Iterator[bytes]]] = {
+    "small": _small,
+    "large": _large,
+    "compressed": _compressed,
+    "limited": lambda: _large(LIMITED_BYTES),
+}
 
 
 def write_body(name: str, root: Path) -> None:
+    if name == "files":
+        (root / name).mkdir()
+        for index in range(FILES):
+            (root / name / f"{index}.bin").write_bytes(_NOISE[index : index + FILE_BYTES])
+        return
     with (root / name).open("wb") as file:
         file.writelines(_BODIES[name]())

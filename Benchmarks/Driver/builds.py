@@ -37,8 +37,8 @@ def go_compiler() -> str:
 
 
 @cache
-def ferry() -> Path:
-    built = subprocess.run([ROOT / "scripts" / "build", "ferry-bench"], check=True, stdout=subprocess.PIPE, text=True)
+def ferry(product: str = "ferry-bench") -> Path:
+    built = subprocess.run([ROOT / "scripts" / "build", product], check=True, stdout=subprocess.PIPE, text=True)
     return Path(built.stdout.strip())
 
 

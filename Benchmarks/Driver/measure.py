@@ -2,13 +2,14 @@
 
 import os
 import resource
+import shutil
 import subprocess
 import time
 from dataclasses import dataclass
 
 from peers import Claim, Job, Peer
 from server import Counts, Server
-from workloads import GIB, KIB, MIB, NEIGHBOURS, BenchmarkError, Workload
+from workloads import FILES, GIB, KIB, MIB, NEIGHBOURS, BenchmarkError, Workload
 
 _GRACE_SECONDS: int = 60
 
@@ -16,7 +17,7 @@ _GRACE_SECONDS: int = 60
 @dataclass(frozen=True)
 class Sample:
     rate: float
-    """Requests a second, or MiB a second for a large body."""
+    """Requests or files a second, or MiB a second for a large body."""
     cpu_microseconds: float
     """User and system time for each request, or for each MiB."""
     peak_bytes: int
@@ -42,6 +43,19 @@ def verify(workload: Workload, claim: Claim, served: Counts) -> None:
         raise BenchmarkError(f"the slow reader and its neighbours used {served.connections} connections, not one")
 
 
+def _check_saved(job: Job, server: Server) -> int:
+    """Compares what was saved with the original and removes it. Returns the number of files, or of MiB in the one."""
+    original = server.directory / job.workload.path
+    compare = ["diff", "-rq"] if job.workload.is_list else ["cmp"]
+    if subprocess.run([*compare, original, job.destination], check=False).returncode:
+        raise BenchmarkError("what was downloaded differs from the original")
+    if job.workload.is_list:
+        shutil.rmtree(job.destination)
+        return FILES
+    job.destination.unlink()
+    return original.stat().st_size // MIB
+
+
 def _children_cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -56,6 +70,11 @@ def measure(peer: Peer, job: Job, server: Server, core: int) -> Sample:
     # URLSession downloads to the temporary directory, which must be on the same file system as everyone's.
     environment["TMPDIR"] = str(server.directory)
 
+    if job.workload.is_list:
+        job.destination.mkdir()
+    if job.workload.on_disk:
+        os.sync()  # Or one client's syncs would pay for what the last one left unwritten.
+
     before, cpu_before, start = server.counts(), _children_cpu_seconds(), time.perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as client:
         try:
@@ -66,14 +85,16 @@ def measure(peer: Peer, job: Job, server: Server, core: int) -> Sample:
     if client.returncode != 0:
         raise BenchmarkError("the client hung" if client.returncode == 124 else f"exit status {client.returncode}")
 
-    claim, served = peer.parse(output), server.counts().since(before)
-    verify(job.workload, claim, served)
-    if job.workload.mode == "download":
-        if subprocess.run(["cmp", server.directory / job.workload.path, job.destination], check=False).returncode:
-            raise BenchmarkError("the downloaded file differs from the original")
-        job.destination.unlink()
-
-    units, seconds = (claim.requests, claim.seconds) if job.workload.mode == "fetch" else (GIB // MIB, elapsed)
+    served = server.counts().since(before)
+    units, seconds = GIB // MIB, elapsed
+    # A command claims nothing: its files are its result.
+    if job.workload.mode != "command":
+        claim = peer.parse(output)
+        verify(job.workload, claim, served)
+        if job.workload.mode == "fetch":
+            units, seconds = claim.requests, claim.seconds
+    if job.workload.mode in ("download", "command"):
+        units = _check_saved(job, server)
     return Sample(
         rate=units / seconds,
         cpu_microseconds=cpu_seconds / units * 1e6,

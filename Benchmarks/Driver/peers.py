@@ -18,6 +18,7 @@ class Job:
     roots: Path
     destination: Path
     seconds: int
+    url_list: Path
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Peer(ABC):
     @abstractmethod
     def command(self, job: Job) -> list[str]: ...
 
-    @abstractmethod
-    def parse(self, output: str) -> Claim: ...
+    def parse(self, output: str) -> Claim:
+        return _parse_totals(output)
 
 
 @dataclass
@@ -75,22 +76,44 @@ class Program(Peer):
         }[job.workload.mode]
         return [str(self.build()), job.workload.mode, job.url, str(job.roots), *operands, *self.options]
 
-    def parse(self, output: str) -> Claim:
-        return _parse_totals(output)
-
 
 class Curl(Peer):
     name: str = "curl"
 
     def runs(self, workload: Workload) -> bool:
-        return workload.mode == "download"
+        return workload.mode == "download" or (workload.mode == "command" and workload.concurrency == 1)
 
     def command(self, job: Job) -> list[str]:
         totals = "1 %{size_download} %{time_total}"
         return ["curl", "-q", "-fsS", "--cacert", str(job.roots), "-o", str(job.destination), "-w", totals, job.url]
 
-    def parse(self, output: str) -> Claim:
-        return _parse_totals(output)
+
+class FerryCommand(Peer):
+    name: str = "ferry-download"
+
+    def runs(self, workload: Workload) -> bool:
+        return workload.mode == "command"
+
+    def command(self, job: Job) -> list[str]:
+        command = [str(builds.ferry("ferry")), "download", "--cacert", str(job.roots)]
+        if job.workload.is_list:
+            return [*command, "--input-file", str(job.url_list), "--output-dir", str(job.destination)]
+        return [*command, "--connections", str(job.workload.concurrency), "-o", str(job.destination), job.url]
+
+
+class Aria2(Peer):
+    name: str = "aria2"
+
+    def runs(self, workload: Workload) -> bool:
+        return workload.mode == "command"
+
+    def command(self, job: Job) -> list[str]:
+        command = ["aria2c", "--no-conf", "--quiet", "--file-allocation=none", f"--ca-certificate={job.roots}"]
+        width = job.workload.concurrency
+        if job.workload.is_list:
+            return [*command, f"-j{width}", f"--input-file={job.url_list}", f"--dir={job.destination}"]
+        command += [f"-x{width}", f"-s{width}", "--min-split-size=1M"]
+        return [*command, f"--dir={job.destination.parent}", f"--out={job.destination.name}", job.url]
 
 
 class Wrk(Peer):
@@ -123,7 +146,7 @@ class H2load(Peer):
         return Claim(requests, requests / float(_find(r"finished in \S+ ([\d.]+) req/s", output)[1]))
 
 
-FERRY_NAMES: tuple[str, ...] = ("ferry", "ferry-loop")
+FERRY_NAMES: tuple[str, ...] = ("ferry", "ferry-loop", "ferry-download")
 
 PEERS: list[Peer] = [
     Program("ferry", builds.ferry),
@@ -131,7 +154,9 @@ PEERS: list[Peer] = [
     Program("go", builds.go),
     Program("libcurl", builds.libcurl, ("fetch", "download")),
     Program("urlsession", builds.urlsession, ("fetch", "download")),
+    FerryCommand(),
     Curl(),
+    Aria2(),
     Wrk(),
     H2load(),
 ]

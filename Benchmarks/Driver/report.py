@@ -52,6 +52,8 @@ def table(workload: Workload, samples: Samples) -> str:
 
     first = next(iter(samples))
     rate, cpu = ("Requests/s", "CPU µs/request") if workload.mode == "fetch" else ("MiB/s", "CPU µs/MiB")
+    if workload.is_list:
+        rate, cpu = "Files/s", "CPU µs/file"
     rows = [["Client", rate, f"{first} ÷ client (range)", cpu, "Peak MiB", "Connections", "Server busy"]]
     for name, runs in samples.items():
         ratios = paired_ratios(samples[first], runs)
@@ -72,7 +74,7 @@ def table(workload: Workload, samples: Samples) -> str:
 def verdicts(workload: Workload, samples: Samples) -> list[Verdict]:
     found: list[Verdict] = []
     for name in (name for name in FERRY_NAMES if name in samples):
-        if workload.mode == "slow":
+        if workload.mode in ("slow", "command"):
             peak = _peak(samples[name])
             found.append(
                 Verdict(f"{name} held {peak / MIB:.1f} MiB, goal under {PEAK_LIMIT // MIB}", peak < PEAK_LIMIT)
@@ -89,6 +91,8 @@ def machine(peer_names: list[str]) -> str:
     commands = {"Swift": ["swift", "--version"], "nginx": [NGINX, "-v"], "curl": ["curl", "--version"]}
     if "go" in peer_names:
         commands["Go"] = [builds.go_compiler(), "version"]
+    if "aria2" in peer_names:
+        commands["aria2"] = ["aria2c", "--version"]
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     parts = [model[1] if model else platform.machine(), f"Linux {platform.release()}"]
     for name, command in commands.items():

@@ -52,6 +52,8 @@ _LOCATIONS: str = """
     location = /small { }
     location = /large { sendfile on; }
     location = /compressed { sendfile on; add_header Cache-Control no-store; add_header Content-Encoding gzip; }
+    location = /limited { sendfile on; limit_rate 4m; }
+    location /files/ { open_file_cache off; }
     location / { return 404; }
 """
 

@@ -11,9 +11,16 @@ NEIGHBOURS: int = 100
 """Small requests that a slow reader completes while its large body waits."""
 
 PEAK_LIMIT: int = 40 * MIB
-"""The most that Ferry's process may hold under a slow reader."""
+"""The most that Ferry's process may hold under a slow reader, and in `ferry download`."""
 
-Mode = Literal["fetch", "download", "slow"]
+FILES: int = 1000
+FILE_BYTES: int = 16 * KIB
+"""The small files of a list."""
+
+LIMITED_BYTES: int = 64 * MIB
+"""A file that nginx sends at 4 MiB a second on each connection."""
+
+Mode = Literal["fetch", "download", "slow", "command"]
 Listener = Literal["plain", "tls", "http2"]
 
 
@@ -31,6 +38,12 @@ class Workload:
     concurrency: int = 1
     goals: dict[str, float] = field(default_factory=dict)
     """The least ratio of Ferry's rate to a peer's."""
+    on_disk: bool = False
+    """Whether the files go to a disk, where syncing them takes time, and not to tmpfs."""
+
+    @property
+    def is_list(self) -> bool:
+        return self.path == "files"
 
 
 WORKLOADS: list[Workload] = [
@@ -44,4 +57,12 @@ WORKLOADS: list[Workload] = [
     Workload("slow-http1-gzip", "slow reader of 1 GiB, gzip, HTTP/1.1", "slow", "plain", "compressed"),
     Workload("slow-http2", "slow reader of 1 GiB, HTTP/2 + TLS", "slow", "http2", "large"),
     Workload("slow-http2-gzip", "slow reader of 1 GiB, gzip, HTTP/2 + TLS", "slow", "http2", "compressed"),
+    Workload("command", "1 GiB on one connection", "command", "plain", "large", 1, {"curl": 1.3}),
+    Workload("command-tls", "1 GiB on one connection, TLS", "command", "tls", "large", 1, {"curl": 1.1}),
+    Workload("command-split", "1 GiB on 8 connections", "command", "plain", "large", 8),
+    Workload("command-limited", "64 MiB on 8 connections of 4 MiB/s", "command", "plain", "limited", 8, {"aria2": 1}),
+    Workload("command-list", "1,000 files of 16 KiB", "command", "plain", "files", 16, {"aria2": 1}),
+    Workload(
+        "command-list-disk", "1,000 files of 16 KiB, to disk", "command", "plain", "files", 16, {"aria2": 1}, True
+    ),
 ]
