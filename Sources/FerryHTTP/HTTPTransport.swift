@@ -5,6 +5,7 @@ import FerrySockets
 package final class HTTPTransport: FerryTransport {
     package struct Settings: Sendable {
         package var maximumConnectionsPerHost: Int = 6
+        package var maximumPipelineDepth: Int = 1
         package var idleConnectionLifetime: Duration = .seconds(30)
         package var maximumHeaderBytes: Int = 256 << 10
         package var protocols: HTTPProtocols = .either

@@ -8,6 +8,7 @@ extension FerrySession.Configuration {
         let changes: KeyValuePairs<String, Bool> = [
             "maximumHeaderBytes": maximumHeaderBytes != defaults.maximumHeaderBytes,
             "maximumConnectionsPerHost": maximumConnectionsPerHost != defaults.maximumConnectionsPerHost,
+            "maximumPipelineDepth": maximumPipelineDepth != defaults.maximumPipelineDepth,
             "idleConnectionLifetime": idleConnectionLifetime != defaults.idleConnectionLifetime,
             "httpVersions": httpVersions != defaults.httpVersions,
             "tls": !tls.isDefault,
@@ -21,12 +22,14 @@ extension FerrySession.Configuration {
 
     func engineSettings() throws(FerryError) -> HTTPTransport.Settings {
         try require(maximumConnectionsPerHost > 0, "maximumConnectionsPerHost must be at least 1")
+        try require((1...64).contains(maximumPipelineDepth), "maximumPipelineDepth must be from 1 to 64")
         try require(maximumHeaderBytes > 0, "maximumHeaderBytes must be at least 1")
         try require(
             !httpVersions.isEmpty && !httpVersions.contains(.http10), "httpVersions must hold HTTP/1.1, HTTP/2 or both")
 
         var settings: HTTPTransport.Settings = HTTPTransport.Settings()
         settings.maximumConnectionsPerHost = maximumConnectionsPerHost
+        settings.maximumPipelineDepth = maximumPipelineDepth
         settings.idleConnectionLifetime = idleConnectionLifetime
         settings.maximumHeaderBytes = maximumHeaderBytes
         settings.protocols = httpVersions.count > 1 ? .either : httpVersions.contains(.http2) ? .http2 : .http1

@@ -82,6 +82,11 @@ extension FerrySession {
         /// How many connections one origin gets. Further requests wait their turn; on HTTP/2 they share one.
         public var maximumConnectionsPerHost: Int = 6
 
+        /// How many GET and HEAD requests may be unanswered on one HTTP/1.1 connection, from 1 to 64.
+        ///
+        /// Above 1, a request that would wait for a turn is pipelined instead. It may then reach the server twice.
+        public var maximumPipelineDepth: Int = 1
+
         /// How long an unused connection is kept.
         public var idleConnectionLifetime: Duration = .seconds(30)
 

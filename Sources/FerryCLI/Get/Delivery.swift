@@ -14,9 +14,18 @@ struct Delivery: Sendable {
         sink = try destination.open(for: request.url, arguments)
     }
 
-    func run(in session: FerrySession) async throws {
+    /// - Parameter early: The load, if it was begun ahead of its turn.
+    func run(in session: FerrySession, early: Prefetcher.Load?) async throws {
         defer { sink.discard() }
         heads.startLoad()
+        if let early {
+            return try await write(
+                withTaskCancellationHandler {
+                    try await early.value
+                } onCancel: {
+                    early.cancel()
+                })
+        }
         if request.isForWebSocket { return try await talk(in: session) }
         if arguments[.events] { return try await followEvents(in: session) }
         let task: FerryTask<Void> = session.streamTask(for: request) { try await write($0) }

@@ -44,9 +44,13 @@ struct Get {
         guard uploads.count <= addresses.count else {
             throw Failure.usage("There are more -T flags than URLs", advice: "Give each file a URL")
         }
+        let pipelines: Bool = arguments[.pipeline] && addresses.count > 1 && uploads.isEmpty && !arguments[.events]
+        var prefetcher: Prefetcher? = pipelines ? Prefetcher() : nil
         let heads: HeadLog = try HeadLog(arguments)
         let loader: Loader = try await Loader(arguments, options: Self.options) {
-            if heads.isWanted { $0.hopMiddleware.append(heads) }
+            // The hops of loads that overlap could not be told apart.
+            if heads.isWanted, !pipelines { $0.hopMiddleware.append(heads) }
+            if pipelines { ($0.maximumPipelineDepth, $0.maximumConnectionsPerHost) = (Prefetcher.depth, 1) }
         }
 
         var lastFailure: Failure?
@@ -58,8 +62,11 @@ struct Get {
                     try Output.standard.writeLine(loader.session.curlCommand(for: request))
                     continue
                 }
+                let early: Prefetcher.Load? = prefetcher?.load(at: index, in: loader.session) {
+                    $0 < addresses.count ? try? loader.request(for: URL(typed: addresses[$0])) : nil
+                }
                 try await Delivery(of: request, to: destinations[index], heads: heads, arguments).run(
-                    in: loader.session)
+                    in: loader.session, early: early)
             } catch {
                 let failure: Failure = Task.isCancelled ? Failure(quietly: .other) : Failure(error)
                 failure.report()
@@ -69,6 +76,7 @@ struct Get {
                 }
             }
         }
+        prefetcher?.cancel()
         try await loader.finish()
         try heads.finish()
         if let lastFailure { throw Failure(quietly: lastFailure.status) }

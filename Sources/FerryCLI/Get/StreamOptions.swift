@@ -3,12 +3,13 @@ import FoundationEssentials
 
 extension Flag {
     static let events: Flag = Flag("events", help: "Follow server-sent events, reconnecting when they break")
+    static let pipeline: Flag = Flag("pipeline", help: "Request several URLs ahead, on one connection to each server")
     static let keepOpen: Flag = Flag("keep-open", help: "Keep a WebSocket open after standard input has ended")
 }
 
-/// The flags of loads that go on: event streams and WebSockets.
+/// The flags of loads that go on: event streams, WebSockets and pipelines.
 enum StreamOptions {
-    static let flags: FlagGroup = FlagGroup("Streams", [.events, .keepOpen])
+    static let flags: FlagGroup = FlagGroup("Streams", [.events, .keepOpen, .pipeline])
 }
 
 extension FerryRequest {

@@ -3,6 +3,8 @@ import FerrySockets
 import FoundationEssentials
 
 /// An HTTP/1.1 client connection: one exchange at a time, reading all the while, so that an early reply is heard.
+///
+/// With pipelining, further requests are written at once, and each becomes the exchange under way in its turn.
 @LoopActor
 final class HTTP1Connection: HTTPConnection, StreamObserver {
     /// What is known of the exchange under way.
@@ -14,6 +16,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         var isRequestSent: Bool = false
         var isUploadStopped: Bool = false
         var isResponseComplete: Bool = false
+        var wasPipelined: Bool = false
         var keepsAlive: Bool
     }
 
@@ -29,6 +32,9 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     private let timer: LoopTimer = LoopTimer()
     private var writer: HTTP1RequestWriter
     private var flight: Flight?
+    /// Nil unless the connection may pipeline.
+    private var followers: HTTP1Followers?
+    private var isServerHTTP11: Bool = false
     private var hasIdled: Bool = false
     private var hasServed: Bool = false
     private var serverIdleLimit: Duration?
@@ -56,16 +62,20 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
             }
         }
         exchange.attach(to: self, isReused: hasServed, at: .now)
-        let limit: Int = pool.owner.settings.maximumHeaderBytes
-        flight = Flight(
-            exchange: exchange,
-            decoder: HTTP1Decoder(role: .response(to: plan.request.method), maximumHeaderBytes: limit),
-            couldBeStale: hasIdled, keepsAlive: !plan.asksToClose)
+        flight = makeFlight(for: exchange)
         timer.schedule(at: exchange.idleClock.firstCheck(isUploading: plan.body != nil))
         writer.begin(plan)
         write()
         // Not from here: reading could end the exchange and start the next, without bound.
         if stream.mayBeReadable { resumeLater() }
+    }
+
+    private func makeFlight(for exchange: Exchange) -> Flight {
+        let limit: Int = pool.owner.settings.maximumHeaderBytes
+        return Flight(
+            exchange: exchange,
+            decoder: HTTP1Decoder(role: .response(to: exchange.plan.request.method), maximumHeaderBytes: limit),
+            couldBeStale: hasIdled, keepsAlive: !exchange.plan.asksToClose)
     }
 
     func streamIsReady() {
@@ -75,6 +85,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         }
         read()
         write()
+        if followers != nil { writeAhead() }
         finishIfDone()
     }
 
@@ -83,6 +94,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     func readerIsWaiting(_ exchange: Exchange) {}
 
     func exchangeWasAborted(_ exchange: Exchange, mayDrain: Bool) {
+        guard flight?.exchange === exchange else { return }
         guard mayDrain, let flight, flight.keepsAlive, flight.isRequestSent,
             let rest = flight.decoder.remainingLength, rest <= Self.drainLimit.bytes
         else { return close() }
@@ -91,6 +103,57 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     }
 
     func closeIfIdle() { if flight == nil { close() } }
+
+    // MARK: Pipelining
+
+    /// How many requests are unanswered; nil if no other can be sent behind them.
+    var pipelineLength: Int? {
+        guard let followers, !followers.isWritingOver, let flight, flight.isRequestSent, flight.keepsAlive,
+            !flight.exchange.isFinished, flight.exchange.plan.mayBePipelined
+        else { return nil }
+        return followers.count + 1
+    }
+
+    func pipeline(_ exchange: Exchange) {
+        exchange.attach(to: self, isReused: true, at: .now)
+        (exchange.isWritten, exchange.log.requestSent) = (true, exchange.idleClock.lastActivity)
+        followers?.append(exchange)
+        writer.begin(exchange.plan)
+        // Later, so that the requests of one turn go in one write.
+        resumeLater()
+    }
+
+    private func writeAhead() {
+        guard flight?.isRequestSent == true, followers?.isWritingOver == false else { return }
+        do { try writer.writeHeads(to: stream) } catch { followers?.isWritingOver = true }
+    }
+
+    private func promote(_ exchange: Exchange) {
+        // The server was free to close after the last response, as after a pause.
+        hasIdled = true
+        flight = makeFlight(for: exchange)
+        flight?.isRequestSent = true
+        flight?.wasPipelined = true
+        exchange.noteActivity()
+        timer.schedule(
+            at: exchange.isFinished
+                ? Uptime.now.after(Self.drainLimit.time) : exchange.idleClock.firstCheck(isUploading: false))
+        resumeLater()
+        pool.pipelineHasRoom()
+    }
+
+    private func decodeReadAhead(for exchange: Exchange) throws(FerryError) {
+        guard let bytes = followers?.readAhead, !bytes.isEmpty, flight?.isResponseComplete == false else { return }
+        followers?.readAhead = Data()
+        try decode(UnsafeRawBufferPointer(readBuffer).head(bytes.copyBytes(to: readBuffer)), for: exchange)
+    }
+
+    /// The responses that are still to come will never be read, so the connection ends with the present one.
+    private func releaseFollowers() {
+        flight?.keepsAlive = false
+        pool.stopPipelining()
+        followers?.disband(into: pool)
+    }
 
     // MARK: Writing
 
@@ -124,6 +187,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     private func read() {
         guard let exchange = flight?.exchange else { return }
         do throws(FerryError) {
+            try decodeReadAhead(for: exchange)
             for _ in 0..<callsPerTurn {
                 guard stream.mayBeReadable, flight?.exchange === exchange, exchange.inbox.count < ChunkBuffer.capacity
                 else { return }
@@ -182,7 +246,11 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
             case .end(let trailers):
                 exchange.receive(trailers: trailers)
                 flight?.isResponseComplete = true
-                if !Self.isBlank(input) { flight?.keepsAlive = false }
+                if followers?.isEmpty == false {
+                    followers?.readAhead = Data(input)
+                } else if !Self.isBlank(input) {
+                    flight?.keepsAlive = false
+                }
             }
         }
     }
@@ -192,7 +260,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         if head.status.code == 408, !head.keepsAlive, resendIfStale(exchange) { return }
         if !head.keepsAlive { flight?.keepsAlive = false }
         if !head.status.isSuccess, !writer.isComplete { stopUpload() }
-        serverIdleLimit = head.keepAliveTimeout
+        (serverIdleLimit, isServerHTTP11) = (head.keepAliveTimeout, head.version == .http11)
         let length: Int64? = if case .length(let length) = head.framing { length } else { nil }
         exchange.receive(status: head.status, headers: head.headers, version: head.version, length: length)
     }
@@ -245,7 +313,14 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         else { return }
         ended.exchange.finish(.success(()))
         hasServed = true
-        if ended.keepsAlive { becomeIdle() } else { close() }
+        guard ended.keepsAlive else { return close() }
+        if let next = followers?.popFirst() { return promote(next) }
+        // The server has answered a request before all of it was sent.
+        if ended.wasPipelined, !writer.isComplete { return close() }
+        if followers == nil, isServerHTTP11, pool.enlistForPipelining(self) {
+            followers = HTTP1Followers { self.releaseFollowers() }
+        }
+        becomeIdle()
     }
 
     private func becomeIdle() {
@@ -270,6 +345,9 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     private func fail(_ error: FerryError) {
         guard let flight else { return close() }
         let (exchange, isLost): (Exchange, Bool) = (flight.exchange, error.code == .connectionLost)
+        if flight.wasPipelined || followers?.isEmpty == false { pool.stopPipelining() }
+        // A server that mishandles a pipeline drops or garbles the requests behind the first.
+        if flight.wasPipelined, resendIfStale(exchange) { return }
         if isLost, !flight.decoder.hasBegun, resendIfStale(exchange) { return }
         let isCut: Bool = isLost && exchange.hasResponse
         exchange.finish(
@@ -298,6 +376,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     private func leavePool() {
         (isClosed, flight) = (true, nil)
         timer.cancel()
+        followers.take()?.disband(into: pool)
         pool.retire(self)
     }
 }

@@ -62,6 +62,11 @@ struct HTTP1RequestWriter {
         return .pausing
     }
 
+    /// Sends what the socket takes of the requests that were begun, none of which has a body.
+    mutating func writeHeads(to stream: any ByteStream) throws(FerryError) {
+        while !encoder.bytes.isEmpty, try writeEncoded(to: stream) > 0 {}
+    }
+
     private mutating func encode(_ upload: Upload) {
         let size: Int = upload.pending.count
         if size > 0, isChunked { encoder.writeChunkSize(size) }

@@ -29,11 +29,14 @@ final class HostPool {
     private var state: PoolState<Exchange, Member>
     private var dials: [Int: (task: Task<Void, Never>, timer: LoopTimer)] = [:]
     private var isActing: Bool = false
+    /// The connections that have proved fit for pipelining. Nil while that is off.
+    private var pipelines: [HTTP1Connection]?
 
     init(route: Route, owner: ConnectionPool) {
         (self.route, self.owner) = (route, owner)
         state = PoolState(
             limit: owner.settings.maximumConnectionsPerHost, isMultiplexed: route.isMultiplexed, now: .now)
+        pipelines = owner.settings.maximumPipelineDepth > 1 ? [] : nil
     }
 
     func submit(_ exchange: Exchange) {
@@ -45,6 +48,20 @@ final class HostPool {
     func resubmit(_ exchange: Exchange, needsNewConnection: Bool) {
         // A connection that is draining may outlive its route's entry.
         owner.pool(for: route).enqueue(exchange, place: needsNewConnection ? .newConnection : .first)
+    }
+
+    /// Takes back the requests that were pipelined on a connection.
+    func resubmit(inOrder exchanges: [Exchange]) {
+        let pool: HostPool = owner.pool(for: route)
+        // None may start before all have their places.
+        let wasActing: Bool = pool.isActing
+        pool.isActing = true
+        for exchange in exchanges.reversed() {
+            exchange.detach(wasIgnored: false)
+            pool.enqueue(exchange, place: .first)
+        }
+        pool.isActing = wasActing
+        pool.act()
     }
 
     func offer(_ connection: any HTTPConnection) {
@@ -60,6 +77,7 @@ final class HostPool {
     /// Call it once for each connection.
     func retire(_ connection: any HTTPConnection) {
         state.retire(Member(connection: connection), now: .now)
+        pipelines?.removeAll { $0 === connection }
         owner.connectionDidRetire()
         act()
     }
@@ -102,8 +120,30 @@ final class HostPool {
                 _ = endDial(id: id)
             }
         }
+        if pipelines != nil { fillPipelines() }
         isActing = false
         if state.isEmpty { owner.remove(self, for: route) }
+    }
+
+    // MARK: Pipelining
+
+    /// Returns false if pipelining is off.
+    func enlistForPipelining(_ connection: HTTP1Connection) -> Bool { pipelines?.append(connection) != nil }
+
+    func pipelineHasRoom() { act() }
+
+    /// Lasts for as long as the route has a connection or a waiter.
+    func stopPipelining() { pipelines = nil }
+
+    /// Sends requests that have no other way forward behind those of the connections with the fewest.
+    private func fillPipelines() {
+        while let connection = pipelines?.min(by: { $0.pipelineLength ?? .max < $1.pipelineLength ?? .max }),
+            connection.pipelineLength ?? .max < owner.settings.maximumPipelineDepth,
+            let exchange = state.takeFirst(where: { $0.plan.mayBePipelined })
+        {
+            exchange.ticket.take()?.timer.cancel()
+            connection.pipeline(exchange)
+        }
     }
 
     // MARK: Dialling

@@ -67,6 +67,15 @@ package struct PoolState<Waiter, Connection: Equatable> {
         return nextTicket
     }
 
+    /// Takes the waiter at the head of the queue, unless a connection is being made for it.
+    package mutating func takeFirst(where isWanted: (Waiter) -> Bool) -> Waiter? {
+        while let ticket = order.first, waiters[ticket] == nil { _ = order.popFirst() }
+        guard let ticket = order.first, !dials.contains(ticket), waiters[ticket].map(isWanted) == true else {
+            return nil
+        }
+        return waiters.removeValue(forKey: ticket)
+    }
+
     /// A waiter gave up. Its dial goes on only if another waiter could use it.
     package mutating func withdraw(ticket: Int) {
         guard waiters.removeValue(forKey: ticket) != nil else { return }
