@@ -40,6 +40,19 @@ import Testing
         #expect(session.tasks.isEmpty)
     }
 
+    @Test func waitsOnTheSessionsClockAndNeverReplaysACachedStream() async throws {
+        let headers: FerryHeaders = ["Content-Type": "text/event-stream", "Cache-Control": "max-age=600"]
+        server.on("/", .reply("data: old\n\n", headers: headers), .events("retry: 90000\n\n"), .reply(status: 204))
+        let clock = FerryTestClock()
+        var configuration = FerrySession.Configuration()
+        (configuration.clock, configuration.cachePolicy) = (clock, .returnCacheDataElseLoad)
+        let session = FerrySession(configuration: configuration)
+        _ = try await session.data(from: server.url())
+        async let told = story(of: session.eventSource(from: server.url()))
+        #expect(try await clock.advanceToNextWake() == .seconds(90))
+        #expect(await told == ["connected", "lost: ended"])
+    }
+
     @Test func reconnectsAfterSilence() async throws {
         server.on("/", .openEvents("data: a\n\n"), .reply(status: 204))
         var request = FerryRequest(url: server.url())

@@ -62,9 +62,7 @@ final class EventFollower {
             try await load.interruptibly { [clock = session.configuration.clock] in try await clock.sleep(for: pause) }
             try await load.checkpoint()
             guard !session.registry.isClosed else { throw FerryError.invalidated }
-            // What the layers gather about a load would otherwise grow with every connection.
-            load.withAttachments { $0 = Attachments() }
-            load.noteRedirect(to: request)
+            load.noteRetry(of: request, after: pause)
         }
         let response: FerryResponse<FerryBody> = try await session.fetch(request, for: load)
         try await response.requireEventStream(accepting: [200, 204])

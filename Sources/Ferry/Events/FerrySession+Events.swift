@@ -41,6 +41,7 @@ extension FerryRequest {
     var bypassingCaches: FerryRequest {
         var request: FerryRequest = self
         request.headers.addMissing(from: ["Cache-Control": "no-cache, no-store"])
+        request.cachePolicy = .reloadIgnoringLocalCacheData
         return request
     }
 
