@@ -39,6 +39,7 @@ let package = Package(
         .library(name: "FerrySockets", targets: ["FerrySockets"]),
         .library(name: "FerryTesting", targets: ["FerryTesting"]),
         .library(name: "FerryXML", targets: ["FerryXML"]),
+        .library(name: "FerryURLSession", targets: ["FerryURLSession"]),
         .executable(name: "ferry", targets: ["FerryCLI"]),
         .executable(name: "ferry-bench", targets: ["FerryBench"]),
         .executable(name: "ferry-json-bench", targets: ["FerryJSONBench"]),
@@ -64,6 +65,7 @@ let package = Package(
         module(
             "FerryTesting", ["Ferry", "FerryCore", "FerryHTTP", "FerryReachability", "FerryServer", "FerrySockets"]),
         module("FerryXML", ["FerryBytes", "CLibXML2"]),
+        module("FerryURLSession", ["Ferry"]),
 
         .executableTarget(
             name: "FerryCLI", dependencies: ["Ferry", "FerryJSON", "FerryPropertyList", "FerrySockets", "FerryXML"],
@@ -108,6 +110,7 @@ let package = Package(
         tests("FerryStreamingTests", ["Ferry", "FerryCLI", "FerryTesting"]),
         tests("FerryXMLExampleTests", ["Ferry", "FerryTesting", "FeedReader", "Forecast"]),
         tests("FerryXMLTests", ["FerryXML"]),
+        tests("FerryURLSessionTests", ["Ferry", "FerryTesting", "FerryURLSession"]),
         tests("TestSupportTests", []),
     ]
 )

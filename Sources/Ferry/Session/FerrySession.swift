@@ -75,7 +75,8 @@ public final class FerrySession: Sendable {
     }
 
     /// Returns false for the shared session, which other code relies on.
-    private func invalidate() -> Bool {
+    @discardableResult
+    package func invalidate() -> Bool {
         guard self !== Self.shared else { return false }
         registry.close()
         try? pipeline.get().shutDown()

@@ -1,0 +1,3 @@
+// So that `import FerryURLSession` takes the place of `import FoundationNetworking`.
+@_exported import Foundation
+@_exported import FoundationNetworking

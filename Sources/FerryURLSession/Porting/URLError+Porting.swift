@@ -1,0 +1,65 @@
+import Ferry
+import Foundation
+
+extension URLError {
+    private static let codes: [FerryError.Code: Code] = [
+        .invalidURL: .badURL,
+        .unsupportedScheme: .unsupportedURL,
+        .sessionInvalidated: .cancelled,
+        .hostNotFound: .cannotFindHost,
+        .cannotConnect: .cannotConnectToHost,
+        .proxyFailed: .cannotConnectToHost,
+        .connectionLost: .networkConnectionLost,
+        .requestRefused: .networkConnectionLost,
+        .truncatedBody: .networkConnectionLost,
+        .connectTimedOut: .timedOut,
+        .idleTimedOut: .timedOut,
+        .totalTimedOut: .timedOut,
+        .tlsFailed: .secureConnectionFailed,
+        .certificateUntrusted: .serverCertificateUntrusted,
+        .certificateWrongHost: .serverCertificateUntrusted,
+        .pinMismatch: .serverCertificateUntrusted,
+        .certificateExpired: .serverCertificateHasBadDate,
+        .certificateNotYetValid: .serverCertificateNotYetValid,
+        .authenticationCancelled: .userCancelledAuthentication,
+        .proxyAuthenticationRequired: .userAuthenticationRequired,
+        .malformedMessage: .cannotParseResponse,
+        .headersTooLarge: .badServerResponse,
+        .invalidRedirect: .badServerResponse,
+        .unacceptableStatus: .badServerResponse,
+        .tooManyRedirects: .httpTooManyRedirects,
+        .bodyTooLarge: .dataLengthExceedsMaximum,
+        .decompressionFailed: .cannotDecodeRawData,
+        .decodingFailed: .cannotDecodeContentData,
+        .notCached: .resourceUnavailable,
+        .bodyAlreadyRead: .requestBodyStreamExhausted,
+        .bodyLengthMismatch: .requestBodyStreamExhausted,
+        .requestBodyFailed: .requestBodyStreamExhausted,
+        .cannotReadFile: .cannotOpenFile,
+        .cannotWriteFile: .cannotWriteToFile,
+        .diskFull: .cannotWriteToFile,
+    ]
+
+    /// The error that `URLSession` throws in the same case.
+    @usableFromInline
+    init(porting error: any Error) {
+        guard let own = error as? FerryError else {
+            let code: Code = error is CancellationError ? .cancelled : .unknown
+            self = error as? URLError ?? URLError(code, userInfo: [NSUnderlyingErrorKey: error])
+            return
+        }
+        var details: [String: Any] = [NSUnderlyingErrorKey: own, NSLocalizedDescriptionKey: own.message]
+        details[NSURLErrorFailingURLErrorKey] = own.url
+        self.init(Self.code(for: own), userInfo: details)
+    }
+
+    private static func code(for error: FerryError) -> Code {
+        switch (error.code, error.errno) {
+        case (.cannotConnect, ENETUNREACH?), (.cannotConnect, ENETDOWN?): .notConnectedToInternet
+        case (.cannotReadFile, ENOENT?): .fileDoesNotExist
+        case (.cannotReadFile, EISDIR?): .fileIsDirectory
+        case (.cannotReadFile, EACCES?): .noPermissionsToReadFile
+        default: codes[error.code] ?? .unknown
+        }
+    }
+}

@@ -1,0 +1,42 @@
+import Ferry
+import FerryTesting
+import FerryURLSession
+import TestSupport
+import Testing
+
+@Suite struct TransportTests {
+    /// What Foundation on Linux cannot do. docs/porting.md gives the reasons.
+    static let shortfalls: Set<String> = ["decodesNoContent", "keepsSetCookieFieldsApart"]
+
+    @Test(arguments: TransportCheck.all) func conformsButForTheNamedShortfalls(check: TransportCheck) async throws {
+        guard Self.shortfalls.contains(check.id) else {
+            return try await check.run(on: FerryURLSessionTransport(), timeout: .seconds(15))
+        }
+        await #expect(throws: TransportCheck.Failure.self) { try await check.run(on: FerryURLSessionTransport()) }
+    }
+
+    @Test func aSessionOnItRedirectsKeepsCookiesAndDecodesOnce() async throws {
+        let server = try await FaultyServer()
+        let gzip = try await ChildProcess.run("gzip", input: Data("ahoy".utf8)).outputData
+        let cookies: FerryHeaders = [
+            "Location": "/b", "Set-Cookie": "a=1; Expires=Fri, 01 Jan 2100 00:00:00 GMT", "Set-Cookie": "b=2",
+        ]
+        server.on("/a", .reply(status: 307, headers: cookies))
+        server.on("/b", .reply(headers: ["Content-Encoding": "gzip"], body: .data(gzip)))
+        var configuration = FerrySession.Configuration()
+        configuration.transport = FerryURLSessionTransport()
+        let session = FerrySession(configuration: configuration)
+        let response = try await session.upload(for: FerryRequest(url: server.url("/a")), from: Data("sent".utf8))
+        #expect(response.body == Data("ahoy".utf8))
+        #expect(server.requests.last?.text == "sent" && server.requests.last?.headers["Cookie"] == "a=1; b=2")
+        let error = await #expect(throws: FerryError.self) { try await session.webSocket(to: server.url()) }
+        #expect(error?.code == .unsupportedSetting)
+    }
+
+    @Test func anUntrustedServerGetsNoRequest() async throws {
+        let server = try await FaultyServer(.init(tls: .selfSigned))
+        let transport = FerryURLSessionTransport()
+        await #expect(throws: FerryError.self) { try await transport.send(FerryRequest(url: server.url())) }
+        #expect(server.requests.isEmpty)
+    }
+}
