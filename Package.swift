@@ -97,6 +97,7 @@ let package = Package(
         tests("FerryCacheTests", ["Ferry", "FerryCore", "FerryTesting", "FerryCLI", "CacheFrontEnd"]),
         tests("FerryCodecTests", ["FerryCore", "FerryHTTP"]),
         tests("FerryCLITests", ["Ferry", "FerryCLI", "FerryTesting", "FerryTour"]),
+        tests("FerryConnectivityTests", ["Ferry", "FerryCLI", "FerryTesting"]),
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
         tests("FerryLoadingTests", ["Ferry", "FerryTesting"]),

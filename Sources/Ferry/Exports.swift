@@ -1,1 +1,2 @@
 @_exported import FerryCore
+@_exported import FerryReachability

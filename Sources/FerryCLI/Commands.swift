@@ -11,6 +11,7 @@ extension Command {
                 .json,
                 .xml,
                 .convert,
+                .net,
             ])
     }
 }

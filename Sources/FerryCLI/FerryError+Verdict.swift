@@ -9,6 +9,9 @@ extension FerryError {
         case .invalidHeader, .invalidRequest: (.usage, "Check the flags that make the request")
         case .hostNotFound: (.hostNotFound, "Check the name's spelling, and your network")
         case .cannotConnect: (.cannotConnect, "Check the address, and that the server is running")
+        case .meteredPathForbidden, .cellularPathForbidden:
+            (.cannotConnect, "Change networks, or wait for another with --wait-online")
+        case .networkStateUnavailable: (.other, "Allow the process netlink sockets")
         case .connectionLost, .requestRefused:
             (.other, mayHaveReachedServer ? "Try again if the request is safe to repeat" : "Try again")
         case .connectTimedOut: (.timedOut, "Check the address, or raise --connect-timeout")

@@ -1,4 +1,5 @@
 import FerryCore
+import FerryReachability
 import FerrySockets
 
 /// Ferry's own engine: HTTP/1.1 and HTTP/2 over pooled connections. Dropping it closes them as they fall idle.
@@ -13,6 +14,8 @@ package final class HTTPTransport: FerryTransport {
         package var proxyTLS: FerryTLSConfiguration = FerryTLSConfiguration()
         package var resolver: (any FerryResolver)?
         package var unixSocketPath: String?
+        package var networkPolicy: FerryNetworkPolicy = FerryNetworkPolicy()
+        package var pathMonitor: (any FerryPathMonitor)?
 
         package init() {}
     }
@@ -33,12 +36,27 @@ package final class HTTPTransport: FerryTransport {
         }
         try EventLoop.shared.start()
         let route: Route = Route(
-            origin: target.origin, protocols: pool.settings.protocols, hop: request.attachments[ProxyHop.self])
+            origin: target.origin, protocols: pool.settings.protocols, hop: request.attachments[ProxyHop.self],
+            networkPolicy: request.networkPolicy ?? pool.settings.networkPolicy)
         var body: FerryBody? = request.body
         if let unprepared = body, case .provider = unprepared.storage {
             body = try await request.load.interruptibly { try await unprepared.prepared() }
         }
-        return try await send(try RequestPlan(request: request, body: body, target: target, route: route))
+        let plan: RequestPlan = try RequestPlan(request: request, body: body, target: target, route: route)
+        return try await route.networkPolicy.waitsForConnectivity ? sendWhenConnected(plan) : send(plan)
+    }
+
+    private func sendWhenConnected(_ plan: RequestPlan) async throws -> FerryResponse<FerryBody> {
+        var wait: ConnectivityWait = ConnectivityWait(
+            policy: plan.route.networkPolicy, monitor: pool.settings.pathMonitor)
+        while true {
+            do {
+                return try await send(plan)
+            } catch let error as FerryError {
+                // Only a failed dial is outlasted, and a request is at a dial only while it is safe to send.
+                try await wait.outlast(error, of: plan.request.load)
+            }
+        }
     }
 
     /// Sends once more, in a plainer way, where the server has refused only the way that it was asked.

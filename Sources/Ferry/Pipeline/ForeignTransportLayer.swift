@@ -30,6 +30,9 @@ final class ForeignTransportLayer: FerryTransport {
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         try request.headers.validate()
+        if request.networkPolicy?.isDefault == false, !(transport is FerryHTTPTransport) {
+            throw FerryError(.unsupportedSetting, "A request's networkPolicy has no effect on \(type(of: transport))")
+        }
         var prepared: FerryRequest = request
         if let body = request.body, case .provider = body.storage {
             prepared.body = try await request.load.interruptibly { try await body.prepared() }

@@ -14,6 +14,7 @@ extension FerrySession.Configuration {
             "tls": !tls.isDefault,
             "proxies": proxies != defaults.proxies && proxies != .direct,
             "proxyTLS": !proxyTLS.isDefault,
+            "networkPolicy": !networkPolicy.isDefault,
             "resolver": resolver != nil,
             "unixSocketPath": unixSocketPath != nil,
         ]
@@ -35,6 +36,8 @@ extension FerrySession.Configuration {
         settings.protocols = httpVersions.count > 1 ? .either : httpVersions.contains(.http2) ? .http2 : .http1
         settings.tls = tls
         settings.proxyTLS = proxyTLS
+        settings.networkPolicy = networkPolicy
+        settings.pathMonitor = pathMonitor
         settings.resolver = resolver
         settings.unixSocketPath = unixSocketPath
         return settings

@@ -1,4 +1,5 @@
 import FerryCore
+import FerryReachability
 import FoundationEssentials
 
 extension FerrySession {
@@ -101,6 +102,12 @@ extension FerrySession {
 
         /// How an `https` proxy is verified. Nothing in ``tls`` applies to it.
         public var proxyTLS: FerryTLSConfiguration = FerryTLSConfiguration()
+
+        /// Which paths may be taken and whether to wait for one, for requests that do not say.
+        public var networkPolicy: FerryNetworkPolicy = FerryNetworkPolicy()
+
+        /// What tells the network's paths, in place of a ``FerrySystemPathMonitor`` with its defaults.
+        public var pathMonitor: (any FerryPathMonitor)?
 
         /// What finds hosts' addresses, in place of the system's resolver.
         public var resolver: (any FerryResolver)?

@@ -30,6 +30,7 @@ struct Loader: Sendable {
         SignInOptions.self,
         TrustOptions.self,
         ProxyOptions.self,
+        NetworkOptions.self,
         CacheOptions.self,
         CookieOptions.self,
         RetryOptions.self,

@@ -103,6 +103,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     }
 
     func closeIfIdle() { if flight == nil { close() } }
+    func drain() { if flight == nil { close() } else { flight?.keepsAlive = false } }
 
     // MARK: Pipelining
 

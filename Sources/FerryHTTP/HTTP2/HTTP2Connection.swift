@@ -119,6 +119,11 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
 
     func closeIfIdle() { if streams.isEmpty { close(because: nil) } }
 
+    func drain() {
+        isDraining = true
+        scheduleFlush()
+    }
+
     // MARK: Reading and writing
 
     private func read() {

@@ -26,13 +26,15 @@ final class Dialer {
         proxyTLS = TLSClient(configuration: settings.proxyTLS)
     }
 
-    func dial(_ route: Route) async throws -> Dialled {
+    func dial(_ route: Route, guardedBy paths: PathGuard) async throws -> Dialled {
         let origin: Origin = route.origin
         // Before the socket, so that unreadable roots cost the server nothing.
         if origin.isSecure { try await tls.prepare() }
         let started: Uptime = .now
         let link: Link =
-            if let hop = route.hop { try await reach(origin, through: hop) } else { try await connect(to: origin) }
+            if let hop = route.hop { try await reach(origin, through: hop, paths) } else {
+                try await connect(to: origin, paths)
+            }
         let connected: Uptime = .now
 
         var secured: TLSStream?
@@ -54,15 +56,18 @@ final class Dialer {
         return Dialled(stream: secured ?? link.stream, isHTTP2: isHTTP2, record: record)
     }
 
-    func connect(to origin: Origin) async throws -> Link {
+    func connect(to origin: Origin, _ paths: PathGuard) async throws -> Link {
         var resolved: Uptime = .now
         let socket: SocketStream
         if let path = settings.unixSocketPath {
             socket = try await .connect(toUnixSocket: path)
         } else {
-            let addresses: [FerryIPAddress] = try await resolve(origin.host)
+            let addresses: [FerryIPAddress] = try await paths.permittedAddresses(of: origin.host) {
+                try await resolve($0)
+            }
             resolved = .now
             socket = try await .connect(toFirstOf: addresses.map { .ip($0, port: UInt16(clamping: origin.port)) })
+            paths.watch(socket)
         }
         return Link(stream: socket, resolved: resolved)
     }

@@ -19,6 +19,9 @@ protocol HTTPConnection: AnyObject, Sendable {
     func exchangeWasAborted(_ exchange: Exchange, mayDrain: Bool)
 
     func closeIfIdle()
+
+    /// Takes no more requests, and closes when those that it carries are done.
+    func drain()
 }
 
 /// Where connections read before they parse. One serves all, as nothing is left in it between calls.

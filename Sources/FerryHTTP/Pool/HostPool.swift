@@ -1,4 +1,5 @@
 import FerryCore
+import FerryReachability
 import FerrySockets
 
 /// The connections of one route. It does what its `PoolState` decides.
@@ -28,6 +29,8 @@ final class HostPool {
     let route: Route
     private var state: PoolState<Exchange, Member>
     private var dials: [Int: (task: Task<Void, Never>, timer: LoopTimer)] = [:]
+    /// Explains a timeout, which may belong to no dial.
+    private var latestGuard: PathGuard?
     private var isActing: Bool = false
     /// The connections that have proved fit for pipelining. Nil while that is off.
     private var pipelines: [HTTP1Connection]?
@@ -102,7 +105,8 @@ final class HostPool {
     }
 
     private func timeout(after limit: Duration) -> FerryError {
-        FerryError(.connectTimedOut, "No connection to \(route.origin.authority) was made in \(limit.spelledOut)")
+        let message: String = "No connection to \(route.origin.authority) was made in \(limit.spelledOut)"
+        return FerryError(.connectTimedOut, message).noting(latestGuard?.survey)
     }
 
     private func act() {
@@ -158,10 +162,12 @@ final class HostPool {
     }
 
     private func runDial(id: Int) async {
+        let paths: PathGuard = PathGuard(route: route, monitor: owner.settings.pathMonitor)
+        latestGuard = paths
         do {
-            adopt(try await owner.dialer.dial(route), fromDial: id)
+            adopt(try await owner.dialer.dial(route, guardedBy: paths), fromDial: id, guardedBy: paths)
         } catch {
-            dialFailed(id: id, error: error, timedOut: false)
+            dialFailed(id: id, error: (error as? FerryError)?.noting(paths.survey) ?? error, timedOut: false)
         }
     }
 
@@ -173,7 +179,7 @@ final class HostPool {
         return true
     }
 
-    private func adopt(_ dialled: Dialer.Dialled, fromDial id: Int) {
+    private func adopt(_ dialled: Dialer.Dialled, fromDial id: Int, guardedBy paths: PathGuard) {
         guard dials[id] != nil else { return dialled.stream.close() }
         let connection: any HTTPConnection
         do {
@@ -187,6 +193,7 @@ final class HostPool {
         let first: Exchange? = state.dialSucceeded(
             id: id, with: Member(connection: connection), isMultiplexed: dialled.isHTTP2)
         first?.ticket.take()?.timer.cancel()
+        paths.connection = connection
         owner.connectionDidOpen(connection)
         connection.open(with: first)
         act()

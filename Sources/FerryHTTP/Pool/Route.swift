@@ -1,4 +1,5 @@
 import FerryCore
+import FerryReachability
 
 /// The versions of HTTP that a connection may speak.
 package enum HTTPProtocols: Hashable, Sendable {
@@ -14,6 +15,7 @@ struct Route: Hashable, Sendable {
     let origin: Origin
     var protocols: HTTPProtocols
     var hop: ProxyHop?
+    var networkPolicy: FerryNetworkPolicy
 
     /// Whether connections will be multiplexed; nil if only a handshake can tell.
     var isMultiplexed: Bool? { protocols == .either && origin.isSecure ? nil : protocols == .http2 }

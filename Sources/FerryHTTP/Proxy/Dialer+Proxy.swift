@@ -3,11 +3,11 @@ import FerrySockets
 
 extension Dialer {
     /// A stream that leads to `destination`, or to the proxy itself if that forwards the requests.
-    func reach(_ destination: Origin, through hop: ProxyHop) async throws -> Link {
+    func reach(_ destination: Origin, through hop: ProxyHop, _ paths: PathGuard) async throws -> Link {
         let proxy: FerryProxy = hop.proxy
         guard proxy.isSOCKS else {
-            if hop.forwards { return try await connect(to: proxy) }
-            return try await tunnel(through: proxy) {
+            if hop.forwards { return try await connect(to: proxy, paths) }
+            return try await tunnel(through: proxy, paths) {
                 try await ConnectTunnel.open(
                     to: destination, through: hop, on: $0, headerLimit: settings.maximumHeaderBytes)
             }
@@ -20,7 +20,7 @@ extension Dialer {
         while true {
             let address: FerryIPAddress? = addresses.popFirst()
             do {
-                return try await tunnel(through: proxy) {
+                return try await tunnel(through: proxy, paths) {
                     try await SOCKSTunnel.open(to: destination, at: address, through: proxy, on: $0)
                 }
             } catch let error as FerryError where error.attachments[SOCKSTunnel.Unreachable.self] != nil {
@@ -29,10 +29,10 @@ extension Dialer {
         }
     }
 
-    private func connect(to proxy: FerryProxy) async throws -> Link {
+    private func connect(to proxy: FerryProxy, _ paths: PathGuard) async throws -> Link {
         do {
             if proxy.origin.isSecure { try await proxyTLS.prepare() }
-            var link: Link = try await connect(to: proxy.origin)
+            var link: Link = try await connect(to: proxy.origin, paths)
             if proxy.origin.isSecure {
                 link.stream = try await proxyTLS.secure(
                     link.stream, host: proxy.origin.host, port: proxy.origin.port, protocols: ["http/1.1"])
@@ -45,9 +45,9 @@ extension Dialer {
     }
 
     private func tunnel(
-        through proxy: FerryProxy, _ handshake: @LoopActor (AsyncSocket) async throws -> Void
+        through proxy: FerryProxy, _ paths: PathGuard, _ handshake: @LoopActor (AsyncSocket) async throws -> Void
     ) async throws -> Link {
-        var link: Link = try await connect(to: proxy)
+        var link: Link = try await connect(to: proxy, paths)
         let socket: AsyncSocket = AsyncSocket(link.stream)
         do {
             try await handshake(socket)

@@ -6,6 +6,7 @@ struct CacheDemands: Sendable {
     /// The failures that a stale copy may stand in for. One of trust is never hidden.
     static let outages: Set<FerryError.Code> = [
         .hostNotFound, .cannotConnect, .connectionLost, .requestRefused, .connectTimedOut, .idleTimedOut, .proxyFailed,
+        .meteredPathForbidden, .cellularPathForbidden,
     ]
 
     let policy: FerryCachePolicy.Kind

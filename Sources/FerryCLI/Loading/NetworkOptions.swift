@@ -1,0 +1,22 @@
+import Ferry
+
+extension Flag {
+    static let waitOnline: Flag = Flag("wait-online", help: "Wait for a network that may be used, up to --max-time")
+    static let noMetered: Flag = Flag("no-metered", help: "Refuse a metered network")
+    static let noCellular: Flag = Flag("no-cellular", help: "Refuse a cellular network")
+}
+
+/// Which networks may be used, and whether to wait for one.
+struct NetworkOptions: LoadOptions {
+    static let flags: FlagGroup = FlagGroup("Network", [.waitOnline, .noMetered, .noCellular])
+
+    private let policy: FerryNetworkPolicy
+
+    init(_ arguments: Arguments) {
+        policy = FerryNetworkPolicy(
+            waitsForConnectivity: arguments[.waitOnline], allowsMetered: !arguments[.noMetered],
+            allowsCellular: !arguments[.noCellular])
+    }
+
+    func configure(_ configuration: inout FerrySession.Configuration) { configuration.networkPolicy = policy }
+}
