@@ -1,0 +1,135 @@
+"""Times how soon `ferry net --watch` reports a change, beside `ip monitor`, and what it costs while idle."""
+
+import argparse
+import json
+import os
+import select
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT: Path = Path(__file__).resolve().parents[1]
+GOAL_MILLISECONDS: int = 50
+IDLE_SECONDS: int = 5
+BIG_TABLE: int = 100_000
+OUTER: str = "FERRY_BENCH_OUTER_NETWORK"
+DEFAULT_ROUTE: str = "default via 10.77.0.2"
+
+# For each kind of change, the commands that take the path away and bring it back.
+CHANGES: dict[str, tuple[str, str]] = {
+    "default route": (f"route delete {DEFAULT_ROUTE}", f"route add {DEFAULT_ROUTE}"),
+    "carrier": ("link set far down", "link set far up"),
+    "link switched off": ("link set near down", f"link set near up\nroute add {DEFAULT_ROUTE}"),
+}
+
+
+@contextmanager
+def running(*command: str) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def read(process: subprocess.Popen[bytes], timeout: float) -> bytes:
+    assert process.stdout
+    return os.read(process.stdout.fileno(), 1 << 16) if select.select([process.stdout], [], [], timeout)[0] else b""
+
+
+def await_report(watcher: subprocess.Popen[bytes], reachable: bool | None) -> None:
+    """Returns at the first line with that verdict, or with None at the first line."""
+    while lines := read(watcher, 10).splitlines():
+        if reachable is None or any(json.loads(line)["reachable"] == reachable for line in lines):
+            return
+    sys.exit("scripts/bench: a change was never reported")
+
+
+def delays(command: list[str], change: tuple[str, str], rounds: int, gives_verdicts: bool) -> list[float]:
+    found: list[float] = []
+    with running(*command) as watcher, running("ip", "-batch", "-") as operator:
+        assert operator.stdin
+        if gives_verdicts:
+            await_report(watcher, True)
+        time.sleep(0.2)
+        for step, reachable in [(change[0], False), (change[1], True)] * rounds:
+            while read(watcher, 0.06):
+                pass
+            start = time.perf_counter()
+            operator.stdin.write(f"{step}\n".encode())
+            await_report(watcher, reachable if gives_verdicts else None)
+            found.append((time.perf_counter() - start) * 1000)
+        time.sleep(0.1)
+    return found
+
+
+def activity(pid: int) -> tuple[int, int]:
+    """Clock ticks of CPU, and how often any thread has been switched out."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    lines = [line for status in Path(f"/proc/{pid}/task").glob("*/status") for line in status.read_text().splitlines()]
+    return int(fields[11]) + int(fields[12]), sum(int(line.split()[1]) for line in lines if "ctxt_switches" in line)
+
+
+def compare(title: str, ferry: list[str], change: tuple[str, str], rounds: int) -> bool:
+    ours = delays(ferry, change, rounds, gives_verdicts=True)
+    floor = delays(["ip", "monitor", "link", "route"], change, rounds, gives_verdicts=False)
+    cells = " | ".join(f"{statistics.median(each):.1f} | {max(each):.1f}" for each in (ours, floor))
+    print(f"| {title} | {cells} |", flush=True)
+    return max(ours) <= GOAL_MILLISECONDS
+
+
+def measure(program: str, rounds: int) -> bool:
+    setup = f"""
+        mount -t sysfs sysfs /sys
+        mount -t tmpfs tmpfs /run
+        echo 1 > /proc/sys/net/ipv6/conf/default/disable_ipv6
+        ip link add name near type veth peer name far
+        ip address add 10.77.0.1/24 dev near
+        for link in lo near far; do ip link set $link up; done
+        ip route add {DEFAULT_ROUTE}
+        until ip link show near | grep -q 'state UP'; do sleep 0.1; done
+    """
+    subprocess.run(["sh", "-ec", setup], check=True, timeout=20)
+    ferry = [program, "net", "--watch", "--json"]
+
+    print("| Change | Ferry, median ms | worst | `ip monitor`, median ms | worst |\n|---|---|---|---|---|")
+    results = [compare(title, ferry, change, rounds) for title, change in CHANGES.items()]
+    routes = (f"route add {11 + (n >> 16)}.{n >> 8 & 255}.{n & 255}.0/24 via 10.77.0.2\n" for n in range(BIG_TABLE))
+    subprocess.run(["ip", "-batch", "-"], input="".join(routes), text=True, check=True)
+    results.append(compare(f"default route, among {BIG_TABLE:,}", ferry, CHANGES["default route"], rounds))
+
+    with running(*ferry) as watcher:
+        await_report(watcher, True)
+        time.sleep(1)
+        before = activity(watcher.pid)
+        time.sleep(IDLE_SECONDS)
+        ticks, wakings = (late - early for early, late in zip(before, activity(watcher.pid), strict=True))
+    print(f"\n- Every change within {GOAL_MILLISECONDS} ms: {'met' if all(results) else 'MISSED'}")
+    print(f"- Idle for {IDLE_SECONDS} s, {ticks} ticks of CPU and {wakings} wake-ups: {'MISSED' if ticks else 'met'}")
+    return all(results) and not ticks
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/bench reachability", description=__doc__)
+    parser.add_argument("--ferry", help="the path of a build to measure, in place of a fresh release build")
+    parser.add_argument("-r", "--rounds", type=int, choices=range(1, 1001), metavar="N", default=10, help="(10)")
+    parser.add_argument("--check", action="store_true", help="fail if Ferry misses a goal")
+    options = parser.parse_args()
+
+    network = os.readlink("/proc/self/ns/net")
+    if os.environ.get(OUTER, network) == network:
+        # Links and routes are changed only in a namespace that ends with this process.
+        program = options.ferry or subprocess.check_output([ROOT / "scripts" / "build"], text=True).strip()
+        os.environ |= {OUTER: network, "PATH": f"{os.environ['PATH']}:/usr/sbin"}
+        os.environ.pop("DBUS_SYSTEM_BUS_ADDRESS", None)
+        again = [sys.executable, "-B", __file__, *sys.argv[1:], "--ferry", program]
+        os.execvp("unshare", ["unshare", "--map-root-user", "--net", "--mount", *again])
+    return 0 if measure(options.ferry, options.rounds) or not options.check else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
