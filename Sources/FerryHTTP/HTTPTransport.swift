@@ -43,12 +43,13 @@ package final class HTTPTransport: FerryTransport {
             body = try await request.load.interruptibly { try await unprepared.prepared() }
         }
         let plan: RequestPlan = try RequestPlan(request: request, body: body, target: target, route: route)
-        return try await route.networkPolicy.waitsForConnectivity ? sendWhenConnected(plan) : send(plan)
+        let mayWait: Bool = route.networkPolicy.waitsForConnectivity && pool.settings.unixSocketPath == nil
+        return try await mayWait ? sendWhenConnected(plan) : send(plan)
     }
 
     private func sendWhenConnected(_ plan: RequestPlan) async throws -> FerryResponse<FerryBody> {
         var wait: ConnectivityWait = ConnectivityWait(
-            policy: plan.route.networkPolicy, monitor: pool.settings.pathMonitor)
+            route: plan.route, monitor: pool.settings.pathMonitor)
         while true {
             do {
                 return try await send(plan)

@@ -50,8 +50,9 @@ func failure(of body: () async throws -> some Any) async -> FerryError.Code? {
         network.set(.offline)
         let session = session(.init(waitsForConnectivity: true))
         var request = FerryRequest(url: server.url())
-        request.timeouts = FerryTimeouts(connect: .milliseconds(200), total: .milliseconds(400))
-        #expect(await failure { try await session.data(for: request) } == .totalTimedOut)
+        request.timeouts = FerryTimeouts(connect: .zero, total: .milliseconds(400))
+        let code = await failure { try await session.data(for: request) }
+        #expect(code == .totalTimedOut)
         try await eventually { network.waiterCount == 0 }
 
         let load = Task { try await session.data(from: server.url()) }
@@ -139,12 +140,15 @@ func failure(of body: () async throws -> some Any) async -> FerryError.Code? {
     }
 
     @Test func anotherTransportRefusesAPolicy() async throws {
+        struct Other: FerryTransport {
+            func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> { throw FixtureError("sent") }
+        }
         let strict = FerryNetworkPolicy(allowsMetered: false)
         var request = FerryRequest(url: server.url())
-        let whole = session(strict) { $0.transport = StubTransport() }
+        let whole = session(strict) { $0.transport = Other() }
         #expect(await failure { try await whole.data(for: request) } == .unsupportedSetting)
         request.networkPolicy = strict
-        let single = session { $0.transport = StubTransport() }
+        let single = session { $0.transport = Other() }
         #expect(await failure { try await single.data(for: request) } == .unsupportedSetting)
     }
 
@@ -156,7 +160,7 @@ func failure(of body: () async throws -> some Any) async -> FerryError.Code? {
         server.on("/down", .reply(status: 503))
         let session = session()
         func check(_ path: String, _ text: String? = nil) async throws -> FerryCaptivePortal? {
-            try await session.captivePortal(checking: server.url(path), expecting: text)
+            try await session.captivePortal(checking: server.url(path), expecting: text, timeout: .seconds(60))
         }
         #expect(try await check("/empty") == nil)
         #expect(try await check("/", "ahoy") == nil)

@@ -30,8 +30,11 @@ final class ForeignTransportLayer: FerryTransport {
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         try request.headers.validate()
-        if request.networkPolicy?.isDefault == false, !(transport is FerryHTTPTransport) {
-            throw FerryError(.unsupportedSetting, "A request's networkPolicy has no effect on \(type(of: transport))")
+        if let policy = request.networkPolicy, !policy.isDefault, !(transport is FerryHTTPTransport) {
+            // What a transport refuses of a session, it refuses of one request.
+            var configuration: FerrySession.Configuration = FerrySession.Configuration()
+            configuration.networkPolicy = policy
+            _ = try ForeignTransportLayer(transport, configuration: configuration)
         }
         var prepared: FerryRequest = request
         if let body = request.body, case .provider = body.storage {

@@ -10,18 +10,25 @@ struct ConnectivityWait {
 
     private let policy: FerryNetworkPolicy
     private let monitor: any FerryPathMonitor
-    private var settledAt: Uptime = Uptime(nanoseconds: 0)
+    private let destination: FerryIPAddress?
+    /// Nil from a change until the first failure after it.
+    private var settledAt: Uptime? = Uptime(nanoseconds: 0)
 
-    init(policy: FerryNetworkPolicy, monitor: (any FerryPathMonitor)?) {
-        (self.policy, self.monitor) = (policy, monitor ?? policy.systemMonitor)
+    init(route: Route, monitor: (any FerryPathMonitor)?) {
+        (self.policy, self.monitor) = (route.networkPolicy, monitor ?? route.networkPolicy.systemMonitor)
+        destination = FerryIPAddress(PathGuard.isThisMachine(route.origin.host) ? "127.0.0.1" : route.origin.host)
     }
 
     /// Returns when another attempt is worth making. Throws `error` if the network is not to blame for it.
     mutating func outlast(_ error: FerryError, of load: LoadControl?) async throws {
-        guard let before = error.attachments[PathSurvey.self], error.code != .networkStateUnavailable else {
+        let found: PathSurvey? = error.attachments[PathSurvey.self]
+        guard found != nil || error.code == .connectTimedOut, error.code != .networkStateUnavailable else {
             throw error
         }
-        let hasChanged: Bool = try await load.interruptibly { [policy, monitor] in
+        let hasChanged: Bool = try await load.interruptibly { [policy, monitor, destination] in
+            // A dial can run out of time before it has looked.
+            let before: PathSurvey =
+                if let found { found } else { try await PathSurvey(of: [destination], by: monitor) }
             // A name server that can be reached has had its say, whether or not the policy likes the path to it.
             let isUsable: Bool =
                 error.code == .hostNotFound ? before.best.isReachable : before.paths.contains { policy.permits($0) }
@@ -32,11 +39,13 @@ struct ConnectivityWait {
             return true
         }
         if hasChanged {
-            settledAt = Uptime.now.after(Self.settlingTime)
+            settledAt = nil
             return
         }
         let isTransient: Bool = error.code == .hostNotFound || error.errno == EHOSTUNREACH || error.errno == ENETUNREACH
-        guard isTransient, Uptime.now < settledAt else { throw error }
+        let deadline: Uptime = settledAt ?? Uptime.now.after(Self.settlingTime)
+        settledAt = deadline
+        guard isTransient, Uptime.now < deadline else { throw error }
         try await load.interruptibly { try await Task.sleep(for: Self.settlingPause) }
     }
 }

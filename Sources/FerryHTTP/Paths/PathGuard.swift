@@ -79,7 +79,7 @@ final class PathGuard {
         }
     }
 
-    private static func isThisMachine(_ host: String) -> Bool {
+    nonisolated static func isThisMachine(_ host: String) -> Bool {
         FerryIPAddress(host)?.isThisMachine ?? (host.split(separator: ".").last == "localhost")
     }
 
