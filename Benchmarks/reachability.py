@@ -67,11 +67,28 @@ def delays(command: list[str], change: tuple[str, str], rounds: int, gives_verdi
     return found
 
 
-def activity(pid: int) -> tuple[int, int]:
-    """Clock ticks of CPU, and how often any thread has been switched out."""
+def ticks(pid: int) -> int:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    lines = [line for status in Path(f"/proc/{pid}/task").glob("*/status") for line in status.read_text().splitlines()]
-    return int(fields[11]) + int(fields[12]), sum(int(line.split()[1]) for line in lines if "ctxt_switches" in line)
+    return int(fields[11]) + int(fields[12])
+
+
+def switches(pid: int) -> dict[Path, int]:
+    """How often each thread has been switched out. Spare threads end by themselves, so a total could fall."""
+    return {
+        status: sum(int(line.split()[1]) for line in status.read_text().splitlines() if "ctxt_switches" in line)
+        for status in Path(f"/proc/{pid}/task").glob("*/status")
+    }
+
+
+def idle_cost(ferry: list[str]) -> tuple[int, int]:
+    """Clock ticks of CPU, and wake-ups."""
+    with running(*ferry) as watcher:
+        await_report(watcher, None)
+        time.sleep(1)
+        start, before = ticks(watcher.pid), switches(watcher.pid)
+        time.sleep(IDLE_SECONDS)
+        wakings = sum(count - before.get(thread, 0) for thread, count in switches(watcher.pid).items())
+        return ticks(watcher.pid) - start, wakings
 
 
 def compare(title: str, ferry: list[str], change: tuple[str, str], rounds: int) -> bool:
@@ -102,15 +119,10 @@ def measure(program: str, rounds: int) -> bool:
     subprocess.run(["ip", "-batch", "-"], input="".join(routes), text=True, check=True)
     results.append(compare(f"default route, among {BIG_TABLE:,}", ferry, CHANGES["default route"], rounds))
 
-    with running(*ferry) as watcher:
-        await_report(watcher, True)
-        time.sleep(1)
-        before = activity(watcher.pid)
-        time.sleep(IDLE_SECONDS)
-        ticks, wakings = (late - early for early, late in zip(before, activity(watcher.pid), strict=True))
+    cpu, wakings = idle_cost(ferry)
     print(f"\n- Every change within {GOAL_MILLISECONDS} ms: {'met' if all(results) else 'MISSED'}")
-    print(f"- Idle for {IDLE_SECONDS} s, {ticks} ticks of CPU and {wakings} wake-ups: {'MISSED' if ticks else 'met'}")
-    return all(results) and not ticks
+    print(f"- Idle for {IDLE_SECONDS} s, {cpu} ticks of CPU and {wakings} wake-ups: {'MISSED' if cpu else 'met'}")
+    return all(results) and not cpu
 
 
 def main() -> int:
