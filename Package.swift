@@ -33,6 +33,7 @@ let package = Package(
         .library(name: "Ferry", targets: ["Ferry"]),
         .library(name: "FerryBytes", targets: ["FerryBytes"]),
         .library(name: "FerryCore", targets: ["FerryCore"]),
+        .library(name: "FerryFTP", targets: ["FerryFTP"]),
         .library(name: "FerryJSON", targets: ["FerryJSON"]),
         .library(name: "FerryPropertyList", targets: ["FerryPropertyList"]),
         .library(name: "FerryReachability", targets: ["FerryReachability"]),
@@ -56,6 +57,7 @@ let package = Package(
             ]),
         module("FerryBytes"),
         module("FerryCore"),
+        module("FerryFTP", ["FerryCore", "CCurl"]),
         module("FerryHTTP", ["FerryCore", "FerryReachability", "FerrySockets", "CNghttp2"]),
         module("FerryJSON", ["FerryBytes"]),
         module("FerryPropertyList", ["FerryBytes", "FerryJSON"]),
@@ -68,7 +70,8 @@ let package = Package(
         module("FerryURLSession", ["Ferry"]),
 
         .executableTarget(
-            name: "FerryCLI", dependencies: ["Ferry", "FerryJSON", "FerryPropertyList", "FerrySockets", "FerryXML"],
+            name: "FerryCLI",
+            dependencies: ["Ferry", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerrySockets", "FerryXML"],
             swiftSettings: settings),
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
         client("FerryBench", in: "Benchmarks", ["Ferry"]),
@@ -79,6 +82,8 @@ let package = Package(
         client("Forecast", in: "Examples", ["Ferry", "FerryJSON", "FerryXML"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
+        // Without pkgConfig, which would link it: FerryFTP opens libcurl at first use.
+        .systemLibrary(name: "CCurl", path: "Sources/System/CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
         library("CIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),
         library("CLibXML2", pkgConfig: "libxml-2.0", apt: "libxml2-dev"),
         .systemLibrary(name: "CLinux", path: "Sources/System/CLinux"),
@@ -102,6 +107,7 @@ let package = Package(
         tests("FerryCoreTests", ["FerryCore"]),
         tests("FerryLoadingTests", ["Ferry", "FerryTesting"]),
         tests("FerryDownloadTests", ["Ferry", "FerryTesting"]),
+        tests("FerryFTPTests", ["Ferry", "FerryCLI", "FerryCore", "FerryFTP"]),
         tests("FerryJSONTests", ["FerryJSON"]),
         tests("FerryPropertyListTests", ["FerryPropertyList"]),
         tests("FerryReachabilityTests", ["FerryReachability", "FerrySockets"]),

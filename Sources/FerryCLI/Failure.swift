@@ -9,13 +9,22 @@ struct Failure: Error {
         case badURL = 3
         case hostNotFound = 6
         case cannotConnect = 7
+        case unexpectedReply = 8
+        case remoteAccessDenied = 9
         case cutShort = 18
         case httpStatus = 22
         case cannotWrite = 23
+        case uploadFailed = 25
         case timedOut = 28
+        case cannotResume = 36
         case tooManyRedirects = 47
         case certificate = 60
         case badEncoding = 61
+        case tlsUnavailable = 64
+        case loginDenied = 67
+        case remoteDiskFull = 70
+        case remoteFileNotFound = 78
+        case ssh = 79
         case pin = 90
         /// What a shell reports for any program whose reader has gone.
         case closedPipe = 141

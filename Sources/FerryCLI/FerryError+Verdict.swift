@@ -1,4 +1,5 @@
 import Ferry
+import FerryFTP
 
 extension FerryError {
     /// The exit status for this error, and what the user can try.
@@ -17,6 +18,8 @@ extension FerryError {
         case .connectTimedOut: (.timedOut, "Check the address, or raise --connect-timeout")
         case .idleTimedOut: (.timedOut, "Try again, or raise --idle-timeout")
         case .totalTimedOut: (.timedOut, "Try again, or raise --max-time")
+        case .tlsFailed where url?.scheme == "ftps":
+            (.other, "If the server starts without TLS, use ftp:// and --ssl-reqd")
         case .tlsFailed: (.other, "Check that this port speaks HTTPS")
         case .certificateUntrusted: (.certificate, "If you trust its issuer, name that with --cacert")
         case .certificateExpired, .certificateNotYetValid:
@@ -46,6 +49,18 @@ extension FerryError {
         case .unexpectedMediaType: (.other, "If that is a sign-in page, give a credential or cookies")
         case .diskFull: (.cannotWrite, "Free some space, or write somewhere else")
         case .systemLimitReached: (.other, "Check the limits that 'ulimit -a' shows")
+        case .loginDenied: (.loginDenied, "Give the right credential with -u, --netrc or --key")
+        case .tlsUnavailable: (.tlsUnavailable, "Check whether the server offers ftps:// or sftp://")
+        case .hostKeyUnknown:
+            (.certificate, "Connect once with ssh to check and record its key, or give --hostpubsha256")
+        case .hostKeyMismatch: (.certificate, "Ask the server's owner whether its key has changed")
+        case .remoteFileNotFound: (.remoteFileNotFound, "Check the path; a folder's ends in /")
+        case .remoteAccessDenied: (.remoteAccessDenied, "Check the path and its permissions")
+        case .remoteDiskFull: (.remoteDiskFull, "Free some space on the server")
+        case .uploadFailed: (.uploadFailed, "Check that this user may write there")
+        case .cannotResume: (.cannotResume, "Send it whole, without --resume-upload")
+        case .unexpectedReply: (.unexpectedReply, "Check that this port speaks FTP, and the URL's scheme")
+        case .sshFailed: (.ssh, "Check that this port speaks SSH, and that a folder's path ends in /")
         default: (.other, nil)
         }
     }

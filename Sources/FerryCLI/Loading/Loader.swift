@@ -31,6 +31,7 @@ struct Loader: Sendable {
         TrustOptions.self,
         ProxyOptions.self,
         NetworkOptions.self,
+        FTPOptions.self,
         CacheOptions.self,
         CookieOptions.self,
         RetryOptions.self,
@@ -41,7 +42,7 @@ struct Loader: Sendable {
     /// The few that a command which reads a ``Source`` offers.
     static let sourceOptions: [any LoadOptions.Type] = [
         RequestOptions.self, RedirectOptions.self, ConnectionOptions.self, SignInOptions.self, TrustOptions.self,
-        ProxyOptions.self,
+        ProxyOptions.self, FTPOptions.self,
     ]
     static var sourceFlags: [FlagGroup] { sourceOptions.map { $0.flags } }
 

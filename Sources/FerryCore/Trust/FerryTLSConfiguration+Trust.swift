@@ -38,13 +38,19 @@ extension FerryTLSConfiguration {
         }
     }
 
-    private func checkPins(_ trust: FerryServerTrust) throws(FerryError) {
+    /// The pins of the narrowest entry that matches; nil if the host is not pinned.
+    package func pins(for host: String) -> [FerryPublicKeyPin]? {
         let matches: [(closeness: Int, pins: [FerryPublicKeyPin])] = pins.compactMap { pattern, pins in
-            HostPattern(pattern).closeness(to: trust.host).map { ($0, pins) }
+            HostPattern(pattern).closeness(to: host).map { ($0, pins) }
         }
-        guard let best = matches.map(\.closeness).max() else { return }
+        guard let best = matches.map(\.closeness).max() else { return nil }
+        return matches.filter { $0.closeness == best }.flatMap(\.pins)
+    }
+
+    private func checkPins(_ trust: FerryServerTrust) throws(FerryError) {
+        guard let pins = pins(for: trust.host) else { return }
         // Anyone can send an issuer's certificate. Only verification shows that it stands behind the server's.
-        let isMet: Bool = matches.filter { $0.closeness == best }.flatMap(\.pins).contains { pin in
+        let isMet: Bool = pins.contains { pin in
             trust.chain.prefix(pin.matchesIssuers && trust.failure == nil ? .max : 1)
                 .contains { $0.pin.sha256 == pin.sha256 }
         }

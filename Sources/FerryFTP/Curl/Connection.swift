@@ -1,0 +1,73 @@
+internal import CCurl
+import FerryCore
+import Glibc
+import Synchronization
+
+/// One signed-in connection: a handle of libcurl's that serves one server and credential.
+///
+/// Parts of libcurl's FTP and SSH block even in its multi interface, where one slow server would hold up all. So each
+/// transfer has a thread, and is stopped by shutting its sockets down.
+///
+/// Unchecked: the pool lends it to one thread at a time, and only `sever` is called from others.
+final class Connection: @unchecked Sendable {
+    /// Threads are made as they are needed. The pool of connections is what limits them.
+    static let threads: BlockingPool = BlockingPool(maximumThreads: .max)
+
+    private var handle: CurlHandle?
+    /// Our own duplicates, by libcurl's descriptor. libcurl closes some sockets without a word, and their numbers may
+    /// then be anyone's.
+    private let sockets: Mutex<[Int32: Int32]> = Mutex([:])
+
+    /// The handle, ready for a transfer's options. It may block.
+    func prepare() throws -> CurlHandle {
+        let handle: CurlHandle = try self.handle ?? CurlHandle()
+        self.handle = handle
+        let open: curl_opensocket_callback = { context, _, address in
+            guard let context, let address = address?.pointee else { return -1 }
+            return Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().openSocket(for: address)
+        }
+        let close: curl_closesocket_callback = { context, socket in
+            if let context { Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().note(nil, for: socket) }
+            return Glibc.close(socket)
+        }
+        try handle.set(CURLOPT_OPENSOCKETFUNCTION, callback: open)
+        try handle.set(CURLOPT_CLOSESOCKETFUNCTION, callback: close)
+        for option in [CURLOPT_OPENSOCKETDATA, CURLOPT_CLOSESOCKETDATA] {
+            try handle.set(option, address: Unmanaged.passUnretained(self).toOpaque())
+        }
+        return handle
+    }
+
+    /// Ends whatever libcurl is waiting for.
+    func sever() { shutDown(SHUT_RDWR) }
+
+    /// Says goodbye without waiting for the answer. It may block.
+    func close() {
+        shutDown(SHUT_RD)
+        if let handle = handle.take() { handle.library.cleanUp(handle.pointer) }
+        for socket in sockets.withLock({ Array($0.keys) }) { note(nil, for: socket) }
+    }
+
+    private func shutDown(_ how: Int) {
+        sockets.withLock { for duplicate in $0.values { shutdown(duplicate, Int32(how)) } }
+    }
+
+    private func openSocket(for address: curl_sockaddr) -> Int32 {
+        let socket: Int32 = socket(address.family, address.socktype | Int32(SOCK_CLOEXEC.rawValue), address.protocol)
+        guard socket >= 0 else { return -1 }
+        let duplicate: Int32 = fcntl(socket, F_DUPFD_CLOEXEC, 0)
+        guard duplicate >= 0 else {
+            Glibc.close(socket)
+            return -1
+        }
+        note(duplicate, for: socket)
+        return socket
+    }
+
+    private func note(_ duplicate: Int32?, for socket: Int32) {
+        sockets.withLock { sockets in
+            if let earlier = sockets[socket] { Glibc.close(earlier) }
+            sockets[socket] = duplicate
+        }
+    }
+}

@@ -1,0 +1,51 @@
+internal import CCurl
+import FerryCore
+
+extension CurlHandle {
+    /// Sets all that `job` asks for. It may read files.
+    func configure(for job: Job) throws {
+        let route: Route = job.route
+        try set(CURLOPT_URL, text: route.url(asFolder: job.action.isListing))
+        try set(CURLOPT_NOSIGNAL, 1)
+        // The control connection is silent during a transfer, and routers forget silent connections.
+        try set(CURLOPT_TCP_KEEPALIVE, 1)
+        try set(CURLOPT_BUFFERSIZE, 256 << 10)
+        // The transfer and the pool keep the time themselves, so libcurl's own limits are moved out of their way.
+        for limit in [CURLOPT_CONNECTTIMEOUT, CURLOPT_SERVER_RESPONSE_TIMEOUT, CURLOPT_MAXAGE_CONN] {
+            try set(limit, 2_000_000)
+        }
+        // The data connection goes to the control connection's host, whatever a passive reply names.
+        try set(CURLOPT_FTP_SKIP_PASV_IP, 1)
+        try set(CURLOPT_FTP_FILEMETHOD, Int(CURLFTPMETHOD_SINGLECWD.rawValue))
+
+        // Empty texts keep libcurl from reading the environment, which the session has done.
+        try set(CURLOPT_PROXY, text: route.proxy?.description ?? "")
+        try set(CURLOPT_NOPROXY, text: "")
+        try set(CURLOPT_HTTPPROXYTUNNEL, route.proxy?.isSOCKS == false ? 1 : 0)
+        if let credential = route.proxy?.credential {
+            try set(CURLOPT_PROXYUSERNAME, text: credential.user)
+            try set(CURLOPT_PROXYPASSWORD, text: credential.secret)
+        }
+
+        if let credential = job.credential {
+            try set(CURLOPT_USERNAME, text: credential.user)
+            try set(CURLOPT_PASSWORD, text: credential.secret)
+        }
+        if let tls = route.tls { try configure(tls, for: route.origin.host) }
+        if route.isSSH { try configureSSH(route.options, credential: job.credential) }
+
+        switch job.action {
+        case .inspect:
+            try set(CURLOPT_NOBODY, 1)
+            try set(CURLOPT_FILETIME, 1)
+        case .read(let start, _):
+            try set(CURLOPT_RESUME_FROM_LARGE, offset: start)
+            try set(CURLOPT_FILETIME, 1)
+        case .list(let command): try set(CURLOPT_CUSTOMREQUEST, text: command)
+        case .write(let length, let appends):
+            try set(CURLOPT_UPLOAD, 1)
+            try set(CURLOPT_APPEND, appends ? 1 : 0)
+            try set(CURLOPT_INFILESIZE_LARGE, offset: length ?? -1)
+        }
+    }
+}

@@ -1,0 +1,44 @@
+internal import CCurl
+import FerryCore
+import Glibc
+
+/// libcurl, opened at first use: linking it would add its thirty libraries to the start of every program.
+///
+/// Unchecked: the pointers are those of functions, and the library is never closed.
+struct CurlLibrary: @unchecked Sendable {
+    /// Blocks at its first use.
+    static let shared: Result<CurlLibrary, FerryError> = Result { () throws(FerryError) in
+        try CurlLibrary(named: "libcurl.so.4")
+    }
+
+    let makeHandle: @convention(c) () -> UnsafeMutableRawPointer?
+    let perform: @convention(c) (UnsafeMutableRawPointer) -> CURLcode
+    let reset: @convention(c) (UnsafeMutableRawPointer) -> Void
+    let cleanUp: @convention(c) (UnsafeMutableRawPointer) -> Void
+    let describe: @convention(c) (CURLcode) -> UnsafePointer<CChar>
+    let setOption: UnsafeMutableRawPointer
+    let getInfo: UnsafeMutableRawPointer
+
+    init(named name: String) throws(FerryError) {
+        func failure() -> FerryError {
+            let reason: String = dlerror().map { String(cString: $0) } ?? name
+            return FerryError(.libraryUnavailable, "FTP and SFTP need libcurl (the package libcurl4): \(reason)")
+        }
+        guard let library = dlopen(name, RTLD_NOW | RTLD_LOCAL) else { throw failure() }
+        func find<Function>(_ symbol: String) throws(FerryError) -> Function {
+            guard let address = dlsym(library, symbol) else { throw failure() }
+            return unsafeBitCast(address, to: Function.self)
+        }
+        makeHandle = try find("curl_easy_init")
+        perform = try find("curl_easy_perform")
+        reset = try find("curl_easy_reset")
+        cleanUp = try find("curl_easy_cleanup")
+        describe = try find("curl_easy_strerror")
+        setOption = try find("curl_easy_setopt")
+        getInfo = try find("curl_easy_getinfo")
+        let start: @convention(c) (Int) -> CURLcode = try find("curl_global_init")
+        guard start(Int(CURL_GLOBAL_SSL)) == CURLE_OK else {
+            throw FerryError(.libraryUnavailable, "libcurl could not start")
+        }
+    }
+}

@@ -1,0 +1,80 @@
+import FerryCore
+import FoundationEssentials
+
+/// Loads `ftp:`, `ftps:` and `sftp:` URLs, through the system's libcurl.
+///
+/// ```swift
+/// var configuration = FerrySession.Configuration()
+/// configuration.schemes.register(FerryFTPTransport())
+/// let session = FerrySession(configuration: configuration)
+/// try await session.download(from: url, to: file)
+/// ```
+///
+/// GET reads a file, or lists a folder if the URL ends in a slash. HEAD gives a file's size and date, and PUT stores
+/// one. What the server refuses is thrown, with a code such as `remoteFileNotFound`; it is never a status.
+public struct FerryFTPTransport: FerryTransport {
+    /// What only these schemes need. All else comes from the session's configuration.
+    public struct Options: Sendable {
+        /// Whether `ftp:` URLs must change to TLS (RFC 4217) before signing in, for commands and data alike.
+        public var requiresTLS: Bool = false
+
+        /// How an `sftp:` server is recognised.
+        public var hostKeys: FerrySSHHostKeys = .knownHosts()
+
+        /// The key to sign in to `sftp:` servers with. If nil, the first of `id_ed25519`, `id_ecdsa` and `id_rsa` that
+        /// is in `~/.ssh`.
+        public var privateKey: FerrySSHKey?
+
+        /// Makes the default options.
+        public init() {}
+    }
+
+    /// The engine's settings that are honoured, or concern HTTP alone, or are judged for each request.
+    private static let knownSettings: Set<String> = [
+        "maximumConnectionsPerHost", "idleConnectionLifetime", "tls", "proxies", "proxyTLS", "maximumHeaderBytes",
+        "httpVersions",
+    ]
+
+    private let options: Options
+    private let settings: ConnectionSettings
+    private let pool: ConnectionPool
+
+    /// Makes a transport. libcurl is not opened until the first request.
+    public init(options: Options = Options()) { self.init(options: options, settings: ConnectionSettings()) }
+
+    private init(options: Options, settings: ConnectionSettings) {
+        (self.options, self.settings) = (options, settings)
+        pool = ConnectionPool(limit: settings.maximumConnectionsPerHost, lifetime: settings.idleConnectionLifetime)
+    }
+
+    /// Carries out `request`.
+    public func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        var client: Client = Client(
+            request: request, route: try Route(request, options: options, settings: settings), pool: pool)
+        switch request.method {
+        case .get where request.body == nil: return try await client.get()
+        case .head where request.body == nil: return try await client.head()
+        case .put: return try await client.put()
+        default:
+            throw FerryError(
+                .invalidRequest,
+                "FTP and SFTP take PUT, or GET or HEAD without a body, not this \(request.method.rawValue.quoted)")
+        }
+    }
+}
+
+extension FerryFTPTransport: ConnectingTransport {
+    package func configured(by settings: ConnectionSettings) throws(FerryError) -> any FerryTransport {
+        if let name = settings.changedNames.first(where: { !Self.knownSettings.contains($0) }) {
+            throw .unsupported(name)
+        }
+        return Self(options: options, settings: settings)
+    }
+}
+
+extension [String: any FerryTransport] {
+    /// Has `transport` load `ftp:`, `ftps:` and `sftp:` URLs.
+    public mutating func register(_ transport: FerryFTPTransport) {
+        for scheme in Route.schemes { self[scheme] = transport }
+    }
+}

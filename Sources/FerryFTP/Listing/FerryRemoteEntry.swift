@@ -1,0 +1,71 @@
+import FerryCore
+import FoundationEssentials
+
+/// A file, folder or link in the listing of an FTP or SFTP folder.
+///
+/// ```swift
+/// for entry in try await session.data(for: .listing(of: folder)).remoteEntries() where entry.kind == .file {
+///     try await session.download(for: FerryRequest(url: entry.url), into: destination)
+/// }
+/// ```
+public struct FerryRemoteEntry: Hashable, Sendable {
+    /// What an entry is.
+    public struct Kind: Hashable, Sendable, CustomStringConvertible {
+        /// The kind's name.
+        public let description: String
+
+        /// A regular file.
+        public static let file: Self = Self(description: "file")
+        /// A folder.
+        public static let directory: Self = Self(description: "directory")
+        /// A symbolic link.
+        public static let symbolicLink: Self = Self(description: "symbolicLink")
+        /// Anything else, such as a device or a pipe.
+        public static let other: Self = Self(description: "other")
+    }
+
+    /// The name, read as UTF-8. It is never `.` or `..` and holds no slash, but it is the server's text: clean it
+    /// before it reaches a terminal.
+    public let name: String
+
+    /// Where to load it from, which is right even for a name that is not UTF-8. A folder's ends in a slash.
+    public let url: URL
+
+    /// What it is.
+    public let kind: Kind
+
+    /// The size in bytes, where the listing gives one.
+    public let size: Int64?
+
+    /// When it last changed. Only MLSD is exact: other listings give the server's local time, which is read as UTC.
+    public let modificationDate: Date?
+
+    /// The Unix permission bits, where the listing gives them.
+    public let permissions: Int?
+
+    /// What a link points to, where the listing says.
+    public let linkTarget: String?
+}
+
+extension FerryRequest {
+    private struct WantsEntries {}
+
+    /// A request for the entries of an FTP or SFTP folder, in the most exact form that the server has.
+    public static func listing(of folder: URL) -> FerryRequest {
+        var request: FerryRequest = FerryRequest(url: folder)
+        request.attachments[WantsEntries.self] = WantsEntries()
+        return request
+    }
+
+    var wantsEntries: Bool { attachments[WantsEntries.self] != nil }
+}
+
+extension FerryResponse<Data> {
+    /// Reads the listing of an FTP or SFTP folder, in the server's order.
+    ///
+    /// - Throws: `decodingFailed` for a line in no known form, so that no entry goes missing unnoticed.
+    public func remoteEntries() throws -> [FerryRemoteEntry] {
+        let isFacts: Bool = headers["content-type"] == ListingParser.factsMediaType
+        return try ListingParser(folder: url, now: Date()).entries(in: body, areFacts: isFacts)
+    }
+}

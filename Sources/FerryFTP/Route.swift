@@ -1,0 +1,67 @@
+import FerryCore
+import FoundationEssentials
+
+/// Where a request goes and how it is secured, checked before anything is sent.
+struct Route: Sendable {
+    static let schemes: [String] = ["ftp", "ftps", "sftp"]
+
+    let origin: Origin
+    /// Percent-encoded, with nothing left in it that libcurl would give a meaning to.
+    let path: String
+    let proxy: FerryProxy?
+    /// Nil where TLS is not used.
+    let tls: FerryTLSConfiguration?
+    let options: FerryFTPTransport.Options
+
+    init(_ request: FerryRequest, options: FerryFTPTransport.Options, settings: ConnectionSettings) throws {
+        let target: RequestTarget = try request.target ?? RequestTarget(url: request.url) { $0 }
+        guard Self.schemes.contains(target.origin.scheme) else {
+            throw FerryError(.unsupportedScheme, "The scheme \(target.origin.scheme.quoted) is not ftp, ftps or sftp")
+        }
+        (origin, self.options) = (target.origin, options)
+        path = try Self.path(of: target)
+        proxy = try request.proxy()
+        tls = origin.scheme == "ftps" || (origin.scheme == "ftp" && options.requiresTLS) ? settings.tls : nil
+
+        try tls?.validateHosts()
+        if tls?.trustHandler != nil { throw FerryError.unsupported("tls.trustHandler") }
+        if proxy?.origin.scheme == "https", settings.changedNames.contains("proxyTLS") {
+            throw FerryError.unsupported("proxyTLS")
+        }
+        try proxy?.credential?.checkIsOneLine()
+    }
+
+    var isSSH: Bool { origin.scheme == "sftp" }
+    var isFolder: Bool { path.hasSuffix("/") }
+
+    func url(asFolder: Bool) -> String {
+        let host: String = origin.host.contains(":") ? "[\(origin.host.replacing("%", with: "%25"))]" : origin.host
+        return "\(origin.scheme)://\(host):\(origin.port)\(path)\(asFolder && !isFolder ? "/" : "")"
+    }
+
+    private static func path(of target: RequestTarget) throws(FerryError) -> String {
+        var path: Substring = target.path
+        guard path.endIndex == target.pathAndQuery.endIndex else {
+            throw FerryError(.invalidURL, "An FTP or SFTP URL has no query; write a name's question mark as %3F")
+        }
+        guard !URL.percentDecoded(path.utf8).contains(where: { $0 < 0x20 }) else {
+            throw FerryError(.invalidURL, "The URL's path holds a line break or other control character")
+        }
+        // RFC 1738 3.2.2.
+        if target.origin.scheme != "sftp", path.dropLast().hasSuffix(";type=") {
+            guard path.last?.lowercased() == "i" else {
+                throw FerryError(.invalidURL, "Transfers are always binary; take \(path.suffix(7)) off the URL")
+            }
+            path = path.dropLast(7)
+        }
+        return String(path.replacing(";", with: "%3B"))
+    }
+}
+
+extension FerryCredential {
+    /// A line break would end the command that carries it and start another; a NUL would cut it short.
+    func checkIsOneLine() throws(FerryError) {
+        guard ((user ?? "") + secret).utf8.contains(where: { $0 == 0 || $0 == 0x0A || $0 == 0x0D }) else { return }
+        throw FerryError(.invalidRequest, "The user or password holds a line break or a NUL")
+    }
+}

@@ -1,0 +1,24 @@
+import FerryCore
+
+/// One thing to do on a server. A request may take several.
+struct Job: Sendable {
+    enum Action {
+        case inspect
+        /// To the end of the file, unless there is a count.
+        case read(from: Int64, count: Int64?)
+        /// With LIST, unless there is a command.
+        case list(command: String?)
+        case write(length: Int64?, appends: Bool)
+
+        var isListing: Bool { if case .list = self { true } else { false } }
+        var isWrite: Bool { if case .write = self { true } else { false } }
+        var count: Int64? { if case .read(_, let count) = self { count } else { nil } }
+    }
+
+    let action: Action
+    let route: Route
+    /// Nil for FTP's anonymous user, or for SFTP as the local user.
+    let credential: FerryCredential?
+
+    var key: ConnectionPool.Key { .init(origin: route.origin, credential: credential, proxy: route.proxy) }
+}

@@ -1,0 +1,24 @@
+#include <curl/curl.h>
+
+// Swift cannot call a variadic function. `function` is curl_easy_setopt or curl_easy_getinfo, as dlsym found it.
+
+static inline CURLcode ferry_curl_set_long(void *function, CURL *handle, CURLoption option, long value) {
+    return ((CURLcode (*)(CURL *, CURLoption, ...))function)(handle, option, value);
+}
+
+static inline CURLcode ferry_curl_set_offset(void *function, CURL *handle, CURLoption option, int64_t value) {
+    return ((CURLcode (*)(CURL *, CURLoption, ...))function)(handle, option, (curl_off_t)value);
+}
+
+static inline CURLcode ferry_curl_set_pointer(void *function, CURL *handle, CURLoption option, const void *value) {
+    return ((CURLcode (*)(CURL *, CURLoption, ...))function)(handle, option, value);
+}
+
+// For a CURLINFO_LONG or a CURLINFO_OFF_T. Gives -1 where the value is not known.
+static inline int64_t ferry_curl_get_number(void *function, CURL *handle, CURLINFO info) {
+    CURLcode (*get)(CURL *, CURLINFO, ...) = (CURLcode (*)(CURL *, CURLINFO, ...))function;
+    long number = -1;
+    curl_off_t offset = -1;
+    if ((info & CURLINFO_TYPEMASK) == CURLINFO_LONG) return get(handle, info, &number) ? -1 : number;
+    return get(handle, info, &offset) ? -1 : offset;
+}

@@ -1,0 +1,49 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct CommandTests {
+    func ferry(_ arguments: String..., home: TemporaryDirectory? = nil) async throws -> ProcessResult {
+        try await ChildProcess.run(
+            TestProcess.builtProduct("ferry").path, arguments, environment: home.map { ["HOME": $0.path] } ?? [:])
+    }
+
+    @Test func getsAndUploadsWithTLS() async throws {
+        let (server, folder) = (try await Server.pyftpdlib(certificate: .good), try TemporaryDirectory())
+        let (ca, file) = (try await TestPKI.shared.ca.path, try folder.write("note", "Ahoy").path)
+        try await ferry("get", "--ssl-reqd", "--cacert", ca, "-u", "alice:wonder", "-T", file, server.base).checked()
+        #expect(try await ferry("get", "--ssl-reqd", "--cacert", ca, server.base + "note").output == "Ahoy")
+        #expect(try await ferry("get", "--ssl-reqd", server.base + "note").status == 60)
+        withExtendedLifetime((server, folder)) {}
+    }
+
+    @Test func exitsAsCurlDoes() async throws {
+        let (server, short) = (try await Server.pyftpdlib(), try await Server.scripted("short"))
+        let cases = [
+            (78, server.base + "missing", "-s"), (9, server.base + "missing/", "-s"), (67, server.base, "-ualice:no"),
+            (64, server.base, "--ssl-reqd"), (18, short.base + "file", "-s"),
+            (25, server.base + "folder", "-T/dev/null"),
+        ]
+        try server.put("folder/file", Data())
+        for (status, url, flag) in cases {
+            let (ours, theirs) = (try await ferry("get", flag, url), try await ChildProcess.run("curl", [flag, url]))
+            #expect(ours.status == status && theirs.status == status, "\(ours) \(theirs)")
+        }
+        withExtendedLifetime((server, short)) {}
+    }
+
+    @Test func sftpUsesTheUsersKeyAndKnownHosts() async throws {
+        let (server, stranger) = (try await Server.start(.sshd), try TemporaryDirectory())
+        try server.put("file", Data("Ahoy".utf8))
+        let (url, key) = (server.base + "file", try #require(server.home).file(".ssh/id_ed25519").path)
+        #expect(try await ferry("get", url, home: server.home).output == "Ahoy")
+        #expect(try await ferry("get", "--key", key, url, home: stranger).status == 60)
+        #expect(try await ferry("get", "-k", "--key", key, url, home: stranger).output == "Ahoy")
+        withExtendedLifetime(server) {}
+    }
+
+    @Test func libcurlIsNotLinked() async throws {
+        let libraries = try await ChildProcess.run("ldd", [TestProcess.builtProduct("ferry").path]).output
+        #expect(libraries.contains("libssl") && !libraries.contains("libcurl"))
+    }
+}

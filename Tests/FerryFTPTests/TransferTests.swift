@@ -1,0 +1,150 @@
+import Ferry
+import FerryFTP
+import Foundation
+import Synchronization
+import TestSupport
+import Testing
+
+/// Breaks the first response's body after its first chunk, and notes the statuses.
+private final class Breaker: FerryMiddleware {
+    let statuses = Mutex<[Int]>([])
+
+    func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
+        var response = try await next.send(request)
+        let isFirst = statuses.withLock { [code = response.status.code] in
+            $0.append(code)
+            return $0.count == 1
+        }
+        guard isFirst else { return response }
+        let (stream, continuation) = AsyncThrowingStream.makeStream(of: Data.self)
+        var chunks = response.body.makeAsyncIterator()
+        continuation.yield(try await chunks.next() ?? Data())
+        continuation.finish(throwing: FerryError(.truncatedBody, "Broken by the test"))
+        response.body = .stream(stream, length: response.body.length)
+        return response
+    }
+}
+
+@Suite struct TransferTests {
+    let content = sample(3_000_000)
+
+    @Test(arguments: Server.Kind.allCases)
+    func readsListsAndStores(kind: Server.Kind) async throws {
+        let server = try await Server.start(kind)
+        let session = try await server.session()
+        try server.put("sub/a b;é.bin", content)
+        try server.put("empty", Data())
+        let url = try server.url("sub/a%20b;%C3%A9.bin")
+
+        let response = try await session.data(from: url)
+        #expect(response.body == content)
+        #expect(response.headers["last-modified"] == "Tue, 14 Nov 2023 22:13:20 GMT")
+        #expect(try await session.data(from: server.url("empty")).body.isEmpty)
+        let head = try await session.data(for: FerryRequest(url: url, method: .head))
+        #expect(head.headers["content-length"] == "3000000" && head.body.isEmpty)
+        await expectFailure(.remoteFileNotFound) { try await session.data(from: server.url("missing")) }
+        await expectFailure(kind == .sshd ? .remoteFileNotFound : .remoteAccessDenied) {
+            try await session.data(for: .listing(of: server.url("missing")))
+        }
+
+        for (field, range) in [("5-9", 5..<10), ("2999990-", 2_999_990..<3_000_000), ("-3", 2_999_997..<3_000_000)] {
+            let part = try await session.data(for: FerryRequest(url: url, headers: ["Range": "bytes=\(field)"]))
+            #expect(part.status == 206 && part.body == content[range], "\(field)")
+        }
+        #expect(try await session.data(for: FerryRequest(url: url, headers: ["Range": "bytes=3000000-"])).status == 416)
+
+        let top = try await session.data(for: .listing(of: server.url(""))).remoteEntries().sorted { $0.name < $1.name }
+        #expect(top.map(\.name) == ["empty", "sub"] && top.map(\.kind) == [.file, .directory])
+        let entry = try #require(try await session.data(for: .listing(of: server.url("sub"))).remoteEntries().first)
+        #expect(entry.name == "a b;é.bin" && entry.size == 3_000_000)
+        #expect(try await session.data(from: entry.url).body == content)
+        if kind == .pyftpdlib { #expect(entry.modificationDate?.timeIntervalSince1970 == 1_700_000_000) }
+
+        let stream = FerryBody.stream(Pieces([content.prefix(7), content.dropFirst(7)]))
+        for (index, body) in [.data(content), .file(server.root.file("sub/a b;é.bin")), stream].enumerated() {
+            let task = session.dataTask(for: FerryRequest(url: try server.url("up\(index)"), method: .put, body: body))
+            task.resume()
+            #expect(try await task.value.status == 201)
+            #expect(try server.root.read("up\(index)") == content)
+            #expect(task.progress.bytesSent == 3_000_000)
+        }
+        _ = try await session.data(for: FerryRequest(url: server.url("up0"), method: .put))
+        #expect(try server.root.read("up0").isEmpty)
+    }
+
+    @Test(arguments: [Server.Kind.pyftpdlib, .vsftpdImplicit, .sshd])
+    func resumesUploadsOnlyOntoTheirOwnStart(kind: Server.Kind) async throws {
+        let server = try await Server.start(kind)
+        let session = try await server.session()
+        var request = FerryRequest(url: try server.url(), method: .put, body: .data(content))
+        request.resumesUpload = true
+        _ = try await session.data(for: request)
+        #expect(try server.root.read("file") == content)
+        for count in [1_000_000, content.count] {
+            // A first byte that differs shows that the start was not sent again.
+            try server.put("file", [~content[0]] + content[1..<count])
+            _ = try await session.data(for: request)
+            #expect(try server.root.read("file") == [~content[0]] + content[1...])
+        }
+        for other in [sample(500, seed: 2), content + [0]] {
+            try server.put("file", other)
+            await expectFailure(.cannotResume) { try await session.data(for: request) }
+            #expect(try server.root.read("file") == other)
+        }
+    }
+
+    @Test(arguments: [Server.Kind.vsftpd, .sshd], [false, true])
+    func resumesADownloadUnlessTheFileHasChanged(kind: Server.Kind, changes: Bool) async throws {
+        let (server, folder, breaker) = (try await Server.start(kind), try TemporaryDirectory(), Breaker())
+        let session = try await server.session { $0.hopMiddleware = [breaker] }
+        try server.put("file", content)
+        await expectFailure(.truncatedBody) { try await session.download(from: server.url(), to: folder.file("out")) }
+        let expected = changes ? sample(content.count, seed: 3) : content
+        if changes { try server.put("file", expected, at: 1_700_000_001) }
+        _ = try await session.download(from: server.url(), to: folder.file("out"))
+        #expect(try folder.read("out") == expected)
+        #expect(breaker.statuses.withLock { $0 } == [200, changes ? 200 : 206])
+    }
+
+    @Test func aFileThatMayStillBeChangingHasAWeakValidator() async throws {
+        let server = try await Server.pyftpdlib()
+        try server.put("file", Data([1]), at: Date().timeIntervalSince1970 + 600)
+        #expect(try await server.session().data(from: server.url()).headers["etag"]?.hasPrefix("W/") == true)
+    }
+
+    @Test func requestsShareNoMoreConnectionsThanTheLimit() async throws {
+        let server = try await Server.pyftpdlib()
+        let session = try await server.session { $0.maximumConnectionsPerHost = 2 }
+        try server.put("file", Data([1, 2]))
+        try await withThrowingTaskGroup(of: Data.self) { group in
+            for _ in 0..<12 { group.addTask { try await session.data(from: server.url()).body } }
+            for try await body in group { #expect(body == Data([1, 2])) }
+        }
+        try await eventually { server.log.components(separatedBy: "<- RETR").count == 13 }
+        #expect((2...3).contains(server.log.components(separatedBy: "<- USER").count))
+    }
+
+    @Test func idleConnectionsAreClosed() async throws {
+        let server = try await Server.pyftpdlib()
+        let session = try await server.session { $0.idleConnectionLifetime = .milliseconds(50) }
+        _ = try await session.data(from: server.url(""))
+        try await server.waitForLog(of: "session closed")
+        withExtendedLifetime(session) {}
+    }
+
+    @Test func goesThroughAProxyAndNeverAroundIt() async throws {
+        let (server, port) = (try await Server.pyftpdlib(), try ReservedPort())
+        try server.put("file", Data([1]))
+        func load(password: String) async throws -> Data {
+            let proxy = try FerryProxy("socks5h://bob:\(password)@127.0.0.1:\(port.number)")
+            return try await server.session { $0.proxies = .all(through: proxy) }.data(from: server.url()).body
+        }
+        await expectFailure(.cannotConnect) { try await load(password: "builder") }
+        let proxy = try ChildProcess(
+            "microsocks", ["-i", "127.0.0.1", "-p", "\(port.number)", "-u", "bob", "-P", "builder"])
+        try await proxy.waitUntil("the proxy to listen") { port.isListening }
+        #expect(try await load(password: "builder") == Data([1]))
+        await expectFailure(.proxyAuthenticationRequired) { try await load(password: "wrong") }
+        try await proxy.stop()
+    }
+}
