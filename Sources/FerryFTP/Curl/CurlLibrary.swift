@@ -2,7 +2,7 @@ internal import CCurl
 import FerryCore
 import Glibc
 
-/// libcurl, opened at first use: linking it would add its thirty libraries to the start of every program.
+/// libcurl, opened at first use: linking it would add it and all that it needs to the start of every program.
 ///
 /// Unchecked: the pointers are those of functions, and the library is never closed.
 struct CurlLibrary: @unchecked Sendable {
