@@ -1,5 +1,6 @@
 import Ferry
 import FerryFTP
+import FoundationEssentials
 
 extension FerryError {
     /// The exit status for this error, and what the user can try.
