@@ -55,7 +55,8 @@ struct ListingLine {
         for index in 2..<words.count - 3 {
             guard let size = words[index - 1].number,
                 let month = Self.months.firstIndex(of: words[index].text.lowercased()),
-                let day = words[index + 1].number, let last = words[index + 2].numbers(between: ":")
+                let day = words[index + 1].number, let last = words[index + 2].numbers(between: ":"),
+                words[index + 2].count >= 4
             else { continue }
             name = line[(words[index + 2].endIndex + 1)...]
             kind = ["-": .file, "d": .directory, "l": .symbolicLink][Unicode.Scalar(type)] ?? .other
