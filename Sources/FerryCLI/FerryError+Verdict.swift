@@ -21,7 +21,7 @@ extension FerryError {
         case .totalTimedOut: (.timedOut, "Try again, or raise --max-time")
         case .tlsFailed where url?.scheme == "ftps":
             (.other, "If the server starts without TLS, use ftp:// and --ssl-reqd")
-        case .tlsFailed: (.other, "Check that this port speaks HTTPS")
+        case .tlsFailed: (.other, "Check that this port speaks \(url?.scheme == "ftp" ? "TLS" : "HTTPS")")
         case .certificateUntrusted: (.certificate, "If you trust its issuer, name that with --cacert")
         case .certificateExpired, .certificateNotYetValid:
             (.certificate, "Check this machine's clock, or tell the server's owner")

@@ -32,7 +32,7 @@ public struct FerryFTPTransport: FerryTransport {
     /// The engine's settings that are honoured, or concern HTTP alone, or are judged for each request.
     private static let knownSettings: Set<String> = [
         "maximumConnectionsPerHost", "idleConnectionLifetime", "tls", "proxies", "proxyTLS", "maximumHeaderBytes",
-        "httpVersions",
+        "httpVersions", "maximumPipelineDepth",
     ]
 
     private let options: Options

@@ -9,11 +9,15 @@ import Testing
     }
 
     @Test func getsAndUploadsWithTLS() async throws {
-        let (server, folder) = (try await Server.pyftpdlib(certificate: .good), try TemporaryDirectory())
+        let (server, folder) = (try await Server.vsftpd(certificate: .good), try TemporaryDirectory())
         let (ca, file) = (try await TestPKI.shared.ca.path, try folder.write("note", "Ahoy").path)
-        try await ferry("get", "--ssl-reqd", "--cacert", ca, "-u", "alice:wonder", "-T", file, server.base).checked()
+        try await ferry("get", "--ssl-reqd", "--cacert", ca, "-T", file, server.base).checked()
         #expect(try await ferry("get", "--ssl-reqd", "--cacert", ca, server.base + "note").output == "Ahoy")
         #expect(try await ferry("get", "--ssl-reqd", server.base + "note").status == 60)
+        try await ferry("upload", "--ssl-reqd", "--cacert", ca, file, server.base + "copy").checked()
+        try await ferry("download", "--ssl-reqd", "--cacert", ca, "--output-dir", folder.path, server.base + "copy")
+            .checked()
+        #expect(try folder.read("copy") == Data("Ahoy".utf8))
         withExtendedLifetime((server, folder)) {}
     }
 

@@ -7,7 +7,7 @@ import Testing
 /// A real server on loopback, with `root` as the folder that its URLs start at.
 struct Server: Sendable {
     enum Kind: CaseIterable {
-        case pyftpdlib, pyftpdlibWithTLS, vsftpd, vsftpdExplicit, vsftpdImplicit, sshd
+        case pyftpdlib, vsftpd, vsftpdExplicit, vsftpdImplicit, sshd
     }
 
     let root: TemporaryDirectory
@@ -21,25 +21,19 @@ struct Server: Sendable {
     static func start(_ kind: Kind) async throws -> Server {
         switch kind {
         case .pyftpdlib: try await pyftpdlib()
-        case .pyftpdlibWithTLS: try await pyftpdlib(certificate: .good)
         case .vsftpd, .vsftpdExplicit, .vsftpdImplicit: try await vsftpd(kind)
         case .sshd: try await sshd()
         }
     }
 
     /// Lets in alice with the password "wonder", and anonymous users unless it is `guarded`.
-    static func pyftpdlib(certificate: TestPKI.Leaf? = nil, guarded: Bool = false) async throws -> Server {
-        let pki = try await TestPKI.shared
+    static func pyftpdlib(guarded: Bool = false) async throws -> Server {
         let server = try await PythonServer(
             script: """
                 import logging, sys
                 from pyftpdlib import authorizers, handlers, log, servers
                 log.config_logging(level=logging.DEBUG)
                 handler = handlers.FTPHandler
-                if len(sys.argv) > 2:
-                    handler = handlers.TLS_FTPHandler
-                    handler.certfile, handler.keyfile = sys.argv[2:]
-                    handler.tls_control_required = handler.tls_data_required = True
                 handler.auth_failed_timeout = 0.001
                 handler.authorizer = authorizers.DummyAuthorizer()
                 handler.authorizer.add_user("alice", "wonder", ".", perm="elradfmw")
@@ -49,10 +43,8 @@ struct Server: Sendable {
                 print(server.address[1])
                 server.serve_forever()
                 """,
-            arguments: ["\(guarded)"] + (certificate.map { [pki.certificate($0).path, pki.key($0).path] } ?? []))
-        var result = Server(python: server)
-        result.options.requiresTLS = certificate != nil
-        return result
+            arguments: ["\(guarded)"])
+        return Server(python: server)
     }
 
     /// Serves the ten digits as any file, and misbehaves as `fault` says. It prints each command.
@@ -116,7 +108,7 @@ struct Server: Sendable {
         base = "\(scheme)://127.0.0.1:\(port.number)\(scheme == "sftp" ? root.path : "")/"
     }
 
-    private static func vsftpd(_ kind: Kind) async throws -> Server {
+    static func vsftpd(_ kind: Kind = .vsftpdExplicit, certificate: TestPKI.Leaf = .good) async throws -> Server {
         let (root, home, port) = (try TemporaryDirectory(), try TemporaryDirectory(), try ReservedPort())
         let pki = try await TestPKI.shared
         let yes = """
@@ -128,8 +120,8 @@ struct Server: Sendable {
         lines += ["listen_address=127.0.0.1", "listen_port=\(port.number)", "anon_root=\(root.path)"]
         if kind != .vsftpd {
             lines += [
-                "ssl_enable=YES", "rsa_cert_file=\(pki.certificate(.good).path)",
-                "rsa_private_key_file=\(pki.key(.good).path)", "ssl_ciphers=HIGH",
+                "ssl_enable=YES", "rsa_cert_file=\(pki.certificate(certificate).path)",
+                "rsa_private_key_file=\(pki.key(certificate).path)", "ssl_ciphers=HIGH",
                 "implicit_ssl=\(kind == .vsftpdImplicit ? "YES" : "NO")",
             ]
         }

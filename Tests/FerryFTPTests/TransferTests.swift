@@ -98,10 +98,14 @@ private final class Breaker: FerryMiddleware {
         let (server, folder, breaker) = (try await Server.start(kind), try TemporaryDirectory(), Breaker())
         let session = try await server.session { $0.hopMiddleware = [breaker] }
         try server.put("file", content)
-        await expectFailure(.truncatedBody) { try await session.download(from: server.url(), to: folder.file("out")) }
+        var options = FerryDownloadOptions()
+        options.isResumable = true
+        await expectFailure(.truncatedBody) {
+            try await session.download(from: server.url(), to: folder.file("out"), options: options)
+        }
         let expected = changes ? sample(content.count, seed: 3) : content
         if changes { try server.put("file", expected, at: 1_700_000_001) }
-        _ = try await session.download(from: server.url(), to: folder.file("out"))
+        _ = try await session.download(from: server.url(), to: folder.file("out"), options: options)
         #expect(try folder.read("out") == expected)
         #expect(breaker.statuses.withLock { $0 } == [200, changes ? 200 : 206])
     }

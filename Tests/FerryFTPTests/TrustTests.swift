@@ -37,13 +37,13 @@ import Testing
         (.wrongHost, .certificateWrongHost),
     ])
     func badCertificatesAreRefused(leaf: TestPKI.Leaf, code: FerryError.Code) async throws {
-        let server = try await Server.pyftpdlib(certificate: leaf)
+        let server = try await Server.vsftpd(certificate: leaf)
         await expectFailure(code) { try await server.session().data(from: server.url("")) }
         #expect(try await server.session { $0.tls.verifiesServer = false }.data(from: server.url("")).status == 200)
     }
 
     @Test func rootsAndPinsAreTheSessions() async throws {
-        let (server, pki) = (try await Server.pyftpdlib(certificate: .good), try await TestPKI.shared)
+        let (server, pki) = (try await Server.vsftpd(certificate: .good), try await TestPKI.shared)
         func load(_ adjust: (inout FerryTLSConfiguration) throws -> Void) async throws {
             _ = try await server.session { try adjust(&$0.tls) }.data(from: server.url(""))
         }
