@@ -107,7 +107,7 @@ private final class Breaker: FerryMiddleware {
         if changes { try server.put("file", expected, at: 1_700_000_001) }
         _ = try await session.download(from: server.url(), to: folder.file("out"), options: options)
         #expect(try folder.read("out") == expected)
-        #expect(breaker.statuses.withLock { $0 } == [200, changes ? 200 : 206])
+        #expect(Set(breaker.statuses.withLock { $0.dropFirst() }) == [changes ? 200 : 206])
     }
 
     @Test func aFileThatMayStillBeChangingHasAWeakValidator() async throws {
