@@ -60,7 +60,7 @@ let package = Package(
         module("FerryFTP", ["FerryCore", "CCurl"]),
         module("FerryHTTP", ["FerryCore", "FerryReachability", "FerrySockets", "CNghttp2"]),
         module("FerryJSON", ["FerryBytes"]),
-        module("FerryPropertyList", ["FerryBytes", "FerryJSON"]),
+        module("FerryPropertyList", ["FerryBytes", "FerryJSON", "FerryXML"]),
         module("FerryReachability", ["FerryCore", "FerrySockets"]),
         module("FerryServer", ["FerryCore", "FerryHTTP", "FerrySockets"]),
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),

@@ -41,15 +41,24 @@ import Testing
             "The <integer> must hold a whole number of up to 64 bits (line 2, column 20, at /a/0)"
         ),
         ("<plist><dict><key>a</key></dict></plist>", "The <key> has no value (line 1, column 14, at /a)"),
-        ("<array></dict>", "Expected </array> but found </dict> (line 1, column 8)"),
+        ("<array></dict>", "Opening and ending tag mismatch: array line 1 and dict (line 1, column 15)"),
         (
             "<string>R&D</string>  and more",
-            "The '&' starts no known reference; write &amp; for an ampersand (line 1, column 10)"
+            "An & starts no reference; write it as &amp; (line 1, column 12)"
         ),
         ("<html></html>", "Expected a property list's value but found <html> (line 1, column 1)"),
         (
             "<!DOCTYPE plist [<!ENTITY a 'b'>]><plist/>",
-            "A property list cannot declare a DTD or entities of its own (line 1, column 17)"
+            "This kind of document cannot declare a DTD or entities of its own (line 1, column 17)"
+        ),
+        ("<array>\r\n<!-- é --> oops<true/></array>", "Expected an element but found text (line 2, column 12)"),
+        ("<string>é<b a='>'/></string>", "The <string> can hold only text (line 1, column 10)"),
+        ("\n<plist><true/> <true/></plist>", "The <plist> holds more than one value (line 2, column 16)"),
+        ("<plist/>", "The <plist> holds no value (line 1, column 1)"),
+        ("<true/><true/>", "There is more content after the root element (line 1, column 8)"),
+        (
+            "<array><string>\u{1B}</string></array>",
+            "XML forbids this character, as it does most control characters (line 1, column 16, at /0)"
         ),
         ("{ a = (1 2); }", "Expected ',' or ')' but found '2' (line 1, column 10, at /a)"),
         ("{ a = b }", "Expected ';' but found '}' (line 1, column 9, at /a)"),
@@ -57,6 +66,16 @@ import Testing
     ])
     func faultsAreExplained(text: String, expected: String) {
         #expect(failure { try parse(text) }?.description == expected)
+    }
+
+    @Test func aFaultFarIntoAListHasItsPlace() {
+        let rows = String(repeating: "<string>é &gt; ></string>\n", count: 1000)
+        let error = failure { try parse("<array>\n\(rows)  <real\n>x</real>\n\(rows)</array>") }
+        #expect(error?.description == "The <real> must hold a number such as 1.5 (line 1002, column 3, at /1000)")
+    }
+
+    @Test(arguments: ["&#27;", "<![CDATA[a\u{B}]]>"]) func aControlCharacterIsNamedInAnyForm(text: String) {
+        #expect(failure { try parse("<string>\(text)</string>") }?.message.hasPrefix("XML forbids this") == true)
     }
 
     private static let sample: List = [

@@ -6,6 +6,8 @@ package struct TextPosition: Sendable {
 
     package init() {}
 
+    package init(line: Int, column: Int) { (self.line, self.column) = (line, column) }
+
     /// The position after `bytes`, which start at this one.
     package func advanced(over bytes: Slice<UnsafeRawBufferPointer>) -> TextPosition {
         let bytes: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: bytes)

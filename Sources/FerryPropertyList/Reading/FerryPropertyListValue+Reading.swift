@@ -12,8 +12,10 @@ extension FerryPropertyListValue {
     public init(parsing data: some FerryByteChunk, charset: String? = nil) throws {
         self = try data.readingBytes { bytes in
             if BinaryReader.recognises(bytes) { return try BinaryReader.read(bytes) }
-            var cursor: TextCursor = try TextCursor(bytes, charset: charset ?? XMLReader.declaredEncoding(in: bytes))
-            return XMLReader.recognises(cursor.bytes) ? try XMLReader.read(&cursor) : try OpenStepReader.read(&cursor)
+            let label: String? = charset ?? XMLListReader.declaredEncoding(in: bytes)
+            var cursor: TextCursor = try TextCursor(bytes, charset: label)
+            if XMLListReader.recognises(cursor.bytes) { return try XMLListReader.read(cursor) }
+            return try OpenStepReader.read(&cursor)
         }
     }
 

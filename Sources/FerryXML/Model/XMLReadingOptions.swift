@@ -25,6 +25,9 @@ public struct XMLReadingOptions: Sendable, Hashable {
     /// The most memory, in bytes, that one tree may take. It is kept below 4 GiB.
     public var maximumTreeSize: Int = 1 << 30
 
+    /// Whether the DOCTYPE may hold declarations of its own.
+    package var allowsInternalSubset: Bool = true
+
     /// Makes the default options.
     public init(charset: String? = nil) { self.charset = charset }
 

@@ -25,6 +25,14 @@ struct EncodingDetector {
         return transcoder
     }
 
+    /// The encoding that a whole document names for itself.
+    static func label(of document: UnsafeRawBufferPointer) -> String? {
+        var detector: EncodingDetector = EncodingDetector(charset: nil)
+        var head: [UInt8] = Array(document.drop(while: \.isXMLSpace).prefix(longestDeclaration))
+        var blanks: [UInt8] = []
+        return try? detector.label(of: &head, isFinal: true, output: &blanks)
+    }
+
     private mutating func label(of head: inout [UInt8], isFinal: Bool, output: inout [UInt8]) throws(XMLError)
         -> String?
     {

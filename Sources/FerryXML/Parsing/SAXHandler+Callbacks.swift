@@ -49,7 +49,7 @@ extension SAXHandler {
 
     private static func addDoctypeCallbacks(to table: inout xmlSAXHandler) {
         table.internalSubset = { handler, _, _, location in
-            call(handler) { $0.startDoctype(isExternal: location != nil) }
+            call(handler) { handler throws(XMLError) in try handler.startDoctype(isExternal: location != nil) }
         }
         table.entityDecl = { handler, name, type, _, _, content in
             call(handler) { handler throws(XMLError) in
@@ -69,12 +69,17 @@ extension SAXHandler {
         table.getParameterEntity = { handler, name in expand(handler) { $0.parameterEntity(named: name) } }
     }
 
+    /// In CDATA, libxml2 calls a control character invalid UTF-8, and only the bytes that it quotes tell them apart.
+    private static let signsOfForbiddenCharacter: [String] = ["PCDATA", "xmlParseCharRef", "Bytes: 0x0", "Bytes: 0x1"]
+
     /// The error for one of libxml2's reports, or nil if the document is well-formed in spite of it.
     private func translate(_ report: xmlError) -> XMLError? {
         let code: xmlParserErrors = xmlParserErrors(UInt32(truncatingIfNeeded: report.code))
         guard report.level != XML_ERR_WARNING, code != XML_WAR_NS_URI, code != XML_DTD_DUP_TOKEN else { return nil }
         let words: String = report.message.map { String(cString: $0).collapsingXMLSpace.excerpt(200) } ?? ""
         switch code {
+        case XML_ERR_INVALID_CHAR where Self.signsOfForbiddenCharacter.contains(where: { words.contains($0) }):
+            return XMLError(.malformed, "XML forbids this character, as it does most control characters")
         case XML_ERR_INVALID_CHAR where words.starts(with: "Input is not proper UTF-8"), XML_ERR_INVALID_ENCODING:
             return XMLError(.invalidEncoding, words)
         case XML_ERR_ENTITY_LOOP: return XMLError(.malformed, "An entity refers to itself, or entities nest too deeply")

@@ -60,7 +60,10 @@ final class SAXHandler {
         expansionAllowance -= byteCount + 20
     }
 
-    func startDoctype(isExternal: Bool) {
+    func startDoctype(isExternal: Bool) throws(XMLError) {
+        guard options.allowsInternalSubset || context?.pointee.input?.pointee.cur?.pointee != UInt8(ascii: "[") else {
+            throw XMLError(.malformed, "This kind of document cannot declare a DTD or entities of its own")
+        }
         doctype = Doctype()
         doctype?.hasExternalPart = isExternal
     }

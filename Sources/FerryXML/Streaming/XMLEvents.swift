@@ -56,17 +56,21 @@ extension XMLEvents: Sendable where Source: Sendable {}
 final class EventReader {
     /// A line break and the spaces after it, by length. Half the text in an indented document is one of these.
     private let indents: [String] = (0..<15).map { "\n" + String(repeating: " ", count: $0) }
-    private let reader: Reader
-    /// Kept alive by `reader`, and so spared a retain for each token.
+    private let parser: PushParser
+    /// Nil if the owner feeds the parser.
+    private let reader: Reader?
+    /// Kept alive by `parser`, and so spared a retain for each token.
     private let handler: Unmanaged<SAXHandler>
 
     @usableFromInline
     init(_ input: ChunkPuller, options: XMLReadingOptions) {
-        reader = Reader(input, options: options)
-        handler = .passUnretained(reader.parser.handler)
+        let reader: Reader = Reader(input, options: options)
+        (self.reader, parser, handler) = (reader, reader.parser, .passUnretained(reader.parser.handler))
     }
 
-    var position: Position { reader.parser.position }
+    init(_ parser: PushParser) { (reader, self.parser, handler) = (nil, parser, .passUnretained(parser.handler)) }
+
+    var position: Position { parser.position }
 
     /// An event that is ready, without the cost of an async call.
     @usableFromInline
@@ -89,7 +93,7 @@ final class EventReader {
     /// The next event, parsing as far as it takes.
     @usableFromInline
     func refill() async throws -> XMLEvent? {
-        while try await reader.advance() {
+        while let reader, try await reader.advance() {
             if let event = take() { return event }
         }
         return nil

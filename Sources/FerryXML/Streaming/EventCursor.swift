@@ -1,0 +1,41 @@
+/// The events of a document that is in memory, for formats that are built on XML.
+package struct EventCursor {
+    /// How many bytes have been parsed. Going tag by tag, that is the end of the tag whose event came last.
+    package private(set) var offset: Int = 0
+
+    private let bytes: [UInt8]
+    private let goesTagByTag: Bool
+    private let parser: PushParser
+    private let events: EventReader
+    private var isFinished: Bool = false
+    private var failure: XMLError?
+
+    /// Going tag by tag is slower, and is for finding the place of a fault.
+    package init(_ bytes: [UInt8], options: XMLReadingOptions, goesTagByTag: Bool) {
+        (self.bytes, self.goesTagByTag) = (bytes, goesTagByTag)
+        parser = PushParser(options: options)
+        events = EventReader(parser)
+    }
+
+    /// The encoding in a document's XML declaration, or else UTF-8.
+    package static func declaredEncoding(in bytes: UnsafeRawBufferPointer) -> String? {
+        EncodingDetector.label(of: bytes)
+    }
+
+    /// The next event, or nil at the end. A fault is thrown after the events that came before it.
+    package mutating func next() throws(XMLError) -> XMLEvent? {
+        while true {
+            if let event = events.take() { return event }
+            if let failure { throw failure }
+            guard !isFinished else { return nil }
+            do { try advance() } catch { failure = error }
+        }
+    }
+
+    private mutating func advance() throws(XMLError) {
+        var slice: ArraySlice<UInt8> = bytes[offset...].prefix(PushParser.sliceSize)
+        if goesTagByTag, let end = slice.firstIndex(of: .greaterThan) { slice = slice[...end] }
+        (offset, isFinished) = (slice.endIndex, slice.isEmpty)
+        if isFinished { try parser.finish() } else { try Array(slice).withUnsafeBufferPointer(parser.feed) }
+    }
+}
