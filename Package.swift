@@ -51,7 +51,8 @@ let package = Package(
         module(
             "Ferry",
             [
-                "FerryCore", "FerryHTTP", "FerryReachability", "FerrySockets", "CBrotli", "CIdn2", "CLinux", "COpenSSL",
+                "FerryBytes", "FerryCore", "FerryHTTP", "FerryReachability", "FerrySockets", "CBrotli", "CIdn2",
+                "CLinux", "COpenSSL",
                 "CPsl", "CZlib",
                 "CZstd",
             ]),

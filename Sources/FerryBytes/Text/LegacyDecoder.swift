@@ -1,43 +1,76 @@
 import Glibc
 
-/// The system's conversion from an encoding other than Unicode's to UTF-8.
-final class LegacyDecoder {
+/// Converts to UTF-8 from an encoding that is named by its label, as the WHATWG Encoding standard reads it.
+package final class LegacyDecoder {
     let label: String
-    private let descriptor: iconv_t
-    private let isWindows1252: Bool
+    /// Nil for windows-1252, of which iconv refuses five bytes that the web reads as control characters.
+    private let descriptor: iconv_t?
+
+    /// What windows-1252 has at 0x80 to 0x9F.
+    private static let windowsExtras: [Unicode.Scalar] = Array(
+        "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8D}Ž\u{8F}\u{90}‘’“”•–—˜™š›œ\u{9D}žŸ".unicodeScalars)
 
     /// - Parameter label: In lower case.
-    init?(label: String) {
-        // iconv drops odd characters from a name, and takes options after a slash.
-        let isPlain: Bool = label.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "-_.:".contains($0)) }
-        let name: String = Self.systemName(for: label)
-        guard isPlain, label.count <= 40, let descriptor = iconv_open("UTF-8", name), Int(bitPattern: descriptor) != -1
-        else { return nil }
+    package init?(label: String) {
         self.label = label
-        self.descriptor = descriptor
-        self.isWindows1252 = name == "CP1252"
+        let name: String = Self.systemName(for: label)
+        guard name != "CP1252" else {
+            descriptor = nil
+            return
+        }
+        // iconv reads an empty name as the locale's, drops odd characters and takes options after a slash.
+        let isPlain: Bool = label.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "-_.:".contains($0)) }
+        guard isPlain, (1...40).contains(label.count), let opened = iconv_open("UTF-8", name),
+            Int(bitPattern: opened) != -1
+        else { return nil }
+        descriptor = opened
     }
 
-    deinit { iconv_close(descriptor) }
+    deinit { if let descriptor { iconv_close(descriptor) } }
 
-    /// Returns how many bytes it used: all but those of an unfinished character.
+    /// Converts a whole text. Returns the offset at which it stops being valid, or nil if it is valid throughout.
+    package func convertWhole(_ bytes: UnsafeRawBufferPointer, into output: inout [UInt8]) -> Int? {
+        let (used, isInvalid): (Int, Bool) = convertUpToFault(bytes, into: &output)
+        guard !isInvalid, used == bytes.count else { return used }
+        flush(into: &output)
+        return nil
+    }
+
+    /// Converts a piece, marking what is invalid. Returns how many bytes it used: all but an unfinished character's.
     func convert(_ bytes: UnsafeRawBufferPointer, isLast: Bool, into output: inout [UInt8]) -> Int {
+        var start: Int = 0
+        while start < bytes.count {
+            let rest: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: bytes[start...])
+            let (used, isInvalid): (Int, Bool) = convertUpToFault(rest, into: &output)
+            start += used
+            guard isInvalid else { break }
+            output.append(Transcoder.invalidByte)
+            start = min(start + 1, bytes.count)
+        }
+        if isLast { flush(into: &output) }
+        return start
+    }
+
+    private func convertUpToFault(_ bytes: UnsafeRawBufferPointer, into output: inout [UInt8])
+        -> (used: Int, isInvalid: Bool)
+    {
+        guard descriptor != nil else {
+            for byte in bytes {
+                output.append(byte & 0xE0 == 0x80 ? Self.windowsExtras[Int(byte & 0x1F)] : Unicode.Scalar(byte))
+            }
+            return (bytes.count, false)
+        }
         var source: UnsafeMutablePointer<CChar>? = UnsafeMutablePointer(
             mutating: bytes.baseAddress?.assumingMemoryBound(to: CChar.self))
         var unread: Int = bytes.count
-        while unread > 0 {
-            let failure: Int32 = step(&source, &unread, into: &output)
-            if failure == EINVAL { break }
-            guard failure != 0, failure != E2BIG, unread > 0 else { continue }
-            // The web reads the five bytes that windows-1252 leaves out as control characters.
-            let byte: UInt8 = bytes[bytes.count - unread]
-            if isWindows1252 { output.append(Unicode.Scalar(byte)) } else { output.append(Transcoder.invalidByte) }
-            source = source?.successor()
-            unread -= 1
-        }
-        // Brings out a letter that was held back in case an accent followed.
-        if isLast { _ = step(nil, nil, into: &output) }
-        return bytes.count - unread
+        var failure: Int32 = E2BIG
+        while failure == E2BIG { failure = step(&source, &unread, into: &output) }
+        return (bytes.count - unread, failure != 0 && failure != EINVAL)
+    }
+
+    /// Brings out a letter that was held back in case an accent followed.
+    private func flush(into output: inout [UInt8]) {
+        if descriptor != nil { _ = step(nil, nil, into: &output) }
     }
 
     private func step(
@@ -56,7 +89,8 @@ final class LegacyDecoder {
     private static func systemName(for label: String) -> String {
         switch label {
         case "windows-1252", "cp1252", "x-cp1252", "iso-8859-1", "iso8859-1", "iso88591", "iso_8859-1", "latin1",
-            "latin-1", "l1", "us-ascii", "ascii":
+            "latin-1", "l1", "iso_8859-1:1987", "iso-ir-100", "csisolatin1", "cp819", "ibm819", "us-ascii", "ascii",
+            "ansi_x3.4-1968":
             "CP1252"
         case "iso-8859-9", "latin5": "CP1254"
         case "iso-8859-11", "tis-620": "CP874"

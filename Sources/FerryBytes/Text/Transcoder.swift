@@ -21,7 +21,7 @@ package struct Transcoder {
         let label: String = (label ?? "").lowercased().filter { !$0.isWhitespace && $0 != "\"" }
         let plain: String = label.filter { $0 != "-" && $0 != "_" }
         // Text that is really UTF-16 or UTF-32 shows it, so such a label on any other is left from an earlier life.
-        if ["", "utf8", "utf8sig", "unicode", "ucs2", "ucs4"].contains(plain)
+        if ["", "utf8", "utf8sig", "unicode11utf8", "unicode", "ucs2", "ucs4"].contains(plain)
             || ["utf16", "utf32"].contains(where: plain.hasPrefix)
         {
             labelled = .utf8
