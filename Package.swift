@@ -33,6 +33,7 @@ let package = Package(
         .library(name: "Ferry", targets: ["Ferry"]),
         .library(name: "FerryBytes", targets: ["FerryBytes"]),
         .library(name: "FerryCore", targets: ["FerryCore"]),
+        .library(name: "FerryDiscovery", targets: ["FerryDiscovery"]),
         .library(name: "FerryFTP", targets: ["FerryFTP"]),
         .library(name: "FerryJSON", targets: ["FerryJSON"]),
         .library(name: "FerryPropertyList", targets: ["FerryPropertyList"]),
@@ -58,6 +59,7 @@ let package = Package(
             ]),
         module("FerryBytes"),
         module("FerryCore"),
+        module("FerryDiscovery", ["FerryCore", "FerryReachability", "FerrySockets"]),
         module("FerryFTP", ["FerryCore", "CCurl"]),
         module("FerryHTTP", ["FerryCore", "FerryReachability", "FerrySockets", "CNghttp2"]),
         module("FerryJSON", ["FerryBytes"]),
@@ -72,7 +74,9 @@ let package = Package(
 
         .executableTarget(
             name: "FerryCLI",
-            dependencies: ["Ferry", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerrySockets", "FerryXML"],
+            dependencies: [
+                "Ferry", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerrySockets", "FerryXML",
+            ],
             swiftSettings: settings),
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
         client("FerryBench", in: "Benchmarks", ["Ferry"]),
@@ -107,6 +111,8 @@ let package = Package(
         tests("FerryContentTests", ["Ferry"]),
         tests("FerryCoreTests", ["FerryCore"]),
         tests("FerryLoadingTests", ["Ferry", "FerryTesting"]),
+        tests("FerryDiscoveryCLITests", ["FerryCLI"]),
+        tests("FerryDiscoveryTests", ["FerryCore", "FerryDiscovery", "FerryReachability", "FerrySockets"]),
         tests("FerryDownloadTests", ["Ferry", "FerryTesting"]),
         tests("FerryFTPTests", ["Ferry", "FerryCLI", "FerryCore", "FerryFTP"]),
         tests("FerryJSONTests", ["FerryJSON"]),

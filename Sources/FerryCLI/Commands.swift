@@ -12,6 +12,8 @@ extension Command {
                 .xml,
                 .convert,
                 .net,
+                .browse,
+                .publish,
             ])
     }
 }

@@ -1,4 +1,5 @@
 import Ferry
+import FerryDiscovery
 import FerryFTP
 import FoundationEssentials
 
@@ -10,6 +11,9 @@ extension FerryError {
         case .unsupportedScheme: (.other, "Check the start of the URL")
         case .invalidHeader, .invalidRequest: (.usage, "Check the flags that make the request")
         case .hostNotFound: (.hostNotFound, "Check the name's spelling, and your network")
+        case .invalidService: (.usage, nil)
+        case .noMulticastInterface: (.other, "Join a network, and look for MULTICAST in 'ip link'")
+        case .serviceNameTaken: (.other, "Choose another name, or leave out --no-rename")
         case .cannotConnect: (.cannotConnect, "Check the address, and that the server is running")
         case .meteredPathForbidden, .cellularPathForbidden:
             (.cannotConnect, "Change networks, or wait for another with --wait-online")

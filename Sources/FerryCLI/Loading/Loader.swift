@@ -27,6 +27,7 @@ struct Loader: Sendable {
         RequestOptions.self,
         RedirectOptions.self,
         ConnectionOptions.self,
+        BonjourOptions.self,
         SignInOptions.self,
         TrustOptions.self,
         ProxyOptions.self,
@@ -42,7 +43,7 @@ struct Loader: Sendable {
     /// The few that a command which reads a ``Source`` offers.
     static let sourceOptions: [any LoadOptions.Type] = [
         RequestOptions.self, RedirectOptions.self, ConnectionOptions.self, SignInOptions.self, TrustOptions.self,
-        ProxyOptions.self, FTPOptions.self,
+        ProxyOptions.self, FTPOptions.self, BonjourOptions.self,
     ]
     static var sourceFlags: [FlagGroup] { sourceOptions.map { $0.flags } }
 

@@ -1,0 +1,170 @@
+import FerryCore
+import FerryReachability
+import FerrySockets
+
+/// Joins the querier and the responder to the sockets and the clock, for the whole process.
+@LoopActor
+final class DiscoveryEngine {
+    nonisolated static let shared: DiscoveryEngine = DiscoveryEngine()
+
+    /// How long it listens on after its last use, so that the next finds its answer in the cache.
+    private static let linger: Duration = .seconds(30)
+
+    private(set) var querier: Querier = Querier()
+    private(set) var responder: Responder = Responder()
+    private(set) lazy var unicast: UnicastQuerier = UnicastQuerier { [unowned self] in notify([$0]) }
+    private lazy var port: MulticastPort = MulticastPort { [unowned self] in receive($0) }
+    private lazy var timer: LoopTimer = LoopTimer { DiscoveryEngine.shared.advance() }
+    private lazy var idleTimer: LoopTimer = LoopTimer { DiscoveryEngine.shared.stopIfIdle() }
+    private var linkWatch: Task<Void, Never>?
+    private var watches: [DNSKey: [ObjectIdentifier: Watch]] = [:]
+    private var publications: Set<Int> = []
+    private var publicationCount: Int = 0
+    private var statusObservers: Observers = Observers()
+    private var notifiedVersion: Int = 0
+
+    private nonisolated init() {}
+
+    var links: [Link] { port.links }
+
+    /// Opens the port, and throws if there is no link to open it on.
+    func start() async throws {
+        try EventLoop.shared.start()
+        if links.isEmpty {
+            let interfaces: [NetworkInterface] = try await NetworkWatcher.shared.interfaces()
+            use(interfaces)
+            if linkWatch == nil { linkWatch = Task { await follow(interfaces) } }
+        }
+        idleTimer.schedule(at: Uptime.now.after(Self.linger))
+        guard links.isEmpty else { return }
+        throw port.failure
+            ?? FerryError(.noMulticastInterface, "No interface that can multicast is up and has an address")
+    }
+
+    // MARK: Questions
+
+    func subscribe(_ watch: Watch, to added: Set<DNSKey>, from dropped: Set<DNSKey>) {
+        guard !added.isEmpty || !dropped.isEmpty else { return }
+        let new: [DNSKey] = added.filter { watches[$0] == nil }
+        for key in added { watches[key, default: [:]][ObjectIdentifier(watch)] = watch }
+        for key in dropped { watches[key]?[ObjectIdentifier(watch)] = nil }
+        let old: [DNSKey] = dropped.filter { watches[$0]?.isEmpty == true }
+        for key in old { watches[key] = nil }
+        querier.start(asking: new.filter(\.name.isLocal), now: .now)
+        querier.stop(asking: old)
+        unicast.start(asking: new.filter { !$0.name.isLocal })
+        unicast.stop(asking: old)
+        idleTimer.schedule(at: Uptime.now.after(Self.linger))
+        schedule()
+    }
+
+    func doubt(_ key: DNSKey) {
+        querier.doubt(key, now: .now)
+        schedule()
+    }
+
+    // MARK: Publications
+
+    /// Returns the publication's number.
+    func publish(_ service: Claim.Service, named label: String) async throws -> Int {
+        try await start()
+        if publications.isEmpty { port.acceptDirectQueries() }
+        publicationCount += 1
+        publications.insert(publicationCount)
+        responder.publish(service, named: label, as: publicationCount, now: .now)
+        schedule()
+        return publicationCount
+    }
+
+    func update(_ number: Int, text: [UInt8]) {
+        responder.update(number, text: text, now: .now)
+        schedule()
+    }
+
+    /// The goodbye has been sent when this returns.
+    func withdraw(_ number: Int) {
+        guard publications.remove(number) != nil else { return }
+        responder.withdraw(number, now: .now)
+        idleTimer.schedule(at: Uptime.now.after(Self.linger))
+        advance()
+    }
+
+    /// The name that a publication holds, once it differs from `last`; nil when it has gone.
+    func name(of number: Int, after last: DNSName?) async throws -> (name: DNSName, host: DNSName)? {
+        while true {
+            switch responder.status(of: number) {
+            case .gone: return nil
+            case .published(let name, let host) where name != last: return (name, host)
+            default: try await statusObservers.add().value()
+            }
+        }
+    }
+
+    // MARK: Events
+
+    private func follow(_ first: [NetworkInterface]) async {
+        var last: [NetworkInterface] = first
+        while !Task.isCancelled {
+            do {
+                last = try await NetworkWatcher.shared.interfaces(after: last)
+                if !Task.isCancelled { use(last) }
+            } catch {
+                // Descriptors and memory come back.
+                try? await Task.sleep(for: .seconds(1))
+            }
+        }
+    }
+
+    private func use(_ interfaces: [NetworkInterface]) {
+        port.setLinks(interfaces.compactMap(Link.init))
+        querier.setLinks(links, now: .now)
+        responder.setLinks(links, now: .now)
+        schedule()
+    }
+
+    private func receive(_ arrivals: [Arrival]) {
+        let now: Uptime = .now
+        for arrival in arrivals {
+            querier.receive(arrival, now: now)
+            for departure in responder.receive(arrival, now: now) { port.send(departure) }
+        }
+        schedule()
+    }
+
+    private func advance() {
+        let now: Uptime = .now
+        for departure in querier.advance(to: now) + responder.advance(to: now) { port.send(departure) }
+        schedule()
+    }
+
+    /// Tells those who wait what has changed, and sets the timer.
+    private func schedule() {
+        notify(querier.takeChanges())
+        if notifiedVersion != responder.version { statusObservers.take().notify() }
+        notifiedVersion = responder.version
+        timer.schedule(at: min(querier.deadline, responder.deadline))
+    }
+
+    private func notify(_ keys: Set<DNSKey>) {
+        for key in keys {
+            for watch in (watches[key] ?? [:]).values { watch.noteChange() }
+        }
+    }
+
+    private func stopIfIdle() {
+        guard watches.isEmpty, publications.isEmpty else { return }
+        linkWatch.take()?.cancel()
+        port.close()
+        querier = Querier()
+        responder.setLinks([], now: .now)
+    }
+}
+
+extension DiscoveryEngine {
+    /// Gets ready to look in `domain`, or with nil in all.
+    func prepare(for domain: DNSName?) async throws {
+        try EventLoop.shared.start()
+        if domain?.isLocal != false { try await start() }
+        if domain == nil { try await unicast.readSettings() }
+    }
+}

@@ -1,0 +1,113 @@
+import FerryCore
+import FerryReachability
+import FerrySockets
+import FoundationEssentials
+import Glibc
+
+/// Port 5353 on every link, shared with other programs.
+///
+/// The kernel gives a multicast to every socket on a port, but a unicast to only one. So these sockets are bound to
+/// the groups' addresses, where they take nothing away from Avahi. One for each link and family also stays clear of
+/// the limit of 20 groups to a socket.
+@LoopActor
+final class MulticastPort {
+    private struct Side: Hashable {
+        let link: UInt32
+        let isIPv6: Bool
+
+        var group: FerrySocketAddress {
+            let bytes: [UInt8] = isIPv6 ? [0xFF, 2] + Array(repeating: 0, count: 13) + [0xFB] : [224, 0, 0, 251]
+            let address: FerryIPAddress? = FerryIPAddress(bytes: bytes, scope: isIPv6 ? link : 0)
+            return FerrySocketAddress(address ?? .unspecified(isIPv6: isIPv6), port: Link.port)
+        }
+    }
+
+    /// Those that have a socket.
+    private(set) var links: [Link] = []
+    /// Why the last link that has none could not be used.
+    private(set) var failure: FerryError?
+    private var sockets: [Side: DatagramSocket] = [:]
+    /// For queries sent straight to this machine, by whether the family is IPv6.
+    private var directSockets: [Bool: DatagramSocket] = [:]
+    private let deliver: @LoopActor ([Arrival]) -> Void
+
+    init(deliver: @escaping @LoopActor ([Arrival]) -> Void) { self.deliver = deliver }
+
+    func setLinks(_ wanted: [Link]) {
+        let sides: Set<Side> = Set(wanted.flatMap { link in link.families.map { Side(link: link.index, isIPv6: $0) } })
+        for side in sockets.keys where !sides.contains(side) { sockets.removeValue(forKey: side)?.close() }
+        failure = nil
+        for side in sides where sockets[side] == nil {
+            do throws(FerryError) {
+                let socket: DatagramSocket = try open(at: side.group)
+                sockets[side] = socket
+                try socket.setMembership(true, of: side.group.address, on: side.link)
+            } catch {
+                sockets.removeValue(forKey: side)?.close()
+                failure = error
+            }
+        }
+        links = wanted.filter { link in link.families.contains { sockets[Side(link: link.index, isIPv6: $0)] != nil } }
+    }
+
+    /// Takes the queries that are sent to this machine's own addresses, unless another program has them.
+    func acceptDirectQueries() {
+        guard directSockets.isEmpty, let address = links.first?.addresses.first?.address,
+            let trial = try? DatagramSocket(at: FerrySocketAddress(address, port: Link.port))
+        else { return }
+        trial.close()
+        for isIPv6 in [false, true] {
+            directSockets[isIPv6] = try? open(at: FerrySocketAddress(.unspecified(isIPv6: isIPv6), port: Link.port))
+        }
+    }
+
+    /// A packet that cannot be sent is as one that is lost, which the protocol expects.
+    func send(_ departure: Departure) {
+        let data: Data = Data(departure.message.bytes)
+        for isIPv6 in departure.destination.map({ [$0.address.isIPv6] }) ?? [false, true] {
+            let side: Side = Side(link: departure.link, isIPv6: isIPv6)
+            _ = try? sockets[side]?.sendNow(
+                data, to: departure.destination ?? side.group, interface: side.link, from: departure.source)
+        }
+    }
+
+    func close() {
+        setLinks([])
+        for socket in directSockets.values { socket.close() }
+        directSockets = [:]
+    }
+
+    private func open(at address: FerrySocketAddress) throws(FerryError) -> DatagramSocket {
+        var options: [DatagramSocket.Option] = [
+            .init(level: SOL_SOCKET, name: SO_REUSEADDR), .init(level: SOL_SOCKET, name: SO_RCVBUF, value: 1 << 20),
+            .init(level: SOL_SOCKET, name: SO_SNDBUF, value: 1 << 20),
+        ]
+        if address.address.isIPv6 {
+            options += [IPV6_MULTICAST_HOPS, IPV6_UNICAST_HOPS].map { .init(level: IPPROTO_IPV6, name: $0, value: 255) }
+            options.append(.init(level: IPPROTO_IPV6, name: IPV6_V6ONLY))
+        } else {
+            options += [IP_MULTICAST_TTL, IP_TTL].map { .init(level: IPPROTO_IP, name: $0, value: 255) }
+            options.append(.init(level: IPPROTO_IP, name: IP_MULTICAST_ALL, value: 0))
+        }
+        let socket: DatagramSocket = try DatagramSocket(at: address, options: options)
+        socket.onReadable = { [weak self] in self?.read(socket) }
+        return socket
+    }
+
+    private func read(_ socket: DatagramSocket) {
+        var arrivals: [Arrival] = []
+        defer { deliver(arrivals) }
+        let isDirect: Bool = socket.address.address.isUnspecified
+        for _ in 0..<32 {
+            guard !socket.isClosed, let datagram = try? socket.receiveNow() else { return }
+            guard let link = links.first(where: { $0.index == datagram.interface }), let target = datagram.destination,
+                !isDirect || link.holds(target),
+                let arrival = Arrival(
+                    Array(datagram.data), on: link, from: datagram.source, to: isDirect ? target : nil)
+            else { continue }
+            arrivals.append(arrival)
+        }
+        // A flood must not keep the loop to itself.
+        Task { read(socket) }
+    }
+}

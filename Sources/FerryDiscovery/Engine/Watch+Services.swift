@@ -1,0 +1,64 @@
+import FerryCore
+import FerryReachability
+
+/// What DNS-SD makes of records (RFC 6763).
+extension Watch {
+    /// Anybody on the link can name a domain, and each costs questions to the name servers.
+    private static let mostDomains: Int = 32
+
+    /// Nil until it has a host with an address, and a TXT record or a second without one.
+    func service(_ id: FerryService.ID) -> FerryService? {
+        let texts: [DNSRecord.Content] = records(id.fullName, .txt)
+        let targets: [(host: DNSName, port: UInt16, priority: UInt16)] = records(id.fullName, .srv).compactMap {
+            if case .service(let host, let port, let priority, _) = $0 { (host, port, priority) } else { nil }
+        }
+        // A host of "." says that there is no such service.
+        guard let target = targets.min(by: { $0.priority < $1.priority }), !target.host.wire.isEmpty else { return nil }
+        let found: [FerryIPAddress] = addresses(of: target.host)
+        guard !found.isEmpty, !texts.isEmpty || hasWaited(for: DNSKey(id.fullName, .txt)) else { return nil }
+        return FerryService(
+            id: id, host: target.host.description, port: target.port, addresses: found,
+            txt: FerryTXTRecord(wire: texts.first?.bytes ?? []))
+    }
+
+    func services(_ type: FerryServiceType, in domain: DNSName?) throws -> [FerryService.ID: FerryService] {
+        var services: [FerryService.ID: FerryService] = [:]
+        for name in try pointers(in: domain, at: { type.browsingName.appending($0) }) {
+            guard let id = FerryService.ID(name), id.type.base == type.base else { continue }
+            services[id] = service(id)
+        }
+        return services
+    }
+
+    func types(in domain: DNSName?) throws -> Set<FerryServiceType> {
+        Set(try pointers(in: domain, at: { $0.serviceTypes }).compactMap(FerryServiceType.init(startOf:)))
+    }
+
+    /// `local`, and those that the link, the search domains and the subnets recommend (RFC 6763 11).
+    func domains(forRegistration: Bool) -> Set<DNSName> {
+        let subnets: [DNSName] = DiscoveryEngine.shared.links.flatMap(\.addresses).compactMap { subnet in
+            guard !subnet.address.isIPv6, !subnet.address.isLinkLocal else { return nil }
+            let base: [String] = subnet.address.bytes.enumerated().map { index, byte in
+                String(byte & ~(0xFF >> max(0, subnet.prefixLength - 8 * index)))
+            }
+            return DNSName(base.reversed().joined(separator: ".") + ".in-addr.arpa")
+        }
+        let sources: [DNSName] = [.local] + DiscoveryEngine.shared.unicast.settings.searchDomains + subnets
+        let found: [DNSName] = sources.flatMap { source in
+            (forRegistration ? ["r", "dr"] : ["b", "db", "lb"]).flatMap {
+                pointers(source.prepending($0, "_dns-sd", "_udp"))
+            }
+        }
+        let kept: [DNSName] = Set(found).filter { !$0.wire.isEmpty }.sorted {
+            $0.wire.lexicographicallyPrecedes($1.wire)
+        }
+        return Set([.local] + kept.prefix(Self.mostDomains))
+    }
+
+    /// In one domain, or with nil in all that can be browsed.
+    private func pointers(in domain: DNSName?, at name: (DNSName) -> DNSName?) throws -> [DNSName] {
+        guard let domain else { return domains(forRegistration: false).flatMap { pointers(name($0)) } }
+        if let name = name(domain) { try checkServers(for: DNSKey(name, .ptr)) }
+        return pointers(name(domain))
+    }
+}

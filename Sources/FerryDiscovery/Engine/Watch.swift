@@ -1,0 +1,80 @@
+import FerryCore
+import FerrySockets
+
+/// Works something out from records, and again when they change. Whatever it reads is asked for, while it reads it.
+@LoopActor
+final class Watch {
+    private let engine: DiscoveryEngine = .shared
+    private var subscribed: Set<DNSKey> = []
+    private var read: Set<DNSKey> = []
+    private var change: Promise<Void> = Promise()
+
+    nonisolated init() {}
+
+    func evaluate<Value>(_ body: @LoopActor (Watch) throws -> Value) rethrows -> Value {
+        (read, change) = ([], Promise())
+        defer {
+            engine.subscribe(self, to: read.subtracting(subscribed), from: subscribed.subtracting(read))
+            subscribed = read
+        }
+        return try body(self)
+    }
+
+    /// Waits until something that the last evaluation read has changed, or the time is up.
+    func waitForChange(until deadline: Uptime = .never) async throws { try await change.value(until: deadline) }
+
+    func noteChange() { change.settle(.success(())) }
+
+    func close() { evaluate { _ in } }
+
+    /// Evaluates `body` until it gives a value. Nil if the time runs out first.
+    static func first<Value: Sendable>(
+        within timeout: Duration, _ body: @LoopActor (Watch) throws -> Value?
+    ) async throws -> Value? {
+        let (watch, deadline): (Watch, Uptime) = (Watch(), Uptime.now.after(timeout))
+        defer { watch.close() }
+        while true {
+            if let value = try watch.evaluate(body) { return value }
+            guard Uptime.now < deadline else { return nil }
+            try await watch.waitForChange(until: deadline)
+        }
+    }
+
+    // MARK: Reading
+
+    /// The preferred first: by link, then the latest. A link-local address has its link as its scope.
+    func records(_ name: DNSName?, _ type: DNSType) -> [DNSRecord.Content] {
+        guard let name else { return [] }
+        let key: DNSKey = DNSKey(name, type)
+        read.insert(key)
+        guard name.isLocal else { return engine.unicast.answer(to: key).flatMap { try? $0.get() } ?? [] }
+        return engine.querier.cache[key].sorted { ($0.key.link, $1.value.serial) < ($1.key.link, $0.value.serial) }
+            .map { place, _ in
+                guard case .address(let address) = place.content else { return place.content }
+                return .address(address.scoped(to: place.link))
+            }
+    }
+
+    func pointers(_ name: DNSName?) -> [DNSName] {
+        records(name, .ptr).compactMap { if case .pointer(let target) = $0 { target } else { nil } }
+    }
+
+    /// Routable addresses before link-local ones, and within each IPv6 first, in a steady order.
+    func addresses(of host: DNSName) -> [FerryIPAddress] {
+        let found: [FerryIPAddress] = (records(host, .aaaa) + records(host, .a)).compactMap {
+            if case .address(let address) = $0 { address } else { nil }
+        }
+        func rank(_ address: FerryIPAddress) -> [UInt32] {
+            [address.isLinkLocal ? 1 : 0, address.isIPv6 ? 0 : 1, address.scope] + address.bytes.map(UInt32.init)
+        }
+        return Set(found).sorted { rank($0).lexicographicallyPrecedes(rank($1)) }
+    }
+
+    /// Whether an answer has had its time to come.
+    func hasWaited(for key: DNSKey) -> Bool {
+        key.name.isLocal ? engine.querier.hasWaited(for: key) : engine.unicast.answer(to: key) != nil
+    }
+
+    /// Throws if the name servers have never answered this question.
+    func checkServers(for key: DNSKey) throws { _ = try engine.unicast.answer(to: key)?.get() }
+}

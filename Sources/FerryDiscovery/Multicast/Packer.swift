@@ -1,0 +1,36 @@
+/// Fills as few packets as it can, and keeps each part that it is given in one of them.
+///
+/// A part that is too large for any packet goes alone, to be fragmented (RFC 6762 17).
+struct Packer {
+    private let size: Int
+    private let flags: DNSMessage.Flags
+    private var full: [DNSMessage] = []
+    private var current: DNSMessage
+    private var included: Set<DNSRecord> = []
+    /// Only measures. A compressed message has the same size in any order.
+    private var writer: DNSWriter = DNSWriter()
+
+    init(size: Int, flags: DNSMessage.Flags = []) {
+        (self.size, self.flags, current) = (size, flags, DNSMessage(flags: flags))
+    }
+
+    var messages: [DNSMessage] { current.isEmpty ? full : full + [current] }
+
+    /// Adds `part`, less its additional records if they are what no packet can hold.
+    mutating func add(_ part: DNSMessage) {
+        var fresh: DNSMessage = part
+        fresh.additionals.removeAll(where: included.contains)
+        writer.write(fresh)
+        if writer.bytes.count > size, !current.isEmpty || !part.additionals.isEmpty {
+            var again: DNSMessage = part
+            if current.isEmpty { again.additionals = [] } else { full.append(current) }
+            (current, included, writer) = (DNSMessage(flags: flags), [], DNSWriter())
+            return add(again)
+        }
+        current.questions += fresh.questions
+        current.answers += fresh.answers
+        current.authorities += fresh.authorities
+        current.additionals += fresh.additionals
+        included.formUnion(fresh.answers + fresh.additionals)
+    }
+}

@@ -1,0 +1,151 @@
+import FerryCore
+
+/// The records heard on each link, until they expire (RFC 6762 5.2 and 10).
+struct RecordCache: Sendable {
+    struct Place: Hashable, Sendable {
+        let link: UInt32
+        let content: DNSRecord.Content
+    }
+
+    struct Entry: Sendable {
+        let record: DNSRecord
+        let received: Uptime
+        /// Greater for what was heard later, also within one instant.
+        let serial: Int
+        var expiry: Uptime
+        /// When to ask for it again, the soonest last.
+        var refreshes: [Uptime]
+        /// Whether it was withdrawn, replaced or doubted, and so is not to be named as a known answer.
+        var isLeaving: Bool = false
+
+        var due: Uptime { refreshes.last ?? expiry }
+    }
+
+    private static let keptTypes: Set<DNSType> = [.a, .aaaa, .ptr, .srv, .txt]
+    private static let longestLife: UInt32 = 86_400
+
+    private let capacity: Int
+    private var sets: [DNSKey: [Place: Entry]] = [:]
+    private var serial: Int = 0
+    private var nextEviction: Uptime = Uptime(nanoseconds: 0)
+    private var changes: Set<DNSKey> = []
+    /// Roughly the bytes in use.
+    private(set) var size: Int = 0
+    private(set) var deadline: Uptime = .never
+
+    init(capacity: Int = 16 << 20) { self.capacity = capacity }
+
+    subscript(key: DNSKey) -> [Place: Entry] { sets[key] ?? [:] }
+
+    /// The keys whose records have changed since the last call.
+    mutating func takeChanges() -> Set<DNSKey> {
+        defer { changes = [] }
+        return changes
+    }
+
+    /// Takes in one packet's records. Their refreshes come `spread` thousandths of their lives late.
+    mutating func insert(_ records: [DNSRecord], link: UInt32, spread: Int, now: Uptime, isWanted: (DNSKey) -> Bool) {
+        var flushed: Set<DNSKey> = []
+        for record in records where Self.keptTypes.contains(record.content.type) {
+            let (key, place): (DNSKey, Place) = (record.key, Place(link: link, content: record.content))
+            guard record.ttl > 0 else {
+                retire(place, of: key, at: now.after(.seconds(1)))
+                continue
+            }
+            if sets[key]?[place] == nil {
+                guard makeRoom(for: record, now: now, isWanted: isWanted) else { continue }
+                size += Self.cost(record)
+                changes.insert(key)
+            } else if key.type == .txt || key.type == .srv, self[key].count > 1 {
+                // The latest of several is the one that counts.
+                changes.insert(key)
+            }
+            serial += 1
+            let life: Int = Int(min(record.ttl, Self.longestLife))
+            let entry: Entry = Entry(
+                record: record, received: now, serial: serial, expiry: now.after(.seconds(life)),
+                refreshes: [950, 900, 850, 800].map { now.after(.milliseconds(life * ($0 + spread))) })
+            sets[key, default: [:]][place] = entry
+            deadline = min(deadline, entry.due)
+            if record.isUnique { flushed.insert(key) }
+        }
+        // What came within the last second may be the first part of the same set.
+        for key in flushed {
+            for (place, entry) in self[key] where place.link == link && now - entry.received > .seconds(1) {
+                retire(place, of: key, at: now.after(.seconds(1)))
+            }
+        }
+    }
+
+    /// Asks for these records twice more, and drops those that nobody then vouches for (RFC 6762 10.4).
+    mutating func doubt(_ key: DNSKey, now: Uptime) {
+        for (place, entry) in self[key] where !entry.isLeaving {
+            retire(place, of: key, at: now.after(.seconds(10)), refreshes: [4, 2, 0].map { now.after(.seconds($0)) })
+        }
+    }
+
+    mutating func keep(links: Set<UInt32>) { remove { place, _ in !links.contains(place.link) } }
+
+    /// Drops what has expired, and returns the keys that it is time to ask for again.
+    mutating func advance(to now: Uptime) -> Set<DNSKey> {
+        guard deadline <= now else { return [] }
+        remove { _, entry in entry.expiry <= now }
+        var stale: Set<DNSKey> = []
+        var next: Uptime = .never
+        for (key, set) in sets {
+            for (place, var entry) in set {
+                if entry.due <= now {
+                    entry.refreshes.removeAll { $0 <= now }
+                    sets[key]?[place] = entry
+                    stale.insert(key)
+                }
+                next = min(next, entry.due)
+            }
+        }
+        // A pass visits every record, so they are spaced.
+        deadline = max(next, now.after(.milliseconds(100)))
+        return stale
+    }
+
+    /// Those with over half their lives left, which a responder need not repeat (RFC 6762 7.1).
+    func knownAnswers(to key: DNSKey, link: UInt32, now: Uptime) -> [DNSRecord] {
+        self[key].compactMap { place, entry in
+            let left: Duration = entry.expiry - now
+            guard place.link == link, !entry.isLeaving, left > now - entry.received else { return nil }
+            return entry.record.with(ttl: UInt32(clamping: left.components.seconds))
+        }
+    }
+
+    private static func cost(_ record: DNSRecord) -> Int {
+        400 + 2 * (record.name.wire.count + record.content.bytes.count)
+    }
+
+    private mutating func retire(_ place: Place, of key: DNSKey, at time: Uptime, refreshes: [Uptime] = []) {
+        guard var entry = sets[key]?[place] else { return }
+        let expiry: Uptime = min(entry.expiry, time)
+        (entry.expiry, entry.refreshes, entry.isLeaving) = (expiry, refreshes.filter { $0 < expiry }, true)
+        sets[key]?[place] = entry
+        deadline = min(deadline, entry.due)
+    }
+
+    /// What nobody asked for goes first, and never takes the last quarter.
+    private mutating func makeRoom(for record: DNSRecord, now: Uptime, isWanted: (DNSKey) -> Bool) -> Bool {
+        let limit: Int = (isWanted(record.key) ? capacity : capacity / 4 * 3) - Self.cost(record)
+        if size > limit, now >= nextEviction {
+            nextEviction = now.after(.seconds(1))
+            remove { _, entry in !isWanted(entry.record.key) }
+        }
+        return size <= limit
+    }
+
+    private mutating func remove(where isGone: (Place, Entry) -> Bool) {
+        for (key, set) in sets {
+            for (place, entry) in set where isGone(place, entry) {
+                sets[key]?[place] = nil
+                size -= Self.cost(entry.record)
+                changes.insert(key)
+            }
+            if sets[key]?.isEmpty == true { sets[key] = nil }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+import FerryCore
+import FerrySockets
+
+/// Something that has come, changed or gone.
+public enum FerryDiscoveryChange<Value: Hashable & Sendable>: Hashable, Sendable {
+    /// It is new.
+    case added(Value)
+    /// It has a new host, port, address or TXT record.
+    case updated(Value)
+    /// It has gone. This is how it was last reported.
+    case removed(Value)
+
+    /// What the change is about.
+    public var value: Value {
+        switch self {
+        case .added(let value), .updated(let value), .removed(let value): value
+        }
+    }
+}
+
+/// Batches of changes, the first of which adds what is already known. It goes on until its task is cancelled.
+///
+/// Nothing is queued: a slow reader gets the difference between what it last saw and the present. The network is asked
+/// for as long as an iterator lives.
+public struct FerryDiscoveryChanges<Value: Hashable & Sendable>: AsyncSequence, Sendable {
+    /// Each thing under its name.
+    typealias Survey = @LoopActor @Sendable (Watch) throws -> [DNSName: Value]
+
+    /// Gives each batch, which is never empty.
+    public final class AsyncIterator: AsyncIteratorProtocol {
+        private let reader: Reader
+
+        fileprivate init(_ reader: Reader) { self.reader = reader }
+
+        deinit { EventLoop.shared.enqueue { [reader] in reader.watch.close() } }
+
+        /// The next batch, or nil once the task is cancelled.
+        @concurrent public func next() async throws -> [FerryDiscoveryChange<Value>]? {
+            do { return try await reader.next() } catch is CancellationError { return nil }
+        }
+    }
+
+    @LoopActor fileprivate final class Reader {
+        let watch: Watch = Watch()
+        private let changes: FerryDiscoveryChanges
+        private var last: [DNSName: Value]?
+
+        nonisolated init(_ changes: FerryDiscoveryChanges) { self.changes = changes }
+
+        func next() async throws -> [FerryDiscoveryChange<Value>] {
+            try Task.checkCancellation()
+            if last == nil { try await DiscoveryEngine.shared.prepare(for: changes.domain.map(DNSName.init(domain:))) }
+            // The packets of one answer come a moment apart. A large survey also waits for as long as it took.
+            var pause: Duration = .zero
+            while true {
+                if last != nil {
+                    try await watch.waitForChange()
+                    try await Promise<Void>().value(until: Uptime.now.after(pause + .milliseconds(10)))
+                }
+                let start: Uptime = .now
+                let (old, new): ([DNSName: Value], [DNSName: Value]) = (last ?? [:], try watch.evaluate(changes.survey))
+                last = new
+                let changed: [DNSName] = Set(old.keys).union(new.keys).filter { old[$0] != new[$0] }
+                    .sorted { $0.firstLabel.lexicographicallyPrecedes($1.firstLabel) }
+                pause = Uptime.now - start
+                guard !changed.isEmpty else { continue }
+                return changed.compactMap { name in
+                    new[name].map { old[name] == nil ? .added($0) : .updated($0) } ?? old[name].map { .removed($0) }
+                }
+            }
+        }
+    }
+
+    let domain: String?
+    let survey: Survey
+
+    /// Starts to look, once it is first read.
+    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(Reader(self)) }
+}

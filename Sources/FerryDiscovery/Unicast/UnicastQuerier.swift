@@ -1,0 +1,87 @@
+import FerryCore
+import FerrySockets
+
+/// Keeps the answers to questions outside `local` fresh, by asking the name servers again as each expires.
+@LoopActor
+final class UnicastQuerier {
+    typealias Answer = Result<[DNSRecord.Content], FerryError>
+
+    private static let mostQuestions: Int = 8192
+    private static let mostAtOnce: Int = 16
+
+    /// As last read.
+    private(set) var settings: ResolverSettings = ResolverSettings()
+    private var settingsExpiry: Uptime = Uptime(nanoseconds: 0)
+    private var tasks: [DNSKey: Task<Void, any Error>] = [:]
+    private var answers: [DNSKey: Answer] = [:]
+    private var underWay: Int = 0
+    private var waiting: Queue<Promise<Void>> = Queue()
+    private let onChange: @LoopActor (DNSKey) -> Void
+
+    init(onChange: @escaping @LoopActor (DNSKey) -> Void) { self.onChange = onChange }
+
+    /// Nil until the first attempt has ended, and a failure only until the first success.
+    func answer(to key: DNSKey) -> Answer? { answers[key] }
+
+    func readSettings() async throws {
+        guard Uptime.now >= settingsExpiry else { return }
+        settings = try await .system()
+        settingsExpiry = Uptime.now.after(.seconds(5))
+    }
+
+    func start(asking keys: [DNSKey]) {
+        for key in keys where tasks.count < Self.mostQuestions { tasks[key] = Task { try await follow(key) } }
+    }
+
+    func stop(asking keys: [DNSKey]) {
+        for key in keys {
+            tasks.removeValue(forKey: key)?.cancel()
+            answers[key] = nil
+        }
+    }
+
+    private func follow(_ key: DNSKey) async throws {
+        var failures: Int = 0
+        while true {
+            let outcome: Result<[DNSRecord], FerryError> = await ask(key)
+            try Task.checkCancellation()
+            let pause: UInt32
+            switch outcome {
+            case .success(let records):
+                // Servers rotate their answers, which must not look like a change.
+                let contents: [DNSRecord.Content] = records.map(\.content)
+                answers[key] = .success(contents.sorted { $0.bytes.lexicographicallyPrecedes($1.bytes) })
+                (failures, pause) = (0, max(5, records.map(\.ttl).min() ?? 300))
+            case .failure(let error):
+                // What was known outlasts a short outage.
+                if answers[key] == nil { answers[key] = .failure(error) }
+                if failures == 4, case .success = answers[key] { answers[key] = .success([]) }
+                (failures, pause) = (failures + 1, 2 << min(failures, 8))
+            }
+            onChange(key)
+            try await Promise<Void>().value(until: Uptime.now.after(.seconds(min(pause, 3600))))
+        }
+    }
+
+    private func ask(_ key: DNSKey) async -> Result<[DNSRecord], FerryError> {
+        if underWay < Self.mostAtOnce {
+            underWay += 1
+        } else {
+            let turn: Promise<Void> = Promise()
+            waiting.append(turn)
+            try? await turn.valueIgnoringCancellation()
+        }
+        defer { if let next = waiting.popFirst() { next.settle(.success(())) } else { underWay -= 1 } }
+        try? await readSettings()
+        var reason: String = "/etc/resolv.conf names none"
+        for server in settings.servers + settings.servers where !Task.isCancelled {
+            do {
+                return .success(try await NameServer(address: FerrySocketAddress(server, port: 53)).records(for: key))
+            } catch {
+                reason = "\(error)"
+            }
+        }
+        return .failure(
+            FerryError(.hostNotFound, "No name server answered for \(key.name.description.quoted): \(reason)"))
+    }
+}
