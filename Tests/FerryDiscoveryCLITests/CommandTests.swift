@@ -61,6 +61,7 @@ import Testing
         try await expect("publish a _http._tcp 80 =x", 2, "TXT key")
         try await expect("browse _http._tcp --timeout 0.1", 0, "\n")
         try await expect("browse _http._tcp --timeout 0.1 --count 1", 28, "Found 0 of 1")
+        try await expect("get ftp://127.0.0.1:2121/", 7, "connect")
         try await host.shell("ip link set eth0 down")
         try await expect("browse", 1, "multicast")
         try await expect("publish a _http._tcp 80", 1, "multicast")
