@@ -42,9 +42,11 @@ let package = Package(
         .library(name: "FerryTesting", targets: ["FerryTesting"]),
         .library(name: "FerryXML", targets: ["FerryXML"]),
         .library(name: "FerryURLSession", targets: ["FerryURLSession"]),
+        .library(name: "FerryTransfers", targets: ["FerryTransfers"]),
         .executable(name: "ferry", targets: ["FerryCLI"]),
         .executable(name: "ferry-bench", targets: ["FerryBench"]),
         .executable(name: "ferry-json-bench", targets: ["FerryJSONBench"]),
+        .executable(name: "ferry-queue-bench", targets: ["FerryQueueBench"]),
         .executable(name: "ferry-tour", targets: ["FerryTour"]),
         .executable(name: "ferry-xml-bench", targets: ["FerryXMLBench"]),
     ],
@@ -67,6 +69,10 @@ let package = Package(
         module("FerryReachability", ["FerryCore", "FerrySockets"]),
         module("FerryServer", ["FerryCore", "FerryHTTP", "FerrySockets"]),
         module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
+        module("FerrySQLite", ["FerryCore", "CSQLite"]),
+        module(
+            "FerryTransfers",
+            ["Ferry", "FerryCore", "FerryReachability", "FerryServer", "FerrySockets", "FerrySQLite", "CLinux"]),
         module(
             "FerryTesting", ["Ferry", "FerryCore", "FerryHTTP", "FerryReachability", "FerryServer", "FerrySockets"]),
         module("FerryXML", ["FerryBytes", "CLibXML2"]),
@@ -75,7 +81,8 @@ let package = Package(
         .executableTarget(
             name: "FerryCLI",
             dependencies: [
-                "Ferry", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerrySockets", "FerryXML",
+                "Ferry", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerrySockets",
+                "FerryTransfers", "FerryXML",
             ],
             swiftSettings: settings),
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
@@ -85,6 +92,7 @@ let package = Package(
         .systemLibrary(name: "CHeap", path: "Benchmarks/CHeap"),
         client("FeedReader", in: "Examples", ["Ferry", "FerryXML"]),
         client("Forecast", in: "Examples", ["Ferry", "FerryJSON", "FerryXML"]),
+        client("FerryQueueBench", in: "Benchmarks", ["Ferry", "FerryTransfers"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
         // Without pkgConfig, which would link it: FerryFTP opens libcurl at first use.
@@ -95,6 +103,7 @@ let package = Package(
         library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
         library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
         library("CPsl", pkgConfig: "libpsl", apt: "libpsl-dev"),
+        library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
         library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
         library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 
@@ -125,6 +134,7 @@ let package = Package(
         tests("FerryXMLExampleTests", ["Ferry", "FerryTesting", "FeedReader", "Forecast"]),
         tests("FerryXMLTests", ["FerryXML"]),
         tests("FerryURLSessionTests", ["Ferry", "FerryTesting", "FerryURLSession"]),
+        tests("FerryTransferTests", ["Ferry", "FerryCLI", "FerrySQLite", "FerryTesting", "FerryTransfers"]),
         tests("TestSupportTests", []),
     ]
 )

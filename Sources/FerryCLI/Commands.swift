@@ -8,6 +8,8 @@ extension Command {
                 .get,
                 .download,
                 .upload,
+                .transfers,
+                .daemon,
                 .json,
                 .xml,
                 .convert,

@@ -16,8 +16,8 @@ public struct FerryRedirectPolicy: Sendable {
     public typealias Hook = @Sendable (FerryRedirect) async throws -> FerryRequest?
 
     /// Nil if none is followed.
-    let limit: Int?
-    let hook: Hook?
+    package let limit: Int?
+    package let hook: Hook?
 
     /// Follows none: a redirect is a response like any other.
     public static var never: Self { Self(limit: nil, hook: nil) }

@@ -21,8 +21,12 @@ extension Command {
                 "ferry download --connections 8 -o debian.iso https://example.com/debian.iso",
                 "ferry download --input-file urls.txt --output-dir charts",
             ],
-            flagGroups: [DownloadItem.flags, FerryDownloadOptions.flags] + DownloadRun.loadOptions.map { $0.flags },
-            action: { try await DownloadRun($0).run() })
+            flagGroups: [DownloadItem.flags, FerryDownloadOptions.flags, BackgroundRun.flags]
+                + DownloadRun.loadOptions.map { $0.flags },
+            action: { arguments in
+                if let background = try await BackgroundRun(arguments) { return try await background.download() }
+                try await DownloadRun(arguments).run()
+            })
     }
 }
 

@@ -15,7 +15,8 @@ extension Command {
                 "ferry upload chart.zip https://example.com/charts/",
                 "ferry upload -X POST -H 'Content-Type: image/png' map.png https://example.com/maps",
             ],
-            flagGroups: Loader.commonOptions.map { $0.flags }, action: { try await UploadRun(arguments: $0).run() })
+            flagGroups: [BackgroundRun.flags] + Loader.commonOptions.map { $0.flags },
+            action: { try await UploadRun(arguments: $0).run() })
     }
 }
 
@@ -29,6 +30,7 @@ struct UploadRun: Sendable {
             throw Failure.usage("The file comes before the URL", advice: "See 'ferry upload --help'")
         }
         let (url, source): (URL, Source) = (try URL(typed: address).completed(withNameOf: path), Source(path: path))
+        if let background = try await BackgroundRun(arguments) { return try await background.upload(path, to: url) }
         let loader: Loader = try await Loader(arguments)
         let task: FerryTask<FerryResponse<Data>> = loader.session.dataTask(
             for: try loader.request(for: url, method: .put, body: source.body))

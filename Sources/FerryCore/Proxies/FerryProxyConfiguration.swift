@@ -8,14 +8,14 @@ import FoundationEssentials
 /// ```
 public struct FerryProxyConfiguration: Hashable, Sendable {
     /// By URL scheme. A variable that cannot be read fails only the requests that would use it.
-    enum Choice: Hashable {
+    package enum Choice: Hashable, Sendable {
         case proxy(FerryProxy)
         case invalid(message: String)
     }
 
     static let anyScheme: String = "all"
 
-    private(set) var choices: [String: Choice] = [:]
+    package var choices: [String: Choice] = [:]
 
     /// The hosts that are reached directly: names with their subdomains, addresses, CIDR ranges, or `*` for all.
     public var exceptions: [String] = []

@@ -61,6 +61,14 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
     package var socket: SocketStream { self }
     package var hasBufferedOutput: Bool { false }
 
+    /// The user at the other end of a Unix socket.
+    package var peerUser: UInt32? {
+        // `struct ucred`, which Swift's Glibc module leaves out.
+        var peer: (process: pid_t, user: uid_t, group: gid_t) = (0, 0, 0)
+        var size: socklen_t = socklen_t(MemoryLayout.size(ofValue: peer))
+        return getsockopt(descriptor.rawValue, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.user : nil
+    }
+
     /// This end of an IP connection.
     package var localAddress: SocketAddress? { SocketAddress { getsockname(descriptor.rawValue, $0, &$1) } }
 

@@ -9,3 +9,5 @@ extern int ferry_accept4(int, void *, unsigned int *, int) __asm__("accept4");
 extern int ferry_renameat2(int, const char *, int, const char *, unsigned int) __asm__("renameat2");
 extern long ferry_getxattr(const char *, const char *, void *, unsigned long) __asm__("getxattr");
 extern int ferry_setxattr(const char *, const char *, const void *, unsigned long, int) __asm__("setxattr");
+extern int ferry_spawn_closefrom(void *, int) __asm__("posix_spawn_file_actions_addclosefrom_np");
+extern int ferry_spawn_chdir(void *, const char *) __asm__("posix_spawn_file_actions_addchdir_np");

@@ -1,0 +1,100 @@
+import Ferry
+import FerryTransfers
+import FoundationEssentials
+
+extension Flag {
+    static let background: Flag = Flag("background", help: "Hand it to the daemon, print its id and return")
+    static let discretionary: Flag = Flag(
+        "discretionary", help: "Likewise, to run only on an unmetered network and mains power")
+    static let priority: Flag = Flag(
+        "priority", value: .text("N"), help: "In the background, start before transfers of a lower N (0)")
+}
+
+/// One run of `ferry download` or `ferry upload` that hands its work to the daemon.
+struct BackgroundRun {
+    static let flags: FlagGroup = FlagGroup(
+        "Background", [.background, .discretionary, .priority, .transferSession, .stateDirectory])
+
+    /// The flags that a stored transfer honours. Any other is refused, so that none is ever silently dropped.
+    private static let honoured: [Flag] =
+        [flags, DownloadItem.flags, FerryDownloadOptions.flags, RequestOptions.flags, RedirectOptions.flags]
+        .flatMap(\.flags).filter { $0 != .parallelMax }
+        + [TrustOptions.flags, RetryOptions.flags, NetworkOptions.flags].flatMap(\.flags) + [
+            .maxTime, .connectTimeout, .idleTimeout, .caCertificate, .caPath, .insecure, .user, .basic, .bearer, .proxy,
+            .proxyUser, .noProxy, .silent, .showError, .progressMeter, .progressBar,
+        ]
+
+    private let arguments: Arguments
+    private let loader: Loader
+
+    /// Nil if the work is for the foreground.
+    init?(_ arguments: Arguments) async throws {
+        guard arguments[.background] || arguments[.discretionary] else {
+            guard let use = arguments.uses(of: .priority, .transferSession, .stateDirectory).first else { return nil }
+            throw Failure.usage("\(use.flag.spelling) is for a background transfer", advice: "Add --background")
+        }
+        for use in arguments.uses
+        where !Self.honoured.contains(use.flag) || (use.isNegated && [.resume, .compressed].contains(use.flag)) {
+            throw Self.refusal(of: use.isNegated ? use.flag.negation ?? "" : use.flag.spelling)
+        }
+        (self.arguments, loader) = (arguments, try await Loader(arguments))
+        guard loader.session.configuration.hopMiddleware.isEmpty else { throw Self.refusal(of: "Removing a header") }
+        guard !arguments.referer.followsRedirects else { throw Self.refusal(of: "--referer with ';auto'") }
+    }
+
+    func download() async throws {
+        let (options, list): (FerryDownloadOptions, DownloadItem.List) = (
+            try FerryDownloadOptions(arguments), try await DownloadItem.list(arguments)
+        )
+        var transfers: [FerryTransferRequest] = []
+        for item in list.items {
+            do {
+                let (request, place): (FerryRequest, URL) = (
+                    try loader.request(for: item.url), try item.prepareDestination(arguments)
+                )
+                var transfer: FerryTransferRequest =
+                    item.isFolder ? .download(request, into: place) : .download(request, to: place)
+                transfer.options = options
+                transfers.append(transfer)
+            } catch FerryError.Code.fileExists where arguments[.skipExisting] {
+                continue
+            }
+        }
+        try await add(transfers)
+        if list.hasBadURL { throw Failure(quietly: .badURL) }
+    }
+
+    func upload(_ path: String, to url: URL) async throws {
+        guard path != "-" else { throw Self.refusal(of: "Standard input") }
+        // What the daemon would find only after this command has returned.
+        guard try OpenFile(reading: path).knownLength() != nil else { throw Self.refusal(of: "A pipe or device") }
+        try await add([.upload(try loader.request(for: url, method: .put), fromFile: URL(typedPath: path))])
+    }
+
+    private func add(_ transfers: [FerryTransferRequest]) async throws {
+        let settings: FerrySession.Configuration = loader.session.configuration
+        let priority: Int = try arguments.integer(.priority, in: -1000...1000) ?? 0
+        var retries: FerryRetryPolicy = arguments[.retryDelay] ? settings.retryPolicy : .transfers
+        (retries.limit, retries.hook) = (try arguments.integer(.retry) ?? FerryRetryPolicy.transfers.limit, nil)
+        let timeouts: FerryTimeouts = FerryTimeouts(
+            connect: settings.timeouts.connect ?? FerryTimeouts.never,
+            idle: settings.timeouts.idle ?? FerryTimeouts.never,
+            total: settings.timeouts.total)
+        let complete: [FerryTransferRequest] = transfers.map {
+            var transfer: FerryTransferRequest = $0
+            (transfer.request.timeouts, transfer.request.retryPolicy) = (timeouts, retries)
+            transfer.request.redirectPolicy = settings.redirectPolicy
+            transfer.request.networkPolicy = settings.networkPolicy
+            (transfer.tls, transfer.proxies, transfer.priority) = (settings.tls, settings.proxies, priority)
+            transfer.isDiscretionary = arguments[.discretionary]
+            // An app's session is told of them as of its own.
+            transfer.leavesCompletions = arguments[.transferSession]
+            return transfer
+        }
+        for id in try await FerryTransferQueue(arguments).add(complete) { try Output.standard.writeLine(id) }
+    }
+
+    private static func refusal(of what: String) -> Failure {
+        .usage("\(what) cannot be used for a background transfer", advice: "Do without it, or without --background")
+    }
+}

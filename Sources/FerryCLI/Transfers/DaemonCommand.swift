@@ -1,0 +1,57 @@
+import Ferry
+import FerryTransfers
+import FoundationEssentials
+
+extension Flag {
+    static let stateDirectory: Flag = Flag(
+        "state-dir", value: .directory, help: "Keep the queue here, not in $XDG_STATE_HOME/ferry/transfers")
+    static let idleExit: Flag = Flag(
+        "idle-exit", value: .text("SECONDS"), help: "Exit after this long with nothing to do (30; 0 for never)")
+}
+
+extension Command {
+    static var daemon: Command {
+        Command(
+            name: "daemon", summary: "Run the service behind background transfers, in the foreground",
+            details: ["It starts by itself when it is needed, and exits when it is idle."],
+            examples: ["ferry daemon --idle-exit 0", "ferry daemon stop"],
+            flagGroups: [FlagGroup("Daemon", [.idleExit, .stateDirectory])], subcommands: [stopDaemon],
+            interruptionGrace: .seconds(25)
+        ) { arguments in
+            let limit: Duration = try arguments.seconds(.idleExit) ?? .seconds(30)
+            let folder: StateFolder = try await StateFolder(arguments)
+            let daemon: Daemon = Daemon(in: folder) { Console.shared.warn($0) }
+            guard try await daemon.run(idleLimit: limit == .zero ? nil : limit) else {
+                throw Failure(
+                    "A daemon is already running in \(folder.path.quoted)", advice: "End it with 'ferry daemon stop'")
+            }
+        }
+    }
+
+    private static var stopDaemon: Command {
+        Command(
+            name: "stop", summary: "Stop the daemon, if it is running",
+            details: [
+                """
+                Nothing is lost or paused: any 'ferry transfers' command starts it again, and the queue goes on. Only a \
+                POST cannot go on, so one that is under way gets 20 seconds to end.
+                """
+            ],
+            examples: ["ferry daemon stop"], flagGroups: [FlagGroup("Daemon", [.stateDirectory])]
+        ) { _ = try await DaemonClient($0).stop() }
+    }
+}
+
+extension StateFolder {
+    init(_ arguments: Arguments) async throws {
+        self = try await .open(arguments.value(.stateDirectory).map { URL(typedPath: $0) })
+    }
+}
+
+extension DaemonClient {
+    /// The daemon that it starts is this very program.
+    init(_ arguments: Arguments) async throws {
+        self.init(
+            in: try await StateFolder(arguments), executable: URL(filePath: "/proc/self/exe").resolvingSymlinksInPath())
+    }
+}

@@ -1,0 +1,24 @@
+import FerryCore
+
+/// What a database file holds, in all its versions.
+package struct SQLiteSchema: Sendable {
+    /// What errors call the file, such as "transfer journal".
+    package let name: String
+    /// Tells this kind of file from any other database.
+    package let applicationID: Int32
+    /// The script at index N takes a file from version N to N + 1. One that has been released is never changed.
+    package let migrations: [String]
+    /// For a new file.
+    package let pageSize: Int
+
+    package init(name: String, applicationID: Int32, pageSize: Int = 4096, migrations: [String]) {
+        (self.name, self.applicationID, self.pageSize, self.migrations) = (name, applicationID, pageSize, migrations)
+    }
+}
+
+extension FerryError.Code {
+    /// A database could not be read or written, is damaged, or belongs to another program.
+    public static let databaseFailed: Self = Self(rawValue: "databaseFailed")
+    /// A database was written by a newer version of Ferry. It was left as it is.
+    public static let databaseTooNew: Self = Self(rawValue: "databaseTooNew")
+}

@@ -1,0 +1,121 @@
+import Ferry
+import FerryServer
+import FerrySockets
+import FoundationEssentials
+import Glibc
+
+/// Runs every background session in a state folder, and answers their apps on a Unix socket.
+package actor Daemon {
+    /// Where the calls of this version of the protocol go, followed by the session's identifier.
+    static let sessionsPath: String = "/v1/sessions/"
+    /// The same in every version, so that any client can stop any daemon.
+    static let stopPath: String = "/stop"
+
+    private let folder: StateFolder
+    private let report: @Sendable (String) -> Void
+    private let stopRequest: Promise<Void> = Promise()
+    private var engines: [String: Task<Engine, any Error>] = [:]
+    private var callCount: Int = 0
+    private var lastUse: Uptime = .now
+    private var isStopping: Bool = false
+
+    /// - Parameter report: Told of what no client hears of.
+    package init(in folder: StateFolder, report: @escaping @Sendable (String) -> Void) {
+        (self.folder, self.report) = (folder, report)
+    }
+
+    /// Serves until it is told to stop, its task is cancelled, or it has had nothing to do for `idleLimit`.
+    ///
+    /// - Returns: False, at once, if the folder has a daemon already.
+    package func run(idleLimit: Duration?) async throws -> Bool {
+        let folder: StateFolder = folder
+        guard let lock = try await BlockingPool.disk.run({ try FileLock(folder.lockPath) }) else { return false }
+        defer { lock.release() }
+        // Only the holder of the lock listens, so a socket that is there now is a dead daemon's.
+        _ = try await BlockingPool.disk.run { unlink(folder.socketPath) }
+        let server: HTTPServer = try await HTTPServer(at: .unix(path: folder.socketPath), configuration: Self.rules) {
+            await self.respond(to: $0)
+        }
+        let identifiers: [String] = try await BlockingPool.disk.run {
+            chmod(folder.socketPath, 0o600)
+            return folder.identifiers
+        }
+        for identifier in identifiers {
+            do { _ = try await engine(for: identifier) } catch { report("\(error)") }
+        }
+        let watchman: Task<Void, any Error>? = idleLimit.map { limit in Task { try await stopWhenIdle(for: limit) } }
+        try? await stopRequest.value()
+        watchman?.cancel()
+        isStopping = true
+        // Apart from this task, which may have been cancelled.
+        await Task { await shutDown(server) }.value
+        return true
+    }
+
+    private static var rules: ServerConfiguration {
+        var rules: ServerConfiguration = ServerConfiguration()
+        rules.maximumBodyBytes = 256 << 20
+        rules.onConnect = { _, socket in socket.stream.socket.peerUser == geteuid() ? .keepServing : .close }
+        return rules
+    }
+
+    private func shutDown(_ server: HTTPServer) async {
+        await withDiscardingTaskGroup { group in
+            for opening in engines.values { group.addTask { try? await opening.value.close() } }
+        }
+        await server.shutDown(grace: .seconds(1))
+    }
+
+    private func stopWhenIdle(for limit: Duration) async throws {
+        while true {
+            try await Task.sleep(for: max(min(limit / 4, .seconds(15)), .milliseconds(10)))
+            for opening in engines.values where (try? await opening.value.isIdle) == false { lastUse = .now }
+            guard callCount == 0, .now - lastUse >= limit else { continue }
+            isStopping = true
+            return stopRequest.settle(.success(()))
+        }
+    }
+
+    private func respond(to request: ServerRequest) async -> ServerResponse {
+        callCount += 1
+        defer { (callCount, lastUse) = (callCount - 1, .now) }
+        var (status, reply): (FerryStatus, Reply) = (200, Reply())
+        do {
+            reply = try await answer(request)
+        } catch {
+            let error: FerryError = error as? FerryError ?? FerryError(.daemonUnavailable, "The call was cut off")
+            (status, reply.error) = (error.code == .sessionInvalidated ? 503 : 400, StoredError(error))
+        }
+        guard let body = try? Coding.encode(reply) else { return ServerResponse(status: 500) }
+        return ServerResponse(status: status, body: .data(body, mediaType: "application/json"))
+    }
+
+    private func answer(_ request: ServerRequest) async throws -> Reply {
+        if request.method == .post, request.path == Self.stopPath {
+            stopRequest.settle(.success(()))
+            return Reply()
+        }
+        let mismatch: FerryError = FerryError(
+            .daemonIncompatible, "The daemon is Ferry \(FerrySession.version), and knows only version 1 of the protocol"
+        )
+        guard request.method == .post, request.path.hasPrefix(Self.sessionsPath) else { throw mismatch }
+        let identifier: String = try StateFolder.checked(String(request.path.dropFirst(Self.sessionsPath.count)))
+        let call: Call = try Coding.decode(try await request.body.collect(upTo: .max), or: mismatch)
+        return try await engine(for: identifier).perform(call)
+    }
+
+    /// A journal that could not be opened is tried again at the next call.
+    private func engine(for identifier: String) async throws -> Engine {
+        guard !isStopping else { throw FerryError(.sessionInvalidated, "The daemon is stopping") }
+        if let opening = engines[identifier] { return try await opening.value }
+        let path: String = folder.journalPath(of: identifier)
+        let opening: Task<Engine, any Error> = Task { try await Engine.open(path, identifier: identifier) }
+        engines[identifier] = opening
+        do {
+            return try await opening.value
+        } catch {
+            engines[identifier] = nil
+            throw error
+        }
+    }
+}

@@ -1,0 +1,112 @@
+import Ferry
+import FoundationEssentials
+import Glibc
+
+/// Makes calls to a state folder's daemon, and starts it whenever it is not there.
+package struct DaemonClient: Sendable {
+    /// Longer than a daemon takes to stop.
+    private static let patience: Duration = .seconds(30)
+    private static let pause: Duration = .milliseconds(10)
+    /// More than one, since a daemon gives way to another that may be just leaving.
+    private static let maximumStarts: Int = 5
+
+    private let folder: StateFolder
+    private let executable: URL?
+    private let session: FerrySession
+
+    /// - Parameter executable: Nil for the `ferry` beside this program, or else on `PATH`.
+    package init(in folder: StateFolder, executable: URL?) {
+        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        (configuration.unixSocketPath, configuration.proxies) = (folder.socketPath, .direct)
+        (configuration.cache, configuration.cookieJar) = (nil, nil)
+        // Each wait holds a connection.
+        configuration.maximumConnectionsPerHost = 4096
+        (self.folder, self.executable, session) = (folder, executable, FerrySession(configuration: configuration))
+    }
+
+    /// Returns once the daemon has let go of its journals; false if there was none.
+    package func stop() async throws -> Bool {
+        let deadline: Uptime = Uptime.now.after(Self.patience)
+        var wasRunning: Bool = false
+        while try await isRunning {
+            guard .now < deadline else { throw FerryError(.daemonUnavailable, "The daemon does not stop") }
+            wasRunning = true
+            _ = try? await post(Data(), to: Daemon.stopPath, timeout: .seconds(5))
+            try await Task.sleep(for: Self.pause)
+        }
+        return wasRunning
+    }
+
+    func perform(_ call: Call, in identifier: String) async throws -> Reply {
+        let body: Data = try Coding.encode(call)
+        var (program, starts, deadline): (Program?, Int, Uptime?) = (nil, 0, nil)
+        while true {
+            do {
+                let response: FerryResponse<Data> = try await post(body, to: Daemon.sessionsPath + identifier)
+                if response.status != 503 {
+                    let reply: Reply = try Coding.decode(
+                        response.body, or: FerryError(.daemonIncompatible, "The daemon's reply cannot be read"))
+                    if let error = reply.error?.error { throw error }
+                    return reply
+                }
+            } catch let error as FerryError where Self.isDeparture(error) {
+                guard call.isRepeatable || !error.mayHaveReachedServer else {
+                    throw FerryError(.daemonUnavailable, "The daemon ended before it had answered", cause: error)
+                }
+            }
+            deadline = deadline ?? Uptime.now.after(Self.patience)
+            guard .now < deadline ?? .never else { throw FerryError(.daemonUnavailable, "The daemon does not answer") }
+            if program?.ending.isSettled != false, try await !isRunning {
+                guard starts < Self.maximumStarts else { throw try await startFailure() }
+                (program, starts) = (try await start(), starts + 1)
+            }
+            try await Task.sleep(for: Self.pause)
+        }
+    }
+
+    private static func isDeparture(_ error: FerryError) -> Bool {
+        [.cannotConnect, .connectionLost, .truncatedBody, .requestRefused].contains(error.code)
+    }
+
+    private var isRunning: Bool {
+        get async throws { try await BlockingPool.disk.runAbandonably { FileLock.isHeld(folder.lockPath) } }
+    }
+
+    private func post(_ body: Data, to path: String, timeout: Duration? = nil) async throws -> FerryResponse<Data> {
+        guard let url = URL(string: "http://localhost" + path) else {
+            throw FerryError(.invalidURL, "A bad identifier")
+        }
+        var request: FerryRequest = FerryRequest(
+            url: url, method: .post, body: .data(body, mediaType: "application/json"))
+        request.timeouts.total = timeout
+        return try await session.data(for: request)
+    }
+
+    private func start() async throws -> Program {
+        let program: String = try await BlockingPool.disk.runAbandonably {
+            if let executable { return try executable.filePath(or: .daemonUnavailable) }
+            let beside: String = URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
+                .appending(component: "ferry").path(percentEncoded: false)
+            return access(beside, X_OK) == 0 ? beside : "ferry"
+        }
+        return try await Program.start([program, "daemon", "--state-dir", folder.path], log: folder.logPath)
+    }
+
+    private func startFailure() async throws -> FerryError {
+        let log: Data? = try await BlockingPool.disk.runAbandonably {
+            try? OpenFile(reading: folder.logPath).read(upTo: 4096)
+        }
+        let line: Substring? = log.flatMap { String(decoding: $0, as: UTF8.self).split(separator: "\n").first }
+        return FerryError(
+            .daemonUnavailable,
+            "The daemon ends as soon as it starts" + (line.map { ": \(String($0).printable)" } ?? ""))
+    }
+}
+
+/// A background session, as its app reaches it.
+struct RemoteSession: TransferService {
+    let identifier: String
+    let daemon: DaemonClient
+
+    func perform(_ call: Call) async throws -> Reply { try await daemon.perform(call, in: identifier) }
+}

@@ -1,0 +1,106 @@
+import Ferry
+import FerryReachability
+import FoundationEssentials
+import Synchronization
+
+/// One try at a transfer.
+final class Attempt: Sendable {
+    /// The path that a transfer lacked.
+    struct Outage: Hashable, Sendable {
+        /// Nil for the internet.
+        let destination: FerryIPAddress?
+        let path: FerryNetworkPath
+    }
+
+    private static let maximumReplyBytes: Int = 64 << 10
+    private static let networkFaults: Set<FerryError.Code> = [
+        .hostNotFound, .cannotConnect, .connectTimedOut, .connectionLost, .idleTimedOut, .truncatedBody,
+    ]
+
+    let record: Record
+    let job: Job
+    private let source: Mutex<(@Sendable () -> FerryProgress)?> = Mutex(nil)
+
+    init(_ record: Record, job: Job) { (self.record, self.job) = (record, job) }
+
+    /// The record with the bytes so far.
+    var latest: Record {
+        guard let progress = source.withLock({ $0 })?() else { return record }
+        let (bytes, total): (Int64, Int64?) =
+            record.kind == .upload
+            ? (progress.bytesSent, progress.bytesExpectedToSend)
+            : (progress.bytesReceived, progress.bytesExpectedToReceive)
+        var latest: Record = record
+        if bytes > 0 || total != nil { (latest.bytes, latest.total) = (bytes, total) }
+        return latest
+    }
+
+    /// Cancelling the task interrupts it.
+    @concurrent
+    func run(in session: Result<FerrySession, any Error>, monitor: any FerryPathMonitor) async -> (Outcome, Outage?) {
+        do {
+            return (try await load(in: try session.get()), nil)
+        } catch let error as FerryError {
+            guard let outage = await outage(behind: error, monitor: monitor) else { return (.failure(error), nil) }
+            return (.offline(error), outage)
+        } catch {
+            if Task.isCancelled { return (.interrupted, nil) }
+            var failure: FerryError = FerryError(.transferInterrupted, "The transport failed", cause: error)
+            failure.mayHaveReachedServer = true
+            return (.failure(failure), nil)
+        }
+    }
+
+    /// Removes what a download has left beside its destination, unless another is using that.
+    @concurrent
+    static func discardBytes(of record: Record, url: URL?) async {
+        let place: URL = URL(filePath: record.path)
+        switch record.kind {
+        case .download: try? await FerryResumeData.find(at: place)?.discard()
+        case .downloadIntoFolder: try? await FerryResumeData.find(for: url ?? record.url, in: place)?.discard()
+        case .upload: break
+        }
+    }
+
+    private func load(in session: FerrySession) async throws -> Outcome {
+        var request: FerryRequest = job.request(needing: record.needs)
+        let file: URL = URL(filePath: record.path)
+        guard record.kind == .upload else {
+            let response: FerryResponse<URL> = try await value(
+                of: record.kind == .download
+                    ? session.downloadTask(for: request, to: file, options: job.options)
+                    : session.downloadTask(for: request, into: file, options: job.options))
+            return .success(
+                status: response.status.code, savedPath: response.body.path(percentEncoded: false),
+                isUnchanged: response.isFileUnchanged, reply: Data())
+        }
+        request.body = .file(file)
+        let task: FerryTask<Outcome> = session.streamTask(for: request) { response in
+            try await response.validated()
+            // The server has accepted the file, whatever becomes of its reply.
+            var (reply, chunks): (Data, FerryBody.AsyncIterator) = (Data(), response.body.makeAsyncIterator())
+            while reply.count < Self.maximumReplyBytes, let chunk = try? await chunks.next() {
+                reply.append(chunk.prefix(Self.maximumReplyBytes - reply.count))
+            }
+            return .success(status: response.status.code, savedPath: nil, isUnchanged: false, reply: reply)
+        }
+        return try await value(of: task)
+    }
+
+    private func value<Value>(of task: FerryTask<Value>) async throws -> Value {
+        source.withLock { $0 = { task.progress } }
+        try Task.checkCancellation()
+        task.resume()
+        return try await task.value
+    }
+
+    private func outage(behind error: FerryError, monitor: any FerryPathMonitor) async -> Outage? {
+        let isForbidden: Bool = error.code == .meteredPathForbidden || error.code == .cellularPathForbidden
+        guard isForbidden || Self.networkFaults.contains(error.code) else { return nil }
+        let host: String = (error.url ?? record.url).host()?.lowercased() ?? ""
+        let isLocal: Bool = host.split(separator: ".").last == "localhost"
+        let destination: FerryIPAddress? = FerryIPAddress(isLocal ? "127.0.0.1" : host)
+        guard let path = try? await monitor.path(to: destination), isForbidden || !path.isReachable else { return nil }
+        return Outage(destination: destination, path: path)
+    }
+}

@@ -1,0 +1,127 @@
+import Ferry
+import FoundationEssentials
+
+extension Engine {
+    private static let maximumSessions: Int = 16
+    private static let tick: Duration = .milliseconds(250)
+    /// After the journal could not be written, as on a full disk.
+    private static let writePause: Duration = .seconds(2)
+
+    /// Starts what may start, and arranges to be called again.
+    func advance() {
+        guard !isClosed else { return }
+        let now: Date = Date()
+        prune(now: now)
+        watchConditions()
+        var wake: Date?
+        while wake == nil, let number = schedule.next(at: now) {
+            if !start(number) { wake = now + Self.writePause.storedSeconds }
+        }
+        if journal.logHoldsSecret { wake = now + Self.writePause.storedSeconds }
+        setAlarm(for: [wake, schedule.nextStart].compactMap { $0 }.min())
+    }
+
+    /// Returns false if the journal cannot be used just now.
+    private func start(_ number: Int64) -> Bool {
+        var found: Record?
+        do {
+            let old: Record = try journal.record(number: number)
+            found = old
+            guard let job = try journal.job(of: number) else { throw journal.damage }
+            let verdict: Verdict = Verdict(old, becoming: .running, now: Date())
+            // Once this is on the disk, not even a power cut makes it send a POST again.
+            try apply(verdict, to: old, isSynced: !old.isRepeatable)
+            surroundings.forget(number)
+            let attempt: Attempt = Attempt(verdict.record, job: job)
+            let session: Result<FerrySession, any Error> = Result { try self.session(for: job.connection) }
+            let task: Task<Void, Never> = Task {
+                let (outcome, outage): (Outcome, Attempt.Outage?) = await attempt.run(in: session, monitor: monitor)
+                // Apart from this task, whose cancellation must not cut the tidying short.
+                await Task { await finish(attempt, as: outcome, outage: outage) }.value
+            }
+            runs[number] = Run(attempt: attempt, task: task)
+            if ticker == nil { ticker = Task { await measureRates() } }
+            return true
+        } catch {
+            if let found, let error = error as? FerryError {
+                let verdict: Verdict = Verdict(on: .failure(error), of: found, policy: .never, now: Date(), chance: 0)
+                if error.code != .diskFull, (try? apply(verdict, to: found, isSynced: false)) != nil { return true }
+            }
+            schedule.enter(
+                number, priority: found?.priority ?? 0, needs: found?.needs ?? [],
+                start: Date() + Self.writePause.storedSeconds)
+            return false
+        }
+    }
+
+    private func finish(_ attempt: Attempt, as outcome: Outcome, outage: Attempt.Outage?) async {
+        let number: Int64 = attempt.record.number
+        var stored: Record?
+        while stored == nil {
+            stored = try? store(outcome, of: attempt)
+            // The journal then still says that it runs, and it is taken up at the next opening.
+            if stored == nil, isClosed { break }
+            if stored == nil { try? await Task.sleep(for: Self.writePause) }
+        }
+        runs[number] = nil
+        if runs.isEmpty { ticker.take()?.cancel() }
+        if let outage, stored?.state == .waitingForNetwork { waitOut(outage, for: number) }
+        if stored?.state == .cancelled { await Attempt.discardBytes(of: attempt.record, url: attempt.job.url) }
+        advance()
+    }
+
+    private func store(_ outcome: Outcome, of attempt: Attempt) throws -> Record {
+        let old: Record = try journal.record(number: attempt.record.number)
+        var (latest, now): (Record, Date) = (old, Date())
+        (latest.bytes, latest.total) = (attempt.latest.bytes, attempt.latest.total)
+        var verdict: Verdict = Verdict(
+            on: outcome, of: latest, policy: attempt.job.retryPolicy, now: now, chance: .random(in: 0...1))
+        let wish: FerryTransfer.State? = runs[old.number]?.wish
+        // A success that came first stands. A repeating transfer is then stopped by the call that is waiting.
+        if let wish, verdict.completion?.state != .succeeded {
+            latest.start = nil
+            verdict = Verdict(latest, becoming: wish, now: now)
+        }
+        try apply(verdict, to: old, isSynced: wish != nil || !old.isRepeatable)
+        return verdict.record
+    }
+
+    private func session(for connection: StoredConnection) throws -> FerrySession {
+        if let session = sessions[connection] { return session }
+        var settings: FerrySession.Configuration = FerrySession.Configuration()
+        try connection.apply(to: &settings)
+        (settings.cache, settings.pathMonitor) = (nil, configuration.pathMonitor)
+        if let transport = configuration.transport {
+            (settings.transport, settings.pathMonitor) = (transport, nil)
+        } else {
+            // The queue has its own limit, and a transfer that it has started must not wait behind another.
+            settings.maximumConnectionsPerHost = 64 * FerryDownloadOptions.maximumConnections
+        }
+        if sessions.count >= Self.maximumSessions { sessions = [:] }
+        let session: FerrySession = FerrySession(configuration: settings)
+        sessions[connection] = session
+        return session
+    }
+
+    private func measureRates() async {
+        let start: Uptime = .now
+        while (try? await Task.sleep(for: Self.tick)) != nil {
+            for (number, run) in runs { runs[number]?.meter.note(run.attempt.latest.bytes, at: .now - start) }
+        }
+    }
+
+    private func setAlarm(for date: Date?) {
+        guard date != alarm?.date else { return }
+        alarm.take()?.task.cancel()
+        guard let date else { return }
+        let task: Task<Void, Never> = Task {
+            // The wall clock may be set meanwhile.
+            try? await Task.sleep(for: .seconds(min(max(date.timeIntervalSinceNow, 0.001), 60)))
+            guard !Task.isCancelled else { return }
+            alarm = nil
+            journal.eraseSecrets()
+            advance()
+        }
+        alarm = (date, task)
+    }
+}

@@ -1,0 +1,80 @@
+import Ferry
+import FerryReachability
+
+/// What an engine watches of the network and the power supply, only while a transfer cares.
+struct Surroundings {
+    /// The conditions that have been looked at.
+    var known: Conditions = []
+    var watchers: [Task<Void, Never>] = []
+    var outages: [Attempt.Outage: (waiting: Set<Int64>, watcher: Task<Void, Never>)] = [:]
+    var stranded: [Int64: Attempt.Outage] = [:]
+
+    /// Ends a transfer's wait for a path.
+    mutating func forget(_ number: Int64) {
+        guard let outage = stranded.removeValue(forKey: number) else { return }
+        outages[outage]?.waiting.remove(number)
+        if outages[outage]?.waiting.isEmpty == true { outages.removeValue(forKey: outage)?.watcher.cancel() }
+    }
+
+    func stop() { for task in watchers + outages.values.map(\.watcher) { task.cancel() } }
+}
+
+extension Engine {
+    /// Starts or stops following the conditions, as the schedule needs.
+    func watchConditions() {
+        guard schedule.hasNeeds == surroundings.watchers.isEmpty else { return }
+        for watcher in surroundings.watchers { watcher.cancel() }
+        (surroundings.watchers, surroundings.known, schedule.conditions) = ([], [], [])
+        guard schedule.hasNeeds else { return }
+        surroundings.watchers = [Task { await followNetwork() }, Task { await followPower() }]
+    }
+
+    /// Lets a transfer try again as soon as the path that it lacked changes.
+    func waitOut(_ outage: Attempt.Outage, for number: Int64) {
+        guard !isClosed else { return }
+        if surroundings.outages[outage] == nil {
+            let watcher: Task<Void, Never> = Task {
+                guard (try? await monitor.path(to: outage.destination, after: outage.path)) != nil, !Task.isCancelled
+                else { return }
+                for number in surroundings.outages[outage]?.waiting ?? [] {
+                    surroundings.forget(number)
+                    schedule.hasten(number)
+                }
+                advance()
+            }
+            surroundings.outages[outage] = ([], watcher)
+        }
+        surroundings.outages[outage]?.waiting.insert(number)
+        surroundings.stranded[number] = outage
+    }
+
+    private func followNetwork() async {
+        var last: FerryNetworkPath?
+        while let path = try? await monitor.path(to: nil, after: last) {
+            last = path
+            note([.unmetered: !path.isMetered, .notCellular: !path.uses(.cellular)])
+        }
+    }
+
+    private func followPower() async {
+        let power: PowerSupply = configuration.power
+        repeat {
+            if let isOnMains = try? await BlockingPool.disk.runAbandonably({ power.isOnMains }) {
+                note([.mainsPower: isOnMains])
+            }
+        } while (try? await Task.sleep(for: power.interval)) != nil
+    }
+
+    private func note(_ findings: [Conditions: Bool]) {
+        guard !Task.isCancelled else { return }
+        for (condition, holds) in findings {
+            surroundings.known.insert(condition)
+            if holds { schedule.conditions.insert(condition) } else { schedule.conditions.remove(condition) }
+        }
+        // Stopping a POST would fail it.
+        for number in schedule.unwelcome where runs[number]?.attempt.record.isRepeatable == true {
+            runs[number]?.task.cancel()
+        }
+        advance()
+    }
+}

@@ -1,0 +1,143 @@
+import Ferry
+import FerryReachability
+import FoundationEssentials
+
+/// All that it takes to make a transfer's request. It may hold secrets, and is never shown.
+struct Job: Sendable, Codable {
+    enum Kind: String, Sendable, Codable {
+        case download, downloadIntoFolder, upload
+    }
+
+    private struct Field: Codable {
+        let name: String
+        let value: String
+    }
+
+    private struct Retries: Codable {
+        let limit: Int
+        let initialDelay: Double
+        let maximumDelay: Double
+        let maximumRetryAfter: Double
+        let jitter: Double
+        let statuses: Set<Int>
+        let codes: [String]
+    }
+
+    private static let harmlessFields: Set<String> = [
+        "accept", "accept-encoding", "accept-language", "content-type", "user-agent",
+    ]
+
+    let url: URL
+    let connection: StoredConnection
+    private let method: String
+    private var headers: [Field]
+    private var credential: StoredCredential?
+    private let connectTimeout: Double?
+    private let idleTimeout: Double?
+    private let totalTimeout: Double?
+    /// Nil to follow none.
+    private let redirectLimit: Int?
+    private let retries: Retries?
+    private let sha256: String?
+    private let mediaType: String?
+    private let connections: Int
+    private let bytesPerSecond: Int?
+    private let onlyIfChanged: Bool
+    private let existingFile: String
+
+    init(_ transfer: FerryTransferRequest, proxies: FerryProxyConfiguration) {
+        let (request, options): (FerryRequest, FerryDownloadOptions) = (transfer.request, transfer.options)
+        (url, method) = (request.url.absoluteURL, request.method.rawValue)
+        connection = StoredConnection(tls: transfer.tls, proxies: proxies)
+        headers = request.headers.map { Field(name: $0.name, value: $0.value) }
+        credential = request.credential.map(StoredCredential.init)
+        connectTimeout = request.timeouts.connect?.storedSeconds
+        idleTimeout = request.timeouts.idle?.storedSeconds
+        totalTimeout = request.timeouts.total?.storedSeconds
+        redirectLimit = (request.redirectPolicy ?? .follow()).limit
+        retries = request.retryPolicy.map {
+            Retries(
+                limit: $0.limit, initialDelay: $0.initialDelay.storedSeconds,
+                maximumDelay: $0.maximumDelay.storedSeconds,
+                maximumRetryAfter: $0.maximumRetryAfter.storedSeconds, jitter: $0.jitter, statuses: $0.statuses,
+                codes: $0.errorCodes.map(\.rawValue))
+        }
+        (sha256, mediaType, connections) = (options.sha256, options.expectedMediaType, options.connections)
+        bytesPerSecond = options.rateLimit?.bytesPerSecond
+        let repeats: Bool = transfer.repeatInterval != nil
+        onlyIfChanged = options.replacesOnlyIfChanged || repeats
+        existingFile = (repeats ? .replace : options.existingFile).rawValue
+    }
+
+    /// Any query or unknown header may be a credential.
+    var mayHoldSecret: Bool {
+        credential != nil || connection.holdsSecret || url.user() != nil || url.password() != nil || url.query() != nil
+            || url.fragment() != nil || headers.contains { !Self.harmlessFields.contains($0.name.lowercased()) }
+    }
+
+    var options: FerryDownloadOptions {
+        var options: FerryDownloadOptions = FerryDownloadOptions()
+        (options.sha256, options.expectedMediaType, options.connections) = (sha256, mediaType, connections)
+        (options.isResumable, options.replacesOnlyIfChanged) = (true, onlyIfChanged)
+        options.rateLimit = bytesPerSecond.map(FerryRateLimit.init)
+        options.existingFile = FerryDownloadOptions.ExistingFile(rawValue: existingFile)
+        return options
+    }
+
+    /// For the queue to apply, between attempts.
+    var retryPolicy: FerryRetryPolicy {
+        guard let retries else { return .transfers }
+        var policy: FerryRetryPolicy = .transient(limit: retries.limit)
+        policy.initialDelay = Duration(storedSeconds: retries.initialDelay)
+        policy.maximumDelay = Duration(storedSeconds: retries.maximumDelay)
+        policy.maximumRetryAfter = Duration(storedSeconds: retries.maximumRetryAfter)
+        (policy.jitter, policy.statuses) = (retries.jitter, retries.statuses)
+        policy.errorCodes = Set(retries.codes.map(FerryError.Code.init))
+        return policy
+    }
+
+    func request(needing needs: Conditions) -> FerryRequest {
+        var request: FerryRequest = FerryRequest(url: url, method: FerryMethod(rawValue: method))
+        for field in headers { request.headers.add(field.name, field.value) }
+        request.credential = credential?.credential
+        request.timeouts = FerryTimeouts(
+            connect: connectTimeout.map(Duration.init(storedSeconds:)),
+            idle: idleTimeout.map(Duration.init(storedSeconds:)),
+            total: totalTimeout.map(Duration.init(storedSeconds:)))
+        request.redirectPolicy = redirectLimit.map { .follow(limit: $0) } ?? .never
+        // The queue knows the path to the internet; the session holds each connection to its own.
+        if !needs.isEmpty {
+            request.networkPolicy = FerryNetworkPolicy(
+                allowsMetered: !needs.contains(.unmetered), allowsCellular: !needs.contains(.notCellular))
+        }
+        return request
+    }
+
+    mutating func signIn(with credential: StoredCredential) {
+        self.credential = credential
+        headers.removeAll { $0.name.lowercased() == "authorization" }
+    }
+}
+
+struct StoredCredential: Hashable, Sendable, Codable {
+    private let user: String?
+    private let secret: String
+
+    init(_ credential: FerryCredential) { (user, secret) = (credential.user, credential.secret) }
+
+    var credential: FerryCredential {
+        user.map { FerryCredential(user: $0, password: secret) } ?? FerryCredential(token: secret)
+    }
+}
+
+extension FerryRetryPolicy {
+    /// Patient, as nobody is waiting.
+    package static var transfers: FerryRetryPolicy {
+        var policy: FerryRetryPolicy = .transient(limit: 10)
+        policy.statuses.insert(500)
+        (policy.initialDelay, policy.maximumDelay, policy.maximumRetryAfter) = (
+            .seconds(1), .seconds(600), .seconds(86_400)
+        )
+        return policy
+    }
+}

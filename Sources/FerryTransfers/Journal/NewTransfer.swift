@@ -1,0 +1,50 @@
+import Ferry
+import FerryReachability
+import FoundationEssentials
+
+/// A request, checked and in the form that is stored. The caller makes its id, so that adding it twice adds it once.
+struct NewTransfer: Sendable, Codable {
+    let record: Record
+    let job: Job
+
+    init(_ transfer: FerryTransferRequest, defaultProxies: FerryProxyConfiguration) throws {
+        let request: FerryRequest = transfer.request
+        guard let url = request.url.withoutSecrets, url.host()?.isEmpty == false else {
+            throw FerryError(.invalidURL, "A transfer needs a URL with a host")
+        }
+        guard ["http", "https"].contains(url.scheme?.lowercased()) else {
+            throw FerryError(.unsupportedScheme, "A transfer needs an http or https URL")
+        }
+        try request.headers.validate()
+        try transfer.options.validate()
+        try Self.checkRules(transfer)
+
+        var record: Record = Record(
+            id: String(UInt64.random(in: (1 << 60)...UInt64.max), radix: 16), kind: transfer.kind, url: url,
+            path: try transfer.file.filePath(or: transfer.kind == .upload ? .cannotReadFile : .cannotWriteFile))
+        (record.group, record.priority, record.start) = (transfer.group, transfer.priority, transfer.earliestStart)
+        (record.repeatSeconds, record.leavesCompletions) = (
+            transfer.repeatInterval?.storedSeconds, transfer.leavesCompletions
+        )
+        record.isRepeatable = request.method.isIdempotent || request.headers["idempotency-key"]?.isEmpty == false
+        if transfer.isDiscretionary { record.needs = [.unmetered, .mainsPower] }
+        if request.networkPolicy?.allowsMetered == false { record.needs.insert(.unmetered) }
+        if request.networkPolicy?.allowsCellular == false { record.needs.insert(.notCellular) }
+        (self.record, job) = (record, Job(transfer, proxies: transfer.proxies ?? defaultProxies))
+    }
+
+    private static func checkRules(_ transfer: FerryTransferRequest) throws(FerryError) {
+        let request: FerryRequest = transfer.request
+        let rules: KeyValuePairs<String, Bool> = [
+            "A transfer's request has no body: upload a file": request.body == nil,
+            "A transfer cannot store a hook or a trust handler": request.retryPolicy?.hook == nil
+                && request.redirectPolicy?.hook == nil && transfer.tls.trustHandler == nil,
+            "Only a download with GET can repeat": transfer.repeatInterval == nil
+                || (transfer.kind != .upload && request.method == .get),
+            "A repeat interval is at least a second": transfer.repeatInterval ?? .seconds(1) >= .seconds(1),
+            "An earliest start is a real date": transfer.earliestStart?.timeIntervalSince1970.isFinite != false,
+            "A retry's jitter is a number": request.retryPolicy?.jitter.isFinite != false,
+        ]
+        if let broken = rules.first(where: { !$0.value }) { throw FerryError(.invalidConfiguration, broken.key) }
+    }
+}

@@ -1,0 +1,64 @@
+import Ferry
+import FoundationEssentials
+
+/// What may be shown of a transfer, and outlasts it.
+struct Record: Sendable, Codable {
+    /// Its place in the journal, which gives it.
+    var number: Int64 = 0
+    let id: String
+    let kind: Job.Kind
+    let url: URL
+    let path: String
+    var group: String?
+    var priority: Int = 0
+    var needs: Conditions = []
+    var repeatSeconds: Double?
+    /// Whether its request does no harm if it arrives twice.
+    var isRepeatable: Bool = true
+    var leavesCompletions: Bool = true
+
+    var state: FerryTransfer.State = .queued
+    var start: Date?
+    var end: Date?
+    var bytes: Int64 = 0
+    var total: Int64?
+    /// Only bytes beyond this are progress, so a server that always breaks off at the same place is given up on.
+    var mostBytes: Int64 = 0
+    /// Never stored.
+    var bytesPerSecond: Double?
+    var failureCount: Int = 0
+    var failure: StoredError?
+    var status: Int?
+    var savedPath: String?
+}
+
+struct Completion: Sendable, Codable {
+    let number: Int64
+    let record: Record
+    let reply: Data
+}
+
+struct StoredError: Sendable, Codable {
+    let code: String
+    let message: String
+    let url: URL?
+    let mayHaveReachedServer: Bool
+
+    init(_ error: FerryError) {
+        (code, message, url) = (error.code.rawValue, error.message, error.url)
+        mayHaveReachedServer = error.mayHaveReachedServer
+    }
+
+    var error: FerryError {
+        var error: FerryError = FerryError(FerryError.Code(rawValue: code), message)
+        (error.url, error.mayHaveReachedServer) = (url, mayHaveReachedServer)
+        return error
+    }
+}
+
+extension Duration {
+    /// Within what a `Duration` and a `Date` can be made from again.
+    var storedSeconds: Double { Swift.min(Swift.max(self / .seconds(1), 0), 1e12) }
+
+    init(storedSeconds: Double) { self = .seconds(Swift.min(Swift.max(storedSeconds, 0), 1e12)) }
+}

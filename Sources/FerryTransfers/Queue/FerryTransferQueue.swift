@@ -1,0 +1,190 @@
+import Ferry
+import FoundationEssentials
+
+/// Downloads and uploads that are kept on disk until they are done.
+///
+/// ```swift
+/// let queue = try await FerryTransferQueue.background(identifier: "com.example.podcasts")
+/// try await queue.add(.download(FerryRequest(url: url), to: file))
+/// // Now, or at the next launch:
+/// for try await completion in queue.completions {
+///     library.note(completion.transfer)
+///     try await queue.acknowledge(completion)
+/// }
+/// ```
+///
+/// A call that changes the queue returns once the change is in the journal. An unknown id throws `transferNotFound`.
+public final class FerryTransferQueue: Sendable {
+    private static let batchSize: Int = 1000
+    private static let progressInterval: Duration = .milliseconds(250)
+
+    private let service: any TransferService
+
+    /// Opens or makes a journal, and runs its transfers in this process until the queue is closed or dropped.
+    ///
+    /// - Throws: `journalBusy`, `databaseTooNew`, `databaseFailed` or `cannotWriteFile`.
+    public convenience init(journal: URL, configuration: Configuration = Configuration()) async throws {
+        let settings: Settings = try Settings(configuration)
+        let path: String = try journal.filePath(or: .cannotWriteFile)
+        self.init(try await Engine.open(path, configuration: configuration, settings: settings))
+    }
+
+    /// Reaches a session in the daemon, and leaves its settings as they are.
+    package convenience init(session identifier: String, of daemon: DaemonClient) throws {
+        self.init(RemoteSession(identifier: try StateFolder.checked(identifier), daemon: daemon))
+    }
+
+    private init(_ service: any TransferService) { self.service = service }
+
+    deinit { if let engine = service as? Engine { Task { await engine.close() } } }
+
+    /// Opens a background session, whose transfers run in the user's daemon and go on when this process ends.
+    ///
+    /// Where no daemon can be started, the same journal is run in this process: see ``isInProcess``.
+    ///
+    /// - Parameters:
+    ///   - identifier: Up to 128 ASCII letters, digits, dots, hyphens and underscores, starting with a letter or digit.
+    ///   - configuration: It replaces the settings that the session had.
+    /// - Returns: The session, with the transfers that it had before.
+    public static func background(
+        identifier: String, configuration: Configuration = Configuration()
+    ) async throws -> FerryTransferQueue {
+        let folder: StateFolder = try await StateFolder.open(configuration.stateFolder)
+        let daemon: DaemonClient = DaemonClient(in: folder, executable: configuration.daemonExecutable)
+        let queue: FerryTransferQueue = try FerryTransferQueue(session: identifier, of: daemon)
+        do {
+            _ = try await queue.service.perform(.configure(settings: try Settings(configuration)))
+            return queue
+        } catch FerryError.Code.daemonUnavailable {
+            let journal: URL = URL(filePath: folder.journalPath(of: identifier))
+            return try await FerryTransferQueue(journal: journal, configuration: configuration)
+        }
+    }
+
+    /// Whether transfers stop with this process, to go on when the queue is next opened.
+    public var isInProcess: Bool { service is Engine }
+
+    /// Stops a queue in this process and frees its journal. A daemon's transfers are not affected.
+    ///
+    /// A request that is not safe to repeat gets 20 seconds to end, and then fails with `transferInterrupted`.
+    public func close() async { await (service as? Engine)?.close() }
+
+    // MARK: Adding
+
+    /// Adds a transfer, and returns its id.
+    @discardableResult
+    public func add(_ request: FerryTransferRequest) async throws -> String { try await add([request])[0] }
+
+    /// Adds transfers, and returns their ids. All are checked first; then each thousand is stored as one.
+    @discardableResult
+    public func add(_ requests: [FerryTransferRequest]) async throws -> [String] {
+        let proxies: FerryProxyConfiguration = .environment
+        let entries: [NewTransfer] = try requests.map { try NewTransfer($0, defaultProxies: proxies) }
+        for start in stride(from: 0, to: entries.count, by: Self.batchSize) {
+            _ = try await service.perform(.add(transfers: Array(entries[start...].prefix(Self.batchSize))))
+        }
+        return entries.map(\.record.id)
+    }
+
+    // MARK: Steering
+
+    /// Stops a transfer until it is resumed. A download keeps its bytes.
+    ///
+    /// - Throws: `invalidTransferState` if it has ended, or is a request under way that is not safe to repeat.
+    public func pause(_ id: String) async throws { _ = try await service.perform(.pause(id: id)) }
+
+    /// Lets a transfer go on that is paused, waits for a credential or a retry, or has failed.
+    ///
+    /// Resuming a POST that has failed sends it again. `credential` replaces the request's, and its `Authorization`.
+    ///
+    /// - Throws: `invalidTransferState` if it has succeeded or been cancelled, or has failed and its request, which
+    ///   could have held a secret, has been forgotten.
+    public func resume(_ id: String, credential: FerryCredential? = nil) async throws {
+        _ = try await service.perform(.resume(id: id, credential: credential.map(StoredCredential.init)))
+    }
+
+    /// Ends a transfer, and removes what it had downloaded.
+    ///
+    /// - Throws: `invalidTransferState` if it has succeeded.
+    public func cancel(_ id: String) async throws { _ = try await service.perform(.cancel(id: id)) }
+
+    /// Changes a transfer's place among those that wait.
+    public func setPriority(_ priority: Int, of id: String) async throws {
+        _ = try await service.perform(.prioritize(id: id, priority: priority))
+    }
+
+    // MARK: Watching
+
+    /// A transfer as it is now.
+    public func transfer(_ id: String) async throws -> FerryTransfer { try await transfer(id, after: nil) }
+
+    /// All the transfers, or a group's, oldest first. One stays for a week after it ends, and until it is acknowledged.
+    public func transfers(inGroup group: String? = nil) async throws -> [FerryTransfer] {
+        var all: [FerryTransfer] = []
+        while true {
+            let page: [Record] =
+                try await service.perform(.list(group: group, after: all.last?.record.number ?? 0))
+                .transfers ?? []
+            if page.isEmpty { return all }
+            all += page.map(FerryTransfer.init)
+        }
+    }
+
+    /// Waits until a transfer has ended, or waits for a credential. Cancelling the task leaves the transfer alone.
+    @discardableResult
+    public func wait(for id: String) async throws -> FerryTransfer {
+        var latest: FerryTransfer = try await transfer(id)
+        while !latest.state.hasEnded, latest.state != .waitingForCredential {
+            latest = try await transfer(id, after: latest.state)
+        }
+        return latest
+    }
+
+    /// The progress of a group, or of the whole queue. Its cost does not grow with their size.
+    public func progress(ofGroup group: String? = nil) async throws -> FerryTransferProgress {
+        let reply: Reply = try await service.perform(.progress(group: group))
+        return FerryTransferProgress(reply.tally ?? Tally(), bytesPerSecond: reply.bytesPerSecond ?? 0)
+    }
+
+    /// A transfer now and four times a second, up to and including its end.
+    public func updates(of id: String) -> some AsyncSequence<FerryTransfer, any Error> & Sendable {
+        Pages<FerryTransfer> { last in
+            if last?.state.hasEnded == true { return nil }
+            if last != nil { try await Task.sleep(for: Self.progressInterval) }
+            return [try await self.transfer(id)]
+        }
+    }
+
+    /// The progress of a group, or of the whole queue, now and four times a second until all its transfers have ended.
+    public func progressUpdates(ofGroup group: String? = nil)
+        -> some AsyncSequence<FerryTransferProgress, any Error> & Sendable
+    {
+        Pages<FerryTransferProgress> { last in
+            if let last, last.endedCount == last.count { return nil }
+            if last != nil { try await Task.sleep(for: Self.progressInterval) }
+            return [try await self.progress(ofGroup: group)]
+        }
+    }
+
+    // MARK: Completions
+
+    /// Each completion that has not been acknowledged, oldest first, and then new ones as they come, without end.
+    public var completions: some AsyncSequence<FerryTransferCompletion, any Error> & Sendable {
+        Pages<FerryTransferCompletion> { last in
+            try await self.service.perform(.completions(after: last?.id ?? 0)).completions?
+                .map(FerryTransferCompletion.init) ?? []
+        }
+    }
+
+    /// Says that a completion has been dealt with, so that it is not given again.
+    public func acknowledge(_ completion: FerryTransferCompletion) async throws {
+        _ = try await service.perform(.acknowledge(completion: completion.id))
+    }
+
+    private func transfer(_ id: String, after state: FerryTransfer.State?) async throws -> FerryTransfer {
+        guard let record = try await service.perform(.get(id: id, after: state)).transfers?.first else {
+            throw FerryError.noTransfer(id)
+        }
+        return FerryTransfer(record: record)
+    }
+}

@@ -1,0 +1,66 @@
+import Ferry
+import FoundationEssentials
+
+/// A download or an upload to put in a ``FerryTransferQueue``, and when it may run.
+///
+/// ```swift
+/// var episode = FerryTransferRequest.download(FerryRequest(url: url), to: file)
+/// episode.group = "podcasts"
+/// episode.isDiscretionary = true
+/// try await queue.add(episode)
+/// ```
+///
+/// It is stored, and may run in another process, so it can hold no closure: a hook or a trust handler is refused.
+public struct FerryTransferRequest: Sendable {
+    /// What to send, without a body. Its credential, timeouts, and redirect, retry and network policies all hold.
+    ///
+    /// Without a retry policy it is tried 10 more times, after 1 second at first and at most 10 minutes.
+    public var request: FerryRequest
+
+    /// How a download is checked, paced and put in place. It is always resumable, and has its rate limit to itself.
+    public var options: FerryDownloadOptions = FerryDownloadOptions()
+
+    /// Whom to trust, and which certificate to show.
+    public var tls: FerryTLSConfiguration = FerryTLSConfiguration()
+
+    /// The proxies. By default those in the environment of the process that adds the transfer.
+    public var proxies: FerryProxyConfiguration?
+
+    /// A higher one starts first, and equals in the order that they were added. It stops none that is running.
+    public var priority: Int = 0
+
+    /// A name under which transfers are listed, and their progress summed.
+    public var group: String?
+
+    /// It does not start before this.
+    public var earliestStart: Date?
+
+    /// How long after each run a download runs again, at least a second. The file is replaced only when it has changed.
+    public var repeatInterval: Duration?
+
+    /// Whether it runs only on an unmetered network and mains power.
+    public var isDiscretionary: Bool = false
+
+    /// The command acknowledges nothing, so its completions would pile up.
+    package var leavesCompletions: Bool = true
+
+    let kind: Job.Kind
+    let file: URL
+
+    /// Saves the response to a file, which appears or is replaced only when it is whole and checked.
+    public static func download(_ request: FerryRequest, to file: URL) -> Self {
+        Self(request: request, kind: .download, file: file)
+    }
+
+    /// Saves the response in a folder, under the name that the server suggests.
+    public static func download(_ request: FerryRequest, into folder: URL) -> Self {
+        Self(request: request, kind: .downloadIntoFolder, file: folder)
+    }
+
+    /// Sends a file, as it is when its turn comes. A request whose method is GET is sent with PUT.
+    public static func upload(_ request: FerryRequest, fromFile file: URL) -> Self {
+        var request: FerryRequest = request
+        if request.method == .get { request.method = .put }
+        return Self(request: request, kind: .upload, file: file)
+    }
+}

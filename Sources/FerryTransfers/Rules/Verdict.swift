@@ -1,0 +1,102 @@
+import Ferry
+import FoundationEssentials
+
+/// How an attempt ended.
+enum Outcome: Sendable {
+    case success(status: Int, savedPath: String?, isUnchanged: Bool, reply: Data)
+    case failure(FerryError)
+    /// It failed for want of a network that it may use.
+    case offline(FerryError)
+    /// The queue stopped it, or the process died.
+    case interrupted
+}
+
+/// What becomes of a transfer after an attempt. It does no I/O and reads no clock.
+struct Verdict {
+    /// A wait for the network ends by the clock too, as a host may come back while no route changes.
+    static let longestNetworkWait: TimeInterval = 300
+    private static let busyWait: TimeInterval = 2
+
+    private(set) var record: Record
+    /// What the app is told, if anything.
+    private(set) var completion: Record?
+    private(set) var reply: Data = Data()
+
+    /// - Parameter chance: A random number from 0 to 1.
+    init(on outcome: Outcome, of record: Record, policy: FerryRetryPolicy, now: Date, chance: Double) {
+        self.record = record
+        (self.record.state, self.record.start) = (.queued, nil)
+        switch outcome {
+        case .success(let status, let savedPath, let isUnchanged, let reply):
+            (self.record.status, self.record.savedPath, self.record.failure) = (status, savedPath, nil)
+            (self.record.total, self.record.failureCount, self.reply) = (record.bytes, 0, reply)
+            end(as: .succeeded, at: now)
+            if isUnchanged, record.repeatSeconds != nil { completion = nil }
+        case .interrupted where record.isRepeatable: break
+        case .interrupted:
+            var error: FerryError = FerryError(
+                .transferInterrupted, "The queue stopped during the request, which the server may have acted on")
+            (error.url, error.mayHaveReachedServer) = (record.url, true)
+            self.record.failure = StoredError(error)
+            end(as: .failed, at: now)
+        case .offline(let error) where record.isRepeatable || !error.mayHaveReachedServer:
+            self.record.failure = StoredError(error)
+            (self.record.state, self.record.start) = (.waitingForNetwork, now + Self.longestNetworkWait)
+        case .failure(let error), .offline(let error): judge(error, policy: policy, now: now, chance: chance)
+        }
+    }
+
+    /// A change that the app asked for.
+    init(_ record: Record, becoming state: FerryTransfer.State, now: Date) {
+        self.record = record
+        (self.record.state, self.record.end) = (state, state.hasEnded ? now : nil)
+        if state.hasEnded { completion = self.record }
+    }
+
+    private mutating func judge(_ error: FerryError, policy: FerryRetryPolicy, now: Date, chance: Double) {
+        (record.failure, record.status) = (StoredError(error), error.response?.status.code)
+        if error.code == .destinationBusy {
+            record.start = now + Self.busyWait
+            return
+        }
+        if record.status == 401 {
+            record.state = .waitingForCredential
+            return
+        }
+        if let kept = error.resumeData?.bytesReceived, kept > record.mostBytes {
+            (record.mostBytes, record.failureCount) = (kept, 0)
+        }
+        let delay: Duration? = delay(after: error, policy: policy, now: now, chance: chance)
+        record.failureCount = min(record.failureCount, .max - 1) + 1
+        if let delay {
+            record.start = now + delay.storedSeconds
+            return
+        }
+        if record.kind == .upload { reply = error.response?.body ?? Data() }
+        end(as: .failed, at: now)
+    }
+
+    /// The session's rules, taken up at the count that the journal has kept.
+    private func delay(after error: FerryError, policy: FerryRetryPolicy, now: Date, chance: Double) -> Duration? {
+        guard record.failureCount < policy.limit else { return nil }
+        var policy: FerryRetryPolicy = policy
+        policy.errorCodes.formUnion([.truncatedBody, .systemLimitReached])
+        policy.initialDelay = Duration(
+            storedSeconds: policy.initialDelay.storedSeconds * Double(1 << min(record.failureCount, 30)))
+        var schedule: RetrySchedule = RetrySchedule(
+            policy: policy, request: FerryRequest(url: record.url, method: record.isRepeatable ? .get : .post))
+        let refusal: FerryResponse<Data>? = error.code == .unacceptableStatus ? error.response : nil
+        let attempt: RetrySchedule.Attempt = RetrySchedule.Attempt(
+            outcome: refusal.map { .success($0.replacingBody(with: ())) } ?? .failure(error),
+            hasReachedServer: error.mayHaveReachedServer, timeLeft: nil, now: now)
+        return schedule.retry(after: attempt, chance: chance)?.delay
+    }
+
+    private mutating func end(as state: FerryTransfer.State, at now: Date) {
+        (record.state, record.end) = (state, now)
+        completion = record
+        guard let interval = record.repeatSeconds else { return }
+        (record.state, record.end, record.start) = (.queued, nil, now + interval)
+        (record.failureCount, record.mostBytes) = (0, 0)
+    }
+}
