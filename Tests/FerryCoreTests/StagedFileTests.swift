@@ -46,6 +46,13 @@ import Testing
         #expect(try folder.read("real") == new)
     }
 
+    @Test func writesThroughLinksToAFileThatIsNotThereYet() throws {
+        try FileManager.default.createSymbolicLink(atPath: folder.file("link").path, withDestinationPath: "next")
+        try FileManager.default.createSymbolicLink(at: folder.file("next"), withDestinationURL: folder.file("real"))
+        try stage("link").commit()
+        #expect(try folder.read("real") == new && folder.names() == ["link", "next", "real"])
+    }
+
     @Test func takesTheLongestName() throws {
         let name = String(repeating: "n", count: 255)
         try stage(name).commit()

@@ -27,6 +27,13 @@ import Testing
         try rig.expectOnlyFile(served.bytes[10..<20])
     }
 
+    @Test func aLinkToAFileThatIsNotThereYetIsWrittenThrough() async throws {
+        rig.serve(served)
+        try FileManager.default.createSymbolicLink(atPath: rig.file.path, withDestinationPath: "real")
+        try await rig.download()
+        #expect(try rig.folder.read("real") == served.bytes && rig.folder.names() == ["file", "real"])
+    }
+
     @Test mutating func aWrongSHA256LeavesTheOldFileAndNothingElse() async throws {
         rig.serve(served)
         try rig.folder.write("file", "old")

@@ -12,11 +12,7 @@ package final class StagedFile: Sendable {
 
     /// - Parameter mode: The permissions; nil keeps those of the file being replaced, or else follows the umask.
     package init(destination path: String, mode: mode_t? = nil) throws(FerryError) {
-        // Writing through a symbolic link replaces what it points at.
-        let resolved: UnsafeMutablePointer<CChar>? = realpath(path, nil)
-        defer { free(resolved) }
-        destination = resolved.map { String(cString: $0) } ?? path
-
+        destination = Self.pathBehindLinks(path)
         var existing: stat = stat()
         let exists: Bool = stat(path, &existing) == 0
         if !exists, errno != ENOENT { throw .file(.cannotWriteFile, "write", path) }
@@ -54,6 +50,25 @@ package final class StagedFile: Sendable {
             isDiscarded.store(true, ordering: .relaxed)
             unlink(temporary)
         }
+    }
+
+    /// The file that a write to `path` would reach, which need not exist yet.
+    package static func pathBehindLinks(_ path: String) -> String {
+        guard access(path, F_OK) != 0 else {
+            let resolved: UnsafeMutablePointer<CChar>? = realpath(path, nil)
+            defer { free(resolved) }
+            return resolved.map { String(cString: $0) } ?? path
+        }
+        var current: String = path
+        var buffer: [CChar] = Array(repeating: 0, count: Int(PATH_MAX))
+        // The kernel's own limit on a chain of links.
+        for _ in 0..<40 {
+            let count: Int = readlink(current, &buffer, Int(PATH_MAX))
+            guard count > 0 else { break }
+            let target: String = buffer.prefix(count).withUnsafeBytes { String(decoding: $0, as: UTF8.self) }
+            current = target.utf8.first == UInt8(ascii: "/") ? target : folder(of: current) + target
+        }
+        return current
     }
 
     private static func folder(of path: String) -> String {

@@ -48,9 +48,7 @@ struct DownloadSite: Sendable {
         } else {
             let existing: stat? = fileStatus(at: place.path, followingLinks: true)
             if existing == nil, errno != ENOENT { throw .file(.cannotWriteFile, "write", place.path) }
-            let resolved: UnsafeMutablePointer<CChar>? = existing == nil ? nil : realpath(place.path, nil)
-            defer { free(resolved) }
-            let path: String = resolved.map { String(cString: $0) } ?? place.path
+            let path: String = StagedFile.pathBehindLinks(place.path)
             let slash: String.Index? = path.utf8.lastIndex(of: UInt8(ascii: "/"))
             folder = slash.map { String(decoding: path.utf8[...$0], as: UTF8.self) } ?? "./"
             name = slash.map { String(decoding: path.utf8[$0...].dropFirst(), as: UTF8.self) } ?? path
