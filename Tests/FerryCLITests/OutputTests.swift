@@ -79,6 +79,14 @@ struct OutputTests {
         #expect(try folder.read("log") == Data("before/x".utf8))
     }
 
+    @Test(arguments: ["/dev/fd/3", "/proc/self/fd/3"])
+    func aFileThatTheShellHoldsOpenIsNotReplaced(path: String) async throws {
+        try folder.write("log", "before")
+        let line = "{ ferry get -o \(path) \(server.url("/x")); printf after >&3; } 3>> log"
+        try await shell(line, in: folder).checked()
+        #expect(try folder.read("log") == Data("before/xafter".utf8))
+    }
+
     @Test func contentIsWrittenAsItComes() async throws {
         server.on("/events", .reply("first\nsecond\n").after(bytes: 6, .stall))
         #expect(try await ChildProcess(ferryPath(), ["get", "\(server.url("/events"))"]).firstLine() == "first")

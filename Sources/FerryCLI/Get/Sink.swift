@@ -1,5 +1,6 @@
 import Ferry
 import FoundationEssentials
+import Glibc
 
 /// An open destination: a stream, or a file that takes its place only on `commit()`.
 struct Sink: Sendable {
@@ -18,8 +19,21 @@ struct Sink: Sendable {
         switch path {
         case "-", "/dev/stdout", "/dev/fd/1": self.init(.standard)
         case "/dev/stderr", "/dev/fd/2": self.init(.error)
-        default: self.init(try StagedFile(destination: path))
+        default:
+            if let descriptor = Self.inheritedDescriptor(at: path) {
+                self.init(Output(descriptor: descriptor, name: path.quoted))
+            } else {
+                self.init(try StagedFile(destination: path))
+            }
         }
+    }
+
+    /// The descriptor that `path` names, if the caller passed it on. Ferry's own are all closed on exec.
+    private static func inheritedDescriptor(at path: String) -> Int32? {
+        guard let folder = ["/dev/fd/", "/proc/self/fd/"].first(where: path.hasPrefix),
+            let descriptor = Int32(path.dropFirst(folder.count))
+        else { return nil }
+        return fcntl(descriptor, F_GETFD) == 0 ? descriptor : nil
     }
 
     private init(_ staged: StagedFile) {
