@@ -19,6 +19,7 @@ import Testing
         // As small devices answer.
         ("HTTP/1.1 200 OK\nContent-Length: 2\n\nab", "ab", true),
         ("\r\n\nhttp/1.1  200\r\nContent-Length : 2\r\n\r\nab", "ab", true),
+        ("HTTP/1.0 200OK\r\n\r\nab", "ab", false),
         ("ICY 200 OK\r\nicy-name: x\r\n\r\nab", "ab", false),
         (ok + "not a field\r\nBad Name: 1\r\nContent-Length: 2\r\n\r\nab", "ab", true),
         (chunked + "2  \nab\n0\n\n", "ab", true),

@@ -39,7 +39,7 @@ extension HTTP1Head {
         } else {
             throw .notHTTP
         }
-        guard rest.count == 3 || (rest.count > 3 && rest[3].isSpaceOrTab), let code = rest.head(3).decimalValue,
+        guard rest.count == 3 || (rest.count > 3 && !rest[3].isDigit), let code = rest.head(3).decimalValue,
             code >= 100
         else { throw .malformed("The status line \(String(fieldBytes: line).quoted) has no valid code") }
         rest = rest.skipping(3).trimmingSpaces
