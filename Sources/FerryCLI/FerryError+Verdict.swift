@@ -33,7 +33,8 @@ extension FerryError {
         case .pinMismatch: (.pin, "If the server's owner has changed its key, update --pinnedpubkey")
         case .proxyFailed: (.other, "Check -x and the proxy variables, or go direct with --noproxy '*'")
         case .proxyAuthenticationRequired: (.other, "Give the proxy's user and password with -U")
-        case .malformedMessage: (.other, "Check that this port speaks HTTP, and the URL's scheme")
+        // A reply in another protocol brings its own advice.
+        case .malformedMessage: (.other, message.contains("; check the port") ? nil : "Tell the server's owner")
         case .truncatedBody: (.cutShort, "Try again")
         case .decompressionFailed: (.badEncoding, "Try --no-compressed")
         case .tooManyRedirects: (.tooManyRedirects, "See the hops with -v, or raise --max-redirs")

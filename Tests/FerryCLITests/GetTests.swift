@@ -102,7 +102,8 @@ struct GetTests {
             (.stall, ["-m", "0.1"], 28, "--max-time"),
             (.stall, ["--idle-timeout=.1"], 28, "--idle-timeout"),
             (.reply("oops", status: 503), [], 22, "503"),
-            (.raw("SSH-2.0-OpenSSH\r\n") + .close, [], 1, "HTTP"),
+            (.raw("SSH-2.0-OpenSSH\r\n") + .close, [], 1, "check the port"),
+            (.raw("HTTP/1.1 200 OK\r\nContent-Length: 1, 2\r\n\r\n") + .close, [], 1, "server's owner"),
         ] as [(FaultyServer.Script, [String], Int32, String)])
     func aFaultIsNamedAndLeavesTheOldFile(script: FaultyServer.Script, flags: [String], status: Int32, word: String)
         async throws
