@@ -132,7 +132,8 @@ struct GetTests {
         let server = try await FaultyServer()
         server.on("/", .reply(status: 302, headers: ["Location": "/b?sig=hush", "Set-Cookie": "a=hush"]))
         let result = try await ferry([
-            "get", "-v", "-H", "Authorization: Bearer hush", "http://me:hush@127.0.0.1:\(server.port)/?key=hush",
+            "get", "-v", "-H", "Authorization: Bearer hush", "-H", "X-Auth-Key: hush", "-H", "X-Session-Id: hush",
+            "-H", "Sec-WebSocket-Protocol: bearer, hush", "http://me:hush@127.0.0.1:\(server.port)/?key=hush",
         ])
         #expect(result.status == 22 && !result.errors.contains("hush"), "\(result)")
         for line in ["> Authorization: <hidden>", "< HTTP/1.1 302 Found", "/b?sig=<hidden>", "< HTTP/1.1 404"] {

@@ -86,7 +86,7 @@ private struct CurlCommand {
 
     private mutating func addHeader(_ name: String, _ value: UnsafeRawBufferPointer) {
         var shown: [UInt8] = Array(value)
-        if !revealsSecrets, Redaction.isSecret(name) {
+        if !revealsSecrets, name.namesSecret {
             shown = Array(Redaction.mask.utf8)
         } else if !revealsSecrets, shown.firstRange(of: "://".utf8) != nil {
             shown = Array(Redaction.url(String(fieldBytes: value)).utf8)

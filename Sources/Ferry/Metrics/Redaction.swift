@@ -5,31 +5,6 @@ import FoundationEssentials
 enum Redaction {
     static let mask: String = "<hidden>"
 
-    private static let fragments: [String] = [
-        "token", "secret", "passw", "passphrase", "passcode", "credential", "session", "sessid", "signature", "apikey",
-        "accesskey", "privatekey", "assertion", "verifier", "csrf", "xsrf",
-    ]
-    /// Too short to look for inside other words, such as "author" and "keyword".
-    private static let words: Set<String> = [
-        "auth", "authentication", "bearer", "key", "sig", "hmac", "pass", "pwd", "pw", "pin", "otp", "jwt", "sid",
-        "cvv",
-        "cvc", "ticket",
-    ]
-
-    static func isSecret(_ name: String) -> Bool {
-        var parts: [String] = [""]
-        var wasLowercase: Bool = false
-        for byte in name.utf8 {
-            let isUppercase: Bool = byte != byte.lowercased
-            if !byte.isLetter || (isUppercase && wasLowercase) { parts.append("") }
-            if byte.isLetter { parts[parts.count - 1].unicodeScalars.append(Unicode.Scalar(byte.lowercased)) }
-            wasLowercase = byte.isLetter && !isUppercase
-        }
-        let letters: String = parts.joined()
-        return letters == "code" || FerryHeaders.isSecret(letters) || parts.contains(where: words.contains)
-            || fragments.contains { letters.firstRange(of: $0) != nil }
-    }
-
     /// Without the fragment, and with the user, the password and secret parameters hidden.
     static func url(_ text: String) -> String {
         var rest: ArraySlice<UInt8> = Array(text.utf8).prefix { $0 != UInt8(ascii: "#") }
@@ -50,7 +25,7 @@ enum Redaction {
         let shown: [ArraySlice<UInt8>] = pairs.map { pair in
             guard let sign = pair.firstIndex(of: UInt8(ascii: "=")) else { return pair }
             let name: String = String(decoding: URL.percentDecoded(pair[..<sign]), as: UTF8.self)
-            let isHidden: Bool = isSecret(name) || mayNestSecret(URL.percentDecoded(pair[(sign + 1)...]))
+            let isHidden: Bool = name.namesSecret || mayNestSecret(URL.percentDecoded(pair[(sign + 1)...]))
             return isHidden ? pair[...sign] + mask.utf8 : pair
         }
         return Array(shown.joined(separator: "&".utf8))
@@ -71,7 +46,7 @@ enum Redaction {
             guard let text = try? JSONDecoder().decode(String.self, from: Data(literal)) else { return nil }
             let isName: Bool = rest.first { $0 > 0x20 } == UInt8(ascii: ":")
             shown += isName || !mayNestSecret(Array(text.utf8)) ? literal : ArraySlice("\"\(mask)\"".utf8)
-            guard isName, isSecret(text) else { continue }
+            guard isName, text.namesSecret else { continue }
             skipValue(in: &rest)
             shown += ":\"\(mask)\"".utf8
         }

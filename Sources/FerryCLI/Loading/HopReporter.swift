@@ -22,7 +22,7 @@ struct HopReporter: FerryMiddleware {
     }
 
     private static func shownValue(of field: FerryHeaders.Field) -> String {
-        if FerryHeaders.isSecret(field.name) { return "<hidden>" }
+        if field.name.namesSecret { return "<hidden>" }
         guard ["location", "referer"].contains(field.name.lowercased()) else { return field.value }
         return URL(lenient: field.value.utf8).map(hidingSecrets) ?? "<hidden>"
     }

@@ -110,13 +110,6 @@ public struct FerryHeaders: Sendable {
         return tokens
     }
 
-    /// Whether a field of this name usually holds a secret, and so stays out of logs.
-    package static func isSecret(_ name: String) -> Bool {
-        let name: String = name.lowercased().filter { $0 != "-" && $0 != "_" }
-        return ["authorization", "cookie", "token", "secret", "apikey", "password", "signature"]
-            .contains { name.hasSuffix($0) }
-    }
-
     /// Puts the new value where the first old one stood.
     private mutating func replace(_ name: String, with value: String?) {
         let old: FerryHeaders = self
@@ -160,7 +153,7 @@ extension FerryHeaders: Equatable {
 extension FerryHeaders: CustomStringConvertible, CustomReflectable {
     /// The fields, one a line, with credentials and cookies hidden.
     public var description: String {
-        map { "\($0.name.printable): \(Self.isSecret($0.name) ? "<hidden>" : $0.value.printable)" }
+        map { "\($0.name.printable): \($0.name.namesSecret ? "<hidden>" : $0.value.printable)" }
             .joined(separator: "\n")
     }
 

@@ -33,7 +33,7 @@ struct CacheVariant: Hashable, Sendable {
             switch CaselessName(name) {
             case "accept", "accept-encoding", "user-agent", "cookie", "proxy-authorization": return
             case "authorization", "host": break
-            default: guard FerryHeaders.isSecret(String(fieldBytes: name)) else { return }
+            default: guard String(fieldBytes: name).namesSecret else { return }
             }
             lines.append(name.map(\.lowercased) + [UInt8(ascii: ":")] + value + [UInt8(ascii: "\r")])
         }
