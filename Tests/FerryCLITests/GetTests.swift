@@ -130,7 +130,11 @@ struct GetTests {
 
     @Test func secretsStayOutOfMessages() async throws {
         let server = try await FaultyServer()
-        server.on("/", .reply(status: 302, headers: ["Location": "/b?sig=hush", "Set-Cookie": "a=hush"]))
+        let headers: FerryHeaders = [
+            "Location": "/b?sig=hush", "Set-Cookie": "a=hush", "Content-Location": "/c?sig=hush",
+            "Link": "</d?sig=hush>; rel=next, </e>; rel=last",
+        ]
+        server.on("/", .reply(status: 302, headers: headers))
         let result = try await ferry([
             "get", "-v", "-H", "Authorization: Bearer hush", "-H", "X-Auth-Key: hush", "-H", "X-Session-Id: hush",
             "-H", "Sec-WebSocket-Protocol: bearer, hush", "http://me:hush@127.0.0.1:\(server.port)/?key=hush",
@@ -139,6 +143,7 @@ struct GetTests {
         for line in ["> Authorization: <hidden>", "< HTTP/1.1 302 Found", "/b?sig=<hidden>", "< HTTP/1.1 404"] {
             #expect(result.errors.contains(line))
         }
+        #expect(result.errors.contains("< Link: </d?sig=<hidden>>; rel=next, </e>; rel=last"))
     }
 
     @Test func aServersEscapesDoNotReachTheTerminal() async throws {

@@ -23,8 +23,21 @@ struct HopReporter: FerryMiddleware {
 
     private static func shownValue(of field: FerryHeaders.Field) -> String {
         if field.name.namesSecret { return "<hidden>" }
-        guard ["location", "referer"].contains(field.name.lowercased()) else { return field.value }
-        return URL(lenient: field.value.utf8).map(hidingSecrets) ?? "<hidden>"
+        switch field.name.lowercased() {
+        case "location", "content-location", "referer": return shownURL(field.value[...])
+        case "link":
+            let parts: [Substring] = field.value.split(separator: "<", omittingEmptySubsequences: false)
+            let links: [String] = parts.dropFirst().map { link in
+                let url: Substring = link.prefix { $0 != ">" }
+                return "<\(shownURL(url))\(link[url.endIndex...])"
+            }
+            return String(parts.first ?? "") + links.joined()
+        default: return field.value
+        }
+    }
+
+    private static func shownURL(_ text: Substring) -> String {
+        URL(lenient: text.utf8).map(hidingSecrets) ?? "<hidden>"
     }
 
     /// Keeps the names in the query, which help in following a chain of redirects.
