@@ -123,6 +123,20 @@ struct CurlCommandTests {
                 """)
     }
 
+    @Test(arguments: [FerryCredential(user: "ann", password: "hush"), FerryCredential(token: "hush")])
+    func signsInAsTheRequestDoes(credential: FerryCredential) async throws {
+        let server = try await FaultyServer()
+        server.on("/") {
+            $0.headers["Authorization"] == credential.authorization
+                ? .reply("in") : .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=\"r\""])
+        }
+        var request = FerryRequest(url: server.url())
+        request.credential = credential
+        #expect(request.curlCommand().contains("<hidden>") && !request.curlCommand().contains("hush"))
+        let command = request.curlCommand(revealingSecrets: true)
+        #expect(try await ChildProcess.run("bash", ["-c", command]).checked().output == "in")
+    }
+
     @Test(arguments: [
         (
             FerryBody.text("u=a&password=hush", mediaType: "application/x-www-form-urlencoded"),

@@ -17,7 +17,8 @@ extension FerryRequest {
 extension FerrySession {
     /// A curl command for the whole load of `request`: with the session's headers, redirects, timeouts and the like.
     ///
-    /// Cookies and credentials are worked out for each hop, and are in the requests of ``FerryMetrics/hops``.
+    /// The session's cookies and credentials are worked out for each hop, and are in the requests of
+    /// ``FerryMetrics/hops``.
     public func curlCommand(for request: FerryRequest, revealingSecrets: Bool = false) -> String {
         var request: FerryRequest = request
         RequestDefaults(configuration: configuration).addHeaders(to: &request)
@@ -67,6 +68,13 @@ private struct CurlCommand {
             add("--head")
         } else if request.method != (request.body == nil ? .get : .post) {
             add("-X", request.method.rawValue)
+        }
+        if let credential = request.credential, !headers.contains("authorization") {
+            if let user = credential.user {
+                add("--anyauth", "-u", revealsSecrets ? "\(user):\(credential.secret)" : Redaction.mask)
+            } else {
+                headers["Authorization"] = credential.authorization
+            }
         }
         // curl works out the length, which hiding changes. It would read a name that starts with @ as a file's.
         headers["Content-Length"] = nil
