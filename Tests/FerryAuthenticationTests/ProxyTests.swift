@@ -151,6 +151,29 @@ import Testing
         #expect(error?.code == .proxyFailed && error?.message.contains(hint) == true, "\(String(describing: error))")
     }
 
+    @Test(arguments: [
+        ("http", "HTTP/1.1 502 No\r\n\r\n", 2), ("http", "HTTP/1.1 403 No\r\n\r\n", 1),
+        ("socks5h", "\u{5}\0\u{5}\u{5}", 2), ("socks5h", "\u{5}\0\u{5}\u{2}", 1),
+    ])
+    func anOutageBehindAProxyIsTriedAgainButARefusalIsNot(scheme: String, reply: String, tries: Int) async throws {
+        let proxy = try await FaultyServer()
+        for number in 1...2 * tries { proxy.on(connection: number, .raw(reply) + .delay(.seconds(1)) + .close) }
+        let session = try await session(through: "\(scheme)://127.0.0.1:\(proxy.port)")
+        let url = URL.loopback(scheme: "https", port: proxy.port, path: "/")
+        var (request, policy) = (FerryRequest(url: url), FerryRetryPolicy.transient(limit: 1))
+        policy.initialDelay = .milliseconds(1)
+        request.retryPolicy = policy
+        let retried = await #expect(throws: FerryError.self) { try await session.data(for: request) }
+        #expect(retried?.code == .proxyFailed && proxy.connectionCount == tries)
+
+        var options = FerryEventSource.Options()
+        (options.maximumFailedAttempts, options.reconnectionDelay) = (2, .zero)
+        let followed = await #expect(throws: FerryError.self) {
+            for try await _ in session.eventSource(from: url, options: options) {}
+        }
+        #expect(followed?.code == .proxyFailed && proxy.connectionCount == 2 * tries)
+    }
+
     @Test(arguments: ["http", "socks5"])
     func aSilentProxyMeetsTheConnectTimeout(scheme: String) async throws {
         let proxy = try await FaultyServer()

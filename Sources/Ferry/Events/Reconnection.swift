@@ -38,7 +38,7 @@ package struct Reconnection {
     }
 
     private func isOutage(_ error: FerryError) -> Bool {
-        guard error.code == .unacceptableStatus else { return Self.outages.contains(error.code) }
+        guard error.code == .unacceptableStatus else { return Self.outages.contains(error.directCode) }
         return error.response.map { options.retriedStatusCodes.contains($0.status.code) } ?? false
     }
 }

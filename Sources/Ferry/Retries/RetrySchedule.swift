@@ -56,7 +56,7 @@ package struct RetrySchedule {
     private func isTransient(_ outcome: Result<FerryResponse<Void>, FerryError>) -> Bool {
         switch outcome {
         case .success(let response): policy.statuses.contains(response.status.code)
-        case .failure(let error): policy.errorCodes.contains(error.code)
+        case .failure(let error): !policy.errorCodes.isDisjoint(with: [error.code, error.directCode])
         }
     }
 

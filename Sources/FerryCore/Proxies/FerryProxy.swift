@@ -45,8 +45,13 @@ extension FerryProxy: CustomStringConvertible {
     public var description: String { "\(origin.scheme)://\(origin.bracketedHost):\(origin.port)" }
 }
 
+extension FerryError {
+    /// The code that the same outage has without a proxy, by which to judge whether it may pass.
+    package var directCode: Code { code == .proxyFailed ? (cause as? FerryError)?.code ?? code : code }
+}
+
 extension FerryError.Code {
-    /// The proxy could not be reached, broke its protocol, or would not open a tunnel.
+    /// The proxy broke its protocol, or would not open a tunnel.
     public static let proxyFailed: Self = Self(rawValue: "proxyFailed")
     /// The proxy opens no tunnel without a credential that it accepts.
     public static let proxyAuthenticationRequired: Self = Self(rawValue: "proxyAuthenticationRequired")

@@ -24,7 +24,10 @@ enum ConnectTunnel {
         let reply: HTTP1Head = try await readHead(from: socket, limit: headerLimit)
         // Some proxies answer a wrong password with 401.
         if reply.status.code == 407 || reply.status.code == 401 { throw hop.proxy.refusal(headers: reply.headers) }
-        guard reply.status.isSuccess else { throw hop.proxy.failure("answered \(reply.status) for \(target)") }
+        guard reply.status.isSuccess else {
+            let isOutage: Bool = [500, 502, 503, 504].contains(reply.status.code)
+            throw hop.proxy.failure("answered \(reply.status) for \(target)", isOutage: isOutage)
+        }
     }
 
     private static func readHead(from socket: AsyncSocket, limit: Int) async throws -> HTTP1Head {

@@ -33,6 +33,11 @@ extension FerryProxy {
         FerryError(.proxyFailed, "The proxy \(self) \(fault)", cause: cause)
     }
 
+    /// - Parameter isOutage: Whether the proxy tried and failed, rather than refused.
+    func failure(_ fault: String, isOutage: Bool) -> FerryError {
+        failure(fault, cause: isOutage ? FerryError(.cannotConnect, "The proxy could not reach the server") : nil)
+    }
+
     func refusal(headers: FerryHeaders?) -> FerryError {
         let fault: String = credential == nil ? "wants a user and password" : "refused the credential"
         var error: FerryError = FerryError(.proxyAuthenticationRequired, "The proxy \(self) \(fault)")
