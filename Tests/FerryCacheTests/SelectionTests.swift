@@ -50,6 +50,32 @@ import Testing
         }
     }
 
+    @Test func aNewSessionFindsWhatItsPasswordLoadedEvenOffline() async throws {
+        let rig = try await Rig(.disk)
+        rig.server.on("/") {
+            $0.headers.contains("Authorization")
+                ? .reply("mine", headers: ["Cache-Control": "max-age=60", "ETag": "\"1\""])
+                : .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=\"r\""])
+        }
+        func load(_ password: String?, _ policy: FerryCachePolicy = .returnStaleDataOnError) async throws -> String {
+            var request = FerryRequest(url: rig.server.url())
+            request.credential = password.map { FerryCredential(user: "ann", password: $0) }
+            request.cachePolicy = policy
+            return try await FerrySession(configuration: rig.session.configuration).data(for: request).outcome
+        }
+        #expect(try await [load("a"), load("a")] == ["miss mine", "hit mine"])
+        rig.time.advance(61)
+        #expect(try await load("a") == "miss mine")
+        #expect(rig.server.requests.map { $0.headers["If-None-Match"] } == [nil, nil, nil, "\"1\""])
+
+        rig.time.advance(61)
+        rig.server.on("/", .close)
+        #expect(try await [load("a"), load("a", .returnCacheDataDontLoad)] == ["staleIfError mine", "stale mine"])
+        for stranger in ["b", nil] {
+            #expect(await errorCode { try await load(stranger, .returnCacheDataDontLoad) } == .notCached)
+        }
+    }
+
     @Test func credentialsAddedBelowTheCacheKeepAResponseOut() async throws {
         struct Signer: FerryMiddleware {
             func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {

@@ -42,6 +42,11 @@ final class CacheLayer: FerryTransport {
                 if let response = try await answer(hop, with: found) { return response }
                 entry = nil
             }
+            if entry == nil, let copy = try await signedInCopy(for: hop, in: cache),
+                let response = try await answer(hop, withSignedIn: copy)
+            {
+                return response
+            }
         }
         guard hop.demands.mayLoad else { return try refuse(hop) }
         let response: FerryResponse<FerryBody> = try await next.send(hop.demands.outgoing(request))
@@ -66,9 +71,33 @@ final class CacheLayer: FerryTransport {
         return response
     }
 
-    private func validate(_ entry: any CacheEntry, for hop: CacheHop) async throws -> FerryResponse<FerryBody>? {
+    /// What was stored for the request's own password, which is not sent until a server has asked for it.
+    private func signedInCopy(for hop: CacheHop, in cache: FerryCache) async throws -> (any CacheEntry)? {
+        guard !hop.request.headers.contains("authorization"), let credential = hop.request.ownCredential else {
+            return nil
+        }
+        var headers: FerryHeaders = hop.request.headers
+        headers.add("Authorization", credential.authorization)
+        let copy: (any CacheEntry)? = try await cache.perform(for: hop.request.load) { [headers] in
+            try cache.store.entry(for: hop.key) { $0.variant.matches(headers) }
+        }
+        return copy.flatMap { hop.demands.canUse($0.head, length: $0.length) ? $0 : nil }
+    }
+
+    /// The request lacks the password, so its answer can neither confirm `copy` nor replace it.
+    private func answer(_ hop: CacheHop, withSignedIn copy: any CacheEntry) async throws -> FerryResponse<FerryBody>? {
+        if let verdict = hop.demands.verdict(on: copy.head, at: hop.started), verdict != .staleWhileRevalidate {
+            return try await serve(copy, as: copy.head, to: hop, verdict: verdict)
+        }
+        return hop.demands.mayLoad ? try await validate(copy, for: hop, isStandIn: true) : nil
+    }
+
+    /// - Parameter isStandIn: Whether `entry` is only there to be served in an outage.
+    private func validate(
+        _ entry: any CacheEntry, for hop: CacheHop, isStandIn: Bool = false
+    ) async throws -> FerryResponse<FerryBody>? {
         var conditional: FerryRequest = hop.demands.outgoing(hop.request)
-        entry.head.addValidators(to: &conditional.headers)
+        if !isStandIn { entry.head.addValidators(to: &conditional.headers) }
         var response: FerryResponse<FerryBody>
         do {
             response = try await next.send(conditional)
@@ -76,12 +105,12 @@ final class CacheLayer: FerryTransport {
             guard let copy = try await lastGoodCopy(entry, for: hop) else { throw error }
             return copy
         }
-        guard response.status.code == 304, entry.head.hasValidator else {
+        guard response.status.code == 304, entry.head.hasValidator, !isStandIn else {
             if CacheDemands.isOutage(response.status), let copy = try await lastGoodCopy(entry, for: hop) {
                 response.body.abandon()
                 return copy
             }
-            return try await absorb(response, of: hop, replacing: entry)
+            return try await absorb(response, of: hop, replacing: isStandIn ? nil : entry)
         }
         response.body.abandon()
         guard entry.head.isConfirmed(by: response.headers) else {
