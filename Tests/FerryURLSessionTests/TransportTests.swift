@@ -33,6 +33,37 @@ import Testing
         #expect(error?.code == .unsupportedSetting)
     }
 
+    /// The server sends each part only when the one before has been read, so the reader is never far behind.
+    @Test func aReaderThatKeepsUpGetsMoreThanTheUnreadLimit() async throws {
+        let (server, transport) = (try await FaultyServer(), FerryURLSessionTransport())
+        let (part, gates) = (Int64(16 << 20), (0..<4).map { _ in FaultyServer.Gate() })
+        var script = FaultyServer.Script.reply(body: .generated(5 * part))
+        for (index, gate) in gates.enumerated() {
+            script = script.after(bytes: Int64(index + 1) * part, .wait(for: gate))
+        }
+        server.on("/", script)
+        var count: Int64 = 0
+        for try await chunk in try await transport.send(FerryRequest(url: server.url())).body {
+            count += Int64(chunk.count)
+            gates.prefix(Int(count / part)).last?.open()
+        }
+        #expect(count == 5 * part)
+    }
+
+    /// The server stops one byte past the limit, and nothing is read until the transport has hung up.
+    @Test func aReaderThatFallsBehindGetsWhatCameAndThenAnError() async throws {
+        let (server, transport) = (try await FaultyServer(), FerryURLSessionTransport())
+        let limit: Int64 = 64 << 20
+        server.on("/", .reply(body: .generated(2 * limit)).after(bytes: limit + 1, .wait(for: FaultyServer.Gate())))
+        let response = try await transport.send(FerryRequest(url: server.url()))
+        try await server.wait { $0.openConnectionCount == 0 }
+        var count: Int64 = 0
+        let error = await #expect(throws: FerryError.self) {
+            for try await chunk in response.body { count += Int64(chunk.count) }
+        }
+        #expect(error?.code == .bodyTooLarge && count == limit + 1)
+    }
+
     @Test func anUntrustedServerGetsNoRequest() async throws {
         let server = try await FaultyServer(.init(tls: .selfSigned))
         let transport = FerryURLSessionTransport()
