@@ -178,6 +178,27 @@ import Testing
         #expect(proxy.requests.map(\.target) == ["\(server.url("/a"))"])
     }
 
+    @Test func keepsOffThePathsThatTheSessionOrTheRequestForbids() async throws {
+        server.on("/", .reply())
+        func load(on path: FerryNetworkPath, session: Bool, request: Bool) async throws -> URLError? {
+            let source = URLSessionConfiguration.ephemeral
+            source.allowsCellularAccess = session
+            var configuration = try FerrySession.Configuration(source)
+            configuration.pathMonitor = FerryTestPathMonitor(path)
+            configuration.networkPolicy.allowsMetered = path != .hotspot
+            var own = URLRequest(url: server.url())
+            own.allowsCellularAccess = request
+            let ported = PortedURLSession(FerrySession(configuration: configuration))
+            return await failure { try await ported.data(for: own) }
+        }
+        #expect(try await load(on: .cellular, session: false, request: true)?.code == .notConnectedToInternet)
+        #expect(try await load(on: .cellular, session: true, request: false)?.code == .notConnectedToInternet)
+        #expect(try await load(on: .hotspot, session: true, request: false)?.code == .notConnectedToInternet)
+        #expect(server.requests.isEmpty)
+        #expect(try await load(on: .cellular, session: true, request: true) == nil)
+        #expect(try await load(on: .wifi, session: false, request: false) == nil)
+    }
+
     @Test func aSettingThatCannotBeHonouredFailsEveryRequestByName() async throws {
         let sessions = [
             "protocolClasses": makeSession { $0.protocolClasses = [URLProtocol.self] },

@@ -20,7 +20,6 @@ extension FerrySession.Configuration {
         )
         try refuse("identifier", if: source.identifier != nil)
         try refuse("isDiscretionary", if: source.isDiscretionary)
-        try refuse("allowsCellularAccess", if: !source.allowsCellularAccess)
         try refuse("networkServiceType", if: source.networkServiceType != .default)
 
         self.init()
@@ -28,6 +27,7 @@ extension FerrySession.Configuration {
         for (name, value) in fields.sorted(by: <) { try headers.append(name, value) }
         timeouts.setPatience(source.timeoutIntervalForRequest)
         timeouts.total = FerryTimeouts.limit(source.timeoutIntervalForResource)
+        networkPolicy.allowsCellular = source.allowsCellularAccess
         maximumConnectionsPerHost = source.httpMaximumConnectionsPerHost
         if (source as any PipeliningSetting).httpShouldUsePipelining { maximumPipelineDepth = 4 }
 

@@ -8,7 +8,6 @@ extension FerryRequest {
     /// - Throws: `invalidURL` if it has no URL, and `unsupportedSetting` for what Ferry cannot honour.
     public init(_ request: URLRequest) throws {
         guard let url = request.url else { throw FerryError(.invalidURL, "The request has no URL") }
-        try refuse("allowsCellularAccess", if: !request.allowsCellularAccess)
         try refuse("networkServiceType", if: request.networkServiceType != .default)
         try refuse("mainDocumentURL", if: request.mainDocumentURL != nil)
 
@@ -23,6 +22,7 @@ extension FerryRequest {
         if request.cachePolicy != plain.cachePolicy { cachePolicy = FerryCachePolicy(request.cachePolicy) }
         if request.timeoutInterval != plain.timeoutInterval { timeouts.setPatience(request.timeoutInterval) }
         if !request.httpShouldHandleCookies { usesCookieJar = false }
+        if !request.allowsCellularAccess { networkPolicy = FerryNetworkPolicy(allowsCellular: false) }
     }
 }
 

@@ -90,7 +90,13 @@ public final class PortedURLSession: Sendable {
     ) async throws -> (Body, HTTPURLResponse) {
         do {
             if let refusal { throw refusal }
-            let response: FerryResponse<Body> = try await work(try FerryRequest(request))
+            var own: FerryRequest = try FerryRequest(request)
+            // A request's policy replaces the session's, whose other rules must still hold.
+            if !request.allowsCellularAccess {
+                own.networkPolicy = session.configuration.networkPolicy
+                own.networkPolicy?.allowsCellular = false
+            }
+            let response: FerryResponse<Body> = try await work(own)
             return (response.body, try response.asHTTPURLResponse())
         } catch {
             throw URLError(porting: error)

@@ -9,6 +9,8 @@ extension URLError {
         .hostNotFound: .cannotFindHost,
         .cannotConnect: .cannotConnectToHost,
         .proxyFailed: .cannotConnectToHost,
+        .cellularPathForbidden: .notConnectedToInternet,
+        .meteredPathForbidden: .notConnectedToInternet,
         .connectionLost: .networkConnectionLost,
         .requestRefused: .networkConnectionLost,
         .truncatedBody: .networkConnectionLost,
