@@ -86,6 +86,14 @@ import Testing
         #expect(try await xml("--xpath", "string()", input: "<a>x&#155;2J&#13;£</a>").output == "x2J£\n")
     }
 
+    @Test func eachTakesANameAndNotAPath() async throws {
+        for path in ["//item", "channel/item", "item[1]", ""] {
+            try await xml("--each", path).expectFailure(2, saying: "an element's name")
+        }
+        #expect(
+            try await xml("--each", "{urn:a/b}c", input: "<c xmlns='urn:a/b'/>").output == "<c xmlns=\"urn:a/b\"/>\n")
+    }
+
     @Test func saysWhatIsWrongWithAQuery() async throws {
         try await xml("--xpath", "//a[").expectFailure(2, saying: "column 5 of the query")
         try await xml("--xpath", "$n").expectFailure(2, saying: "$n", "--var")

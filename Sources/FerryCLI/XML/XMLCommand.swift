@@ -52,6 +52,13 @@ private struct XMLCommand {
         guard !arguments[.xpath] || !arguments[.xquery] else {
             throw Failure.usage("Give --xpath or --xquery, not both")
         }
+        // A path would match nothing, and so pass for an empty result. Slashes may stand in a {namespace}.
+        if let name = arguments.value(.eachElement),
+            name.isEmpty
+                || name.utf8.reversed().prefix(while: { $0 != UInt8(ascii: "}") }).contains(where: "/[@<".utf8.contains)
+        {
+            throw Failure.usage("--each takes an element's name, not \(name.quoted); give a path to --xpath")
+        }
         variables = try arguments.pairs(.variable).mapValues { XMLValue($0) }
         if let steps = try arguments.integer(.maximumSteps) {
             limits = XMLQueryLimits(maximumSteps: steps, maximumItems: .max)
