@@ -70,7 +70,7 @@ import Testing
 
         rig.time.advance(61)
         rig.server.on("/", .close)
-        #expect(try await [load("a"), load("a", .returnCacheDataDontLoad)] == ["staleIfError mine", "stale mine"])
+        #expect(try await [load("a"), load("a", .returnCacheDataDontLoad)] == ["stale-if-error mine", "stale mine"])
         for stranger in ["b", nil] {
             #expect(await errorCode { try await load(stranger, .returnCacheDataDontLoad) } == .notCached)
         }

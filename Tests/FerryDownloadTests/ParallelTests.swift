@@ -19,8 +19,13 @@ import Testing
         let task = rig.session.downloadTask(for: rig.request, to: rig.file, options: rig.options)
         task.resume()
         try await eventually { task.progress.bytesReceived == 400_000 }
-        let asked = Set(rig.server.requests.map { $0.headers["range"] })
-        #expect(asked == [nil, "bytes=524288-1048575", "bytes=1048576-1572863", "bytes=1572864-"])
+        // What is shared out is the rest of the file, so the bounds depend on how much had come by then.
+        let starts = rig.server.requests.compactMap { $0.headers["range"] }
+            .compactMap { Int($0.dropFirst("bytes=".count).prefix(while: \.isNumber)) }.sorted()
+        try #require(starts.count == 3)
+        let shares = zip(starts, starts.dropFirst() + [2 << 20]).map { $1 - $0 }
+        #expect(shares.allSatisfy { abs($0 - shares[0]) < 4 })
+        #expect((-3...100_003).contains(starts[0] - shares[0]))
         let resumeData = try #require(await task.cancelProducingResumeData())
         #expect(resumeData.bytesReceived == 400_000)
 

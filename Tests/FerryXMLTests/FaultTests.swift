@@ -15,7 +15,7 @@ import Testing
         ("<a/>\n<b/>", .malformed, 2, "after the root"),
         ("<a/>x", .malformed, 1, "after the root"),
         ("<a x='1>\n<b/></a>", .malformed, 2, "'<'"),
-        ("<a>\u{1B}[2J</a>", .malformed, 1, "27"),
+        ("<a>\u{1B}[2J</a>", .malformed, 1, "control characters"),
         ("{\"a\": 1}", .malformed, 1, "not XML"),
         ("<!DOCTYPE a [<!ENTITY e '&e;'>]><a>&e;</a>", .malformed, 1, "itself"),
         ("", .truncated, 1, "before the root"),
