@@ -1,6 +1,5 @@
 """Times Bonjour browsing beside Avahi and python-zeroconf, and counts what Ferry costs while idle."""
 
-import argparse
 import os
 import select
 import signal
@@ -12,8 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-ROOT: Path = Path(__file__).resolve().parents[1]
-OUTER: str = "FERRY_BENCH_OUTER_NETWORK"
+import namespaced
+
 TYPE: str = "_demo._tcp"
 MANY: int = 500
 IDLE_SECONDS: int = 5
@@ -177,23 +176,5 @@ def measure(ferry: str, rounds: int) -> bool:
     return all(goals.values())
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="scripts/bench bonjour", description=__doc__)
-    parser.add_argument("--ferry", help="the path of a build to measure, in place of a fresh release build")
-    parser.add_argument("-r", "--rounds", type=int, choices=range(1, 101), metavar="N", default=5, help="(5)")
-    parser.add_argument("--check", action="store_true", help="fail if Ferry misses a goal")
-    options = parser.parse_args()
-
-    network = os.readlink("/proc/self/ns/net")
-    if os.environ.get(OUTER, network) == network:
-        # Multicast happens only in namespaces that end with this process.
-        program = options.ferry or subprocess.check_output([ROOT / "scripts" / "build"], text=True).strip()
-        os.environ |= {OUTER: network, "PATH": f"{os.environ['PATH']}:/usr/sbin"}
-        os.environ.pop("DBUS_SYSTEM_BUS_ADDRESS", None)
-        again = [sys.executable, "-B", __file__, *sys.argv[1:], "--ferry", program]
-        os.execvp("unshare", ["unshare", "--map-root-user", "--net", "--mount", *again])
-    return 0 if measure(options.ferry, options.rounds) or not options.check else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(namespaced.main("bonjour", __doc__, measure, rounds=5))

@@ -1,6 +1,5 @@
 """Times how soon `ferry net --watch` reports a change, beside `ip monitor`, and what it costs while idle."""
 
-import argparse
 import json
 import os
 import select
@@ -12,11 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-ROOT: Path = Path(__file__).resolve().parents[1]
+import namespaced
+
 GOAL_MILLISECONDS: int = 50
 IDLE_SECONDS: int = 5
 BIG_TABLE: int = 100_000
-OUTER: str = "FERRY_BENCH_OUTER_NETWORK"
 DEFAULT_ROUTE: str = "default via 10.77.0.2"
 
 # For each kind of change, the commands that take the path away and bring it back.
@@ -125,23 +124,5 @@ def measure(program: str, rounds: int) -> bool:
     return all(results) and not cpu
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="scripts/bench reachability", description=__doc__)
-    parser.add_argument("--ferry", help="the path of a build to measure, in place of a fresh release build")
-    parser.add_argument("-r", "--rounds", type=int, choices=range(1, 1001), metavar="N", default=10, help="(10)")
-    parser.add_argument("--check", action="store_true", help="fail if Ferry misses a goal")
-    options = parser.parse_args()
-
-    network = os.readlink("/proc/self/ns/net")
-    if os.environ.get(OUTER, network) == network:
-        # Links and routes are changed only in a namespace that ends with this process.
-        program = options.ferry or subprocess.check_output([ROOT / "scripts" / "build"], text=True).strip()
-        os.environ |= {OUTER: network, "PATH": f"{os.environ['PATH']}:/usr/sbin"}
-        os.environ.pop("DBUS_SYSTEM_BUS_ADDRESS", None)
-        again = [sys.executable, "-B", __file__, *sys.argv[1:], "--ferry", program]
-        os.execvp("unshare", ["unshare", "--map-root-user", "--net", "--mount", *again])
-    return 0 if measure(options.ferry, options.rounds) or not options.check else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(namespaced.main("reachability", __doc__, measure, rounds=10))
