@@ -21,7 +21,8 @@ public struct FerryRequest: Sendable {
 
     /// A request passes through every layer, so it is one pointer. Unchecked: only a unique box is ever changed.
     private final class Box: @unchecked Sendable {
-        var fields: Fields
+        /// Changed only through its one owner, so the compiler's checks on that owner suffice.
+        @exclusivity(unchecked) var fields: Fields
 
         init(_ fields: Fields) { self.fields = fields }
     }

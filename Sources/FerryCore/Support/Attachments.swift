@@ -1,9 +1,12 @@
 /// Values that upper modules hang on a request or response, found by their type.
+@usableFromInline
 package struct Attachments: Sendable {
-    private var entries: [(type: ObjectIdentifier, value: any Sendable)] = []
+    @usableFromInline var entries: [(type: ObjectIdentifier, value: any Sendable)] = []
 
     package init() {}
 
+    /// Inlinable, as every layer asks and there is mostly nothing.
+    @inlinable
     package subscript<Value: Sendable>(type: Value.Type) -> Value? {
         @inline(__always) get { entries.isEmpty ? nil : value(of: ObjectIdentifier(type)) as? Value }
         set {
@@ -12,7 +15,8 @@ package struct Attachments: Sendable {
         }
     }
 
-    private func value(of type: ObjectIdentifier) -> (any Sendable)? {
+    @usableFromInline
+    func value(of type: ObjectIdentifier) -> (any Sendable)? {
         entries.first { $0.type == type }?.value
     }
 }

@@ -35,8 +35,9 @@ final class HTTP2Session {
     /// Held strongly, until `destroy()`.
     var delegate: (any HTTP2SessionDelegate)?
     private var session: OpaquePointer?
-    private var fieldBytes: [UInt8] = []
-    private var fields: [nghttp2_nv] = []
+    // Touched for every field, and never across a call that could come back here.
+    @exclusivity(unchecked) private var fieldBytes: [UInt8] = []
+    @exclusivity(unchecked) private var fields: [nghttp2_nv] = []
 
     init(streamWindow: Int, maximumHeaderBytes: Int) throws(FerryError) {
         var options: OpaquePointer?

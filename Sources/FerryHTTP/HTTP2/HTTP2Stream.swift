@@ -12,12 +12,13 @@ final class HTTP2Stream {
     var isRequestSent: Bool = false
     var isResponseComplete: Bool = false
 
-    private var fields: FerryHeaders = FerryHeaders()
-    private var fieldCount: Int = 0
-    private var status: Int64?
-    private var length: Int64?
+    // Touched for every field, and never across a call that could come back here.
+    @exclusivity(unchecked) private var fields: FerryHeaders = FerryHeaders()
+    @exclusivity(unchecked) private var fieldCount: Int = 0
+    @exclusivity(unchecked) private var status: Int64?
+    @exclusivity(unchecked) private var length: Int64?
     private var interimCount: Int = 0
-    private var received: Int64 = 0
+    @exclusivity(unchecked) private var received: Int64 = 0
 
     init(exchange: Exchange, started: Uptime, couldBeStale: Bool) {
         (self.exchange, self.started, self.couldBeStale) = (exchange, started, couldBeStale)

@@ -8,7 +8,9 @@ final class PathGuard {
     /// Under the default policy a connection that closes sooner, as a short program's do, never costs a netlink socket.
     private static let quietStart: Duration = .milliseconds(100)
 
-    weak var connection: (any HTTPConnection)?
+    /// Held only while its socket is watched. A weak reference would slow every retain of the connection.
+    private var connection: (any HTTPConnection)?
+    private var isWatching: Bool = false
     /// What the dial has found so far, where the policy made it look.
     private(set) var survey: PathSurvey?
 
@@ -42,10 +44,21 @@ final class PathGuard {
         guard customMonitor != nil || destination?.isThisMachine != true else { return }
         let timer: LoopTimer = LoopTimer {
             let task: Task<Void, Never> = Task { await self.follow(socket, to: destination) }
-            socket.onClose = { task.cancel() }
+            self.watch(socket) { task.cancel() }
         }
         timer.schedule(at: Uptime.now.after(route.networkPolicy.isDefault ? Self.quietStart : .zero))
-        socket.onClose = { timer.cancel() }
+        watch(socket) { timer.cancel() }
+    }
+
+    /// Names the connection to retire when the watched socket's path goes.
+    func attach(_ connection: any HTTPConnection) { if isWatching { self.connection = connection } }
+
+    private func watch(_ socket: SocketStream, untilClosed stop: @escaping @LoopActor () -> Void) {
+        isWatching = true
+        socket.onClose = {
+            (self.connection, self.isWatching) = (nil, false)
+            stop()
+        }
     }
 
     private var monitor: any FerryPathMonitor { customMonitor ?? route.networkPolicy.systemMonitor }

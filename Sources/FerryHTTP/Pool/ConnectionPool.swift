@@ -11,6 +11,8 @@ final class ConnectionPool {
     let dialer: Dialer
 
     private var hosts: [Route: HostPool] = [:]
+    /// Requests come in runs for one route, and comparing is cheaper than hashing.
+    private var lastUsed: HostPool?
     /// In the order that they were opened or last found busy. Closed ones are dropped when they are met.
     private var connections: Queue<any HTTPConnection> = Queue()
     private var openCount: Int = 0
@@ -27,14 +29,15 @@ final class ConnectionPool {
     func submit(_ exchange: Exchange) { pool(for: exchange.plan.route).submit(exchange) }
 
     func pool(for route: Route) -> HostPool {
-        if let pool = hosts[route] { return pool }
-        let pool: HostPool = HostPool(route: route, owner: self)
-        hosts[route] = pool
+        if let lastUsed, lastUsed.route == route { return lastUsed }
+        let pool: HostPool = hosts[route] ?? HostPool(route: route, owner: self)
+        (hosts[route], lastUsed) = (pool, pool)
         return pool
     }
 
     func remove(_ pool: HostPool, for route: Route) {
         if hosts[route] === pool { hosts[route] = nil }
+        if lastUsed === pool { lastUsed = nil }
     }
 
     func connectionDidOpen(_ connection: any HTTPConnection) {

@@ -193,7 +193,7 @@ final class HostPool {
         let first: Exchange? = state.dialSucceeded(
             id: id, with: Member(connection: connection), isMultiplexed: dialled.isHTTP2)
         first?.ticket.take()?.timer.cancel()
-        paths.connection = connection
+        paths.attach(connection)
         owner.connectionDidOpen(connection)
         connection.open(with: first)
         act()
