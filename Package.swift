@@ -30,6 +30,7 @@ func library(_ name: String, pkgConfig: String, apt: String) -> Target {
 let package = Package(
     name: "Ferry",
     products: [
+        .library(name: "ChatCaveKit", targets: ["ChatCaveKit"]),
         .library(name: "Ferry", targets: ["Ferry"]),
         .library(name: "FerryBytes", targets: ["FerryBytes"]),
         .library(name: "FerryCore", targets: ["FerryCore"]),
@@ -43,6 +44,7 @@ let package = Package(
         .library(name: "FerryXML", targets: ["FerryXML"]),
         .library(name: "FerryURLSession", targets: ["FerryURLSession"]),
         .library(name: "FerryTransfers", targets: ["FerryTransfers"]),
+        .executable(name: "chatcave", targets: ["ChatCaveCLI"]),
         .executable(name: "ferry", targets: ["FerryCLI"]),
         .executable(name: "ferry-bench", targets: ["FerryBench"]),
         .executable(name: "ferry-json-bench", targets: ["FerryJSONBench"]),
@@ -51,6 +53,11 @@ let package = Package(
         .executable(name: "ferry-xml-bench", targets: ["FerryXMLBench"]),
     ],
     targets: [
+        .target(name: "ChatCaveKit", dependencies: ["Ferry"], packageAccess: false, swiftSettings: settings),
+        .target(
+            name: "ChatCaveWeb",
+            resources: ["index.html"].map { .embedInCode("App/\($0)") },
+            swiftSettings: settings),
         module(
             "Ferry",
             [
@@ -60,6 +67,7 @@ let package = Package(
                 "CZstd",
             ]),
         module("FerryBytes"),
+        module("FerryCommandLine", ["Ferry"]),
         module("FerryCore"),
         module("FerryDiscovery", ["FerryCore", "FerryReachability", "FerrySockets"]),
         module("FerryFTP", ["FerryCore", "CCurl"]),
@@ -79,10 +87,13 @@ let package = Package(
         module("FerryURLSession", ["Ferry"]),
 
         .executableTarget(
+            name: "ChatCaveCLI", dependencies: ["ChatCaveKit", "Ferry", "FerryCommandLine", "FerryDiscovery"],
+            swiftSettings: settings),
+        .executableTarget(
             name: "FerryCLI",
             dependencies: [
-                "Ferry", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerrySockets",
-                "FerryTransfers", "FerryXML",
+                "Ferry", "FerryCommandLine", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList",
+                "FerrySockets", "FerryTransfers", "FerryXML",
             ],
             swiftSettings: settings),
         client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),

@@ -3,7 +3,7 @@ extension Command {
     static var ferry: Command {
         Command(
             name: "ferry", summary: "Move data over the network",
-            examples: ["ferry get https://example.com/"],
+            examples: ["ferry get https://example.com/"], adviceForURL: "To load a URL, use 'ferry get URL'",
             subcommands: [
                 .get,
                 .download,

@@ -1,6 +1,5 @@
 import Ferry
 import FoundationEssentials
-import Glibc
 
 /// What a command reads: a path, a URL, or `-` for standard input. It is an async sequence of chunks, read once.
 struct Source: AsyncSequence, Sendable {
@@ -28,7 +27,7 @@ struct Source: AsyncSequence, Sendable {
     /// A file, or standard input for `-`. It is opened at the first read.
     init(path: String) {
         if path == "-" {
-            self.init(name: "standard input", charset: nil, body: Self.standardInput)
+            self.init(name: "standard input", charset: nil, body: .standardInput)
         } else {
             self.init(name: path, charset: nil, body: .file(URL(typedPath: path)))
         }
@@ -79,18 +78,5 @@ struct Source: AsyncSequence, Sendable {
                 advice: "Save it as UTF-8")
         }
         return data
-    }
-
-    private static var standardInput: FerryBody {
-        // Not /dev/stdin, which cannot be opened on a socket, and starts a redirected file afresh.
-        let file: OpenFile = OpenFile(descriptor: fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), path: "standard input")
-        let chunks: AsyncThrowingStream<Data, any Error> = AsyncThrowingStream {
-            let chunk: Data = try await BlockingPool.disk.runAbandonably {
-                waitUntilReady(file.descriptor, for: POLLIN)
-                return try file.read(upTo: 64 << 10)
-            }
-            return chunk.isEmpty ? nil : chunk
-        }
-        return .stream(chunks)
     }
 }

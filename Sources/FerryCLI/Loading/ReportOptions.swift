@@ -1,8 +1,6 @@
 import Ferry
 
 extension Flag {
-    static let silent: Flag = Flag("silent", "s", help: "Show no progress and no errors")
-    static let showError: Flag = Flag("show-error", "S", help: "Show errors in spite of -s")
     static let verbose: Flag = Flag("verbose", "v", help: "Explain each hop on standard error, with secrets hidden")
     static let progressMeter: Flag = Flag("progress-meter", isOnByDefault: true, help: "Show progress on a terminal")
     static let progressBar: Flag = Flag("progress-bar", "#", help: "No effect: progress is always a bar")

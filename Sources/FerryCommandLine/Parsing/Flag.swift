@@ -1,7 +1,7 @@
 /// A flag. Declare it as a static member, list it in a ``FlagGroup``, and read it from ``Arguments``.
-struct Flag: Sendable, Equatable {
+package struct Flag: Sendable, Equatable {
     /// What follows a flag, as help names it and as a shell could complete it.
-    enum Value: Sendable, Equatable {
+    package enum Value: Sendable, Equatable {
         case text(String)
         /// Like text, but it need not be UTF-8.
         case bytes(String)
@@ -9,7 +9,7 @@ struct Flag: Sendable, Equatable {
         case directory
         case choice([String])
 
-        var placeholder: String {
+        package var placeholder: String {
             switch self {
             case .text(let name), .bytes(let name): name
             case .file: "FILE"
@@ -20,37 +20,39 @@ struct Flag: Sendable, Equatable {
     }
 
     /// Without the dashes.
-    let name: String
-    let letter: Unicode.Scalar?
+    package let name: String
+    package let letter: Unicode.Scalar?
     /// Nil for a switch, which `--no-NAME` turns off.
-    let value: Value?
-    let isOnByDefault: Bool
-    let help: String
+    package let value: Value?
+    package let isOnByDefault: Bool
+    package let help: String
 
-    init(
+    package init(
         _ name: String, _ letter: Unicode.Scalar? = nil, value: Value? = nil, isOnByDefault: Bool = false, help: String
     ) {
         (self.name, self.letter, self.value, self.isOnByDefault, self.help) = (name, letter, value, isOnByDefault, help)
     }
 
     /// Its help is no part of what a flag is.
-    static func == (left: Flag, right: Flag) -> Bool { left.name == right.name }
+    package static func == (left: Flag, right: Flag) -> Bool { left.name == right.name }
 
     /// The same flag, with the help that fits another command.
-    func described(as help: String) -> Flag {
+    package func described(as help: String) -> Flag {
         Flag(name, letter, value: value, isOnByDefault: isOnByDefault, help: help)
     }
 
-    var spelling: String { "--\(name)" }
+    package var spelling: String { "--\(name)" }
 
     /// The spelling that turns a switch off. That of `--no-metered` is `--metered`.
-    var negation: String? {
+    package var negation: String? {
         guard value == nil else { return nil }
         return name.hasPrefix("no-") ? "--\(name.dropFirst(3))" : "--no-\(name)"
     }
 }
 
 extension Flag {
-    static let help: Flag = Flag("help", "h", help: "Show this help")
-    static let version: Flag = Flag("version", "V", help: "Show the version")
+    package static let help: Flag = Flag("help", "h", help: "Show this help")
+    package static let version: Flag = Flag("version", "V", help: "Show the version")
+    package static let silent: Flag = Flag("silent", "s", help: "Show no progress and no errors")
+    package static let showError: Flag = Flag("show-error", "S", help: "Show errors in spite of -s")
 }

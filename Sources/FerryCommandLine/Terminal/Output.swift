@@ -6,23 +6,23 @@ import Synchronization
 /// Where results go. Small writes are gathered, except on a terminal; a command that then waits should `flush()`.
 ///
 /// A closed pipe throws a ``Failure`` that ends the command quietly, and a full disk one that says so.
-final class Output: Sendable {
-    static let standard: Output = Output(descriptor: STDOUT_FILENO, name: "standard output")
+package final class Output: Sendable {
+    package static let standard: Output = Output(descriptor: STDOUT_FILENO, name: "standard output")
     /// For results that the user sends there. Messages go through ``Console``.
-    static let error: Output = Output(descriptor: STDERR_FILENO, name: "standard error")
+    package static let error: Output = Output(descriptor: STDERR_FILENO, name: "standard error")
 
     private static let capacity: Int = 64 << 10
 
-    let isTerminal: Bool
+    package let isTerminal: Bool
     private let descriptor: Int32
     private let name: String
     private let pending: Mutex<[UInt8]> = Mutex([])
 
-    init(descriptor: Int32, name: String) {
+    package init(descriptor: Int32, name: String) {
         (self.descriptor, self.name, isTerminal) = (descriptor, name, isatty(descriptor) == 1)
     }
 
-    func write(_ bytes: some ContiguousBytes) throws {
+    package func write(_ bytes: some ContiguousBytes) throws {
         try bytes.withUnsafeBytes { bytes in
             try pending.withLock { pending in
                 if !isTerminal, bytes.count < Self.capacity - pending.count { return pending.append(contentsOf: bytes) }
@@ -33,14 +33,14 @@ final class Output: Sendable {
     }
 
     /// Writes text as it is. Pass what came from the network through `terminalSafe` first.
-    func write(_ text: String) throws {
+    package func write(_ text: String) throws {
         var text: String = text
         try text.withUTF8 { try write(UnsafeRawBufferPointer($0)) }
     }
 
-    func writeLine(_ text: String) throws { try write(text + "\n") }
+    package func writeLine(_ text: String) throws { try write(text + "\n") }
 
-    func flush() throws { try pending.withLock { try drain(&$0) } }
+    package func flush() throws { try pending.withLock { try drain(&$0) } }
 
     private func drain(_ pending: inout [UInt8]) throws {
         defer { pending.removeAll(keepingCapacity: true) }
@@ -62,7 +62,7 @@ final class Output: Sendable {
 }
 
 /// Another program may have left a shared descriptor non-blocking.
-func waitUntilReady(_ descriptor: Int32, for event: Int32) {
+package func waitUntilReady(_ descriptor: Int32, for event: Int32) {
     guard descriptor >= 0 else { return }
     var request: pollfd = pollfd(fd: descriptor, events: Int16(event), revents: 0)
     _ = retryingInterrupts { poll(&request, 1, -1) }

@@ -1,9 +1,7 @@
-import Ferry
-
 /// An error as the user meets it: one line with the cause and what to try, and an exit status.
-struct Failure: Error {
+package struct Failure: Error {
     /// curl's numbers.
-    enum Status: Int32 {
+    package enum Status: Int32 {
         case other = 1
         case usage = 2
         case badURL = 3
@@ -30,33 +28,23 @@ struct Failure: Error {
         case closedPipe = 141
     }
 
-    let status: Status
+    package let status: Status
     /// Nil if there is nothing to say, or it has been said.
     private let line: String?
 
-    init(_ cause: String, advice: String? = nil, status: Status = .other) {
+    package init(_ cause: String, advice: String? = nil, status: Status = .other) {
         self.status = status
         line = advice.map { "\(cause). \($0)." } ?? cause
     }
 
     /// Ends the command without a word.
-    init(quietly status: Status) { (self.status, line) = (status, nil) }
+    package init(quietly status: Status) { (self.status, line) = (status, nil) }
 
-    init(_ error: any Error) {
-        switch error {
-        case let failure as Failure: self = failure
-        case let error as FerryError:
-            let (status, advice): (Status, String?) = error.verdict
-            self.init(error.description, advice: advice, status: status)
-        default: self.init("\(error)")
-        }
-    }
-
-    static func usage(_ cause: String, advice: String? = nil) -> Failure {
+    package static func usage(_ cause: String, advice: String? = nil) -> Failure {
         Failure(cause, advice: advice, status: .usage)
     }
 
-    func report() {
+    package func report() {
         if let line { Console.shared.error(line, overridesSilence: status == .usage) }
     }
 }

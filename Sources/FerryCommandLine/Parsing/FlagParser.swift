@@ -1,7 +1,7 @@
 import Ferry
 
 /// Sorts words into flags and operands, which may come in any order until `--`.
-struct FlagParser {
+package struct FlagParser {
     private static let dash: UInt8 = UInt8(ascii: "-")
 
     private let flags: [Flag]
@@ -77,7 +77,7 @@ struct FlagParser {
         return .usage("There is no flag \(name.quoted)", advice: closest.map { "Try '\($0)'" } ?? helpAdvice)
     }
 
-    static func text(_ bytes: some Sequence<UInt8>, of what: String) throws(Failure) -> String {
+    package static func text(_ bytes: some Sequence<UInt8>, of what: String) throws(Failure) -> String {
         guard let text = String(validating: Array(bytes), as: UTF8.self) else {
             throw .usage("\(what) is not valid UTF-8")
         }

@@ -1,12 +1,14 @@
 /// A command's `--help`, made from its declaration.
-struct Help {
+package struct Help {
     private static let width: Int = 80
     private static let labelWidth: Int = 30
 
     /// From the root to the command.
-    let path: [Command]
+    private let path: [Command]
 
-    var text: String {
+    package init(path: [Command]) { self.path = path }
+
+    package var text: String {
         guard let command = path.last else { return "" }
         var sections: [String] = [
             "\(command.summary).", "Usage: " + usages(of: command).joined(separator: "\n       "),

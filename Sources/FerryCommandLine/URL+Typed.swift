@@ -3,7 +3,7 @@ import FoundationEssentials
 
 extension URL {
     /// A URL as people type it: with spaces or Unicode, and without a scheme for `http://`.
-    init(typed text: String) throws {
+    package init(typed text: String) throws {
         var bytes: ArraySlice<UInt8> = Array(text.utf8).drop { $0 <= 0x20 }
         while let last = bytes.last, last <= 0x20 { bytes.removeLast() }
         // With one slash, the scheme would be taken for a host.
@@ -21,9 +21,11 @@ extension URL {
     }
 
     /// A path as the shell passed it. `URL(filePath:)` alone would expand a leading tilde a second time.
-    init(typedPath path: String) { self.init(filePath: path.utf8.first == UInt8(ascii: "~") ? "./" + path : path) }
+    package init(typedPath path: String) {
+        self.init(filePath: path.utf8.first == UInt8(ascii: "~") ? "./" + path : path)
+    }
 
-    static func startsWithScheme(_ text: String) -> Bool {
+    package static func startsWithScheme(_ text: String) -> Bool {
         let scheme: Substring.UTF8View = text.utf8.prefix { $0.isLetter || $0.isDigit || "+-.".utf8.contains($0) }
         let rest: Substring.UTF8View = text.utf8.dropFirst(scheme.count)
         // A data URL has no slashes, and "data:80" is a host and port.
@@ -36,7 +38,7 @@ extension URL {
     }
 
     /// The URL with `query`, which may hold raw spaces or Unicode, after any that it has.
-    func appending(rawQuery query: Data) throws -> URL {
+    package func appending(rawQuery query: Data) throws -> URL {
         guard !query.isEmpty else { return self }
         let start: Substring = absoluteString.prefix { $0 != "#" }
         let joint: String = !start.contains("?") ? "?" : self.query(percentEncoded: true)?.isEmpty == false ? "&" : ""
@@ -48,7 +50,7 @@ extension URL {
     }
 
     /// The URL to upload the file at `path` to: if this one names a folder, the file's name is added.
-    func completed(withNameOf path: String) -> URL {
+    package func completed(withNameOf path: String) -> URL {
         let own: String = self.path(percentEncoded: true)
         guard path != "-", own.isEmpty || own.hasSuffix("/"),
             let name = path.utf8.split(separator: UInt8(ascii: "/")).last
@@ -59,7 +61,7 @@ extension URL {
     }
 
     /// Percent-encodes all but the unreserved characters of RFC 3986, and writes a space as `space`.
-    static func escaping(_ bytes: some Sequence<UInt8>, space: String = "%20") -> String {
+    package static func escaping(_ bytes: some Sequence<UInt8>, space: String = "%20") -> String {
         var text: String = ""
         for byte in bytes {
             if byte.isLetter || byte.isDigit || "-._~".utf8.contains(byte) {

@@ -2,33 +2,37 @@ import Glibc
 import Synchronization
 
 /// Standard error: messages, and below them on a terminal the lines that are redrawn, such as progress bars.
-final class Console: Sendable {
-    static let shared: Console = Console()
+package final class Console: Sendable {
+    package static let shared: Console = Console()
 
     private struct State {
         var liveLines: [String] = []
         var showsErrors: Bool = true
+        var programName: String = ""
     }
 
-    let terminal: Terminal? = Terminal(descriptor: STDERR_FILENO)
+    package let terminal: Terminal? = Terminal(descriptor: STDERR_FILENO)
     private let state: Mutex<State> = Mutex(State())
+    private var label: String { state.withLock { $0.programName } + ":" }
+
+    func setProgramName(_ name: String) { state.withLock { $0.programName = name } }
 
     /// Writes one line, made safe for a terminal.
-    func note(_ line: String) { update(adding: line.terminalSafe) }
+    package func note(_ line: String) { update(adding: line.terminalSafe) }
 
-    func warn(_ line: String) {
-        if state.withLock({ $0.showsErrors }) { note("ferry: warning: \(line)") }
+    package func warn(_ line: String) {
+        if state.withLock({ $0.showsErrors }) { note("\(label) warning: \(line)") }
     }
 
-    func error(_ line: String, overridesSilence: Bool = false) {
+    package func error(_ line: String, overridesSilence: Bool = false) {
         guard overridesSilence || state.withLock({ $0.showsErrors }) else { return }
-        update(adding: "\(terminal?.paint("ferry:", .red) ?? "ferry:") \(line.terminalSafe)")
+        update(adding: "\(terminal?.paint(label, .red) ?? label) \(line.terminalSafe)")
     }
 
-    func silenceErrors() { state.withLock { $0.showsErrors = false } }
+    package func silenceErrors() { state.withLock { $0.showsErrors = false } }
 
     /// Adds a line that stays, and replaces the live ones, each of which must fit the terminal's width.
-    func update(adding line: String? = nil, liveLines: [String]? = nil) {
+    package func update(adding line: String? = nil, liveLines: [String]? = nil) {
         state.withLock { state in
             var text: String = ""
             if !state.liveLines.isEmpty {

@@ -1,13 +1,13 @@
 import Ferry
 
 /// What a command line asks for.
-enum Invocation {
+package enum Invocation {
     /// The path runs from the root to the command in question.
     case help(path: [Command])
     case version
     case run(Command, Arguments)
 
-    init(words: [[UInt8]], root: Command) throws(Failure) {
+    package init(words: [[UInt8]], root: Command) throws(Failure) {
         var words: ArraySlice<[UInt8]> = words[...]
         var (path, command): ([Command], Command) = ([root], root)
         let asksForHelp: Bool = words.first?.elementsEqual("help".utf8) == true
@@ -52,7 +52,7 @@ enum Invocation {
     private static func unknownCommand(_ name: String, in path: [Command]) -> Failure {
         // A URL may hold a secret, and so is not repeated.
         if path.count == 1, name.contains(where: { ":/.".contains($0) }) {
-            return .usage("A command must come first", advice: "To load a URL, use 'ferry get URL'")
+            return .usage("A command must come first", advice: path.first?.adviceForURL)
         }
         let closest: String? = name.closest(among: path.last?.subcommands.map(\.name) ?? [])
         return .usage("There is no command \(name.quoted)", advice: closest.map { "Try '\($0)'" } ?? path.helpAdvice)
@@ -60,6 +60,6 @@ enum Invocation {
 }
 
 extension [Command] {
-    var spelling: String { map(\.name).joined(separator: " ") }
+    package var spelling: String { map(\.name).joined(separator: " ") }
     fileprivate var helpAdvice: String { "See '\(spelling) --help'" }
 }

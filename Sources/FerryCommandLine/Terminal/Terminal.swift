@@ -2,29 +2,29 @@ import Ferry
 import Glibc
 
 /// What the terminal behind a descriptor can do.
-struct Terminal: Sendable {
-    enum Color: Int {
+package struct Terminal: Sendable {
+    package enum Color: Int {
         case red = 31
         case green = 32
         case cyan = 36
     }
 
-    let usesColor: Bool
+    package let usesColor: Bool
     private let descriptor: Int32
 
     /// Nil for a file, a pipe, or a terminal that cannot move its cursor.
-    init?(descriptor: Int32) {
+    package init?(descriptor: Int32) {
         guard isatty(descriptor) == 1, Self.variable("TERM") != "dumb" else { return nil }
         (self.descriptor, usesColor) = (descriptor, Self.variable("NO_COLOR").isEmpty)
     }
 
-    var size: (columns: Int, rows: Int) {
+    package var size: (columns: Int, rows: Int) {
         var size: winsize = winsize()
         _ = ioctl(descriptor, UInt(TIOCGWINSZ), &size)
         return (size.ws_col > 0 ? Int(size.ws_col) : 80, size.ws_row > 0 ? Int(size.ws_row) : 24)
     }
 
-    func paint(_ text: String, _ color: Color) -> String {
+    package func paint(_ text: String, _ color: Color) -> String {
         usesColor && !text.isEmpty ? "\u{1B}[\(color.rawValue)m\(text)\u{1B}[0m" : text
     }
 
@@ -34,7 +34,7 @@ struct Terminal: Sendable {
 extension String {
     /// The text with every control character replaced but the tab, so that it stays on its line and cannot steer a
     /// terminal.
-    var terminalSafe: String {
+    package var terminalSafe: String {
         unicodeScalars.split(separator: "\t", omittingEmptySubsequences: false)
             .map { String($0).printable }.joined(separator: "\t")
     }

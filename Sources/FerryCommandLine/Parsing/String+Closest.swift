@@ -1,6 +1,6 @@
 extension String {
     /// The candidate that this is most likely a slip for, or the start of.
-    func closest(among candidates: [String]) -> String? {
+    package func closest(among candidates: [String]) -> String? {
         let typed: [UInt8] = Array(lowercased().utf8.prefix(64))
         let letters: Int = typed.count { $0 != UInt8(ascii: "-") }
         let ranked: [(name: String, distance: Int)] = candidates.map { ($0, Self.distance(typed, Array($0.utf8))) }

@@ -1,0 +1,61 @@
+import Ferry
+
+/// What a command was given. Where a flag that takes one value is repeated, the last counts.
+package struct Arguments: Sendable {
+    /// One use of a flag.
+    package struct Use: Sendable {
+        package let flag: Flag
+        package var bytes: [UInt8]
+        package var isNegated: Bool
+        /// How many operands came before it.
+        package let position: Int
+
+        package init(flag: Flag, bytes: [UInt8] = [], isNegated: Bool = false, position: Int) {
+            (self.flag, self.bytes, self.isNegated, self.position) = (flag, bytes, isNegated, position)
+        }
+
+        package var text: String { String(decoding: bytes, as: UTF8.self) }
+    }
+
+    package var operands: [String] = []
+    package var uses: [Use] = []
+
+    package init() {}
+
+    /// Whether a switch is on, or a flag with a value was given.
+    package subscript(flag: Flag) -> Bool { uses(of: flag).last.map { !$0.isNegated } ?? flag.isOnByDefault }
+
+    /// The uses of any of `flags`, in the order of the command line.
+    package func uses(of flags: Flag...) -> [Use] { uses.filter { flags.contains($0.flag) } }
+
+    package func value(_ flag: Flag) -> String? { uses(of: flag).last?.text }
+
+    package func values(_ flag: Flag) -> [String] { uses(of: flag).map(\.text) }
+
+    package func required(_ flag: Flag) throws(Failure) -> String {
+        guard let value = value(flag) else { throw .usage("\(flag.spelling) is required") }
+        return value
+    }
+
+    /// The flag's value as `parse` reads it. If that gives nil, the error says that the flag takes `expectation`.
+    package func value<Value>(_ flag: Flag, expecting expectation: String, _ parse: (String) -> Value?) throws(Failure)
+        -> Value?
+    {
+        guard let text = value(flag) else { return nil }
+        guard let value = parse(text) else { throw .usage("\(flag.spelling) takes \(expectation), not \(text.quoted)") }
+        return value
+    }
+
+    package func integer(_ flag: Flag, in range: ClosedRange<Int> = 0...Int.max) throws(Failure) -> Int? {
+        let end: String = range.upperBound == .max ? "up" : "to \(range.upperBound)"
+        return try value(flag, expecting: "a whole number from \(range.lowerBound) \(end)") { text in
+            Int(text).flatMap { range.contains($0) ? $0 : nil }
+        }
+    }
+
+    package func seconds(_ flag: Flag) throws(Failure) -> Duration? {
+        try value(flag, expecting: "seconds, such as 30 or 0.5") { text in
+            Double(text).flatMap { (0...1e12).contains($0) ? .seconds($0) : nil }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+/// A command, declared once for the parser and for help.
+package struct Command: Sendable {
+    package let name: String
+    /// One line, without a full stop.
+    package let summary: String
+    /// As help shows them, and as they are counted: `FILE`, `[TYPE]` if optional, `URL...` or `[URL...]` for several.
+    package var operands: [String]
+    /// Paragraphs for help.
+    package var details: [String]
+    package let examples: [String]
+    package var flagGroups: [FlagGroup]
+    package var subcommands: [Command]
+    /// How long the command has to end after a signal cancels its task. If it returns in time, the status is 0.
+    package var interruptionGrace: Duration
+    /// Nil for a command that only holds others.
+    package var action: (@Sendable (Arguments) async throws -> Void)?
+    /// What the root tells a user who typed a URL in place of a command.
+    package var adviceForURL: String?
+
+    package init(
+        name: String, summary: String, operands: [String] = [], details: [String] = [], examples: [String],
+        adviceForURL: String? = nil, flagGroups: [FlagGroup] = [], subcommands: [Command] = [],
+        interruptionGrace: Duration = .seconds(1), action: (@Sendable (Arguments) async throws -> Void)? = nil
+    ) {
+        (self.name, self.summary, self.operands, self.details) = (name, summary, operands, details)
+        (self.examples, self.flagGroups, self.subcommands) = (examples, flagGroups, subcommands)
+        (self.interruptionGrace, self.adviceForURL, self.action) = (interruptionGrace, adviceForURL, action)
+    }
+
+    package var flags: [Flag] { flagGroups.flatMap(\.flags) + [.help, .version] }
+
+    package func run(_ arguments: Arguments) async throws { try await action?(arguments) }
+}
+
+/// Flags that help lists under one heading.
+package struct FlagGroup: Sendable {
+    package let title: String
+    package let flags: [Flag]
+
+    package init(_ title: String, _ flags: [Flag]) { (self.title, self.flags) = (title, flags) }
+}
