@@ -13,7 +13,7 @@ extension Command {
                 """
             ],
             examples: ["ferry browse --timeout 2", "ferry browse _http._tcp --json", "ferry browse _ipp._tcp,_color"],
-            flagGroups: [FlagGroup("Browsing", [Browse.timeout, Browse.count, Browse.domain, Browse.json])],
+            flagGroups: [FlagGroup("Browsing", [Browse.timeout, Browse.count, Browse.domain, .json])],
             action: { try await Browse(arguments: $0).run() })
     }
 }
@@ -24,7 +24,6 @@ private struct Browse {
     static let count: Flag = Flag("count", value: .text("N"), help: "Stop when this many have been added")
     static let domain: Flag = Flag(
         "domain", value: .text("NAME"), help: "Look only here, not in 'local' and the network's own domains")
-    static let json: Flag = Flag("json", help: "Print one JSON object a line")
 
     let arguments: Arguments
 
@@ -61,7 +60,7 @@ private struct Browse {
         for try await batch in changes {
             for change in batch where found != count {
                 let line: BrowseReport = report(change)
-                try Output.standard.writeLine(arguments[Self.json] ? line.json : line.text.terminalSafe)
+                try Output.standard.writeLine(arguments[.json] ? line.json : line.text.terminalSafe)
                 if case .added = change { found += 1 }
             }
             try Output.standard.flush()

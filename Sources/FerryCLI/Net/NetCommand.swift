@@ -13,14 +13,13 @@ extension Command {
                 """
             ],
             examples: ["ferry net", "ferry net --watch --json", "ferry net https://example.com/"],
-            flagGroups: [FlagGroup("Path", [Net.json, Net.watch, Net.portal, Net.expect])],
+            flagGroups: [FlagGroup("Path", [.json, Net.watch, Net.portal, Net.expect])],
             action: { try await Net(arguments: $0).run() })
     }
 }
 
 /// One run of `ferry net`.
 private struct Net {
-    static let json: Flag = Flag("json", help: "Print one JSON object a line")
     static let watch: Flag = Flag("watch", "w", help: "Print the path now and at each change")
     static let portal: Flag = Flag("portal", help: "Load URL, which must answer 204, to detect a captive portal")
     static let expect: Flag = Flag("expect", value: .text("TEXT"), help: "With --portal: the body starts with this")
@@ -77,7 +76,7 @@ private struct Net {
     }
 
     private func show(_ report: PathReport) throws {
-        try Output.standard.writeLine(arguments[Self.json] ? report.json : report.sentence.terminalSafe)
+        try Output.standard.writeLine(arguments[.json] ? report.json : report.sentence.terminalSafe)
         try Output.standard.flush()
     }
 }

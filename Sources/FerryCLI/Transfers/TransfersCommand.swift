@@ -4,7 +4,6 @@ import FoundationEssentials
 import Synchronization
 
 extension Flag {
-    fileprivate static let transfersAsJSON: Flag = Flag("json", help: "Print one JSON object a line")
     static let transferSession: Flag = Flag(
         "session", value: .text("NAME"), help: "Use this background session, such as an app's (ferry)")
 }
@@ -37,12 +36,12 @@ extension Command {
         Command(
             name: "list", summary: "List the transfers, with those that ended in the last week",
             examples: ["ferry transfers list --json"],
-            flagGroups: [FlagGroup("Output", [.transfersAsJSON]), queueFlags]
+            flagGroups: [FlagGroup("Output", [.json]), queueFlags]
         ) { arguments in
             let transfers: [FerryTransfer] = try await FerryTransferQueue(arguments).transfers()
-            if !arguments[.transfersAsJSON], !transfers.isEmpty { try Output.standard.writeLine(TransferLine.heading) }
+            if !arguments[.json], !transfers.isEmpty { try Output.standard.writeLine(TransferLine.heading) }
             for line in transfers.lazy.map(TransferLine.init) {
-                try Output.standard.writeLine(arguments[.transfersAsJSON] ? try line.json : line.text)
+                try Output.standard.writeLine(arguments[.json] ? try line.json : line.text)
             }
         }
     }
