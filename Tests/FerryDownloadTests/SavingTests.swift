@@ -20,6 +20,13 @@ import Testing
         try rig.expectOnlyFile(served.bytes)
     }
 
+    @Test(arguments: [202, 204, 205]) func aSuccessWithoutTheFileLeavesTheOldOne(status: Int) async throws {
+        try rig.folder.write("file", "old")
+        rig.server.on("*", .reply(status: FerryStatus(code: status)))
+        try await failure(.unacceptableStatus) { try await rig.download() }
+        try rig.expectOnlyFile(Data("old".utf8))
+    }
+
     @Test func aCallersOwnRangeIsSavedAsItComes() async throws {
         rig.serve(served)
         let request = FerryRequest(url: rig.server.url(), headers: ["Range": "bytes=10-19"])
@@ -119,6 +126,16 @@ import Testing
         let long = String(repeating: "x", count: 255)
         try rig.folder.write(long, "mine")
         #expect(try await save(served.bytes, named: long).body.lastPathComponent == long.dropLast(4) + " (1)")
+    }
+
+    @Test func manyCopiesOfOneNameAreNumberedInOrderAndFoundAgain() async throws {
+        let saveCopy = { (copy: Int) in try await save(Data("\(100 + copy)".utf8), named: "a").body.lastPathComponent }
+        try rig.folder.write("a", "mine")
+        for copy in Array(1...24) + [3, 20, 24] { #expect(try await saveCopy(copy) == "a (\(copy))") }
+        try rig.folder.write("a (20)", "999")
+        #expect(try await saveCopy(20) == "a (25)")
+        for copy in 18...25 { try FileManager.default.removeItem(at: rig.folder.file("a (\(copy))")) }
+        #expect(try await saveCopy(30) == "a (18)")
     }
 
     @Test mutating func aTakenNameFailsOrIsReplacedAsAsked() async throws {

@@ -18,6 +18,8 @@ struct Download {
     /// so that no server can keep it going round.
     private var (beginnings, contradictions): (Int, Int) = (0, 0)
     private var maySplit: Bool
+    /// A file that came in one piece. It is written with the next work on the disk, as the trip there costs more.
+    private var unwritten: Data?
 
     init(_ job: DownloadJob, from start: DownloadJob.Start) {
         (self.job, part, ticket, stamp, file) = (job, start.part, start.ticket, start.stamp, start.file)
@@ -94,7 +96,9 @@ struct Download {
         let response: FerryResponse<FerryBody> = try await job.fetch { stamp?.addConditions(to: &$0) }
         defer { response.body.abandon() }
         if response.status.code == 304, stamp != nil { return response.replacingBody(with: ()) }
-        try await response.validated()
+        // These say that the file is not ready or not there, and must not take the place of an earlier one.
+        let lacksFile: Bool = job.request.method == .get && [202, 204, 205].contains(response.status.code)
+        try await response.validated(accepting: lacksFile ? 0..<0 : 200..<300)
         let isSlice: Bool = response.status.code == 206 || response.headers.contains("content-range")
         if isSlice, !job.request.headers.contains("range") {
             let range: ContentRange? = ContentRange(in: response.headers)
@@ -124,13 +128,18 @@ struct Download {
             job.allowsRanges && response.status.code == 200 && !response.headers.hasContentCoding
             && (new.validator != nil || !digests.isEmpty) && contradictions < 2
         let record: JournalRecord? = isResumable ? JournalRecord(ticket: ticket, source: job.source, file: new) : nil
-        try await onDisk { try $0.restart(as: record, digests: digests.map(\.algorithm)) }
+        let algorithms: [FileDigest.Algorithm] = digests.map(\.algorithm)
+        if part.blocksToRestart(as: record) {
+            try await onDisk { try $0.restart(as: record, digests: algorithms) }
+        } else {
+            try part.restart(as: record, digests: algorithms)
+        }
         // The bytes of a file that has been replaced are no measure of progress on the new one.
         if beginnings < 2, new.validator != file?.validator { retries.mostBytes = 0 }
         (file, canResume, isJoined, beginnings) = (new, isResumable, false, beginnings + 1)
         if beginnings > 1 || response.headers.tokens(in: "accept-ranges") == ["none"] { maySplit = false }
 
-        try await receive(response, as: 0..<(new.length ?? .max), from: 0)
+        try await receive(response, as: 0..<(new.length ?? .max), from: 0, sparingWhole: !part.site.isDevice)
         if new.length == nil { file?.length = part.held.size }
         if isWhole { return response.replacingBody(with: ()) }
         guard isJoined else { throw FerryError(.truncatedBody, "The body is shorter than its stated length") }
@@ -138,7 +147,7 @@ struct Download {
     }
 
     private mutating func receive(
-        _ response: FerryResponse<FerryBody>, as bytes: Range<Int64>, from start: Int64
+        _ response: FerryResponse<FerryBody>, as bytes: Range<Int64>, from start: Int64, sparingWhole: Bool = false
     ) async throws {
         guard let file else { return }
         // The progress of a compressed body is known only on the wire.
@@ -146,16 +155,18 @@ struct Download {
             job: job, part: part, file: file, showsProgress: !response.isContentDecoded)
         receiver.showProgress()
         guard maySplit, canResume, file.length ?? 0 >= 2 * RangeReceiver.smallestShare else {
-            return try await receiver.save(response.body, as: bytes, from: start)
+            unwritten = try await receiver.save(response.body, as: bytes, from: start, sparingWhole: sparingWhole)
+            if unwritten != nil, receiver.showsProgress { job.load.noteSaved((bytes.size, bytes.size)) }
+            return
         }
         isJoined = true
         maySplit = try await receiver.saveWithHelp(response.body, as: bytes, from: start)
     }
 
-    private var isWhole: Bool { part.held.size == file?.length }
+    private var isWhole: Bool { unwritten != nil || part.held.size == file?.length }
 
     /// Spares loading a file that could not be put in place.
-    private func checkName(_ name: String) async throws {
+    private mutating func checkName(_ name: String) async throws {
         let options: FerryDownloadOptions = job.options
         guard part.site.file == nil, ![.replace, .keepBoth].contains(options.existingFile) else { return }
         let path: String = part.site.folder + name
@@ -188,10 +199,15 @@ struct Download {
     }
 
     @discardableResult
-    private func onDisk<Value: Sendable>(_ work: @escaping @Sendable (PartialFile) throws -> Value) async throws
+    private mutating func onDisk<Value: Sendable>(_ work: @escaping @Sendable (PartialFile) throws -> Value)
+        async throws
         -> Value
     {
-        try await part.site.perform(for: job.load) { [part] in try work(part) }
+        let whole: Data? = unwritten.take()
+        return try await part.site.perform(for: job.load) { [part] in
+            if let whole { try part.storeWhole(whole) }
+            return try work(part)
+        }
     }
 }
 

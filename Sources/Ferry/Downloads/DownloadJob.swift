@@ -33,11 +33,12 @@ struct DownloadJob: Sendable {
 
     init(_ goal: Goal, options: FerryDownloadOptions, session: FerrySession, load: LoadControl) throws {
         var (options, request): (FerryDownloadOptions, FerryRequest) = (options, load.originalRequest)
+        source = request.url.sourceFingerprint
         switch goal {
         case .file(let url):
             (place, destination, resumedID) = (try .init(file: url, isResumable: options.isResumable), url, nil)
         case .folder(let url):
-            place = try DownloadPlace(folder: url, url: request.url, isResumable: options.isResumable)
+            place = try DownloadPlace(folder: url, source: source, isResumable: options.isResumable)
             (destination, resumedID) = (url, nil)
         case .resuming(let data):
             (place, destination, resumedID) = (data.place, data.destination, data.ticket.id)
@@ -55,7 +56,6 @@ struct DownloadJob: Sendable {
         retryPolicy = request.retryPolicy ?? session.configuration.retryPolicy
         (request.retryPolicy, request.load) = (.never, load)
         (self.options, self.session, self.load, self.request) = (options, session, load, request)
-        source = request.url.sourceFingerprint
     }
 
     /// Whether the request is one that ranges of the same file can be asked with.
@@ -102,7 +102,13 @@ struct DownloadJob: Sendable {
     }
 
     private func open() async throws -> Start {
-        let site: DownloadSite = try await BlockingPool.disk.runAbandonably(for: load) { try DownloadSite(place) }
+        try Task.checkCancellation()
+        try await load.checkpoint()
+        let (site, opened): (DownloadSite, Start?) = try await BlockingPool.disk.run {
+            let site: DownloadSite = try DownloadSite(place)
+            return (site, site.isDevice ? nil : try start(at: site))
+        }
+        if let opened { return opened }
         return try await site.perform(for: load) { try start(at: site) }
     }
 

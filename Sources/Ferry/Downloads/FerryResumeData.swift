@@ -60,7 +60,12 @@ public struct FerryResumeData: Hashable, Sendable, Codable {
 
     /// Finds what a resumable download of `url` into `folder` has left.
     public static func find(for url: URL, in folder: URL) async throws -> FerryResumeData? {
-        try await find(DownloadPlace(folder: folder, url: url, isResumable: true))
+        try await find(DownloadPlace(folder: folder, source: url.sourceFingerprint, isResumable: true))
+    }
+
+    /// Finds what a download of `url` to `destination` has left, and not what one of another URL has.
+    package static func find(for url: URL, at destination: URL) async throws -> FerryResumeData? {
+        try await find(DownloadPlace(file: destination, isResumable: true), source: url.sourceFingerprint)
     }
 
     /// The file that is being downloaded, or the folder that it goes into.
@@ -93,10 +98,11 @@ public struct FerryResumeData: Hashable, Sendable, Codable {
         try await BlockingPool.disk.run { try PartialFile.discard(at: try DownloadSite(place), id: ticket.id) }
     }
 
-    private static func find(_ place: DownloadPlace) async throws -> FerryResumeData? {
+    private static func find(_ place: DownloadPlace, source: String? = nil) async throws -> FerryResumeData? {
         try await BlockingPool.disk.runAbandonably {
             let record: JournalRecord? = try Journal(existingAt: try DownloadSite(place).journalPath)?.read()
-            return record.flatMap { FerryResumeData(place: place, record: $0) }
+            guard let record, record.source == source ?? record.source else { return nil }
+            return FerryResumeData(place: place, record: record)
         }
     }
 }

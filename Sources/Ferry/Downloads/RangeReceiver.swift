@@ -23,11 +23,21 @@ struct RangeReceiver: Sendable {
     func showProgress() { job.load.noteSaved(showsProgress ? (part.held.size, file.length) : nil) }
 
     /// Saves a body that is `bytes` of the file, until it ends or, past `start`, runs into bytes that are held.
-    func save(_ body: FerryBody, as bytes: Range<Int64>, from start: Int64) async throws {
+    ///
+    /// - Returns: With `sparingWhole`, a body that came as one piece, which has then not been saved.
+    @discardableResult
+    func save(
+        _ body: FerryBody, as bytes: Range<Int64>, from start: Int64, sparingWhole: Bool = false
+    ) async throws -> Data? {
+        var whole: Data?
         let limit: FerryRateLimit? = job.options.rateLimit
         var position: Int64 = bytes.lowerBound
         for try await chunk in body {
             guard chunk.count <= bytes.upperBound - position else { throw Contradiction() }
+            if sparingWhole, chunk.count == bytes.size, limit == nil {
+                (whole, position) = (chunk, bytes.upperBound)
+                continue
+            }
             var rest: Data = chunk
             while !rest.isEmpty {
                 let portion: Data = rest.prefix(limit?.portion ?? rest.count)
@@ -38,9 +48,10 @@ struct RangeReceiver: Sendable {
                 position += Int64(portion.count)
                 rest = rest.dropFirst(portion.count)
                 showProgress()
-                if position > start, position < bytes.upperBound, part.held.contains(position) { return }
+                if position > start, position < bytes.upperBound, part.held.contains(position) { return nil }
             }
         }
+        return whole
     }
 
     /// Does what `save` does while further connections load other ranges. Returns whether the server gave them all.

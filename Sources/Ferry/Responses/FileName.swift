@@ -14,12 +14,19 @@ package enum FileName {
 
     /// The name as one visible path component; nil if nothing is left of it.
     package static func sanitized(_ name: String) -> String? {
+        if isPlain(name.utf8) { return name }
         let start: String.Index? = name.unicodeScalars.lastIndex { $0 == "/" || $0 == "\\" }
         let component: Substring.UnicodeScalarView =
             start.map { name.unicodeScalars[$0...].dropFirst() } ?? name.unicodeScalars[...]
         var scalars: ArraySlice<Unicode.Scalar> = Array(component.filter { !isUnsafe($0) }).drop(while: isTrimmed)
         while let last = scalars.last, isTrimmed(last) { scalars.removeLast() }
         return scalars.isEmpty ? nil : shortened(scalars)
+    }
+
+    /// Spares most names the look-ups in Unicode's tables.
+    private static func isPlain(_ name: String.UTF8View) -> Bool {
+        (1...maximumBytes).contains(name.count) && name.first != UInt8(ascii: ".") && name.last != UInt8(ascii: ".")
+            && name.allSatisfy { $0 > 0x20 && $0 < 0x7F && $0 != UInt8(ascii: "/") && $0 != UInt8(ascii: "\\") }
     }
 
     private static func isUnsafe(_ scalar: Unicode.Scalar) -> Bool {

@@ -104,19 +104,21 @@ struct DownloadRun: Sendable {
     private func save(_ item: DownloadItem) async throws {
         let request: FerryRequest = try loader.request(for: item.url)
         let destination: URL = try item.prepareDestination(arguments)
-        let task: FerryTask<FerryResponse<URL>> =
-            item.isFolder
-            ? loader.session.downloadTask(for: request, into: destination, options: options)
-            : loader.session.downloadTask(for: request, to: destination, options: options)
-        task.resume()
         let response: FerryResponse<URL>
         if arguments.showsProgress, Console.shared.terminal != nil {
+            let task: FerryTask<FerryResponse<URL>> =
+                item.isFolder
+                ? loader.session.downloadTask(for: request, into: destination, options: options)
+                : loader.session.downloadTask(for: request, to: destination, options: options)
+            task.resume()
             // The bar starts from the first count, so that bytes from an earlier run are no part of its rate.
             for await progress in task.progressUpdates where progress.bytesReceived > 0 { break }
             let label: String = item.isFolder ? FileName.suggested(disposition: nil, url: item.url) : item.path
             response = try await ProgressBars.shared.value(of: task, label: label)
+        } else if item.isFolder {
+            response = try await loader.session.download(for: request, into: destination, options: options)
         } else {
-            response = try await task.value
+            response = try await loader.session.download(for: request, to: destination, options: options)
         }
         guard item.isFolder else { return }
         try Output.standard.writeLine(DownloadItem.path(of: response.body.lastPathComponent, arguments))

@@ -15,9 +15,9 @@ enum URLList {
                 && host.allSatisfy { $0.isLetter || $0.isNumber || ".-:[]".contains($0) }
             // A space may be part of a path, but not what follows it here.
             let hasColumns: Bool =
-                text.contains("\t")
-                || text.split(separator: " ").dropFirst().contains {
-                    URL.startsWithScheme(String($0))
+                text.utf8.contains(UInt8(ascii: "\t"))
+                || text.utf8.split(separator: UInt8(ascii: " ")).dropFirst().contains {
+                    URL.startsWithScheme(String(decoding: $0, as: UTF8.self))
                 }
             guard URL.startsWithScheme(text) || startsWithHost, !hasColumns, let url = try? URL(typed: text) else {
                 // The line is not repeated, as it may hold a secret.
@@ -36,12 +36,14 @@ enum URLList {
         let text: String = data.withUnsafeBytes { String(fieldBytes: $0) }
         return text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline).enumerated().compactMap {
             var line: Substring = trimmed($1)
-            let comment: String.Index? = line.indices.first { index in
-                line[index] == "#" && (index == line.startIndex || line[line.index(before: index)].isWhitespace)
+            if line.utf8.contains(UInt8(ascii: "#")) {
+                let comment: String.Index? = line.indices.first { index in
+                    line[index] == "#" && (index == line.startIndex || line[line.index(before: index)].isWhitespace)
+                }
+                line = trimmed(line[..<(comment ?? line.endIndex)])
             }
-            line = trimmed(line[..<(comment ?? line.endIndex)])
             // As a spreadsheet or a mail program wraps it.
-            if line.count > 1, ["\"\"", "''", "<>"].contains(String(line.prefix(1) + line.suffix(1))) {
+            if line.utf8.count > 1, ["\"\"", "''", "<>"].contains(String(line.prefix(1) + line.suffix(1))) {
                 line = trimmed(line.dropFirst().dropLast())
             }
             return line.isEmpty ? nil : Line(number: $0 + 1, text: String(line))

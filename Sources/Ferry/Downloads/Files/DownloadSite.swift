@@ -15,9 +15,9 @@ struct DownloadPlace: Hashable, Sendable, Codable {
         key = isResumable ? nil : randomFingerprint()
     }
 
-    init(folder: URL, url: URL, isResumable: Bool) throws(FerryError) {
+    init(folder: URL, source: String, isResumable: Bool) throws(FerryError) {
         (path, isFolder) = (try folder.filePath(or: .cannotWriteFile), true)
-        key = isResumable ? url.sourceFingerprint : randomFingerprint()
+        key = isResumable ? source : randomFingerprint()
     }
 
     var isWellFormed: Bool {
@@ -70,6 +70,11 @@ func fileStatus(at path: String, followingLinks: Bool = false) -> stat? {
 
 extension stat {
     var isRegular: Bool { st_mode & S_IFMT == S_IFREG }
+
+    /// Whether `path` names the file that this describes.
+    func isOfFile(at path: String) -> Bool {
+        fileStatus(at: path).map { $0.st_ino == st_ino && $0.st_dev == st_dev } == true
+    }
 }
 
 extension OpenFile {
@@ -79,10 +84,7 @@ extension OpenFile {
     }
 
     /// Whether `path` still names this file.
-    func isAt(_ path: String) -> Bool {
-        guard let own = status, let named = fileStatus(at: path) else { return false }
-        return own.st_ino == named.st_ino && own.st_dev == named.st_dev
-    }
+    func isAt(_ path: String) -> Bool { status?.isOfFile(at: path) == true }
 
     /// Opens what an earlier download left; nil if there is nothing.
     ///

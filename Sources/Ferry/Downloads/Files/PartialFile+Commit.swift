@@ -10,40 +10,49 @@ extension PartialFile {
         let isUnchanged: Bool
     }
 
-    private static let maximumCopies: Int = 10_000
     /// `RENAME_NOREPLACE`.
     private static let noReplace: UInt32 = 1
 
     /// Syncs the whole file, puts it in place, and closes it.
     func commit(as name: String, options: FerryDownloadOptions, stamp: VersionStamp?) throws -> Outcome {
         guard let keeper else { return Outcome(name: name, isUnchanged: false) }
-        guard file.isAt(site.partPath), Int64(file.status?.st_size ?? 0) >= held.size else {
+        guard let status = file.status, status.isOfFile(at: site.partPath), Int64(status.st_size) >= held.size else {
             throw FerryError.partialFileShrank(file)
         }
         // Bytes that were written but never entered may lie beyond the end.
-        if Int64(file.status?.st_size ?? 0) > held.size, ftruncate(file.descriptor, off_t(held.size)) != 0 {
+        if Int64(status.st_size) > held.size, ftruncate(file.descriptor, off_t(held.size)) != 0 {
             throw FerryError.file(.cannotWriteFile, "write", file.path)
         }
         let replaces: Bool = site.file != nil || options.existingFile == .replace
         let keepsBoth: Bool = !replaces && options.existingFile == .keepBoth
         var isSynced: Bool = false
-        for copy in 0...(keepsBoth ? Self.maximumCopies : 0) {
+
+        func place(asCopy copy: Int) throws -> Outcome? {
             let name: String = FileName.numbered(name, copy)
             let path: String = site.file ?? site.folder + name
             let existing: stat? = fileStatus(at: path)
             let isUnchanged: Bool = try (keepsBoth || options.replacesOnlyIfChanged) && isEqual(to: path, existing)
             if !isUnchanged {
-                guard replaces || existing == nil else { continue }
+                guard replaces || existing == nil else { return nil }
                 if !isSynced { try keeper.sync() }
                 isSynced = true
-                guard try move(to: path, replacing: replaces) else { continue }
+                guard try move(to: path, replacing: replaces) else { return nil }
             }
             stamp?.write(to: path)
             if !isUnchanged, let existing, existing.isRegular { fchmod(file.descriptor, existing.st_mode & 0o777) }
-            close(keeping: false)
+            close(keeping: false, isRenamed: !isUnchanged)
             // The file is whole and in place whether or not its folder can be synced.
             if !isUnchanged { try? OpenFile(reading: site.folder).sync() }
             return Outcome(name: name, isUnchanged: isUnchanged)
+        }
+
+        for copy in 0..<(keepsBoth ? CopyIndex.start : 1) {
+            if let outcome = try place(asCopy: copy) { return outcome }
+        }
+        if keepsBoth {
+            for copy in CopyIndex.numbers(for: file, named: name, in: site.folder) {
+                if let outcome = try place(asCopy: copy) { return outcome }
+            }
         }
         throw FerryError.fileExists(site.folder + name)
     }
@@ -53,8 +62,11 @@ extension PartialFile {
         var result: Int32 =
             replacing
             ? rename(site.partPath, path) : ferry_renameat2(AT_FDCWD, site.partPath, AT_FDCWD, path, Self.noReplace)
-        // NFS has no such rename. Closing removes the first name.
-        if result != 0, !replacing, errno == EINVAL || errno == ENOSYS { result = link(site.partPath, path) }
+        // NFS has no such rename.
+        if result != 0, !replacing, errno == EINVAL || errno == ENOSYS {
+            result = link(site.partPath, path)
+            if result == 0 { unlink(site.partPath) }
+        }
         guard result == 0 || (!replacing && errno == EEXIST) else { throw .file(.cannotWriteFile, "write", path) }
         return result == 0
     }

@@ -20,6 +20,8 @@ final class PartialFile: Sendable {
     /// Its lock also puts writes in order.
     private let digests: Mutex<[FileDigest.Algorithm: RunningDigest]> = Mutex([:])
     private let isCheckpointDue: Atomic<Bool> = Atomic(false)
+    /// Whether the file or its journal may hold anything.
+    private let isTouched: Atomic<Bool>
     private let isClosed: Atomic<Bool> = Atomic(false)
 
     /// - Parameter keepsProgress: Whether the journal is written as bytes come, not only at the end.
@@ -29,8 +31,10 @@ final class PartialFile: Sendable {
             let descriptor: Int32 = retryingInterrupts { open(site.place.path, O_WRONLY | O_CLOEXEC | O_NOCTTY) }
             guard descriptor >= 0 else { throw FerryError.file(.cannotWriteFile, "write", site.place.path) }
             (file, keeper) = (OpenFile(descriptor: descriptor, path: site.place.path), nil)
+            isTouched = Atomic(false)
         } else {
             let (file, isNew): (OpenFile, Bool) = try Self.claim(site)
+            isTouched = Atomic(!isNew)
             do {
                 (self.file, keeper) = (file, try JournalKeeper(for: file, at: site.journalPath, isNew: isNew))
             } catch {
@@ -53,6 +57,11 @@ final class PartialFile: Sendable {
         part.close(keeping: part.keeper?.record?.ticket.id != id)
     }
 
+    /// Whether ``restart(as:digests:)`` has work on the disk. It has none for a small file that is new.
+    func blocksToRestart(as record: JournalRecord?) -> Bool {
+        isTouched.load(ordering: .relaxed) || reservesJournal(for: record)
+    }
+
     /// Empties it for the file that `record` describes; nil if that could not be resumed.
     func restart(as record: JournalRecord?, digests algorithms: [FileDigest.Algorithm]) throws {
         if site.isDevice, !held.isEmpty {
@@ -61,7 +70,9 @@ final class PartialFile: Sendable {
         // In this order, so that no checkpoint enters the old bytes under the new record.
         try keeper?.restart(as: nil)
         ranges.withLock { $0 = RangeSet() }
-        if !site.isDevice, file.status?.st_size != 0, ftruncate(file.descriptor, 0) != 0 {
+        if !site.isDevice, isTouched.load(ordering: .relaxed), file.status?.st_size != 0,
+            ftruncate(file.descriptor, 0) != 0
+        {
             throw FerryError.file(.cannotWriteFile, "write", file.path)
         }
         try keeper?.restart(as: record)
@@ -69,12 +80,14 @@ final class PartialFile: Sendable {
             digests = [:]
             for algorithm in algorithms { digests[algorithm] = RunningDigest(algorithm) }
         }
-        // The journal takes its room before the file can fill the disk. A small file is seldom in need of one.
-        if keepsProgress, record?.file.length ?? .max > 256 << 10 { try keeper?.checkpoint { held } }
+        guard reservesJournal(for: record) else { return }
+        isTouched.store(true, ordering: .relaxed)
+        try keeper?.checkpoint { held }
     }
 
     /// Writes the bytes that are missing, and compares those that are held.
     func store(_ data: Data, at offset: Int64) throws {
+        isTouched.store(true, ordering: .relaxed)
         let slice: (Range<Int64>) -> Data = { data.dropFirst(Int($0.lowerBound - offset)).prefix(Int($0.size)) }
         try digests.withLock { digests in
             let (bytes, held): (RangeSet<Int64>, RangeSet<Int64>) = (.init(offset..<offset + Int64(data.count)), held)
@@ -88,6 +101,14 @@ final class PartialFile: Sendable {
             }
         }
         scheduleCheckpoint()
+    }
+
+    /// Writes a whole file, just after a restart and just before its commit, which leaves no time for a checkpoint.
+    func storeWhole(_ data: Data) throws {
+        isTouched.store(true, ordering: .relaxed)
+        try file.write(data, at: 0)
+        ranges.withLock { $0 = RangeSet(0..<Int64(data.count)) }
+        digests.withLock { for digest in $0.values { digest.add(data) } }
     }
 
     /// Digests some more of the whole file, and returns the result once it has all been read.
@@ -105,8 +126,10 @@ final class PartialFile: Sendable {
     }
 
     /// Lets go of the file, and removes it unless it is to be kept and could be resumed.
+    ///
+    /// - Parameter isRenamed: Whether the partial file's name is known to be gone.
     @discardableResult
-    func close(keeping: Bool) -> FerryResumeData? {
+    func close(keeping: Bool, isRenamed: Bool = false) -> FerryResumeData? {
         guard let keeper, !isClosed.exchange(true, ordering: .relaxed) else { return nil }
         var resumeData: FerryResumeData?
         if keeping, !held.isEmpty {
@@ -116,9 +139,14 @@ final class PartialFile: Sendable {
             resumeData = record.flatMap { FerryResumeData(place: site.place, record: $0) }
         }
         keeper.close(keepingJournal: resumeData != nil)
-        if resumeData == nil, file.isAt(site.partPath) { unlink(site.partPath) }
+        if resumeData == nil, !isRenamed, file.isAt(site.partPath) { unlink(site.partPath) }
         flock(file.descriptor, LOCK_UN)
         return resumeData
+    }
+
+    /// The journal takes its room before the file can fill the disk. A small file is seldom in need of one.
+    private func reservesJournal(for record: JournalRecord?) -> Bool {
+        keepsProgress && record?.file.length ?? .max > 256 << 10
     }
 
     private func scheduleCheckpoint() {
