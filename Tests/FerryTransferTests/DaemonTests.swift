@@ -118,6 +118,35 @@ import Testing
         }
     }
 
+    @Test(arguments: [true, false]) func stoppingWaitsForAPostAndAnswersMeanwhile(bySignal: Bool) async throws {
+        try await Scene.withDaemon { scene in
+            let gate = FaultyServer.Gate()
+            scene.server.on("/kept", .wait(for: gate) + .reply("ok"))
+            scene.server.on("/dropped", .stall)
+            scene.server.on("/later", .reply("ok"))
+            try scene.folder.write("sent", "cargo")
+            let daemon = try await scene.startDaemon()
+            let post = { [scene] (path: String) in
+                try await scene.ferry("upload", "--background", "-X", "POST", "sent", "\(scene.server.url(path))")
+                    .checked().line
+            }
+            let (kept, dropped) = (try await post("/kept"), try await post("/dropped"))
+            _ = try await scene.server.request(2)
+            let stopper = bySignal ? daemon : try scene.start(["daemon", "stop"])
+            if bySignal { daemon.send(SIGTERM) }
+            try await stopper.waitUntil("it says why it waits") { stopper.errors.contains(kept) }
+
+            let later = try await post("/later")
+            try await scene.ferry("transfers", "cancel", dropped).checked()
+            #expect(try await scene.listing().map { $0["state"] as? String } == ["running", "cancelled", "queued"])
+            gate.open()
+            try await stopper.wait().checked()
+            try await daemon.wait().checked()
+            try await scene.ferry("transfers", "wait", kept, later).checked()
+            #expect(scene.server.requests.count == 3)
+        }
+    }
+
     @Test func theCommandsSteerTransfersAndTellHowTheyEnded() async throws {
         try await Scene.withDaemon { scene in
             scene.server.on("/slow", .stall)

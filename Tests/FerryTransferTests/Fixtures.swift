@@ -103,6 +103,12 @@ extension FerryTransferQueue {
         try await eventually("the transfer is \(state)") { try await transfer(id).state == state }
     }
 
+    /// The first state after an attempt.
+    func settledState(of id: String) async throws -> FerryTransfer.State {
+        try await eventually("it has been tried") { try await transfer(id).error != nil }
+        return try await transfer(id).state
+    }
+
     func stalls(_ id: String) async throws {
         try await eventually("a third has come") { try await transfer(id).progress.bytes == 100_000 }
     }

@@ -61,6 +61,23 @@ import Testing
         #expect(try scene.folder.names().allSatisfy { $0.hasPrefix("journal") })
     }
 
+    @Test func cancellingRemovesItsOwnBytesAndNoOthers() async throws {
+        let scene = try await Scene()
+        scene.server.on("*", .reply(headers: ["ETag": "\"1\""], body: .data(content)).cut(after: 1000))
+        let queue = try await scene.open()
+        let hidden = { try scene.folder.names().filter { $0.hasPrefix(".ferry") } }
+        let into = { FerryTransferRequest.download(scene.download($0, retries: 0).request, into: scene.folder.url) }
+        for id in try await queue.add([into("/a"), scene.download("/b", retries: 0)]) { try await queue.wait(for: id) }
+        let others = try hidden()
+        var later = scene.download("/c")
+        later.earliestStart = .distantFuture
+        let ids = try await queue.add([into("/a?key=hush"), later])
+        #expect(try await queue.wait(for: ids[0]).state == .failed)
+        #expect(try hidden().count == 6)
+        for id in ids { try await queue.cancel(id) }
+        #expect(try hidden() == others)
+    }
+
     @Test func givesUpWithTheCauseAndCanBeAskedAgain() async throws {
         let scene = try await Scene()
         scene.server.on("/a", .reply(status: 503), .reply(status: 503), .reply(status: 503), .reply("ok"))
@@ -97,6 +114,33 @@ import Testing
         #expect(try scene.folder.read("file") == Data("two".utf8) && scene.server.requests.count >= 3)
         try await queue.cancel(id)
         #expect(try await queue.transfer(id).state == .cancelled)
+    }
+
+    @Test func aRepeatingDownloadIntoAFolderReplacesOnlyItsOwnFile() async throws {
+        let scene = try await Scene()
+        let named = { (body: String, name: String) in
+            FaultyServer.Script.reply(body, headers: ["Content-Disposition": "attachment; filename=\(name)"])
+        }
+        scene.server.on("/a", named("one", "feed"), named("two", "notes"))
+        for name in ["feed", "notes"] { try scene.folder.write(name, "mine") }
+        let queue = try await scene.open()
+        var request = FerryTransferRequest.download(scene.download("/a").request, into: scene.folder.url)
+        request.repeatInterval = .seconds(1)
+        try await queue.add(request)
+        #expect(try await queue.firstCompletions(2).map(\.transfer.file.lastPathComponent) == ["feed (1)", "feed (1)"])
+        await queue.close()
+        let texts = try ["feed", "notes", "feed (1)"].map { String(decoding: try scene.folder.read($0), as: UTF8.self) }
+        #expect(texts == ["mine", "mine", "two"])
+    }
+
+    @Test func aPostThatWasAcceptedDoesNotWaitForACredential() async throws {
+        let scene = try await Scene()
+        scene.server.on("/post", .reply(status: 303, headers: ["Location": "/locked"]))
+        scene.server.on("/locked", .reply(status: 401))
+        let queue = try await scene.open()
+        let ids = try await queue.add([scene.upload("/post", .post), scene.upload("/locked", .post)])
+        #expect(try await queue.wait(for: ids[0]).state == .failed)
+        #expect(try await queue.wait(for: ids[1]).state == .waitingForCredential)
     }
 
     @Test func repeatsAPutButNotAPost() async throws {
@@ -136,6 +180,15 @@ import Testing
         try await queue.resume(id, credential: FerryCredential(token: "hush-new"))
         #expect(try await queue.wait(for: id).state == .succeeded)
         #expect(try await !scene.journalHolds("hush"))
+    }
+
+    @Test func aCookieFollowsItsRedirectButReachesNoOtherTransfer() async throws {
+        let scene = try await Scene()
+        scene.server.on("/enter", .reply(status: 302, headers: ["Location": "/a", "Set-Cookie": "user=alice"]))
+        scene.server.on("/a", .reply("ok"))
+        let queue = try await scene.open()
+        for path in ["/enter", "/a"] { try await queue.wait(for: queue.add(scene.download(path))) }
+        #expect(scene.server.requests.map { $0.headers["cookie"] } == [nil, "user=alice", nil])
     }
 
     @Test func forgetsTheSecretsOfManyTransfersThatEndOutOfOrder() async throws {
@@ -198,6 +251,17 @@ import Testing
         #expect(try await queue.transfer(id).failureCount == 0)
         network.set(.wifi)
         #expect(try await queue.wait(for: id).state == .succeeded)
+    }
+
+    @Test func waitsOutALostNetworkBehindAProxy() async throws {
+        var scene = try await Scene()
+        scene.configuration.pathMonitor = FerryTestPathMonitor(.offline)
+        scene.server.on("*", .reply(status: 502))
+        let queue = try await scene.open()
+        var request = scene.download("/a", retries: 0)
+        request.request.url = try #require(URL(string: "https://far.invalid/a"))
+        request.proxies = .all(through: try FerryProxy(scene.server.url().absoluteString))
+        #expect(try await queue.settledState(of: queue.add(request)) == .waitingForNetwork)
     }
 
     @Test func aDiscretionaryTransferNeedsAnUnmeteredNetworkAndMainsPower() async throws {

@@ -11,13 +11,15 @@ final class CookieLayer: FerryTransport {
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
-        let response: FerryResponse<FerryBody> = try await next.send(jar.isEmpty ? request : addingCookies(to: request))
-        if response.headers.contains("set-cookie") { try await store(response.headers, answering: request) }
+        let jar: FerryCookieJar = request.ownCookieJar ?? jar
+        let response: FerryResponse<FerryBody> = try await next.send(
+            jar.isEmpty ? request : addingCookies(from: jar, to: request))
+        if response.headers.contains("set-cookie") { try await store(response.headers, in: jar, answering: request) }
         return response
     }
 
     /// Makes one `Cookie` field. What the caller set comes first, and hides the jar's cookies of the same names.
-    private func addingCookies(to request: FerryRequest) -> FerryRequest {
+    private func addingCookies(from jar: FerryCookieJar, to request: FerryRequest) -> FerryRequest {
         guard let target = request.cookieTarget, case let cookies = jar.cookies(for: target), !cookies.isEmpty else {
             return request
         }
@@ -45,7 +47,7 @@ final class CookieLayer: FerryTransport {
         return request
     }
 
-    private func store(_ headers: FerryHeaders, answering request: FerryRequest) async throws {
+    private func store(_ headers: FerryHeaders, in jar: FerryCookieJar, answering request: FerryRequest) async throws {
         guard let target = request.cookieTarget else { return }
         try await PublicSuffixList.prepareSystem(for: request.load)
         var accepted: [FerryCookie] = []
@@ -57,5 +59,11 @@ final class CookieLayer: FerryTransport {
 }
 
 extension FerryRequest {
+    /// A jar for this request and its redirects, in place of the session's.
+    package var ownCookieJar: FerryCookieJar? {
+        get { attachments[FerryCookieJar.self] }
+        set { attachments[FerryCookieJar.self] = newValue }
+    }
+
     fileprivate var cookieTarget: RequestTarget? { target?.origin.isHTTP == true && usesCookieJar ? target : nil }
 }

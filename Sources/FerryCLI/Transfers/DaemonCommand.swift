@@ -16,7 +16,8 @@ extension Command {
             details: ["It starts by itself when it is needed, and exits when it is idle."],
             examples: ["ferry daemon --idle-exit 0", "ferry daemon stop"],
             flagGroups: [FlagGroup("Daemon", [.idleExit, .stateDirectory])], subcommands: [stopDaemon],
-            interruptionGrace: .seconds(25)
+            // A POST takes as long as it takes. A second signal ends the daemon at once.
+            interruptionGrace: .seconds(7 * 86_400)
         ) { arguments in
             let limit: Duration = try arguments.seconds(.idleExit) ?? .seconds(30)
             let folder: StateFolder = try await StateFolder(arguments)
@@ -34,11 +35,11 @@ extension Command {
             details: [
                 """
                 Nothing is lost or paused: any 'ferry transfers' command starts it again, and the queue goes on. Only a \
-                POST cannot go on, so one that is under way gets 20 seconds to end.
+                POST cannot go on, so this waits until one that is under way has ended or is cancelled.
                 """
             ],
             examples: ["ferry daemon stop"], flagGroups: [FlagGroup("Daemon", [.stateDirectory])]
-        ) { _ = try await DaemonClient($0).stop() }
+        ) { try await DaemonClient($0).stop { Console.shared.warn($0) } }
     }
 }
 

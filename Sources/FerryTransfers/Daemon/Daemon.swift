@@ -17,6 +17,8 @@ package actor Daemon {
     private var engines: [String: Task<Engine, any Error>] = [:]
     private var callCount: Int = 0
     private var lastUse: Uptime = .now
+    /// It has been told to stop, and answers calls for as long as it waits for a request that cannot be repeated.
+    private var isHalted: Bool = false
     private var isStopping: Bool = false
 
     /// - Parameter report: Told of what no client hears of.
@@ -46,7 +48,6 @@ package actor Daemon {
         let watchman: Task<Void, any Error>? = idleLimit.map { limit in Task { try await stopWhenIdle(for: limit) } }
         try? await stopRequest.value()
         watchman?.cancel()
-        isStopping = true
         // Apart from this task, which may have been cancelled.
         await Task { await shutDown(server) }.value
         return true
@@ -60,10 +61,23 @@ package actor Daemon {
     }
 
     private func shutDown(_ server: HTTPServer) async {
-        await withDiscardingTaskGroup { group in
-            for opening in engines.values { group.addTask { try? await opening.value.close() } }
-        }
+        for record in await halt() { report(Self.waitNotice(for: record)) }
+        for opening in engines.values { try? await opening.value.drain() }
+        isStopping = true
+        for opening in engines.values { try? await opening.value.close() }
         await server.shutDown(grace: .seconds(1))
+    }
+
+    /// Returns the transfers that it has to wait for.
+    private func halt() async -> [Record] {
+        isHalted = true
+        var awaited: [Record] = []
+        for opening in engines.values { awaited += (try? await opening.value.halt()) ?? [] }
+        return awaited
+    }
+
+    static func waitNotice(for record: Record) -> String {
+        "Waiting for transfer \(record.id) to end, as it cannot be sent again. 'ferry transfers cancel' gives it up"
     }
 
     private func stopWhenIdle(for limit: Duration) async throws {
@@ -93,7 +107,7 @@ package actor Daemon {
     private func answer(_ request: ServerRequest) async throws -> Reply {
         if request.method == .post, request.path == Self.stopPath {
             stopRequest.settle(.success(()))
-            return Reply()
+            return Reply(transfers: await halt())
         }
         let mismatch: FerryError = FerryError(
             .daemonIncompatible, "The daemon is Ferry \(FerrySession.version), and knows only version 1 of the protocol"
@@ -109,7 +123,11 @@ package actor Daemon {
         guard !isStopping else { throw FerryError(.sessionInvalidated, "The daemon is stopping") }
         if let opening = engines[identifier] { return try await opening.value }
         let path: String = folder.journalPath(of: identifier)
-        let opening: Task<Engine, any Error> = Task { try await Engine.open(path, identifier: identifier) }
+        let opening: Task<Engine, any Error> = Task {
+            let engine: Engine = try await Engine.open(path, identifier: identifier)
+            if isHalted { await engine.halt() }
+            return engine
+        }
         engines[identifier] = opening
         do {
             return try await opening.value

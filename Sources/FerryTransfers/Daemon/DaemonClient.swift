@@ -4,7 +4,7 @@ import Glibc
 
 /// Makes calls to a state folder's daemon, and starts it whenever it is not there.
 package struct DaemonClient: Sendable {
-    /// Longer than a daemon takes to stop.
+    /// Longer than a daemon takes to start, or to stop once it has ceased to answer.
     private static let patience: Duration = .seconds(30)
     private static let pause: Duration = .milliseconds(10)
     /// More than one, since a daemon gives way to another that may be just leaving.
@@ -24,17 +24,19 @@ package struct DaemonClient: Sendable {
         (self.folder, self.executable, session) = (folder, executable, FerrySession(configuration: configuration))
     }
 
-    /// Returns once the daemon has let go of its journals; false if there was none.
-    package func stop() async throws -> Bool {
-        let deadline: Uptime = Uptime.now.after(Self.patience)
-        var wasRunning: Bool = false
+    /// Returns once the daemon, if there is one, has let go of its journals.
+    ///
+    /// - Parameter report: Told of each transfer that the daemon has to wait for.
+    package func stop(report: (String) -> Void) async throws {
+        var (deadline, known): (Uptime, Set<String>) = (Uptime.now.after(Self.patience), [])
         while try await isRunning {
             guard .now < deadline else { throw FerryError(.daemonUnavailable, "The daemon does not stop") }
-            wasRunning = true
-            _ = try? await post(Data(), to: Daemon.stopPath, timeout: .seconds(5))
-            try await Task.sleep(for: Self.pause)
+            let response: FerryResponse<Data>? = try? await post(Data(), to: Daemon.stopPath, timeout: .seconds(5))
+            let awaited: [Record] = response.flatMap { try? Self.reply(in: $0) }?.transfers ?? []
+            for record in awaited where known.insert(record.id).inserted { report(Daemon.waitNotice(for: record)) }
+            if !awaited.isEmpty { deadline = Uptime.now.after(Self.patience) }
+            try await Task.sleep(for: awaited.isEmpty ? Self.pause : Self.pause * 20)
         }
-        return wasRunning
     }
 
     func perform(_ call: Call, in identifier: String) async throws -> Reply {
@@ -43,12 +45,7 @@ package struct DaemonClient: Sendable {
         while true {
             do {
                 let response: FerryResponse<Data> = try await post(body, to: Daemon.sessionsPath + identifier)
-                if response.status != 503 {
-                    let reply: Reply = try Coding.decode(
-                        response.body, or: FerryError(.daemonIncompatible, "The daemon's reply cannot be read"))
-                    if let error = reply.error?.error { throw error }
-                    return reply
-                }
+                if response.status != 503 { return try Self.reply(in: response) }
             } catch let error as FerryError where Self.isDeparture(error) {
                 guard call.isRepeatable || !error.mayHaveReachedServer else {
                     throw FerryError(.daemonUnavailable, "The daemon ended before it had answered", cause: error)
@@ -62,6 +59,13 @@ package struct DaemonClient: Sendable {
             }
             try await Task.sleep(for: Self.pause)
         }
+    }
+
+    private static func reply(in response: FerryResponse<Data>) throws -> Reply {
+        let reply: Reply = try Coding.decode(
+            response.body, or: FerryError(.daemonIncompatible, "The daemon's reply cannot be read"))
+        if let error = reply.error?.error { throw error }
+        return reply
     }
 
     private static func isDeparture(_ error: FerryError) -> Bool {

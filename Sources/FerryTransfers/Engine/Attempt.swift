@@ -5,17 +5,7 @@ import Synchronization
 
 /// One try at a transfer.
 final class Attempt: Sendable {
-    /// The path that a transfer lacked.
-    struct Outage: Hashable, Sendable {
-        /// Nil for the internet.
-        let destination: FerryIPAddress?
-        let path: FerryNetworkPath
-    }
-
     private static let maximumReplyBytes: Int = 64 << 10
-    private static let networkFaults: Set<FerryError.Code> = [
-        .hostNotFound, .cannotConnect, .connectTimedOut, .connectionLost, .idleTimedOut, .truncatedBody,
-    ]
 
     let record: Record
     let job: Job
@@ -41,8 +31,11 @@ final class Attempt: Sendable {
         do {
             return (try await load(in: try session.get()), nil)
         } catch let error as FerryError {
-            guard let outage = await outage(behind: error, monitor: monitor) else { return (.failure(error), nil) }
-            return (.offline(error), outage)
+            let proxies: FerryProxyConfiguration = (try? session.get())?.configuration.proxies ?? .direct
+            let outage: Outage? = await Outage(behind: error, url: record.url, proxies: proxies, monitor: monitor)
+            // Stopping may have cut the look short, and must not cost an attempt.
+            if Task.isCancelled, record.isRepeatable { return (.interrupted, nil) }
+            return (outage == nil ? .failure(error) : .offline(error), outage)
         } catch {
             if Task.isCancelled { return (.interrupted, nil) }
             var failure: FerryError = FerryError(.transferInterrupted, "The transport failed", cause: error)
@@ -52,12 +45,18 @@ final class Attempt: Sendable {
     }
 
     /// Removes what a download has left beside its destination, unless another is using that.
+    ///
+    /// - Parameter url: Its whole URL; nil if that has been forgotten.
     @concurrent
     static func discardBytes(of record: Record, url: URL?) async {
+        guard let url else {
+            try? await record.remains?.discard()
+            return
+        }
         let place: URL = URL(filePath: record.path)
         switch record.kind {
-        case .download: try? await FerryResumeData.find(at: place)?.discard()
-        case .downloadIntoFolder: try? await FerryResumeData.find(for: url ?? record.url, in: place)?.discard()
+        case .download: try? await FerryResumeData.find(for: url, at: place)?.discard()
+        case .downloadIntoFolder: try? await FerryResumeData.find(for: url, in: place)?.discard()
         case .upload: break
         }
     }
@@ -92,15 +91,5 @@ final class Attempt: Sendable {
         try Task.checkCancellation()
         task.resume()
         return try await task.value
-    }
-
-    private func outage(behind error: FerryError, monitor: any FerryPathMonitor) async -> Outage? {
-        let isForbidden: Bool = error.code == .meteredPathForbidden || error.code == .cellularPathForbidden
-        guard isForbidden || Self.networkFaults.contains(error.code) else { return nil }
-        let host: String = (error.url ?? record.url).host()?.lowercased() ?? ""
-        let isLocal: Bool = host.split(separator: ".").last == "localhost"
-        let destination: FerryIPAddress? = FerryIPAddress(isLocal ? "127.0.0.1" : host)
-        guard let path = try? await monitor.path(to: destination), isForbidden || !path.isReachable else { return nil }
-        return Outage(destination: destination, path: path)
     }
 }

@@ -9,7 +9,7 @@ extension Engine {
 
     /// Starts what may start, and arranges to be called again.
     func advance() {
-        guard !isClosed else { return }
+        guard !isHalted else { return }
         let now: Date = Date()
         prune(now: now)
         watchConditions()
@@ -35,7 +35,7 @@ extension Engine {
             let attempt: Attempt = Attempt(verdict.record, job: job)
             let session: Result<FerrySession, any Error> = Result { try self.session(for: job.connection) }
             let task: Task<Void, Never> = Task {
-                let (outcome, outage): (Outcome, Attempt.Outage?) = await attempt.run(in: session, monitor: monitor)
+                let (outcome, outage): (Outcome, Outage?) = await attempt.run(in: session, monitor: monitor)
                 // Apart from this task, whose cancellation must not cut the tidying short.
                 await Task { await finish(attempt, as: outcome, outage: outage) }.value
             }
@@ -54,13 +54,13 @@ extension Engine {
         }
     }
 
-    private func finish(_ attempt: Attempt, as outcome: Outcome, outage: Attempt.Outage?) async {
+    private func finish(_ attempt: Attempt, as outcome: Outcome, outage: Outage?) async {
         let number: Int64 = attempt.record.number
         var stored: Record?
         while stored == nil {
             stored = try? store(outcome, of: attempt)
             // The journal then still says that it runs, and it is taken up at the next opening.
-            if stored == nil, isClosed { break }
+            if stored == nil, isHalted { break }
             if stored == nil { try? await Task.sleep(for: Self.writePause) }
         }
         runs[number] = nil

@@ -6,8 +6,8 @@ struct Surroundings {
     /// The conditions that have been looked at.
     var known: Conditions = []
     var watchers: [Task<Void, Never>] = []
-    var outages: [Attempt.Outage: (waiting: Set<Int64>, watcher: Task<Void, Never>)] = [:]
-    var stranded: [Int64: Attempt.Outage] = [:]
+    var outages: [Outage: (waiting: Set<Int64>, watcher: Task<Void, Never>)] = [:]
+    var stranded: [Int64: Outage] = [:]
 
     /// Ends a transfer's wait for a path.
     mutating func forget(_ number: Int64) {
@@ -30,8 +30,8 @@ extension Engine {
     }
 
     /// Lets a transfer try again as soon as the path that it lacked changes.
-    func waitOut(_ outage: Attempt.Outage, for number: Int64) {
-        guard !isClosed else { return }
+    func waitOut(_ outage: Outage, for number: Int64) {
+        guard !isHalted else { return }
         if surroundings.outages[outage] == nil {
             let watcher: Task<Void, Never> = Task {
                 guard (try? await monitor.path(to: outage.destination, after: outage.path)) != nil, !Task.isCancelled

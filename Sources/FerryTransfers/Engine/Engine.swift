@@ -14,7 +14,6 @@ actor Engine: TransferService {
     }
 
     private static let retention: TimeInterval = 7 * 86_400
-    private static let closingGrace: Duration = .seconds(20)
 
     let journal: TransferJournal
     let configuration: FerryTransferQueue.Configuration
@@ -34,10 +33,11 @@ actor Engine: TransferService {
     var ticker: Task<Void, Never>?
     /// Calls that wait for news of a transfer, or under nil for a completion.
     var waiters: [Int64?: Observers] = [:]
+    /// It starts nothing more, but still answers calls.
+    private(set) var isHalted: Bool = false
     private(set) var isClosed: Bool = false
 
     private let executor: SQLiteExecutor = SQLiteExecutor()
-    private var closing: Task<Void, Never>?
     private var lastPruning: Date = .distantPast
 
     nonisolated var unownedExecutor: UnownedSerialExecutor { executor.asUnownedSerialExecutor() }
@@ -67,18 +67,33 @@ actor Engine: TransferService {
     /// Whether nothing will happen until somebody asks.
     var isIdle: Bool { schedule.isEmpty && !announcements.isBusy }
 
+    /// Stops all that can go on later. Returns the transfers that cannot, such as a POST, which are left to end.
+    @discardableResult
+    func halt() -> [Record] {
+        isHalted = true
+        alarm.take()?.task.cancel()
+        surroundings.stop()
+        for run in runs.values where run.attempt.record.isRepeatable { run.task.cancel() }
+        return runs.values.map(\.attempt.record).filter { !$0.isRepeatable }
+    }
+
+    /// Halts, and waits until nothing runs.
+    func drain() async {
+        halt()
+        for run in Array(runs.values) { await run.task.value }
+    }
+
     func close() async {
-        if closing == nil {
-            isClosed = true
-            closing = Task { await windDown() }
-        }
-        await closing?.value
+        await drain()
+        (isClosed, sessions) = (true, [:])
+        journal.close()
+        for observers in waiters.values { observers.notify() }
     }
 
     /// Stores a verdict on what was `old`, and acts on it.
     func apply(_ verdict: Verdict, to old: Record, isSynced: Bool, alongWith more: () throws -> Void = {}) throws {
         let new: Record = verdict.record
-        try journal.transaction(isSynced: isSynced) {
+        try journal.urgentTransaction(isSynced: isSynced) {
             try more()
             try journal.update(new)
             if new.state.hasEnded { try journal.forgetJob(of: new.number, onlyIfSecret: new.state == .failed) }
@@ -142,23 +157,5 @@ actor Engine: TransferService {
         }
         startCommands()
         advance()
-    }
-
-    private func windDown() async {
-        alarm.take()?.task.cancel()
-        surroundings.stop()
-        let stopping: [Run] = Array(runs.values)
-        for run in stopping where run.attempt.record.isRepeatable { run.task.cancel() }
-        let tasks: [Task<Void, Never>] = stopping.map(\.task)
-        let deadline: Task<Void, any Error> = Task {
-            try await Task.sleep(for: Self.closingGrace)
-            for task in tasks { task.cancel() }
-        }
-        for task in tasks { await task.value }
-        deadline.cancel()
-        ticker.take()?.cancel()
-        sessions = [:]
-        journal.close()
-        for observers in waiters.values { observers.notify() }
     }
 }

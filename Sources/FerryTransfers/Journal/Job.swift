@@ -64,9 +64,8 @@ struct Job: Sendable, Codable {
         }
         (sha256, mediaType, connections) = (options.sha256, options.expectedMediaType, options.connections)
         bytesPerSecond = options.rateLimit?.bytesPerSecond
-        let repeats: Bool = transfer.repeatInterval != nil
-        onlyIfChanged = options.replacesOnlyIfChanged || repeats
-        existingFile = (repeats ? .replace : options.existingFile).rawValue
+        onlyIfChanged = options.replacesOnlyIfChanged || transfer.repeatInterval != nil
+        existingFile = options.existingFile.rawValue
     }
 
     /// Any query or unknown header may be a credential.
@@ -100,6 +99,8 @@ struct Job: Sendable, Codable {
         var request: FerryRequest = FerryRequest(url: url, method: FerryMethod(rawValue: method))
         for field in headers { request.headers.add(field.name, field.value) }
         request.credential = credential?.credential
+        // Transfers share a session, and one's sign-in must not pass for another's.
+        request.ownCookieJar = FerryCookieJar()
         request.timeouts = FerryTimeouts(
             connect: connectTimeout.map(Duration.init(storedSeconds:)),
             idle: idleTimeout.map(Duration.init(storedSeconds:)),

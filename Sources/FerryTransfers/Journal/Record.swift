@@ -6,9 +6,9 @@ struct Record: Sendable, Codable {
     /// Its place in the journal, which gives it.
     var number: Int64 = 0
     let id: String
-    let kind: Job.Kind
+    var kind: Job.Kind
     let url: URL
-    let path: String
+    var path: String
     var group: String?
     var priority: Int = 0
     var needs: Conditions = []
@@ -30,6 +30,8 @@ struct Record: Sendable, Codable {
     var failure: StoredError?
     var status: Int?
     var savedPath: String?
+    /// What a download that has failed has kept, which its URL can no longer lead to if that was a secret.
+    var remains: FerryResumeData?
 }
 
 struct Completion: Sendable, Codable {

@@ -30,6 +30,7 @@ final class TransferJournal {
     private let path: String
     private let lock: FileLock
     private let database: SQLiteConnection
+    private var reserve: DiskReserve
     /// At first too, as the last process may have died before it could erase the log.
     private(set) var logHoldsSecret: Bool = true
 
@@ -38,6 +39,7 @@ final class TransferJournal {
             throw FerryError(.journalBusy, "The transfer journal \(path.quoted) is in use by another queue")
         }
         (self.path, self.lock, database) = (path, lock, try SQLiteConnection(path: path, schema: Self.schema))
+        reserve = try DiskReserve(at: path + "-reserve")
         eraseSecrets()
     }
 
@@ -49,6 +51,20 @@ final class TransferJournal {
     func transaction<Value>(isSynced: Bool, _ body: () throws -> Value) throws -> Value {
         defer { eraseSecrets() }
         return try database.transaction(isSynced: isSynced, body)
+    }
+
+    /// A transaction that is made even when a download has filled the disk, so that it can fail or be cancelled.
+    func urgentTransaction(isSynced: Bool, _ body: () throws -> Void) throws {
+        defer { reserve.refill() }
+        for attempt in 0... {
+            do {
+                return try transaction(isSynced: isSynced, body)
+            } catch let error as FerryError where error.code == .diskFull {
+                guard attempt == 0 || reserve.spend() else { throw error }
+                // The log then starts again in the room that it has.
+                try? database.execute("PRAGMA wal_checkpoint")
+            }
+        }
     }
 
     func eraseSecrets() { if logHoldsSecret { logHoldsSecret = !database.eraseLog() } }

@@ -66,7 +66,7 @@ public final class FerryTransferQueue: Sendable {
 
     /// Stops a queue in this process and frees its journal. A daemon's transfers are not affected.
     ///
-    /// A request that is not safe to repeat gets 20 seconds to end, and then fails with `transferInterrupted`.
+    /// It waits for a request under way that is not safe to repeat, such as a POST, to end or be cancelled.
     public func close() async { await (service as? Engine)?.close() }
 
     // MARK: Adding

@@ -36,6 +36,8 @@ public struct FerryTransferRequest: Sendable {
     public var earliestStart: Date?
 
     /// How long after each run a download runs again, at least a second. The file is replaced only when it has changed.
+    ///
+    /// In a folder, the file keeps the name that its first run gave it.
     public var repeatInterval: Duration?
 
     /// Whether it runs only on an unmetered network and mains power.

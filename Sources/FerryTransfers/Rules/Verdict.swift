@@ -25,13 +25,17 @@ struct Verdict {
     /// - Parameter chance: A random number from 0 to 1.
     init(on outcome: Outcome, of record: Record, policy: FerryRetryPolicy, now: Date, chance: Double) {
         self.record = record
-        (self.record.state, self.record.start) = (.queued, nil)
+        (self.record.state, self.record.start, self.record.remains) = (.queued, nil, nil)
         switch outcome {
         case .success(let status, let savedPath, let isUnchanged, let reply):
             (self.record.status, self.record.savedPath, self.record.failure) = (status, savedPath, nil)
             (self.record.total, self.record.failureCount, self.reply) = (record.bytes, 0, reply)
             end(as: .succeeded, at: now)
             if isUnchanged, record.repeatSeconds != nil { completion = nil }
+            // The server names a file once. If it could at every run, it could replace any file in the folder.
+            if let savedPath, record.repeatSeconds != nil {
+                (self.record.kind, self.record.path) = (.download, savedPath)
+            }
         case .interrupted where record.isRepeatable: break
         case .interrupted:
             var error: FerryError = FerryError(
@@ -59,7 +63,9 @@ struct Verdict {
             record.start = now + Self.busyWait
             return
         }
-        if record.status == 401 {
+        // A POST that was redirected to a GET has been acted on, and a credential would only send it again.
+        let wasAccepted: Bool = !record.isRepeatable && error.response?.request.method == .get
+        if record.status == 401, !wasAccepted {
             record.state = .waitingForCredential
             return
         }
@@ -73,6 +79,7 @@ struct Verdict {
             return
         }
         if record.kind == .upload { reply = error.response?.body ?? Data() }
+        record.remains = error.resumeData
         end(as: .failed, at: now)
     }
 

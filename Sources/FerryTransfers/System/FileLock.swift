@@ -12,9 +12,7 @@ final class FileLock: Sendable {
 
     /// Nil if another holds it.
     init?(_ path: String) throws(FerryError) {
-        let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0o600) }
-        guard descriptor >= 0 else { throw .file(.cannotWriteFile, "write", path) }
-        file = OpenFile(descriptor: descriptor, path: path)
+        file = try OpenFile(privateAt: path)
         guard Self.control(file, Self.set, F_WRLCK) == nil else { return }
         guard errno == EAGAIN || errno == EACCES else { throw .file(.cannotWriteFile, "lock", path) }
         return nil

@@ -1,0 +1,42 @@
+import Ferry
+import FerryReachability
+import FerrySockets
+import FoundationEssentials
+
+/// The path that a transfer lacked.
+struct Outage: Hashable, Sendable {
+    private static let faults: Set<FerryError.Code> = [
+        .hostNotFound, .cannotConnect, .connectTimedOut, .connectionLost, .idleTimedOut, .truncatedBody,
+    ]
+
+    /// Nil for the internet.
+    let destination: FerryIPAddress?
+    let path: FerryNetworkPath
+
+    /// Nil unless the network is to blame for `error`, which a request for `url` has met.
+    init?(behind error: FerryError, url: URL, proxies: FerryProxyConfiguration, monitor: any FerryPathMonitor) async {
+        let isForbidden: Bool = [.meteredPathForbidden, .cellularPathForbidden].contains(error.directCode)
+        guard isForbidden || Self.faults.contains(error.directCode) else { return nil }
+        let host: String = Self.firstHost(toward: error.url ?? url, proxies: proxies)
+        var destinations: [FerryIPAddress?] = [FerryIPAddress(host)]
+        // A name may be of a neighbour, which needs no way to the internet.
+        if destinations == [nil], error.directCode != .hostNotFound,
+            let addresses = try? await SystemResolver().resolve(host)
+        {
+            destinations = addresses
+        }
+        guard let survey = try? await PathSurvey(of: destinations, by: monitor),
+            isForbidden || !survey.best.isReachable
+        else { return nil }
+        let index: Int = survey.paths.firstIndex(of: survey.best) ?? 0
+        (destination, path) = (destinations[index], survey.paths[index])
+    }
+
+    /// A proxy on this machine passes the traffic on over the machine's own network, which is then what counts.
+    private static func firstHost(toward url: URL, proxies: FerryProxyConfiguration) -> String {
+        guard let origin = try? RequestTarget(url: url, punycode: { $0 }).origin else { return url.host() ?? "" }
+        guard let proxy = try? ProxySelector(proxies)?.proxy(for: origin) else { return origin.host }
+        let host: String = proxy.origin.host
+        return FerryIPAddress(host)?.isThisMachine ?? (host == "localhost") ? origin.host : host
+    }
+}
