@@ -54,6 +54,12 @@ let package = Package(
     ],
     targets: [
         .target(name: "ChatCaveKit", dependencies: ["Ferry"], packageAccess: false, swiftSettings: settings),
+        module(
+            "ChatCaveServer",
+            [
+                "ChatCaveWeb", "FerryCore", "FerryJSON", "FerryServer", "FerrySockets", "FerrySQLite", "CPostgres",
+                "CSodium",
+            ]),
         .target(
             name: "ChatCaveWeb",
             resources: ["index.html"].map { .embedInCode("App/\($0)") },
@@ -87,7 +93,10 @@ let package = Package(
         module("FerryURLSession", ["Ferry"]),
 
         .executableTarget(
-            name: "ChatCaveCLI", dependencies: ["ChatCaveKit", "Ferry", "FerryCommandLine", "FerryDiscovery"],
+            name: "ChatCaveCLI",
+            dependencies: [
+                "ChatCaveKit", "ChatCaveServer", "Ferry", "FerryCommandLine", "FerryDiscovery", "FerrySockets",
+            ],
             swiftSettings: settings),
         .executableTarget(
             name: "FerryCLI",
@@ -113,7 +122,9 @@ let package = Package(
         .systemLibrary(name: "CLinux", path: "Sources/System/CLinux"),
         library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
         library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
+        library("CPostgres", pkgConfig: "libpq", apt: "libpq-dev"),
         library("CPsl", pkgConfig: "libpsl", apt: "libpsl-dev"),
+        library("CSodium", pkgConfig: "libsodium", apt: "libsodium-dev"),
         library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
         library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
         library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),

@@ -6,6 +6,6 @@ extension Command {
         Command(
             name: "chatcave", summary: "Run a chat server, or chat on one",
             examples: ["chatcave serve"],
-            subcommands: [])
+            subcommands: [.serve])
     }
 }

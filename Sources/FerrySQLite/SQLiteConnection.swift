@@ -92,7 +92,8 @@ package final class SQLiteConnection {
 
     private func execute(script: String) throws { try check(sqlite3_exec(handle, script, nil, nil, nil)) }
 
-    private func run(_ sql: String, _ parameters: [any SQLiteBindable], _ read: (SQLiteRow) throws -> Void) throws {
+    /// Runs one statement, for a caller who has its parameters as a list.
+    package func run(_ sql: String, _ parameters: [any SQLiteBindable], _ read: (SQLiteRow) throws -> Void) throws {
         // Out of the cache while it runs, so that `read` can run the same text.
         var prepared: OpaquePointer? = statements.removeValue(forKey: sql)
         if prepared == nil, handle != nil { try check(sqlite3_prepare_v2(handle, sql, -1, &prepared, nil)) }

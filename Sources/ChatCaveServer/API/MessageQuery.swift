@@ -1,0 +1,60 @@
+import FerryCore
+import FoundationEssentials
+
+/// Which of a room's messages a request asks for.
+struct MessageQuery {
+    private static let unknownMessage: Problem = Problem(404, "The room has no message with that id")
+
+    private(set) var since: Int?
+    private var before: Int?
+    private var limit: Int?
+
+    /// Other parameters are ignored.
+    init(_ query: UnsafeRawBufferPointer) throws(Problem) {
+        var rest: UnsafeRawBufferPointer = query
+        while !rest.isEmpty {
+            let pair: UnsafeRawBufferPointer = rest.head(rest.firstIndex(of: UInt8(ascii: "&")) ?? rest.count)
+            rest = rest.skipping(min(rest.count, pair.count + 1))
+            let name: UnsafeRawBufferPointer = pair.head(pair.firstIndex(of: UInt8(ascii: "=")) ?? pair.count)
+            let value: UnsafeRawBufferPointer = pair.skipping(min(pair.count, name.count + 1))
+            if name.spells("since") {
+                try Self.set(&since, to: Self.id(value))
+            } else if name.spells("before") {
+                try Self.set(&before, to: Self.id(value))
+            } else if name.spells("limit") {
+                guard let count = value.decimalValue, count > 0 else {
+                    throw Problem(400, "The limit is a whole number from 1 up")
+                }
+                try Self.set(&limit, to: Int(count))
+            }
+        }
+    }
+
+    /// Takes `Last-Event-ID` in place of `since`: a browser that reconnects sends both, and this is the later.
+    mutating func resume(after lastEventID: String) { since = lastEventID.withBytes(Self.id) }
+
+    /// The ids asked for, and the query and relation of the page that continues them.
+    ///
+    /// - Throws: A 404 for an id that the room never had. To pass over it would hide messages from the client.
+    func select(lastMessage: Int) throws(Problem) -> (ids: Range<Int>, link: (query: String, relation: String)?) {
+        guard since ?? 0 <= lastMessage, before ?? 0 <= lastMessage, before != 0 else { throw Self.unknownMessage }
+        let start: Int = (since ?? 0) + 1
+        let ids: Range<Int> = start..<max(start, before ?? lastMessage + 1)
+        guard let size = limit ?? before.map({ _ in Limits.defaultPageSize }), ids.count > size else {
+            return (ids, nil)
+        }
+        guard since != nil else {
+            return (ids.suffix(size), ("before=\(ids.upperBound - size)&limit=\(size)", "prev"))
+        }
+        let bound: String = before.map { "&before=\($0)" } ?? ""
+        return (ids.prefix(size), ("since=\(start + size - 1)\(bound)&limit=\(size)", "next"))
+    }
+
+    /// What is not an id becomes one that no room reaches.
+    private static func id(_ text: UnsafeRawBufferPointer) -> Int { text.identifier ?? .max }
+
+    private static func set(_ parameter: inout Int?, to value: Int) throws(Problem) {
+        guard parameter == nil else { throw Problem(400, "A parameter of the query is given twice") }
+        parameter = value
+    }
+}

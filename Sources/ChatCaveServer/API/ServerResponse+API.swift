@@ -1,0 +1,59 @@
+import FerryCore
+import FerryJSON
+import FerryServer
+import FerrySockets
+import FoundationEssentials
+
+extension FerryHeaders {
+    /// What every answer of the API has: no cache keeps it, and no browser takes it for a page.
+    static let api: FerryHeaders = [
+        "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff",
+        "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+    ]
+
+    fileprivate var withAPIFields: FerryHeaders {
+        var fields: FerryHeaders = self
+        fields.addMissing(from: .api)
+        return fields
+    }
+}
+
+extension ServerResponse {
+    static func api(
+        _ status: FerryStatus = 200, _ body: Data, type: String = "application/json", headers: FerryHeaders = [:]
+    ) -> ServerResponse {
+        ServerResponse(status: status, headers: headers.withAPIFields, body: .data(body, mediaType: type))
+    }
+
+    static func json(_ value: FerryJSONValue, status: FerryStatus = 200, headers: FerryHeaders = [:]) -> ServerResponse
+    {
+        .api(status, Data(value.description.utf8), headers: headers)
+    }
+
+    /// A JSON array of any length, read a page at a time and no faster than the client takes it.
+    ///
+    /// The first page is read before the status is sent. A later failure cuts the body short, so that it cannot pass
+    /// for the whole.
+    ///
+    /// - Parameter page: Gives the elements from a position on, and the position of the next page if there may be one.
+    @LoopActor static func array(
+        from start: Int, headers: FerryHeaders = [:],
+        page: @escaping @LoopActor @Sendable (Int) async throws -> (elements: [String], next: Int?)
+    ) async throws -> ServerResponse {
+        let first: (elements: [String], next: Int?) = try await page(start)
+        let opening: String = "[" + first.elements.joined(separator: ",")
+        guard first.next != nil else { return .api(200, Data((opening + "]").utf8), headers: headers) }
+        var fields: FerryHeaders = headers.withAPIFields
+        fields["Content-Type"] = "application/json"
+        return .stream(headers: fields) { [second = first.next] writer in
+            try await writer.write(Data(opening.utf8))
+            var next: Int? = second
+            while let position = next {
+                let elements: [String]
+                (elements, next) = try await page(position)
+                try await writer.write(Data(elements.map { "," + $0 }.joined().utf8))
+            }
+            try await writer.write(Data("]".utf8))
+        }
+    }
+}

@@ -1,0 +1,93 @@
+import FerryCore
+import FerryServer
+import FerrySockets
+import Glibc
+
+/// A running ChatCave server.
+@LoopActor
+package final class ChatServer {
+    package struct Settings: Sendable {
+        package var address: SocketAddress
+        /// A path for SQLite, or a `postgres://` URL.
+        package var database: String
+        /// With an identity the server speaks TLS alone.
+        package var identity: TLSIdentity?
+        /// Whether to believe `X-Forwarded-For` and `X-Forwarded-Proto`.
+        package var isBehindProxy: Bool = false
+        /// Lowered to what the limit on open files allows.
+        package var maximumConnections: Int = 16_384
+        /// How long a client may take over a request's head, or send or take nothing of a body.
+        package var clientTimeout: Duration = .seconds(20)
+        package var passwordCost: PasswordCost = .normal
+        package var logsRequests: Bool = true
+
+        package init(address: SocketAddress, database: String) { (self.address, self.database) = (address, database) }
+    }
+
+    /// How long requests under way have to finish at shutdown.
+    package nonisolated static let shutdownGrace: Duration = .seconds(10)
+    /// The descriptors that connections may not use: the database's, and those of clients who are being refused.
+    private static let reservedDescriptors: Int = 192
+
+    private let http: HTTPServer
+    private let store: Store
+    private let log: ServerLog
+
+    /// Opens the database, brings it up to date, and starts to listen.
+    ///
+    /// - Parameter writeLog: Is given whole lines, on a thread that it may block.
+    package init(_ settings: Settings, writeLog: @escaping @Sendable ([UInt8]) -> Void) async throws {
+        try Sodium.start()
+        let log: ServerLog = ServerLog(write: writeLog)
+        self.log = log
+        store = try await Store(DatabaseLocation(settings.database), log: log)
+        let api: API = API(store: store, log: log, settings: settings)
+        do {
+            http = try HTTPServer(at: settings.address, configuration: Self.configuration(for: settings, log: log)) {
+                try await api.respond(to: $0)
+            }
+        } catch {
+            await store.close()
+            throw error
+        }
+    }
+
+    /// Where it listens, with the port that the system chose in place of 0.
+    package var address: SocketAddress { http.address }
+
+    /// Stops listening, ends the event streams, lets other requests finish, and closes the database.
+    package func shutDown() async {
+        await http.shutDown(grace: Self.shutdownGrace)
+        await store.close()
+        await log.flush()
+    }
+
+    private static func configuration(for settings: Settings, log: ServerLog) -> ServerConfiguration {
+        var configuration: ServerConfiguration = ServerConfiguration()
+        configuration.identity = settings.identity
+        configuration.maximumConnections = min(
+            settings.maximumConnections, raiseDescriptorLimit() - reservedDescriptors)
+        if configuration.maximumConnections < settings.maximumConnections {
+            log.note("The limit on open files allows only \(configuration.maximumConnections) connections")
+        }
+        configuration.maximumHeaderBytes = Limits.headerBytes
+        configuration.maximumBodyBytes = Int64(Limits.bodyBytes)
+        configuration.maximumBacklogBytes = Limits.backlogBytes
+        (configuration.headTimeout, configuration.stallTimeout) = (settings.clientTimeout, settings.clientTimeout)
+        configuration.errorResponse = { status, detail in
+            if settings.logsRequests { log.note("Refused a request with \(status.code): \(detail)") }
+            return Problem(status, detail).response
+        }
+        configuration.onError = { error, _ in log.note("A request failed: \(error)") }
+        return configuration
+    }
+
+    /// The usual soft limit, 1,024, is far below what listeners need. Returns the new one.
+    private static func raiseDescriptorLimit() -> Int {
+        var limit: rlimit = rlimit()
+        let resource: __rlimit_resource_t = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+        getrlimit(resource, &limit)
+        var raised: rlimit = rlimit(rlim_cur: limit.rlim_max, rlim_max: limit.rlim_max)
+        return Int(clamping: setrlimit(resource, &raised) == 0 ? limit.rlim_max : limit.rlim_cur)
+    }
+}

@@ -1,0 +1,23 @@
+/// What the server accepts. Lengths count Unicode scalars, as JSON Schema does.
+enum Limits {
+    static let nameLength: ClosedRange<Int> = 1...64
+    static let passwordLength: ClosedRange<Int> = 8...1024
+    static let textLength: ClosedRange<Int> = 1...4000
+    static let idempotencyKeyLength: ClosedRange<Int> = 1...255
+    /// In hexadecimal digits.
+    static let deviceTokenLength: ClosedRange<Int> = 2...400
+
+    /// Room for the longest text with every character escaped.
+    static let bodyBytes: Int = 64 << 10
+    static let headerBytes: Int = 32 << 10
+    /// How far a listener may fall behind, beyond what the kernel holds. It can resume without a gap.
+    static let backlogBytes: Int = 256 << 10
+
+    static let sessionSeconds: Int = 30 * 86_400
+    static let sessionsPerChatter: Int = 100
+    static let devicesPerChatter: Int = 100
+
+    /// For `before` without `limit`.
+    static let defaultPageSize: Int = 100
+    static let heartbeatInterval: Duration = .seconds(15)
+}

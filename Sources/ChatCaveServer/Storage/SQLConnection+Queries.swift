@@ -1,0 +1,66 @@
+import FerrySQLite
+
+extension SQLConnection {
+    func account(foldedName: String) throws -> (chatter: ChatterRecord, passwordHash: String)? {
+        try query("SELECT id, name, password_hash FROM chatters WHERE folded_name = $1", foldedName) {
+            (ChatterRecord(id: $0.number(0), name: $0.text(1)), $0.text(2))
+        }.first
+    }
+
+    func hasChatter(_ id: Int) throws -> Bool { try number("SELECT 1 FROM chatters WHERE id = $1", id) != nil }
+
+    func session(tokenHash: String) throws -> SessionRecord? {
+        let sql: String = "SELECT id, name, expiry FROM sessions JOIN chatters ON id = chatter WHERE token_hash = $1"
+        return try query(sql, tokenHash) {
+            SessionRecord(
+                tokenHash: tokenHash, chatter: ChatterRecord(id: $0.number(0), name: $0.text(1)),
+                expiry: WallTime(milliseconds: $0.number(2)))
+        }.first
+    }
+
+    /// Throws a 404 if there is none.
+    func room(_ id: Int) throws -> RoomRecord {
+        guard let room = try rooms(from: id, limit: 1).first, room.id == id else { throw Problem.noSuchRoom }
+        return room
+    }
+
+    /// The first rooms whose id is at least `first`.
+    func rooms(from first: Int, limit: Int) throws -> [RoomRecord] {
+        let sql: String = """
+            SELECT page.id, page.name, creator, chatters.id, chatters.name
+            FROM (SELECT id, name, creator FROM rooms WHERE id >= $1 AND name IS NOT NULL ORDER BY id LIMIT $2) AS page
+            LEFT JOIN members ON room = page.id LEFT JOIN chatters ON chatters.id = chatter
+            ORDER BY page.id, chatters.id
+            """
+        var rooms: [RoomRecord] = []
+        try run(sql, [first, limit]) { row in
+            if rooms.last?.id != row.number(0) {
+                rooms.append(RoomRecord(id: row.number(0), name: row.text(1), creator: row.number(2)))
+            }
+            guard row.number(3) != 0 else { return }
+            rooms[rooms.count - 1].chatters.append(ChatterRecord(id: row.number(3), name: row.text(4)))
+        }
+        return rooms
+    }
+
+    /// Nil if there is no such room.
+    func lastMessageID(in room: Int) throws -> Int? {
+        try number("SELECT last_message FROM rooms WHERE id = $1 AND name IS NOT NULL", room)
+    }
+
+    /// Throws a 404 unless all are there: only the deletion of a room leaves a gap.
+    func messages(_ ids: Range<Int>, in room: Int) throws -> [MessageRecord] {
+        let sql: String = """
+            SELECT messages.id, type, author, (SELECT name FROM chatters WHERE chatters.id = author), text, time
+            FROM messages WHERE room = $1 AND messages.id >= $2 AND messages.id < $3 ORDER BY messages.id
+            """
+        let messages: [MessageRecord] = try query(sql, room, ids.lowerBound, ids.upperBound) { row in
+            MessageRecord(
+                id: row.number(0), kind: MessageRecord.Kind(rawValue: row.text(1)) ?? .chat,
+                author: ChatterRecord(id: row.number(2), name: row.text(3)), text: row.text(4),
+                time: WallTime(milliseconds: row.number(5)))
+        }
+        guard messages.count == ids.count else { throw Problem.noSuchRoom }
+        return messages
+    }
+}

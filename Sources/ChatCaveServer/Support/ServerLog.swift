@@ -1,0 +1,88 @@
+import FerryCore
+import FerryServer
+import FerrySockets
+import Glibc
+import Synchronization
+
+/// Lines for the operator. A thread of its own writes them, so a slow reader costs lines, which it says, and no time.
+final class ServerLog: Sendable {
+    private struct State {
+        var pending: [UInt8] = []
+        var droppedCount: Int = 0
+        var isWriting: Bool = false
+        /// The text of the present millisecond, which a busy server needs many times.
+        var stamp: (time: WallTime, text: String) = (WallTime(milliseconds: 0), "")
+    }
+
+    private static let capacity: Int = 4 << 20
+    /// Lines that come within this time share a write.
+    private static let gatheringMicroseconds: UInt32 = 5000
+
+    private let write: @Sendable ([UInt8]) -> Void
+    private let state: Mutex<State> = Mutex(State())
+    private let pool: BlockingPool = BlockingPool(maximumThreads: 1)
+
+    /// - Parameter write: Is given whole lines, and may block.
+    init(write: @escaping @Sendable ([UInt8]) -> Void) { self.write = write }
+
+    func note(_ text: String) { add { $0 += text.printable.utf8 } }
+
+    /// Leaves out the query and a device's token, either of which may be a secret.
+    func record(_ request: ServerRequest, from client: Client, by caller: Caller?, status: FerryStatus, since: Uptime) {
+        let microseconds: Int64 = (Uptime.now.nanoseconds - since.nanoseconds) / 1000
+        add { line in
+            line += (client.address?.description ?? "-").utf8
+            line.append(0x20)
+            line += (caller.map { String($0.chatter.id) } ?? "-").utf8
+            line.append(0x20)
+            line += request.method.rawValue.utf8.prefix(20)
+            line.append(0x20)
+            request.withPathAndQuery { path, _ in
+                if path.starts(with: "/devices/".utf8) {
+                    line += "/devices/...".utf8
+                    return
+                }
+                for byte in path.prefix(200) { line.append(byte > 0x20 && byte < 0x7F ? byte : UInt8(ascii: "?")) }
+            }
+            line += " \(status.code) \(microseconds / 1000).\(microseconds / 100 % 10)ms".utf8
+        }
+    }
+
+    /// Waits for the lines so far to be written, for a second at most.
+    @LoopActor func flush() async {
+        let written: Promise<Void> = Promise()
+        try? pool.submit { written.settle(.success(())) }
+        try? await written.value(until: Uptime.now.after(.seconds(1)))
+    }
+
+    private func add(_ compose: (inout [UInt8]) -> Void) {
+        let now: WallTime = .now
+        let needsWriter: Bool = state.withLock { state in
+            if state.pending.count < Self.capacity {
+                if state.stamp.time != now { state.stamp = (now, "\(now) ") }
+                state.pending += state.stamp.text.utf8
+                compose(&state.pending)
+                state.pending.append(UInt8(ascii: "\n"))
+            } else {
+                state.droppedCount += 1
+            }
+            defer { state.isWriting = true }
+            return !state.isWriting
+        }
+        if needsWriter, (try? pool.submit { self.drain() }) == nil { state.withLock { $0.isWriting = false } }
+    }
+
+    private func drain() {
+        while true {
+            usleep(Self.gatheringMicroseconds)
+            let (lines, droppedCount): ([UInt8], Int) = state.withLock { state in
+                defer { (state.pending, state.droppedCount) = ([], 0) }
+                state.isWriting = !state.pending.isEmpty
+                return (state.pending, state.droppedCount)
+            }
+            guard !lines.isEmpty else { return }
+            write(lines)
+            if droppedCount > 0 { note("\(droppedCount) lines were dropped, because the log was read too slowly") }
+        }
+    }
+}
