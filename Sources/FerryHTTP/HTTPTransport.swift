@@ -10,6 +10,7 @@ package final class HTTPTransport: FerryTransport {
         package var idleConnectionLifetime: Duration = .seconds(30)
         package var maximumHeaderBytes: Int = 256 << 10
         package var protocols: HTTPProtocols = .either
+        package var http2: HTTP2Options = HTTP2Options()
         package var tls: FerryTLSConfiguration = FerryTLSConfiguration()
         package var proxyTLS: FerryTLSConfiguration = FerryTLSConfiguration()
         package var resolver: (any FerryResolver)?

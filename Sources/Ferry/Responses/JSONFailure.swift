@@ -2,8 +2,8 @@ import FerryCore
 import FoundationEssentials
 
 /// Puts a JSON decoder's error into words.
-enum JSONFailure {
-    static func reason(for error: any Error, in json: Data, mediaType: String?) -> String {
+package enum JSONFailure {
+    package static func reason(for error: any Error, in json: Data, mediaType: String?) -> String {
         guard let first = json.first(where: { $0 > 0x20 }) else { return "the body is empty" }
         if first == UInt8(ascii: "<") {
             let start: String = String(decoding: json.prefix(512), as: UTF8.self).lowercased()

@@ -43,6 +43,7 @@ extension FerrySession.Configuration {
         settings.idleConnectionLifetime = idleConnectionLifetime
         settings.maximumHeaderBytes = maximumHeaderBytes
         settings.protocols = httpVersions.count > 1 ? .either : httpVersions.contains(.http2) ? .http2 : .http1
+        settings.http2 = http2
         settings.tls = tls
         settings.proxyTLS = proxyTLS
         settings.networkPolicy = networkPolicy

@@ -1,4 +1,5 @@
 import FerryCore
+import FerryHTTP
 import FerryReachability
 import FoundationEssentials
 
@@ -93,6 +94,8 @@ extension FerrySession {
 
         /// The versions to speak. HTTP/2 is negotiated by TLS; if it is the only one, it is also used without TLS.
         public var httpVersions: Set<FerryHTTPVersion> = [.http11, .http2]
+
+        package var http2: HTTP2Options = HTTP2Options()
 
         /// How servers are verified.
         public var tls: FerryTLSConfiguration = FerryTLSConfiguration()

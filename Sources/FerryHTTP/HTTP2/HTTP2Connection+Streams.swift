@@ -33,8 +33,10 @@ extension HTTP2Connection: HTTP2SessionDelegate {
     func receivedSettings() { hasSettings = true }
 
     /// nghttp2 goes on to close, as refused, the streams that the server says it never saw.
-    func receivedGoAway(errorCode: UInt32, lastStreamID: Int32) {
+    func receivedGoAway(errorCode: UInt32, lastStreamID: Int32, debugData: [UInt8]) {
         (isDraining, goAwayCode, lastAcceptedStream) = (true, errorCode, lastStreamID)
+        if !debugData.isEmpty { goAwayNotice = GoAwayNotice(debugData: debugData) }
+        if options.awaitsWelcome, lastStreamID == 0 { rejection = explained(.refused) }
     }
 
     func foundFault(_ reason: String, on streamID: Int32) {
@@ -106,7 +108,14 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         let goAway: String? = goAwayCode.map { "the server ended the connection (\(HTTP2Session.ErrorCode.name($0)))" }
         let reason: String =
             goAway ?? (error?.cause == nil ? "the server closed the connection" : "the connection was reset")
-        exchange.finish(.failure(stream.failure(because: reason, cause: error?.cause)))
+        exchange.finish(.failure(explained(stream.failure(because: reason, cause: error?.cause))))
+    }
+
+    /// The error, with whatever the server's GOAWAY said.
+    func explained(_ error: FerryError) -> FerryError {
+        var error: FerryError = error
+        error.attachments[GoAwayNotice.self] = goAwayNotice
+        return error
     }
 
     /// The stream, unless its exchange has ended. Frames come in runs for one stream, so the last is remembered.

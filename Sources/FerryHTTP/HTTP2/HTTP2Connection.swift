@@ -17,6 +17,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
 
     let session: HTTP2Session
     let headerLimit: Int
+    let options: HTTP2Options
     /// Open streams, including those that we have reset until nghttp2 lets go of them.
     var streams: [Int32: HTTP2Stream] = [:]
     var lastUsedStream: (id: Int32, stream: HTTP2Stream)?
@@ -27,6 +28,9 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     var goAwayCode: UInt32?
     /// The last stream that the server's GOAWAY says it took; 0 if none.
     var lastAcceptedStream: Int32 = 0
+    var goAwayNotice: GoAwayNotice?
+    /// Set if the server ended the connection before it took any request, and those that wait are to fail with it.
+    var rejection: FerryError?
     var fault: FerryError?
     var toResubmit: [Exchange] = []
     var windowAllowance: Int = ReceiveWindow.connectionAllowance
@@ -49,8 +53,10 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
 
     init(_ dialled: Dialer.Dialled, pool: HostPool) throws(FerryError) {
         (stream, record, self.pool, authority) = (dialled.stream, dialled.record, pool, pool.route.origin.authority)
-        headerLimit = pool.owner.settings.maximumHeaderBytes
-        session = try HTTP2Session(streamWindow: ReceiveWindow.initialSize, maximumHeaderBytes: headerLimit)
+        (headerLimit, options) = (pool.owner.settings.maximumHeaderBytes, pool.owner.settings.http2)
+        session = try HTTP2Session(
+            streamWindow: ReceiveWindow.initialSize, maximumHeaderBytes: headerLimit,
+            awaitsSettings: options.awaitsWelcome)
     }
 
     func open(with exchange: Exchange?) {
@@ -68,7 +74,9 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
             stream.socket.assumeReadable()
             read()
         }
-        guard !isClosed, !isDraining, let id = session.submit(plan, defaultAuthority: authority) else {
+        guard !isClosed, !isDraining,
+            let id = session.submit(plan, defaultAuthority: authority, indexesPath: options.indexesPath)
+        else {
             isDraining = true
             scheduleFlush()
             return resubmit(exchange, isCounted: true)
@@ -134,7 +142,8 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
                 case .wouldBlock: return
                 case .end: throw FerryError(.connectionLost, "The server closed the connection")
                 case .bytes(let count):
-                    (lastRead, probeSent) = (.now, nil)
+                    lastRead = .now
+                    if probeSent.take() != nil { timer.schedule(at: min(timer.deadline, nextPing)) }
                     try session.receive(UnsafeRawBufferPointer(readBuffer).head(count))
                 }
             }
@@ -201,7 +210,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         resubmitRefused()
         if streams.isEmpty, idleDeadline == nil, !isClosed {
             idleDeadline = Uptime.now.after(pool.owner.idleLifetime)
-            timer.schedule(at: min(timer.deadline, idleDeadline ?? .never))
+            timer.schedule(at: min(timer.deadline, idleDeadline ?? .never, nextPing))
         }
         offerIfThereIsRoom()
         if hasSettings, !isSettled, !isRetired {
@@ -222,6 +231,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     private func retire() {
         guard !isRetired else { return }
         (isRetired, isDraining) = (true, true)
+        if let rejection { pool.failWaiters(with: rejection) }
         pool.retire(self)
     }
 
@@ -238,18 +248,29 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         guard !exchange.isFinished else { return }
         if isDraining { retire() }
         if isCounted { exchange.retries += 1 }
-        guard exchange.retries <= Self.retryLimit else { return exchange.finish(.failure(FerryError.refused)) }
+        guard exchange.retries <= Self.retryLimit, rejection == nil else {
+            return exchange.finish(.failure(rejection ?? explained(.refused)))
+        }
         pool.resubmit(exchange, needsNewConnection: false)
     }
 
     // MARK: Ending
 
+    /// When an idle connection is next to be tested.
+    private var nextPing: Uptime {
+        idleDeadline == nil || probeSent != nil || isDraining ? .never : lastRead.after(options.pingInterval)
+    }
+
     private func timerFired() {
         let now: Uptime = .now
         if let idleDeadline, idleDeadline <= now { return close(because: nil) }
+        if nextPing <= now {
+            session.ping()
+            probeSent = now
+        }
         let probeDeadline: Uptime = probeSent?.after(Self.probeTimeout) ?? .never
         if probeDeadline <= now { (isDraining, probeSent) = (true, nil) }
-        var next: Uptime = min(idleDeadline ?? .never, probeSent == nil ? .never : probeDeadline)
+        var next: Uptime = min(idleDeadline ?? .never, probeSent == nil ? nextPing : probeDeadline)
         for (id, open) in streams where !open.exchange.isFinished {
             if let check = open.exchange.nextIdleCheck(at: now, socket: stream.socket) {
                 next = min(next, check)
@@ -277,6 +298,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         if !hasSettings, lastRead.nanoseconds > 0 {
             fault = .malformed("The reply is not HTTP/2; check the port and httpVersions")
         }
+        if options.awaitsWelcome, !hasSettings { rejection = fault ?? error }
         stream.close()
         session.destroy()
         let open: [HTTP2Stream] = streams.sorted { $0.key < $1.key }.map(\.value)

@@ -19,13 +19,21 @@ func makeHTTP2Callbacks() -> OpaquePointer? {
         return tell(owner) { $0.received(data: data, on: streamID) }
     }
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks) { _, frame, owner in
-        guard let frame = frame.map(FrameSummary.init) else { return 0 }
+        guard let whole = frame else { return 0 }
+        let frame: FrameSummary = FrameSummary(whole)
+        let debugData: [UInt8] =
+            frame.type == NGHTTP2_GOAWAY
+            ? Array(
+                UnsafeBufferPointer(
+                    start: whole.pointee.goaway.opaque_data, count: whole.pointee.goaway.opaque_data_len))
+            : []
         return tell(owner) { delegate in
             if frame.type == NGHTTP2_HEADERS { delegate.receivedEndOfFields(on: frame.streamID) }
             if frame.endsStream { delegate.receivedEndOfStream(frame.streamID) }
             if frame.type == NGHTTP2_SETTINGS { delegate.receivedSettings() }
             if frame.type == NGHTTP2_GOAWAY {
-                delegate.receivedGoAway(errorCode: frame.errorCode, lastStreamID: frame.lastStreamID)
+                delegate.receivedGoAway(
+                    errorCode: frame.errorCode, lastStreamID: frame.lastStreamID, debugData: debugData)
             }
         }
     }
@@ -57,7 +65,10 @@ func makeHTTP2DataProvider() -> nghttp2_data_provider {
         nonisolated(unsafe) var provided: (count: Int, isLast: Bool)?
         _ = tell(owner) { provided = $0.provideData(for: streamID, into: buffer) }
         guard let provided else { return Int(NGHTTP2_ERR_DEFERRED.rawValue) }
-        if provided.isLast { flags?.pointee |= NGHTTP2_DATA_FLAG_EOF.rawValue }
+        guard provided.isLast, let owner else { return provided.count }
+        let session: HTTP2Session = Unmanaged<HTTP2Session>.fromOpaque(owner).takeUnretainedValue()
+        let hasTrailers: Bool = LoopActor.assume { session.submitTrailers(on: streamID) }
+        flags?.pointee |= NGHTTP2_DATA_FLAG_EOF.rawValue | (hasTrailers ? NGHTTP2_DATA_FLAG_NO_END_STREAM.rawValue : 0)
         return provided.count
     }
 }

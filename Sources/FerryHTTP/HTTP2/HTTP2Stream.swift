@@ -65,19 +65,12 @@ final class HTTP2Stream {
 }
 
 extension HTTP2Session {
-    func submit(_ plan: RequestPlan, defaultAuthority: String) -> Int32? {
+    func submit(_ plan: RequestPlan, defaultAuthority: String, indexesPath: Bool) -> Int32? {
         addField(":method", plan.request.method.rawValue)
         addField(":scheme", plan.route.origin.scheme)
         addField(":authority", plan.statedHost ?? defaultAuthority)
-        addField(":path", plan.pathAndQuery)
-        plan.headers.forEachField { name, value in
-            // These belong to one HTTP/1.1 connection, and are errors here (RFC 9113 8.2.2).
-            let isConnectionField: Bool =
-                name.equalsIgnoringCase("connection") || name.equalsIgnoringCase("keep-alive")
-                || name.equalsIgnoringCase("proxy-connection") || name.equalsIgnoringCase("upgrade")
-                || (name.equalsIgnoringCase("te") && !value.equalsIgnoringCase("trailers"))
-            if !isConnectionField { addField(name: name, value: value) }
-        }
+        addField(":path", plan.pathAndQuery, isIndexed: indexesPath)
+        addFields(plan.headers)
         if let length = plan.length { addField("content-length", String(length)) }
         return submitRequest(hasBody: plan.body != nil)
     }

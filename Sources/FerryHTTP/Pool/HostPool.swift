@@ -85,6 +85,14 @@ final class HostPool {
         act()
     }
 
+    /// Ends the requests that wait for a connection, as a failed dial does.
+    func failWaiters(with error: FerryError) {
+        while let exchange = state.takeFirst(where: { _ in true }) {
+            exchange.ticket.take()?.timer.cancel()
+            exchange.finish(.failure(error))
+        }
+    }
+
     private func enqueue(_ exchange: Exchange, place: PoolState<Exchange, Member>.Place) {
         let timer: LoopTimer = LoopTimer()
         exchange.ticket = Ticket(pool: self, number: state.enqueue(exchange, place: place), timer: timer)

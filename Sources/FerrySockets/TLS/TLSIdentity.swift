@@ -2,15 +2,6 @@ internal import COpenSSL
 import FerryCore
 import FoundationEssentials
 
-/// An `EVP_PKEY`. Unchecked: it is never changed.
-final class KeyHandle: @unchecked Sendable {
-    let pointer: OpaquePointer
-
-    init(owning pointer: OpaquePointer) { self.pointer = pointer }
-
-    deinit { EVP_PKEY_free(pointer) }
-}
-
 /// A certificate, the intermediates behind it, and its private key.
 package struct TLSIdentity: Sendable {
     private let leaf: CertificateHandle
@@ -23,16 +14,11 @@ package struct TLSIdentity: Sendable {
         let chain: [CertificateHandle] = try CertificateFile.certificates(
             in: certificateChain, named: "The certificate chain")
         defer { ERR_clear_error() }
-        let key: OpaquePointer? =
-            CertificateFile.withSource(privateKey) { d2i_PrivateKey_bio($0, nil) }
-            ?? CertificateFile.withSource(CertificateFile.tidiedPEM(privateKey)) {
-                PEM_read_bio_PrivateKey($0, nil, { _, _, _, _ in -1 }, nil)
-            }
-        guard let key else {
+        guard let key = KeyHandle.reading(privateKey) else {
             throw FerryError(.invalidConfiguration, "The private key is not an unencrypted key in PEM or DER form")
         }
-        (leaf, intermediates, self.key) = (chain[0], chain.dropFirst(), KeyHandle(owning: key))
-        guard X509_check_private_key(leaf.pointer, key) == 1 else {
+        (leaf, intermediates, self.key) = (chain[0], chain.dropFirst(), key)
+        guard X509_check_private_key(leaf.pointer, key.pointer) == 1 else {
             throw FerryError(.invalidConfiguration, "The private key does not belong to the chain's first certificate")
         }
     }
@@ -40,7 +26,7 @@ package struct TLSIdentity: Sendable {
     /// Makes a key, and a self-signed certificate for localhost, 127.0.0.1 and ::1 that lasts a week.
     package static func loopback() throws(FerryError) -> TLSIdentity {
         keepOpenSSLPastExit()
-        guard let key = ferry_make_p256_key().map(KeyHandle.init), let leaf = X509_new().map(CertificateHandle.init)
+        guard let key = KeyHandle.makeP256(), let leaf = X509_new().map(CertificateHandle.init)
         else { throw OpenSSLError.take().asFerryError }
         let identity: TLSIdentity = TLSIdentity(leaf: leaf, key: key)
         let (certificate, day): (OpaquePointer, Int) = (leaf.pointer, 86_400)
