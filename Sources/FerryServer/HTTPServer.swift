@@ -41,7 +41,8 @@ package final class HTTPServer {
         try EventLoop.shared.start()
         self.configuration = configuration
         self.handler = handler
-        tls = try configuration.identity.map { try TLSServer(identity: $0, protocols: ["http/1.1", "http/1.0"]) }
+        let protocols: [String] = (configuration.http2Streams == nil ? [] : ["h2"]) + ["http/1.1", "http/1.0"]
+        tls = try configuration.identity.map { try TLSServer(identity: $0, protocols: protocols) }
         listener = try Listener(at: address)
         self.address = listener.address
         Task {

@@ -5,6 +5,8 @@ import FerrySockets
 package struct ServerConfiguration: Sendable {
     /// With an identity the server speaks TLS alone.
     package var identity: TLSIdentity?
+    /// With a number, TLS clients are offered HTTP/2, and may at first have this many requests open on a connection.
+    package var http2Streams: Int?
 
     /// Connections beyond this get 503.
     package var maximumConnections: Int = 16_384

@@ -83,6 +83,7 @@ final class ServerConnection {
             socket = AsyncSocket(try await tls.secure(socket.detach()))
         }
         try Task.checkCancellation()
-        speaker = HTTP1Server(self)
+        let isHTTP2: Bool = (socket.stream as? TLSStream)?.applicationProtocol == "h2"
+        speaker = isHTTP2 ? try HTTP2Server(self) : HTTP1Server(self)
     }
 }

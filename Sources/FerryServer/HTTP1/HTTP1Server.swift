@@ -55,7 +55,7 @@ final class HTTP1Server: ServerProtocol {
                 do {
                     guard let request = try await readRequest() else { return false }
                     isLastRequest = !request.keepsAlive
-                    goesOn = try await send(await answer(request), for: request)
+                    goesOn = try await send(await server.answer(request, bodyFailure: { body?.failure }), for: request)
                 } catch let refusal as Refusal {
                     _ = try await send(server.configuration.errorResponse(refusal.status, refusal.message), for: nil)
                 }
@@ -72,19 +72,6 @@ final class HTTP1Server: ServerProtocol {
                 await connection.socket.closeGently(within: Self.lingerTime)
             }
             return false
-        }
-    }
-
-    private func answer(_ request: ServerRequest) async -> ServerResponse {
-        do {
-            return try await server.handler(request).prepared()
-        } catch {
-            // The handler's own `collect(upTo:)` throws `bodyTooLarge` too.
-            let fault: FerryError? =
-                body?.failure ?? (FerryError.Code.bodyTooLarge ~= error ? error as? FerryError : nil)
-            if fault == nil, !Task.isCancelled { server.configuration.onError(error, request) }
-            let refusal: Refusal = fault.map(Refusal.init) ?? Refusal(500, "The server failed to answer the request")
-            return server.configuration.errorResponse(refusal.status, refusal.message)
         }
     }
 

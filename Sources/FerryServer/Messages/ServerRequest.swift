@@ -15,6 +15,8 @@ package struct ServerRequest: Sendable {
     /// Whether the client lets the connection carry another request.
     package let keepsAlive: Bool
     let trailerSource: (any TrailerSource)?
+    /// The connection, where it speaks HTTP/2.
+    package var http2: HTTP2Server?
 
     /// The fields that followed the body. Empty until it has been read to its end.
     @LoopActor package var trailers: FerryHeaders { trailerSource?.trailers ?? FerryHeaders() }
