@@ -1,0 +1,85 @@
+/// What an alert says. A string literal makes one that has only a body.
+public struct FerryAlert: Hashable, Sendable, ExpressibleByStringInterpolation {
+    /// The first line.
+    public var title: String?
+    /// The line below the title.
+    public var subtitle: String?
+    /// The message.
+    public var body: String?
+    /// The image or storyboard that shows while the app launches.
+    public var launchImage: String?
+    /// The key of a string in the app's own tables, in place of ``title``.
+    public var titleKey: String?
+    /// The values for the format of ``titleKey``.
+    public var titleArguments: [String]?
+    /// The key of a string in the app's own tables, in place of ``subtitle``.
+    public var subtitleKey: String?
+    /// The values for the format of ``subtitleKey``.
+    public var subtitleArguments: [String]?
+    /// The key of a string in the app's own tables, in place of ``body``.
+    public var bodyKey: String?
+    /// The values for the format of ``bodyKey``.
+    public var bodyArguments: [String]?
+
+    /// Makes an alert.
+    public init(title: String? = nil, subtitle: String? = nil, body: String? = nil) {
+        (self.title, self.subtitle, self.body) = (title, subtitle, body)
+    }
+
+    /// Makes an alert that has only a body.
+    public init(stringLiteral body: String) { self.init(body: body) }
+}
+
+extension FerryAlert: Codable {
+    private enum CodingKeys: String, CodingKey {
+        case title, subtitle, body
+        case launchImage = "launch-image"
+        case titleKey = "title-loc-key"
+        case titleArguments = "title-loc-args"
+        case subtitleKey = "subtitle-loc-key"
+        case subtitleArguments = "subtitle-loc-args"
+        case bodyKey = "loc-key"
+        case bodyArguments = "loc-args"
+    }
+}
+
+/// The sound that a push plays.
+public struct FerryPushSound: Hashable, Sendable {
+    /// The name of a sound file in the app, or "default".
+    public var name: String
+    /// The volume, from 0 to 1, of a critical alert, which sounds even when the device is muted. Nil for any other.
+    public var criticalVolume: Double?
+
+    /// The system's sound.
+    public static var `default`: Self { Self(name: "default") }
+
+    /// Makes a sound.
+    public init(name: String, criticalVolume: Double? = nil) {
+        (self.name, self.criticalVolume) = (name, criticalVolume)
+    }
+}
+
+extension FerryPushSound: Codable {
+    private struct Critical: Codable {
+        let critical: One?
+        let name: String?
+        let volume: Double?
+    }
+
+    /// Reads a name, or the dictionary of a critical alert.
+    public init(from decoder: any Decoder) throws {
+        if let name = try? String(from: decoder) {
+            self.init(name: name)
+        } else {
+            let sound: Critical = try Critical(from: decoder)
+            self.init(
+                name: sound.name ?? "default", criticalVolume: sound.critical?.isOn == true ? sound.volume ?? 1 : nil)
+        }
+    }
+
+    /// Writes a name, or the dictionary of a critical alert.
+    public func encode(to encoder: any Encoder) throws {
+        guard let criticalVolume else { return try name.encode(to: encoder) }
+        try Critical(critical: One(if: true), name: name, volume: criticalVolume).encode(to: encoder)
+    }
+}

@@ -1,0 +1,46 @@
+import Ferry
+
+/// Why APNs refused a request. The set is open: a reason that Ferry does not know passes through.
+public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, CustomStringConvertible {
+    /// The reason as APNs spells it.
+    public let rawValue: String
+
+    /// Makes a reason.
+    public init(rawValue: String) { self.rawValue = rawValue }
+
+    /// The token is malformed, or belongs to the other environment.
+    public static let badDeviceToken: Self = Self(rawValue: "BadDeviceToken")
+    /// The token belongs to another app, or to another type of push.
+    public static let deviceTokenNotForTopic: Self = Self(rawValue: "DeviceTokenNotForTopic")
+    /// The app is no longer on the device.
+    public static let unregistered: Self = Self(rawValue: "Unregistered")
+    /// The token has expired, as a Live Activity's does.
+    public static let expiredToken: Self = Self(rawValue: "ExpiredToken")
+    /// The credential may not push to this topic.
+    public static let topicDisallowed: Self = Self(rawValue: "TopicDisallowed")
+    /// The payload is too large.
+    public static let payloadTooLarge: Self = Self(rawValue: "PayloadTooLarge")
+    /// The provider token's signature, key ID or team ID is wrong.
+    public static let invalidProviderToken: Self = Self(rawValue: "InvalidProviderToken")
+    /// The provider token is more than an hour old. If that stands, check this machine's clock.
+    public static let expiredProviderToken: Self = Self(rawValue: "ExpiredProviderToken")
+    /// The provider token changes too often.
+    public static let tooManyProviderTokenUpdates: Self = Self(rawValue: "TooManyProviderTokenUpdates")
+    /// The connection is bound to another key.
+    public static let unrelatedKeyIDInToken: Self = Self(rawValue: "UnrelatedKeyIdInToken")
+    /// The client certificate is not valid.
+    public static let badCertificate: Self = Self(rawValue: "BadCertificate")
+    /// The client certificate is for the other environment.
+    public static let badCertificateEnvironment: Self = Self(rawValue: "BadCertificateEnvironment")
+    /// Too many pushes went to this token.
+    public static let tooManyRequests: Self = Self(rawValue: "TooManyRequests")
+    /// The connection was idle for too long.
+    public static let idleTimeout: Self = Self(rawValue: "IdleTimeout")
+    /// The server is shutting down.
+    public static let shutdown: Self = Self(rawValue: "Shutdown")
+    /// There is no such broadcast channel.
+    public static let channelNotRegistered: Self = Self(rawValue: "ChannelNotRegistered")
+
+    /// The reason, without control characters.
+    public var description: String { rawValue.printable }
+}
