@@ -40,6 +40,7 @@ import Testing
         #expect(try await client.run(ferry, ["browse", "--count", "1"]).checked().output == "+ _http._tcp\n")
         #expect(try await client.run(ferry, ["get", "http://NOTES.local:8080/"]).checked().output == "ahoy")
         #expect(try await client.run(ferry, ["get", "--no-mdns", "http://notes.local:8080/"]).status == 6)
+        #expect(try await client.run(ferry, ["net", "http://notes.local/"]).checked().output.contains("directly"))
         let rival = try await client.run(ferry, ["publish", "my notes", "_http._tcp", "1", "--no-rename"])
         #expect(rival.status == 1 && rival.errors.contains("Another service"))
 

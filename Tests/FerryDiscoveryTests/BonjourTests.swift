@@ -78,6 +78,41 @@ import Testing
         }
     }
 
+    @Test func anAliasIsFollowedWhenItComesByUnicast() async throws {
+        try await TestNetwork.inside { network, here in
+            try await here.prepared(.ipv4)
+            // It answers only questions that allow unicast, with the alias compressed.
+            let script = #"""
+                import socket
+                s = socket.socket(type=socket.SOCK_DGRAM)
+                s.bind(("", 5353))
+                s.setsockopt(0, socket.IP_ADD_MEMBERSHIP, socket.inet_aton("224.0.0.251") + socket.inet_aton("10.77.0.2"))
+                print("ready")
+                while True:
+                    query, asker = s.recvfrom(2000)
+                    if query.endswith(b"\x80\1"):
+                        s.sendto(b"\0\0\x84\0\0\0\0\2\0\0\0\0\4wiki\5local\0\0\5\x80\1\0\0\0\x78\0\6\3box\xc0\x11"
+                                 b"\xc0\x22\0\1\x80\1\0\0\0\x78\0\4\x0a\x4d\0\2", asker)
+                """#
+            let responder = try await network.addHost().start("/usr/bin/python3", ["-uc", script])
+            _ = try await responder.firstLine()
+            #expect(try await FerryBonjourResolver().addresses(for: "wiki.local") == [ip("10.77.0.2")])
+            // The machine's unicasts are then left to other programs.
+            try await eventually { try await !here.shell("ss -Hlun").contains("0.0.0.0:5353") }
+            withExtendedLifetime(responder) {}
+        }
+    }
+
+    @Test func thePortIsSharedWithAProgramThatSetsOnlyReusePort() async throws {
+        try await TestNetwork.inside { _, here in
+            let other = try await here.prepared(.ipv4).start("socat", ["-u", "UDP4-RECV:5353,reuseport", "/dev/null"])
+            try await eventually { try await here.shell("ss -Hlun").contains(":5353") }
+            let ours = try await FerryBonjour.publish("A", type: type, port: 1)
+            #expect(try await FerryBonjour.resolve(ours.id).port == 1)
+            withExtendedLifetime((other, ours)) {}
+        }
+    }
+
     @Test func failuresAreNamed() async throws {
         try await TestNetwork.inside { _, here in
             try await here.prepared()

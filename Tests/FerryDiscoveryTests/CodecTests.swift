@@ -1,4 +1,5 @@
 import FerryCore
+import FerryReachability
 import Foundation
 import TestSupport
 import Testing
@@ -24,12 +25,13 @@ import Testing
         mutating func records() -> [DNSRecord] {
             (0..<number(0...4)).map { _ in
                 let content: DNSRecord.Content =
-                    switch number(0...5) {
+                    switch number(0...6) {
                     case 0: .address(FerryIPAddress(bytes: bytes(4...4)) ?? ip("10.0.0.1"))
                     case 1: .address(FerryIPAddress(bytes: bytes(16...16)) ?? ip("::1"))
                     case 2: .pointer(name())
                     case 3: .service(host: name(), port: number(), priority: number(), weight: number())
                     case 4: .text(bytes(1...80))
+                    case 5: .alias(name())
                     default: .other(DNSType(code: number(40...200)), bytes(0...20))
                     }
                 return DNSRecord(name: name(), content: content, ttl: number(), isUnique: number(0...1) == 0)
@@ -99,6 +101,32 @@ import Testing
     @Test func onlyASCIILettersLoseTheirCase() {
         #expect(dns("PRINTER.Local") == dns("printer.local"))
         #expect(dns("É.local") != dns("é.local"))
+    }
+
+    @Test func namesArePrecomposed() throws {
+        let type = try FerryServiceType("_http._tcp,e\u{301}")
+        let id = try FerryService.ID(
+            name: String(repeating: "e\u{301}", count: 31), type: type, domain: "e\u{301}.test")
+        #expect(Array(id.name.utf8) == Array(String(repeating: "\u{E9}", count: 31).utf8))
+        #expect([id.domain, type.description].allSatisfy { $0.utf8.starts(with: "\u{E9}.".utf8) })
+    }
+
+    @Test func targetsAreDrawnByWeightWithinTheLowestPriority() {
+        func ports(_ targets: [(priority: UInt16, weight: UInt16)]) -> [UInt16?] {
+            let contents = targets.enumerated().map {
+                DNSRecord.Content.service(host: dns("h"), port: UInt16($0), priority: $1.priority, weight: $1.weight)
+            }
+            return (0..<4).map { ServiceTarget(among: contents, lot: $0)?.port }
+        }
+        #expect(ports([(2, 9), (1, 1), (1, 3), (1, 0)]) == [1, 2, 2, 2])
+        #expect(ports([(1, 0), (1, 0)]) == [0, 0, 0, 0])
+    }
+
+    @Test func subnetsOfBothFamiliesNameDomains() {
+        let subnets = [("192.168.12.34", 20), ("169.254.1.1", 16), ("fd77::1", 64), ("fe80::1", 64)]
+        let link = Link(index: 1, addresses: subnets.map { .init(ip($0), prefixLength: $1) })
+        let zeros = String(repeating: "0.", count: 28)
+        #expect(link.subnetDomains == [dns("0.0.168.192.in-addr.arpa"), dns(zeros + "7.7.d.f.ip6.arpa")])
     }
 
     @Test func aTXTKeepsTheFirstOfEachKeyAndTellsEmptyFromAbsent() {

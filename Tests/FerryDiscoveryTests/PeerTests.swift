@@ -145,6 +145,7 @@ import Testing
                     "--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/test/arpa/",
                     "--host-record=box.test,10.77.0.9", "--ptr-record=b._dns-sd._udp.office.test,sd.test",
                     "--ptr-record=r._dns-sd._udp.0.0.77.10.in-addr.arpa,new.test",
+                    "--ptr-record=b._dns-sd._udp.home.test,den.test", "--local-ttl=3600",
                 ] + services)
             try await server.waitUntil("start") { server.errors.contains("started") }
             try await Recorder(FerryBonjour.browsingDomains()).sees { $0 == .added("sd.test") }
@@ -153,6 +154,15 @@ import Testing
             try await eventually { Set(seen.batches.joined().map(\.value.id)).count == 40 }
             let service = try await FerryBonjour.resolve(.init(name: "service-7", type: type, domain: "sd.test"))
             #expect(service.addresses == [ip("10.77.0.9")] && service.port == 82 && service.txt["k"] == "v")
+
+            // On another network, whose file names another search domain.
+            let domains = Recorder(FerryBonjour.browsingDomains())
+            try await domains.sees { $0 == .added("sd.test") }
+            try await here.shell(
+                "printf 'nameserver \(there.ipv4)\\nsearch home.test\\n' > /run/resolv.conf; ip address add 10.78.0.1/24 dev eth0"
+            )
+            try await domains.sees { $0 == .added("den.test") }
+            try await domains.seesRemoval { $0 == "sd.test" }
             withExtendedLifetime(server) {}
         }
     }

@@ -1,4 +1,5 @@
 import FerryCore
+import FerryReachability
 import FerrySockets
 import Testing
 
@@ -11,6 +12,8 @@ import Testing
         let record = DNSRecord(name: host.name, content: .address(ip(text)), ttl: ttl, isUnique: true)
         return DNSMessage(flags: .answer, answers: [record])
     }
+
+    func question(_ key: DNSKey) -> DNSMessage { DNSMessage(questions: [DNSQuestion(key: key)]) }
 
     @Test func questionsDoubleTheirIntervalUpToAnHourAndStopWhenUnwanted() {
         var net = Simulation(hosts: 1)
@@ -63,7 +66,72 @@ import Testing
         var net = Simulation(hosts: 1)
         net.hosts[0].querier.start(asking: [Simulation.browsing], now: net.now)
         net.run(for: 14)
-        #expect(net.inject(DNSMessage(questions: [DNSQuestion(key: Simulation.browsing)]), wait: 10).isEmpty)
+        #expect(net.inject(question(Simulation.browsing), wait: 10).isEmpty)
+    }
+
+    @Test func aQuestionInOneFamilyDoesNotStandForOursInBoth() {
+        for (sources, count) in [(["10.0.9.9"], 1), (["10.0.9.9", "fe80::9"], 0)] {
+            var net = Simulation(hosts: 1)
+            let addresses = net.hosts[0].links[0].addresses + [.init(ip("fe80::1"), prefixLength: 64)]
+            net.setLinks([Link(index: 1, addresses: addresses)], of: 0)
+            net.hosts[0].querier.start(asking: [Simulation.browsing], now: net.now)
+            net.run(for: 14)
+            for source in sources { _ = net.inject(question(Simulation.browsing), from: source, wait: 0) }
+            net.run(for: 10)
+            #expect(net.log.count == count)
+        }
+    }
+
+    @Test func aNewcomerAsksAtOnceForUnicastAndBelievesItForTwoSeconds() throws {
+        var net = Simulation(hosts: 1)
+        func isBelieved(_ text: String) throws -> Bool {
+            let from = FerrySocketAddress(ip("10.0.9.9"), port: 5353)
+            let arrival = try #require(
+                Arrival(address(text).bytes, on: net.hosts[0].links[0], from: from, to: ip("10.0.1.1")))
+            net.hosts[0].querier.receive(arrival, now: net.now)
+            return net.hosts[0].querier.cache[host].keys.contains { $0.content == .address(ip(text)) }
+        }
+        net.hosts[0].querier.askForUnicast(now: net.now)
+        #expect(try !isBelieved("10.0.0.1"))
+        net.hosts[0].querier.start(asking: [Simulation.browsing], now: net.now)
+        net.run(for: 1.9)
+        #expect(net.log.map(\.time) == [0, 1])
+        #expect(net.log.flatMap(\.message.questions).map(\.wantsUnicast) == [true, false])
+        #expect(try isBelieved("10.0.0.2"))
+        net.run(for: 0.2)
+        #expect(try !isBelieved("10.0.0.3"))
+    }
+
+    @Test func whatOthersAskForTwiceInVainIsDropped() {
+        func survives(_ query: DNSMessage, from source: String = "10.0.9.9", gap: Double = 1, isAnswered: Bool = false)
+            -> Bool
+        {
+            var net = Simulation(hosts: 1)
+            _ = net.inject(address("10.0.0.7"), wait: 5)
+            for pause in [gap, 0] { _ = net.inject(query, from: source, wait: pause) }
+            #expect(net.inject(isAnswered ? address("10.0.0.7") : DNSMessage(), wait: 10.2).isEmpty)
+            return !net.hosts[0].querier.cache[host].isEmpty
+        }
+        #expect(!survives(question(host)))
+        #expect(survives(question(host), isAnswered: true))
+        #expect(survives(question(host), gap: 0.01))
+        #expect(survives(question(host), gap: 11))
+        // Its owner may lack the other family, and our own questions have their own rules.
+        for source in ["fe80::9", "10.0.1.1"] { #expect(survives(question(host), from: source)) }
+        #expect(survives(DNSMessage(questions: [DNSQuestion(key: host, wantsUnicast: true)])))
+        #expect(survives(DNSMessage(questions: [DNSQuestion(key: host)], answers: address("10.0.0.7").answers)))
+    }
+
+    @Test func aServiceWhoseAnswersWereOnlyLostIsAskedForAndKept() {
+        var net = Simulation(hosts: 2)
+        net.publish("A", on: 1)
+        net.hosts[0].querier.start(asking: [Simulation.browsing], now: net.now)
+        net.run(for: 300)
+        net.hosts[1].isPlugged = false
+        for _ in 0..<2 { _ = net.inject(question(Simulation.browsing), wait: 1) }
+        net.hosts[1].isPlugged = true
+        #expect(net.inject(DNSMessage(), wait: 20).map(\.host) == [0, 1])
+        #expect(net.hosts[0].querier.cache[Simulation.browsing].count == 1)
     }
 
     @Test(arguments: [false, true]) func aVanishedHostGoesInTwoMinutesOrSoonerIfDoubted(isDoubted: Bool) {
@@ -86,7 +154,9 @@ import Testing
         for number in 0..<1000 {
             let noise = DNSRecord(name: dns("n\(number).local"), content: .text([0]), ttl: 4500)
             let records = number == 500 ? address("10.0.0.1").answers : [noise]
-            cache.insert(records, link: 1, spread: 0, now: at(Double(number) / 200)) { $0 == host }
+            cache.insert(records, on: Link.Side(link: 1, isIPv6: false), spread: 0, now: at(Double(number) / 200)) {
+                $0 == host
+            }
             #expect(cache.size <= 20_000)
         }
         #expect(cache[host].count == 1)
@@ -103,7 +173,7 @@ import Testing
         let (answer, query) = (address("10.0.0.1"), DNSMessage(questions: [DNSQuestion(key: host)]))
         #expect(isHeard(answer, "192.0.2.1", 5353))
         #expect(!isHeard(answer, "10.0.0.2", 5354))
-        #expect(!isHeard(answer, "10.0.0.2", 5353, direct: true))
+        #expect(!isHeard(answer, "192.0.2.1", 5353, direct: true))
         #expect(isHeard(query, "10.0.0.2", 999, direct: true))
         #expect(!isHeard(query, "192.0.2.1", 5353, direct: true))
         #expect(!isHeard(query, "192.0.2.1", 999))

@@ -47,6 +47,59 @@ import Testing
         #expect(claim.name.firstLabel == Array((String(repeating: "é", count: 29) + " (2)").utf8))
     }
 
+    @Test(arguments: [("A (2)", "A (3)"), ("A (2024)", "A (2024) (2)"), ("A ()", "A () (2)")])
+    func aNameThatWasAlreadyNumberedCountsOn(label: String, next: String) {
+        var claim = Claim(label: label, service: .init(type: .local, host: "h", port: 1))
+        claim.rename()
+        #expect(claim.name.firstLabel == Array(next.utf8))
+    }
+
+    @Test func aUniqueSetGoesWholeAndInPacketsThatFit() {
+        var net = Simulation(hosts: 1)
+        let addresses = (1...200).map { NetworkInterface.Address(ip("10.0.1.\($0)"), prefixLength: 16) }
+        net.setLinks([Link(index: 1, addresses: addresses)], of: 0)
+        net.publish("A", on: 0)
+        net.run(for: 10)
+        let known = DNSRecord(name: dns("h0.local"), content: .address(ip("10.0.1.1")), ttl: 120)
+        for isUnicast in [true, false] {
+            let sent = net.inject(query(known.key, known: [known], unicast: isUnicast))
+            #expect(sent.flatMap(\.message.answers).count == 200)
+            #expect(sent.allSatisfy { $0.message.bytes.count <= 1452 })
+        }
+    }
+
+    @Test func addressesFlushedByOurOtherInterfaceAreSaidAgain() {
+        var net = settled(hosts: 2)
+        let second = Link(index: 2, addresses: [.init(ip("10.0.2.1"), prefixLength: 16)])
+        net.setLinks(net.hosts[0].links + [second], of: 0)
+        net.run(for: 10)
+        #expect(net.hosts[1].querier.cache[DNSKey(dns("h0.local"), .a)].count == 2)
+        #expect(net.hosts[0].responder.deadline == .never)
+    }
+
+    @Test func aShortenedLifeIsCorrectedOnceASecond() {
+        var net = settled()
+        let short = DNSMessage(flags: .answer, answers: [pointer.with(ttl: 5)])
+        #expect((0..<19).flatMap { _ in net.inject(short, wait: 0.1) }.count == 2)
+    }
+
+    @Test func anAnswerWaitsForTheLastOfTheKnownAnswers() {
+        var net = settled()
+        var first = query(Simulation.browsing)
+        first.flags = .truncated
+        #expect(net.inject(first, wait: 0.3).isEmpty)
+        #expect(net.inject(DNSMessage(flags: .truncated), wait: 0.39).isEmpty)
+        #expect(net.inject(DNSMessage()).count == 1)
+    }
+
+    @Test func aProbeThatAsksForUnicastGetsItAtOnce() {
+        var net = settled()
+        var probe = query(DNSKey(name, .any), unicast: true)
+        probe.authorities = [DNSRecord(name: name, content: .text([1, 120]), ttl: 4500)]
+        _ = net.inject(probe, wait: 0.01)
+        #expect(net.inject(probe, wait: 0).map(\.departure.destination?.port) == [5353])
+    }
+
     @Test func twoNetworksThatAreJoinedSettleTheirConflict() {
         var net = settled(hosts: 2)
         net.hosts[1].isPlugged = false
@@ -75,7 +128,7 @@ import Testing
         net.publish("A", on: 1)
         net.run(for: 60)
         let times = net.log.filter { $0.host == 1 && !$0.message.authorities.isEmpty }.map(\.time)
-        #expect(zip(times.dropFirst(), times).contains { $0 - $1 >= 5 })
+        #expect(zip(times.dropFirst(), times).count { $0 - $1 >= 5 } == 6)
         #expect(net.status(1) == "A (21) on h1")
     }
 

@@ -75,9 +75,11 @@ struct Simulation {
     }
 
     /// Delivers a packet from outside, and returns what the hosts say in the next while.
-    mutating func inject(_ message: DNSMessage, port: UInt16 = 5353, wait: Double = 0.2) -> [Sent] {
+    mutating func inject(
+        _ message: DNSMessage, from source: String = "10.0.9.9", port: UInt16 = 5353, wait: Double = 0.2
+    ) -> [Sent] {
         log = []
-        deliver(message, from: FerrySocketAddress(ip("10.0.9.9"), port: port))
+        deliver(message, from: FerrySocketAddress(ip(source), port: port))
         run(for: wait)
         return log
     }

@@ -1,4 +1,5 @@
 import Ferry
+import FerryDiscovery
 import FerrySockets
 import FoundationEssentials
 
@@ -26,6 +27,7 @@ private struct Net {
 
     let arguments: Arguments
     let monitor: FerrySystemPathMonitor = FerrySystemPathMonitor()
+    let resolver: FerryBonjourResolver = FerryBonjourResolver()
 
     func run() async throws {
         let url: URL? = try arguments.operands.first.map { try URL(typed: $0) }
@@ -39,10 +41,12 @@ private struct Net {
         if arguments[Self.watch] { return try await follow(host) }
         guard let url, let host else { return try show(PathReport(try await monitor.path())) }
 
-        let path: FerryNetworkPath = try await monitor.path(toHost: host)
+        let path: FerryNetworkPath = try await monitor.path(toHost: host, resolver: resolver)
         var report: PathReport = PathReport(path)
         if path.isReachable, arguments[Self.portal] {
-            let found: FerryCaptivePortal? = try await FerrySession().captivePortal(
+            var configuration: FerrySession.Configuration = FerrySession.Configuration()
+            configuration.resolver = resolver
+            let found: FerryCaptivePortal? = try await FerrySession(configuration: configuration).captivePortal(
                 checking: url, expecting: arguments.value(Self.expect))
             (report.captivePortal, report.signInURL) = (found != nil, found?.signInURL?.absoluteString)
         }
@@ -65,7 +69,7 @@ private struct Net {
             var addresses: [FerryIPAddress?] = []
             // A name that cannot be found has no path, until the network changes.
             let network: FerryNetworkPath? = try? await monitor.path()
-            for address in (try? await SystemResolver().resolve(host)) ?? [] { addresses.append(address) }
+            for address in (try? await resolver.resolve(host)) ?? [] { addresses.append(address) }
             guard let survey = try? await PathSurvey(of: addresses + [nil], by: monitor) else { return }
             guard survey.paths.last == network else { continue }
             let path: FerryNetworkPath = PathSurvey.best(of: Array(survey.paths.dropLast()))

@@ -53,6 +53,7 @@ private struct DNSReader {
         case .a, .aaaa:
             guard let address = FerryIPAddress(bytes: try take(type == .a ? 4 : 16)) else { throw Malformed() }
             return .address(address)
+        case .cname: return .alias(try name())
         case .ptr: return .pointer(try name())
         case .srv:
             let (priority, weight, port): (UInt16, UInt16, UInt16) = (try number(), try number(), try number())

@@ -2,6 +2,7 @@ import FerryCore
 
 struct DNSType: Hashable, Sendable {
     static let a: DNSType = DNSType(code: 1)
+    static let cname: DNSType = DNSType(code: 5)
     static let ptr: DNSType = DNSType(code: 12)
     static let txt: DNSType = DNSType(code: 16)
     static let aaaa: DNSType = DNSType(code: 28)
@@ -29,6 +30,7 @@ struct DNSQuestion: Hashable, Sendable {
 struct DNSRecord: Hashable, Sendable {
     enum Content: Hashable, Sendable {
         case address(FerryIPAddress)
+        case alias(DNSName)
         case pointer(DNSName)
         case service(host: DNSName, port: UInt16, priority: UInt16 = 0, weight: UInt16 = 0)
         case text([UInt8])
@@ -37,6 +39,7 @@ struct DNSRecord: Hashable, Sendable {
         var type: DNSType {
             switch self {
             case .address(let address): address.isIPv6 ? .aaaa : .a
+            case .alias: .cname
             case .pointer: .ptr
             case .service: .srv
             case .text: .txt
@@ -48,7 +51,7 @@ struct DNSRecord: Hashable, Sendable {
         var bytes: [UInt8] {
             switch self {
             case .address(let address): address.bytes
-            case .pointer(let name): name.wire + [0]
+            case .alias(let name), .pointer(let name): name.wire + [0]
             case .service(let host, let port, let priority, let weight):
                 [priority, weight, port].flatMap(\.networkBytes) + host.wire + [0]
             case .text(let bytes), .other(_, let bytes): bytes

@@ -16,6 +16,7 @@ final class DiscoveryEngine {
     private lazy var port: MulticastPort = MulticastPort { [unowned self] in receive($0) }
     private lazy var timer: LoopTimer = LoopTimer { DiscoveryEngine.shared.advance() }
     private lazy var idleTimer: LoopTimer = LoopTimer { DiscoveryEngine.shared.stopIfIdle() }
+    private lazy var unicastTimer: LoopTimer = LoopTimer { DiscoveryEngine.shared.settleUnicast() }
     private var linkWatch: Task<Void, Never>?
     private var watches: [DNSKey: [ObjectIdentifier: Watch]] = [:]
     private var publications: Set<Int> = []
@@ -68,7 +69,7 @@ final class DiscoveryEngine {
     /// Returns the publication's number.
     func publish(_ service: Claim.Service, named label: String) async throws -> Int {
         try await start()
-        if publications.isEmpty { port.acceptDirectQueries() }
+        if publications.isEmpty { takeUnicast() }
         publicationCount += 1
         publications.insert(publicationCount)
         responder.publish(service, named: label, as: publicationCount, now: .now)
@@ -116,11 +117,27 @@ final class DiscoveryEngine {
     }
 
     private func use(_ interfaces: [NetworkInterface]) {
+        let subnets: Set<DNSName> = Set(links.flatMap(\.subnetDomains))
         port.setLinks(interfaces.compactMap(Link.init))
-        querier.setLinks(links, now: .now)
+        if querier.setLinks(links, now: .now) {
+            takeUnicast()
+            if port.takesUnicast { querier.askForUnicast(now: .now) }
+        }
         responder.setLinks(links, now: .now)
+        if subnets != Set(links.flatMap(\.subnetDomains)) {
+            unicast.noteNewNetwork()
+            notify(Set(watches.keys))
+        }
         schedule()
     }
+
+    private func takeUnicast() {
+        port.takeUnicast()
+        unicastTimer.schedule(at: Uptime.now.after(Querier.unicastSpan))
+    }
+
+    /// A browser only borrows the machine's unicasts, so a publisher that found them taken tries once more.
+    private func settleUnicast() { if publications.isEmpty { port.leaveUnicast() } else { port.takeUnicast() } }
 
     private func receive(_ arrivals: [Arrival]) {
         let now: Uptime = .now

@@ -11,23 +11,14 @@ import Glibc
 /// the limit of 20 groups to a socket.
 @LoopActor
 final class MulticastPort {
-    private struct Side: Hashable {
-        let link: UInt32
-        let isIPv6: Bool
-
-        var group: FerrySocketAddress {
-            let bytes: [UInt8] = isIPv6 ? [0xFF, 2] + Array(repeating: 0, count: 13) + [0xFB] : [224, 0, 0, 251]
-            let address: FerryIPAddress? = FerryIPAddress(bytes: bytes, scope: isIPv6 ? link : 0)
-            return FerrySocketAddress(address ?? .unspecified(isIPv6: isIPv6), port: Link.port)
-        }
-    }
+    private typealias Side = Link.Side
 
     /// Those that have a socket.
     private(set) var links: [Link] = []
     /// Why the last link that has none could not be used.
     private(set) var failure: FerryError?
     private var sockets: [Side: DatagramSocket] = [:]
-    /// For queries sent straight to this machine, by whether the family is IPv6.
+    /// For what is sent straight to this machine, by whether the family is IPv6.
     private var directSockets: [Bool: DatagramSocket] = [:]
     private let deliver: @LoopActor ([Arrival]) -> Void
 
@@ -50,15 +41,23 @@ final class MulticastPort {
         links = wanted.filter { link in link.families.contains { sockets[Side(link: link.index, isIPv6: $0)] != nil } }
     }
 
-    /// Takes the queries that are sent to this machine's own addresses, unless another program has them.
-    func acceptDirectQueries() {
-        guard directSockets.isEmpty, let address = links.first?.addresses.first?.address,
-            let trial = try? DatagramSocket(at: FerrySocketAddress(address, port: Link.port))
-        else { return }
-        trial.close()
+    var takesUnicast: Bool { !directSockets.isEmpty }
+
+    /// Takes what is sent to this machine's own addresses, unless another program does (RFC 6762 15.1).
+    func takeUnicast() {
+        guard !takesUnicast, !links.isEmpty else { return }
+        for own in links.flatMap(\.addresses) {
+            guard let trial = try? DatagramSocket(at: FerrySocketAddress(own.address, port: Link.port)) else { return }
+            trial.close()
+        }
         for isIPv6 in [false, true] {
             directSockets[isIPv6] = try? open(at: FerrySocketAddress(.unspecified(isIPv6: isIPv6), port: Link.port))
         }
+    }
+
+    func leaveUnicast() {
+        for socket in directSockets.values { socket.close() }
+        directSockets = [:]
     }
 
     /// A packet that cannot be sent is as one that is lost, which the protocol expects.
@@ -73,8 +72,7 @@ final class MulticastPort {
 
     func close() {
         setLinks([])
-        for socket in directSockets.values { socket.close() }
-        directSockets = [:]
+        leaveUnicast()
     }
 
     private func open(at address: FerrySocketAddress) throws(FerryError) -> DatagramSocket {
@@ -82,6 +80,8 @@ final class MulticastPort {
             .init(level: SOL_SOCKET, name: SO_REUSEADDR), .init(level: SOL_SOCKET, name: SO_RCVBUF, value: 1 << 20),
             .init(level: SOL_SOCKET, name: SO_SNDBUF, value: 1 << 20),
         ]
+        // Some programs share by this option alone. On a wildcard socket it would split the unicasts between us.
+        if address.address.isMulticast { options.append(.init(level: SOL_SOCKET, name: SO_REUSEPORT)) }
         if address.address.isIPv6 {
             options += [IPV6_MULTICAST_HOPS, IPV6_UNICAST_HOPS].map { .init(level: IPPROTO_IPV6, name: $0, value: 255) }
             options.append(.init(level: IPPROTO_IPV6, name: IPV6_V6ONLY))
@@ -109,5 +109,13 @@ final class MulticastPort {
         }
         // A flood must not keep the loop to itself.
         Task { read(socket) }
+    }
+}
+
+extension Link.Side {
+    fileprivate var group: FerrySocketAddress {
+        let bytes: [UInt8] = isIPv6 ? [0xFF, 2] + Array(repeating: 0, count: 13) + [0xFB] : [224, 0, 0, 251]
+        let address: FerryIPAddress? = FerryIPAddress(bytes: bytes, scope: isIPv6 ? link : 0)
+        return FerrySocketAddress(address ?? .unspecified(isIPv6: isIPv6), port: Link.port)
     }
 }

@@ -1,5 +1,4 @@
 import FerryCore
-import FerryReachability
 
 /// What DNS-SD makes of records (RFC 6763).
 extension Watch {
@@ -9,11 +8,10 @@ extension Watch {
     /// Nil until it has a host with an address, and a TXT record or a second without one.
     func service(_ id: FerryService.ID) -> FerryService? {
         let texts: [DNSRecord.Content] = records(id.fullName, .txt)
-        let targets: [(host: DNSName, port: UInt16, priority: UInt16)] = records(id.fullName, .srv).compactMap {
-            if case .service(let host, let port, let priority, _) = $0 { (host, port, priority) } else { nil }
-        }
         // A host of "." says that there is no such service.
-        guard let target = targets.min(by: { $0.priority < $1.priority }), !target.host.wire.isEmpty else { return nil }
+        guard let target = ServiceTarget(among: records(id.fullName, .srv), lot: lot), !target.host.wire.isEmpty else {
+            return nil
+        }
         let found: [FerryIPAddress] = addresses(of: target.host)
         guard !found.isEmpty, !texts.isEmpty || hasWaited(for: DNSKey(id.fullName, .txt)) else { return nil }
         return FerryService(
@@ -36,13 +34,7 @@ extension Watch {
 
     /// `local`, and those that the link, the search domains and the subnets recommend (RFC 6763 11).
     func domains(forRegistration: Bool) -> Set<DNSName> {
-        let subnets: [DNSName] = DiscoveryEngine.shared.links.flatMap(\.addresses).compactMap { subnet in
-            guard !subnet.address.isIPv6, !subnet.address.isLinkLocal else { return nil }
-            let base: [String] = subnet.address.bytes.enumerated().map { index, byte in
-                String(byte & ~(0xFF >> max(0, subnet.prefixLength - 8 * index)))
-            }
-            return DNSName(base.reversed().joined(separator: ".") + ".in-addr.arpa")
-        }
+        let subnets: [DNSName] = DiscoveryEngine.shared.links.flatMap(\.subnetDomains)
         let sources: [DNSName] = [.local] + DiscoveryEngine.shared.unicast.settings.searchDomains + subnets
         let found: [DNSName] = sources.flatMap { source in
             (forRegistration ? ["r", "dr"] : ["b", "db", "lb"]).flatMap {

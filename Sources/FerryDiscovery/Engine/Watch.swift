@@ -4,6 +4,9 @@ import FerrySockets
 /// Works something out from records, and again when they change. Whatever it reads is asked for, while it reads it.
 @LoopActor
 final class Watch {
+    /// Chooses among a service's targets, and always the same, so that a browser sees no change where there is none.
+    let lot: UInt32 = .random(in: .min ... .max)
+
     private let engine: DiscoveryEngine = .shared
     private var subscribed: Set<DNSKey> = []
     private var read: Set<DNSKey> = []
@@ -61,7 +64,14 @@ final class Watch {
 
     /// Routable addresses before link-local ones, and within each IPv6 first, in a steady order.
     func addresses(of host: DNSName) -> [FerryIPAddress] {
-        let found: [FerryIPAddress] = (records(host, .aaaa) + records(host, .a)).compactMap {
+        var names: [DNSName] = [host]
+        // A name server follows aliases itself. One that leads off the link is not for the link to give.
+        while names.count < 8, let name = names.last, name.isLocal,
+            case .alias(let target) = records(name, .cname).first, target.isLocal
+        {
+            names.append(target)
+        }
+        let found: [FerryIPAddress] = names.flatMap { records($0, .aaaa) + records($0, .a) }.compactMap {
             if case .address(let address) = $0 { address } else { nil }
         }
         func rank(_ address: FerryIPAddress) -> [UInt32] {

@@ -10,7 +10,7 @@ struct Answerer: Sendable {
     }
 
     private static let pace: Duration = .seconds(1)
-    /// For what cannot wait: defending a name, or a record from another's goodbye.
+    /// For defending a name against a probe.
     private static let urgentPace: Duration = .milliseconds(250)
     private static let unicastsPerSecond: Int = 200
 
@@ -73,26 +73,30 @@ struct Answerer: Sendable {
         let known: [DNSRecord: UInt32] = Dictionary(query.answers.map { ($0, $0.ttl) }, uniquingKeysWith: max)
         func isKnown(_ record: DNSRecord) -> Bool { known[record].map { $0 >= record.ttl / 2 } ?? false }
         let asker: FerryIPAddress = arrival.source.address
+        let isTruncated: Bool = query.flags.contains(.truncated)
+        let later: Uptime = now.after(jitter.milliseconds(isTruncated ? 400...500 : 20...120))
+        if isTruncated, query.questions.isEmpty {
+            // Yet more known answers are to come (RFC 6762 7.2).
+            for (record, entry) in pending where entry.askers == [asker] { pending[record]?.due = later }
+        }
         for record in known.keys where zone.own(record).map(isKnown) == true {
             pending[record]?.askers?.remove(asker)
             if pending[record]?.askers?.isEmpty == true { pending[record] = nil }
         }
 
-        let isPlain: Bool = arrival.source.port != Link.port || arrival.target != nil
-        let isTruncated: Bool = query.flags.contains(.truncated)
         // On this machine's shared port, a unicast answer could reach another program than the one that asked.
         let takesUnicast: Bool = link.isNeighbour(asker) && !link.holds(asker) && !isTruncated
         let probed: Set<DNSName> = Set(query.authorities.map(\.name))
-        let later: Uptime = now.after(jitter.milliseconds(isTruncated ? 400...500 : 20...120))
         // Only where others may answer too is there a reason to wait.
         let isAlone: Bool = !isTruncated && query.questions.allSatisfy(isOursAlone)
         var direct: Set<DNSRecord> = []
         for question in Set(query.questions) {
             for record in zone.answers(to: question.key) where !isKnown(record) {
-                if isPlain {
+                if arrival.isPlain {
                     direct.insert(record)
                 } else if probed.contains(record.name) {
-                    queueUrgently(record, now: now)
+                    if question.wantsUnicast, takesUnicast { direct.insert(record) }
+                    queue(record, keeping: Self.urgentPace, now: now)
                 } else if question.wantsUnicast, takesUnicast,
                     wasSent(record, within: .seconds(record.ttl / 4), of: now)
                 {
@@ -102,20 +106,20 @@ struct Answerer: Sendable {
                 }
             }
         }
-        return direct.isEmpty ? [] : reply(with: direct, to: arrival, now: now)
+        return direct.isEmpty ? [] : reply(with: Set(direct.flatMap(zone.set)), to: arrival, now: now)
     }
 
     mutating func advance(to now: Uptime) -> [Departure] {
         guard deadline <= now else { return [] }
         let due: Set<DNSRecord> = Set(
-            pending.filter { $1.due <= now }.keys.filter { zone.own($0) != nil || zone.answers(to: $0.key) == [$0] })
+            pending.filter { $1.due <= now }.keys.filter { zone.own($0) != nil || zone.answers(to: $0.key) == [$0] }
+                .flatMap(zone.set))
         pending = pending.filter { $1.due > now }
         deadline = pending.values.map(\.due).min() ?? .never
 
         var packer: Packer = Packer(size: link.packetSize, flags: .answer)
         for record in goodbyes { packer.add(DNSMessage(answers: [record.with(ttl: 0)])) }
         goodbyes = []
-        // The records of one name go together, as caches take a part of a set for the whole.
         for set in Dictionary(grouping: due, by: \.key).values {
             for part in set[0].isUnique ? [set] : set.map({ [$0] }) {
                 let extra: Set<DNSRecord> = Set(part.flatMap(zone.additionals))
@@ -147,16 +151,24 @@ struct Answerer: Sendable {
         deadline = min(deadline, time)
     }
 
-    private mutating func queueUrgently(_ record: DNSRecord, now: Uptime) {
-        queue(record, at: max(now, lastMulticast[record]?.after(Self.urgentPace) ?? now))
+    private mutating func queue(_ record: DNSRecord, keeping pace: Duration, now: Uptime) {
+        queue(record, at: max(now, lastMulticast[record]?.after(pace) ?? now))
     }
 
     /// Another's copy of an answer stands for ours, unless it would cut the record's life (RFC 6762 6.6 and 7.4).
     private mutating func overhear(_ records: [DNSRecord], now: Uptime) {
         for record in records {
-            guard let own = zone.own(record) else { continue }
+            guard let own = zone.own(record) else {
+                // Ours from another interface on this network, which flushes those of this one (RFC 6762 14).
+                guard record.isUnique, record.ttl > 0 else { continue }
+                for own in zone.answers(to: record.key)
+                where own.isUnique && own.key == record.key && own.key.type != .nsec {
+                    if !wasSent(own, within: Self.pace, of: now) { queue(own, at: now) }
+                }
+                continue
+            }
             if record.ttl < own.ttl / 2 {
-                queueUrgently(own, now: now)
+                queue(own, keeping: Self.pace, now: now)
             } else if record.ttl >= own.ttl, pending[own]?.askers != nil {
                 pending[own] = nil
             }

@@ -47,11 +47,16 @@ struct Claim: Sendable {
         name = (service?.type ?? .local).prepending(label) ?? .local
     }
 
-    /// Moves on to "Name (2)" or "host-2", cut between characters to fit.
+    /// Moves on to "Name (2)" or "host-2", cut between characters to fit. "Name (2)" itself goes on to "Name (3)".
     mutating func rename() {
         attempt += 1
-        let suffix: String = service == nil ? "-\(attempt)" : " (\(attempt))"
-        var stem: String = label
+        var (stem, number): (String, Int) = (label, attempt)
+        if service != nil, label.hasSuffix(")"), let mark = label.ranges(of: " (").last,
+            let taken = UInt8(label[mark.upperBound...].dropLast())
+        {
+            (stem, number) = (String(label[..<mark.lowerBound]), Int(taken) + attempt - 1)
+        }
+        let suffix: String = service == nil ? "-\(number)" : " (\(number))"
         while stem.utf8.count + suffix.utf8.count > 63 { stem.removeLast() }
         (name, isAnnounced) = (name.parent.prepending(stem + suffix) ?? name, false)
     }

@@ -1,6 +1,7 @@
 /// Fills as few packets as it can, and keeps each part that it is given in one of them.
 ///
-/// A part that is too large for any packet goes alone, to be fragmented (RFC 6762 17).
+/// Answers that no one packet can hold are spread over several. A record or a probe that is too large goes alone, to be
+/// fragmented (RFC 6762 17).
 struct Packer {
     private let size: Int
     private let flags: DNSMessage.Flags
@@ -26,6 +27,11 @@ struct Packer {
             if current.isEmpty { again.additionals = [] } else { full.append(current) }
             (current, included, writer) = (DNSMessage(flags: flags), [], DNSWriter())
             return add(again)
+        }
+        if writer.bytes.count > size, part.questions.isEmpty, part.answers.count > 1 {
+            writer = DNSWriter()
+            for record in part.answers { add(DNSMessage(answers: [record])) }
+            return
         }
         current.questions += fresh.questions
         current.answers += fresh.answers

@@ -1,8 +1,6 @@
 import FerryCore
 
 /// Decides what to ask and when, for as long as somebody wants the answer (RFC 6762 5.2 and 7). It does no I/O.
-///
-/// It never asks for a unicast answer, which on a shared port could reach another program (RFC 6762 15.1).
 struct Querier: Sendable {
     private struct Question: Sendable {
         var due: Uptime
@@ -12,6 +10,8 @@ struct Querier: Sendable {
         var turns: Int = 0
         /// A second after it was last asked.
         var earliest: Uptime = Uptime(nanoseconds: 0)
+        /// The families, by whether they are IPv6, in which others have asked it for us in this turn.
+        var overheard: Set<Bool> = []
 
         var next: Uptime { max(min(due, refresh), earliest) }
 
@@ -20,9 +20,12 @@ struct Querier: Sendable {
         /// Counting from the real gap keeps each one at least twice the last, also after a late timer.
         mutating func takeTurn(at now: Uptime) {
             let wait: Duration = min(interval + (turns > 0 && now > due ? (now - due) * 2 : .zero), .seconds(3600))
-            (due, interval, turns) = (now.after(wait), wait * 2, turns + 1)
+            (due, interval, turns, overheard) = (now.after(wait), wait * 2, turns + 1, [])
         }
     }
+
+    /// How long after `askForUnicast` an answer may come by unicast.
+    static let unicastSpan: Duration = .seconds(3)
 
     private(set) var cache: RecordCache
     private var jitter: Jitter
@@ -30,6 +33,8 @@ struct Querier: Sendable {
     private var questions: [DNSKey: Question] = [:]
     private var questionsDue: Uptime = .never
     private var changes: Set<DNSKey> = []
+    private var asksForUnicastUntil: Uptime = Uptime(nanoseconds: 0)
+    private var takesUnicastUntil: Uptime = Uptime(nanoseconds: 0)
 
     init(jitter: Jitter = Jitter(), cache: RecordCache = RecordCache()) { (self.jitter, self.cache) = (jitter, cache) }
 
@@ -45,11 +50,14 @@ struct Querier: Sendable {
         return changes.union(cache.takeChanges())
     }
 
+    /// Lets the first questions of a newcomer to a link be answered by unicast (RFC 6762 5.4). Such an answer is not
+    /// held back for having been multicast just before we listened.
+    mutating func askForUnicast(now: Uptime) { asksForUnicastUntil = now.after(.seconds(1)) }
+
+    /// Asks at once. The random delay of RFC 6762 5.2 is kept for a new link, which many hosts may see at one moment.
     mutating func start(asking keys: [DNSKey], now: Uptime) {
-        // Many hosts may start to browse at one moment. Other questions follow from an answer or a user.
-        let delayed: Uptime = now.after(jitter.milliseconds(20...50))
         for key in keys where questions[key] == nil {
-            questions[key] = Question(due: key.type == .ptr ? delayed : now)
+            questions[key] = Question(due: now)
             reschedule(key) { _ in }
         }
     }
@@ -60,23 +68,28 @@ struct Querier: Sendable {
 
     mutating func doubt(_ key: DNSKey, now: Uptime) { cache.doubt(key, now: now) }
 
-    mutating func setLinks(_ new: [Link], now: Uptime) {
+    /// Returns whether there is a new link, or a new family on one.
+    @discardableResult
+    mutating func setLinks(_ new: [Link], now: Uptime) -> Bool {
         let hasGrown: Bool = new.contains { link in
             !links.contains { $0.index == link.index && $0.families.isSuperset(of: link.families) }
         }
         links = new
         cache.keep(links: Set(new.map(\.index)))
         noteLosses(now: now)
-        guard hasGrown else { return }
+        guard hasGrown else { return false }
         let start: Uptime = now.after(jitter.milliseconds(20...120))
         for key in questions.keys { reschedule(key) { $0.restart(at: start) } }
+        return true
     }
 
     mutating func receive(_ arrival: Arrival, now: Uptime) {
         let message: DNSMessage = arrival.message
         guard message.flags.contains(.response) else { return overhear(arrival, now: now) }
+        // By the time alone, as the later packets of a long answer hold nothing but additional records.
+        guard !arrival.isPlain || now < takesUnicastUntil else { return }
         cache.insert(
-            message.answers + message.additionals, link: arrival.link.index, spread: jitter.number(in: 0...20),
+            message.answers + message.additionals, on: arrival.side, spread: jitter.number(in: 0...20),
             now: now
         ) { [questions] in questions[$0] != nil }
     }
@@ -104,13 +117,16 @@ struct Querier: Sendable {
             }
             questionsDue = min(questionsDue, question.next)
         }
-        return links.flatMap { queries(for: asked, on: $0, now: now) }
+        let wantsUnicast: Bool = now < asksForUnicastUntil
+        if wantsUnicast, !asked.isEmpty { takesUnicastUntil = now.after(.seconds(2)) }
+        let batch: [DNSQuestion] = asked.map { DNSQuestion(key: $0, wantsUnicast: wantsUnicast) }
+        return links.flatMap { queries(for: batch, on: $0, now: now) }
     }
 
-    /// Whether asking on would be of no use. There may always be more pointers.
+    /// Whether asking on would be of no use. There may always be more pointers, and an alias comes unasked.
     private func isSettled(_ key: DNSKey, turns: Int) -> Bool {
         guard key.type != .ptr else { return false }
-        guard cache[key].isEmpty else { return true }
+        guard key.type != .cname, cache[key].isEmpty, cache[DNSKey(key.name, .cname)].isEmpty else { return true }
         // Many hosts have one family only, and do not say so.
         guard key.type == .a || key.type == .aaaa, turns >= 3 else { return false }
         return !cache[DNSKey(key.name, key.type == .a ? .aaaa : .a)].isEmpty
@@ -125,18 +141,27 @@ struct Querier: Sendable {
         }
     }
 
-    /// Another host's question stands for ours, if it draws every answer that ours would (RFC 6762 7.3).
+    /// Learns from the questions whose answers we will hear too.
     private mutating func overhear(_ arrival: Arrival, now: Uptime) {
         let message: DNSMessage = arrival.message
-        guard links.count == 1, arrival.target == nil, arrival.source.port == Link.port,
-            !message.flags.contains(.truncated)
-        else { return }
-        for heard in message.questions where !heard.wantsUnicast {
-            guard let ours = questions[heard.key], ours.turns > 1, ours.due <= now.after(ours.interval / 8),
+        guard !arrival.isPlain, !message.flags.contains(.truncated) else { return }
+        let known: Set<DNSRecord> = Set(message.answers)
+        let isFromElsewhere: Bool = !links.contains { $0.holds(arrival.source.address) }
+        for heard in Set(message.questions) where !heard.wantsUnicast {
+            if isFromElsewhere {
+                cache.noteQuestion(
+                    heard.key, known: known, on: arrival.side, spread: jitter.number(in: 0...20), now: now)
+            }
+            // It stands for ours if, in every family, it draws every answer that ours would (RFC 6762 7.3).
+            guard links.count == 1, let ours = questions[heard.key], ours.turns > 1,
+                ours.due <= now.after(ours.interval / 8),
                 Set(cache.knownAnswers(to: heard.key, link: arrival.link.index, now: now))
-                    .isSuperset(of: message.answers.filter { $0.key == heard.key })
+                    .isSuperset(of: known.filter { $0.key == heard.key })
             else { continue }
-            reschedule(heard.key) { $0.takeTurn(at: now) }
+            reschedule(heard.key) {
+                $0.overheard.insert(arrival.side.isIPv6)
+                if $0.overheard == arrival.link.families { $0.takeTurn(at: now) }
+            }
         }
     }
 
@@ -147,14 +172,13 @@ struct Querier: Sendable {
         questionsDue = min(questionsDue, question.next)
     }
 
-    private func queries(for keys: [DNSKey], on link: Link, now: Uptime) -> [Departure] {
+    private func queries(for batch: [DNSQuestion], on link: Link, now: Uptime) -> [Departure] {
         var plain: Packer = Packer(size: link.packetSize)
         var trains: [DNSMessage] = []
-        for key in keys {
-            let question: DNSMessage = DNSMessage(questions: [DNSQuestion(key: key)])
-            let known: [DNSRecord] = cache.knownAnswers(to: key, link: link.index, now: now)
+        for question in batch {
+            let known: [DNSRecord] = cache.knownAnswers(to: question.key, link: link.index, now: now)
             var train: Packer = Packer(size: link.packetSize, flags: .truncated)
-            train.add(question)
+            train.add(DNSMessage(questions: [question]))
             for record in known { train.add(DNSMessage(answers: [record])) }
             // Known answers that overflow follow in packets of their own (RFC 6762 7.2).
             var messages: [DNSMessage] = train.messages

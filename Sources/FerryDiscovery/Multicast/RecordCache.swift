@@ -10,6 +10,8 @@ struct RecordCache: Sendable {
     struct Entry: Sendable {
         let record: DNSRecord
         let received: Uptime
+        /// The family that it was last heard over.
+        let isIPv6: Bool
         /// Greater for what was heard later, also within one instant.
         let serial: Int
         var expiry: Uptime
@@ -17,15 +19,19 @@ struct RecordCache: Sendable {
         var refreshes: [Uptime]
         /// Whether it was withdrawn, replaced or doubted, and so is not to be named as a known answer.
         var isLeaving: Bool = false
+        /// When another host last asked for it, since it was received.
+        var missed: Uptime?
 
         var due: Uptime { refreshes.last ?? expiry }
     }
 
-    private static let keptTypes: Set<DNSType> = [.a, .aaaa, .ptr, .srv, .txt]
+    private static let keptTypes: Set<DNSType> = [.a, .aaaa, .cname, .ptr, .srv, .txt]
     private static let longestLife: UInt32 = 86_400
 
     private let capacity: Int
     private var sets: [DNSKey: [Place: Entry]] = [:]
+    /// When a question was last noted, for the keys that have records.
+    private var questions: [DNSKey: [Link.Side: Uptime]] = [:]
     private var serial: Int = 0
     private var nextEviction: Uptime = Uptime(nanoseconds: 0)
     private var changes: Set<DNSKey> = []
@@ -44,10 +50,12 @@ struct RecordCache: Sendable {
     }
 
     /// Takes in one packet's records. Their refreshes come `spread` thousandths of their lives late.
-    mutating func insert(_ records: [DNSRecord], link: UInt32, spread: Int, now: Uptime, isWanted: (DNSKey) -> Bool) {
+    mutating func insert(
+        _ records: [DNSRecord], on side: Link.Side, spread: Int, now: Uptime, isWanted: (DNSKey) -> Bool
+    ) {
         var flushed: Set<DNSKey> = []
         for record in records where Self.keptTypes.contains(record.content.type) {
-            let (key, place): (DNSKey, Place) = (record.key, Place(link: link, content: record.content))
+            let (key, place): (DNSKey, Place) = (record.key, Place(link: side.link, content: record.content))
             guard record.ttl > 0 else {
                 retire(place, of: key, at: now.after(.seconds(1)))
                 continue
@@ -63,7 +71,7 @@ struct RecordCache: Sendable {
             serial += 1
             let life: Int = Int(min(record.ttl, Self.longestLife))
             let entry: Entry = Entry(
-                record: record, received: now, serial: serial, expiry: now.after(.seconds(life)),
+                record: record, received: now, isIPv6: side.isIPv6, serial: serial, expiry: now.after(.seconds(life)),
                 refreshes: [950, 900, 850, 800].map { now.after(.milliseconds(life * ($0 + spread))) })
             sets[key, default: [:]][place] = entry
             deadline = min(deadline, entry.due)
@@ -71,7 +79,7 @@ struct RecordCache: Sendable {
         }
         // What came within the last second may be the first part of the same set.
         for key in flushed {
-            for (place, entry) in self[key] where place.link == link && now - entry.received > .seconds(1) {
+            for (place, entry) in self[key] where place.link == side.link && now - entry.received > .seconds(1) {
                 retire(place, of: key, at: now.after(.seconds(1)))
             }
         }
@@ -81,6 +89,25 @@ struct RecordCache: Sendable {
     mutating func doubt(_ key: DNSKey, now: Uptime) {
         for (place, entry) in self[key] where !entry.isLeaving {
             retire(place, of: key, at: now.after(.seconds(10)), refreshes: [4, 2, 0].map { now.after(.seconds($0)) })
+        }
+    }
+
+    /// Notes another host's question. What two of them fail to draw is dropped ten seconds later (RFC 6762 10.5).
+    ///
+    /// The answers may have been lost on the way to us alone, and a pointer might not be asked for again for an hour.
+    /// So late in those seconds a record that is still unheard counts as due for refreshing.
+    mutating func noteQuestion(_ key: DNSKey, known: Set<DNSRecord>, on side: Link.Side, spread: Int, now: Uptime) {
+        // A responder answers once a second, so questions closer than that count as one.
+        guard sets[key] != nil, questions[key]?[side].map({ now - $0 >= .milliseconds(900) }) ?? true else { return }
+        questions[key, default: [:]][side] = now
+        for (place, entry) in self[key] where place.link == side.link && entry.isIPv6 == side.isIPv6 {
+            guard !entry.isLeaving, now - entry.received > .seconds(1), !known.contains(entry.record) else { continue }
+            if let missed = entry.missed, now - missed <= .seconds(10) {
+                let refreshes: [Uptime] = [8000, 6000].map { now.after(.milliseconds($0 + 50 * spread)) }
+                retire(place, of: key, at: now.after(.seconds(10)), refreshes: refreshes)
+            } else {
+                sets[key]?[place]?.missed = now
+            }
         }
     }
 
@@ -145,7 +172,7 @@ struct RecordCache: Sendable {
                 size -= Self.cost(entry.record)
                 changes.insert(key)
             }
-            if sets[key]?.isEmpty == true { sets[key] = nil }
+            if sets[key]?.isEmpty == true { (sets[key], questions[key]) = (nil, nil) }
         }
     }
 }

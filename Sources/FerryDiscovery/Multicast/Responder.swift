@@ -22,6 +22,7 @@ struct Responder: Sendable {
     private var claimsDue: Uptime = .never
     private var probeStart: Uptime = Uptime(nanoseconds: 0)
     private var conflicts: [Uptime] = []
+    private var stormEnd: Uptime = Uptime(nanoseconds: 0)
     /// Goes up when a status may have changed.
     private(set) var version: Int = 0
 
@@ -99,6 +100,8 @@ struct Responder: Sendable {
     mutating func receive(_ arrival: Arrival, now: Uptime) -> [Departure] {
         guard !claims.isEmpty else { return [] }
         if arrival.message.flags.contains(.response) {
+            // No probe asks for a unicast answer.
+            guard !arrival.isPlain else { return [] }
             for record in arrival.message.records { check(record, on: arrival.link, now: now) }
         } else if arrival.source.port == Link.port {
             for (name, records) in Dictionary(grouping: arrival.message.authorities, by: \.name) {
@@ -208,7 +211,8 @@ struct Responder: Sendable {
         if progress.isHeld, !records(of: claim, on: link).contains(where: { $0.key == record.key }) { return }
 
         conflicts = conflicts.suffix(14) + [now]
-        let isStorm: Bool = conflicts.count == 15 && now - conflicts[0] <= .seconds(10)
+        let isStorm: Bool = now < stormEnd || (conflicts.count == 15 && now - conflicts[0] <= .seconds(10))
+        if isStorm { stormEnd = now.after(.seconds(10)) }
         let delay: Duration = .seconds(isStorm ? 5 : 0)
         guard !progress.isHeld else { return probe(id, on: [link], at: nextProbeStart(now: now).after(delay)) }
 

@@ -31,6 +31,9 @@ struct Zone: Sendable {
         return [DNSRecord(name: key.name, content: .other(.nsec, bytes), ttl: 120, isUnique: true)]
     }
 
+    /// `record` and those that must go with it, as a cache takes a part of a unique set for the whole (RFC 6762 10.2).
+    func set(of record: DNSRecord) -> [DNSRecord] { record.isUnique ? answers(to: record.key) : [record] }
+
     /// What whoever gets `record` would ask for next (RFC 6763 12).
     func additionals(for record: DNSRecord) -> [DNSRecord] {
         switch record.content {

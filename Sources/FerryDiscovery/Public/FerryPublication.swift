@@ -78,10 +78,12 @@ extension FerryBonjour {
         guard try DNSName(domain: options.domain) == .local else {
             throw FerryError(.invalidService, "Cannot publish in \(options.domain.quoted), only in \"local\"")
         }
-        let typeName: DNSName = try FerryService.ID(name: name, type: type).fullName.parent
-        for subtype in options.subtypes { try subtype.checkLabel(as: "subtype") }
+        let wanted: FerryService.ID = try FerryService.ID(name: name, type: type)
+        let typeName: DNSName = wanted.fullName.parent
         let subtypes: [DNSName?] =
-            options.subtypes.map { typeName.prepending($0, "_sub") } + [type.browsingName.appending(.local)]
+            try options.subtypes.map { typeName.prepending(try $0.label(as: "subtype"), "_sub") } + [
+                type.browsingName.appending(.local)
+            ]
         let host: String = try options.hostName.map(hostLabel) ?? defaultHostLabel
         guard port != nil || type.isTCP else {
             throw FerryError.invalid("service type", type.description, "only a _tcp service can be listened for")
@@ -92,7 +94,7 @@ extension FerryBonjour {
             type: typeName, subtypes: Array(Set(subtypes.compactMap { $0 }).subtracting([typeName])), host: host,
             port: port ?? listener?.localAddress?.port ?? 0, text: txt.wire, allowsRenaming: options.allowsRenaming)
 
-        let number: Int = try await DiscoveryEngine.shared.publish(service, named: name)
+        let number: Int = try await DiscoveryEngine.shared.publish(service, named: wanted.name)
         do {
             guard let won = try await DiscoveryEngine.shared.name(of: number, after: nil),
                 let id = FerryService.ID(won.name)

@@ -9,10 +9,10 @@ public struct FerryService: Hashable, Identifiable, Sendable {
         /// Its type, without any subtype.
         public let type: FerryServiceType
 
-        /// Names a service. Throws `invalidService`, with the rule that is broken.
+        /// Names a service, in Unicode's form C. Throws `invalidService`, with the rule that is broken.
         public init(name: String, type: FerryServiceType, domain: String = "local") throws(FerryError) {
-            try name.checkLabel(as: "service name")
-            guard let id = type.base.appending(try DNSName(domain: domain))?.prepending(name).flatMap(ID.init) else {
+            let label: String = try name.label(as: "service name")
+            guard let id = type.base.appending(try DNSName(domain: domain))?.prepending(label).flatMap(ID.init) else {
                 throw .invalid("service name", name, "with its type and domain it must have at most 255 bytes")
             }
             self = id

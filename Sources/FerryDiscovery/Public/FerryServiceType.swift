@@ -25,7 +25,7 @@ public struct FerryServiceType: Hashable, Sendable, CustomStringConvertible {
             throw .invalid("service type", text, rule ?? "it must have the form _name._tcp or _name._udp")
         }
         self.base = base
-        try subtype?.checkLabel(as: "subtype")
+        subtype = try subtype?.label(as: "subtype")
         browsingName = subtype.flatMap { base.prepending($0, "_sub") } ?? base
     }
 

@@ -26,7 +26,7 @@ final class UnicastQuerier {
     func readSettings() async throws {
         guard Uptime.now >= settingsExpiry else { return }
         settings = try await .system()
-        settingsExpiry = Uptime.now.after(.seconds(5))
+        settingsExpiry = Uptime.now.after(.seconds(1))
     }
 
     func start(asking keys: [DNSKey]) {
@@ -37,6 +37,18 @@ final class UnicastQuerier {
         for key in keys {
             tasks.removeValue(forKey: key)?.cancel()
             answers[key] = nil
+        }
+    }
+
+    /// Asks everything again, a moment later, as the file that names the servers changes after the addresses do.
+    func noteNewNetwork() {
+        let start: Uptime = Uptime.now.after(.seconds(1))
+        for (key, task) in tasks {
+            task.cancel()
+            tasks[key] = Task {
+                try await Promise<Void>().value(until: start)
+                try await follow(key)
+            }
         }
     }
 
