@@ -79,7 +79,7 @@ let package = Package(
         module("FerryCommandLine", ["Ferry"]),
         module("FerryCore"),
         module("FerryDiscovery", ["FerryCore", "FerryReachability", "FerrySockets"]),
-        module("FerryFTP", ["FerryCore", "CCurl"]),
+        module("FerryFTP", ["Ferry", "FerryCore", "FerrySockets", "CCurl", "COpenSSL"]),
         module("FerryHTTP", ["FerryCore", "FerryReachability", "FerrySockets", "CNghttp2"]),
         module("FerryJSON", ["FerryBytes"]),
         module("FerryPropertyList", ["FerryBytes", "FerryJSON", "FerryXML"]),

@@ -1,4 +1,4 @@
-import FerryCore
+import Ferry
 import FoundationEssentials
 
 /// Loads `ftp:`, `ftps:` and `sftp:` URLs, through the system's libcurl.
@@ -29,12 +29,6 @@ public struct FerryFTPTransport: FerryTransport {
         public init() {}
     }
 
-    /// The engine's settings that are honoured, or concern HTTP alone, or are judged for each request.
-    private static let knownSettings: Set<String> = [
-        "maximumConnectionsPerHost", "idleConnectionLifetime", "tls", "proxies", "proxyTLS", "maximumHeaderBytes",
-        "httpVersions", "maximumPipelineDepth",
-    ]
-
     private let options: Options
     private let settings: ConnectionSettings
     private let pool: ConnectionPool
@@ -63,12 +57,9 @@ public struct FerryFTPTransport: FerryTransport {
     }
 }
 
-extension FerryFTPTransport: ConnectingTransport {
-    package func configured(by settings: ConnectionSettings) throws(FerryError) -> any FerryTransport {
-        if let name = settings.changedNames.first(where: { !Self.knownSettings.contains($0) }) {
-            throw .unsupported(name)
-        }
-        return Self(options: options, settings: settings)
+extension FerryFTPTransport: ConfigurableTransport {
+    package func configured(by configuration: FerrySession.Configuration) throws(FerryError) -> any FerryTransport {
+        Self(options: options, settings: try ConnectionSettings(configuration))
     }
 }
 

@@ -1,8 +1,11 @@
 import FerryCore
+import FerrySockets
 import FoundationEssentials
 
 /// Where a request goes and how it is secured, checked before anything is sent.
 struct Route: Sendable {
+    typealias Addresses = [Origin: [FerryIPAddress]]
+
     static let schemes: [String] = ["ftp", "ftps", "sftp"]
 
     let origin: Origin
@@ -12,20 +15,22 @@ struct Route: Sendable {
     /// Nil where TLS is not used.
     let tls: FerryTLSConfiguration?
     let options: FerryFTPTransport.Options
+    /// Nil where libcurl asks the system.
+    let resolver: (any FerryResolver)?
 
     init(_ request: FerryRequest, options: FerryFTPTransport.Options, settings: ConnectionSettings) throws {
         let target: RequestTarget = try request.target ?? RequestTarget(url: request.url) { $0 }
         guard Self.schemes.contains(target.origin.scheme) else {
             throw FerryError(.unsupportedScheme, "The scheme \(target.origin.scheme.quoted) is not ftp, ftps or sftp")
         }
-        (origin, self.options) = (target.origin, options)
+        (origin, self.options, resolver) = (target.origin, options, settings.resolver)
         path = try Self.path(of: target)
         proxy = try request.proxy()
         tls = origin.scheme == "ftps" || (origin.scheme == "ftp" && options.requiresTLS) ? settings.tls : nil
 
         try tls?.validateHosts()
         if tls?.trustHandler != nil { throw FerryError.unsupported("tls.trustHandler") }
-        if proxy?.origin.scheme == "https", settings.changedNames.contains("proxyTLS") {
+        if proxy?.origin.scheme == "https", settings.hasProxyTLS {
             throw FerryError.unsupported("proxyTLS")
         }
         try proxy?.credential?.checkIsOneLine()
@@ -34,8 +39,21 @@ struct Route: Sendable {
     var isSSH: Bool { origin.scheme == "sftp" }
     var isFolder: Bool { path.hasSuffix("/") }
 
-    func url(asFolder: Bool) -> String {
-        let host: String = origin.host.contains(":") ? "[\(origin.host.replacing("%", with: "%25"))]" : origin.host
+    /// What the resolver says of the names that are looked up on this machine.
+    func lookUp() async throws -> Addresses {
+        let isLocal: Bool = proxy == nil || proxy?.origin.scheme == "socks5"
+        var found: Addresses = [:]
+        for hop in [proxy?.origin, isLocal ? origin : nil].compactMap({ $0 }) where FerryIPAddress(hop.host) == nil {
+            found[hop] = try await resolver?.resolve(hop.host)
+        }
+        return found
+    }
+
+    func url(asFolder: Bool, addresses: Addresses) -> String {
+        // Through a proxy, libcurl would ask the system for the data connection's host. TLS and SSH need the name.
+        let name: String =
+            (proxy != nil && tls == nil && !isSSH ? addresses[origin]?.first?.description : nil) ?? origin.host
+        let host: String = name.contains(":") ? "[\(name.replacing("%", with: "%25"))]" : name
         return "\(origin.scheme)://\(host):\(origin.port)\(path)\(asFolder && !isFolder ? "/" : "")"
     }
 

@@ -46,6 +46,13 @@ import Testing
         withExtendedLifetime(server) {}
     }
 
+    /// A connection may still be saying goodbye at the exit, so OpenSSL must not be taken down then.
+    @Test func theProcessEndsCleanlyWhileAConnectionCloses() async throws {
+        let server = try await Server.start(.sshd)
+        for _ in 0..<12 { #expect(try await ferry("get", server.base + "missing", home: server.home).status == 78) }
+        withExtendedLifetime(server) {}
+    }
+
     @Test func libcurlIsNotLinked() async throws {
         let libraries = try await ChildProcess.run("ldd", [TestProcess.builtProduct("ferry").path]).output
         #expect(libraries.contains("libssl") && !libraries.contains("libcurl"))

@@ -141,6 +141,8 @@ struct Server: Sendable {
             try await ChildProcess.run("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", home.file(name).path])
                 .checked()
         }
+        try await ChildProcess.run("ssh-keygen", ["-q", "-t", "ecdsa", "-N", "", "-f", home.file("ecdsa").path])
+            .checked()
         for (file, key) in [(".ssh/known_hosts", "host.pub"), ("wrong_hosts", "other.pub")] {
             try home.write(file, Data("[127.0.0.1]:\(port.number) ".utf8) + home.read(key))
         }
@@ -151,6 +153,7 @@ struct Server: Sendable {
             """
             ListenAddress 127.0.0.1:\(port.number)
             HostKey \(home.path)/host
+            HostKey \(home.path)/ecdsa
             AuthorizedKeysFile \(home.path)/.ssh/id_ed25519.pub
             PidFile none
             StrictModes no

@@ -25,6 +25,14 @@ private final class Breaker: FerryMiddleware {
     }
 }
 
+/// Knows one name, and never answers for `slow.test`.
+private struct OneNameResolver: FerryResolver {
+    func addresses(for host: String) async throws -> [FerryIPAddress] {
+        if host == "slow.test" { try await Task.sleep(for: .seconds(600)) }
+        return host == "files.test" ? ["127.0.0.1"].compactMap(FerryIPAddress.init) : []
+    }
+}
+
 @Suite struct TransferTests {
     let content = sample(3_000_000)
 
@@ -110,6 +118,35 @@ private final class Breaker: FerryMiddleware {
         #expect(Set(breaker.statuses.withLock { $0.dropFirst() }) == [changes ? 200 : 206])
     }
 
+    /// vsftpd refuses a data connection that resumes no TLS session, and has by then emptied the file.
+    @Test func shortTransfersOverTLSLeaveTheNextItsSession() async throws {
+        let server = try await Server.start(.vsftpdImplicit)
+        let session = try await server.session()
+        for size in [0, 1, 0, 1, 0, 1, 0, 1] {
+            _ = try await session.upload(for: FerryRequest(url: server.url(), method: .put), from: sample(size))
+            #expect(try await session.data(from: server.url()).body == sample(size))
+            await expectFailure(.remoteFileNotFound) { try await session.data(from: server.url("missing")) }
+            #expect(try await session.data(for: .listing(of: server.url(""))).remoteEntries().count == 1)
+        }
+    }
+
+    @Test(arguments: [Server.Kind.pyftpdlib, .vsftpdImplicit, .sshd])
+    func theSessionsResolverFindsTheServer(kind: Server.Kind) async throws {
+        var server = try await Server.start(kind)
+        server.options.hostKeys = .unverified
+        try server.put("file", Data([1]))
+        func load(from host: String, within limit: Duration? = nil) async throws -> Data {
+            let session = try await server.session {
+                ($0.resolver, $0.tls.verifiesServer, $0.timeouts.connect) = (OneNameResolver(), false, limit)
+            }
+            let url = try #require(URL(string: server.base.replacing("127.0.0.1", with: host) + "file"))
+            return try await session.data(from: url).body + session.data(from: url).body
+        }
+        #expect(try await load(from: "files.test") == Data([1, 1]))
+        await expectFailure(.hostNotFound) { try await load(from: "localhost") }
+        await expectFailure(.connectTimedOut) { try await load(from: "slow.test", within: .milliseconds(50)) }
+    }
+
     @Test func aFileThatMayStillBeChangingHasAWeakValidator() async throws {
         let server = try await Server.pyftpdlib()
         try server.put("file", Data([1]), at: Date().timeIntervalSince1970 + 600)
@@ -149,6 +186,12 @@ private final class Breaker: FerryMiddleware {
         try await proxy.waitUntil("the proxy to listen") { port.isListening }
         #expect(try await load(password: "builder") == Data([1]))
         await expectFailure(.proxyAuthenticationRequired) { try await load(password: "wrong") }
+        let named = try await server.session {
+            $0.proxies = .all(through: try FerryProxy("socks5://bob:builder@files.test:\(port.number)"))
+            $0.resolver = OneNameResolver()
+        }
+        let url = try #require(URL(string: server.base.replacing("127.0.0.1", with: "files.test") + "file"))
+        #expect(try await named.data(from: url).body == Data([1]))
         try await proxy.stop()
     }
 }

@@ -78,6 +78,33 @@ import Testing
         #expect(error?.message.contains("unixSocketPath") == true)
     }
 
+    @Test func knownHostsAreReadAsOpenSSHReadsThem() async throws {
+        var server = try await Server.start(.sshd)
+        let home = try #require(server.home)
+        server.options.hostKeys = .knownHosts(home.file("hosts"))
+        func key(_ name: String) throws -> String {
+            String(decoding: try home.read(name), as: UTF8.self).split(separator: " ").prefix(2).joined(separator: " ")
+        }
+        func load(_ text: String, as encoding: String.Encoding = .utf8, hashed: Bool = false) async throws {
+            let file = try home.write("hosts", try #require(text.data(using: encoding)))
+            if hashed { try await ChildProcess.run("ssh-keygen", ["-Hf", file.path]).checked() }
+            _ = try await server.session().data(from: server.url(""))
+        }
+        let (name, ours, second) = (
+            "[127.0.0.1]:\(try server.url().port ?? 0)", try key("host.pub"), try key("ecdsa.pub")
+        )
+        try await load("other.test \(second)\n\(name) \(ours)\n", hashed: true)
+        try await load("\(name) \(second)\n", hashed: true)
+        try await load("junk\r\n\r\n\(name)\t\(ours)\r\n", as: .utf16)
+        try await load("a.test,127.0.?.* \(ours)")
+        try await load("@revoked * \(ours)\n\(name) \(ours)\n\(name) \(second)")
+        await expectFailure(.hostKeyMismatch) { try await load("\(name) \(ours)\n@revoked * \(ours)") }
+        await expectFailure(.hostKeyMismatch) { try await load("127.0.0.1 \(ours)\n\(name) \(try key("other.pub"))") }
+        for hosts in ["127.*,!127.0.0.1", "#,*", "@cert-authority *", "[127.0.0.1]:1"] {
+            await expectFailure(.hostKeyUnknown) { try await load("\(hosts) \(ours)") }
+        }
+    }
+
     @Test func hostKeysAreVerified() async throws {
         let server = try await Server.start(.sshd)
         let home = try #require(server.home)
@@ -94,7 +121,7 @@ import Testing
         await expectFailure(.hostKeyMismatch) { try await load(.knownHosts(home.file("wrong_hosts"))) }
         await expectFailure(.hostKeyMismatch) { try await load(fingerprint("other.pub")) }
         await expectFailure(.invalidConfiguration) { try await load(.fingerprint("")) }
-        try await load(fingerprint("host.pub"))
+        for name in ["host.pub", "ecdsa.pub"] { try await load(fingerprint(name)) }
         try await load(.unverified)
         await expectFailure(.loginDenied) { try await load(.unverified, key: "other") }
     }

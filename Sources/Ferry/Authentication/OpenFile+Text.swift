@@ -4,7 +4,7 @@ import Glibc
 
 extension OpenFile {
     /// Opens a file for reading; nil if there is none.
-    static func ifPresent(_ path: String) throws(FerryError) -> OpenFile? {
+    package static func ifPresent(_ path: String) throws(FerryError) -> OpenFile? {
         do {
             return try OpenFile(reading: path)
         } catch {
@@ -14,7 +14,7 @@ extension OpenFile {
     }
 
     /// Reads a file of credentials as an editor may have saved it: in UTF-8, UTF-16 or Windows-1252.
-    func readText(limit: Int) throws(FerryError) -> String {
+    package func readText(limit: Int) throws(FerryError) -> String {
         let data: Data = try readToEnd(limit: limit)
         let mark: ByteOrderMark? = ByteOrderMark(startOf: data)
         // Without a mark, UTF-16 shows in the zeros beside its first letter.

@@ -16,9 +16,6 @@ final class SchemeLayer: FerryTransport {
                 scheme != "http" && scheme != "https", "To replace \(scheme), set transport instead of schemes")
             try configuration.require(transports[scheme] == nil, "The scheme \(scheme.quoted) is registered twice")
             transports[scheme] = Result { () throws(FerryError) in
-                if let connecting = transport as? any ConnectingTransport {
-                    return ForeignTransportLayer(try connecting.configured(by: configuration.connectionSettings))
-                }
                 let configurable: (any ConfigurableTransport)? = transport as? any ConfigurableTransport
                 return ForeignTransportLayer(try configurable?.configured(by: configuration) ?? transport)
             }

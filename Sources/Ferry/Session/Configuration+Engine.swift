@@ -21,15 +21,6 @@ extension FerrySession.Configuration {
         return changes.filter(\.value).map(\.key)
     }
 
-    var connectionSettings: ConnectionSettings {
-        var settings: ConnectionSettings = ConnectionSettings()
-        settings.tls = tls
-        settings.maximumConnectionsPerHost = maximumConnectionsPerHost
-        settings.idleConnectionLifetime = idleConnectionLifetime
-        settings.changedNames = changedEngineSettings
-        return settings
-    }
-
     func engineSettings() throws(FerryError) -> HTTPTransport.Settings {
         try require(maximumConnectionsPerHost > 0, "maximumConnectionsPerHost must be at least 1")
         try require((1...64).contains(maximumPipelineDepth), "maximumPipelineDepth must be from 1 to 64")

@@ -13,6 +13,9 @@ final class Connection: @unchecked Sendable {
     /// Threads are made as they are needed. The pool of connections is what limits them.
     static let threads: BlockingPool = BlockingPool(maximumThreads: .max)
 
+    /// What the session's resolver said when it was made.
+    var addresses: Route.Addresses = [:]
+
     private var handle: CurlHandle?
     /// Our own duplicates, by libcurl's descriptor. libcurl closes some sockets without a word, and their numbers may
     /// then be anyone's.

@@ -39,6 +39,7 @@ struct CurlFailure {
         if job.action.isWrite, code == CURLE_REMOTE_DISK_FULL || reply?.code == 452 || reply?.code == 552 {
             return (.remoteDiskFull, "There is no room on \(server)")
         }
+        if reply?.code == 522, job.route.tls != nil { return (.tlsFailed, "TLS for the data failed with \(server)") }
         if hasMovedData {
             return job.action.isWrite
                 ? (reply?.code ?? 0 >= 500 ? .uploadFailed : .connectionLost, "The upload was cut short")
@@ -56,7 +57,17 @@ struct CurlFailure {
         case CURLE_SEND_ERROR, CURLE_RECV_ERROR, CURLE_GOT_NOTHING:
             return (.connectionLost, "The connection to \(server) was lost")
         case CURLE_PARTIAL_FILE: return (.truncatedBody, "The transfer was cut short")
-        case CURLE_LOGIN_DENIED: return (.loginDenied, "Cannot sign in to \(server)")
+        case CURLE_LOGIN_DENIED:
+            guard job.route.isSSH, let key = job.route.options.privateKey else {
+                return (.loginDenied, "Cannot sign in to \(server)")
+            }
+            return (
+                .loginDenied, "Cannot sign in to \(server), which refuses \(key), or its passphrase is missing or wrong"
+            )
+        case CURLE_FAILED_INIT where detail.contains("exchange encryption keys"):
+            return (
+                .sshFailed, "SSH shares no algorithm with \(server), or the known host key is of a type that it lacks"
+            )
         case CURLE_REMOTE_FILE_NOT_FOUND: return (.remoteFileNotFound, "The file is not available")
         case CURLE_REMOTE_ACCESS_DENIED: return (.remoteAccessDenied, "The path is not accessible")
         case CURLE_UPLOAD_FAILED: return (.uploadFailed, "The upload was refused")

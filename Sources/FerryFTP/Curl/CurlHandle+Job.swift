@@ -2,10 +2,26 @@ internal import CCurl
 import FerryCore
 
 extension CurlHandle {
-    /// Sets all that `job` asks for. It may read files.
-    func configure(for job: Job) throws {
+    /// Tells libcurl the addresses of names. The caller frees the list that is returned, after the transfer.
+    func pin(_ addresses: Route.Addresses) throws -> UnsafeMutableRawPointer? {
+        // Its list has no room for a scope, so one serves for all.
+        let scope: UInt32 = addresses.values.joined().map(\.scope).first { $0 != 0 } ?? 0
+        if scope != 0 { try set(CURLOPT_ADDRESS_SCOPE, Int(scope)) }
+        var list: UnsafeMutableRawPointer?
+        for (hop, found) in addresses {
+            let texts: [String] = found.filter { $0.scope == 0 || $0.scope == scope }.map { address in
+                address.isIPv6 ? "[\(address.description.prefix { $0 != "%" })]" : address.description
+            }
+            list = library.appendToList(list, "\(hop.host):\(hop.port):\(texts.joined(separator: ","))")
+        }
+        try set(CURLOPT_RESOLVE, address: list)
+        return list
+    }
+
+    /// Sets all that `job` asks for. It may read files. One that it returns must stay open until the transfer ends.
+    func configure(for job: Job, addresses: Route.Addresses) throws -> OpenFile? {
         let route: Route = job.route
-        try set(CURLOPT_URL, text: route.url(asFolder: job.action.isListing))
+        try set(CURLOPT_URL, text: route.url(asFolder: job.action.isListing, addresses: addresses))
         try set(CURLOPT_NOSIGNAL, 1)
         // The control connection is silent during a transfer, and routers forget silent connections.
         try set(CURLOPT_TCP_KEEPALIVE, 1)
@@ -47,5 +63,6 @@ extension CurlHandle {
             try set(CURLOPT_APPEND, appends ? 1 : 0)
             try set(CURLOPT_INFILESIZE_LARGE, offset: length ?? -1)
         }
+        return route.isSSH ? try configureHostKeys(for: job) : nil
     }
 }

@@ -1,5 +1,6 @@
 internal import CCurl
 import FerryCore
+import FerrySockets
 import Glibc
 
 /// libcurl, opened at first use: linking it would add it and all that it needs to the start of every program.
@@ -16,6 +17,8 @@ struct CurlLibrary: @unchecked Sendable {
     let reset: @convention(c) (UnsafeMutableRawPointer) -> Void
     let cleanUp: @convention(c) (UnsafeMutableRawPointer) -> Void
     let describe: @convention(c) (CURLcode) -> UnsafePointer<CChar>
+    let appendToList: @convention(c) (UnsafeMutableRawPointer?, UnsafePointer<CChar>) -> UnsafeMutableRawPointer?
+    let freeList: @convention(c) (UnsafeMutableRawPointer?) -> Void
     let setOption: UnsafeMutableRawPointer
     let getInfo: UnsafeMutableRawPointer
 
@@ -24,6 +27,8 @@ struct CurlLibrary: @unchecked Sendable {
             let reason: String = dlerror().map { String(cString: $0) } ?? name
             return FerryError(.libraryUnavailable, "FTP and SFTP need libcurl (the package libcurl4): \(reason)")
         }
+        // A connection says goodbye on a thread of its own, which the end of the process does not wait for.
+        keepOpenSSLPastExit()
         guard let library = dlopen(name, RTLD_NOW | RTLD_LOCAL) else { throw failure() }
         func find<Function>(_ symbol: String) throws(FerryError) -> Function {
             guard let address = dlsym(library, symbol) else { throw failure() }
@@ -34,6 +39,8 @@ struct CurlLibrary: @unchecked Sendable {
         reset = try find("curl_easy_reset")
         cleanUp = try find("curl_easy_cleanup")
         describe = try find("curl_easy_strerror")
+        appendToList = try find("curl_slist_append")
+        freeList = try find("curl_slist_free_all")
         setOption = try find("curl_easy_setopt")
         getInfo = try find("curl_easy_getinfo")
         let start: @convention(c) (Int) -> CURLcode = try find("curl_global_init")

@@ -21,19 +21,22 @@ final class CurlRun {
 
     init(_ transfer: Transfer, on handle: CurlHandle) { (self.transfer, self.handle) = (transfer, handle) }
 
-    func perform() throws {
+    func perform(addresses: Route.Addresses) throws {
         let words: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
         words.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
+        var pinned: UnsafeMutableRawPointer?
         defer {
             // The connection outlives this object, and must keep no pointer to it.
             handle.library.reset(handle.pointer)
+            handle.library.freeList(pinned)
             words.deallocate()
         }
         try handle.set(CURLOPT_ERRORBUFFER, address: words)
-        try handle.configure(for: transfer.job)
+        pinned = try handle.pin(addresses)
+        let hostKeys: OpenFile? = try handle.configure(for: transfer.job, addresses: addresses)
         try installCallbacks()
-        var code: CURLcode = withExtendedLifetime(self) { handle.library.perform(handle.pointer) }
-        leavesConnectionUsable = Self.harmless.contains(code)
+        var code: CURLcode = withExtendedLifetime((self, hostKeys)) { handle.library.perform(handle.pointer) }
+        leavesConnectionUsable = Self.harmless.contains(code) && !(code == CURLE_OK && mayLackTicket)
         if received == 0 { transfer.note(facts) }
         transfer.note(reply)
 
@@ -51,6 +54,13 @@ final class CurlRun {
             job: transfer.job, reply: reply, tunnelStatus: handle.number(CURLINFO_HTTP_CONNECTCODE) ?? 0,
             hostKey: hostKey, hasMovedData: received > 0 || sent > 0
         ).error
+    }
+
+    /// Whether libcurl may have closed a data connection without reading from it. Under TLS 1.3 that connection used up
+    /// the session's ticket and held the next, and most servers refuse a data connection that resumes no session.
+    private var mayLackTicket: Bool {
+        if case .inspect = transfer.job.action { return false }
+        return transfer.job.route.tls != nil && received == 0
     }
 
     private var facts: FileFacts {

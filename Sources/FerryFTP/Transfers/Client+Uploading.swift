@@ -59,8 +59,7 @@ extension Client {
             guard !chunk.isEmpty else { throw FerryError(.cannotResume, "The server's file is longer than the upload") }
             if isCompared { ours += chunk }
         }
-        // To the end, not a range: libcurl ends a range by hanging up, which a TLS server may report as a failure.
-        let theirs: FerryBody = try await start(.read(from: first, count: nil)).body(length: nil)
+        let theirs: FerryBody = try await start(.read(from: first, count: held - first)).body(length: nil)
         guard try await theirs.collect(upTo: ours.count) == ours else {
             throw FerryError(.cannotResume, "The server's file is not the start of the upload")
         }

@@ -8,6 +8,7 @@ struct Client {
     private var signIn: FerrySignIn
     private var credential: FerryCredential?
     private var isSignedIn: Bool = false
+    private var hostKeyType: String?
     /// The server's last word on the latest job that failed.
     private(set) var refusal: Reply?
 
@@ -17,11 +18,33 @@ struct Client {
 
     /// Starts a job and returns it when it has its first event.
     mutating func start(_ action: Job.Action, sentBefore: Int64 = 0) async throws -> Transfer {
+        do {
+            return try await signInAndStart(action, sentBefore: sentBefore)
+        } catch let mismatch as FerryError where mismatch.code == .hostKeyMismatch {
+            // A fingerprint does not tell which of the server's keys it is of, and libssh2 prefers ECDSA.
+            guard case .fingerprint = route.options.hostKeys.rule else { throw mismatch }
+            for type in ["ssh-ed25519", "ssh-rsa"] {
+                hostKeyType = type
+                do {
+                    return try await signInAndStart(action, sentBefore: sentBefore)
+                } catch let error as FerryError
+                    where [.hostKeyMismatch, .sshFailed].contains(error.code) && !isSignedIn
+                {
+                    continue
+                }
+            }
+            throw mismatch
+        }
+    }
+
+    mutating func inspect() async throws -> FileFacts { try await start(.inspect).facts }
+
+    private mutating func signInAndStart(_ action: Job.Action, sentBefore: Int64) async throws -> Transfer {
         // Nobody is asked for a password until the server has turned down going without.
-        if !isSignedIn { credential = try await signIn.nextCredential(mayAsk: false) }
+        if !isSignedIn, hostKeyType == nil { credential = try await signIn.nextCredential(mayAsk: false) }
         while true {
             try credential?.checkIsOneLine()
-            let job: Job = Job(action: action, route: route, credential: credential)
+            let job: Job = Job(action: action, route: route, credential: credential, hostKeyType: hostKeyType)
             let transfer: Transfer = try Transfer(job, for: request, in: pool, sentBefore: sentBefore)
             do {
                 try await transfer.waitForEvent()
@@ -39,8 +62,6 @@ struct Client {
             }
         }
     }
-
-    mutating func inspect() async throws -> FileFacts { try await start(.inspect).facts }
 
     private mutating func confirm() async throws {
         guard !isSignedIn else { return }

@@ -19,6 +19,8 @@ struct Job: Sendable {
     let route: Route
     /// Nil for FTP's anonymous user, or for SFTP as the local user.
     let credential: FerryCredential?
+    /// The type of host key to ask an SFTP server for, where only a fingerprint is known. Nil leaves it to libcurl.
+    var hostKeyType: String?
 
     var key: ConnectionPool.Key { .init(origin: route.origin, credential: credential, proxy: route.proxy) }
 }

@@ -19,6 +19,7 @@ final class Transfer: Interruptible {
         var outcome: Result<Void, any Error>?
         var incoming: Data = Data()
         var outgoing: Data?
+        var addresses: Route.Addresses?
         var needsChunk: Bool = false
         var facts: FileFacts = FileFacts()
         var reply: Reply?
@@ -148,8 +149,9 @@ final class Transfer: Interruptible {
         checkTime()
         var run: CurlRun?
         let outcome: Result<Void, any Error> = Result {
+            if job.route.resolver != nil, connection.addresses.isEmpty { connection.addresses = try lookUp() }
             run = CurlRun(self, on: try connection.prepare())
-            try run?.perform()
+            try run?.perform(addresses: connection.addresses)
         }
         let wasSevered: Bool = state.withLock { state in
             (state.connection, state.waitingSince) = (nil, nil)
@@ -163,12 +165,27 @@ final class Transfer: Interruptible {
         load?.unwatch(self)
     }
 
+    /// Blocks until the session's resolver has answered. That counts as connecting.
+    private func lookUp() throws -> Route.Addresses {
+        let task: Task<Void, Never> = Task {
+            do {
+                let found: Route.Addresses = try await job.route.lookUp()
+                update { $0.addresses = found }
+            } catch {
+                interrupt(with: error)
+            }
+        }
+        defer { task.cancel() }
+        guard sleep(isTimed: true, until: { $0.addresses != nil }) else { throw CancellationError() }
+        return state.withLock { $0.addresses ?? [:] }
+    }
+
     /// Returns false if the transfer has been stopped.
-    private func sleep(until isReady: (State) -> Bool) -> Bool {
+    private func sleep(isTimed: Bool = false, until isReady: (State) -> Bool) -> Bool {
         while true {
             let goesOn: Bool? = state.withLock { state in
                 state.isThreadAsleep = state.outcome == nil && !isReady(state)
-                state.waitingSince = state.isThreadAsleep ? nil : .now
+                if !isTimed { state.waitingSince = state.isThreadAsleep ? nil : .now }
                 return state.isThreadAsleep ? nil : state.outcome == nil
             }
             if let goesOn { return goesOn }

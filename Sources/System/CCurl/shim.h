@@ -1,5 +1,8 @@
 #include <curl/curl.h>
 
+// For what libcurl takes only from a file. Declared only under _GNU_SOURCE.
+extern int ferry_memfd_create(const char *, unsigned int) __asm__("memfd_create");
+
 // Swift cannot call a variadic function. `function` is curl_easy_setopt or curl_easy_getinfo, as dlsym found it.
 
 static inline CURLcode ferry_curl_set_long(void *function, CURL *handle, CURLoption option, long value) {
