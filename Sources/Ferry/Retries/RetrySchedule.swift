@@ -2,7 +2,7 @@ import FerryCore
 import FoundationEssentials
 
 /// Decides whether one request is sent again, and after how long. It does no I/O and reads no clock.
-package struct RetrySchedule {
+package struct RetrySchedule: Sendable {
     /// How an attempt ended, and what was true then.
     package struct Attempt {
         package var outcome: Result<FerryResponse<Void>, FerryError>

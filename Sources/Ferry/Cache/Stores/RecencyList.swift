@@ -1,7 +1,7 @@
 /// A dictionary that knows which key was used longest ago. Every operation takes constant time.
-struct RecencyList<Key: Hashable, Value> {
+package struct RecencyList<Key: Hashable, Value> {
     /// One link of a ring, whose node 0 holds nothing and stands between the newest and the oldest.
-    private struct Node {
+    fileprivate struct Node {
         var content: (key: Key, value: Value)?
         var older: Int = 0
         var newer: Int = 0
@@ -11,10 +11,14 @@ struct RecencyList<Key: Hashable, Value> {
     private var positions: [Key: Int] = [:]
     private var vacancies: [Int] = []
 
-    func contains(_ key: Key) -> Bool { positions[key] != nil }
+    package init() {}
+
+    package var count: Int { positions.count }
+
+    package func contains(_ key: Key) -> Bool { positions[key] != nil }
 
     /// The value for `key`, which becomes the newest.
-    mutating func use(_ key: Key) -> Value? {
+    package mutating func use(_ key: Key) -> Value? {
         guard let position = positions[key] else { return nil }
         unlink(position)
         linkAsNewest(position)
@@ -22,7 +26,7 @@ struct RecencyList<Key: Hashable, Value> {
     }
 
     /// Adds a key that is not in the list.
-    mutating func add(_ value: Value, for key: Key) {
+    package mutating func add(_ value: Value, for key: Key) {
         let position: Int = vacancies.popLast() ?? nodes.count
         if position == nodes.count { nodes.append(Node()) }
         nodes[position].content = (key, value)
@@ -30,14 +34,14 @@ struct RecencyList<Key: Hashable, Value> {
         linkAsNewest(position)
     }
 
-    mutating func remove(_ key: Key) -> Value? {
+    package mutating func remove(_ key: Key) -> Value? {
         guard let position = positions.removeValue(forKey: key) else { return nil }
         unlink(position)
         vacancies.append(position)
         return nodes[position].content.take()?.value
     }
 
-    mutating func removeOldest() -> (Key, Value)? {
+    package mutating func removeOldest() -> (Key, Value)? {
         nodes[nodes[0].newer].content.flatMap { oldest in remove(oldest.key).map { (oldest.key, $0) } }
     }
 
@@ -54,3 +58,6 @@ struct RecencyList<Key: Hashable, Value> {
         nodes[0].older = position
     }
 }
+
+extension RecencyList: Sendable where Key: Sendable, Value: Sendable {}
+extension RecencyList.Node: Sendable where Key: Sendable, Value: Sendable {}

@@ -1,0 +1,71 @@
+import FerryCore
+import FoundationEssentials
+
+/// A decoded picture, the right way up.
+///
+/// ```swift
+/// let thumbnail = try await FerryImage(decoding: data, fitting: .init(width: 200, height: 200))
+/// let png = try await thumbnail.pngData()
+/// ```
+public struct FerryImage: Hashable, Sendable {
+    /// A width and a height in pixels.
+    public struct Size: Hashable, Sendable, CustomStringConvertible {
+        /// The width.
+        public var width: Int
+        /// The height.
+        public var height: Int
+
+        /// Makes a size.
+        public init(width: Int, height: Int) { (self.width, self.height) = (width, height) }
+
+        /// The size as "640×480".
+        public var description: String { "\(width)×\(height)" }
+    }
+
+    /// The most pixels that a file may have unless the caller says otherwise: 200 million.
+    public static let defaultMaximumPixels: Int = 200_000_000
+
+    /// Buffers grow with the width alone, so a picture of few pixels could still be too wide.
+    static let maximumSide: Int = 1_000_000
+
+    /// The picture's size.
+    public let size: Size
+
+    /// Red, green, blue and alpha, a byte each, in rows from the top with no padding. Alpha is not premultiplied.
+    public let pixels: Data
+
+    /// Makes an image from its ``pixels``.
+    ///
+    /// - Throws: `invalidConfiguration` if a side is not from 1 to a million, or the pixels do not fill the size.
+    public init(size: Size, pixels: Data) throws {
+        guard min(size.width, size.height) >= 1, max(size.width, size.height) <= Self.maximumSide else {
+            throw FerryError(.invalidConfiguration, "An image's sides are 1 to \(Self.maximumSide) pixels, not \(size)")
+        }
+        guard pixels.count == size.area * 4 else {
+            throw FerryError(.invalidConfiguration, "A \(size) image has \(size.area * 4) bytes, not \(pixels.count)")
+        }
+        // A slice would keep its parent's indices, and its parent.
+        (self.size, self.pixels) = (size, pixels.startIndex == 0 ? pixels : Data(pixels))
+    }
+
+    /// Decodes a JPEG, PNG or WebP file on another thread, and turns it as its EXIF data says.
+    ///
+    /// - Parameters:
+    ///   - data: The whole file.
+    ///   - box: The picture is shrunk to fit this, keeping its shape. It is never enlarged.
+    ///   - maximumPixels: The limit on the file's width times its height, whatever the box.
+    /// - Throws: `unsupportedImage`, `damagedImage` or `imageTooLarge`, and `invalidConfiguration` for an empty box.
+    public init(decoding data: Data, fitting box: Size? = nil, maximumPixels: Int = defaultMaximumPixels) async throws {
+        let decoding: ImageDecoding = ImageDecoding(box: box, maximumPixels: maximumPixels)
+        self = try await DecodingExecutor.run { try decoding.image(from: data) }
+    }
+}
+
+extension FerryError.Code {
+    /// The data is not a JPEG, PNG or WebP file, or is a kind of JPEG that cannot be read.
+    public static let unsupportedImage: Self = Self(rawValue: "unsupportedImage")
+    /// The image is corrupt or cut short.
+    public static let damagedImage: Self = Self(rawValue: "damagedImage")
+    /// The image has more pixels or scans than the limit, or is too large for the format to write.
+    public static let imageTooLarge: Self = Self(rawValue: "imageTooLarge")
+}

@@ -1,0 +1,35 @@
+import FerryCore
+import FoundationEssentials
+
+/// Loads images for a list that scrolls.
+public typealias FerryImageLoader = FerryResourceLoader<FerryImageResource>
+
+/// An image at a URL, whole or as a thumbnail.
+public struct FerryImageResource: FerryResource {
+    /// Where the file is.
+    public var url: URL
+
+    /// The picture is shrunk to fit this, keeping its shape. Nil leaves it whole.
+    public var box: FerryImage.Size?
+
+    /// The limit on the file's width times its height.
+    public var maximumPixels: Int
+
+    /// Names an image.
+    public init(url: URL, fitting box: FerryImage.Size? = nil, maximumPixels: Int = FerryImage.defaultMaximumPixels) {
+        (self.url, self.box, self.maximumPixels) = (url, box, maximumPixels)
+    }
+
+    /// A GET that asks for the formats that can be decoded.
+    public static func request(for url: URL) -> FerryRequest {
+        FerryRequest(url: url, headers: ["Accept": "image/webp, image/jpeg, image/png, */*;q=0.1"])
+    }
+
+    /// Decodes the body on the calling thread.
+    public func decode(_ response: FerryResponse<Data>) throws -> FerryImage {
+        try ImageDecoding(box: box, maximumPixels: maximumPixels).image(from: response.body)
+    }
+
+    /// Four bytes a pixel.
+    public func byteCount(of image: FerryImage) -> Int { image.pixels.count }
+}

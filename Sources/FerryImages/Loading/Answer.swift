@@ -1,0 +1,41 @@
+import FerryCore
+import Synchronization
+
+/// Where one asker's result arrives. It is apart from the ticket, so that the loader does not keep that alive.
+final class Answer<Value: Sendable>: Hashable, Sendable {
+    private struct State {
+        var result: Result<Value, any Error>?
+        var waiters: [Promise<Void>] = []
+    }
+
+    private let state: Mutex<State> = Mutex(State())
+
+    var result: Result<Value, any Error>? { state.withLock { $0.result } }
+
+    /// The first result stands, unless a later one `overrides` it.
+    func settle(_ result: Result<Value, any Error>, overrides: Bool = false) {
+        let earlier: State = state.withLock { state in
+            defer { state = State(result: overrides ? result : state.result ?? result) }
+            return state
+        }
+        for waiter in earlier.waiters { waiter.settle(.success(())) }
+    }
+
+    /// Reads the result after the wait, on the caller's actor, so an override made there meanwhile is seen.
+    func value() async throws -> Value {
+        while true {
+            if let result { return try result.get() }
+            let waiter: Promise<Void> = Promise()
+            let waits: Bool = state.withLock { state in
+                state.waiters.removeAll(where: \.isSettled)
+                if state.result == nil { state.waiters.append(waiter) }
+                return state.result == nil
+            }
+            if waits { try await waiter.value() }
+        }
+    }
+
+    static func == (left: Answer, right: Answer) -> Bool { left === right }
+
+    func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}

@@ -1,0 +1,37 @@
+/// Keeps the tickets of the rows that are on the screen or near it, as a list scrolls.
+///
+/// ```swift
+/// viewport.show(visible: rows[40..<52], prefetching: rows[52..<64])
+/// cell.image = viewport[rows[40]]?.heldValue ?? placeholder
+/// ```
+///
+/// Dropping it leaves all its loads.
+public final class FerryViewport<Resource: FerryResource> {
+    private let loader: FerryResourceLoader<Resource>
+    private var tickets: [Resource: FerryResourceLoader<Resource>.Ticket] = [:]
+
+    /// Makes a viewport that shows nothing yet.
+    public init(loader: FerryResourceLoader<Resource>) { self.loader = loader }
+
+    deinit { for ticket in tickets.values { ticket.cancel() } }
+
+    /// The ticket of a resource that is visible or prefetched.
+    public subscript(resource: Resource) -> FerryResourceLoader<Resource>.Ticket? { tickets[resource] }
+
+    /// Asks for these resources, in this order, and cancels the tickets of all others.
+    ///
+    /// One that has failed is asked for again only after it has been out of both lists.
+    public func show(visible: some Collection<Resource>, prefetching: some Collection<Resource>) {
+        let shown: Set<Resource> = Set(visible)
+        for resource in Set(tickets.keys).subtracting(shown).subtracting(prefetching) {
+            tickets.removeValue(forKey: resource)?.cancel()
+        }
+        // First, or a new visible row could take the turn of a prefetch that has just come into view as well.
+        for resource in visible { tickets[resource]?.setPriority(.visible) }
+        for resource in visible where tickets[resource] == nil { tickets[resource] = loader.request(resource) }
+        for resource in prefetching where !shown.contains(resource) {
+            tickets[resource]?.setPriority(.prefetch)
+            if tickets[resource] == nil { tickets[resource] = loader.request(resource, priority: .prefetch) }
+        }
+    }
+}
