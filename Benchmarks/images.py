@@ -59,7 +59,9 @@ def pillow_thumbnail(data: bytes) -> Any:
     return ImageOps.exif_transpose(image).convert("RGBA")
 
 
-def time_pillow(data: bytes, count: int) -> float:
+def time_pillow(file: Path, count: int) -> float:
+    data = file.read_bytes()
+    pillow_thumbnail(data)
     start = time.perf_counter()
     for _ in range(count):
         pillow_thumbnail(data)
@@ -71,14 +73,19 @@ def compare(program: str, file: Path, rounds: int) -> tuple[list[float], list[fl
 
     A round runs A B B A, so a steady drift in the machine's speed cancels in its ratio.
     """
-    data, output = file.read_bytes(), file.with_suffix(".png")
-    expected = pillow_thumbnail(data)
-    count = max(1, round(SECONDS_A_RUN / time_pillow(data, 1)))
+    expected, output = pillow_thumbnail(file.read_bytes()), file.with_suffix(".png")
+    count = max(1, round(SECONDS_A_RUN / time_pillow(file, 1)))
 
     def time_ferry() -> float:
         return float(subprocess.check_output([program, file, str(SIDE), str(count), output], timeout=120)) / count
 
-    runs = [(time_ferry(), time_pillow(data, count), time_pillow(data, count), time_ferry()) for _ in range(rounds)]
+    def time_peer() -> float:
+        # A fresh process, as Ferry's is. This one's heap has grown by making the files, and needs no new pages.
+        code = "import images, sys; print(images.time_pillow(images.Path(sys.argv[1]), int(sys.argv[2])))"
+        command: list[str | Path] = [sys.executable, "-B", "-c", code, file, str(count)]
+        return float(subprocess.check_output(command, cwd=Path(__file__).parent, timeout=120))
+
+    runs = [(time_ferry(), time_peer(), time_peer(), time_ferry()) for _ in range(rounds)]
     found = Image.open(output).convert("RGBA")
     gaps = ImageChops.difference(found.convert("RGBa"), expected.convert("RGBa"))
     difference: float = mean(ImageStat.Stat(gaps).mean[:3])

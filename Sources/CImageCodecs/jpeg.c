@@ -177,7 +177,8 @@ static void lay_over_white(uint8_t *output, const uint8_t *pixel, size_t width) 
 }
 
 /// The codec belongs to the caller, since longjmp leaves this function's own variables undefined.
-static bool compress(j_compress_ptr codec, FILE *output, const uint8_t *pixels, size_t width, size_t height, int quality) {
+static bool compress(
+    j_compress_ptr codec, FILE *output, const uint8_t *pixels, size_t width, size_t height, int quality) {
     if (setjmp(((Errors *)codec->err)->escape)) return false;
     jpeg_create_compress(codec);
     jpeg_stdio_dest(codec, output);

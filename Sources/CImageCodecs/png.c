@@ -18,6 +18,9 @@ typedef struct {
     uint8_t *pixels;
     size_t row_bytes, next_y;
     int passes;
+    /// With a palette, `pixels` holds indices and this their row of colours. libpng takes several times as long.
+    uint8_t *colours;
+    uint8_t palette[256][4];
     char message[200];
 } Reader;
 
@@ -59,23 +62,52 @@ static void read_row(Reader *reader, uint8_t *row, bool is_last) {
     png_read_row(reader->codec, row, NULL);
 }
 
+/// Returns the number of channels. An index beyond the palette is black, as it is in browsers.
+static size_t load_palette(Reader *reader) {
+    png_colorp colours = NULL;
+    png_bytep alphas = NULL;
+    int colour_count = 0, alpha_count = 0;
+    png_get_PLTE(reader->codec, reader->info, &colours, &colour_count);
+    png_get_tRNS(reader->codec, reader->info, &alphas, &alpha_count, NULL);
+    for (int i = 0; i < 256; i++) {
+        png_color colour = i < colour_count ? colours[i] : (png_color){0};
+        uint8_t alpha = i < alpha_count ? alphas[i] : 255;
+        memcpy(reader->palette[i], (uint8_t[]){colour.red, colour.green, colour.blue, alpha}, 4);
+    }
+    return alpha_count > 0 ? 4 : 3;
+}
+
+static const uint8_t *in_colour(const Reader *reader, const uint8_t *row) {
+    uint8_t *output = reader->colours;
+    if (!output) return row;
+    size_t width = reader->base.width, channels = reader->base.channels;
+    for (size_t x = 0; x < width; x++) memcpy(output + x * channels, reader->palette[row[x]], 4);
+    return output;
+}
+
 static void start(FerryReader *base, unsigned divisor) {
     (void)divisor;
     Reader *reader = (Reader *)base;
     png_structp codec = reader->codec;
     if (setjmp(png_jmpbuf(codec))) return;
-    png_set_expand(codec);
-    png_set_scale_16(codec);
-    if (png_get_color_type(codec, reader->info) & PNG_COLOR_MASK_ALPHA ||
-        png_get_valid(codec, reader->info, PNG_INFO_tRNS)) {
-        png_set_gray_to_rgb(codec);
+    int type = png_get_color_type(codec, reader->info);
+    bool has_palette = type == PNG_COLOR_TYPE_PALETTE;
+    if (has_palette) {
+        png_set_packing(codec);
+        png_set_check_for_invalid_index(codec, 0);
+    } else {
+        png_set_expand(codec);
+        png_set_scale_16(codec);
+        bool has_alpha = type & PNG_COLOR_MASK_ALPHA || png_get_valid(codec, reader->info, PNG_INFO_tRNS);
+        if (has_alpha) png_set_gray_to_rgb(codec);
     }
     reader->passes = png_set_interlace_handling(codec);
     png_read_update_info(codec, reader->info);
-    base->channels = png_get_channels(codec, reader->info);
+    base->channels = has_palette ? load_palette(reader) : png_get_channels(codec, reader->info);
     reader->row_bytes = png_get_rowbytes(codec, reader->info);
     reader->pixels = calloc(reader->passes > 1 ? base->height : 1, reader->row_bytes);
-    if (!reader->pixels) {
+    if (has_palette) reader->colours = calloc(base->width, 4);
+    if (!reader->pixels || (has_palette && !reader->colours)) {
         base->fault = FerryFaultNoMemory;
         return;
     }
@@ -88,10 +120,10 @@ static void start(FerryReader *base, unsigned divisor) {
 
 static const uint8_t *next_row(FerryReader *base) {
     Reader *reader = (Reader *)base;
-    if (reader->passes > 1) return reader->pixels + reader->next_y++ * reader->row_bytes;
+    if (reader->passes > 1) return in_colour(reader, reader->pixels + reader->next_y++ * reader->row_bytes);
     if (setjmp(png_jmpbuf(reader->codec))) return NULL;
     read_row(reader, reader->pixels, ++reader->next_y == base->height);
-    return reader->pixels;
+    return in_colour(reader, reader->pixels);
 }
 
 static void finish(FerryReader *base) {
@@ -103,6 +135,7 @@ static void close_reader(FerryReader *base) {
     Reader *reader = (Reader *)base;
     png_destroy_read_struct(&reader->codec, &reader->info, NULL);
     free(reader->pixels);
+    free(reader->colours);
     free(reader);
 }
 

@@ -16,8 +16,21 @@ void ferry_widen_row(float *restrict output, const uint8_t *restrict row, size_t
     }
 }
 
-void ferry_add_row(float *restrict sums, const float *restrict row, size_t count, float weight) {
+static inline void add_row(float *restrict sums, const float *restrict row, size_t count, float weight) {
     for (size_t i = 0; i < count; i++) sums[i] += row[i] * weight;
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static void add_row_avx2(float *sums, const float *row, size_t count, float weight) {
+    add_row(sums, row, count, weight);
+}
+#endif
+
+void ferry_add_row(float *sums, const float *row, size_t count, float weight) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) return add_row_avx2(sums, row, count, weight);
+#endif
+    add_row(sums, row, count, weight);
 }
 
 void ferry_narrow_row(

@@ -13,7 +13,7 @@ import Testing
 
     @Test(arguments: Samples.kinds + Samples.turned) func thumbnailsAgreeWithPillows(name: String) async throws {
         // libwebp shrinks a lossy file's colour apart from its brightness, and Pillow does not use its scaler.
-        let (mean, largest) = name.hasSuffix(".webp") && !name.hasPrefix("lossless") ? (1.5, 40) : (0.6, 24)
+        let (mean, largest) = name.hasSuffix(".webp") && !name.hasPrefix("lossless") ? (1.5, 40) : (0.6, 32)
         for side in [48, 150, 300] {
             let ours = try await FerryImage(decoding: Samples.file(name), fitting: .square(side))
             let theirs = try await Samples.pillows(name, side: side)

@@ -9,7 +9,8 @@ enum Samples {
         "baseline.jpg", "progressive.jpg", "full-chroma.jpg", "grey.jpg", "cmyk.jpg", "ycck.jpg", "padded.jpg",
         "rgb.png", "rgba.png", "grey.png", "grey-alpha.png", "one-bit.png", "palette.png", "palette-trns.png",
         "rgb-trns.png", "grey-trns.png", "interlaced.png", "rgb-16.png", "grey-16.png", "text-bombs.png",
-        "late-exif.png", "lossy.webp", "lossless.webp", "lossy-alpha.webp", "lossless-alpha.webp", "animated.webp",
+        "palette-interlaced.png", "late-exif.png", "lossy.webp", "lossless.webp", "lossy-alpha.webp",
+        "lossless-alpha.webp", "animated.webp",
     ]
     static let turned = (1...8).flatMap { turn in ["jpg", "png", "webp"].map { "turn-\(turn).\($0)" } }
 

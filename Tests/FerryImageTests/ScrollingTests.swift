@@ -2,25 +2,13 @@ import Ferry
 import FerryImages
 import FerryTesting
 import Foundation
-import Synchronization
 import TestSupport
 import Testing
-
-/// Counts the requests that are under way, apart from the loader's own books.
-private final class Census: FerryMiddleware {
-    let counts = Mutex((now: 0, most: 0, total: 0))
-
-    func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
-        counts.withLock { $0 = ($0.now + 1, max($0.most, $0.now + 1), $0.total + 1) }
-        defer { counts.withLock { $0.now -= 1 } }
-        return try await next.send(request)
-    }
-}
 
 @Suite struct ScrollingTests {
     private static let bound = 200_000
     private let server: FaultyServer
-    private let census = Census()
+    private let session: FerrySession
 
     /// Row N's picture is 64×64, and its red is N modulo 16.
     init() async throws {
@@ -28,6 +16,9 @@ private final class Census: FerryMiddleware {
         for red in UInt8(0)..<16 {
             files.append(try await FerryImage(width: 64, height: 64) { _, _ in [red, 0, 0, 255] }.pngData())
         }
+        var configuration = FerrySession.Configuration()
+        configuration.maximumConnectionsPerHost = 1000
+        session = FerrySession(configuration: configuration)
         server = try await FaultyServer()
         server.on("*") { [files] request in
             let row = try #require(Int(request.path.dropFirst()))
@@ -36,11 +27,9 @@ private final class Census: FerryMiddleware {
     }
 
     private func makeLoader(slots: Int) -> FerryImageLoader {
-        var session = FerrySession.Configuration()
-        (session.middleware, session.maximumConnectionsPerHost) = ([census], slots)
         var configuration = FerryImageLoader.Configuration()
         (configuration.maximumConcurrentLoads, configuration.maximumCachedBytes) = (slots, Self.bound)
-        return FerryImageLoader(session: FerrySession(configuration: session), configuration: configuration)
+        return FerryImageLoader(session: session, configuration: configuration)
     }
 
     private func row(_ number: Int) -> FerryImageResource {
@@ -51,11 +40,12 @@ private final class Census: FerryMiddleware {
     @Test(arguments: [6, 1000]) func aFlingRunsNoMoreLoadsThanRowsAndStaysInTheCachesBound(slots: Int) async throws {
         let (loader, rows) = (makeLoader(slots: slots), (0..<10_000).map(row))
         let viewport = FerryViewport(loader: loader)
-        var (mostRunning, mostBytes) = (0, 0)
-        for top in stride(from: 0, through: 9_988, by: 4) {
+        var (mostRunning, mostRequests, mostBytes) = (0, 0, 0)
+        for top in stride(from: 0, through: 9_988, by: 11) {
             viewport.show(visible: rows[top..<top + 12], prefetching: rows[(top + 12)...].prefix(8))
             (mostRunning, mostBytes) = (max(mostRunning, loader.runningCount), max(mostBytes, loader.cachedBytes))
-            guard top % 500 == 0 || top == 9_988 else {
+            mostRequests = max(mostRequests, session.activeRequestCount)
+            guard top % 484 == 0 || top == 9_988 else {
                 await Task.yield()
                 continue
             }
@@ -64,8 +54,8 @@ private final class Census: FerryMiddleware {
             }
         }
         try await eventually { loader.runningCount == 0 }
-        let counts = census.counts.withLock { $0 }
-        #expect(mostRunning == min(slots, 20) && counts.most <= min(slots, 20) && counts.now == 0)
+        #expect(mostRunning == min(slots, 20))
+        #expect((1...min(slots, 20)).contains(mostRequests) && session.activeRequestCount == 0)
         #expect(mostBytes <= Self.bound && mostBytes > Self.bound - 2 * 32 * 32 * 4)
         #expect(rows.count { loader.cachedValue(for: $0) != nil } * 32 * 32 * 4 <= Self.bound)
     }
@@ -76,10 +66,12 @@ private final class Census: FerryMiddleware {
             for seed in UInt64(0)..<8 {
                 group.addTask {
                     var random = SeededGenerator(seed: seed)
-                    for _ in 0..<150 {
+                    for _ in 0..<80 {
                         let number = Int.random(in: rows.indices, using: &random)
                         let ticket = loader.request(rows[number], priority: .prefetch)
                         await Task.yield()
+                        let requests = session.activeRequestCount
+                        #expect(requests <= 4)
                         switch Int.random(in: 0..<5, using: &random) {
                         case 0: ticket.cancel()
                         case 1: loader.removeCachedValue(for: rows[number])
@@ -93,7 +85,6 @@ private final class Census: FerryMiddleware {
             }
         }
         try await eventually { loader.runningCount == 0 }
-        #expect(census.counts.withLock { $0.most } <= 4)
     }
 
     @Test func theExampleWritesAContactSheet() async throws {

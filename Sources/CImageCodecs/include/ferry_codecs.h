@@ -1,4 +1,4 @@
-// libjpeg and libpng report errors by longjmp, which must never cross a Swift frame. Each function here catches its own.
+// libjpeg and libpng report errors by longjmp, which must never cross a Swift frame. These functions catch it.
 #pragma once
 
 #include <stdbool.h>

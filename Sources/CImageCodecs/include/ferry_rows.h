@@ -18,7 +18,8 @@ void ferry_add_row(float *sums, const float *row, size_t count, float weight);
 
 /// Scales a row of sums to `width` pixels, and undoes `ferry_widen_row`. It reads 3 floats past the row's end.
 void ferry_narrow_row(
-    uint8_t *output, const float *sums, const FerryWindow *windows, const float *weights, size_t width, size_t channels);
+    uint8_t *output, const float *sums, const FerryWindow *windows, const float *weights, size_t width,
+    size_t channels);
 
 /// Stores a row as RGBA, each pixel `step` bytes from the one before.
 void ferry_store_row(uint8_t *output, ptrdiff_t step, const uint8_t *row, size_t width, size_t channels);

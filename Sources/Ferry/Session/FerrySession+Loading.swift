@@ -67,9 +67,11 @@ extension FerrySession {
         try await upload(for: request, from: .file(file))
     }
 
-    func buffer(_ response: FerryResponse<FerryBody>) async throws -> FerryResponse<Data> {
+    package func buffer(_ response: FerryResponse<FerryBody>, upTo limit: Int? = nil) async throws -> FerryResponse<
+        Data
+    > {
         do {
-            let limit: Int = configuration.maximumBufferedBodyBytes
+            let limit: Int = limit ?? configuration.maximumBufferedBodyBytes
             return response.replacingBody(with: try await response.body.collect(upTo: limit))
         } catch {
             throw error.addingContext(response.request, mayHaveReachedServer: true)

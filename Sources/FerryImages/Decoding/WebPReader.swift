@@ -30,8 +30,8 @@ final class WebPReader: RowReader {
 
     func start(atLeast least: FerryImage.Size) throws -> RowLayout {
         let isOpaque: Bool = frame.has_alpha == 0 && frame.width == size.width && frame.height == size.height
-        // libwebp's scaler lets the colour of transparent pixels bleed into their neighbours.
-        let shrinks: Bool = isOpaque && least.width * 2 <= size.width && least.height * 2 <= size.height
+        // libwebp's scaler lets the colour of transparent pixels bleed, and on a lossless file is slower than ours.
+        let shrinks: Bool = isOpaque && isLossy && least.width * 2 <= size.width && least.height * 2 <= size.height
         let layout: RowLayout = RowLayout(size: shrinks ? least : size, channels: isOpaque ? 3 : 4)
         rowBytes = layout.size.width * layout.channels
         let canvas: Scratch<UInt8> = try Scratch(count: rowBytes * layout.size.height)
@@ -64,4 +64,10 @@ final class WebPReader: RowReader {
     }
 
     func finish() {}
+
+    private var isLossy: Bool {
+        var features: WebPBitstreamFeatures = WebPBitstreamFeatures()
+        WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features)
+        return features.format == 1
+    }
 }

@@ -24,8 +24,7 @@ extension FerryResourceLoader {
     private func download(_ request: FerryRequest, for run: Run) async throws -> FerryResponse<Data>? {
         do {
             return try await session.stream(request) { response in
-                let body: FerryBody = try await response.validated().body
-                return response.replacingBody(with: try await body.collect(upTo: configuration.maximumDownloadBytes))
+                try await session.buffer(try await response.validated(), upTo: configuration.maximumDownloadBytes)
             }
         } catch let error as FerryError {
             guard let retry = retry(run, of: request, after: error),
