@@ -97,6 +97,7 @@ class FerryCommand(Peer):
     def command(self, job: Job) -> list[str]:
         command = [str(builds.ferry("ferry")), "download", "--cacert", str(job.roots)]
         if job.workload.is_list:
+            command += ["--parallel-max", str(job.workload.concurrency)]
             return [*command, "--input-file", str(job.url_list), "--output-dir", str(job.destination)]
         return [*command, "--connections", str(job.workload.concurrency), "-o", str(job.destination), job.url]
 

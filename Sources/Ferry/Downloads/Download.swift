@@ -111,13 +111,13 @@ struct Download {
 
     /// Takes a whole file in place of whatever is held.
     private mutating func begin(with response: FerryResponse<FerryBody>) async throws -> FerryResponse<Void>? {
-        guard job.options.accepts(mediaType: response.mediaType) else {
-            let (found, expected): (String?, String?) = (response.mediaType, job.options.expectedMediaType)
+        var new: FileIdentity = FileIdentity(response)
+        guard job.options.accepts(mediaType: new.mediaType) else {
+            let (found, expected): (String?, String?) = (new.mediaType, job.options.expectedMediaType)
             throw response.replacingBody(with: Data()).error(
                 .unexpectedMediaType,
                 "The server sent \(found?.quoted ?? "no media type") in place of \((expected ?? "").quoted)")
         }
-        var new: FileIdentity = FileIdentity(response)
         if new.length == nil, !response.isContentDecoded {
             new.length = ContentRange(in: response.headers)?.bytes?.size
         }

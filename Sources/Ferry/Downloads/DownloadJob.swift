@@ -2,7 +2,7 @@ import FerryCore
 import FoundationEssentials
 
 /// What stays the same throughout one download, and the opening and closing of its partial file.
-struct DownloadJob: Sendable {
+final class DownloadJob: Sendable {
     enum Goal: Sendable {
         case file(URL)
         case folder(URL)
@@ -33,7 +33,7 @@ struct DownloadJob: Sendable {
 
     init(_ goal: Goal, options: FerryDownloadOptions, session: FerrySession, load: LoadControl) throws {
         var (options, request): (FerryDownloadOptions, FerryRequest) = (options, load.originalRequest)
-        source = request.url.sourceFingerprint
+        let source: String = request.url.sourceFingerprint
         switch goal {
         case .file(let url):
             (place, destination, resumedID) = (try .init(file: url, isResumable: options.isResumable), url, nil)
@@ -53,7 +53,7 @@ struct DownloadJob: Sendable {
         }
         request.attachments[CacheBypass.self] = CacheBypass()
         // The download retries as a whole, so its requests must not do so as well.
-        retryPolicy = request.retryPolicy ?? session.configuration.retryPolicy
+        (self.source, retryPolicy) = (source, request.retryPolicy ?? session.configuration.retryPolicy)
         (request.retryPolicy, request.load) = (.never, load)
         (self.options, self.session, self.load, self.request) = (options, session, load, request)
     }
@@ -96,7 +96,7 @@ struct DownloadJob: Sendable {
     /// Waits until a retry is due. Returns false if the policy's hook refuses it.
     func wait(for retry: FerryRetry) async throws -> Bool {
         if let hook = retryPolicy.hook, try await !load.interruptibly({ try await hook(retry) }) { return false }
-        try await load.interruptibly { try await session.configuration.clock.sleep(for: retry.delay) }
+        try await load.interruptibly { [session] in try await session.configuration.clock.sleep(for: retry.delay) }
         load.noteRetry(of: request, after: retry.delay)
         return true
     }
@@ -104,12 +104,12 @@ struct DownloadJob: Sendable {
     private func open() async throws -> Start {
         try Task.checkCancellation()
         try await load.checkpoint()
-        let (site, opened): (DownloadSite, Start?) = try await BlockingPool.disk.run {
+        let (site, opened): (DownloadSite, Start?) = try await BlockingPool.disk.run { [self] in
             let site: DownloadSite = try DownloadSite(place)
             return (site, site.isDevice ? nil : try start(at: site))
         }
         if let opened { return opened }
-        return try await site.perform(for: load) { try start(at: site) }
+        return try await site.perform(for: load) { try self.start(at: site) }
     }
 
     private func start(at site: DownloadSite) throws -> Start {

@@ -52,7 +52,7 @@ enum URLList {
 
     /// Lists that were joined have a byte order mark in the middle, and those from DOS end in Control-Z.
     private static func trimmed(_ text: Substring) -> Substring {
-        let isBlank: (Character) -> Bool = { $0.isWhitespace || "\u{FEFF}\u{200B}\u{1A}".contains($0) }
+        let isBlank: (Character) -> Bool = { $0.isWhitespace || $0 == "\u{FEFF}" || $0 == "\u{200B}" || $0 == "\u{1A}" }
         var text: Substring = text.drop(while: isBlank)
         while let last = text.last, isBlank(last) { text.removeLast() }
         return text

@@ -37,7 +37,8 @@ struct DownloadSite: Sendable {
     let mode: mode_t?
     /// A device or pipe such as /dev/null cannot be renamed over, and is written in order.
     let isDevice: Bool
-    private let stem: String
+    let partPath: String
+    let journalPath: String
 
     init(_ place: DownloadPlace) throws(FerryError) {
         self.place = place
@@ -55,11 +56,9 @@ struct DownloadSite: Sendable {
             (file, mode, isDevice) = (path, existing.map { $0.st_mode & 0o777 }, existing?.isRegular == false)
         }
         // No name that a server suggests starts with a dot.
-        stem = "\(folder).ferry-\(place.key ?? fingerprint(of: name))"
+        let stem: String = "\(folder).ferry-\(place.key ?? fingerprint(of: name))"
+        (partPath, journalPath) = (stem + ".part", stem + ".journal")
     }
-
-    var partPath: String { stem + ".part" }
-    var journalPath: String { stem + ".journal" }
 }
 
 /// Nil, with `errno` set, if there is no such file.

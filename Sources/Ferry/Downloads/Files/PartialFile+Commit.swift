@@ -16,11 +16,12 @@ extension PartialFile {
     /// Syncs the whole file, puts it in place, and closes it.
     func commit(as name: String, options: FerryDownloadOptions, stamp: VersionStamp?) throws -> Outcome {
         guard let keeper else { return Outcome(name: name, isUnchanged: false) }
-        guard let status = file.status, status.isOfFile(at: site.partPath), Int64(status.st_size) >= held.size else {
+        let length: Int64 = held.size
+        guard let status = file.status, status.isOfFile(at: site.partPath), Int64(status.st_size) >= length else {
             throw FerryError.partialFileShrank(file)
         }
         // Bytes that were written but never entered may lie beyond the end.
-        if Int64(status.st_size) > held.size, ftruncate(file.descriptor, off_t(held.size)) != 0 {
+        if Int64(status.st_size) > length, ftruncate(file.descriptor, off_t(length)) != 0 {
             throw FerryError.file(.cannotWriteFile, "write", file.path)
         }
         let replaces: Bool = site.file != nil || options.existingFile == .replace

@@ -6,16 +6,15 @@ struct DownloadRetries {
     /// After this many new bytes the server is plainly alive, and the next request need not wait.
     private static let healthyGain: Int64 = 64 << 10
 
-    private let fresh: RetrySchedule
-    private var schedule: RetrySchedule
+    private let policy: FerryRetryPolicy
+    private let request: FerryRequest
+    /// Nil until the first failure.
+    private var schedule: RetrySchedule?
     /// Only bytes beyond this are progress, so a server that always breaks off at the same place is given up on.
     var mostBytes: Int64
 
     init(policy: FerryRetryPolicy, request: FerryRequest, bytes: Int64) {
-        var policy: FerryRetryPolicy = policy
-        policy.errorCodes.insert(.truncatedBody)
-        fresh = RetrySchedule(policy: policy, request: request)
-        (schedule, mostBytes) = (fresh, bytes)
+        (self.policy, self.request, mostBytes) = (policy, request, bytes)
     }
 
     /// The retry to make; nil to give up.
@@ -26,8 +25,13 @@ struct DownloadRetries {
     ///   - chance: A random number from 0 to 1.
     mutating func retry(after attempt: RetrySchedule.Attempt, bytes: Int64, chance: Double) -> FerryRetry? {
         let gain: Int64 = bytes - mostBytes
-        if gain > 0 { (schedule, mostBytes) = (fresh, bytes) }
-        guard let retry = schedule.retry(after: attempt, chance: chance) else { return nil }
+        mostBytes = max(mostBytes, bytes)
+        if gain > 0 || schedule == nil {
+            var policy: FerryRetryPolicy = policy
+            policy.errorCodes.insert(.truncatedBody)
+            schedule = RetrySchedule(policy: policy, request: request)
+        }
+        guard let retry = schedule?.retry(after: attempt, chance: chance) else { return nil }
         guard gain >= Self.healthyGain, case .failure = retry.outcome else { return retry }
         return FerryRetry(request: retry.request, number: retry.number, delay: .zero, outcome: retry.outcome)
     }
