@@ -12,6 +12,25 @@ import Testing
 
     @Test(
         arguments: [
+            (#"<http://b/2>; rel="next""#, "http://b/2"),
+            ("<http://b/1>; rel=prev, <http://b/2>;REL=Next", "http://b/2"),
+            (#"<http://b/a,b;c>; rel="last next""#, "http://b/a,b;c"),
+            (#"<http://b/1>; title="x, <http://b/3>; rel=next", <http://b/2>; rel=next"#, "http://b/2"),
+            (##"<http://b/1>; rel=next; anchor="#part""##, nil), ("<http://b/1>; rel=nextish", nil),
+            ("<http://b/1; rel=next", nil), (">; rel=next <", nil), ("", nil),
+        ] as [(String, String?)])
+    func findsALinkByItsRelation(value: String, target: String?) throws {
+        #expect(try reply((), headers: ["Link": value]).link("next")?.absoluteString == target)
+    }
+
+    @Test func resolvesALinkAgainstTheResponsesURL() throws {
+        let request = FerryRequest(url: try #require(URL(string: "https://a/x/list?page=1")))
+        let response = FerryResponse(status: 200, headers: ["Link": "<?page=2>; rel=next"], body: (), request: request)
+        #expect(response.link("next")?.absoluteString == "https://a/x/list?page=2")
+    }
+
+    @Test(
+        arguments: [
             ("Text/HTML; Charset=\"UTF-8\"", "text/html", "utf-8"), ("a/b+json", "a/b+json", nil),
             ("a/b;charset=", "a/b", nil), ("a/b; charset='latin1'", "a/b", "latin1"), ("", nil, nil),
             ("html", nil, nil),

@@ -5,10 +5,6 @@ package struct Reconnection {
     /// Keeps `retry: 0` from making a busy loop.
     private static let shortestDelay: Duration = .milliseconds(50)
     private static let longestDelay: Duration = .seconds(86_400)
-    private static let outages: Set<FerryError.Code> = [
-        .hostNotFound, .cannotConnect, .connectionLost, .requestRefused, .connectTimedOut, .idleTimedOut,
-        .truncatedBody, .decompressionFailed, .systemLimitReached,
-    ]
 
     /// What the server last asked for.
     package var retry: Duration?
@@ -38,7 +34,7 @@ package struct Reconnection {
     }
 
     private func isOutage(_ error: FerryError) -> Bool {
-        guard error.code == .unacceptableStatus else { return Self.outages.contains(error.directCode) }
+        guard error.code == .unacceptableStatus else { return error.isOutage }
         return error.response.map { options.retriedStatusCodes.contains($0.status.code) } ?? false
     }
 }

@@ -37,13 +37,21 @@ extension FerryResponse {
     }
 
     private static func listItems(in field: String) -> [String] {
+        var rest: ArraySlice<UInt8> = Array(field.utf8)[...]
+        var items: [String] = []
+        while !rest.isEmpty { items.append(takeListItem(from: &rest)) }
+        return items
+    }
+
+    /// Takes what stands before the next comma outside quotes, and that comma.
+    static func takeListItem(from rest: inout ArraySlice<UInt8>) -> String {
         var (isQuoted, isEscaped): (Bool, Bool) = (false, false)
-        var items: [[UInt8]] = [[]]
-        for byte in field.utf8 {
-            if byte == UInt8(ascii: ","), !isQuoted { items.append([]) } else { items[items.count - 1].append(byte) }
+        var item: [UInt8] = []
+        while let byte = rest.popFirst(), byte != UInt8(ascii: ",") || isQuoted {
+            item.append(byte)
             if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
             isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")
         }
-        return items.map { String(decoding: $0, as: UTF8.self) }
+        return String(decoding: item, as: UTF8.self)
     }
 }

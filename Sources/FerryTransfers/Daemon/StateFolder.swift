@@ -62,13 +62,5 @@ package struct StateFolder: Sendable {
         return identifier
     }
 
-    private static var standardPath: String {
-        let environment: [String: String] = ProcessInfo.processInfo.environment
-        // The XDG specification has a relative path ignored.
-        let absolute: (String) -> String? = { environment[$0].flatMap { $0.hasPrefix("/") ? $0 : nil } }
-        if let state = absolute("XDG_STATE_HOME") { return state + "/ferry/transfers" }
-        let home: String =
-            absolute("HOME") ?? FileManager.default.homeDirectoryForCurrentUser.path(percentEncoded: false)
-        return home + "/.local/state/ferry/transfers"
-    }
+    private static var standardPath: String { StateHome.path + "/ferry/transfers" }
 }
