@@ -1,8 +1,4 @@
-#if canImport(FoundationEssentials)
-    import FoundationEssentials
-#else
-    import Foundation
-#endif
+import FoundationEssentials
 
 /// What someone said in a room, or the notice that they joined or left it.
 public struct Message: Sendable, Hashable, Identifiable {

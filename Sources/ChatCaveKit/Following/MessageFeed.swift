@@ -1,0 +1,65 @@
+/// A room's messages as they come, in order, without gap or repeat.
+///
+/// It listens to the server's events, polls where those do not get through, and waits out any outage. It never ends by
+/// itself: it throws `CancellationError`, or a ``ChatCaveError`` that waiting would not mend, such as `notAllowed`
+/// after leaving the room and `notFound` after its deletion. The network is read only as fast as the loop pulls.
+public struct MessageFeed: AsyncSequence, Sendable {
+    /// A message, or a change in how messages arrive.
+    public enum Update: Sendable {
+        /// The next message.
+        case message(Message)
+        /// Messages now come as they are posted.
+        case live
+        /// Messages now come at each poll.
+        case polling
+        /// The server has gone out of reach, and the feed keeps trying.
+        case offline(ChatCaveError)
+    }
+
+    let channel: Channel
+    let room: Chatroom.ID
+    let start: Message.ID?
+    let pollingInterval: Duration
+
+    /// The messages together with each change in the connection, for an app that shows when it is offline.
+    public var updates: Updates { Updates(feed: self) }
+
+    /// Starts following.
+    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: Follower(self)) }
+
+    /// Gives a feed's messages. After an error it throws the same error again.
+    public struct AsyncIterator: AsyncIteratorProtocol {
+        fileprivate let follower: Follower
+
+        /// The next message.
+        public mutating func next() async throws -> Message? {
+            while true {
+                if case .message(let message) = try await follower.next() { return message }
+            }
+        }
+
+        /// The next message.
+        public mutating func next(isolation actor: isolated (any Actor)?) async throws -> Message? { try await next() }
+    }
+
+    /// A feed's messages and the changes in its connection, in the order that they happened.
+    public struct Updates: AsyncSequence, Sendable {
+        fileprivate let feed: MessageFeed
+
+        /// Starts following.
+        public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: Follower(feed)) }
+
+        /// Gives a feed's updates. After an error it throws the same error again.
+        public struct AsyncIterator: AsyncIteratorProtocol {
+            fileprivate let follower: Follower
+
+            /// The next update.
+            public mutating func next() async throws -> Update? { try await follower.next() }
+
+            /// The next update.
+            public mutating func next(isolation actor: isolated (any Actor)?) async throws -> Update? {
+                try await next()
+            }
+        }
+    }
+}

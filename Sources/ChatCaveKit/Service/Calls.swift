@@ -1,0 +1,40 @@
+import FoundationEssentials
+import Synchronization
+
+extension ChatCaveService {
+    /// Names a call that was made with a callback, for ``ChatCaveService/cancel(_:)``.
+    public struct CallID: Hashable, Sendable {
+        fileprivate let value: UUID = UUID()
+    }
+
+    /// Takes a call's outcome. It runs exactly once, on no particular thread.
+    public typealias Completion<Value> = @Sendable (Result<Value, any Error>) -> Void
+
+    /// Ends a call, whose completion then gets `CancellationError` unless its outcome was already known.
+    ///
+    /// The server may have acted on it all the same. Cancelling a call that has ended does nothing.
+    public func cancel(_ id: CallID) { calls.cancel(id) }
+}
+
+/// The calls with callbacks that have not yet ended.
+final class Calls: Sendable {
+    private let tasks: Mutex<[ChatCaveService.CallID: Task<Void, Never>]> = Mutex([:])
+
+    func start<Value: Sendable>(
+        _ completion: @escaping ChatCaveService.Completion<Value>, _ work: @escaping @Sendable () async throws -> Value
+    ) -> ChatCaveService.CallID {
+        let id: ChatCaveService.CallID = ChatCaveService.CallID()
+        // Under the lock, so that the task cannot remove its entry before there is one.
+        tasks.withLock { entries in
+            entries[id] = Task { @concurrent in
+                let outcome: Result<Value, any Error>
+                do { outcome = .success(try await work()) } catch { outcome = .failure(error) }
+                self.tasks.withLock { $0[id] = nil }
+                completion(outcome)
+            }
+        }
+        return id
+    }
+
+    func cancel(_ id: ChatCaveService.CallID) { tasks.withLock { $0[id] }?.cancel() }
+}

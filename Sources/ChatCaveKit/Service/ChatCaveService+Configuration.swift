@@ -1,0 +1,38 @@
+import Ferry
+
+extension ChatCaveService {
+    /// A service's settings.
+    public struct Configuration: Sendable {
+        /// Asks the user for a name and password. Nil declines, and the waiting calls throw `notSignedIn`.
+        ///
+        /// It is called once for all the calls that wait, again after a wrong answer, and is cancelled if they have
+        /// all ended. The same wrong answer twice in a row counts as declining.
+        public var signInHandler: (@Sendable (SignInPrompt) async throws -> FerryCredential?)?
+
+        /// The time between polls, when a room cannot be followed by events: 2 s, and never under 50 ms.
+        public var pollingInterval: Duration = .seconds(2)
+
+        /// How the server is reached. Set its `credentialStore` to stay signed in between runs.
+        ///
+        /// It starts with three retries, no cookies, cache or redirects, and room for 1,024 connections, since each
+        /// room that is followed holds one. Its `clock` also times polling.
+        public var session: FerrySession.Configuration = FerrySession.Configuration()
+
+        /// Makes the default configuration.
+        public init() {
+            session.retryPolicy = .transient()
+            session.retryPolicy.maximumRetryAfter = .seconds(5)
+            // A cookie would outlive a change of account, and a redirect would carry a password in its body elsewhere.
+            (session.cookieJar, session.cache, session.redirectPolicy) = (nil, nil, .never)
+            session.maximumConnectionsPerHost = 1024
+        }
+    }
+
+    /// What the app is told when it is asked to sign in.
+    public struct SignInPrompt: Sendable {
+        /// The name that was tried last, if any.
+        public let name: String?
+        /// Why the app's previous answer was refused; nil the first time.
+        public let failure: ChatCaveError?
+    }
+}
