@@ -67,7 +67,10 @@ let package = Package(
             ]),
         .target(
             name: "ChatCaveWeb",
-            resources: ["index.html"].map { .embedInCode("App/\($0)") },
+            resources: [
+                "api.js", "app.css", "app.js", "base.css", "conversation.js", "dom.js", "feed.js", "gate.js",
+                "icon.svg", "index.html", "outbox.js", "sidebar.js", "transcript.js",
+            ].map { .embedInCode("App/\($0)") },
             swiftSettings: settings),
         module(
             "Ferry",
@@ -150,6 +153,7 @@ let package = Package(
         .executableTarget(
             name: "CacheFrontEnd", dependencies: ["Ferry", "FerryCore", "FerryServer", "FerrySockets"],
             path: "Tests/CacheFrontEnd", exclude: ["score.mjs"], swiftSettings: settings),
+        tests("ChatCaveClientTests", ["ChatCaveCLI", "ChatCaveKit", "Ferry", "FerryTesting"]),
         tests("FerryAuthenticationTests", ["Ferry", "FerryTesting"]),
         tests("FerryBytesTests", ["FerryBytes"]),
         tests("FerryCacheTests", ["Ferry", "FerryCore", "FerryTesting", "FerryCLI", "CacheFrontEnd"]),

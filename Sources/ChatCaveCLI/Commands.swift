@@ -5,7 +5,12 @@ extension Command {
     static var chatcave: Command {
         Command(
             name: "chatcave", summary: "Run a chat server, or chat on one",
-            examples: ["chatcave serve"],
-            subcommands: [.serve])
+            examples: ["chatcave serve", "chatcave signup http://127.0.0.1:3000", "chatcave chat general"],
+            adviceForURL: "To use a server, run 'chatcave signin URL'",
+            subcommands: [
+                .serve, .servers, .signUp, .signIn, .signOut, .whoAmI,
+                .rooms, .create, .delete, .join, .leave, .members,
+                .chat, .send, .messages,
+            ])
     }
 }

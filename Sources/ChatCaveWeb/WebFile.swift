@@ -10,9 +10,29 @@ package struct WebFile: Sendable {
 
     /// Every file, by the path that it is served at.
     package static let all: [String: WebFile] = [
-        "/": WebFile(contentType: "text/html; charset=utf-8", bytes: PackageResources.index_html)
+        "/": WebFile(contentType: "text/html; charset=utf-8", bytes: PackageResources.index_html),
+        "/api.js": script(PackageResources.api_js),
+        "/app.css": style(PackageResources.app_css),
+        "/app.js": script(PackageResources.app_js),
+        "/base.css": style(PackageResources.base_css),
+        "/conversation.js": script(PackageResources.conversation_js),
+        "/dom.js": script(PackageResources.dom_js),
+        "/feed.js": script(PackageResources.feed_js),
+        "/gate.js": script(PackageResources.gate_js),
+        "/icon.svg": WebFile(contentType: "image/svg+xml", bytes: PackageResources.icon_svg),
+        "/outbox.js": script(PackageResources.outbox_js),
+        "/sidebar.js": script(PackageResources.sidebar_js),
+        "/transcript.js": script(PackageResources.transcript_js),
     ]
 
     package let contentType: String
     package let bytes: [UInt8]
+
+    private static func script(_ bytes: [UInt8]) -> WebFile {
+        WebFile(contentType: "text/javascript; charset=utf-8", bytes: bytes)
+    }
+
+    private static func style(_ bytes: [UInt8]) -> WebFile {
+        WebFile(contentType: "text/css; charset=utf-8", bytes: bytes)
+    }
 }

@@ -7,6 +7,7 @@ package struct Terminal: Sendable {
         case red = 31
         case green = 32
         case cyan = 36
+        case gray = 90
     }
 
     package let usesColor: Bool

@@ -1,0 +1,59 @@
+import ChatCaveKit
+import FerryCommandLine
+import FoundationEssentials
+import Glibc
+
+/// Prints results a line each: for people, or as JSON.
+struct Listing {
+    static let json: Flag = Flag("json", help: "Print one JSON object a line")
+    static let flags: FlagGroup = FlagGroup("Output", [json])
+
+    private let isJSON: Bool
+
+    init(_ arguments: Arguments) { isJSON = arguments[Self.json] }
+
+    /// - Parameter text: It must be safe for a terminal.
+    func print(_ value: some Encodable, as text: @autoclosure () -> String) throws {
+        try Output.standard.writeLine(isJSON ? jsonLine(value) : text())
+    }
+}
+
+/// JSON in which nothing can steer a terminal.
+func jsonLine(_ value: some Encodable) throws -> String {
+    let encoder: JSONEncoder = JSONEncoder()
+    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+    return String(decoding: try encoder.encode(value), as: UTF8.self).unicodeScalars.map { scalar in
+        let text: String = String(scalar)
+        guard !scalar.isASCII || scalar.value == 0x7F, text.terminalSafe != text else { return text }
+        return "\\u" + String(0x10000 | scalar.value, radix: 16).dropFirst()
+    }.joined()
+}
+
+extension Message {
+    /// Its time, author and text, safe for a terminal. Later lines are indented, so that none passes for a message.
+    func text(on terminal: Terminal?, ownName: String? = nil, now: Date = Date()) -> String {
+        let time: String = Self.format(timestamp, as: "%F") == Self.format(now, as: "%F") ? "%R" : "%F %R"
+        let stamp: String = Self.format(timestamp, as: time)
+        let name: String = author.terminalSafe
+        let paint: (String, Terminal.Color) -> String = { terminal?.paint($0, $1) ?? $0 }
+        switch type {
+        case .join: return paint("\(stamp) * \(name) joined", .gray)
+        case .leave: return paint("\(stamp) * \(name) left", .gray)
+        default:
+            let lines: [String] = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
+                .map { String($0).terminalSafe }
+            return "\(paint(stamp, .gray)) \(paint(name + ":", author == ownName ? .green : .cyan)) "
+                + lines.joined(separator: "\n    | ")
+        }
+    }
+
+    /// By the C library, as FoundationEssentials alone knows no time zones.
+    private static func format(_ date: Date, as pattern: String) -> String {
+        var (seconds, parts): (time_t, tm) = (time_t(exactly: date.timeIntervalSince1970.rounded(.down)) ?? 0, tm())
+        guard localtime_r(&seconds, &parts) != nil else { return "" }
+        return withUnsafeTemporaryAllocation(of: CChar.self, capacity: 64) { buffer in
+            guard let start = buffer.baseAddress, strftime(start, buffer.count, pattern, &parts) > 0 else { return "" }
+            return String(cString: start)
+        }
+    }
+}

@@ -1,0 +1,20 @@
+import Ferry
+import FerryCommandLine
+import FoundationEssentials
+
+/// All of standard input, without a byte order mark or the line breaks at its end, and with LF for the others.
+func pipedText() async throws -> String {
+    let data: Data
+    do {
+        data = try await FerryBody.standardInput.collect(upTo: 1 << 20)
+    } catch FerryError.Code.bodyTooLarge {
+        throw Failure.usage("Standard input has more than 1 MiB")
+    }
+    let request: FerryRequest = FerryRequest(url: URL(typedPath: "/"))
+    guard let text = try? FerryResponse(status: 200, body: data, request: request).text(), !text.utf8.contains(0) else {
+        throw Failure.usage("Standard input is neither UTF-8 nor UTF-16 with a byte order mark", advice: "Send UTF-8")
+    }
+    var lines: [Substring] = text.split(omittingEmptySubsequences: false) { ["\n", "\r\n", "\r"].contains($0) }
+    while lines.last?.isEmpty == true { lines.removeLast() }
+    return lines.joined(separator: "\n")
+}

@@ -1,0 +1,56 @@
+// Users' text reaches the page only as text nodes. The content security policy refuses markup from strings.
+
+export const byId = (id) => document.getElementById(id);
+
+/** Makes an element. Strings among the children stay text. */
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** A name's first character, on a colour that the name decides. */
+export function avatar(name, shape = "") {
+  const initial = [...name.trim()][0]?.toLocaleUpperCase() ?? "";
+  const made = element("span", { className: `avatar ${shape}`, ariaHidden: "true" }, initial);
+  const hash = [...name].reduce((sum, character) => (sum * 31 + character.codePointAt(0)) % 9973, 7);
+  made.style.setProperty("--hue", (hash * 47) % 360);
+  return made;
+}
+
+export const memberCount = ({ chatters: { length } }) => `${length} member${length === 1 ? "" : "s"}`;
+
+let toastTimer;
+
+export function toast(text) {
+  byId("toast").textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => byId("toast").replaceChildren(), 6000);
+}
+
+/** Runs `action` at each click, or each submission of a form, one at a time. A failure is shown in `errorId`. */
+export function onAction(id, action, errorId) {
+  const control = byId(id);
+  control.addEventListener(control instanceof HTMLFormElement ? "submit" : "click", async (event) => {
+    event.preventDefault();
+    if (control.ariaBusy) return;
+    control.ariaBusy = "true";
+    if (errorId) byId(errorId).replaceChildren();
+    try {
+      await action();
+    } catch (error) {
+      if (errorId) byId(errorId).textContent = error.message;
+      else toast(error.message);
+    } finally {
+      control.ariaBusy = null;
+    }
+  });
+}
+
+export function openDialog(id) {
+  const dialog = byId(id);
+  dialog.querySelector("form")?.reset();
+  dialog.querySelector(".error")?.replaceChildren();
+  dialog.querySelector("[data-closes]").onclick = () => dialog.close();
+  dialog.showModal();
+}

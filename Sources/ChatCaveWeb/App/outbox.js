@@ -1,0 +1,41 @@
+import { api, persist } from "./api.js";
+
+// Not randomUUID, which browsers withhold from pages served without TLS.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** What the user has sent and the server has not yet stored. It goes in order, through outages, and is stored once. */
+export class Outbox {
+  /** Each has `room` and `text`, and may get `isDelayed`, `error` or, once it is stored, `id`. */
+  letters = [];
+  #queue = Promise.resolve();
+  #onChange;
+
+  constructor(onChange) { this.#onChange = onChange; }
+
+  add(room, text) {
+    const letter = { room, text, key: newKey(), isDelayed: this.letters.some((other) => other.isDelayed) };
+    this.letters.push(letter);
+    this.#onChange();
+    this.#queue = this.#queue.then(() => this.#deliver(letter));
+  }
+
+  remove(isDone) {
+    this.letters = this.letters.filter((letter) => !isDone(letter));
+  }
+
+  async #deliver(letter) {
+    const attempt = () =>
+      api.post(letter.room, letter.text, letter.key).catch((error) => {
+        letter.isDelayed = true;
+        this.#onChange();
+        throw error;
+      });
+    try {
+      letter.id = (await persist(attempt)).id;
+    } catch (error) {
+      letter.error = error.message;
+    }
+    letter.isDelayed = false;
+    this.#onChange();
+  }
+}

@@ -1,0 +1,173 @@
+"""Drives chatcave through pseudo-terminals, and reads their screens with the emulator pyte."""
+
+import fcntl
+import os
+import re
+import select
+import signal
+import struct
+import subprocess
+import termios
+import time
+
+import pyte
+from cave import PASSWORD, PATIENCE, main
+
+COLUMNS, ROWS = 80, 40
+
+
+class Terminal:
+    """One run of chatcave for a user who has a state folder of their own."""
+
+    def __init__(self, cave, user, *arguments):
+        self.master, self.slave = os.openpty()
+        fcntl.ioctl(self.slave, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
+        self.settings = termios.tcgetattr(self.slave)
+        self.screen = pyte.Screen(COLUMNS, ROWS)
+        self.stream = pyte.ByteStream(self.screen)
+        self.received = b""
+        self.process = subprocess.Popen(
+            ["setsid", "--ctty", cave.program, *arguments],
+            stdin=self.slave,
+            stdout=self.slave,
+            stderr=self.slave,
+            env={"TERM": "xterm", "PATH": os.environ["PATH"], "XDG_STATE_HOME": f"{cave.folder}/{user}"},
+        )
+
+    @property
+    def lines(self):
+        """The screen, without times and blank lines."""
+        return [re.sub(r"^([\d-]+ )?\d\d:\d\d ", "", line).rstrip() for line in self.screen.display if line.strip()]
+
+    def type(self, keys):
+        os.write(self.master, keys.encode())
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            holds = condition()
+            if select.select([self.master], [], [], 0 if holds else 0.02)[0]:
+                data = os.read(self.master, 65536)
+                self.received += data
+                self.stream.feed(data)
+            elif holds:
+                return
+            assert time.monotonic() < deadline, "\n".join(["The screen stayed at:", *self.lines])
+
+    def ends_with(self, *lines):
+        self.until(lambda: tuple(self.lines[-len(lines) :]) == lines)
+
+    def answer(self, question, keys):
+        self.ends_with(question)
+        self.type(keys + "\r")
+        self.until(lambda: self.lines[-1] != question or self.screen.cursor.x == 0)
+
+    def exits(self, status=0):
+        self.until(lambda: self.process.poll() is not None)
+        assert self.process.returncode == status, (self.process.returncode, self.lines)
+        assert termios.tcgetattr(self.slave) == self.settings, "The terminal was not restored"
+        assert self.received.count(b"?2004h") == self.received.count(b"?2004l")
+        assert PASSWORD.encode() not in self.received
+
+
+def sign_up(cave, name):
+    terminal = Terminal(cave, name, "signup", cave.url)
+    terminal.answer("Name:", name)
+    terminal.answer("Password:", PASSWORD)
+    terminal.answer("Password again:", PASSWORD)
+    terminal.ends_with(f"Signed in to {cave.url} as {name}")
+    terminal.exits()
+
+
+def enter(cave, name):
+    terminal = Terminal(cave, name, "chat", "general")
+    terminal.ends_with(f"* {name} joined", ">")
+    return terminal
+
+
+def two_people_chat(cave):
+    sign_up(cave, "ada")
+    sign_up(cave, "bob")
+    Terminal(cave, "ada", "create", "general").exits()
+    ada, bob = enter(cave, "ada"), enter(cave, "bob")
+
+    # A message that arrives does not disturb one that is half typed, nor the cursor in it.
+    bob.type("hlo thère\x01\x1b[C")
+    bob.ends_with("> hlo thère")
+    ada.type("Welcome\r")
+    bob.ends_with("ada: Welcome", "> hlo thère")
+    assert bob.screen.cursor.x == 3
+    bob.type("el\r")
+    ada.ends_with("* bob joined", "ada: Welcome", "bob: hello thère", ">")
+
+    bob.type("\x1b[200~pasted\rlines\x1b[201~")
+    bob.ends_with("> pasted↵lines")
+    bob.type("\r")
+    ada.ends_with("bob: pasted", "    | lines", ">")
+    cave.post("bob", 1, "\x1b[2Jwipe\rx")
+    ada.ends_with("    | lines", "bob: \ufffd[2Jwipe", "    | x", ">")
+
+    ada.type("/who\r")
+    ada.ends_with("Members: ada, bob", ">")
+    ada.type("/quti\r")
+    ada.ends_with("There is no command /quti. To send it, put a space first.", ">")
+    ada.type("y" * 4001)
+    ada.ends_with("> " + "y" * (COLUMNS - 3))
+    ada.type("\r")
+    ada.until(lambda: ada.lines[-2].startswith("Not sent:") and ada.lines[-1].endswith("yyy"))
+
+    bob.type("/leave\r")
+    bob.exits()
+    ada.type("\x15")
+    ada.ends_with("* bob left", ">")
+    ada.type("last words\r\x04")
+    ada.exits()
+    assert cave.texts("ada", 1) == ["Welcome", "hello thère", "pasted\nlines", "\x1b[2Jwipe\rx", "last words"]
+
+
+def outages_lose_nothing(cave):
+    sign_up(cave, "ada")
+    room = cave.create("ada", "general")
+    ada = enter(cave, "ada")
+    cave.kill()
+    ada.type("one\rtwo\r")
+    ada.ends_with("[offline, 2 unsent] >")
+    cave.start()
+    ada.ends_with("* ada joined", "ada: one", "ada: two", ">")
+    assert cave.texts("ada", room) == ["one", "two"]
+
+    cave.kill()
+    ada.type("three\r")
+    ada.ends_with("[offline, 1 unsent] >")
+    ada.type("\x03")
+    ada.exits(-signal.SIGINT)
+    assert ada.lines[-1] == "chatcave: warning: not known to be sent: three"
+
+
+def prompts_and_interruptions(cave):
+    careless = Terminal(cave, "ada", "signup", cave.url, "--name", "ada")
+    careless.answer("Password:", PASSWORD)
+    careless.answer("Password again:", "another")
+    careless.exits(2)
+    interrupted = Terminal(cave, "ada", "signin", cave.url, "--name", "ada")
+    interrupted.ends_with("Password:")
+    interrupted.type("\x03")
+    interrupted.exits(-signal.SIGINT)
+
+    # With no password stored, the command asks for one and then goes on.
+    cave.sign_up("ada")
+    room = cave.create("ada", "general")
+    ada = Terminal(cave, "ada", "chat", "general", "--server", cave.url)
+    ada.answer("Name:", "ada")
+    ada.answer("Password:", "a slip")
+    ada.ends_with("The name or the password is wrong.", "Name [ada]:")
+    ada.answer("Name [ada]:", "")
+    ada.answer("Password:", PASSWORD)
+    ada.ends_with("* ada joined", ">")
+    cave.call("ada", "DELETE", f"/rooms/{room}")
+    ada.exits(22)
+    assert "There is no such room" in ada.lines[-1]
+
+
+if __name__ == "__main__":
+    main(lambda cave, scenario: globals()[scenario](cave))
