@@ -96,7 +96,7 @@ def two_people_chat(browser, cave):
     for name in ["Lunch", "Engine room"]:
         ada.page.get_by_label("Room name").fill(name)
         ada.button("Create").click()
-        ada.sees("taken" if name == "Lunch" else "Ada joined")
+        ada.sees("has that name" if name == "Lunch" else "Ada joined")
     grace.page.reload()
     grace.open("Engine room")
     grace.sees("not in this room")
@@ -145,6 +145,7 @@ def two_people_chat(browser, cave):
     ada.sees("Not sent.")
     ada.button("Edit").click()
     expect(ada.draft).to_have_value("x" * 4001)
+    expect(ada.bubbles.last).to_be_in_viewport()
 
     grace.button("Leave room").click()
     ada.sees("Grace left")
@@ -197,8 +198,10 @@ def outages_lose_nothing(browser, cave):
     with ada.page.expect_response(lambda reply: reply.request.method == "POST"):
         ada.say("once")
 
-    ada.context.clear_cookies()
+    cave.kill()
     ada.say("after signing in")
+    ada.context.clear_cookies()
+    cave.start()
     ada.sees("Your session has ended")
     ada.submit("Sign in")
     said = ["before", "one", "two", "once", "after signing in"]
@@ -250,11 +253,14 @@ def keyboard_alone_and_history(browser, cave):
     expect(ada.bubbles.last).to_be_in_viewport()
 
     ada.tab_to(ada.draft)
-    keyboard.type("two")
-    keyboard.press("Shift+Enter")
-    keyboard.type("lines\n")
+    for line in "abcde":
+        keyboard.type(line, delay=30)
+        keyboard.press("Shift+Enter")
+    keyboard.type("end", delay=30)
+    expect(ada.bubbles.last).to_be_in_viewport()
+    keyboard.press("Enter")
     expect(ada.bubbles).to_have_count(122)
-    assert cave.texts("Linus", room)[-1] == "two\nlines"
+    assert cave.texts("Linus", room)[-1] == "a\nb\nc\nd\ne\nend"
 
     ada.press(ada.button("New room"))
     keyboard.type("Mine\n")

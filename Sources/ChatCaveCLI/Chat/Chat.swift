@@ -122,6 +122,7 @@ actor Chat {
                 try note("You left \(room.name).")
             }
         }
+        try Task.checkCancellation()
     }
 
     private func listMembers() async throws {

@@ -5,12 +5,11 @@ import Glibc
 
 /// Prints results a line each: for people, or as JSON.
 struct Listing {
-    static let json: Flag = Flag("json", help: "Print one JSON object a line")
-    static let flags: FlagGroup = FlagGroup("Output", [json])
+    static let flags: FlagGroup = FlagGroup("Output", [.json])
 
     private let isJSON: Bool
 
-    init(_ arguments: Arguments) { isJSON = arguments[Self.json] }
+    init(_ arguments: Arguments) { isJSON = arguments[.json] }
 
     /// - Parameter text: It must be safe for a terminal.
     func print(_ value: some Encodable, as text: @autoclosure () -> String) throws {

@@ -21,7 +21,7 @@ extension Command {
             let words: [String] = Array(arguments.operands.dropFirst())
             let text: String = words.isEmpty || words == ["-"] ? try await pipedText() : words.joined(separator: " ")
             let message: Message = try await client.service.post(text, to: room.id)
-            if arguments[Listing.json] { try Output.standard.writeLine(jsonLine(message)) }
+            if arguments[.json] { try Output.standard.writeLine(jsonLine(message)) }
         }
     }
 

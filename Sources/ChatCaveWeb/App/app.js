@@ -55,10 +55,10 @@ const refreshSoon = () => refresh().catch(() => {});
 
 /** The list of rooms says whether this one is gone, or the user has left it. */
 async function onEnd(error) {
-  if (![403, 404].includes(error.status)) {
-    toast(error.message);
-    await pause(REFRESH_INTERVAL);
-  }
+  const isExpected = [403, 404].includes(error.status);
+  if (!isExpected) toast(error.message);
+  // If the list still has the room, it is opened again, which must not become a busy loop.
+  await pause(isExpected ? 500 : REFRESH_INTERVAL);
   await refreshSoon();
 }
 

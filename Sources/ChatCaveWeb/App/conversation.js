@@ -1,22 +1,27 @@
 // Reading and writing in the open room.
 import { api, persist } from "./api.js";
-import { byId, element, onAction } from "./dom.js";
+import { byId, element, onAction, toast } from "./dom.js";
 import { comesAfter, follow } from "./feed.js";
 import { Outbox } from "./outbox.js";
 import * as transcript from "./transcript.js";
 
 const draft = byId("draft");
 const drafts = new Map();
-const outbox = new Outbox(showPending);
+const outbox = new Outbox((letter) => {
+  if (letter.error && letter.room !== open?.room) toast(`A message was not sent. ${letter.error}`);
+  showPending();
+});
 // The room that is open, with `ownName`, `lastId` and the `controller` that closes it.
 let open;
 
-export const hasUnsent = () => outbox.letters.some((letter) => !letter.id);
+export const hasUnsent = () => outbox.letters.some((letter) => !letter.id && !letter.error);
 
 function setDraft(text) {
   if (draft.value !== text) draft.value = text;
-  draft.style.height = "auto";
-  draft.style.height = `${Math.max(44, draft.scrollHeight + 2)}px`;
+  transcript.keepingPlace(() => {
+    draft.style.height = "auto";
+    draft.style.height = `${Math.max(44, draft.scrollHeight + 2)}px`;
+  });
 }
 
 function takeBack(letter) {

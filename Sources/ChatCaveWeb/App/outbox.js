@@ -10,12 +10,13 @@ export class Outbox {
   #queue = Promise.resolve();
   #onChange;
 
+  /** `onChange` is given the letter that has changed. */
   constructor(onChange) { this.#onChange = onChange; }
 
   add(room, text) {
     const letter = { room, text, key: newKey(), isDelayed: this.letters.some((other) => other.isDelayed) };
     this.letters.push(letter);
-    this.#onChange();
+    this.#onChange(letter);
     this.#queue = this.#queue.then(() => this.#deliver(letter));
   }
 
@@ -27,7 +28,7 @@ export class Outbox {
     const attempt = () =>
       api.post(letter.room, letter.text, letter.key).catch((error) => {
         letter.isDelayed = true;
-        this.#onChange();
+        this.#onChange(letter);
         throw error;
       });
     try {
@@ -36,6 +37,6 @@ export class Outbox {
       letter.error = error.message;
     }
     letter.isDelayed = false;
-    this.#onChange();
+    this.#onChange(letter);
   }
 }

@@ -54,6 +54,14 @@ export function scrollToEnd() {
   byId("unseen").hidden = true;
 }
 
+/** Runs what measures the composer. For that moment the messages have more room, which would scroll them. */
+export function keepingPlace(measure) {
+  const top = scroller.scrollTop;
+  measure();
+  if (isAtEnd) scrollToEnd();
+  else scroller.scrollTop = top;
+}
+
 export function clear() {
   list.replaceChildren();
   byId("earlier").hidden = true;
