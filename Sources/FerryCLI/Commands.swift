@@ -16,6 +16,7 @@ extension Command {
                 .net,
                 .browse,
                 .publish,
+                .push,
             ])
     }
 }

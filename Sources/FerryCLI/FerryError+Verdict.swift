@@ -1,6 +1,7 @@
 import Ferry
 import FerryDiscovery
 import FerryFTP
+import FerryPush
 import FoundationEssentials
 
 extension FerryError {
@@ -12,6 +13,8 @@ extension FerryError {
         case .invalidHeader, .invalidRequest: (.usage, "Check the flags that make the request")
         case .hostNotFound: (.hostNotFound, "Check the name's spelling, and your network")
         case .invalidService: (.usage, nil)
+        case .invalidNotification: (.usage, nil)
+        case .payloadTooLarge: (.usage, "Shorten it, and let the app fetch the rest")
         case .noMulticastInterface: (.other, "Join a network, and look for MULTICAST in 'ip link'")
         case .serviceNameTaken: (.other, "Choose another name, or leave out --no-rename")
         case .cannotConnect: (.cannotConnect, "Check the address, and that the server is running")

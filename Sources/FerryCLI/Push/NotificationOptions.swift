@@ -1,0 +1,62 @@
+import FerryJSON
+import FerryPush
+import FoundationEssentials
+
+extension Flag {
+    static let alert: Flag = Flag("alert", value: .text("TEXT"), help: "Show this message")
+    static let alertTitle: Flag = Flag("title", value: .text("TEXT"), help: "The title above it")
+    static let payload: Flag = Flag("payload", value: .file, help: "Send this JSON; - for standard input")
+    static let pushType: Flag = Flag(
+        "push-type", value: .text("TYPE"),
+        help: "Such as alert, background or voip; else told from the topic and payload")
+    static let pushPriority: Flag = Flag(
+        "priority", value: .choice(["10", "5", "1"]), help: "At once, power-aware or low")
+    static let expiration: Flag = Flag(
+        "expiration", value: .text("EPOCH"),
+        help: "Keep it for a device until then, in seconds since 1970; 0 to try once")
+    static let collapseID: Flag = Flag("collapse-id", value: .text("ID"), help: "Replace an earlier push with this ID")
+}
+
+/// What `ferry push send` sends.
+struct NotificationOptions {
+    static let flags: FlagGroup = FlagGroup(
+        "Notification", [.alert, .alertTitle, .payload, .pushType, .pushPriority, .expiration, .collapseID])
+
+    let arguments: Arguments
+
+    func notification(topic: String) async throws -> FerryNotification {
+        let json: Data = try await payload()
+        let named: FerryPushType? = FerryPushType.known.first {
+            !$0.topicSuffix.isEmpty && topic.hasSuffix($0.topicSuffix)
+        }
+        let type: FerryPushType =
+            arguments.value(.pushType).map { FerryPushType(rawValue: $0.lowercased()) } ?? named ?? Self.type(of: json)
+        var notification: FerryNotification = try FerryNotification(type: type, json: json)
+        if named == type { notification.topic = topic }
+        if let priority = try arguments.integer(.pushPriority) { notification.priority = .init(rawValue: priority) }
+        notification.expiration = try arguments.integer(.expiration).map { Date(timeIntervalSince1970: Double($0)) }
+        notification.collapseID = arguments.value(.collapseID)
+        return notification
+    }
+
+    private func payload() async throws -> Data {
+        guard let path = arguments.value(.payload) else {
+            guard let text = arguments.value(.alert) else { throw Failure.usage("--alert or --payload is required") }
+            guard !text.isEmpty || arguments[.alertTitle] else {
+                throw Failure.usage("--alert is empty, so nothing would show")
+            }
+            return try FerryAlertPayload(alert: FerryAlert(title: arguments.value(.alertTitle), body: text)).encoded()
+        }
+        guard !arguments[.alert], !arguments[.alertTitle] else {
+            throw Failure.usage("--payload is the whole push", advice: "Leave out --alert and --title")
+        }
+        return try await Source(path: path).textData(upTo: 1 << 20)
+    }
+
+    private static func type(of json: Data) -> FerryPushType {
+        let aps: FerryJSONValue? = (try? FerryJSONValue(parsing: json))?["aps"]
+        if aps?["content-state"] != nil || aps?["event"] != nil { return .liveActivity }
+        let shows: Bool = ["alert", "badge", "sound"].contains { aps?[$0] != nil }
+        return !shows && aps?["content-available"] != nil ? .background : .alert
+    }
+}

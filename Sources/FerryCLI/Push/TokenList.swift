@@ -1,0 +1,39 @@
+import FerryPush
+import FoundationEssentials
+
+/// The device tokens that the flags name.
+enum TokenList {
+    /// Each once, in order.
+    static func tokens(_ arguments: Arguments) async throws -> [FerryDeviceToken] {
+        guard arguments[.deviceToken] || arguments[.deviceTokens] else {
+            throw Failure.usage("--token or --tokens is required")
+        }
+        var tokens: [FerryDeviceToken] = []
+        for use in arguments.uses(of: .deviceToken, .deviceTokens) {
+            guard use.flag == .deviceTokens else {
+                tokens.append(try token(use.text, from: "--token"))
+                continue
+            }
+            let source: Source = Source(path: use.text)
+            let lines: [URLList.Line] = URLList.lines(in: try await source.textData(upTo: URLList.maximumBytes))
+            guard !lines.isEmpty else { throw Failure.usage("\(source.name.quoted) holds no token") }
+            tokens += try lines.map { try token($0.text, from: "line \($0.number) of \(source.name.quoted)") }
+        }
+        var seen: Set<FerryDeviceToken> = []
+        let distinct: [FerryDeviceToken] = tokens.filter { seen.insert($0).inserted }
+        if distinct.count < tokens.count {
+            Console.shared.warn(
+                "\(tokens.count - distinct.count) of the tokens repeat earlier ones, and get no second push")
+        }
+        return distinct
+    }
+
+    private static func token(_ text: String, from place: @autoclosure () -> String) throws -> FerryDeviceToken {
+        // Without their spaces, two tokens would pass for one long one.
+        guard text.split(whereSeparator: \.isWhitespace).count(where: { $0.utf8.count >= 64 }) < 2 else {
+            throw Failure.usage(
+                "There are several tokens in \(place())", advice: "Give each a line or a --token of its own")
+        }
+        do { return try FerryDeviceToken(text) } catch { throw Failure.usage("\(error)", advice: "Check \(place())") }
+    }
+}
