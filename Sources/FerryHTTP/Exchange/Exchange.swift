@@ -56,7 +56,7 @@ final class Exchange: Interruptible, TurnEndAction {
         try Task.checkCancellation()
         try plan.request.load?.watch(self)
         let isCallerOnLoop: Bool = EventLoop.shared.holdsTurn
-        return try await withTaskCancellationHandler {
+        let response: Response = try await withTaskCancellationHandler {
             try await withUnsafeThrowingContinuation { waiter in
                 EventLoop.shared.runOrEnqueue {
                     (self.responseWaiter, self.isCallerOnLoop) = (waiter, isCallerOnLoop)
@@ -66,6 +66,8 @@ final class Exchange: Interruptible, TurnEndAction {
         } onCancel: {
             interrupt(with: CancellationError())
         }
+        if !isCallerOnLoop { WakeUpBatch.shared.noteTaskRunning() }
+        return response
     }
 
     nonisolated func nextChunk() async throws -> ResponseBody.Chunk {

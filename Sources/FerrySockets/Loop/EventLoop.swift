@@ -142,9 +142,9 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             }
             sleepsUntil = timers.nextDeadline
             let timeout: Int32 = maySleep ? Self.milliseconds(until: sleepsUntil) : 0
-            let handOvers: [@Sendable () -> Void] = WakeUpBatch.shared.take()
+            let served: [WakeUpBatch.Resumption] = WakeUpBatch.shared.take()
             releaseTurn()
-            WakeUpBatch.run(handOvers)
+            WakeUpBatch.shared.handOver(served)
             let count: Int32 = epoll_wait(descriptors.poll, events, Int32(capacity), timeout)
             takeTurn()
             if maySleep { inbox.withLock { $0.needsWaking = false } }

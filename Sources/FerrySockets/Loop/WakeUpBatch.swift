@@ -1,32 +1,73 @@
-import Glibc
+internal import CLinux
+import Dispatch
+import Synchronization
 
 /// The tasks on other threads that one turn of the loop has served. They are resumed together once the turn is free.
 ///
-/// Resuming each at once would wake a worker thread for each. On a busy core that worker takes the loop's place, the
-/// next reply gives it back, and the two threads trade places with every request.
-@LoopActor
-package final class WakeUpBatch {
+/// Where the loop shares a core with the worker that runs them, the kernel would switch to the worker at every
+/// resumption and back at every reply, which can cost as much as the requests. So the tasks are resumed from the
+/// worker itself, and the loop leaves the sockets alone until that worker has got through them.
+package final class WakeUpBatch: Sendable {
+    package typealias Resumption = @Sendable () -> Void
+
     package static let shared: WakeUpBatch = WakeUpBatch()
 
-    /// Up to this many are resumed directly, as a job of their own would cost more than it saves.
-    private nonisolated static let directLimit: Int = 2
+    /// Up to this many are resumed directly and not waited for, as either would cost more than it saves.
+    private static let directLimit: Int = 2
+    /// Bounds the loop's wait for tasks whose executor is busy with other work.
+    private static let longestWait: DispatchTimeInterval = .milliseconds(2)
 
-    private var resumptions: [@Sendable () -> Void] = []
+    private struct Backlog {
+        /// Tasks that have been resumed and have not run yet.
+        var count: Int = 0
+        var workerCore: Int32 = -1
+        var isLoopWaiting: Bool = false
+    }
 
-    package func add(_ resume: @escaping @Sendable () -> Void) { resumptions.append(resume) }
+    @LoopActor private var resumptions: [Resumption] = []
+    private let backlog: Mutex<Backlog> = Mutex(Backlog())
+    private let drained: DispatchSemaphore = DispatchSemaphore(value: 0)
 
-    func take() -> [@Sendable () -> Void] {
+    /// The task that `resume` resumes must then call ``noteTaskRunning()``.
+    @LoopActor package func add(_ resume: @escaping Resumption) { resumptions.append(resume) }
+
+    package func noteTaskRunning() {
+        let core: Int32 = ferry_current_core()
+        let endsWait: Bool = backlog.withLock { backlog in
+            (backlog.count, backlog.workerCore) = (max(0, backlog.count - 1), core)
+            guard backlog.isLoopWaiting, backlog.count == 0 else { return false }
+            backlog.isLoopWaiting = false
+            return true
+        }
+        if endsWait { drained.signal() }
+    }
+
+    @LoopActor func take() -> [Resumption] {
+        guard !resumptions.isEmpty else { return [] }
         defer { resumptions = [] }
+        backlog.withLock { [count = resumptions.count] in $0.count += count }
         return resumptions
     }
 
-    nonisolated static func run(_ batch: [@Sendable () -> Void]) {
-        guard batch.count > directLimit else {
-            for resume in batch { resume() }
-            return
+    /// For the loop's own thread, while it does not hold the turn.
+    func handOver(_ batch: [Resumption]) {
+        guard !batch.isEmpty else { return }
+        let core: Int32 = ferry_current_core()
+        let givesWay: Bool = backlog.withLock { backlog in
+            backlog.isLoopWaiting = backlog.count > Self.directLimit && backlog.workerCore == core
+            return backlog.isLoopWaiting
         }
-        Task.detached { for resume in batch { resume() } }
-        // If the worker shares this core, it gets through the batch before replies call the loop back.
-        sched_yield()
+        if batch.count > Self.directLimit {
+            Task.detached { for resume in batch { resume() } }
+        } else {
+            for resume in batch { resume() }
+        }
+        guard givesWay, drained.wait(timeout: .now() + Self.longestWait) == .timedOut else { return }
+        // Forgetting the stragglers keeps them from delaying every later turn.
+        let wasSignalled: Bool = backlog.withLock { backlog in
+            defer { (backlog.count, backlog.isLoopWaiting) = (0, false) }
+            return !backlog.isLoopWaiting
+        }
+        if wasSignalled { drained.wait() }
     }
 }

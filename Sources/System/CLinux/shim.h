@@ -11,3 +11,4 @@ extern long ferry_getxattr(const char *, const char *, void *, unsigned long) __
 extern int ferry_setxattr(const char *, const char *, const void *, unsigned long, int) __asm__("setxattr");
 extern int ferry_spawn_closefrom(void *, int) __asm__("posix_spawn_file_actions_addclosefrom_np");
 extern int ferry_spawn_chdir(void *, const char *) __asm__("posix_spawn_file_actions_addchdir_np");
+extern int ferry_current_core(void) __asm__("sched_getcpu");
