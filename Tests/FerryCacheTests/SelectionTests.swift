@@ -76,6 +76,46 @@ import Testing
         }
     }
 
+    @Test func aDigestPasswordFindsItsCopyWhateverTheNonce() async throws {
+        let rig = try await Rig(.disk)
+        rig.server.on("/") {
+            $0.headers.contains("Authorization")
+                ? .reply("mine", headers: anHour)
+                : .reply(status: 401, headers: ["WWW-Authenticate": "Digest realm=\"r\", nonce=\"n\", qop=\"auth\""])
+        }
+        func load(_ password: String, in session: FerrySession) async throws -> String {
+            var request = FerryRequest(url: rig.server.url())
+            request.credential = FerryCredential(user: "ann", password: password)
+            request.cachePolicy = .returnStaleDataOnError
+            return try await session.data(for: request).outcome
+        }
+        #expect(try await [load("a", in: rig.session), load("a", in: rig.session)] == ["miss mine", "hit mine"])
+        rig.time.advance(3601)
+        rig.server.on("/", .close)
+        for session in [rig.session, FerrySession(configuration: rig.session.configuration)] {
+            #expect(try await load("a", in: session) == "stale-if-error mine")
+            #expect(await errorCode { try await load("b", in: session) } == .connectionLost)
+        }
+    }
+
+    @Test(arguments: ["ann\n", nil]) func anAccountsCopiesOutliveARefresh(account: String?) async throws {
+        let rig = try await Rig(.disk)
+        rig.server.on("/", .reply("mine", headers: ["Cache-Control": "max-age=60", "Vary": "Authorization"]))
+        rig.server.on("/other", .reply(status: 401), .reply("in"))
+        let token = FerryBearerToken(for: rig.server.url(), token: "old", account: account) { "new" }
+        var configuration = rig.session.configuration
+        configuration.bearerTokens = [token]
+        let session = FerrySession(configuration: configuration)
+        for path in ["/", "/other"] { _ = try await session.data(from: rig.server.url(path)) }
+        #expect(rig.server.requests.map { $0.headers["Authorization"] } == ["Bearer old", "Bearer old", "Bearer new"])
+
+        var offline = FerryRequest(url: rig.server.url())
+        offline.cachePolicy = .returnCacheDataDontLoad
+        #expect((try? await session.data(for: offline).outcome) == (account == nil ? nil : "hit mine"))
+        token.token = "another user's"
+        #expect(await errorCode { try await session.data(for: offline) } == .notCached)
+    }
+
     @Test func credentialsAddedBelowTheCacheKeepAResponseOut() async throws {
         struct Signer: FerryMiddleware {
             func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {

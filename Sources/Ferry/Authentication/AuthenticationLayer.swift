@@ -73,6 +73,7 @@ final class AuthenticationLayer: FerryTransport {
             var attempt: FerryRequest = request
             if let (offer, credential) = negotiation.answer {
                 offer.authorize(&attempt.headers, as: credential, method: request.method, target: target.pathAndQuery)
+                if offer.digest != nil { attempt.identifyToCache(as: credential.authorization) }
             }
             let response: FerryResponse<FerryBody> = try await next.send(attempt)
             guard response.status.code == 401 else { return try await negotiation.finish(with: response) }

@@ -13,6 +13,7 @@ import Synchronization
 public final class FerryBearerToken: Sendable {
     private struct State {
         var token: String?
+        var account: String?
         var isRefreshing: Bool = false
         /// Counts the refreshes that have ended.
         var generation: Int = 0
@@ -30,16 +31,29 @@ public final class FerryBearerToken: Sendable {
     /// - Parameters:
     ///   - server: Any URL of the origin.
     ///   - token: The token to start with. Without one, the first request calls `refresh`.
+    ///   - account: Whose token it is. See ``account``.
     ///   - refresh: Returns a new token. The requests that it makes itself go without one.
-    public init(for server: URL, token: String? = nil, refresh: (@Sendable () async throws -> String)? = nil) {
+    public init(
+        for server: URL, token: String? = nil, account: String? = nil,
+        refresh: (@Sendable () async throws -> String)? = nil
+    ) {
         (self.server, self.refresh) = (server, refresh)
-        state = Mutex(State(token: token))
+        state = Mutex(State(token: token, account: account))
     }
 
     /// The present token. Set it after signing in or out; a refresh that is running then no longer replaces it.
     public var token: String? {
         get { state.withLock { $0.token } }
         set { state.withLock { $0 = State(token: newValue, generation: $0.generation + 1) } }
+    }
+
+    /// A name for the user whose token this is, such as their identifier. It is never sent.
+    ///
+    /// With one, cached responses belong to the account and outlive a refresh; without, to the token that loaded them.
+    /// Setting ``token`` clears it, so that the next user is not taken for the last: set the token first.
+    public var account: String? {
+        get { state.withLock { $0.account } }
+        set { state.withLock { $0.account = newValue } }
     }
 
     func send(_ request: FerryRequest, to next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
@@ -53,6 +67,10 @@ public final class FerryBearerToken: Sendable {
         while true {
             var attempt: FerryRequest = request
             if let token = current.token { attempt.headers.add("Authorization", "Bearer \(token)") }
+            // Encoded, as a name need not be fit for a field.
+            if let name = current.account {
+                attempt.identifyToCache(as: "Account \(Data(name.utf8).base64EncodedString())")
+            }
             let response: FerryResponse<FerryBody> = try await next.send(attempt)
             guard response.status.code == 401, !isFresh, refresh != nil else { return response }
             // Another request's refresh may have ended long ago, so that its token has expired too.
@@ -81,7 +99,10 @@ public final class FerryBearerToken: Sendable {
         guard isDue else { return }
         var outcome: State = State(token: token, generation: generation + 1)
         do { outcome.token = try await refresh() } catch { outcome.failure = error }
-        state.withLock { [outcome] in if $0.generation == generation { $0 = outcome } }
+        state.withLock { state in
+            outcome.account = state.account
+            if state.generation == generation { state = outcome }
+        }
     }
 }
 

@@ -41,7 +41,7 @@ extension CacheLayer {
         guard Storability.allows(response.status, headers),
             // Middleware below the cache may have added credentials, which no later lookup would see.
             CacheVariant.hasSameCredentials(hop.request.headers, response.request.headers),
-            let variant = CacheVariant(of: headers, answering: hop.request.headers)
+            let variant = CacheVariant(of: headers, answering: hop.request.selectingHeaders)
         else { return nil }
         // Some transports decode by themselves.
         if response.isContentDecoded { (headers["Content-Encoding"], headers["Content-Length"]) = (nil, nil) }

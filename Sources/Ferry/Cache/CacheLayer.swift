@@ -35,8 +35,8 @@ final class CacheLayer: FerryTransport {
             started: now(), mark: cache?.invalidations.mark ?? 0)
         var entry: (any CacheEntry)?
         if hop.demands.isCacheable, let cache, cache.store.mayHold(key) {
-            entry = try await cache.perform(for: request.load) {
-                try cache.store.entry(for: key) { $0.variant.matches(request.headers) }
+            entry = try await cache.perform(for: request.load) { [headers = request.selectingHeaders] in
+                try cache.store.entry(for: key) { $0.variant.matches(headers) }
             }
             if let found = entry, hop.demands.canUse(found.head, length: found.length) {
                 if let response = try await answer(hop, with: found) { return response }
