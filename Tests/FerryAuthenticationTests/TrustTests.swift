@@ -196,6 +196,27 @@ extension Nginx {
         #expect(try await session.data(from: nginx.url("/", on: .tls)).string == "")
     }
 
+    @Test func aCurlCommandTakesTheSameWayWithTheSameProof() async throws {
+        let (nginx, proxy) = (try await server(), try await ProxyServer.tinyproxy(guarded: true))
+        let (folder, request) = (try TemporaryDirectory(), FerryRequest(url: nginx.url("/", on: .tls)))
+        try FileManager.default.copyItem(at: nginx.pki.clientPKCS12, to: folder.file("a:b.p12"))
+        func curl(pinning certificate: URL, proxyPassword: String) async throws -> String {
+            var configuration = FerrySession.Configuration()
+            configuration.proxies = .all(through: try FerryProxy("bob:\(proxyPassword)@\(proxy.address)"))
+            configuration.tls.roots = .file(nginx.pki.ca)
+            configuration.tls.pins = ["*": [try await pin(of: certificate)]]
+            configuration.tls.clientCertificate = .file(folder.file("a:b.p12"), passphrase: TestPKI.passphrase)
+            let session = FerrySession(configuration: configuration)
+            let hidden = session.curlCommand(for: request)
+            #expect(hidden.contains("--pass '<hidden>'") && !hidden.contains(proxyPassword))
+            let command = session.curlCommand(for: request, revealingSecrets: true)
+            return try await ChildProcess.run("bash", ["-c", command + "; echo :$?"]).output
+        }
+        #expect(try await curl(pinning: nginx.pki.certificate(.good), proxyPassword: "builder") == "CN=client:0\n")
+        #expect(try await curl(pinning: nginx.pki.certificate(.client), proxyPassword: "builder") == ":90\n")
+        #expect(try await curl(pinning: nginx.pki.certificate(.good), proxyPassword: "wrong") == ":56\n")
+    }
+
     @Test func filesThatDoNotFitAreNamed() async throws {
         let nginx = try await server()
         let (pki, certificate) = (nginx.pki, nginx.pki.certificate(.client))

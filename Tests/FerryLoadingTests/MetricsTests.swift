@@ -108,6 +108,12 @@ struct MetricsTests {
 }
 
 struct CurlCommandTests {
+    @Test(arguments: [FerryMethod.put, .post]) func retriesOnlyWhatIsSafeToRepeat(method: FerryMethod) throws {
+        let request = FerryRequest(url: try url("https://a.test/"), method: method)
+        let command = makeSession { $0.retryPolicy = .transient(limit: 2) }.curlCommand(for: request)
+        #expect(command.contains("--retry 2") == (method == .put))
+    }
+
     @Test func hidesSecretsByTheirNames() throws {
         let json = #"{"user":"ann","a":[{"Pass\u0077ord" : {"x":"hush}"},"n":1}],"next":"/?token=hush"}"#
         let request = FerryRequest(

@@ -29,7 +29,7 @@ extension FerrySession {
     }
 }
 
-private struct CurlCommand {
+struct CurlCommand {
     /// Well under the 128 KiB that Linux allows one argument.
     private static let maximumInlineBodyBytes: Int = 64 << 10
 
@@ -40,26 +40,9 @@ private struct CurlCommand {
 
     var text: String { words.map(ShellWord.quoting).joined(separator: " ") }
 
-    mutating func add(_ texts: String...) { words += texts.map { Array($0.utf8) } }
+    func shown(secret: String) -> String { revealsSecrets ? secret : Redaction.mask }
 
-    mutating func addSettings(of configuration: FerrySession.Configuration, for request: FerryRequest) {
-        if let limit = (request.redirectPolicy ?? configuration.redirectPolicy).limit {
-            add("-L", "--max-redirs", "\(max(0, limit))")
-        }
-        if configuration.decompressesResponses { add("--compressed") }
-        if configuration.httpVersions == [.http11] { add("--http1.1") }
-        if configuration.httpVersions == [.http2] { add("--http2-prior-knowledge") }
-        if let path = configuration.unixSocketPath { add("--unix-socket", path) }
-        if !configuration.tls.verifiesServer { add("-k") }
-        for source in configuration.tls.roots.sources {
-            if case .file(let url) = source { add("--cacert", url.path(percentEncoded: false)) }
-            if case .directory(let url) = source { add("--capath", url.path(percentEncoded: false)) }
-        }
-        let timeouts: FerryTimeouts = request.timeouts.filled(from: configuration.timeouts)
-        for (flag, limit) in [("--connect-timeout", timeouts.connect), ("-m", timeouts.total)] {
-            if let limit, limit < .seconds(1_000_000) { add(flag, "\(max(0.001, limit / .seconds(1)))") }
-        }
-    }
+    mutating func add(_ texts: String...) { words += texts.map { Array($0.utf8) } }
 
     mutating func add(_ request: FerryRequest) {
         var headers: FerryHeaders = request.headers
@@ -71,7 +54,7 @@ private struct CurlCommand {
         }
         if let credential = request.credential, !headers.contains("authorization") {
             if let user = credential.user {
-                add("--anyauth", "-u", revealsSecrets ? "\(user):\(credential.secret)" : Redaction.mask)
+                add("--anyauth", "-u", shown(secret: "\(user):\(credential.secret)"))
             } else {
                 headers["Authorization"] = credential.authorization
             }
