@@ -20,6 +20,8 @@ enum CacheFrontEnd {
         }
         var configuration: FerrySession.Configuration = .ephemeral
         (configuration.redirectPolicy, configuration.decompressesResponses) = (.never, false)
+        // Cookies are the client's. A jar here would add one client's to the requests of all the others.
+        configuration.cookieJar = nil
         configuration.maximumConnectionsPerHost = 64
         if arguments.count > 1 {
             let capacity: Int64? = arguments.dropFirst(2).first.flatMap { Int64($0) }
