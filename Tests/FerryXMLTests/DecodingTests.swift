@@ -74,10 +74,20 @@ import Testing
             ("2024-02-29", 1_709_164_800), ("Thu, 29 Feb 2024 12:00:00 GMT", 1_709_208_000),
             ("29 February 24 7:00 EST", 1_709_208_000), ("Thu, 29 Feb 2024 04:00:00 -0800", 1_709_208_000),
             ("0001-01-01", -62_135_596_800), ("9999-12-31", 253_402_214_400), ("2023-02-29", nil),
-            ("Thu, 29 Feb 2024 12:00:00 IST", nil), ("01/02/2024", nil),
+            ("Thu, 29 Feb 2024 12:00:00 IST", nil), ("01/02/2024", nil), ("2024-02-29T12:00Z", 1_709_208_000),
+            ("2024-02-29T14:00:00+0200", 1_709_208_000), ("2024-02-29 14:00:00 +02", 1_709_208_000),
+            ("2024-02-29t12:00:00z", 1_709_208_000), ("2024-02-29 12:00", 1_709_208_000), ("2024-02-29T12Z", nil),
+            ("2024-02-29T12:00 IST", nil), ("2024-02-29 ", 1_709_164_800), ("2024-02-29T", nil),
         ] as [(String, Double?)])
     func readsDates(text: String, seconds: Double?) {
         #expect((try? decode(Date.self, "<d>\(text)</d>"))?.timeIntervalSince1970 == seconds)
+    }
+
+    @Test func aBlankOptionalIsNilUnlessItIsText() throws {
+        struct Item: Decodable { let d: Date?, n: Int?, s: String? }
+        let item = try decode(Item.self, "<i><d> </d><n>\n</n><s> </s></i>")
+        #expect(item.d == nil && item.n == nil && item.s == " ")
+        #expect(throws: DecodingError.self) { try decode(Item.self, "<i><d> x </d></i>") }
     }
 
     @Test func usesADateStrategy() throws {

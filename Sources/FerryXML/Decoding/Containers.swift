@@ -36,10 +36,20 @@ struct KeyedNodeContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
 
     func contains(_ key: Key) -> Bool { content(for: key) != nil }
 
-    func decodeNil(forKey key: Key) throws -> Bool { try nested(key).decodeNil() }
+    /// Feeds leave `<pubDate> </pubDate>` where they have no date.
+    func decodeNil(forKey key: Key) throws -> Bool {
+        let nested: NodeDecoder = try nested(key)
+        return nested.decodeNil() || nested.isBlank
+    }
 
     func decode<Value: Decodable>(_ type: Value.Type, forKey key: Key) throws -> Value {
         try nested(key, mayBeAbsent: type is any Repeated.Type).decode(type)
+    }
+
+    func decodeIfPresent(_ type: String.Type, forKey key: Key) throws -> String? {
+        guard let content = content(for: key) else { return nil }
+        let nested: NodeDecoder = try decoder.nested(content, at: key)
+        return nested.decodeNil() ? nil : try nested.decode(type)
     }
 
     func nestedContainer<NestedKey: CodingKey>(keyedBy type: NestedKey.Type, forKey key: Key) throws

@@ -8,12 +8,23 @@ extension Date {
         "cdt": "-05:00", "mst": "-07:00", "mdt": "-06:00", "pst": "-08:00", "pdt": "-07:00",
     ]
 
-    /// Reads a date of XML Schema's or of RFC 822's.
+    /// Reads a date of XML Schema's, of RFC 822's, or in the looser forms of ISO 8601 that feeds have.
     init?(xmlText text: String) {
         guard text.utf8.count <= 64,
             let moment = Moment(text, as: .dateTime) ?? Moment(text, as: .date) ?? Self.moment(rfc822: text)
+                ?? Self.moment(looseISO8601: text)
         else { return nil }
         self.init(timeIntervalSince1970: Double(moment.secondsSince1970) + Double(moment.nanoseconds) / 1e9)
+    }
+
+    /// Allows a space for the T, small letters, no seconds, and a zone without its colon or its minutes.
+    private static func moment(looseISO8601 text: String) -> Moment? {
+        let parts: [Substring] = text.lowercased().split(maxSplits: 1) { $0 == "t" || $0 == " " }
+        guard parts.count == 2 else { return nil }
+        let clock: Substring = parts[1].prefix { $0.isNumber || $0 == ":" || $0 == "." }
+        let word: Substring = parts[1].dropFirst(clock.count).drop { $0 == " " }
+        guard let zone = word.isEmpty ? "Z" : offset(word) else { return nil }
+        return Moment("\(parts[0])T\(clock)\(clock.count == 5 ? ":00" : "")\(zone)", as: .dateTime)
     }
 
     private static func moment(rfc822 text: String) -> Moment? {
@@ -33,6 +44,7 @@ extension Date {
 
     private static func offset(_ word: Substring) -> String? {
         guard word.first == "+" || word.first == "-" else { return zones[word] }
+        if word.count == 3 { return "\(word):00" }
         return word.count == 5 ? "\(word.prefix(3)):\(word.suffix(2))" : String(word)
     }
 }

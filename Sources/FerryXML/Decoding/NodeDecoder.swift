@@ -32,6 +32,13 @@ struct NodeDecoder: Decoder {
         if case .text(let text) = content { text } else { node?.text ?? "" }
     }
 
+    /// Whether it holds white space and nothing else.
+    var isBlank: Bool {
+        if case .matches(let nodes) = content, nodes.count > 1 { return false }
+        if let node, !node.attributes.isEmpty || !node.children(named: "*").isEmpty { return false }
+        return text.trimmingXMLSpace.isEmpty
+    }
+
     func nested(_ content: Content, at key: any CodingKey) throws -> NodeDecoder {
         guard codingPath.count < Self.maximumDepth else {
             throw corruption("Values nest more than \(Self.maximumDepth) deep.")
