@@ -53,6 +53,16 @@ import Testing
         #expect(threads.count == 500 && Set(threads).count <= 3)
     }
 
+    @Test func noJobOfABurstWaitsBehindOneThatBlocks() async throws {
+        let (pool, gate) = (BlockingPool(maximumThreads: 8), DispatchSemaphore(value: 0))
+        // The first round starts the threads, and the others wake them.
+        for _ in 0..<50 {
+            for _ in 0..<7 { try pool.submit { gate.wait() } }
+            #expect(try await pool.runAbandonably { true })
+            for _ in 0..<7 { gate.signal() }
+        }
+    }
+
     @Test func anAbandonedJobThatHasNotStartedNeverRuns() async throws {
         let pool = BlockingPool(maximumThreads: 1)
         let (gate, ran) = (DispatchSemaphore(value: 0), Promise<Void>())

@@ -10,6 +10,7 @@ package final class BlockingPool: Sendable {
         var jobs: Queue<@Sendable () -> Void> = Queue()
         var threads: Int = 0
         var sleepers: Int = 0
+        var isThreadOnItsWay: Bool = false
     }
 
     private let maximumThreads: Int
@@ -39,36 +40,48 @@ package final class BlockingPool: Sendable {
     /// Runs `job` without waiting for it.
     package func submit(_ job: @escaping @Sendable () -> Void) throws {
         let wakesSleeper: Bool = try state.withLock { state in
-            if state.sleepers > 0 {
-                state.sleepers -= 1
-                state.jobs.append(job)
-                return true
-            }
-            if state.threads < maximumThreads {
-                do {
-                    try startThread { self.work() }
-                    state.threads += 1
-                } catch {
-                    if state.threads == 0 { throw error }
-                }
-            }
+            let wakesSleeper: Bool = try summon(&state)
             state.jobs.append(job)
-            return false
+            return wakesSleeper
         }
         if wakesSleeper { wakeUp.signal() }
     }
 
+    /// Calls for a thread unless one is on its way. That one calls the next before it starts on its job, so no job
+    /// waits behind a slow one, while a burst of quick ones wakes few threads. Returns whether to signal `wakeUp`.
+    private func summon(_ state: inout State) throws -> Bool {
+        guard !state.isThreadOnItsWay else { return false }
+        if state.sleepers > 0 {
+            (state.sleepers, state.isThreadOnItsWay) = (state.sleepers - 1, true)
+            return true
+        }
+        guard state.threads < maximumThreads else { return false }
+        do {
+            try startThread { self.work() }
+            (state.threads, state.isThreadOnItsWay) = (state.threads + 1, true)
+        } catch {
+            if state.threads == 0 { throw error }
+        }
+        return false
+    }
+
     private func work() {
         repeat {
+            state.withLock { $0.isThreadOnItsWay = false }
             while let job = takeJobOrSleep() { job() }
         } while awaitJob()
     }
 
     private func takeJobOrSleep() -> (@Sendable () -> Void)? {
-        state.withLock { state in
-            if let job = state.jobs.popFirst() { return job }
-            state.sleepers += 1
-            return nil
+        var wakesSleeper: Bool = false
+        defer { if wakesSleeper { wakeUp.signal() } }
+        return state.withLock { state in
+            guard let job = state.jobs.popFirst() else {
+                state.sleepers += 1
+                return nil
+            }
+            if !state.jobs.isEmpty { wakesSleeper = (try? summon(&state)) == true }
+            return job
         }
     }
 
