@@ -27,6 +27,14 @@ import Testing
         try rig.expectOnlyFile(Data("old".utf8))
     }
 
+    @Test func aHeadRequestLeavesTheOldFile() async throws {
+        try rig.folder.write("file", "old")
+        rig.serve(served)
+        let request = FerryRequest(url: rig.server.url(), method: .head)
+        try await failure(.invalidRequest) { try await rig.session.download(for: request, to: rig.file) }
+        try rig.expectOnlyFile(Data("old".utf8))
+    }
+
     @Test func aCallersOwnRangeIsSavedAsItComes() async throws {
         rig.serve(served)
         let request = FerryRequest(url: rig.server.url(), headers: ["Range": "bytes=10-19"])

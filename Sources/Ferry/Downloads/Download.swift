@@ -93,6 +93,7 @@ struct Download {
     }
 
     private mutating func askForWhole() async throws -> FerryResponse<Void>? {
+        guard job.request.method != .head else { throw FerryError(.invalidRequest, "HEAD gives no file to download") }
         let response: FerryResponse<FerryBody> = try await job.fetch { stamp?.addConditions(to: &$0) }
         defer { response.body.abandon() }
         if response.status.code == 304, stamp != nil { return response.replacingBody(with: ()) }
