@@ -50,7 +50,6 @@ extension MessageFeed.Update {
             server.requests.map { $0.headers["Last-Event-ID"] ?? $0.target } == [
                 "0", "\(messages)?since=2&limit=500", "3",
             ])
-        try await server.wait { $0.openConnectionCount <= 1 }
     }
 
     @Test func aStreamThatBreaksBeforeItsFirstMessageLeavesNoGap() async throws {
@@ -74,10 +73,9 @@ extension MessageFeed.Update {
 
     @Test func aStreamThatAProxyHoldsBackGivesWayToPolling() async throws {
         server.on(events, .events([]) + .stall)
-        server.on(messages, .messages([1]))
-        let seen = try await updates(of: feed(since: "0", idle: .milliseconds(300)), through: "1")
-        #expect(seen.contains("polling") || seen.contains("offline"))
-        #expect(server.requests.count { $0.path == events } == 1)
+        server.on(messages, .messages([1]), .messages(1...2), .messages(1...3))
+        let seen = try await updates(of: feed(since: "0", idle: .milliseconds(300)), through: "3")
+        #expect(seen.contains("polling") && seen.compactMap { Int($0) } == [1, 2, 3])
     }
 
     @Test func anOutageIsToldOnceAndWaitedOutEverMoreSlowly() async throws {

@@ -54,7 +54,7 @@ export function scrollToEnd() {
   byId("unseen").hidden = true;
 }
 
-/** Runs what measures the composer. For that moment the messages have more room, which would scroll them. */
+/** Runs what measures the composer. The messages have more room meanwhile, which would scroll them. */
 export function keepingPlace(measure) {
   const top = scroller.scrollTop;
   measure();
