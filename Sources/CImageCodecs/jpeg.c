@@ -98,11 +98,23 @@ static bool has_end_marker(const struct jpeg_source_mgr *rest) {
     return false;
 }
 
+/// However flat the picture, each block takes at least a bit.
+static bool has_room_for_blocks(j_decompress_ptr codec) {
+    size_t blocks = 0;
+    for (int i = 0; i < codec->num_components; i++) {
+        blocks += (size_t)codec->comp_info[i].width_in_blocks * codec->comp_info[i].height_in_blocks;
+    }
+    return blocks / 8 <= codec->src->bytes_in_buffer;
+}
+
 static void start(FerryReader *base, unsigned divisor) {
     Reader *reader = (Reader *)base;
     j_decompress_ptr codec = &reader->codec;
     if (setjmp(reader->errors.escape)) return;
     if (!has_end_marker(codec->src)) fail(reader, FerryFaultDamaged, "it is cut short");
+    // Such a scan may end at any point and still fill the picture, so damage cannot be told. Browsers refuse it too.
+    if (codec->arith_code) fail(reader, FerryFaultUnsupported, "it uses arithmetic coding");
+    if (!has_room_for_blocks(codec)) fail(reader, FerryFaultDamaged, "it has too little data for its size");
     if (codec->out_color_space == JCS_UNKNOWN) fail(reader, FerryFaultUnsupported, "its colour space is unknown");
     codec->scale_num = 1;
     codec->scale_denom = divisor;

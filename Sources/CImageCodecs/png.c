@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { idat = 0x49444154, surplus_bytes = 64 << 10 };
+enum { idat = 0x49444154, surplus_bytes = 64 << 10, best_deflate_ratio = 1032 };
 
 typedef struct {
     FerryReader base;
@@ -90,6 +90,9 @@ static void start(FerryReader *base, unsigned divisor) {
     Reader *reader = (Reader *)base;
     png_structp codec = reader->codec;
     if (setjmp(png_jmpbuf(codec))) return;
+    // A row's last byte may be part empty, and interlacing may pack those bits elsewhere.
+    size_t least_bytes = (png_get_rowbytes(codec, reader->info) - 1) * base->height;
+    if (least_bytes / best_deflate_ratio > reader->input_left) on_error(codec, "it has too little data for its size");
     int type = png_get_color_type(codec, reader->info);
     bool has_palette = type == PNG_COLOR_TYPE_PALETTE;
     if (has_palette) {

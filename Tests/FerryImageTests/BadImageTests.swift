@@ -13,7 +13,8 @@ import Testing
         ("many-scans.jpg", .imageTooLarge, "100 scans"), ("huge.jpg", .imageTooLarge, "60000×60000"),
         ("huge.png", .imageTooLarge, "200000000 pixels"), ("wide.png", .imageTooLarge, "1000000 a side"),
         ("huge.webp", .imageTooLarge, "16383×16383"), ("twelve-bit.jpg", .unsupportedImage, "precision 12"),
-        ("image.gif", .unsupportedImage, "a GIF"),
+        ("image.gif", .unsupportedImage, "a GIF"), ("arithmetic.jpg", .unsupportedImage, "arithmetic coding"),
+        ("hollow.jpg", .damagedImage, "too little data"), ("hollow.png", .damagedImage, "too little data"),
     ]
 
     @Test(arguments: files) func theFaultIsNamed(name: String, code: FerryError.Code, words: String) async throws {
@@ -38,6 +39,11 @@ import Testing
         #expect(try await FerryImage(decoding: file, maximumPixels: 333 * 201).size.width == 333)
         let error = await failure { try await FerryImage(decoding: file, fitting: .square(9), maximumPixels: 66_932) }
         #expect(error?.code == .imageTooLarge)
+    }
+
+    @Test(arguments: ["blank.jpg", "blank.png"]) func theBestCompressionIsNotTakenForDamage(name: String) async throws {
+        let image = try await FerryImage(decoding: Samples.file(name), fitting: .square(20))
+        #expect(image.size == .square(20) && image[19, 19] == [0, 0, 0, 255])
     }
 
     private static let victims = [

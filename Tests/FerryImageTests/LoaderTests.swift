@@ -206,6 +206,40 @@ private struct Text: FerryResource {
         #expect(["/a", "/c"].map { loader.cachedValue(for: text($0)) } == [nil, "/c"])
     }
 
+    @Test(arguments: [false, true]) func aRemovalIsNotUndoneByADownloadUnderWay(removesAll: Bool) async throws {
+        server.on("/a", .wait(for: gate) + .reply("old"), .reply("new"))
+        let loader = makeLoader()
+        let ticket = loader.request(text("/a"))
+        try await server.request(1)
+        if removesAll { loader.removeCachedValues() } else { loader.removeCachedValue(for: text("/a")) }
+        gate.open()
+        #expect(try await ticket.value() == "new" && loader.cachedValue(for: text("/a")) == "new")
+    }
+
+    /// Its decoder gives a value only once it is cancelled.
+    private struct Late: FerryResource {
+        static let hasStarted = Atomic(false)
+        let url: URL
+
+        func decode(_ response: FerryResponse<Data>) -> Int {
+            Self.hasStarted.store(true, ordering: .relaxed)
+            while !Task.isCancelled { usleep(1000) }
+            return 1
+        }
+
+        func byteCount(of value: Int) -> Int { 8 }
+    }
+
+    @Test func aLoadThatWasLeftPutsNothingInTheCache() async throws {
+        gate.open()
+        let loader = makeLoader(of: Late.self)
+        let ticket = loader.request(Late(url: server.url("/a")))
+        try await eventually(timeout: .seconds(60)) { Late.hasStarted.load(ordering: .relaxed) }
+        ticket.cancel()
+        try await eventually { loader.runningCount == 0 }
+        #expect(loader.cachedBytes == 0)
+    }
+
     // MARK: Threads
 
     private struct Endless: FerryResource {

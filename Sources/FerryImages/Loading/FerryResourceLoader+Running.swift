@@ -48,7 +48,10 @@ extension FerryResourceLoader {
             let value: Resource.Value = try await DecodingExecutor.run { try resource.decode(response) }
             let byteCount: Int = resource.byteCount(of: value)
             let (askers, _): (Set<Answer<Resource.Value>>, [Resource.Value]) = update { state in
-                (state.board.settle(resource, by: run), state.cache.insert(value, byteCount: byteCount, for: resource))
+                // A run that was given up may have bytes from before a removal, or older than its successor's.
+                guard state.board.isCurrent(run) else { return ([], []) }
+                let dropped: [Resource.Value] = state.cache.insert(value, byteCount: byteCount, for: resource)
+                return (state.board.settle(resource, by: run), dropped)
             }
             for asker in askers { asker.settle(.success(value)) }
         } catch {

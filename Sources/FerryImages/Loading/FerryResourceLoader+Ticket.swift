@@ -14,7 +14,7 @@ extension FerryResourceLoader {
         /// The value, if it was held when the ticket was made or has come since.
         public var heldValue: Resource.Value? { try? answer.result?.get() }
 
-        /// Waits for the value. Cancelling the task ends only the wait.
+        /// Waits for the value, through any retries. Cancelling the task ends only the wait.
         ///
         /// - Throws: The failure that is not tried again, or `CancellationError` once the ticket is cancelled.
         public func value() async throws -> Resource.Value {

@@ -72,6 +72,8 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
     }
 
     /// Asks for a resource and waits for it. Cancelling the task leaves the load.
+    ///
+    /// Offline it goes on waiting, unless ``Configuration/retryPolicy`` has a limit.
     public func value(for resource: Resource, priority: FerryResourcePriority = .visible) async throws -> Resource.Value
     {
         try Task.checkCancellation()
@@ -86,10 +88,23 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
     }
 
     /// Forgets a value, so that the next asker goes to the HTTP cache or the server.
-    public func removeCachedValue(for resource: Resource) { _ = state.withLock { $0.cache.remove(resource) } }
+    ///
+    /// A load of its URL that is running starts again, so that it cannot bring the old value back.
+    public func removeCachedValue(for resource: Resource) {
+        let url: URL = resource.url
+        let _: [Resource.Value] = update { state in
+            state.board.restartRuns { $0 == url }
+            return state.cache.remove(resource)
+        }
+    }
 
-    /// Forgets every value, as when memory is short. Loads that are running go on.
-    public func removeCachedValues() { _ = state.withLock { $0.cache.shrink(to: 0) } }
+    /// Forgets every value, as when memory is short or the user signs out. Loads that are running start again.
+    public func removeCachedValues() {
+        let _: [Resource.Value] = update { state in
+            state.board.restartRuns { _ in true }
+            return state.cache.shrink(to: 0)
+        }
+    }
 
     /// Changes the state, and does what the board then asks for.
     func update<Outcome: Sendable>(_ change: (inout State) -> Outcome) -> Outcome {

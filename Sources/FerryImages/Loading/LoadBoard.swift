@@ -107,9 +107,16 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
         if isCurrent(run) { requeue(run) }
     }
 
-    // MARK: Scheduling
+    /// Starts these URLs' runs afresh, since the bytes that they have may be out of date.
+    mutating func restartRuns(where isStale: (URL) -> Bool) {
+        let stale: [Run] = slots.subtracting(ending).filter { isStale($0.url) }.sorted { $0.number < $1.number }
+        for run in stale { putBack(run) }
+    }
 
-    private func isCurrent(_ run: Run) -> Bool { jobs[run.url]?.run == run }
+    /// Whether the run still speaks for its URL.
+    func isCurrent(_ run: Run) -> Bool { jobs[run.url]?.run == run }
+
+    // MARK: Scheduling
 
     private func isVisible(_ url: URL) -> Bool { jobs[url]?.visibleAskers.isEmpty == false }
 
@@ -132,10 +139,14 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
         while visibleQueue.count > ending.count,
             let run = downloading.filter({ !isVisible($0.url) }).max(by: { $0.number < $1.number })
         {
-            markEnding(run)
-            requeue(run)
-            actions.append(.cancel(run))
+            putBack(run)
         }
+    }
+
+    private mutating func putBack(_ run: Run) {
+        markEnding(run)
+        requeue(run)
+        actions.append(.cancel(run))
     }
 
     private mutating func requeue(_ run: Run) {
