@@ -26,6 +26,8 @@ final class HTTP1Server: ServerProtocol {
 
     private var awaitsHead: Bool = true
     private var isFirstRequest: Bool = true
+    private var idleWatch: IdleWatch?
+    private var isBetweenRequests: Bool = false
 
     init(_ connection: ServerConnection) {
         self.connection = connection
@@ -34,13 +36,14 @@ final class HTTP1Server: ServerProtocol {
         output = ResponseOutput(connection.socket, stallTimeout: server.configuration.stallTimeout)
     }
 
-    var isIdle: Bool { awaitsHead && !input.hasBegun && !input.hasPendingBytes }
+    var isIdle: Bool { isBetweenRequests || (awaitsHead && !input.hasBegun && !input.hasPendingBytes) }
 
-    var isResting: Bool { streaming?.writer.isHeld == true && output.isFlushed }
+    var isResting: Bool { isBetweenRequests || (streaming?.writer.isHeld == true && output.isFlushed) }
 
     func windDown() { streaming?.writer.release() }
 
     func connectionWillClose() {
+        idleWatch.take()?.cancel()
         guard let unfinished = streaming.take() else { return }
         unfinished.writer.seal()
         // Where a close would pass for the body's end, only a reset says otherwise.
@@ -48,6 +51,8 @@ final class HTTP1Server: ServerProtocol {
     }
 
     func serve() async throws -> Bool {
+        isBetweenRequests = false
+        idleWatch?.end()
         while true {
             var goesOn: Bool = false
             var isLastRequest: Bool = false
@@ -66,13 +71,28 @@ final class HTTP1Server: ServerProtocol {
                 goesOn = try await endStream()
             }
             if let body = body.take() { goesOn = await body.withdraw(skippingRest: goesOn) && goesOn }
-            if goesOn, !server.isShuttingDown { continue }
+            if goesOn, !server.isShuttingDown {
+                if restUntilNextRequest() { return true }
+                continue
+            }
             // A client that asked to close and was heard out sends no more, so there is nothing to linger for.
             if !isLastRequest || input.trailers == nil || input.hasPendingBytes {
                 await connection.socket.closeGently(within: Self.lingerTime)
             }
             return false
         }
+    }
+
+    /// Returns false if some of it may be here already.
+    private func restUntilNextRequest() -> Bool {
+        let socket: AsyncSocket = connection.socket
+        guard !input.hasPendingBytes, !socket.hasUnreadBytes, !socket.stream.mayBeReadable, !Task.isCancelled else {
+            return false
+        }
+        if idleWatch == nil { idleWatch = IdleWatch(connection) }
+        idleWatch?.begin(until: Uptime.now.after(server.configuration.idleTimeout))
+        isBetweenRequests = true
+        return true
     }
 
     /// Nil if the client closed the connection or left it idle for too long.
