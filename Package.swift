@@ -62,8 +62,8 @@ let package = Package(
         module(
             "ChatCaveServer",
             [
-                "ChatCaveWeb", "FerryCore", "FerryJSON", "FerryServer", "FerrySockets", "FerrySQLite", "CPostgres",
-                "CSodium",
+                "ChatCaveWeb", "FerryCore", "FerryJSON", "FerryPush", "FerryServer", "FerrySockets", "FerrySQLite",
+                "CPostgres", "CSodium",
             ]),
         .target(
             name: "ChatCaveWeb",
@@ -108,7 +108,8 @@ let package = Package(
         .executableTarget(
             name: "ChatCaveCLI",
             dependencies: [
-                "ChatCaveKit", "ChatCaveServer", "Ferry", "FerryCommandLine", "FerryDiscovery", "FerrySockets",
+                "ChatCaveKit", "ChatCaveServer", "Ferry", "FerryCommandLine", "FerryDiscovery", "FerryPush",
+                "FerrySockets",
             ],
             swiftSettings: settings),
         .executableTarget(
@@ -154,6 +155,8 @@ let package = Package(
             name: "CacheFrontEnd", dependencies: ["Ferry", "FerryCore", "FerryServer", "FerrySockets"],
             path: "Tests/CacheFrontEnd", exclude: ["score.mjs"], swiftSettings: settings),
         tests("ChatCaveClientTests", ["ChatCaveCLI", "ChatCaveKit", "Ferry", "FerryTesting"]),
+        tests(
+            "ChatCaveServerTests", ["ChatCaveCLI", "Ferry", "FerryJSON", "FerryPush", "FerrySockets", "FerryTesting"]),
         tests("FerryAuthenticationTests", ["Ferry", "FerryTesting"]),
         tests("FerryBytesTests", ["FerryBytes"]),
         tests("FerryCacheTests", ["Ferry", "FerryCore", "FerryTesting", "FerryCLI", "CacheFrontEnd"]),

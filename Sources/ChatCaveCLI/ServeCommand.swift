@@ -46,6 +46,7 @@ private struct Serve {
     static let flagGroups: [FlagGroup] = [
         FlagGroup("Serving", [host, port, database, certificate, key, behindProxy, bonjour, requestLog]),
         FlagGroup("Limits", [maximumConnections, clientTimeout, passwordCost]),
+        PushOptions.group,
     ]
 
     let arguments: Arguments
@@ -94,6 +95,7 @@ private struct Serve {
         var settings: ChatServer.Settings = ChatServer.Settings(
             address: .ip(host, port: UInt16(port)), database: arguments.value(Self.database) ?? "chatcave.db")
         settings.identity = try identity()
+        settings.pushProvider = try await PushOptions.provider(from: arguments)
         (settings.isBehindProxy, settings.logsRequests) = (arguments[Self.behindProxy], arguments[Self.requestLog])
         if let count = try arguments.integer(Self.maximumConnections, in: 1...Int.max) {
             settings.maximumConnections = count

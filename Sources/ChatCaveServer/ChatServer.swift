@@ -1,4 +1,5 @@
 import FerryCore
+import FerryPush
 import FerryServer
 import FerrySockets
 import Glibc
@@ -20,6 +21,8 @@ package final class ChatServer {
         package var clientTimeout: Duration = .seconds(20)
         package var passwordCost: PasswordCost = .normal
         package var logsRequests: Bool = true
+        /// With a provider, messages are pushed to members who are away.
+        package var pushProvider: FerryPushProvider?
 
         package init(address: SocketAddress, database: String) { (self.address, self.database) = (address, database) }
     }
@@ -32,6 +35,7 @@ package final class ChatServer {
     private let http: HTTPServer
     private let store: Store
     private let log: ServerLog
+    private let notifier: AwayNotifier?
 
     /// Opens the database, brings it up to date, and starts to listen.
     ///
@@ -42,6 +46,7 @@ package final class ChatServer {
         self.log = log
         store = try await Store(DatabaseLocation(settings.database), log: log)
         let api: API = API(store: store, log: log, settings: settings)
+        notifier = api.notifier
         do {
             http = try HTTPServer(at: settings.address, configuration: Self.configuration(for: settings, log: log)) {
                 try await api.respond(to: $0)
@@ -58,6 +63,7 @@ package final class ChatServer {
     /// Stops listening, ends the event streams, lets other requests finish, and closes the database.
     package func shutDown() async {
         await http.shutDown(grace: Self.shutdownGrace)
+        await notifier?.finish()
         await store.close()
         await log.flush()
     }

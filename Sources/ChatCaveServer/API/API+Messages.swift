@@ -29,7 +29,8 @@ extension API {
             _ = try await room(id, for: caller)
             throw problem
         }
-        let (message, _) = try await store.write { try $0.post(text, by: caller.chatter, to: id, key: key) }
+        let (message, isNew) = try await store.write { try $0.post(text, by: caller.chatter, to: id, key: key) }
+        if isNew { notifier?.announce(message, in: id) }
         return .json(message.json, status: 201)
     }
 
@@ -61,12 +62,18 @@ extension API {
             guard room.isLive, replica.signOutCount == signOutCount else { continue }
             guard room.members.contains(caller.chatter.id), sent <= room.lastMessage else { return }
             // Nothing is awaited between this test and `add`, so no message can fall in between.
-            if sent == room.lastMessage { return room.add(LiveRoom.Listener(writer: writer, caller: caller)) {} }
+            if sent == room.lastMessage { return seat(LiveRoom.Listener(writer: writer, caller: caller), in: room) }
             let page: [EncodedMessage] = try await page(of: sent + 1..<room.lastMessage + 1, in: id)
             sent += page.count
             let events: Data = Data(page.map(\.event).joined().utf8)
             try await writer.write(events)
         }
+    }
+
+    private func seat(_ listener: LiveRoom.Listener, in room: LiveRoom) {
+        let seat: Presence.Seat = Presence.Seat(room: room.id, chatter: listener.caller.chatter.id)
+        notifier?.presence.count(1, at: seat)
+        room.add(listener) { [notifier] in notifier?.presence.count(-1, at: seat) }
     }
 
     /// The room as it now is, if the caller is in it.

@@ -10,15 +10,21 @@ import FoundationEssentials
 final class API {
     let store: Store
     let passwords: Passwords
+    let notifier: AwayNotifier?
 
     private let log: ServerLog
     private let isBehindProxy: Bool
+    /// Whether it is meant for this machine alone, and no certificate vouches for its name.
+    private let isLocal: Bool
     private let logsRequests: Bool
 
     init(store: Store, log: ServerLog, settings: ChatServer.Settings) {
         (self.store, self.log) = (store, log)
         (isBehindProxy, logsRequests) = (settings.isBehindProxy, settings.logsRequests)
+        let isLoopback: Bool = if case .ip(let host, _) = settings.address { host.isLoopback } else { false }
+        isLocal = isLoopback && !settings.isBehindProxy && settings.identity == nil
         passwords = Passwords(store: store, cost: settings.passwordCost)
+        notifier = settings.pushProvider.map { AwayNotifier(provider: $0, store: store, log: log) }
     }
 
     func respond(to request: ServerRequest) async throws -> ServerResponse {
@@ -52,7 +58,10 @@ final class API {
         let method: FerryMethod = request.method
         let isReading: Bool = method == .get || method == .head
         guard route.methods.contains(method) else { throw Problem(allowing: route.methods) }
-        if !isReading { try ForgeryGuard.checkOrigin(request.headers) }
+        if !isReading {
+            try ForgeryGuard.checkOrigin(request.headers)
+            if isLocal { try ForgeryGuard.checkLocalName(request.headers) }
+        }
 
         switch route {
         case .users: return try await signUp(request, from: client)

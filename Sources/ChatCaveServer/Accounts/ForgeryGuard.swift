@@ -20,4 +20,14 @@ enum ForgeryGuard {
         }
         guard isOurs else { throw Problem(403, "A page from another origin may not change anything here") }
     }
+
+    /// Refuses a change from a page that reached a loopback server under some other name.
+    ///
+    /// Any site can point its own name at 127.0.0.1. Its page would then be of the same origin, and could sign up.
+    static func checkLocalName(_ headers: FerryHeaders) throws(Problem) {
+        guard headers.contains("origin"), let host = headers["host"]?.lowercased(), !host.hasPrefix("[") else { return }
+        let name: String = String(host.prefix { $0 != ":" })
+        guard name != "localhost", !name.hasSuffix(".localhost"), FerryIPAddress(name) == nil else { return }
+        throw Problem(403, "Open this server as localhost or by its address, or start it with --behind-proxy")
+    }
 }

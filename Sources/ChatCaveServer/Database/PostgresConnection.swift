@@ -23,8 +23,11 @@ final class PostgresConnection: SQLConnection {
     private var isBroken: Bool = false
 
     init(url: String) throws {
-        // libpq's own complaint about a URL quotes it, password and all.
-        guard let options = PQconninfoParse(url, nil) else {
+        // libpq's own complaint would quote the URL, or a piece of the password that it took for a host or a port.
+        let userPart: Substring = url[..<(url.lastIndex(of: "@") ?? url.startIndex)]
+        guard !userPart.contains("@"), userPart.count(where: { $0 == "/" }) <= 2,
+            let options = PQconninfoParse(url, nil)
+        else {
             throw FerryError(.invalidConfiguration, "The PostgreSQL URL is malformed; percent-encode its password")
         }
         PQconninfoFree(options)

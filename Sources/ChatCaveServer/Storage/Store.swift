@@ -7,6 +7,8 @@ import FerrySockets
 final class Store {
     let replica: Replica
     let reader: DatabaseLane
+    /// Whether other servers may use it too.
+    let isShared: Bool
 
     private let writer: GroupCommit
     private let lanes: [DatabaseLane]
@@ -15,7 +17,7 @@ final class Store {
     private var watcher: PostgresWatcher?
 
     init(_ location: DatabaseLocation, log: ServerLog) async throws {
-        self.log = log
+        (self.log, isShared) = (log, location.isShared)
         if case .sqlite(let path) = location {
             claim = try await BlockingPool.disk.run { try SQLiteFile.claim(path: path) }
         }

@@ -10,13 +10,19 @@ final class ServerLog: Sendable {
         var pending: [UInt8] = []
         var droppedCount: Int = 0
         var isWriting: Bool = false
-        /// The text of the present millisecond, which a busy server needs many times.
+        /// The latest time and address as text, which a busy server needs many times over.
         var stamp: (time: WallTime, text: String) = (WallTime(milliseconds: 0), "")
+        var client: (address: FerryIPAddress?, text: String) = (nil, "-")
+
+        mutating func append(_ text: String, then separator: Unicode.Scalar) {
+            text.withBytes { pending.append(contentsOf: $0.assumingMemoryBound(to: UInt8.self)) }
+            pending.append(UInt8(ascii: separator))
+        }
     }
 
     private static let capacity: Int = 4 << 20
     /// Lines that come within this time share a write.
-    private static let gatheringMicroseconds: UInt32 = 5000
+    private static let gatheringMicroseconds: UInt32 = 20_000
 
     private let write: @Sendable ([UInt8]) -> Void
     private let state: Mutex<State> = Mutex(State())
@@ -25,26 +31,28 @@ final class ServerLog: Sendable {
     /// - Parameter write: Is given whole lines, and may block.
     init(write: @escaping @Sendable ([UInt8]) -> Void) { self.write = write }
 
-    func note(_ text: String) { add { $0 += text.printable.utf8 } }
+    func note(_ text: String) { add { $0.append(text.printable, then: "\n") } }
 
     /// Leaves out the query and a device's token, either of which may be a secret.
     func record(_ request: ServerRequest, from client: Client, by caller: Caller?, status: FerryStatus, since: Uptime) {
-        let microseconds: Int64 = (Uptime.now.nanoseconds - since.nanoseconds) / 1000
-        add { line in
-            line += (client.address?.description ?? "-").utf8
-            line.append(0x20)
-            line += (caller.map { String($0.chatter.id) } ?? "-").utf8
-            line.append(0x20)
-            line += request.method.rawValue.utf8.prefix(20)
-            line.append(0x20)
-            request.withPathAndQuery { path, _ in
-                if path.starts(with: "/devices/".utf8) {
-                    line += "/devices/...".utf8
-                    return
-                }
-                for byte in path.prefix(200) { line.append(byte > 0x20 && byte < 0x7F ? byte : UInt8(ascii: "?")) }
+        let tenthsOfMillisecond: Int = Int(Uptime.now.nanoseconds - since.nanoseconds) / 100_000
+        add { state in
+            if state.client.address != client.address {
+                state.client = (client.address, client.address?.description ?? "-")
             }
-            line += " \(status.code) \(microseconds / 1000).\(microseconds / 100 % 10)ms".utf8
+            state.append(state.client.text, then: " ")
+            state.append(caller.map { String($0.chatter.id) } ?? "-", then: " ")
+            state.append(request.method.rawValue.utf8.count > 20 ? "-" : request.method.rawValue, then: " ")
+            request.withPathAndQuery { path, _ in
+                if path.starts(with: "/devices/".utf8) { return state.append("/devices/...", then: " ") }
+                for byte in path.head(min(path.count, 200)) {
+                    state.pending.append(byte > 0x20 && byte < 0x7F ? byte : UInt8(ascii: "?"))
+                }
+                state.pending.append(UInt8(ascii: " "))
+            }
+            state.append(String(status.code), then: " ")
+            state.append(String(tenthsOfMillisecond / 10), then: ".")
+            state.append(String(tenthsOfMillisecond % 10) + "ms", then: "\n")
         }
     }
 
@@ -55,14 +63,13 @@ final class ServerLog: Sendable {
         try? await written.value(until: Uptime.now.after(.seconds(1)))
     }
 
-    private func add(_ compose: (inout [UInt8]) -> Void) {
+    private func add(_ compose: (inout State) -> Void) {
         let now: WallTime = .now
         let needsWriter: Bool = state.withLock { state in
             if state.pending.count < Self.capacity {
-                if state.stamp.time != now { state.stamp = (now, "\(now) ") }
-                state.pending += state.stamp.text.utf8
-                compose(&state.pending)
-                state.pending.append(UInt8(ascii: "\n"))
+                if state.stamp.time != now { state.stamp = (now, now.description) }
+                state.append(state.stamp.text, then: " ")
+                compose(&state)
             } else {
                 state.droppedCount += 1
             }

@@ -1,0 +1,41 @@
+import FerryCommandLine
+import FerryPush
+import FoundationEssentials
+
+/// The flags with which `chatcave serve` reaches APNs.
+enum PushOptions {
+    private static let key: Flag = Flag("push-key", value: .file, help: "Push to members who are away, with this .p8")
+    private static let keyID: Flag = Flag("push-key-id", value: .text("ID"), help: "The ID of that key")
+    private static let teamID: Flag = Flag("push-team-id", value: .text("ID"), help: "The ID of the developer's team")
+    private static let topic: Flag = Flag("push-topic", value: .text("BUNDLE"), help: "The app's bundle ID")
+    private static let server: Flag = Flag(
+        "push-server", value: .text("NAME|URL"), help: "production (the default), sandbox, or a stand-in's URL")
+    private static let roots: Flag = Flag("push-cacert", value: .file, help: "Trust these certificates for it")
+
+    static let group: FlagGroup = FlagGroup("Push notifications", [key, keyID, teamID, topic, server, roots])
+
+    /// Nil if none of the flags was given.
+    static func provider(from arguments: Arguments) async throws -> FerryPushProvider? {
+        guard group.flags.contains(where: { arguments[$0] }) else { return nil }
+        let environment: FerryPushEnvironment? = try arguments.value(
+            server, expecting: "production, sandbox or an https:// URL"
+        ) { (text: String) -> FerryPushEnvironment? in
+            switch text {
+            case "production": return .production
+            case "sandbox": return .sandbox
+            default: return text.hasPrefix("https://") ? URL(string: text).map { .init(endpoint: $0) } : nil
+            }
+        }
+        var configuration: FerryPushProvider.Configuration = FerryPushProvider.Configuration()
+        if let path = arguments.value(roots) {
+            // Read now, so that a wrong path stops the start and not every push.
+            configuration.session.tls.roots = .data(try OpenFile(reading: path).readToEnd(limit: 16 << 20))
+        }
+        let signingKey: FerryPushKey = try await FerryPushKey(
+            contentsOf: URL(filePath: arguments.required(key)), keyID: arguments.required(keyID),
+            teamID: arguments.required(teamID))
+        return try FerryPushProvider(
+            bundleID: arguments.required(topic), credential: .key(signingKey), environment: environment ?? .production,
+            configuration: configuration)
+    }
+}
