@@ -21,6 +21,11 @@ package final class SQLiteConnection {
         if mknod(path, S_IFREG | 0o600, 0) != 0, errno != EEXIST {
             throw FerryError.file(.cannotWriteFile, "make", path)
         }
+        // SQLite takes a device for an empty database, and its mode would be changed below.
+        var status: stat = stat()
+        if stat(path, &status) == 0, status.st_mode & S_IFMT != S_IFREG {
+            throw failure(.databaseFailed, "cannot be used: it is not a regular file")
+        }
         try check(sqlite3_open_v2(path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nil))
         sqlite3_busy_timeout(handle, 5000)
         _ = ferry_sqlite_checkpoint_on_close(handle, 0)
