@@ -72,7 +72,7 @@ package final class ChatServer {
         var configuration: ServerConfiguration = ServerConfiguration()
         configuration.identity = settings.identity
         configuration.maximumConnections = min(
-            settings.maximumConnections, raiseDescriptorLimit() - reservedDescriptors)
+            settings.maximumConnections, max(1, raiseDescriptorLimit() - reservedDescriptors))
         if configuration.maximumConnections < settings.maximumConnections {
             log.note("The limit on open files allows only \(configuration.maximumConnections) connections")
         }

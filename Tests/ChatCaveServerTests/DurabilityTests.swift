@@ -185,13 +185,32 @@ final class Load: Sendable {
         let listener = try await ann.listen("\(room)/events")
         try await ann.post("lost with the old disk", to: room)
         try await listener.wait(for: 2)
+        let bob = try await ann.cave.signUp("Bob")
+        #expect(try await bob.status("GET /account") == 200)
         try await ann.cave.database.run(
             """
+            DELETE FROM sessions WHERE chatter = 2; DELETE FROM chatters WHERE id = 2;
             DELETE FROM messages WHERE id = 2; UPDATE clock SET revision = 1;
             UPDATE rooms SET last_message = 1, revision = 1
             """)
         #expect(try await ann.get("\(room)/messages").ids == [1])
         #expect(try await listener.ending() == .clean)
+        // His remembered password must not open the account that has his id now.
+        #expect(try await ann.cave.signUp("Eve").id == bob.id)
+        #expect(try await bob.status("GET /account") == 401)
+    }
+
+    @Test(arguments: Backend.allCases)
+    func aMissingMessageIsReportedAsDamageAndSparesTheRest(on backend: Backend) async throws {
+        let ann = try await Cave(backend).signUp("Ann")
+        let (room, other) = (try await ann.createRoom(), try await ann.createRoom("other"))
+        for text in ["removed by hand", "kept"] { try await ann.post(text, to: room) }
+        try await ann.cave.database.run(
+            "DELETE FROM messages WHERE room = 1 AND id = 2; UPDATE rooms SET last_message = -5 WHERE id = 2")
+        for damaged in [room, other] { #expect(try await ann.status("GET \(damaged)/messages") == 503) }
+        try await ann.post("new", to: room)
+        #expect(try await ann.get("\(room)/messages?since=2").each("text") == ["kept", "new"])
+        #expect(try await ann.cave.process.stop(with: SIGTERM).errors.contains("messages of room 1 are missing"))
     }
 
     @Test(arguments: Backend.allCases)
@@ -216,7 +235,11 @@ final class Load: Sendable {
         let notes = try folder.write("notes.txt", String(repeating: "Not a database. ", count: 100))
         let foreign = try await Database(.postgres)
         try await foreign.run("CREATE TABLE rooms (number INT)")
+        let pipe = folder.file("pipe").path
+        #expect(mkfifo(pipe, 0o644) == 0)
         let cases = [
+            (pipe, "not a regular file"), ("host=127.0.0.1 password=hunter2", "postgres:// URL"),
+            ("postgres:/u:hunter2@127.0.0.1/x", "postgres:// URL"),
             (running.database.location, "Another server is using"), (notes.path, "not a database"),
             (folder.file("no/such.db").path, "No such file"), ("mysql://u:hunter2@127.0.0.1/x", "not a mysql:// URL"),
             ("postgres://u:hunter2@127.0.0.1:\(closed.number)/x", "Connection refused"),
@@ -224,6 +247,7 @@ final class Load: Sendable {
             ("postgres://u:hunter2/x@127.0.0.1:\(closed.number)/x", "malformed"),
             (foreign.location.replacing(Postgres.password, with: "hunter2"), "authentication failed"),
             (foreign.location, "\"rooms\" already exists"),
+            (foreign.location + "?options=-cdefault_transaction_read_only%3Don", "session is read-only"),
         ]
         for (location, words) in cases {
             let result = try await Cave.refusal("--database", location)

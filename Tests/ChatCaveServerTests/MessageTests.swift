@@ -65,6 +65,18 @@ import Testing
     }
 
     @Test(arguments: Backend.allCases)
+    func aHistoryOfLongMessagesIsReadInPartsAndArrivesWhole(on backend: Backend) async throws {
+        let ann = try await Cave(backend).signUp("Ann")
+        let room = try await ann.createRoom()
+        try await ann.post(Array(repeating: String(repeating: "🦇", count: 4000), count: 24), to: room)
+        let whole = try await ann.send("GET \(room)/messages")
+        #expect(try whole.expecting(200).ids == Array(1...25) && whole.headers["transfer-encoding"] == "chunked")
+        let listener = try await ann.listen("\(room)/events?since=0")
+        try await listener.wait(for: 25)
+        #expect(listener.ids == Array(1...25))
+    }
+
+    @Test(arguments: Backend.allCases)
     func aRetriedMessageIsStoredOnce(on backend: Backend) async throws {
         let cave = try await Cave(backend)
         let (ann, bob) = (try await cave.signUp("Ann"), try await cave.signUp("Bob"))

@@ -118,6 +118,29 @@ import Testing
         #expect(listener.ids == Array(2...last))
     }
 
+    @Test func aBurstIsNotCopiedForEachListenerThatDoesNotRead() async throws {
+        let cave = try await Cave(.postgres)
+        let ann = try await cave.signUp("Ann")
+        let room = try await ann.createRoom()
+        var stalled: [FerrySocketStream] = []
+        for _ in 0..<40 {
+            stalled.append(try await connect(to: cave, sending: head("GET \(room)/events")))
+            #expect(try await firstBytes(of: stalled[stalled.count - 1]).hasPrefix("HTTP/1.1 200"))
+        }
+        let before = try cave.memory("VmHWM")
+        try await cave.database.run(
+            """
+            UPDATE clock SET revision = revision + 1;
+            INSERT INTO messages (room, id, type, author, text, time)
+                SELECT 1, id, 'chat', 1, repeat('x', 16000), 0 FROM generate_series(2, 1000) AS id;
+            UPDATE rooms SET last_message = 1000, revision = (SELECT revision FROM clock)
+            """)
+        #expect(try await ann.get("\(room)/messages?limit=1").ids == [1000])
+        // The burst is 16 MB, and a copy for each would be 640.
+        #expect(try cave.memory("VmHWM") - before < 300 << 20)
+        for socket in stalled { socket.close() }
+    }
+
     @Test func overTLSTheCookieIsSecure() async throws {
         let pki = try await TestPKI.shared
         let cave = try await Cave(.sqlite, "--cert", pki.certificate(.good).path, "--key", pki.key(.good).path)

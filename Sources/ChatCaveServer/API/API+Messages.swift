@@ -6,6 +6,8 @@ import FoundationEssentials
 
 extension API {
     private nonisolated static let messagesPerRead: Int = 256
+    /// Bounds what a client that reads slowly holds in memory, however long the messages are.
+    private nonisolated static let textBytesPerRead: Int = 128 << 10
 
     func messages(in id: Int, for request: ServerRequest, by caller: Caller) async throws -> ServerResponse {
         let room: LiveRoom = try await room(id, for: caller)
@@ -88,7 +90,8 @@ extension API {
     /// The first of these messages, from the database.
     private func page(of ids: Range<Int>, in room: Int) async throws -> [EncodedMessage] {
         try await store.reader.run {
-            try $0.messages(ids.prefix(Self.messagesPerRead), in: room).map(EncodedMessage.init)
+            try $0.messages(ids.prefix(Self.messagesPerRead), in: room, byteBudget: Self.textBytesPerRead)
+                .map(EncodedMessage.init)
         }
     }
 }

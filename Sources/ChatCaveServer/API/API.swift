@@ -8,6 +8,8 @@ import FoundationEssentials
 /// Answers requests: finds the route, establishes who is calling, and turns refusals into problems.
 @LoopActor
 final class API {
+    private static let databaseFaults: [FerryError.Code] = [.databaseFailed, .databaseTooNew, .diskFull]
+
     let store: Store
     let passwords: Passwords
     let notifier: AwayNotifier?
@@ -40,7 +42,7 @@ final class API {
                 problem.headers["WWW-Authenticate"] = #"Basic realm="ChatCave Server""#
             }
             response = problem.response
-        } catch let error as FerryError where error.code == .databaseFailed || error.code == .diskFull {
+        } catch let error as FerryError where Self.databaseFaults.contains(error.code) {
             log.note("\(error)")
             let doubt: String = request.method.isSafe ? "" : ", so the change may or may not have been made"
             response = Problem(503, "The database is unavailable\(doubt)", headers: ["Retry-After": "1"]).response

@@ -14,6 +14,8 @@ final class Passwords {
         let chatter: ChatterRecord
         /// Of the name and the network.
         let pair: Fingerprint
+        /// The replica's, when the account was read. No password changes, and only a rewind ends an account.
+        let rewindCount: Int
     }
 
     private static let maximumProofs: Int = 100_000
@@ -22,7 +24,7 @@ final class Passwords {
     private let cost: PasswordCost
     private let fingerprinter: Fingerprinter = Fingerprinter()
     private let queue: HashingQueue = HashingQueue()
-    /// By the `Authorization` field and the network. They stay true, since no password changes and no account ends.
+    /// By the `Authorization` field and the network.
     private var proofs: [Fingerprint: Proof] = [:]
     private var provenPairs: Set<Fingerprint> = []
     /// A client that opens many connections at once costs one check, and one try.
@@ -54,7 +56,7 @@ final class Passwords {
     /// Throws a 401, or a 429.
     func chatter(authorization: [UInt8], from client: Client) async throws -> ChatterRecord {
         let key: Fingerprint = fingerprint(of: authorization, from: client)
-        if let proof = proofs[key] {
+        if let proof = proofs[key], proof.rewindCount == store.replica.rewindCount {
             // Else one who has run out of tries could go on guessing, and tell the right guess by its answer.
             try pairFailures.check(proof.pair)
             return proof.chatter
@@ -68,9 +70,10 @@ final class Passwords {
         pairFailures.spend(pair)
         let check: Task<ChatterRecord, any Error> = Task {
             defer { checks[key] = nil }
+            let rewindCount: Int = store.replica.rewindCount
             let chatter: ChatterRecord = try await verify(name: name, password: password, pair: pair, from: client)
             if proofs.count >= Self.maximumProofs { (proofs, provenPairs) = ([:], []) }
-            proofs[key] = Proof(chatter: chatter, pair: pair)
+            proofs[key] = Proof(chatter: chatter, pair: pair, rewindCount: rewindCount)
             provenPairs.insert(pair)
             return chatter
         }

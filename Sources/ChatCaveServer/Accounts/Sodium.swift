@@ -27,7 +27,7 @@ enum Sodium {
         return String(decoding: hash.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self)
     }
 
-    /// Blocks.
+    /// Blocks. Also false if there is no memory for the check, which libsodium does not tell from a wrong password.
     static func verify(password: String, against hash: String) -> Bool {
         crypto_pwhash_argon2id_str_verify(hash, password, UInt64(password.utf8.count)) == 0
     }

@@ -7,7 +7,8 @@ enum DatabaseLocation: Sendable {
 
     init(_ text: String) throws(FerryError) {
         let scheme: Substring = text.prefix { $0.isLetter || $0.isNumber || $0 == "+" }
-        if text.dropFirst(scheme.count).hasPrefix("://") {
+        let rest: Substring = text.dropFirst(scheme.count)
+        if rest.hasPrefix("://") {
             guard scheme == "postgres" || scheme == "postgresql" else {
                 throw FerryError(
                     .invalidConfiguration, "The database is a path or a postgres:// URL, not a \(scheme):// URL")
@@ -15,6 +16,11 @@ enum DatabaseLocation: Sendable {
             self = .postgres(url: text)
         } else {
             guard !text.isEmpty else { throw FerryError(.invalidConfiguration, "The database's path is empty") }
+            // A mistyped URL, or libpq's `host=… password=…`, must not become the name of a new file.
+            guard !rest.hasPrefix("="), !(scheme.hasPrefix("postgres") && rest.hasPrefix(":")) else {
+                throw FerryError(
+                    .invalidConfiguration, "Name PostgreSQL by a postgres:// URL, or start a file's path with ./")
+            }
             // SQLite gives names such as ":memory:" and "file:…" a meaning of their own.
             self = .sqlite(path: !text.hasPrefix("/") && text.contains(":") ? "./" + text : text)
         }

@@ -28,13 +28,17 @@ final class PostgresConnection: SQLConnection {
         guard !userPart.contains("@"), userPart.count(where: { $0 == "/" }) <= 2,
             let options = PQconninfoParse(url, nil)
         else {
-            throw FerryError(.invalidConfiguration, "The PostgreSQL URL is malformed; percent-encode its password")
+            throw FerryError(
+                .invalidConfiguration,
+                "The PostgreSQL URL is malformed; check its parameters' names, and percent-encode its password")
         }
         PQconninfoFree(options)
-        // What comes before `dbname` is a default that the URL may override.
+        // What comes before `dbname` is a default that the URL may override. Of several hosts, a standby is passed
+        // over: it could neither store a message nor tell of one.
         let settings: KeyValuePairs<String, String?> = [
             "connect_timeout": "5", "keepalives_idle": "15", "keepalives_interval": "5", "tcp_user_timeout": "20000",
-            "fallback_application_name": "chatcave", "dbname": url, "client_encoding": "UTF8",
+            "target_session_attrs": "read-write", "fallback_application_name": "chatcave", "dbname": url,
+            "client_encoding": "UTF8",
         ]
         let opened: OpaquePointer? = withCStrings(settings.map(\.key)) { keys in
             withCStrings(settings.map(\.value)) { PQconnectdbParams(keys, $0, 1) }

@@ -10,6 +10,9 @@ final class LiveRoom {
         let caller: Caller
     }
 
+    /// A burst goes out in writes of about this size, since a listener's backlog is checked only between writes.
+    private static let bytesPerWrite: Int = 32 << 10
+
     let id: Int
     private(set) var members: Set<Int>
     private(set) var tail: MessageTail
@@ -43,10 +46,14 @@ final class LiveRoom {
         }
     }
 
-    /// Takes in the next messages, and sends them to each listener in one write. One who leaves hears up to that.
+    /// Takes in the next messages, and sends them to each listener. One who leaves hears up to that.
     func append(_ messages: [EncodedMessage]) {
         var events: Data = Data()
         for message in messages {
+            if events.count >= Self.bytesPerWrite {
+                broadcast(events)
+                events = Data()
+            }
             tail.append(message)
             if hasListeners { events.append(contentsOf: message.event.utf8) }
             if message.kind == .join { members.insert(message.author) }

@@ -15,6 +15,8 @@ final class Replica {
 
     /// Rises whenever sessions may have ended, so that one who looked a session up can tell that the answer is old.
     private(set) var signOutCount: Int = 0
+    /// Rises whenever the database has gone back to an earlier state, after which an id may be another's.
+    private(set) var rewindCount: Int = 0
     private(set) var isStopped: Bool = false
     private(set) var rooms: [Int: LiveRoom] = [:]
 
@@ -136,6 +138,7 @@ final class Replica {
             for id in rooms.keys { forget(id) }
             (sessions, sessionsByChatter) = ([:], [:])
             signOutCount += 1
+            rewindCount += 1
             return false
         }
         for (chatter, remaining) in update.signOuts {

@@ -68,10 +68,10 @@ struct ReplicaUpdate: Sendable {
 
     private mutating func load(room id: Int, from database: any SQLConnection) throws {
         guard let last = try database.lastMessageID(in: id) else { return }
+        // These only save later reads, so damage among them is left for the request that needs them to meet.
+        let latest: [MessageRecord]? = try? database.messages(max(0, last - Self.seedCount) + 1..<last + 1, in: id)
         loadedRooms[id] = LoadedRoom(
             members: Set(try database.query("SELECT chatter FROM members WHERE room = $1", id) { $0.number(0) }),
-            lastMessage: last,
-            latest: try database.messages(max(0, last - Self.seedCount) + 1..<last + 1, in: id).map(EncodedMessage.init)
-        )
+            lastMessage: last, latest: (latest ?? []).map(EncodedMessage.init))
     }
 }

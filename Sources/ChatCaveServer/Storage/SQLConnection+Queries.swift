@@ -1,3 +1,4 @@
+import FerryCore
 import FerrySQLite
 
 extension SQLConnection {
@@ -45,22 +46,39 @@ extension SQLConnection {
 
     /// Nil if there is no such room.
     func lastMessageID(in room: Int) throws -> Int? {
-        try number("SELECT last_message FROM rooms WHERE id = $1 AND name IS NOT NULL", room)
+        let last: Int? = try number("SELECT last_message FROM rooms WHERE id = $1 AND name IS NOT NULL", room)
+        guard (0..<Int.max / 2).contains(last ?? 0) else { throw FerryError.damage(in: room) }
+        return last
     }
 
-    /// Throws a 404 unless all are there: only the deletion of a room leaves a gap.
-    func messages(_ ids: Range<Int>, in room: Int) throws -> [MessageRecord] {
+    /// These messages, up to the one whose text uses up `byteBudget`.
+    ///
+    /// - Throws: A 404 if the room has been deleted. Any other gap is damage.
+    func messages(_ ids: Range<Int>, in room: Int, byteBudget: Int = .max) throws -> [MessageRecord] {
         let sql: String = """
             SELECT messages.id, type, author, (SELECT name FROM chatters WHERE chatters.id = author), text, time
             FROM messages WHERE room = $1 AND messages.id >= $2 AND messages.id < $3 ORDER BY messages.id
             """
-        let messages: [MessageRecord] = try query(sql, room, ids.lowerBound, ids.upperBound) { row in
-            MessageRecord(
+        var messages: [MessageRecord] = []
+        var (rowCount, byteCount): (Int, Int) = (0, 0)
+        try run(sql, [room, ids.lowerBound, ids.upperBound]) { row in
+            rowCount += 1
+            guard byteCount < byteBudget else { return }
+            let message: MessageRecord = MessageRecord(
                 id: row.number(0), kind: MessageRecord.Kind(rawValue: row.text(1)) ?? .chat,
                 author: ChatterRecord(id: row.number(2), name: row.text(3)), text: row.text(4),
                 time: WallTime(milliseconds: row.number(5)))
+            messages.append(message)
+            byteCount += message.text.utf8.count
         }
-        guard messages.count == ids.count else { throw Problem.noSuchRoom }
-        return messages
+        if rowCount == ids.count { return messages }
+        if try lastMessageID(in: room) == nil { throw Problem.noSuchRoom }
+        throw FerryError.damage(in: room)
+    }
+}
+
+extension FerryError {
+    fileprivate static func damage(in room: Int) -> FerryError {
+        FerryError(.databaseFailed, "The database is damaged: messages of room \(room) are missing")
     }
 }

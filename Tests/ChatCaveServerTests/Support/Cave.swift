@@ -68,5 +68,14 @@ final class Cave: Sendable {
     var port: Int { url.port ?? 0 }
     var anonymous: Visitor { Visitor(cave: self, base: url) }
 
+    /// A figure of /proc/PID/status, in bytes.
+    func memory(_ name: String) throws -> Int {
+        let status = try String(contentsOfFile: "/proc/\(process.pid)/status", encoding: .utf8)
+        guard let line = status.split(separator: "\n").first(where: { $0.hasPrefix("\(name):") }),
+            let kibibytes = Int(line.filter(\.isNumber))
+        else { throw FixtureError("the server has no \(name)") }
+        return kibibytes << 10
+    }
+
     func signUp(_ name: String) async throws -> Visitor { try await anonymous.signUp(name) }
 }
