@@ -58,7 +58,7 @@ package final class HTTPServer {
 
     /// Closes the connections that are waiting for another request.
     package func closeIdleConnections() {
-        for connection in connections.values where connection.isIdle { connection.abort() }
+        for connection in connections.values { connection.closeIfIdle() }
     }
 
     /// Stops listening, lets requests under way finish for at most `grace`, then cuts off and cancels the rest.

@@ -13,6 +13,9 @@ protocol ServerProtocol: AnyObject, Sendable {
     /// Answers requests. Returns true to be called again after a rest, and false if the connection is of no more use.
     func serve() async throws -> Bool
 
+    /// Ends the connection if no request is under way on it.
+    func closeIfIdle()
+
     /// The server has started to shut down.
     func windDown()
 
@@ -35,12 +38,12 @@ final class ServerConnection {
         (socket, self.peer, self.server, self.isRefused) = (AsyncSocket(stream), peer, server, isRefused)
     }
 
-    var isIdle: Bool { speaker?.isIdle ?? false }
-
     func start() { task = Task { await run() } }
 
     /// Ends a rest.
     func wake() { if task == nil, speaker != nil { start() } }
+
+    func closeIfIdle() { speaker?.closeIfIdle() }
 
     func windDown() {
         if let speaker, !speaker.isIdle { speaker.windDown() } else { abort() }

@@ -30,6 +30,23 @@ private final class SecureServer: Sendable {
     func curl(_ words: String..., input: Data = Data()) async throws -> ProcessResult {
         try await ChildProcess.run("curl", ["-sS", "--cacert", folder.file("roots.pem").path] + words, input: input)
     }
+
+    /// Runs `script` with a `client` of Node's http2 that gives each stream this window, and returns what it prints.
+    func node(window: Int = 65_535, _ script: String) async throws -> String {
+        let program = """
+            const { once } = require("node:events");
+            const ca = require("node:fs").readFileSync(process.argv[2]);
+            const client = require("node:http2").connect(process.argv[1], { ca, settings: { initialWindowSize: \(window) } });
+            const open = (method, path) => client.request({ ":method": method, ":path": path }).on("error", () => {});
+            const status = async (stream) => (await once(stream, "response"))[0][":status"];
+            const reset = (stream) => new Promise((done) => stream.resume().on("close", () => done(stream.rstCode)));
+            const ping = () => new Promise((done) => client.ping(done));
+            once(client, "remoteSettings").then(async () => { \(script) }).then(() => process.exit());
+            """
+        let words = ["-e", program, try url().absoluteString, folder.file("roots.pem").path]
+        defer { withExtendedLifetime(self) {} }
+        return try await ChildProcess.run("node", words).checked().output
+    }
 }
 
 @Suite struct HTTP2ServerTests {
@@ -100,6 +117,78 @@ private final class SecureServer: Sendable {
         }
         #expect(body == Data("hello".utf8))
         try await eventually { ended.withLock { $0 } == 2 }
+    }
+
+    @Test(arguments: ["stream.write('a');", "setInterval(() => stream.write('a'), 20);"])
+    func aBodyThatStallsOrTricklesGets408(sending: String) async throws {
+        var configuration = ServerConfiguration()
+        (configuration.stallTimeout, configuration.minimumBodyRate) = (.milliseconds(500), 10_000)
+        let site = try await SecureServer(configuration) {
+            ServerResponse(body: .data(try await $0.body.collect(upTo: .max)))
+        }
+        let script = "const stream = open('POST', '/'); \(sending) console.log(await status(stream));"
+        #expect(try await site.node(script) == "408\n")
+    }
+
+    @Test func aStreamThatTakesNothingIsResetAndItsConnectionKept() async throws {
+        var configuration = ServerConfiguration()
+        configuration.stallTimeout = .milliseconds(100)
+        let site = try await SecureServer(configuration) { _ in ServerResponse(body: .text("unread")) }
+        let script = "console.log(await reset(open('GET', '/')), await status(open('HEAD', '/')));"
+        #expect(try await site.node(window: 0, script) == "8 200\n")
+    }
+
+    @Test func aStreamThatFallsTooFarBehindIsReset() async throws {
+        var configuration = ServerConfiguration()
+        configuration.maximumBacklogBytes = 1000
+        let taken = Mutex(0)
+        let site = try await SecureServer(configuration) { _ in
+            .stream { writer in
+                for _ in 0..<100 where writer.push(Data(count: 100)) { taken.withLock { $0 += 100 } }
+            }
+        }
+        #expect(try await site.node(window: 0, "console.log(await reset(open('GET', '/')));") == "8\n")
+        #expect(taken.withLock { $0 } == 1100)
+    }
+
+    @Test func streamsThatAreResetCannotPileUpHandlers() async throws {
+        let started = Mutex(0)
+        let site = try await SecureServer { _ in
+            started.withLock { $0 += 1 }
+            try await Task.sleep(for: .seconds(600))
+            return ServerResponse()
+        }
+        let script = """
+            for (let round = 0; round < 8; round++) {
+                const streams = Array.from({ length: 50 }, () => open("GET", "/"));
+                await ping();
+                await ping();
+                for (const stream of streams) stream.close(8);
+                await ping();
+            }
+            console.log(await reset(open("GET", "/")));
+            """
+        #expect(try await site.node(script) == "7\n")
+        #expect(started.withLock { $0 } == 300)
+    }
+
+    @Test func closingIdleConnectionsSparesOneThatIsAnswering() async throws {
+        let site = try await SecureServer { request in
+            guard request.path == "/held" else {
+                return ServerResponse(body: .text("\(request.peer.connectionNumber)"))
+            }
+            return .stream { $0.hold {} }
+        }
+        try await site.session.stream(FerryRequest(url: site.url("/held"))) { _ in
+            await site.server.closeIdleConnections()
+            let number = try await site.session.data(from: site.url()).text()
+            #expect(number == "1")
+        }
+        try await eventually {
+            await site.server.closeIdleConnections()
+            return await site.server.connectionCount == 0
+        }
+        #expect(try await site.session.data(from: site.url()).text() == "2")
     }
 
     @Test func anIdleConnectionIsClosed() async throws {

@@ -40,6 +40,8 @@ final class HTTP1Server: ServerProtocol {
 
     var isResting: Bool { isBetweenRequests || (streaming?.writer.isHeld == true && output.isFlushed) }
 
+    func closeIfIdle() { if isIdle { connection.abort() } }
+
     func windDown() { streaming?.writer.release() }
 
     func connectionWillClose() {

@@ -25,14 +25,13 @@ final class RequestBody: TrailerSource {
     private let output: ResponseOutput
     private let server: HTTPServer
     private var count: Int64 = 0
-    /// How much longer the client may keep us waiting.
-    private var patience: Duration?
+    private var patience: BodyPatience
     private var isReading: Bool = false
     private var isWithdrawn: Bool = false
 
     init(input: RequestInput, output: ResponseOutput, server: HTTPServer, expectsContinue: Bool) {
         (self.input, self.output, self.server, owesContinue) = (input, output, server, expectsContinue)
-        patience = server.configuration.stallTimeout
+        patience = BodyPatience(server.configuration)
     }
 
     func stream(length: Int64?) -> FerryBody { FerryBody(provider: OneShotBody { Reader(self) }, length: length) }
@@ -85,14 +84,13 @@ final class RequestBody: TrailerSource {
         count += Int64(byteCount)
         let limit: Int64 = server.configuration.maximumBodyBytes
         guard count <= limit else { throw FerryError.requestTooLarge(limit: limit) }
-        guard let left = patience, let most = server.configuration.stallTimeout else { return }
-        patience = min(most, left + .seconds(byteCount) / max(1, server.configuration.minimumBodyRate))
+        patience.didReceive(byteCount)
     }
 
     private func waitForMore() async throws {
         let start: Uptime = .now
-        guard try await input.fill(timeout: patience) else { throw input.truncation() }
-        patience? -= Uptime.now - start
+        guard try await input.fill(timeout: patience.left) else { throw input.truncation() }
+        patience.didWait(Uptime.now - start)
     }
 }
 

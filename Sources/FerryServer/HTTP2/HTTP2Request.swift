@@ -29,11 +29,14 @@ final class HTTP2Request: TrailerSource {
     private var fieldBytes: Int = 0
     private var inbox: Data = Data()
     private var bodyBytes: Int64 = 0
+    private var patience: BodyPatience
     private var owesContinue: Bool = false
     private var isClosed: Bool = false
     private var change: LoopSignal = LoopSignal()
 
-    init(id: Int32, on owner: HTTP2Server) { (self.id, self.owner) = (id, owner) }
+    init(id: Int32, on owner: HTTP2Server) {
+        (self.id, self.owner, patience) = (id, owner, BodyPatience(owner.server.configuration))
+    }
 
     private var configuration: ServerConfiguration { owner.server.configuration }
 
@@ -106,18 +109,20 @@ final class HTTP2Request: TrailerSource {
             owner.session.submitInterimResponse(on: id)
             owner.flush()
         }
-        let deadline: Uptime = Uptime.now.after(configuration.stallTimeout)
         while inbox.isEmpty, !isComplete, failure == nil {
             if isClosed {
                 failure = FerryError(.connectionLost, "The stream ended in the middle of the request's body")
-            } else if deadline <= .now {
-                failure = FerryError(.idleTimedOut, "The client stopped sending the request's body")
+            } else if patience.isSpent {
+                failure = FerryError(.idleTimedOut, "The request's body stopped, or came too slowly")
             } else {
-                try await change.next().value(until: deadline)
+                let start: Uptime = .now
+                try await change.next().value(until: start.after(patience.left))
+                patience.didWait(Uptime.now - start)
             }
         }
         if let failure { throw failure }
         guard !inbox.isEmpty else { return nil }
+        patience.didReceive(inbox.count)
         if !isClosed {
             owner.session.consume(inbox.count, on: id)
             owner.flush()

@@ -57,6 +57,8 @@ package final class HTTP2Server: ServerProtocol {
     var isIdle: Bool { false }
     var isResting: Bool { false }
 
+    func closeIfIdle() { if streams.isEmpty, handlers.isEmpty { goAway() } }
+
     func windDown() {
         goAway()
         for stream in streams.values { stream.release() }
