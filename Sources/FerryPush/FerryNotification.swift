@@ -8,7 +8,7 @@ import FoundationEssentials
 /// var notification = try FerryNotification(FerryAlertPayload(alert: "Lunch?"))
 /// notification.collapseID = "room-7"
 /// ```
-public struct FerryNotification: Sendable {
+public struct FerryNotification: Hashable, Sendable {
     /// How soon a device is to get a push.
     public struct Priority: RawRepresentable, Hashable, Sendable {
         /// The value of `apns-priority`.
@@ -50,10 +50,12 @@ public struct FerryNotification: Sendable {
         try self.init(type: Payload.pushType, json: try payload.encoded())
     }
 
-    /// Takes a payload of any type as a JSON object in UTF-8. White space between its tokens is dropped.
+    /// Takes a payload of any type as a JSON object in UTF-8. A byte order mark and white space between its tokens
+    /// are dropped.
     ///
     /// - Throws: `payloadTooLarge` or `invalidNotification`.
     public init(type: FerryPushType, json: Data) throws {
+        let json: Data = json.starts(with: [0xEF, 0xBB, 0xBF]) ? json.dropFirst(3) : json
         (self.type, payload, priority) = (type, Self.compacted(json), type == .background ? .powerAware : .immediate)
         try checkSize(isBroadcast: type == .liveActivity)
         guard !payload.isEmpty else { throw Self.invalid("The payload is empty") }

@@ -19,11 +19,13 @@ final class NodeAPNs: Sendable {
     /// Any P-256 key in PKCS #8 is a .p8 file.
     var keyFile: URL { pki.key(.wrongHost) }
 
-    init(goAwayEvery: Int? = nil, rejection: String? = nil, wantsCertificate: Bool = false) async throws {
+    init(goAwayEvery: Int? = nil, rejection: String? = nil, wantsCertificate: Bool = false, isDeaf: Bool = false)
+        async throws
+    {
         pki = try await TestPKI.shared
         var options: [String: Any] = [
             "certificate": pki.certificate(.good).path, "key": pki.key(.good).path,
-            "signingKey": pki.key(.wrongHost).path,
+            "signingKey": pki.key(.wrongHost).path, "isDeaf": isDeaf,
         ]
         options["goAwayEvery"] = goAwayEvery
         options["rejection"] = rejection

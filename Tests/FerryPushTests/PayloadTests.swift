@@ -40,6 +40,16 @@ import Testing
                 + #""content-state":{"room":7},"event":"start","timestamp":1700000000}}"#)
     }
 
+    @Test func aDictionaryOfCustomDataComesBackWithoutAPS() throws {
+        try check(FerryVoIPPayload(data: ["caller": "Zoë"]), is: #"{"aps":{},"caller":"Zoë"}"#)
+        try check(
+            FerryBackgroundPayload(data: ["id": Int64.max]),
+            is: #"{"aps":{"content-available":1},"id":9223372036854775807}"#)
+        try check(
+            FerryAlertPayload(alert: nil, badge: 1, data: ["at": ["aps": 2]]),
+            is: #"{"aps":{"badge":1},"at":{"aps":2}}"#)
+    }
+
     @Test func anotherSendersPayloadDecodesOrNamesItsFault() async throws {
         let json = Data(#"{"aps":{"alert":"Hi","new-key":[1]},"room":"x"}"#.utf8)
         #expect(try FerryAlertPayload<FerryNoPushData>(decoding: json).alert?.body == "Hi")
@@ -60,7 +70,7 @@ import Testing
 
     @Test func onlyWhiteSpaceBetweenTokensIsDropped() throws {
         let notification = try FerryNotification(
-            type: .alert, json: Data("{ \"a b\\\" \\\\\" :\r\n\t[1.50, \" \"] }\n".utf8))
+            type: .alert, json: Data("\u{FEFF}{ \"a b\\\" \\\\\" :\r\n\t[1.50, \" \"] }\n".utf8))
         #expect(notification.payload == Data(#"{"a b\" \\":[1.50," "]}"#.utf8))
     }
 

@@ -45,7 +45,7 @@ import Testing
     func aRefusalKeepsItsStatusAndReasonAndIsNotRepeated(prefix: String, status: Int, reason: String) async throws {
         let apns = try await NodeAPNs()
         let result = try await apns.provider().send(hello(), to: token(1, prefix: prefix))
-        #expect(result.outcome == .refused && result.status == status && result.reason?.rawValue == reason)
+        #expect(result.outcome == .refused && result.status?.code == status && result.reason?.rawValue == reason)
         #expect((result.deadSince != nil) == (status == 410) && !result.description.contains("\u{1B}"))
         if prefix == "a0" { #expect(result.deadSince == Date(timeIntervalSince1970: 1_700_000_000.123)) }
         #expect(try await apns.stats().requests == 1)
@@ -143,6 +143,28 @@ import Testing
             .send(hello(), to: (0..<100).map { try token($0, prefix: "a4") })
         #expect(summary.refused == 100)
         #expect(try await apns.stats().providerTokens == 2)
+    }
+
+    @Test func aHugeReplyIsNotReadAndItsStatusStands() async throws {
+        let apns = try await NodeAPNs()
+        let result = try await apns.provider().send(hello(), to: token(1, prefix: "a5"))
+        #expect(result.outcome == .refused && result.status == 400 && result.reason == nil)
+    }
+
+    @Test func aListOfChannelsThatIsCutShortSaysSo() async throws {
+        let apns = try await NodeAPNs()
+        #expect(await failure { try await apns.provider().channelIDs() }?.code == .truncatedBody)
+        withExtendedLifetime(apns) {}
+    }
+
+    @Test func aConnectionThatAnswersNoPingIsReplaced() async throws {
+        let apns = try await NodeAPNs(isDeaf: true)
+        let provider = try await apns.provider { $0.pingInterval = .milliseconds(30) }
+        #expect(try await provider.send(hello(), to: token(1)).isAccepted)
+        try await apns.process.waitUntil("the client to close") { apns.process.output.contains("closed") }
+        #expect(apns.process.output.split(separator: "\n").dropFirst() == ["ping", "closed"])
+        #expect(try await provider.send(hello(), to: token(2)).isAccepted)
+        withExtendedLifetime(apns) {}
     }
 
     @Test func anIdleConnectionIsPingedAndKept() async throws {

@@ -1,6 +1,7 @@
 import FerryPush
 import FerryTesting
 import Foundation
+import Synchronization
 import TestSupport
 import Testing
 
@@ -46,7 +47,7 @@ import Testing
             var configuration = FerryPushProvider.Configuration()
             configuration.session.middleware = [Tampering(change: change)]
             let result = try await apns.makeProvider(configuration: configuration).send(hello(), to: phone.token)
-            #expect(result.reason?.rawValue == reason && result.status == status, "\(reason): \(result)")
+            #expect(result.reason?.rawValue == reason && result.status?.code == status, "\(reason): \(result)")
         }
         #expect(phone.received.isEmpty && apns.acceptedCount == 0)
     }
@@ -67,9 +68,26 @@ import Testing
 
     @Test func aTokenRenewedTooSoonIsRefused() async throws {
         let apns = try await StandInAPNs()
-        let (phone, provider) = (apns.makeDevice(), try apns.makeProvider())
-        apns.refuseNext(status: 403, reason: .expiredProviderToken)
+        let phone = apns.makeDevice()
+        let lead = Mutex(0.0)
+        var configuration = FerryPushProvider.Configuration()
+        configuration.now = { Date() + lead.withLock { $0 } }
+        let provider = try apns.makeProvider(configuration: configuration)
+        #expect(try await provider.send(hello(), to: phone.token).isAccepted)
+        lead.withLock { $0 = 45 * 60 }
         #expect(try await provider.send(hello(), to: phone.token).reason == .tooManyProviderTokenUpdates)
+        lead.withLock { $0 = Date().timeIntervalSince1970 * 999 }
+        #expect(try await provider.send(hello(), to: phone.token).reason == .invalidProviderToken)
+    }
+
+    @Test func aFanOutOutlastsATokenThatIsCalledExpired() async throws {
+        let apns = try await StandInAPNs()
+        let phones = (0..<1500).map { _ in apns.makeDevice() }
+        let provider = try apns.makeProvider()
+        #expect(try await provider.send(hello(), to: apns.makeDevice().token).isAccepted)
+        apns.refuseNext(status: 403, reason: .expiredProviderToken)
+        let summary = try await provider.send(hello(), to: phones.map(\.token))
+        #expect(summary.accepted == 1500 && phones.allSatisfy { $0.received.count == 1 }, "\(summary)")
     }
 
     @Test func nodesClientCanPushToIt() async throws {

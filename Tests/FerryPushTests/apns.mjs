@@ -2,6 +2,7 @@
 // Usage: node apns.mjs OPTIONS, a JSON object:
 //   certificate, key  its own          signingKey   the provider's .p8       clientRoots  demands a client certificate
 //   goAwayEvery       pushes between GOAWAYs on a connection                 rejection    a reason to turn everyone away
+//   isDeaf            accepts every push, and answers no PING
 // A token's first two digits choose a fault: see `faults`.
 import { createPublicKey, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
@@ -41,6 +42,7 @@ const faults = {
     a2: (stream) => refuse(stream, 418, "NewReason\u001b[2J"),
     a3: (stream) => refuse(stream, 503, "ServiceUnavailable"),
     a4: (stream) => refuse(stream, 403, "ExpiredProviderToken"),
+    a5: (stream) => refuse(stream, 400, "BadDeviceToken", { padding: "x".repeat(1 << 20) }),
     b0: (stream, attempt) => attempt === 1 && (stream.close(http2.constants.NGHTTP2_REFUSED_STREAM), true),
     b1: (stream, attempt) => attempt === 1 && refuse(stream, 429, "TooManyRequests"),
     b2: (stream) => stream.session.number === 1 && refuse(stream, 403, "UnrelatedKeyIdInToken"),
@@ -72,6 +74,10 @@ function serve(stream, headers) {
         stream.respond({ ":status": 200 });
         return stream.end(JSON.stringify({ ...stats, ...last, providerTokens: providerTokens.size }));
     }
+    if (headers[":path"].endsWith("/all-channels")) {
+        stream.respond({ ":status": 200 });
+        return stream.write('{"channels":[', () => stream.destroy(new Error("cut short")));
+    }
     if (stream.id > session.lastStream) return stats.ignored++;
     session.number ??= ++stats.connections;
     // Node refuses a stream over the limit by itself, which shows here as a gap.
@@ -92,8 +98,8 @@ function serve(stream, headers) {
     });
 }
 
-function frame(type, payload) {
-    return Buffer.concat([Buffer.from([0, 0, payload.length, type, 0, 0, 0, 0, 0]), payload]);
+function frame(type, payload, flags = 0, stream = 0) {
+    return Buffer.concat([Buffer.from([0, 0, payload.length, type, flags, 0, 0, 0, stream]), payload]);
 }
 
 // By hand, as Node's http2 cannot be made to say that it took no stream. Each connection prints a line.
@@ -104,9 +110,27 @@ function reject(socket) {
     socket.end(Buffer.concat([frame(4, Buffer.alloc(0)), frame(7, goAway)]));
 }
 
+// By hand too, as Node's http2 answers every PING. It prints a line for each, and one when the client closes.
+function ignorePings(socket) {
+    let input = Buffer.alloc(0);
+    let start = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".length;
+    socket.on("error", () => {}).on("close", () => console.log("closed"));
+    socket.write(frame(4, Buffer.alloc(0)));
+    socket.on("data", (chunk) => {
+        input = Buffer.concat([input, chunk]);
+        for (; start + 9 <= input.length; start += 9 + input.readUIntBE(start, 3)) {
+            const [type, flags, stream] = [input[start + 3], input[start + 4], input[start + 8]];
+            if (type === 6) console.log("ping");
+            // The request's last DATA gets HEADERS that hold ":status: 200" and end the stream.
+            if (type === 0 && flags & 1) socket.write(frame(1, Buffer.from([0x88]), 5, stream));
+        }
+    });
+}
+
+const byHand = options.rejection ? reject : options.isDeaf && ignorePings;
 const trust = options.clientRoots ? { ca: readFileSync(options.clientRoots), requestCert: true } : {};
-const server = options.rejection
-    ? tls.createServer(identity, reject)
+const server = byHand
+    ? tls.createServer(identity, byHand)
     : http2.createSecureServer({ ...identity, ...trust, maxSessionMemory: 100, settings: { maxConcurrentStreams: 1 } });
 server.on("stream", serve).on("session", (session) => {
     session.open = 0;

@@ -45,7 +45,7 @@ struct PushReport {
         guard printsJSON else { return try Output.standard.writeLine("\(token)  \(result?.description ?? "not sent")") }
         let object: FerryJSONValue = [
             "token": .string(token.hex),
-            "status": result?.status.map { FerryJSONValue(integerLiteral: Int64($0)) } ?? .null,
+            "status": result?.status.map { FerryJSONValue(integerLiteral: Int64($0.code)) } ?? .null,
             "reason": Self.text(result?.reason?.description),
             "outcome": .string((result?.outcome ?? .notSent).description),
             "error": Self.text(result?.error.map { ($0 as? FerryError)?.message ?? "Interrupted" }),
@@ -59,10 +59,11 @@ struct PushReport {
     private static func advice(for result: FerryPushResult) -> String? {
         if result.outcome == .unknown { return "It may have been delivered, so sending it again may show it twice" }
         if result.deadSince != nil { return "Stop using that token" }
-        if result.status ?? 0 >= 500 { return "Try again in 15 minutes" }
+        if result.status?.code ?? 0 >= 500 { return "Try again in 15 minutes" }
         return switch result.reason {
-        case .badDeviceToken?, .badCertificateEnvironment?: "Use --sandbox for a development build, and only for that"
-        case .deviceTokenNotForTopic?, .topicDisallowed?: "Check --topic and --push-type"
+        case .badDeviceToken?, .badCertificateEnvironment?, .badEnvironmentKeyIDInToken?:
+            "Use --sandbox for a development build, and only for that"
+        case .deviceTokenNotForTopic?, .topicDisallowed?, .badTopic?: "Check --topic and --push-type"
         case .invalidProviderToken?: "Check --key, --key-id and --team-id"
         case .expiredProviderToken?: "Check this machine's clock"
         default: nil

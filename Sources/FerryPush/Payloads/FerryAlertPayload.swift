@@ -43,7 +43,7 @@ public struct FerryAlertPayload<Custom: Codable>: FerryPushPayload {
     /// Reads a payload that was received. Keys that it does not know are ignored.
     public init(decoding json: Data) throws {
         let aps: AlertAPS = try Envelope<AlertAPS>.decoded(from: json).aps
-        (alert, badge, sound, data) = (aps.alert?.value, aps.badge, aps.sound, try Custom.decoded(from: json))
+        (alert, badge, sound, data) = (aps.alert?.value, aps.badge, aps.sound, try Custom.decoded(besideAPSIn: json))
         (threadID, category, targetContentID) = (aps.threadID, aps.category, aps.targetContentID)
         (isMutable, wakesApp) = (aps.isMutable?.isOn == true, aps.wakesApp?.isOn == true)
         (interruptionLevel, relevanceScore) = (aps.interruptionLevel, aps.relevanceScore)

@@ -23,7 +23,7 @@ public struct FerryBackgroundPayload<Custom: Codable>: FerryPushPayload {
         guard try Envelope<APS>.decoded(from: json).aps.wakesApp?.isOn == true else {
             throw FerryError(.decodingFailed, "The payload is not a background push: it has no content-available")
         }
-        data = try Custom.decoded(from: json)
+        data = try Custom.decoded(besideAPSIn: json)
     }
 
     /// The payload as JSON.

@@ -1,4 +1,5 @@
 import Ferry
+import FerryJSON
 import FoundationEssentials
 
 /// The content of a push. The type that a server encodes is the one that its app decodes.
@@ -54,6 +55,13 @@ extension Decodable {
             let reason: String = JSONFailure.reason(for: error, in: json, mediaType: nil)
             throw FerryError(.decodingFailed, "Cannot decode the JSON: \(reason)", cause: error)
         }
+    }
+
+    /// Decodes a payload's custom data. A dictionary would otherwise take `aps` for one of its own entries.
+    static func decoded(besideAPSIn json: Data) throws -> Self {
+        guard var members = (try? FerryJSONValue(parsing: json))?.object else { return try decoded(from: json) }
+        members["aps"] = nil
+        return try decoded(from: Data(FerryJSONValue.object(members).description.utf8))
     }
 }
 

@@ -12,7 +12,7 @@ public struct FerryVoIPPayload<Custom: Codable>: FerryPushPayload {
     public init(data: Custom) { self.data = data }
 
     /// Reads a payload that was received.
-    public init(decoding json: Data) throws { data = try Custom.decoded(from: json) }
+    public init(decoding json: Data) throws { data = try Custom.decoded(besideAPSIn: json) }
 
     /// The payload as JSON.
     public func encoded() throws -> Data { try Envelope(aps: FerryNoPushData()).encoded(with: data) }

@@ -6,7 +6,9 @@ import Synchronization
 /// Takes one request to APNs, and again for as long as that is safe and could help.
 final class Courier: Sendable {
     /// Room for the list of 10,000 channels.
-    private static let maximumReplyBytes: Int = 4 << 20
+    private static let maximumListBytes: Int = 4 << 20
+    /// Any other reply is a reason at most, and a fan-out holds many at once.
+    private static let maximumReplyBytes: Int = 16 << 10
 
     private let key: FerryPushKey?
     private let retryPolicy: FerryRetryPolicy
@@ -75,12 +77,13 @@ final class Courier: Sendable {
     }
 
     private func attempt(_ request: FerryRequest, in session: FerrySession, at sent: Date) async -> FerryPushResult {
+        let limit: Int = request.method == .get ? Self.maximumListBytes : Self.maximumReplyBytes
         do {
             return try await session.stream(request) { response in
                 // The status alone settles the push's fate, whatever becomes of the body.
-                let body: Data? = try? await response.body.collect(upTo: Self.maximumReplyBytes)
-                return FerryPushResult(
-                    status: response.status, headers: response.headers, body: body ?? Data(), sent: sent)
+                let body: Result<Data, any Error>
+                do { body = .success(try await response.body.collect(upTo: limit)) } catch { body = .failure(error) }
+                return FerryPushResult(status: response.status, headers: response.headers, body: body, sent: sent)
             }
         } catch {
             return FerryPushResult(error: error, mayHaveArrived: (error as? FerryError)?.mayHaveReachedServer ?? true)

@@ -55,13 +55,13 @@ extension FerryPushProvider {
     ///
     /// - Throws: `channelRequestRefused`, also if there is no such channel, or the network's error.
     public func channel(_ id: String) async throws -> FerryBroadcastChannel {
-        let settings: ChannelSettings = try .decoded(from: try await manage(.get, "channels", channel: id).body)
+        let settings: ChannelSettings = try .decoded(from: try await manage(.get, "channels", channel: id).body.get())
         return FerryBroadcastChannel(id: id, storesLatest: settings.storagePolicy == 1)
     }
 
     /// The IDs of all the app's channels.
     public func channelIDs() async throws -> [String] {
-        try ChannelList.decoded(from: try await manage(.get, "all-channels").body).channels
+        try ChannelList.decoded(from: try await manage(.get, "all-channels").body.get()).channels
     }
 
     /// Deletes a channel for good.

@@ -18,6 +18,10 @@ public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, Cust
     public static let expiredToken: Self = Self(rawValue: "ExpiredToken")
     /// The credential may not push to this topic.
     public static let topicDisallowed: Self = Self(rawValue: "TopicDisallowed")
+    /// The topic is not valid.
+    public static let badTopic: Self = Self(rawValue: "BadTopic")
+    /// The action is not allowed.
+    public static let forbidden: Self = Self(rawValue: "Forbidden")
     /// The payload is too large.
     public static let payloadTooLarge: Self = Self(rawValue: "PayloadTooLarge")
     /// The provider token's signature, key ID or team ID is wrong.
@@ -28,6 +32,8 @@ public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, Cust
     public static let tooManyProviderTokenUpdates: Self = Self(rawValue: "TooManyProviderTokenUpdates")
     /// The connection is bound to another key.
     public static let unrelatedKeyIDInToken: Self = Self(rawValue: "UnrelatedKeyIdInToken")
+    /// The key is for the other environment.
+    public static let badEnvironmentKeyIDInToken: Self = Self(rawValue: "BadEnvironmentKeyIdInToken")
     /// The client certificate is not valid.
     public static let badCertificate: Self = Self(rawValue: "BadCertificate")
     /// The client certificate is for the other environment.
@@ -36,6 +42,10 @@ public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, Cust
     public static let tooManyRequests: Self = Self(rawValue: "TooManyRequests")
     /// The connection was idle for too long.
     public static let idleTimeout: Self = Self(rawValue: "IdleTimeout")
+    /// The server failed.
+    public static let internalServerError: Self = Self(rawValue: "InternalServerError")
+    /// The service is unavailable.
+    public static let serviceUnavailable: Self = Self(rawValue: "ServiceUnavailable")
     /// The server is shutting down.
     public static let shutdown: Self = Self(rawValue: "Shutdown")
     /// There is no such broadcast channel.

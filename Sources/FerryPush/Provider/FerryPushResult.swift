@@ -38,7 +38,7 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
     /// What is known of its fate.
     public let outcome: Outcome
     /// The HTTP status, if APNs answered.
-    public private(set) var status: Int?
+    public private(set) var status: FerryStatus?
     /// Why APNs refused the push or ended its connection, if it said.
     public private(set) var reason: FerryPushReason?
     /// What failed, if no answer came: a `FerryError` or `CancellationError`.
@@ -47,7 +47,8 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
     public private(set) var deadSince: Date?
 
     private(set) var headers: FerryHeaders = FerryHeaders()
-    private(set) var body: Data = Data()
+    /// Kept only for a success.
+    private(set) var body: Result<Data, any Error> = .success(Data())
 
     /// Whether APNs took it.
     public var isAccepted: Bool { outcome == .accepted }
@@ -62,17 +63,20 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
     public var description: String {
         guard !isAccepted else { return outcome.description }
         let words: [String?] = [
-            status.map { String($0) }, reason?.description, error.map { ($0 as? FerryError)?.message ?? "\($0)" },
+            status.map { String($0.code) }, reason?.description, error.map { ($0 as? FerryError)?.message ?? "\($0)" },
         ]
         return "\(outcome): " + words.compactMap { $0 }.joined(separator: status == nil ? "; " : " ")
     }
 
     /// - Parameter sent: When the push went out.
-    init(status: FerryStatus, headers: FerryHeaders, body: Data, sent: Date) {
+    init(status: FerryStatus, headers: FerryHeaders, body: Result<Data, any Error>, sent: Date) {
         outcome = status.isSuccess ? .accepted : .refused
-        (self.status, self.headers, self.body) = (status.code, headers, body)
-        guard !status.isSuccess else { return }
-        let explanation: Explanation? = try? JSONDecoder().decode(Explanation.self, from: body)
+        (self.status, self.headers) = (status, headers)
+        guard !status.isSuccess else {
+            self.body = body
+            return
+        }
+        let explanation: Explanation? = try? JSONDecoder().decode(Explanation.self, from: body.get())
         reason = explanation?.reason
         // Whatever the two clocks say, a registration that came after the push left is newer than this verdict.
         if status.code == 410 { deadSince = min(explanation?.timestamp ?? sent, sent) }

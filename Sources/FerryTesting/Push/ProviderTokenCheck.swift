@@ -16,6 +16,8 @@ struct ProviderTokenCheck {
     private let key: FerryPushKey
     /// The token in use.
     private var current: (authorization: String, issued: Date)?
+    private var previous: String?
+    private var mayRenewEarly: Bool = false
 
     init(key: FerryPushKey) { self.key = key }
 
@@ -25,15 +27,20 @@ struct ProviderTokenCheck {
         let issued: Date = if let known { known } else { try verify(authorization) }
         guard now.timeIntervalSince(issued) <= 3600 else { throw PushRefusal(403, "ExpiredProviderToken") }
         guard known == nil else { return }
+        // As when `iat` is in milliseconds.
+        guard issued.timeIntervalSince(now) <= 3600 else { throw PushRefusal(403, "InvalidProviderToken") }
         if let current {
             // Requests that were queued before a renewal may still bring the token before this one.
-            guard issued >= current.issued else { return }
-            guard now.timeIntervalSince(current.issued) >= 20 * 60 else {
+            guard issued >= current.issued, authorization != previous else { return }
+            guard mayRenewEarly || now.timeIntervalSince(current.issued) >= 20 * 60 else {
                 throw PushRefusal(429, "TooManyProviderTokenUpdates")
             }
         }
-        current = (authorization, issued)
+        (previous, current, mayRenewEarly) = (current?.authorization, (authorization, issued), false)
     }
+
+    /// A token that has been called expired may be renewed at once.
+    mutating func allowRenewal() { mayRenewEarly = true }
 
     /// Returns when it was issued.
     private func verify(_ authorization: String) throws(PushRefusal) -> Date {

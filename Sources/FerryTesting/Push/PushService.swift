@@ -38,6 +38,9 @@ final class PushService {
             }
             response = try books.withLock { try $0.answer(request, body: body) }
         } catch let refusal as PushRefusal {
+            if refusal.reason == FerryPushReason.expiredProviderToken.rawValue {
+                links[request.peer.connectionNumber]?.tokens.allowRenewal()
+            }
             response = ServerResponse(status: FerryStatus(code: refusal.status), body: .data(refusal.json))
         }
         let name: String = request.target.hasPrefix("/3/") ? "apns-id" : "apns-request-id"

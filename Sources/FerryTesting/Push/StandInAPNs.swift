@@ -10,7 +10,8 @@ import Synchronization
 /// ```swift
 /// let apns = try await StandInAPNs()
 /// let phone = apns.makeDevice()
-/// try await apns.makeProvider().send(FerryNotification(FerryAlertPayload(alert: "Lunch?")), to: phone.token)
+/// let notification = try FerryNotification(FerryAlertPayload(alert: "Lunch?"))
+/// let result = try await apns.makeProvider().send(notification, to: phone.token)
 /// let received = try FerryAlertPayload<FerryNoPushData>(decoding: try await phone.next().payload)
 /// ```
 ///
@@ -80,15 +81,16 @@ public final class StandInAPNs: Sendable {
     }
 
     /// Answers the next `count` requests that pass authentication with this refusal, such as 503 and `shutdown`.
-    public func refuseNext(_ count: Int = 1, status: Int, reason: FerryPushReason) {
+    public func refuseNext(_ count: Int = 1, status: FerryStatus, reason: FerryPushReason) {
         guard count > 0 else { return }
-        service.books.withLock { $0.scripted.append((PushRefusal(status, reason.rawValue), count)) }
+        service.books.withLock { $0.scripted.append((PushRefusal(status.code, reason.rawValue), count)) }
     }
 
     /// Ends every connection with a GOAWAY, as APNs does for maintenance. Requests under way are still answered.
     public func goAway(reason: FerryPushReason = .shutdown) async { await service.goAway(reason: reason) }
 
-    /// Moves its clock, by which provider tokens expire, ahead of this machine's.
+    /// Moves its clock, by which provider tokens expire, ahead of this machine's. Beyond an hour, even a fresh token is
+    /// expired; to try a renewal, have ``refuseNext(_:status:reason:)`` give 403 and `expiredProviderToken`.
     public func advanceClock(by duration: Duration) {
         service.books.withLock { $0.clockOffset += duration / .seconds(1) }
     }
