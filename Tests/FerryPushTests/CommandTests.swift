@@ -61,12 +61,21 @@ import Testing
                 == expected)
     }
 
+    @Test(arguments: ["", ".push-type.novel"]) func aTopicGetsItsSuffixOnce(suffix: String) async throws {
+        try await send("--token", "00", "--alert", "Hi", "--push-type", "novel", "--topic", "com.example.app" + suffix)
+            .checked()
+        #expect(try await apns.stats().headers["apns-topic"] == "com.example.app.push-type.novel")
+    }
+
     @Test func aBadKeyTokenOrPayloadIsNamedBeforeAnythingIsSent() async throws {
         let results = [
             "is a certificate": try await send("--token", "00", "--alert", "Hi", "--key", apns.pki.ca.path),
             "line 2 of": try await send("--tokens", "-", "--alert", "Hi", input: "00\n0z\n"),
             "holds no token": try await send("--tokens", "-", "--alert", "Hi", input: "# none\n"),
             "several tokens": try await send("--token", "\(token(1)) \(token(2))", "--alert", "Hi"),
+            "columns in line 1": try await send("--tokens", "-", "--alert", "Hi", input: "17\t\(token(1))\n"),
+            "not a duration": try await send("--token", "00", "--alert", "Hi", "--expiration", "3600"),
+            "or milliseconds": try await send("--token", "00", "--alert", "Hi", "--expiration", "1800000000000"),
             "not valid JSON": try await send("--token", "00", "--payload", "-", input: "{aps: 1}"),
             "at most 4096": try await send("--token", "00", "--alert", String(repeating: "a", count: 4096)),
             "--alert or --payload": try await send("--token", "00"),
@@ -75,6 +84,23 @@ import Testing
             #expect(result.status == 2 && result.errors.contains(words) && result.output.isEmpty, "\(result)")
         }
         #expect(try await apns.stats().connections == 0)
+    }
+
+    @Test func aKeyInPlaceOfItsFileIsNotRepeated() async throws {
+        let pem = try String(contentsOf: apns.keyFile, encoding: .utf8)
+        let body = pem.split(separator: "\n").filter { !$0.hasPrefix("-") }.joined()
+        for text in [pem, body, Data(pem.utf8).base64EncodedString()] {
+            let result = try await send("--token", "00", "--alert", "Hi", "--key=" + text)
+            #expect(result.status == 2 && result.errors.contains("in place of its file"))
+            #expect(!result.errors.contains(text.dropFirst(30).prefix(20)))
+        }
+    }
+
+    @Test func aLikelyMistakeIsSentWithAWarning() async throws {
+        let bare = try await send("--token", "00", "--payload", "-", input: #"{"alert":"Hi"}"#).checked()
+        #expect(bare.errors.contains(#"no "aps" object"#))
+        let typo = try await send("--token", "01", "--alert", "Hi", "--push-type", "alret").checked()
+        #expect(typo.errors.contains("not a push type that Ferry knows"))
     }
 
     @Test func anUntrustedServerLeavesEveryTokenReportedAsNotSent() async throws {

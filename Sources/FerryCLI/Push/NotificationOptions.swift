@@ -32,11 +32,27 @@ struct NotificationOptions {
         let type: FerryPushType =
             arguments.value(.pushType).map { FerryPushType(rawValue: $0.lowercased()) } ?? named ?? Self.type(of: json)
         var notification: FerryNotification = try FerryNotification(type: type, json: json)
-        if named == type { notification.topic = topic }
+        if topic.hasSuffix(type.topicSuffix) { notification.topic = topic }
         if let priority = try arguments.integer(.pushPriority) { notification.priority = .init(rawValue: priority) }
-        notification.expiration = try arguments.integer(.expiration).map { Date(timeIntervalSince1970: Double($0)) }
+        notification.expiration = try expiration()
         notification.collapseID = arguments.value(.collapseID)
+        if !FerryPushType.known.contains(type) {
+            Console.shared.warn("\(type.rawValue.quoted) is not a push type that Ferry knows, and is sent as it is")
+        } else if [.alert, .background, .liveActivity].contains(type), Self.aps(in: json)?.object == nil {
+            Console.shared.warn("The payload has no \"aps\" object, so devices will do nothing with it")
+        }
         return notification
+    }
+
+    private func expiration() throws -> Date? {
+        guard let seconds: Int = try arguments.integer(.expiration) else { return nil }
+        // APNs would take a duration for a date long past, and keep nothing.
+        guard seconds == 0 || (1_000_000_000..<100_000_000_000).contains(seconds) else {
+            throw Failure.usage(
+                "--expiration is a date in seconds since 1970, not a duration or milliseconds",
+                advice: "For an hour from now, give $(date -d '1 hour' +%s)")
+        }
+        return Date(timeIntervalSince1970: Double(seconds))
     }
 
     private func payload() async throws -> Data {
@@ -53,8 +69,10 @@ struct NotificationOptions {
         return try await Source(path: path).textData(upTo: 1 << 20)
     }
 
+    private static func aps(in json: Data) -> FerryJSONValue? { (try? FerryJSONValue(parsing: json))?["aps"] }
+
     private static func type(of json: Data) -> FerryPushType {
-        let aps: FerryJSONValue? = (try? FerryJSONValue(parsing: json))?["aps"]
+        let aps: FerryJSONValue? = Self.aps(in: json)
         if aps?["content-state"] != nil || aps?["event"] != nil { return .liveActivity }
         let shows: Bool = ["alert", "badge", "sound"].contains { aps?[$0] != nil }
         return !shows && aps?["content-available"] != nil ? .background : .alert

@@ -57,6 +57,11 @@ struct PushRun: Sendable {
         guard arguments.uses(of: .pushKey, .deviceTokens, .payload).count(where: { $0.text == "-" }) < 2 else {
             throw Failure.usage("Standard input can be read only once", advice: "Give the rest in files")
         }
+        // The error for a file that is not there would repeat the secret.
+        guard !arguments.uses(of: .pushKey, .certificate).contains(where: { Self.isKeyItself($0.text) }) else {
+            throw Failure.usage(
+                "A key was given in place of its file's name", advice: "Name the file, or pipe the key to --key -")
+        }
         let notification: FerryNotification = try await NotificationOptions(arguments: arguments).notification(
             topic: topic)
         let tokens: [FerryDeviceToken] = try await TokenList.tokens(arguments)
@@ -99,6 +104,12 @@ struct PushRun: Sendable {
         } catch {
             throw Failure.usage("\(error)", advice: "Check --topic and --endpoint")
         }
+    }
+
+    /// Whether it is PEM, or the Base64 of DER or of PEM, as environment variables hold keys.
+    private static func isKeyItself(_ text: String) -> Bool {
+        if text.contains("-----BEGIN") { return true }
+        return text.utf8.count >= 80 && !text.contains(".") && ["MI", "ME", "LS0t"].contains { text.hasPrefix($0) }
     }
 
     private func key() async throws -> FerryPushKey {

@@ -29,10 +29,12 @@ enum TokenList {
     }
 
     private static func token(_ text: String, from place: @autoclosure () -> String) throws -> FerryDeviceToken {
-        // Without their spaces, two tokens would pass for one long one.
-        guard text.split(whereSeparator: \.isWhitespace).count(where: { $0.utf8.count >= 64 }) < 2 else {
+        // Without their spaces, two tokens, or a token and a column of numbers, would pass for one long one.
+        let words: [Substring] = text.split { $0.isWhitespace || "<>,;".contains($0) }
+        guard words.count < 2 || words.allSatisfy({ $0.utf8.count < 64 }) else {
             throw Failure.usage(
-                "There are several tokens in \(place())", advice: "Give each a line or a --token of its own")
+                "There are several tokens or columns in \(place())",
+                advice: "Give each token a line or a --token of its own")
         }
         do { return try FerryDeviceToken(text) } catch { throw Failure.usage("\(error)", advice: "Check \(place())") }
     }
