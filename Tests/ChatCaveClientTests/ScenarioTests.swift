@@ -12,7 +12,9 @@ import Testing
         #expect(result.status == 0 && result.output == "passed \(scenario)\n", "\(result)")
     }
 
-    @Test(arguments: ["two_people_chat", "outages_lose_nothing", "keyboard_alone_and_history"])
+    @Test(arguments: [
+        "two_people_chat", "outages_lose_nothing", "many_tabs_and_second_tries", "keyboard_alone_and_history",
+    ])
     func inChromium(scenario: String) async throws {
         let venv = try await ChildProcess.run(
             Self.root.appending(path: "scripts/venv").path, ["playwright==1.66.1"], timeout: .seconds(600)

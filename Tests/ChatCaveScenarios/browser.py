@@ -20,6 +20,14 @@ def require(condition, fault):
         faults.append(str(fault))
 
 
+def store_and_lose_the_answer(route):
+    if route.request.method == "POST":
+        route.fetch()
+        route.abort()
+    else:
+        route.fallback()
+
+
 class Person:
     """Someone with a browser profile of their own."""
 
@@ -190,10 +198,6 @@ def outages_lose_nothing(browser, cave):
     expect(ada.banner).to_be_hidden()
     ada.page.clock.resume()
 
-    def store_and_lose_the_answer(route):
-        route.fetch()
-        route.abort()
-
     ada.page.route("**/messages", store_and_lose_the_answer, times=1)
     with ada.page.expect_response(lambda reply: reply.request.method == "POST"):
         ada.say("once")
@@ -216,6 +220,50 @@ def outages_lose_nothing(browser, cave):
     cave.post("Ada", room, "polled")
     expect(ada.bubbles).to_have_text([*said, "polled"])
     expect(ada.banner).to_be_hidden()
+
+
+def many_tabs_and_second_tries(browser, cave):
+    cave.sign_up("Ada")
+    ada = Person(browser, cave, "Ada")
+    expect(ada.button("Sign in")).to_be_visible()
+    cave.kill()
+    ada.submit("Sign in")
+    expect(ada.page.locator("#gate-error")).to_contain_text("reach the server")
+    # Nothing is trying again, so no banner may say so.
+    assert ada.banner.is_hidden()
+    cave.start()
+    ada.button("Sign in").click()
+
+    ada.button("New room").click()
+    ada.page.get_by_label("Room name").fill("🇳🇴 Oslo")
+    ada.page.route("**/rooms", store_and_lose_the_answer)
+    ada.button("Create").click()
+    expect(ada.page.locator("#create-error")).to_contain_text("reach the server")
+    ada.page.unroute("**/rooms")
+    ada.button("Create").click()
+    ada.sees("Ada joined")
+    expect(ada.page.locator("#room-avatar")).to_have_text("🇳🇴")
+
+    def set_hidden(page, is_hidden):
+        """Under Playwright every tab counts as visible."""
+        script = """value => {
+            Object.defineProperty(document, "hidden", { value, configurable: true });
+            document.dispatchEvent(new Event("visibilitychange"));
+        }"""
+        page.evaluate(script, is_hidden)
+
+    # There are more tabs than the browser has connections.
+    tab, said = ada.page, []
+    for number in range(7):
+        set_hidden(tab, True)
+        tab = ada.context.new_page()
+        tab.goto(ada.page.url)
+        said.append(f"to tab {number}")
+        expect(tab.get_by_text("Ada joined").first).to_be_visible()
+        cave.post("Ada", 1, said[-1])
+        expect(tab.locator("#messages .bubble")).to_have_text(said)
+    set_hidden(ada.page, False)
+    expect(ada.bubbles).to_have_text(said)
 
 
 def keyboard_alone_and_history(browser, cave):

@@ -21,6 +21,9 @@ const unreachable = () => new ApiError(0, "Can’t reach the server.");
 /** What the app does when a request finds out something that concerns them all. */
 export const hooks = { reachable: (_isReachable) => {}, signIn: async () => {} };
 
+// Not randomUUID, which browsers withhold from pages served without TLS.
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 const sleepers = new Set();
 
 /** Waits, unless `signal` or `retryNow` ends that sooner. */
@@ -91,7 +94,8 @@ async function request(method, path, options = {}) {
       hooks.reachable(true);
       return reply;
     } catch (error) {
-      hooks.reachable(!error.isOutage);
+      // The banner promises another try, and of these only the user makes one.
+      if (!options.isAnonymous || !error.isOutage) hooks.reachable(!error.isOutage);
       if (error.status !== 401 || options.isAnonymous) throw error;
     }
     await hooks.signIn();
@@ -107,12 +111,14 @@ async function page(room, query, relation) {
   return { messages: body, hasMore: body.length > 0 && links.includes(`rel="${relation}"`) };
 }
 
-/** Gives `receive` each message after `since` until the stream ends, and throws if it breaks or falls silent. */
+/** Gives `receive` each message after `since` until the stream ends or the tab is hidden. It throws if it breaks or falls silent. */
 async function listen(room, since, signal, receive) {
   // Not EventSource, which can neither set a header nor tell a silent stream from a quiet room.
   const own = new AbortController();
   const abort = () => own.abort();
   signal.addEventListener("abort", abort);
+  let wasHidden = false;
+  document.addEventListener("visibilitychange", () => (wasHidden = document.hidden) && abort(), { signal: own.signal });
   let watchdog = setTimeout(abort, PATIENCE);
   try {
     const response = await send(`${roomPath(room)}/events`, { headers: { "Last-Event-ID": since }, signal: own.signal });
@@ -128,6 +134,8 @@ async function listen(room, since, signal, receive) {
       const texts = events.map((event) => event.split("\n").filter((line) => line.startsWith("data:")));
       receive(texts.filter((lines) => lines.length).map((lines) => JSON.parse(lines.map((line) => line.slice(5)).join("\n"))));
     }
+  } catch (error) {
+    if (!wasHidden) throw error;
   } finally {
     clearTimeout(watchdog);
     signal.removeEventListener("abort", abort);
@@ -141,7 +149,7 @@ export const api = {
   signOut: () => load("DELETE", "account", { isAnonymous: true }),
   account: (isAnonymous) => load("GET", "account", { isAnonymous }),
   rooms: () => load("GET", "rooms"),
-  createRoom: (name) => load("POST", "rooms", { fields: { name } }),
+  createRoom: (name, key) => load("POST", "rooms", { fields: { name }, headers: { "Idempotency-Key": key } }),
   deleteRoom: (room) => load("DELETE", roomPath(room)),
   join: (room, chatter) => load("PUT", memberPath(room, chatter)),
   leave: (room, chatter) => load("DELETE", memberPath(room, chatter)),

@@ -1,5 +1,5 @@
 // Who is signed in, which rooms there are, and which of them the address names.
-import { api, hooks, pause, persist, retryNow } from "./api.js";
+import { api, hooks, newKey, pause, persist, retryNow } from "./api.js";
 import { converse, hasUnsent } from "./conversation.js";
 import { avatar, byId, element, memberCount, onAction, openDialog, toast } from "./dom.js";
 import { askToSignIn } from "./gate.js";
@@ -11,6 +11,8 @@ let chatter, room;
 let rooms = [];
 let [refreshesAsked, refreshShown] = [0, 0];
 let isRestarting = false;
+// With one key for each use of the dialog, a second try after a lost answer finds its own room, not a name that is taken.
+let creationKey;
 
 /** Leaves nothing of one account on the page for the next. It never resolves, so no request goes on as the next. */
 function restart() {
@@ -71,8 +73,13 @@ function showMembers() {
   openDialog("members-dialog");
 }
 
+function askForRoomName() {
+  creationKey = newKey();
+  openDialog("create-dialog");
+}
+
 async function createRoom() {
-  const made = await api.createRoom(byId("create-name").value.trim());
+  const made = await api.createRoom(byId("create-name").value.trim(), creationKey);
   byId("create-dialog").close();
   // A list that was already on its way would lack the new room.
   [rooms, refreshShown] = [[...rooms.filter(({ id }) => id !== made.id), made], ++refreshesAsked];
@@ -118,7 +125,7 @@ hooks.signIn = async () => {
   byId("app").hidden = false;
 };
 
-for (const id of ["new-room", "first-room"]) onAction(id, () => openDialog("create-dialog"));
+for (const id of ["new-room", "first-room"]) onAction(id, askForRoomName);
 onAction("create-form", createRoom, "create-error");
 onAction("delete", confirmDeletion);
 onAction("delete-form", deleteRoom, "delete-error");

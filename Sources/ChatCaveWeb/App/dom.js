@@ -11,10 +11,12 @@ export function element(tag, properties, ...children) {
 
 // Yellows and olives are left out, as they turn muddy.
 const HUES = [20, 60, 155, 190, 230, 270, 305, 345];
+// A flag or a family is one character of several code points.
+const characters = new Intl.Segmenter();
 
 /** A name's first character, on a colour that the name decides. */
 export function avatar(name, shape = "") {
-  const initial = [...name.trim()][0]?.toLocaleUpperCase() ?? "";
+  const initial = characters.segment(name.trim()).containing(0)?.segment.toLocaleUpperCase() ?? "";
   const made = element("span", { className: `avatar ${shape}`, ariaHidden: "true" }, initial);
   const hash = [...name].reduce((sum, character) => (sum * 31 + character.codePointAt(0)) % 9973, 7);
   made.style.setProperty("--hue", HUES[hash % HUES.length]);

@@ -17,6 +17,8 @@ export async function follow(room, since, signal, receive) {
     receive(fresh);
   };
   for (;;) {
+    // Browsers allow six connections to a server, so with a stream in every tab the seventh would not even load.
+    while (document.hidden && !signal.aborted) await pause(60_000, signal);
     signal.throwIfAborted();
     // A stream that was refused, or that a proxy held back, is not tried again for a while.
     let polls = await api.listen(room, since, signal, accept).then(
@@ -24,7 +26,7 @@ export async function follow(room, since, signal, receive) {
       (error) => (error instanceof TypeError || error.status === 401 ? 1 : POLLS_IN_FALLBACK),
     );
     // Whatever ended it, a poll fetches what was missed, and tells a room that is gone from a server that is down.
-    while (polls > 0) {
+    while (polls > 0 && !document.hidden) {
       let tries = 0;
       const { messages, hasMore } = await persist(() => (tries++, api.since(room, since)), signal);
       accept(messages);

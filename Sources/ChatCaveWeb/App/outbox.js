@@ -1,7 +1,4 @@
-import { api, persist } from "./api.js";
-
-// Not randomUUID, which browsers withhold from pages served without TLS.
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+import { api, newKey, persist } from "./api.js";
 
 /** What the user has sent and the server has not yet stored. It goes in order, through outages, and is stored once. */
 export class Outbox {
