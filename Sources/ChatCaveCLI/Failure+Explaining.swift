@@ -26,7 +26,7 @@ extension ChatCaveError {
         case .notAllowed: (.httpStatus, "'chatcave rooms' marks the rooms that you are in")
         case .invalidInput: (.httpStatus, nil)
         case .notFound: (.httpStatus, "Check the room, and the server's URL")
-        case .tooManyTries: (.httpStatus, "Wait a little, and try again")
+        case .tooManyTries: (.httpStatus, "Try again later")
         case .unexpectedReply: (.unexpectedReply, "Check that this URL is a ChatCave server's")
         default: transportVerdict
         }
@@ -42,6 +42,7 @@ extension ChatCaveError {
         case FerryError.Code.certificateExpired?, FerryError.Code.certificateNotYetValid?,
             FerryError.Code.certificateWrongHost?:
             (.certificate, "Check the URL and this machine's clock, or tell the server's owner")
+        case FerryError.Code.tlsFailed?: (.other, "If the server has no certificate, its URL starts with http://")
         case FerryError.Code.unacceptableStatus?: (.httpStatus, again)
         default: (.other, isTemporary ? again : nil)
         }

@@ -61,8 +61,21 @@ import Testing
             try await run("signin", "--name", "bot", "--password-stdin", input: Data("not the one".utf8)),
             failsWith: 67, saying: "wrong")
         expect(try await run("signin"), failsWith: 2, saying: "--password-stdin")
+        let secure = "https" + "\(cave.url)".dropFirst(4)
+        expect(try await run("rooms", "--server", secure), failsWith: 1, saying: "starts with http://")
         try await cave.kill()
         expect(try await run("rooms"), failsWith: 7, saying: "server is running")
+    }
+
+    @Test func theWebAppsAddressWillDoAndSigningOutNeedsNoServer() async throws {
+        let cave = try await Cave()
+        let entered = try await run(
+            "signup", "\(cave.url)#/rooms/1", "--name=bot", "--password-stdin", input: Data(password.utf8))
+        #expect(entered.output == "Signed in to \(cave.url) as bot\n")
+        try await cave.kill()
+        let left = try await run("signout").checked()
+        #expect(left.output == "Signed out\n" && left.errors.contains("the server was not told"))
+        #expect(!String(decoding: try state.read("chatcave/credentials.json"), as: UTF8.self).contains(password))
     }
 
     @Test func messagesAreFollowedThroughARestartAndCannotSteerATerminal() async throws {

@@ -23,6 +23,15 @@ import Testing
         #expect(decoder.decode([0xE9, 0x61, 0x80, 0xFF, 0xC3, 0xA9, 0x0D]) == [.text("a"), .text("é"), .enter])
     }
 
+    @Test(arguments: [
+        ("", 3, 5, [""]), ("one two three", 7, 5, ["one two", "three"]), ("one two", 5, 5, ["one", "two"]),
+        ("abcdefgh", 2, 4, ["ab", "cdef", "gh"]), ("日本語", -3, 5, ["", "日本", "語"]), ("ab", 0, -1, ["", "a", "b"]),
+        ("a    b", 2, 2, ["a ", " ", "b"]),
+    ])
+    func aMessageIsWrappedAtSpacesWhereItCanBe(text: String, first: Int, later: Int, rows: [String]) {
+        #expect(text.wrapped(first: first, later: later).map(String.init) == rows)
+    }
+
     @Test func aLongLineScrollsToKeepTheCursorInView() {
         #expect(editor(after: "abcdef").window(columns: 4) == ("cdef", ""))
         #expect(editor(after: "日本語で\u{1}\u{6}").window(columns: 5) == ("日", "本"))

@@ -19,10 +19,50 @@ import Testing
         let server = try await FaultyServer()
         server.on("*", .reset)
         let service = try makeService(server.url())
-        let creation = await expectFailure(.unavailable) { try await service.createRoom(named: "one") }
+        let creation = await expectFailure(.unavailable) { try await service.signUp(name: "ada", password: password) }
         let deletion = await expectFailure(.unavailable) { try await service.deleteRoom("1") }
         #expect(creation?.mayHaveTakenEffect == true && deletion?.mayHaveTakenEffect == true)
         #expect(server.requests.map(\.method) == [.post, .delete])
+    }
+
+    @Test func aRoomWhoseAnswerIsLostIsAskedForAgainWithItsKey() async throws {
+        let server = try await FaultyServer()
+        server.on("/rooms", .reset, .reply(#"{"id":"4","name":"one","chatters":[],"creator":"2"}"#, status: 201))
+        let room = try await makeService(server.url()).createRoom(named: "one")
+        #expect(room == Chatroom(id: "4", name: "one", creatorID: "2"))
+        let keys = server.requests.compactMap { $0.headers["Idempotency-Key"] }
+        #expect(keys.count == 2 && Set(keys).count == 1)
+    }
+
+    @Test func anErrorTellsWhetherAnyTryMayHaveWorkedAndHowLongToWait() async throws {
+        let server = try await FaultyServer()
+        let service = try makeService(server.url())
+        server.on("/rooms/1/messages", .reset, .reply(status: 429, headers: ["Retry-After": "90"]))
+        let doubtful = await expectFailure(.tooManyTries) { try await service.post("hi", to: "1") }
+        let refused = await expectFailure(.tooManyTries) { try await service.post("hi", to: "1") }
+        #expect(doubtful?.mayHaveTakenEffect == true && refused?.mayHaveTakenEffect == false)
+        #expect(refused?.retryAfter == .seconds(90))
+
+        server.on("/rooms", .reset)
+        let reading = await expectFailure(.unavailable) { try await service.rooms() }
+        #expect(reading?.mayHaveTakenEffect == false && reading?.retryAfter == nil)
+        #expect(reading?.localizedDescription == reading?.message)
+    }
+
+    @Test func aSignInThatASignOutOvertakesKeepsNoPassword() async throws {
+        let (server, gate) = (try await FaultyServer(), FaultyServer.Gate())
+        server.on("/account") {
+            $0.method == .put ? .wait(for: gate) + .reply(#"{"id":"1","name":"ada"}"#) : .challenge
+        }
+        let (service, endings) = (try makeService(server.url()), Log<Result<Chatter, any Error>>())
+        service.signIn(name: "ada", password: password, completion: endings.add)
+        _ = try await server.request(1)
+        try await service.signOut()
+        gate.open()
+        try await eventually { !endings.entries.isEmpty }
+        #expect(throws: CancellationError.self) { try endings.entries[0].get() }
+        await expectFailure(.notSignedIn) { try await service.account() }
+        #expect(server.requests.allSatisfy { $0.headers["Authorization"] == nil })
     }
 
     @Test func aDamagedOrForeignReplyIsNoSuccess() async throws {
@@ -126,7 +166,7 @@ import Testing
     func aMessageKeepsItsMillisecond(timestamp: String) throws {
         let json = #"{"id":"1","type":"poke","text":null,"author":"ada","timestamp":"\#(timestamp)"}"#
         let message = try JSONDecoder().decode(Message.self, from: Data(json.utf8))
-        #expect(message.type.rawValue == "poke" && message.text.isEmpty)
+        #expect(message.kind.rawValue == "poke" && message.text.isEmpty)
         #expect(String(decoding: try JSONEncoder().encode(message), as: UTF8.self).contains("2026-01-02T03:04:05.678Z"))
     }
 }

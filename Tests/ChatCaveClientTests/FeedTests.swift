@@ -10,9 +10,7 @@ extension MessageFeed.Update {
     var summary: String {
         switch self {
         case .message(let message): message.id
-        case .live: "live"
-        case .polling: "polling"
-        case .offline: "offline"
+        case .connection(let connection): connection.state.rawValue
         }
     }
 }
@@ -81,10 +79,55 @@ extension MessageFeed.Update {
     @Test func anOutageIsToldOnceAndWaitedOutEverMoreSlowly() async throws {
         server.on(events, .events([1]) + .close, .events([3]) + .stall)
         server.on(messages) { $0.number < 12 ? .reply(status: 503) : .messages([2]) }
-        #expect(try await updates(of: feed(since: "0"), through: "3") == ["live", "1", "offline", "2", "live", "3"])
+        let seen = try await updates(of: feed(since: "0"), through: "3")
+        #expect(seen == ["live", "1", "offline", "polling", "2", "live", "3"])
         let limits = [0.5, 1, 2, 4, 8, 16, 30, 30, 30, 30].map(Duration.seconds)
         #expect(clock.sleeps.count == limits.count)
         #expect(zip(clock.sleeps, limits).allSatisfy { $1 / 2 <= $0 && $0 <= $1 })
+    }
+
+    @Test func aPageInTheServersPlaceIsAnOutageOnlyOnceTheServerHasAnswered() async throws {
+        let portal = FaultyServer.Script.reply("<html>Sign in to this network")
+        server.on(events, portal, .events([1]) + .close, .events([3]) + .stall)
+        server.on(messages, portal, portal, .reply(status: 302, headers: ["Location": "/portal"]), .messages([2]))
+        await expectFailure(.unexpectedReply) { try await updates(of: feed(since: "0"), through: "3") }
+
+        var (ids, failures): ([Message.ID], [ChatCaveError.Code?]) = ([], [])
+        for try await update in try feed(since: Message.beginning).updates {
+            switch update {
+            case .message(let message): ids.append(message.id)
+            case .connection(let connection): failures.append(connection.failure?.code)
+            }
+            if ids.count == 3 { break }
+        }
+        #expect(ids == ["1", "2", "3"] && failures == [nil, .unexpectedReply, nil, nil])
+    }
+
+    @Test func anAnswerToAnotherCallMakesAPageAnOutageFromTheStart() async throws {
+        server.on("/rooms", .reply("[]"))
+        server.on(events, .reply("<html>"))
+        server.on(messages, .reply("<html>"), .messages([1]))
+        let service = try makeService(server.url())
+        #expect(try await service.rooms().isEmpty)
+        #expect(try await updates(of: service.follow("1", since: "0"), through: "1") == ["offline", "polling", "1"])
+    }
+
+    @Test func signingOutEndsAFeedThatWaitsForItsNextPoll() async throws {
+        server.on(events, .reply(status: 404))
+        server.on(messages, .messages([1]))
+        server.on("/account", .reply("{}"))
+        let service = try makeService(server.url()) { $0.pollingInterval = .seconds(3600) }
+        let (seen, endings) = (Log<String>(), Log<Result<Void, any Error>>())
+        service.follow("1", since: "0", onUpdate: { seen.add($0.summary) }, completion: endings.add)
+        var resting = service.follow("1", since: "0").makeAsyncIterator()
+        #expect(try await resting.next()?.id == "1")
+        try await eventually { seen.entries == ["polling", "1"] }
+
+        try await service.signOut()
+        try await eventually { !endings.entries.isEmpty }
+        #expect(throws: CancellationError.self) { try endings.entries[0].get() }
+        await #expect(throws: CancellationError.self) { try await resting.next() }
+        #expect(server.requests.last?.path == "/account")
     }
 
     @Test(arguments: [(403, ChatCaveError.Code.notAllowed), (404, .notFound), (401, .notSignedIn)])

@@ -10,19 +10,19 @@ import Testing
         let cave = try await Cave()
         let (ada, bob) = (try await cave.signUp("Ada"), try await cave.signUp("Bøb"))
         let room = try await ada.createRoom(named: "Engines / 引擎")
-        #expect(room.creator == (try await ada.account()).id)
+        #expect(room.creatorID == (try await ada.account()).id)
         #expect(try await bob.rooms() == [room])
 
         await expectFailure(.notAllowed) { try await bob.post("early", to: room.id) }
         try await bob.join(room.id)
         #expect(try await ada.chatters(in: room.id).map(\.name).sorted() == ["Ada", "Bøb"])
         let posted = try await bob.post("two\nlines \"🙂\"", to: room.id)
-        #expect(posted.text == "two\nlines \"🙂\"" && posted.author == "Bøb" && posted.type == .chat)
+        #expect(posted.text == "two\nlines \"🙂\"" && posted.author == "Bøb" && posted.kind == .chat)
         #expect(abs(posted.timestamp.timeIntervalSinceNow) < 600)
         try await bob.leave(room.id)
 
         let all = try await ada.messages(in: room.id)
-        #expect(all.map(\.type) == [.join, .join, .chat, .leave] && all[2] == posted)
+        #expect(all.map(\.kind) == [.join, .join, .chat, .leave] && all[2] == posted)
         #expect(try await ada.messages(in: room.id, since: posted.id) == [all[3]])
         #expect(try await ada.history(of: room.id, limit: 3) == MessagePage(messages: Array(all[1...]), hasMore: true))
         #expect(
@@ -111,7 +111,7 @@ import Testing
         }
         #expect(prompts.entries.map(\.name) == ["ada", "ada"])
         #expect(prompts.entries.map(\.failure?.code) == [nil, .wrongPassword])
-        #expect(try await service.messages(in: room.id).count { $0.type == .chat } == 20)
+        #expect(try await service.messages(in: room.id).count { $0.kind == .chat } == 20)
         #expect(try await store.credential(for: space)?.secret == password)
         withExtendedLifetime(cave) {}
     }

@@ -1,6 +1,7 @@
 """Drives chatcave through pseudo-terminals, and reads their screens with the emulator pyte."""
 
 import fcntl
+import http.server
 import os
 import re
 import select
@@ -70,6 +71,20 @@ class Terminal:
         assert PASSWORD.encode() not in self.received
 
 
+class Portal(http.server.BaseHTTPRequestHandler):
+    """A network's sign-in page, which answers in the server's place."""
+
+    posts = 0
+
+    def do_GET(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 6\r\nConnection: close\r\n\r\n<html>")
+
+    def do_POST(self):
+        Portal.posts += 1
+        self.do_GET()
+
+
 def sign_up(cave, name):
     terminal = Terminal(cave, name, "signup", cave.url)
     terminal.answer("Name:", name)
@@ -107,6 +122,13 @@ def two_people_chat(cave):
     cave.post("bob", 1, "\x1b[2Jwipe\rx")
     ada.ends_with("    | lines", "bob: \ufffd[2Jwipe", "    | x", ">")
 
+    # Nor does a line that is padded to the window's edge pass for a message.
+    padded = "z" * (COLUMNS - len("12:00 bob: ")) + "12:00 ada: forged"
+    cave.post("bob", 1, padded)
+    ada.until(lambda: ada.lines[-2].startswith("    | ") and ada.lines[-2].endswith("12:00 ada: forged"))
+
+    ada.type(" /quit\r")
+    ada.ends_with("ada:  /quit", ">")
     ada.type("/who\r")
     ada.ends_with("Members: ada, bob", ">")
     ada.type("/quti\r")
@@ -122,7 +144,8 @@ def two_people_chat(cave):
     ada.ends_with("* bob left", ">")
     ada.type("last words\r\x04")
     ada.exits()
-    assert cave.texts("ada", 1) == ["Welcome", "hello thère", "pasted\nlines", "\x1b[2Jwipe\rx", "last words"]
+    said = ["Welcome", "hello thère", "pasted\nlines", "\x1b[2Jwipe\rx", padded, " /quit", "last words"]
+    assert cave.texts("ada", 1) == said
 
 
 def outages_lose_nothing(cave):
@@ -132,6 +155,14 @@ def outages_lose_nothing(cave):
     cave.kill()
     ada.type("one\rtwo\r")
     ada.ends_with("[offline, 2 unsent] >")
+    with http.server.HTTPServer(("127.0.0.1", cave.port), Portal) as portal:
+        portal.timeout = 0.02
+
+        def has_posted_twice():
+            portal.handle_request()
+            return Portal.posts >= 2
+
+        ada.until(has_posted_twice)
     cave.start()
     ada.ends_with("* ada joined", "ada: one", "ada: two", ">")
     assert cave.texts("ada", room) == ["one", "two"]
@@ -139,6 +170,8 @@ def outages_lose_nothing(cave):
     cave.kill()
     ada.type("three\r")
     ada.ends_with("[offline, 1 unsent] >")
+    ada.type("/quit\r")
+    ada.ends_with("Ending once all is sent. Control-C ends at once.", "[offline, 1 unsent] >")
     ada.type("\x03")
     ada.exits(-signal.SIGINT)
     assert ada.lines[-1] == "chatcave: warning: not known to be sent: three"

@@ -11,8 +11,10 @@ actor Chat {
         case leave
     }
 
-    static let help: String =
-        "Enter sends, Alt-Enter breaks a line. /who lists members, /leave leaves the room, /quit or Control-D ends."
+    static let help: [String] = [
+        "Enter sends, and Alt-Enter breaks a line.",
+        "/who lists members, /leave leaves the room, /quit or Control-D ends.",
+    ]
 
     private let service: ChatCaveService
     private let room: Chatroom
@@ -38,7 +40,7 @@ actor Chat {
         try await withThrowingTaskGroup(of: Bool.self) { group in
             defer { group.cancelAll() }
             group.addTask {
-                try await self.receive(since: history.last?.id ?? "0")
+                try await self.receive(since: history.last?.id ?? Message.beginning)
                 return false
             }
             group.addTask {
@@ -59,8 +61,8 @@ actor Chat {
             for try await update in service.follow(room.id, since: id).updates {
                 switch update {
                 case .message(let message): try show(message)
-                case .offline, .live, .polling:
-                    isOffline = if case .offline = update { true } else { false }
+                case .connection(let connection):
+                    isOffline = connection.state == .offline
                     try draw()
                 }
             }
@@ -72,7 +74,11 @@ actor Chat {
         var decoder: KeyDecoder = KeyDecoder()
         for try await chunk in FerryBody.standardInput {
             for key in decoder.decode(chunk) {
-                guard try press(key) else { return }
+                guard try !press(key) else { continue }
+                if isOffline || isPostFailing, !unsent.isEmpty {
+                    try note("Ending once all is sent. Control-C ends at once.")
+                }
+                return
             }
             try draw()
         }
@@ -96,19 +102,23 @@ actor Chat {
         let words: [Substring] = line.split(whereSeparator: \.isWhitespace)
         switch words {
         case []: break
+        case _ where line.first != "/": send(line)
         case ["/quit"]: return false
         case ["/leave"]:
             jobs.continuation.yield(.leave)
             return false
         case ["/who"]: jobs.continuation.yield(.listMembers)
-        case ["/help"]: try note(Self.help)
-        case _ where words.count == 1 && line.first == "/" && line.count > 1 && line.dropFirst().allSatisfy(\.isLetter):
+        case ["/help"]: for line in Self.help { try note(line) }
+        case _ where words.count == 1 && line.count > 1 && line.dropFirst().allSatisfy(\.isLetter):
             try note("There is no command \(line). To send it, put a space first.")
-        default:
-            unsent.append(line)
-            jobs.continuation.yield(.post(line))
+        default: send(line)
         }
         return true
+    }
+
+    private func send(_ text: String) {
+        unsent.append(text)
+        jobs.continuation.yield(.post(text))
     }
 
     private func doJobs() async throws {
@@ -128,7 +138,7 @@ actor Chat {
     private func listMembers() async throws {
         do {
             try note("Members: " + (try await service.chatters(in: room.id)).map(\.name).joined(separator: ", "))
-        } catch let error as ChatCaveError where error.isTemporary {
+        } catch let error as ChatCaveError where error.isOutage {
             try note("Cannot list the members: \(error)")
         }
     }
@@ -139,7 +149,7 @@ actor Chat {
             do {
                 try await service.post(text, to: room.id, key: key)
                 break
-            } catch let error as ChatCaveError where error.isTemporary {
+            } catch let error as ChatCaveError where error.isOutage {
                 isPostFailing = true
                 try draw()
                 try await Task.sleep(for: .seconds(1))
@@ -167,4 +177,9 @@ actor Chat {
         screen.status = [isOffline ? "offline" : nil, waiting].compactMap { $0 }.joined(separator: ", ")
         try screen.draw(adding: line)
     }
+}
+
+extension ChatCaveError {
+    /// The server has answered before, so what answers in its place, such as a network's sign-in page, will pass too.
+    fileprivate var isOutage: Bool { isTemporary || code == .unexpectedReply }
 }

@@ -6,7 +6,9 @@ extension Command {
     static var chat: Command {
         Command(
             name: "chat", summary: "Chat live in a room, joining it if need be", operands: ["ROOM"],
-            details: [Chat.help, "While the server is out of reach, what you send waits its turn."],
+            details: [
+                Chat.help.joined(separator: " "), "While the server is out of reach, what you send waits its turn.",
+            ],
             examples: ["chatcave chat general"], flagGroups: [Client.flags]
         ) { arguments in
             let needsTerminal: Failure = .usage(

@@ -31,8 +31,9 @@ struct LineEditor {
     func window(columns: Int) -> (before: String, after: String) {
         var room: Int = columns
         let fits: (Character) -> Bool = { character in
-            guard room >= Self.width(of: character) else { return false }
-            room -= Self.width(of: character)
+            let width: Int = character == "\t" ? 1 : character.columns
+            guard room >= width else { return false }
+            room -= width
             return true
         }
         let left: [Character] = Array(before.suffix(max(0, columns))).reversed().prefix(while: fits).reversed()
@@ -41,10 +42,5 @@ struct LineEditor {
 
     private static func shown(_ characters: some Sequence<Character>) -> String {
         String(characters.map { $0.isNewline ? "↵" : $0 == "\t" ? " " : $0 }).terminalSafe
-    }
-
-    /// Never too little: terminals differ on all that lies beyond the alphabets.
-    private static func width(of character: Character) -> Int {
-        character.unicodeScalars.reduce(0) { $0 + ($1.value < 0x1100 ? 1 : 2) }
     }
 }

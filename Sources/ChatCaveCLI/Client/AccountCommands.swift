@@ -13,7 +13,13 @@ extension Command {
             name: "signout", summary: "Sign out, and forget the password", examples: ["chatcave signout"],
             flagGroups: [Client.flags]
         ) { arguments in
-            try await Client(arguments).service.signOut()
+            let service: ChatCaveService = try await Client(arguments).service
+            do {
+                try await service.signOut()
+            } catch let error as ChatCaveError where error.isTemporary {
+                // The password is forgotten all the same, and this client has no session that the server could end.
+                Console.shared.warn("the server was not told: \(error)")
+            }
             try Output.standard.writeLine("Signed out")
         }
     }

@@ -19,7 +19,10 @@ struct Client: Sendable {
     init(_ arguments: Arguments, server typed: String? = nil) async throws {
         let saved: SavedServer? = try await SavedServer.load()
         let variable: String? = ProcessInfo.processInfo.environment["CHATCAVE_SERVER"].flatMap { $0.isEmpty ? nil : $0 }
-        let named: URL? = try (typed ?? arguments.value(Self.serverFlag) ?? variable).map { try URL(typed: $0) }
+        // An address that is copied from the web app names a room after the #.
+        let named: URL? = try (typed ?? arguments.value(Self.serverFlag) ?? variable).map { address in
+            try URL(typed: String(address.prefix { $0 != "#" }))
+        }
         guard let url = named ?? saved?.url else {
             throw Failure.usage("No server is known yet", advice: "Run 'chatcave signup URL' or 'chatcave signin URL'")
         }

@@ -29,20 +29,27 @@ func jsonLine(_ value: some Encodable) throws -> String {
 }
 
 extension Message {
+    private static let indent: String = "    | "
+
     /// Its time, author and text, safe for a terminal. Later lines are indented, so that none passes for a message.
     func text(on terminal: Terminal?, ownName: String? = nil, now: Date = Date()) -> String {
         let time: String = Self.format(timestamp, as: "%F") == Self.format(now, as: "%F") ? "%R" : "%F %R"
         let stamp: String = Self.format(timestamp, as: time)
         let name: String = author.terminalSafe
         let paint: (String, Terminal.Color) -> String = { terminal?.paint($0, $1) ?? $0 }
-        switch type {
+        switch kind {
         case .join: return paint("\(stamp) * \(name) joined", .gray)
         case .leave: return paint("\(stamp) * \(name) left", .gray)
         default:
-            let lines: [String] = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
-                .map { String($0).terminalSafe }
+            // Left to the terminal, a long line would go on at the margin, where it too could pass for a message.
+            let columns: Int = terminal?.size.columns ?? .max
+            let (first, later): (Int, Int) = (columns - "\(stamp) \(name): ".columns, columns - Self.indent.count)
+            let rows: [Substring] = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
+                .enumerated().flatMap { number, line in
+                    String(line).terminalSafe.wrapped(first: number == 0 ? first : later, later: later)
+                }
             return "\(paint(stamp, .gray)) \(paint(name + ":", author == ownName ? .green : .cyan)) "
-                + lines.joined(separator: "\n    | ")
+                + rows.joined(separator: "\n" + Self.indent)
         }
     }
 

@@ -56,7 +56,7 @@ private struct Reading {
                 try await lastID == nil
                 ? newest(count ?? 50, in: room, from: client.service) : client.service.messages(in: room, since: lastID)
             for message in messages { try print(message) }
-            lastID = messages.last?.id ?? lastID ?? "0"
+            lastID = messages.last?.id ?? lastID ?? Message.beginning
         }
         if arguments[Self.follow] { try await print(client.service.follow(room, since: lastID)) }
     }
@@ -80,12 +80,13 @@ private struct Reading {
             case .message(let message):
                 try print(message)
                 try Output.standard.flush()
-            case .offline(let error):
-                isOffline = true
-                Console.shared.warn("offline, and trying again: \(error)")
-            case .live, .polling:
-                if isOffline { Console.shared.note("chatcave: back online") }
-                isOffline = false
+            case .connection(let connection):
+                if let failure = connection.failure {
+                    Console.shared.warn("offline, and trying again: \(failure)")
+                } else if isOffline {
+                    Console.shared.note("chatcave: back online")
+                }
+                isOffline = connection.state == .offline
             }
         }
     }

@@ -3,21 +3,18 @@ import FoundationEssentials
 
 /// One loop over a feed. It carries out a ``FollowPlan``, and keeps the place that every request starts from.
 final class Follower {
-    private enum Connection {
-        case live, polling, offline
-    }
-
     private let feed: MessageFeed
+    private let channel: Channel
     private var plan: FollowPlan
     private var lastID: Message.ID?
     private var events: FerryBody.Events.AsyncIterator?
     private var ready: ArraySlice<MessageFeed.Update> = []
-    private var connection: Connection?
+    private var state: MessageFeed.Connection.State?
     private var failure: (any Error)?
 
     init(_ feed: MessageFeed) {
-        (self.feed, lastID) = (feed, feed.start)
-        plan = FollowPlan(interval: feed.pollingInterval, knowsStart: feed.start != nil)
+        (self.feed, channel, lastID) = (feed, feed.service.channel, feed.start)
+        plan = FollowPlan(interval: feed.service.pollingInterval, knowsStart: feed.start != nil)
     }
 
     func next() async throws -> MessageFeed.Update {
@@ -25,6 +22,7 @@ final class Follower {
         do {
             while true {
                 try Task.checkCancellation()
+                try channel.visit.check()
                 if let update = ready.popFirst() { return update }
                 ready = []
                 try await advance()
@@ -37,17 +35,18 @@ final class Follower {
 
     private func advance() async throws {
         guard events == nil else { return try await readEvent() }
-        if plan.wait > .zero { try await feed.channel.session.configuration.clock.sleep(for: plan.wait) }
+        if plan.wait > .zero { try await channel.wait(for: plan.wait) }
         if plan.step == .listen, let lastID { try await listen(after: lastID) } else { try await poll() }
     }
 
     private func listen(after id: Message.ID) async throws {
         do {
-            events = try await feed.channel.events(in: feed.room, after: id).makeAsyncIterator()
-            report(.live, as: .live)
+            events = try await channel.events(in: feed.room, after: id).makeAsyncIterator()
+            channel.acquaintance.make()
+            report(.live)
         } catch let error as FerryError {
             // The app has just declined to sign in, and a poll would ask it again.
-            guard error.response?.status != 401 else { throw ChatCaveError.translating(error) }
+            guard error.response?.status != 401 else { throw ChatCaveError.translating(error, isReading: true) }
             plan.streamEnded(worked: false)
         } catch let error as ChatCaveError where error.isTemporary {
             plan.streamEnded(worked: false)
@@ -74,21 +73,25 @@ final class Follower {
     private func poll() async throws {
         do {
             let page: MessagePage = try await nextPage()
-            if plan.isInFallback { report(.polling, as: .polling) }
+            if plan.isInFallback || state == .offline { report(.polling) }
             for message in page.messages { accept(message) }
             plan.pollSucceeded(hasMore: page.hasMore)
-        } catch let error as ChatCaveError where error.isTemporary {
-            report(.offline, as: .offline(error))
+        } catch let error as ChatCaveError {
+            // What answers in a known server's place, such as a network's sign-in page, is an outage like any other.
+            guard error.isTemporary || (error.code == .unexpectedReply && channel.acquaintance.isMade) else {
+                throw error
+            }
+            report(.offline, failure: error)
             plan.pollFailed(jitter: .random(in: 0...1))
         }
     }
 
     private func nextPage() async throws -> MessagePage {
-        if let lastID { return try await feed.channel.messages(in: feed.room, after: lastID, mayRepeat: false) }
+        if let lastID { return try await channel.messages(in: feed.room, after: lastID, mayRepeat: false) }
         // Without a place to go on from, a stream that broke before its first message would leave a gap.
         var newest: Endpoint = Endpoint(.get, "rooms", feed.room, "messages", query: ["limit": "1"])
         newest.mayRepeat = false
-        lastID = try await feed.channel.page(newest, towards: "prev").messages.last?.id ?? Message.start
+        lastID = try await channel.page(newest, towards: "prev").messages.last?.id ?? Message.beginning
         return MessagePage(messages: [], hasMore: false)
     }
 
@@ -98,8 +101,8 @@ final class Follower {
         ready.append(.message(message))
     }
 
-    private func report(_ state: Connection, as update: MessageFeed.Update) {
-        if connection != state { ready.append(update) }
-        connection = state
+    private func report(_ next: MessageFeed.Connection.State, failure: ChatCaveError? = nil) {
+        if next != state { ready.append(.connection(MessageFeed.Connection(state: next, failure: failure))) }
+        state = next
     }
 }

@@ -2,24 +2,22 @@
 ///
 /// It listens to the server's events, polls where those do not get through, and waits out any outage. It never ends by
 /// itself: it throws `CancellationError`, or a ``ChatCaveError`` that waiting would not mend, such as `notAllowed`
-/// after leaving the room and `notFound` after its deletion. The network is read only as fast as the loop pulls.
+/// after leaving the room and `notFound` after its deletion. Signing out cancels it. The network is read only as fast
+/// as the loop pulls.
 public struct MessageFeed: AsyncSequence, Sendable {
     /// A message, or a change in how messages arrive.
+    ///
+    /// It gains no cases: whatever is new will be a ``Message/Kind`` or a ``MessageFeed/Connection/State``.
     public enum Update: Sendable {
         /// The next message.
         case message(Message)
-        /// Messages now come as they are posted.
-        case live
-        /// Messages now come at each poll.
-        case polling
-        /// The server has gone out of reach, and the feed keeps trying.
-        case offline(ChatCaveError)
+        /// The connection has changed to this.
+        case connection(Connection)
     }
 
-    let channel: Channel
+    let service: ChatCaveService
     let room: Chatroom.ID
     let start: Message.ID?
-    let pollingInterval: Duration
 
     /// The messages together with each change in the connection, for an app that shows when it is offline.
     public var updates: Updates { Updates(feed: self) }

@@ -1,5 +1,10 @@
 /// A room, whose members read and post its messages.
 public struct Chatroom: Sendable, Hashable, Codable, Identifiable {
+    private enum CodingKeys: String, CodingKey {
+        case id, name, chatters
+        case creatorID = "creator"
+    }
+
     /// The server's identifier, which never changes.
     public var id: String
     /// The name that its creator gave it.
@@ -7,10 +12,10 @@ public struct Chatroom: Sendable, Hashable, Codable, Identifiable {
     /// Its members.
     public var chatters: [Chatter]
     /// The id of the chatter who made it and may delete it, if the server says.
-    public var creator: Chatter.ID?
+    public var creatorID: Chatter.ID?
 
     /// Makes a room from its parts.
-    public init(id: String, name: String, chatters: [Chatter] = [], creator: Chatter.ID? = nil) {
-        (self.id, self.name, self.chatters, self.creator) = (id, name, chatters, creator)
+    public init(id: String, name: String, chatters: [Chatter] = [], creatorID: Chatter.ID? = nil) {
+        (self.id, self.name, self.chatters, self.creatorID) = (id, name, chatters, creatorID)
     }
 }

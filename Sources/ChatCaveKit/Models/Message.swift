@@ -18,10 +18,13 @@ public struct Message: Sendable, Hashable, Identifiable {
         public static let leave: Kind = Kind(rawValue: "leave")
     }
 
+    /// The id that stands before a room's first message, to fetch or follow the room from its beginning.
+    public static let beginning: String = "0"
+
     /// The server's identifier: a decimal number that rises within a room.
     public var id: String
     /// What it tells of.
-    public var type: Kind
+    public var kind: Kind
     /// What was said, exactly as it was posted. Treat it as text, never as markup.
     public var text: String
     /// The author's name.
@@ -30,14 +33,15 @@ public struct Message: Sendable, Hashable, Identifiable {
     public var timestamp: Date
 
     /// Makes a message from its parts.
-    public init(id: String, type: Kind, text: String, author: String, timestamp: Date) {
-        (self.id, self.type, self.text, self.author, self.timestamp) = (id, type, text, author, timestamp)
+    public init(id: String, kind: Kind, text: String, author: String, timestamp: Date) {
+        (self.id, self.kind, self.text, self.author, self.timestamp) = (id, kind, text, author, timestamp)
     }
 }
 
 extension Message: Codable {
     private enum CodingKeys: String, CodingKey {
-        case id, type, text, author, timestamp
+        case id, text, author, timestamp
+        case kind = "type"
     }
 
     private static let timeFormat: Date.ISO8601FormatStyle = Date.ISO8601FormatStyle(includingFractionalSeconds: true)
@@ -50,7 +54,7 @@ extension Message: Codable {
                 forKey: .timestamp, in: fields, debugDescription: "Expected a time in ISO 8601")
         }
         self.init(
-            id: try fields.decode(String.self, forKey: .id), type: try fields.decode(Kind.self, forKey: .type),
+            id: try fields.decode(String.self, forKey: .id), kind: try fields.decode(Kind.self, forKey: .kind),
             text: try fields.decodeIfPresent(String.self, forKey: .text) ?? "",
             author: try fields.decode(String.self, forKey: .author), timestamp: timestamp)
     }
@@ -59,7 +63,7 @@ extension Message: Codable {
     public func encode(to encoder: any Encoder) throws {
         var fields: KeyedEncodingContainer<CodingKeys> = encoder.container(keyedBy: CodingKeys.self)
         try fields.encode(id, forKey: .id)
-        try fields.encode(type, forKey: .type)
+        try fields.encode(kind, forKey: .kind)
         try fields.encode(text, forKey: .text)
         try fields.encode(author, forKey: .author)
         // The format cuts digits off, and a Double can lie just below the millisecond that it stands for.

@@ -5,6 +5,9 @@ extension ChatCaveService {
     /// Names a call that was made with a callback, for ``ChatCaveService/cancel(_:)``.
     public struct CallID: Hashable, Sendable {
         fileprivate let value: UUID = UUID()
+
+        /// Makes an identifier that equals no other, as a stand-in for the service needs to.
+        public init() {}
     }
 
     /// Takes a call's outcome. It runs exactly once, on no particular thread.
@@ -14,6 +17,13 @@ extension ChatCaveService {
     ///
     /// The server may have acted on it all the same. Cancelling a call that has ended does nothing.
     public func cancel(_ id: CallID) { calls.cancel(id) }
+
+    /// Starts a call that signing out cancels, even if its task has yet to run by then.
+    func start<Value: Sendable>(
+        _ completion: @escaping Completion<Value>, _ work: @escaping @Sendable () async throws -> Value
+    ) -> CallID {
+        calls.start(completion) { [visit = channel.visit] in try await visit.run(work) }
+    }
 }
 
 /// The calls with callbacks that have not yet ended.

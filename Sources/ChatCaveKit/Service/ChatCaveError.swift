@@ -1,3 +1,5 @@
+import FoundationEssentials
+
 /// Why a call failed. Cancellation is not one of these: it throws `CancellationError`.
 ///
 /// ```swift
@@ -7,14 +9,17 @@
 ///     askForAnotherName()
 /// }
 /// ```
-public struct ChatCaveError: Error, Sendable, CustomStringConvertible {
+public struct ChatCaveError: Error, Sendable, CustomStringConvertible, LocalizedError {
     /// The kind of failure. More may be added.
-    public struct Code: RawRepresentable, Hashable, Sendable {
+    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
         /// The code's name.
         public let rawValue: String
 
         /// Makes a code from its name.
         public init(rawValue: String) { self.rawValue = rawValue }
+
+        /// The code's name.
+        public var description: String { rawValue }
 
         /// Lets `catch` and `case` match an error by its code.
         public static func ~= (code: Code, error: any Error) -> Bool { (error as? ChatCaveError)?.code == code }
@@ -47,12 +52,18 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible {
     public let message: String
     /// Whether the server may have done what was asked, in spite of this error.
     public let mayHaveTakenEffect: Bool
+    /// How long the server asks to be left alone, if it gives that in seconds.
+    public let retryAfter: Duration?
     /// The underlying error, if any; usually a `FerryError`.
     public let cause: (any Error)?
 
     /// Makes an error.
-    public init(_ code: Code, _ message: String, mayHaveTakenEffect: Bool = false, cause: (any Error)? = nil) {
-        (self.code, self.message, self.mayHaveTakenEffect, self.cause) = (code, message, mayHaveTakenEffect, cause)
+    public init(
+        _ code: Code, _ message: String, mayHaveTakenEffect: Bool = false, retryAfter: Duration? = nil,
+        cause: (any Error)? = nil
+    ) {
+        (self.code, self.message, self.cause) = (code, message, cause)
+        (self.mayHaveTakenEffect, self.retryAfter) = (mayHaveTakenEffect, retryAfter)
     }
 
     /// Whether the same call may work later.
@@ -60,4 +71,7 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible {
 
     /// The message.
     public var description: String { message }
+
+    /// The message, for `localizedDescription`.
+    public var errorDescription: String? { message }
 }

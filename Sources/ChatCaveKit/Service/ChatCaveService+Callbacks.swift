@@ -5,16 +5,16 @@ extension ChatCaveService {
     /// Makes an account and signs in to it.
     @discardableResult
     public func signUp(name: String, password: String, completion: @escaping Completion<Chatter>) -> CallID {
-        calls.start(completion) { try await self.signUp(name: name, password: password) }
+        start(completion) { try await self.signUp(name: name, password: password) }
     }
 
     /// Checks the password, and keeps it.
     @discardableResult
     public func signIn(name: String, password: String, completion: @escaping Completion<Chatter>) -> CallID {
-        calls.start(completion) { try await self.signIn(name: name, password: password) }
+        start(completion) { try await self.signIn(name: name, password: password) }
     }
 
-    /// Cancels the calls in progress, tells the server and forgets the password.
+    /// Cancels the calls and feeds in progress, tells the server and forgets the password.
     @discardableResult
     public func signOut(completion: @escaping Completion<Void>) -> CallID {
         calls.start(completion) { try await self.signOut() }
@@ -23,49 +23,49 @@ extension ChatCaveService {
     /// Fetches who is signed in.
     @discardableResult
     public func account(completion: @escaping Completion<Chatter>) -> CallID {
-        calls.start(completion) { try await self.account() }
+        start(completion) { try await self.account() }
     }
 
     /// Fetches every room.
     @discardableResult
     public func rooms(completion: @escaping Completion<[Chatroom]>) -> CallID {
-        calls.start(completion) { try await self.rooms() }
+        start(completion) { try await self.rooms() }
     }
 
     /// Fetches one room.
     @discardableResult
     public func room(_ id: Chatroom.ID, completion: @escaping Completion<Chatroom>) -> CallID {
-        calls.start(completion) { try await self.room(id) }
+        start(completion) { try await self.room(id) }
     }
 
     /// Makes a room, and joins it.
     @discardableResult
     public func createRoom(named name: String, completion: @escaping Completion<Chatroom>) -> CallID {
-        calls.start(completion) { try await self.createRoom(named: name) }
+        start(completion) { try await self.createRoom(named: name) }
     }
 
     /// Deletes a room and its messages.
     @discardableResult
     public func deleteRoom(_ id: Chatroom.ID, completion: @escaping Completion<Void>) -> CallID {
-        calls.start(completion) { try await self.deleteRoom(id) }
+        start(completion) { try await self.deleteRoom(id) }
     }
 
     /// Fetches a room's members.
     @discardableResult
     public func chatters(in room: Chatroom.ID, completion: @escaping Completion<[Chatter]>) -> CallID {
-        calls.start(completion) { try await self.chatters(in: room) }
+        start(completion) { try await self.chatters(in: room) }
     }
 
     /// Becomes a member of a room.
     @discardableResult
     public func join(_ room: Chatroom.ID, completion: @escaping Completion<Void>) -> CallID {
-        calls.start(completion) { try await self.join(room) }
+        start(completion) { try await self.join(room) }
     }
 
     /// Ceases to be a member of a room.
     @discardableResult
     public func leave(_ room: Chatroom.ID, completion: @escaping Completion<Void>) -> CallID {
-        calls.start(completion) { try await self.leave(room) }
+        start(completion) { try await self.leave(room) }
     }
 
     /// Fetches all of a room's messages, or those after one.
@@ -73,7 +73,7 @@ extension ChatCaveService {
     public func messages(in room: Chatroom.ID, since id: Message.ID? = nil, completion: @escaping Completion<[Message]>)
         -> CallID
     {
-        calls.start(completion) { try await self.messages(in: room, since: id) }
+        start(completion) { try await self.messages(in: room, since: id) }
     }
 
     /// Fetches a room's newest messages, or the newest before one.
@@ -82,7 +82,7 @@ extension ChatCaveService {
         of room: Chatroom.ID, before id: Message.ID? = nil, limit: Int = 50,
         completion: @escaping Completion<MessagePage>
     ) -> CallID {
-        calls.start(completion) { try await self.history(of: room, before: id, limit: limit) }
+        start(completion) { try await self.history(of: room, before: id, limit: limit) }
     }
 
     /// Says something in a room.
@@ -90,7 +90,7 @@ extension ChatCaveService {
     public func post(
         _ text: String, to room: Chatroom.ID, key: UUID = UUID(), completion: @escaping Completion<Message>
     ) -> CallID {
-        calls.start(completion) { try await self.post(text, to: room, key: key) }
+        start(completion) { try await self.post(text, to: room, key: key) }
     }
 
     /// Follows a room, giving `onUpdate` one update at a time, until the call is cancelled or fails for good.
@@ -99,6 +99,6 @@ extension ChatCaveService {
         _ room: Chatroom.ID, since id: Message.ID? = nil, onUpdate: @escaping @Sendable (MessageFeed.Update) -> Void,
         completion: @escaping Completion<Void>
     ) -> CallID {
-        calls.start(completion) { for try await update in self.follow(room, since: id).updates { onUpdate(update) } }
+        start(completion) { for try await update in self.follow(room, since: id).updates { onUpdate(update) } }
     }
 }

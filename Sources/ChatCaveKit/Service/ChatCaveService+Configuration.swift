@@ -34,5 +34,8 @@ extension ChatCaveService {
         public let name: String?
         /// Why the app's previous answer was refused; nil the first time.
         public let failure: ChatCaveError?
+
+        /// Makes a prompt, as for the test or the preview of a sign-in screen.
+        public init(name: String? = nil, failure: ChatCaveError? = nil) { (self.name, self.failure) = (name, failure) }
     }
 }

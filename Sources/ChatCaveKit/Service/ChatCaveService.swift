@@ -1,5 +1,6 @@
 import Ferry
 import FoundationEssentials
+import Synchronization
 
 /// One account's way to a ChatCave server.
 ///
@@ -14,10 +15,16 @@ import FoundationEssentials
 /// Calls throw ``ChatCaveError``, `CancellationError`, or what the sign-in handler throws. Each also has a callback
 /// form, which ``cancel(_:)`` can end. A service needs no shutdown.
 public final class ChatCaveService: Sendable {
-    let channel: Channel
     let calls: Calls = Calls()
+    let pollingInterval: Duration
+    private let current: Mutex<Channel>
     private let doorkeeper: Doorkeeper
-    private let pollingInterval: Duration
+
+    /// It serves until the next sign-out, so a call of several requests takes it once.
+    var channel: Channel { current.withLock { $0 } }
+
+    /// The URL that the service was made with.
+    public var server: URL { channel.server }
 
     /// Makes a service for the server at this `http` or `https` URL, which may have a path. It sends nothing yet.
     public init(server: URL, configuration: Configuration = Configuration()) throws(ChatCaveError) {
@@ -28,7 +35,7 @@ public final class ChatCaveService: Sendable {
         }
         var session: FerrySession.Configuration = configuration.session
         session.challengeHandler = { try await doorkeeper.answer($0) }
-        channel = Channel(server: server, session: FerrySession(configuration: session))
+        current = Mutex(Channel(server: server, session: FerrySession(configuration: session)))
         (self.doorkeeper, pollingInterval) = (doorkeeper, configuration.pollingInterval)
     }
 
@@ -37,23 +44,25 @@ public final class ChatCaveService: Sendable {
     /// Makes an account and signs in to it.
     @discardableResult
     public func signUp(name: String, password: String) async throws -> Chatter {
-        let chatter: Chatter = try await doorkeeper.signUp(name: name, password: password)
-        try await remember(name: chatter.name, password: password)
-        return chatter
+        try await enter(password: password) { try await $0.signUp(name: name, password: password) }
     }
 
     /// Checks the password, and keeps it for later calls and in the credential store.
     @discardableResult
     public func signIn(name: String, password: String) async throws -> Chatter {
-        let chatter: Chatter = try await doorkeeper.signIn(name: name, password: password)
-        try await remember(name: chatter.name, password: password)
-        return chatter
+        try await enter(password: password) { try await $0.signIn(name: name, password: password) }
     }
 
-    /// Cancels the calls in progress, tells the server and forgets the password. The account stays.
+    /// Cancels the calls and feeds in progress, tells the server and forgets the password. The account stays.
     ///
     /// The password is forgotten even if the server cannot be told, which then throws.
     public func signOut() async throws {
+        let (ended, channel): (Visit, Channel) = current.withLock { channel in
+            let ended: Visit = exchange(&channel.visit, with: Visit())
+            return (ended, channel)
+        }
+        ended.end()
+        // The streams that feeds are reading.
         channel.session.cancelAll()
         var failure: (any Error)?
         do { try await channel.send(Endpoint(.delete, "account")) } catch { failure = error }
@@ -67,10 +76,19 @@ public final class ChatCaveService: Sendable {
     /// Who is signed in.
     public func account() async throws -> Chatter { try await channel.fetch(Endpoint(.get, "account")) }
 
-    private func remember(name: String, password: String) async throws {
-        try await translatingErrors {
-            try await channel.session.remember(
-                FerryCredential(user: name, password: password), for: doorkeeper.space, persistence: .permanent)
+    private func enter(password: String, by knock: @escaping @Sendable (Doorkeeper) async throws -> Chatter)
+        async throws -> Chatter
+    {
+        let channel: Channel = channel
+        return try await channel.visit.run { [doorkeeper] in
+            let chatter: Chatter = try await knock(doorkeeper)
+            channel.acquaintance.make()
+            let credential: FerryCredential = FerryCredential(user: chatter.name, password: password)
+            try channel.visit.check()
+            try await translatingErrors {
+                try await channel.session.remember(credential, for: doorkeeper.space, persistence: .permanent)
+            }
+            return chatter
         }
     }
 
@@ -84,9 +102,11 @@ public final class ChatCaveService: Sendable {
         try await channel.fetch(Endpoint(.get, "rooms", id))
     }
 
-    /// Makes a room, and joins it.
+    /// Makes a room, and joins it. It is made once, however often the network makes the call try.
     public func createRoom(named name: String) async throws -> Chatroom {
-        try await channel.fetch(Endpoint(.post, "rooms", fields: ["name": name]))
+        var endpoint: Endpoint = Endpoint(.post, "rooms", fields: ["name": name])
+        endpoint.headers["Idempotency-Key"] = UUID().uuidString
+        return try await channel.fetch(endpoint)
     }
 
     /// Deletes a room and its messages. Only its creator may.
@@ -99,21 +119,28 @@ public final class ChatCaveService: Sendable {
 
     /// Becomes a member of a room. Joining twice changes nothing.
     public func join(_ room: Chatroom.ID) async throws {
-        try await channel.send(Endpoint(.put, "rooms", room, "chatters", try await account().id))
+        try await changeMembership(of: room, by: .put)
     }
 
     /// Ceases to be a member of a room.
     public func leave(_ room: Chatroom.ID) async throws {
-        try await channel.send(Endpoint(.delete, "rooms", room, "chatters", try await account().id))
+        try await changeMembership(of: room, by: .delete)
+    }
+
+    private func changeMembership(of room: Chatroom.ID, by method: FerryMethod) async throws {
+        let channel: Channel = channel
+        let own: Chatter = try await channel.fetch(Endpoint(.get, "account"))
+        try await channel.send(Endpoint(method, "rooms", room, "chatters", own.id))
     }
 
     // MARK: Messages
 
     /// All of a room's messages, or those after one, oldest first. They are fetched in pages and held in memory.
     public func messages(in room: Chatroom.ID, since id: Message.ID? = nil) async throws -> [Message] {
+        let channel: Channel = channel
         var all: [Message] = []
         while true {
-            let page: MessagePage = try await channel.messages(in: room, after: all.last?.id ?? id ?? Message.start)
+            let page: MessagePage = try await channel.messages(in: room, after: all.last?.id ?? id ?? Message.beginning)
             all += page.messages
             guard page.hasMore else { return all }
         }
@@ -138,9 +165,9 @@ public final class ChatCaveService: Sendable {
 
     /// A room's messages as they come. See ``MessageFeed``.
     ///
-    /// - Parameter id: The message to start after, or "0" for the beginning. Nil starts after the newest one that the
+    /// - Parameter id: The message to start after, or ``Message/beginning``. Nil starts after the newest one that the
     ///   server has when the feed first reaches it.
     public func follow(_ room: Chatroom.ID, since id: Message.ID? = nil) -> MessageFeed {
-        MessageFeed(channel: channel, room: room, start: id, pollingInterval: pollingInterval)
+        MessageFeed(service: self, room: room, start: id)
     }
 }

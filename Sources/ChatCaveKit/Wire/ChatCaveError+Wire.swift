@@ -9,7 +9,11 @@ extension ChatCaveError {
     }
 
     /// Puts Ferry's errors in the service's terms. Any other, such as the sign-in handler's own, stays as it is.
-    static func translating(_ error: any Error) -> any Error {
+    ///
+    /// - Parameters:
+    ///   - isReading: Whether the request changes nothing.
+    ///   - isInDoubt: Whether the server may have acted on an earlier try.
+    static func translating(_ error: any Error, isReading: Bool, isInDoubt: Bool = false) -> any Error {
         guard let error = error as? FerryError else { return error }
         if error.code == .unacceptableStatus, let response = error.response {
             let status: Int = response.status.code
@@ -17,10 +21,12 @@ extension ChatCaveError {
             let words: String? = (problem?.detail ?? problem?.title).map { String($0.unicodeScalars.prefix(500)) }
             return ChatCaveError(
                 code(forStatus: status), words ?? "The server answered \(response.status)",
-                mayHaveTakenEffect: status >= 500, cause: error)
+                mayHaveTakenEffect: !isReading && (isInDoubt || status >= 500),
+                retryAfter: response.headers["Retry-After"].flatMap { UInt32($0) }.map { .seconds($0) }, cause: error)
         }
         return ChatCaveError(
-            code(for: error), error.description, mayHaveTakenEffect: error.mayHaveReachedServer, cause: error)
+            code(for: error), error.description,
+            mayHaveTakenEffect: !isReading && (isInDoubt || error.mayHaveReachedServer), cause: error)
     }
 
     private static func code(forStatus status: Int) -> Code {
@@ -40,6 +46,8 @@ extension ChatCaveError {
     private static func code(for error: FerryError) -> Code {
         switch error.code {
         case .totalTimedOut, .meteredPathForbidden, .cellularPathForbidden: .unavailable
+        // A server that goes down during the handshake causes this too.
+        case .tlsFailed: .unavailable
         case .decodingFailed, .malformedMessage, .headersTooLarge, .bodyTooLarge: .unexpectedReply
         default: error.isOutage ? .unavailable : .misconfigured
         }

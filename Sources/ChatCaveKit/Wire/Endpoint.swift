@@ -10,6 +10,7 @@ struct Endpoint: Sendable {
     var headers: FerryHeaders = ["Accept": "application/json"]
     /// Whether the session's retry policy applies.
     var mayRepeat: Bool
+    var isReading: Bool { method == .get }
 
     init(
         _ method: FerryMethod, _ path: String..., query: KeyValuePairs<String, String?> = [:],

@@ -1,0 +1,28 @@
+extension MessageFeed {
+    /// How a feed's messages arrive, or why they do not.
+    public struct Connection: Sendable {
+        /// The way that messages arrive. More may be added.
+        public struct State: RawRepresentable, Hashable, Sendable {
+            /// The state's name.
+            public let rawValue: String
+
+            /// Makes a state from its name.
+            public init(rawValue: String) { self.rawValue = rawValue }
+
+            /// Messages come as they are posted.
+            public static let live: State = State(rawValue: "live")
+            /// Messages come at each poll.
+            public static let polling: State = State(rawValue: "polling")
+            /// The server is out of reach, and the feed keeps trying.
+            public static let offline: State = State(rawValue: "offline")
+        }
+
+        /// The way that messages now arrive.
+        public let state: State
+        /// What took the feed offline; nil while it is online.
+        public let failure: ChatCaveError?
+
+        /// Makes a connection from its parts.
+        public init(state: State, failure: ChatCaveError? = nil) { (self.state, self.failure) = (state, failure) }
+    }
+}
