@@ -47,8 +47,10 @@ package final class ChatServer {
         store = try await Store(DatabaseLocation(settings.database), log: log)
         let api: API = API(store: store, log: log, settings: settings)
         notifier = api.notifier
+        var configuration: ServerConfiguration = Self.configuration(for: settings, log: log)
+        if !store.isShared { configuration.quickAnswer = { api.quickAnswer(to: $0) } }
         do {
-            http = try HTTPServer(at: settings.address, configuration: Self.configuration(for: settings, log: log)) {
+            http = try HTTPServer(at: settings.address, configuration: configuration) {
                 try await api.respond(to: $0)
             }
         } catch {

@@ -1,5 +1,6 @@
 import FerryCore
 import FerrySockets
+import FoundationEssentials
 
 /// A server's limits and hooks. A timeout of nil is no limit.
 package struct ServerConfiguration: Sendable {
@@ -30,6 +31,10 @@ package struct ServerConfiguration: Sendable {
     package var errorResponse: @Sendable (FerryStatus, String) -> ServerResponse = {
         ServerResponse(status: $0, body: .text($1 + "\n"))
     }
+    /// May give the fields and the small body of a 200 without waiting, which spares the request a task. After nil the
+    /// handler is asked. It sees only some requests: those of HTTP/1.1 without a body that come whole to a connection
+    /// at rest. The fields must not ask to close the connection.
+    package var quickAnswer: (@LoopActor @Sendable (ServerRequest) -> (headers: FerryHeaders, body: Data)?)?
     /// Told of what a handler or a response's body threw, unless that was the client's fault.
     package var onError: @LoopActor @Sendable (any Error, ServerRequest) -> Void = { _, _ in }
     /// Has each new connection before TLS and HTTP do.

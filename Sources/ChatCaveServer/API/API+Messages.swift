@@ -8,6 +8,11 @@ extension API {
     private nonisolated static let messagesPerRead: Int = 256
     /// Bounds what a client that reads slowly holds in memory, however long the messages are.
     private nonisolated static let textBytesPerRead: Int = 128 << 10
+    private nonisolated static let pollHeaders: FerryHeaders = {
+        var headers: FerryHeaders = .api
+        headers["Content-Type"] = "application/json"
+        return headers
+    }()
 
     func messages(in id: Int, for request: ServerRequest, by caller: Caller) async throws -> ServerResponse {
         let room: LiveRoom = try await room(id, for: caller)
@@ -19,6 +24,15 @@ extension API {
             let page: [EncodedMessage] = try await self.page(of: first..<ids.upperBound, in: id)
             return (page.map(\.json), first + page.count < ids.upperBound ? first + page.count : nil)
         }
+    }
+
+    /// What `messages` would answer, if it is all in memory and there is no further page.
+    func heldMessages(in id: Int, for request: ServerRequest, by caller: Caller) -> (headers: FerryHeaders, body: Data)?
+    {
+        guard let room = store.replica.heldRoom(id), room.members.contains(caller.chatter.id),
+            let (ids, link) = try? request.messageQuery().select(lastMessage: room.lastMessage), link == nil
+        else { return nil }
+        return room.tail.array(of: ids).map { (Self.pollHeaders, $0) }
     }
 
     func post(_ request: ServerRequest, to id: Int, by caller: Caller) async throws -> ServerResponse {

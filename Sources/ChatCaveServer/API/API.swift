@@ -51,6 +51,20 @@ final class API {
         return response
     }
 
+    /// Answers a poll for which memory has all that is needed. Anything else, and any refusal, is left to `respond`.
+    func quickAnswer(to request: ServerRequest) -> (headers: FerryHeaders, body: Data)? {
+        guard request.method == .get, store.replica.isCurrent,
+            case .messages(let id)? = request.withPathAndQuery({ path, _ in Route(path: path) })
+        else { return nil }
+        let start: Uptime = .now
+        let client: Client = Client(of: request, isBehindProxy: isBehindProxy)
+        guard let caller = rememberedCaller(of: request, from: client),
+            let answer = heldMessages(in: id, for: request, by: caller)
+        else { return nil }
+        if logsRequests { log.record(request, from: client, by: caller, status: 200, since: start) }
+        return answer
+    }
+
     private func route(_ request: ServerRequest, from client: Client, caller known: inout Caller?) async throws
         -> ServerResponse
     {
@@ -92,9 +106,7 @@ final class API {
 
     /// A password comes before a cookie, which a client may carry without meaning to.
     private func authenticate(_ request: ServerRequest, from client: Client, isReading: Bool) async throws -> Caller {
-        var authorization: [UInt8]?
-        request.headers.forEachValue(of: "authorization") { authorization = Array($0) }
-        if let authorization {
+        if let authorization = request.authorization {
             return Caller(
                 chatter: try await passwords.chatter(authorization: authorization, from: client), session: nil)
         }
@@ -109,6 +121,16 @@ final class API {
             throw Problem(403, "A change made with the cookie needs the header X-Requested-With: ChatCave")
         }
         return Caller(chatter: session.chatter, session: session)
+    }
+
+    /// Whom `authenticate` would find for a reading request, if that takes no waiting.
+    private func rememberedCaller(of request: ServerRequest, from client: Client) -> Caller? {
+        if let authorization = request.authorization {
+            return passwords.rememberedChatter(authorization: authorization, from: client)
+                .map { Caller(chatter: $0, session: nil) }
+        }
+        guard let tokenHash = SessionCookie.tokenHash(in: request.headers) else { return nil }
+        return store.replica.heldSession(tokenHash: tokenHash).map { Caller(chatter: $0.chatter, session: $0) }
     }
 
     private func health() async throws -> ServerResponse {
@@ -126,6 +148,12 @@ extension Problem {
 }
 
 extension ServerRequest {
+    fileprivate var authorization: [UInt8]? {
+        var field: [UInt8]?
+        headers.forEachValue(of: "authorization") { field = Array($0) }
+        return field
+    }
+
     /// Lends the two parts of the target, still percent-encoded, without making a string of either.
     func withPathAndQuery<Value>(_ body: (UnsafeRawBufferPointer, UnsafeRawBufferPointer) -> Value) -> Value {
         (target.utf8.first == UInt8(ascii: "/") ? target : "\(path)?\(query ?? "")").withBytes { bytes in

@@ -56,11 +56,7 @@ final class Passwords {
     /// Throws a 401, or a 429.
     func chatter(authorization: [UInt8], from client: Client) async throws -> ChatterRecord {
         let key: Fingerprint = fingerprint(of: authorization, from: client)
-        if let proof = proofs[key], proof.rewindCount == store.replica.rewindCount {
-            // Else one who has run out of tries could go on guessing, and tell the right guess by its answer.
-            try pairFailures.check(proof.pair)
-            return proof.chatter
-        }
+        if let chatter = try provenChatter(key) { return chatter }
         if let check = checks[key] { return try await check.value }
         guard let (name, password) = Self.credentials(in: authorization) else { throw Problem.notSignedIn }
         let pair: Fingerprint = fingerprint(of: Array(name.utf8), from: client)
@@ -79,6 +75,18 @@ final class Passwords {
         }
         checks[key] = check
         return try await check.value
+    }
+
+    /// Nil unless this very password is remembered, and may be used now.
+    func rememberedChatter(authorization: [UInt8], from client: Client) -> ChatterRecord? {
+        try? provenChatter(fingerprint(of: authorization, from: client))
+    }
+
+    private func provenChatter(_ key: Fingerprint) throws -> ChatterRecord? {
+        guard let proof = proofs[key], proof.rewindCount == store.replica.rewindCount else { return nil }
+        // Else one who has run out of tries could go on guessing, and tell the right guess by its answer.
+        try pairFailures.check(proof.pair)
+        return proof.chatter
     }
 
     private func verify(name: String, password: String, pair: Fingerprint, from client: Client) async throws

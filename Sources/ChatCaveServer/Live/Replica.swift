@@ -54,21 +54,33 @@ final class Replica {
         startUpdating()
     }
 
-    /// With other servers about, only the database knows what is current. All who wait share one query.
+    /// Whether it holds every acknowledged change. With other servers about, only the database knows that.
+    var isCurrent: Bool { !(isShared || isBehind || isUpdating || hasFailed) }
+
+    /// All who wait share one query.
     func catchUp() async throws {
-        guard isShared || isBehind || isUpdating || hasFailed else { return }
+        guard !isCurrent else { return }
         let promise: Promise<Void> = Promise()
         waiters.append(promise)
         noteChange()
         try await promise.valueIgnoringCancellation()
     }
 
+    /// The room, if it is in memory.
+    func heldRoom(_ id: Int) -> LiveRoom? {
+        let room: LiveRoom? = rooms[id]
+        room?.wasUsed = true
+        return room
+    }
+
+    /// The session, if it is in memory and has not expired.
+    func heldSession(tokenHash: String) -> SessionRecord? {
+        sessions[tokenHash].flatMap { $0.expiry > .now ? $0 : nil }
+    }
+
     /// Throws a 404 if there is none.
     func room(_ id: Int) async throws -> LiveRoom {
-        if let room = rooms[id] {
-            room.wasUsed = true
-            return room
-        }
+        if let room = heldRoom(id) { return room }
         let promise: Promise<LiveRoom?> = Promise()
         wantedRooms[id, default: []].append(promise)
         noteChange()

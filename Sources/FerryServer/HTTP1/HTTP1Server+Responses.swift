@@ -76,7 +76,7 @@ extension HTTP1Server {
     }
 
     /// Buffers the head, and returns whether it lets the connection go on.
-    private func writeHead(
+    func writeHead(
         _ response: ServerResponse, like content: FerryBody?, for request: ServerRequest?, mayGoOn: Bool
     ) -> Bool {
         body?.owesContinue = false

@@ -27,7 +27,7 @@ final class HTTP1Server: ServerProtocol {
     private var awaitsHead: Bool = true
     private var isFirstRequest: Bool = true
     private var idleWatch: IdleWatch?
-    private var isBetweenRequests: Bool = false
+    var isBetweenRequests: Bool = false
 
     init(_ connection: ServerConnection) {
         self.connection = connection
@@ -55,6 +55,11 @@ final class HTTP1Server: ServerProtocol {
     func serve() async throws -> Bool {
         isBetweenRequests = false
         idleWatch?.end()
+        if streaming == nil, !output.isFlushed {
+            // The rest of a quick answer.
+            try await output.flush()
+            if server.isShuttingDown { return false }
+        }
         while true {
             var goesOn: Bool = false
             var isLastRequest: Bool = false
@@ -91,7 +96,7 @@ final class HTTP1Server: ServerProtocol {
         guard !input.hasPendingBytes, !socket.hasUnreadBytes, !socket.stream.mayBeReadable, !Task.isCancelled else {
             return false
         }
-        if idleWatch == nil { idleWatch = IdleWatch(connection) }
+        if idleWatch == nil { idleWatch = IdleWatch(connection, serveQuickly: serveQuickly) }
         idleWatch?.begin(until: Uptime.now.after(server.configuration.idleTimeout))
         isBetweenRequests = true
         return true
@@ -121,7 +126,7 @@ final class HTTP1Server: ServerProtocol {
         }
     }
 
-    private func makeRequest(_ head: HTTP1Head) throws -> ServerRequest {
+    func makeRequest(_ head: HTTP1Head) throws -> ServerRequest {
         if connection.isRefused { throw Refusal(503, "The server has too many connections; try again later") }
         var hostCount: Int = 0
         var hasExpectation: Bool = false

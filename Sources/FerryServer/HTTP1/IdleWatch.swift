@@ -9,11 +9,13 @@ import FerrySockets
 final class IdleWatch: StreamObserver {
     private let connection: ServerConnection
     private let timer: LoopTimer
+    /// Deals with what has come, if that needs no task. Returns when the rest that then goes on is to end.
+    private var serveQuickly: (@LoopActor () -> Uptime?)?
     /// The stream's own observer, for whom this stands in.
     private var displaced: (any StreamObserver)?
 
-    init(_ connection: ServerConnection) {
-        self.connection = connection
+    init(_ connection: ServerConnection, serveQuickly: @escaping @LoopActor () -> Uptime?) {
+        (self.connection, self.serveQuickly) = (connection, serveQuickly)
         timer = LoopTimer { connection.abort() }
     }
 
@@ -33,10 +35,12 @@ final class IdleWatch: StreamObserver {
 
     func cancel() {
         displaced = nil
+        serveQuickly = nil
         timer.cancel()
     }
 
     func streamIsReady() {
+        if let deadline = serveQuickly?() { return timer.schedule(at: deadline) }
         end()
         connection.wake()
     }

@@ -32,6 +32,9 @@ final class RequestInput {
         return true
     }
 
+    /// Makes `bytes` the next to be read, in place of any that are left.
+    func restart(with bytes: Data) { (pending, offset) = (bytes, 0) }
+
     /// The head, if all of it has come.
     func takeHead() throws -> HTTP1Head? {
         try consume { input in
