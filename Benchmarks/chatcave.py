@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from chatcave_servers import TEXT, Server, running
+from chatcave_servers import TEXT, Server, on_separate_cores, running
 from parser_runs import ROOT, BenchmarkError, Goals, build
 
 LISTENERS: int = 10_000
@@ -48,16 +48,20 @@ def polls(ours: Server, node: Server, seconds: int, rounds: int) -> Goals:
 
 def listeners(ours: Server, node: Server) -> Goals:
     heading(f"{LISTENERS:,} idle listeners", "Resident MiB", "Milliseconds to reach all")
-    figures = []
-    for name, server in [("ChatCave", ours), ("Node", node)]:
+    servers = {"ChatCave": ours, "Node": node}
+    times: dict[str, list[float]] = {name: [] for name in servers}
+    memory: dict[str, float] = {}
+    for name in ["ChatCave", "Node", "Node", "ChatCave"]:
+        server = servers[name]
         room = server.create_room()
         with server.listeners(room, LISTENERS) as sockets:
-            reach = median(server.reach_milliseconds(room, sockets) for _ in range(7))
-            figures.append((server.resident_mib(), reach))
-        print(f"| {name} | {figures[-1][0]:.0f} | {reach:.0f} |", flush=True)
+            times[name] += [server.reach_milliseconds(room, sockets) for _ in range(5)]
+            memory.setdefault(name, server.resident_mib())
+    for name in servers:
+        print(f"| {name} | {memory[name]:.0f} | {median(times[name]):.0f} |", flush=True)
     return {
-        f"{LISTENERS:,} listeners in under 100 MiB": figures[0][0] < 100,
-        "All reached sooner than by Node": figures[0][1] < figures[1][1],
+        f"{LISTENERS:,} listeners in under 100 MiB": memory["ChatCave"] < 100,
+        "All reached sooner than by Node": median(times["ChatCave"]) < median(times["Node"]),
     }
 
 
@@ -106,8 +110,10 @@ def measure(options: argparse.Namespace, folder: Path) -> Goals:
     with running([*serve, str(database)], folder, user) as ours, running(NODE, folder, user) as node:
         ours.sign_up()
         node.sign_up()
-        goals = listeners(ours, node) | polls(ours, node, options.seconds, options.rounds)
-        goals |= room_sizes(ours, database, options.seconds, options.rounds)
+        goals = listeners(ours, node)
+        with on_separate_cores(ours, node):
+            goals |= polls(ours, node, options.seconds, options.rounds)
+            goals |= room_sizes(ours, database, options.seconds, options.rounds)
         posts({"ChatCave, durable": ours, "Node, in memory": node}, folder, options.seconds)
     if options.postgres:
         with running([*serve, options.postgres], folder, user) as shared:
