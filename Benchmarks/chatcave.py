@@ -128,7 +128,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench chatcave", description=__doc__)
     parser.add_argument("--program", help="a release build of chatcave (default: build one)")
     parser.add_argument("--seconds", type=int, default=1, help="the length of each load")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--folder", default="/var/tmp", help="where the database goes; a real disk, not a tmpfs")
     parser.add_argument("--postgres", metavar="URL", help="also measure on this database, which it writes to")
     options = parser.parse_args()
