@@ -50,7 +50,8 @@ extension FerryError {
         case .webSocketHandshakeFailed: (.other, "Check that this URL serves a WebSocket")
         case .notCached: (.other, "Load it first with another --cache-policy")
         case .bodyAlreadyRead: (.other, "Send it from a file, which can be read twice")
-        case .cannotReadFile: (.other, "Check the path and its permissions")
+        case .cannotReadFile:
+            (.other, message.contains("exceeds the limit") ? nil : "Check the path and its permissions")
         case .cannotWriteFile: (.cannotWrite, "Check the folder and its permissions")
         case .fileExists: (.cannotWrite, "Remove it, or choose another name")
         case .destinationBusy: (.cannotWrite, "Wait for it to end, or choose another name")

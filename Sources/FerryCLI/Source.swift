@@ -7,7 +7,9 @@ struct Source: AsyncSequence, Sendable {
     let name: String
     /// The `charset` that a server gave, in lower case.
     let charset: String?
-    let body: FerryBody
+    private(set) var body: FerryBody
+    /// What the command exits with if the whole cannot be read.
+    private var faultStatus: FerryCLI.Failure.Status = .other
 
     /// Opens `operand`, which is a URL if it starts with a scheme and `://`. A status other than 2xx throws.
     ///
@@ -25,12 +27,13 @@ struct Source: AsyncSequence, Sendable {
     }
 
     /// A file, or standard input for `-`. It is opened at the first read.
-    init(path: String) {
+    init(path: String, faultStatus: FerryCLI.Failure.Status = .other) {
         if path == "-" {
             self.init(name: "standard input", charset: nil, body: .standardInput)
         } else {
             self.init(name: path, charset: nil, body: .file(URL(typedPath: path)))
         }
+        self.faultStatus = faultStatus
     }
 
     private init(name: String, charset: String?, body: FerryBody) {
@@ -51,12 +54,22 @@ struct Source: AsyncSequence, Sendable {
 
     func makeAsyncIterator() -> AsyncIterator { AsyncIterator(chunks: body.makeAsyncIterator()) }
 
+    /// All of it, with a length. Only a pipe is read into memory for that.
+    func bodyOfKnownLength() async throws -> FerryBody {
+        var opened: Source = self
+        opened.body = try await body.prepared()
+        return opened.body.length != nil ? opened.body : .data(try await opened.data())
+    }
+
     /// All of it, in memory.
     func data(upTo limit: Int = 1 << 30) async throws -> Data {
         do {
             return try await body.collect(upTo: limit)
         } catch FerryError.Code.bodyTooLarge {
-            throw FerryCLI.Failure("\(name.quoted) exceeds the limit of \(ByteCount.text(Int64(limit))) in memory")
+            throw FerryCLI.Failure(
+                "\(name.quoted) exceeds the limit of \(ByteCount.text(Int64(limit))) in memory", status: faultStatus)
+        } catch let error as FerryError where error.code == .cannotReadFile && faultStatus != .other {
+            throw FerryCLI.Failure(error.message, advice: error.verdict.advice, status: faultStatus)
         }
     }
 
@@ -75,7 +88,7 @@ struct Source: AsyncSequence, Sendable {
         guard !data.contains(0) else {
             throw FerryCLI.Failure(
                 "\(name.quoted) holds NUL bytes, so it is binary, or UTF-16 without a byte order mark",
-                advice: "Save it as UTF-8")
+                advice: "Save it as UTF-8", status: faultStatus)
         }
         return data
     }

@@ -15,6 +15,14 @@ struct InputTests {
         server.on("/", .reply("ok", headers: ["Content-Type": "text/xml; charset=ISO-8859-1"]))
     }
 
+    @Test func aFileOverItsLimitIsNotBlamedOnItsPath() async throws {
+        try folder.write("netrc", Data(count: 16 << 20 + 1))
+        server.on("/private", .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=a"]))
+        let result = try await ferry(["get", "--netrc-file", "netrc", "\(server.url("/private"))"], in: folder)
+        result.expectFailure(1, saying: "exceeds the limit of 16777216 bytes")
+        #expect(!result.errors.contains("permissions"))
+    }
+
     @Test(arguments: [String.Encoding.utf8, .utf16LittleEndian, .utf16BigEndian])
     func textFilesMayHaveAByteOrderMarkButBinaryOnesAreExact(encoding: String.Encoding) async throws {
         let saved = try #require("\u{FEFF}X-A: é\r\n".data(using: encoding))

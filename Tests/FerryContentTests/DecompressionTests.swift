@@ -148,6 +148,12 @@ private struct Canned: FerryTransport {
         #expect(error.message.contains("8 MiB"))
     }
 
+    @Test func holdsBrotliToASixteenMebibyteWindow() async throws {
+        let tooWide = try await Compressor.brotli.compress(Self.long, ["--large_window=25"])
+        let error = try await failure(.decompressionFailed) { try await decode([tooWide], as: "br") }
+        #expect(error.message.contains("16 MiB"))
+    }
+
     @Test func leavesWhatItCannotDecode() async throws {
         let untouched: [(String, Int, FerryMethod)] = [
             ("gzip", 200, .head), ("gzip", 204, .get), ("gzip", 304, .get), ("gzip", 206, .get),

@@ -78,6 +78,9 @@ import Testing
             "or milliseconds": try await send("--token", "00", "--alert", "Hi", "--expiration", "1800000000000"),
             "not valid JSON": try await send("--token", "00", "--payload", "-", input: "{aps: 1}"),
             "at most 4096": try await send("--token", "00", "--alert", String(repeating: "a", count: 4096)),
+            "exceeds the limit": try await send("--token", "00", "--payload", "/dev/zero"),
+            "NUL bytes": try await send("--tokens", "-", "--alert", "Hi", input: "0\0"),
+            "Check the path": try await send("--token", "00", "--alert", "Hi", "--key", folder.file("none").path),
             "--alert or --payload": try await send("--token", "00"),
         ]
         for (words, result) in results {

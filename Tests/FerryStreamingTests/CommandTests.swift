@@ -45,6 +45,13 @@ func startGet(_ arguments: [String], input: String = "") throws -> ChildProcess 
         #expect(refused.status == 1 && refused.output == "last\n" && refused.errors.contains("4001: \"not you\""))
     }
 
+    @Test func aLineOverTheLimitIsBlamedOnStandardInput() async throws {
+        let peer = try await PythonServer.webSockets()
+        let line = String(repeating: "a", count: 16 << 20 + 1)
+        let result = try await startGet(["\(peer.url(scheme: "ws"))"], input: line).wait()
+        #expect(result.status == 1 && result.errors.contains("Line 1 of standard input exceeds"))
+    }
+
     @Test func aMessageStaysOnOneLineAndALostConnectionFails() async throws {
         server.acceptWebSocket(then: .raw(Data(frame(0x81, "[1,\n2]\u{1B}".utf8))) + .close)
         let result = try await startGet(["ws://127.0.0.1:\(server.port)/"]).wait()

@@ -19,8 +19,9 @@ final class BrotliDecoder: StreamDecoder {
         var target: UnsafeMutablePointer<UInt8>? = output.baseAddress?.assumingMemoryBound(to: UInt8.self)
         let result: BrotliDecoderResult = BrotliDecoderDecompressStream(state, &unread, &source, &room, &target, nil)
         guard result != BROTLI_DECODER_RESULT_ERROR else {
-            let name: String = String(cString: BrotliDecoderErrorString(BrotliDecoderGetErrorCode(state)))
-            throw .damaged("the decoder reports \(name)")
+            let code: BrotliDecoderErrorCode = BrotliDecoderGetErrorCode(state)
+            if code == BROTLI_DECODER_ERROR_FORMAT_WINDOW_BITS { throw .windowTooLarge(mebibytes: 16) }
+            throw .damaged("the decoder reports \(String(cString: BrotliDecoderErrorString(code)))")
         }
         return DecoderStep(
             consumed: input.count - unread, produced: output.count - room,

@@ -22,7 +22,7 @@ enum DecoderFault: Error {
     case wrongFormat
     case cutShort
     case trailingBytes
-    case windowTooLarge
+    case windowTooLarge(mebibytes: Int)
     case outOfMemory
 
     /// The end of a sentence whose subject is the body.
@@ -32,7 +32,7 @@ enum DecoderFault: Error {
         case .wrongFormat: "is not in that format; the server's Content-Encoding may be wrong"
         case .cutShort: "ends before its compressed stream does"
         case .trailingBytes: "has other bytes after the end of its compressed stream"
-        case .windowTooLarge: "needs a window above the limit of 8 MiB"
+        case .windowTooLarge(let mebibytes): "needs a window above the limit of \(mebibytes) MiB"
         case .outOfMemory: "cannot be decoded for lack of memory"
         }
     }

@@ -20,7 +20,7 @@ final class ZstdDecoder: StreamDecoder {
         let result: Int = ZSTD_decompressStream(context, &target, &source)
         switch ZSTD_getErrorCode(result) {
         case ZSTD_error_no_error: return DecoderStep(consumed: source.pos, produced: target.pos, isEnd: result == 0)
-        case ZSTD_error_frameParameter_windowTooLarge: throw .windowTooLarge
+        case ZSTD_error_frameParameter_windowTooLarge: throw .windowTooLarge(mebibytes: 8)
         case ZSTD_error_memory_allocation: throw .outOfMemory
         default: throw .damaged(String(cString: ZSTD_getErrorName(result)).lowercased())
         }

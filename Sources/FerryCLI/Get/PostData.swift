@@ -12,8 +12,7 @@ struct PostData {
     func body() async throws -> FerryBody {
         // A lone file needs no memory. A pipe does, so that it has a length and can be sent again.
         if pieces.count == 1, let piece = pieces.first, piece.flag == .dataBinary, piece.bytes.first == Self.at {
-            let file: FerryBody = try await Self.source(piece.bytes.dropFirst(), of: piece.flag).body.prepared()
-            return file.length != nil ? file : .data(try await file.collect(upTo: 1 << 30))
+            return try await Self.source(piece.bytes.dropFirst(), of: piece.flag).bodyOfKnownLength()
         }
         return .data(try await bytes())
     }

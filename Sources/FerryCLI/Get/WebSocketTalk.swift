@@ -42,9 +42,14 @@ final class WebSocketTalk: Sendable {
     /// Returns how many lines there were. A failure of the socket is left to the receiver, which has more to print.
     private func sendInput() async throws -> Int {
         var count: Int = 0
-        for try await line in Source(path: "-").body.lines {
-            count += 1
-            guard (try? await socket.send(line)) != nil else { break }
+        do {
+            for try await line in Source(path: "-").body.lines {
+                count += 1
+                guard (try? await socket.send(line)) != nil else { break }
+            }
+        } catch let error as FerryError where [.bodyTooLarge, .decodingFailed].contains(error.code) {
+            // "The body" would be taken for something that the server sent.
+            throw Failure(error.message.replacing("the body", with: "standard input"))
         }
         return count
     }

@@ -66,7 +66,7 @@ struct NotificationOptions {
         guard !arguments[.alert], !arguments[.alertTitle] else {
             throw Failure.usage("--payload is the whole push", advice: "Leave out --alert and --title")
         }
-        return try await Source(path: path).textData(upTo: 1 << 20)
+        return try await Source(path: path, faultStatus: .usage).textData(upTo: 1 << 20)
     }
 
     private static func aps(in json: Data) -> FerryJSONValue? { (try? FerryJSONValue(parsing: json))?["aps"] }

@@ -115,8 +115,9 @@ struct PushRun: Sendable {
     private func key() async throws -> FerryPushKey {
         let path: String = try arguments.required(.pushKey)
         let (keyID, teamID): (String, String) = (try arguments.required(.keyID), try arguments.required(.teamID))
+        let p8: Data = try await Source(path: path, faultStatus: .usage).data(upTo: 1 << 20)
         do {
-            return try FerryPushKey(p8: try await Source(path: path).data(upTo: 1 << 20), keyID: keyID, teamID: teamID)
+            return try FerryPushKey(p8: p8, keyID: keyID, teamID: teamID)
         } catch let error as FerryError where error.code == .invalidPushKey {
             throw Failure.usage(error.message, advice: "Check --key, --key-id and --team-id")
         }
