@@ -128,6 +128,13 @@ import Testing
             try List(parsing: binaryList([[0xA2, 1, 1], [0xC1, 2], [0x22, 0x3F, 0xC0, 0, 0]])) == [[1.5], [1.5]])
     }
 
+    @Test(arguments: [Int128(UInt64.max) + 1, Int128(Int64.min) - 1, .max, .min])
+    func anIntegerThatCouldNotBeWrittenIsNotRead(integer: Int128) {
+        let object: [UInt8] = [0x14] + withUnsafeBytes(of: integer.bigEndian) { Array($0) }
+        #expect(failure { try List(parsing: binaryList([object])) }?.code == .malformed)
+        #expect(failure { try parse("<integer>\(integer)</integer>") }?.code == .malformed)
+    }
+
     @Test func nestingAndSizeAreLimited() async throws {
         let deepest = try parse(String(repeating: "(", count: 512) + String(repeating: ")", count: 512))
         for format in [List.Format.xml, .binary] {

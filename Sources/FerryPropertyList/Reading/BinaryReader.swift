@@ -120,7 +120,12 @@ struct BinaryReader {
         // Narrower integers are unsigned.
         case (.integer, 0...2): return .integer(try fixed(1 << size))
         case (.integer, 3): return .integer(Int128(try fixed(8) as Int64))
-        case (.integer, 4): return .integer(try fixed(16))
+        case (.integer, 4):
+            let integer: Int128 = try fixed(16)
+            guard FerryPropertyListValue.integerRange.contains(integer) else {
+                throw malformed(FerryPropertyListValue.integerTooWide, at: start)
+            }
+            return .integer(integer)
         case (.real, 2): return .real(Double(Float(bitPattern: try fixed(4))))
         case (.real, 3): return .real(Double(bitPattern: try fixed(8)))
         case (.date, 3): return .date(Date(timeIntervalSinceReferenceDate: Double(bitPattern: try fixed(8))))
