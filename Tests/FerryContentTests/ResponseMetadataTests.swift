@@ -93,6 +93,12 @@ import Testing
         #expect(name == String(repeating: "中", count: 82) + ".tar.gz")
     }
 
+    /// A download's journal is believed only if its name needs no change.
+    @Test(arguments: [" ", ".", ". ", "\u{A0}"]) func aNameThatWasShortenedNeedsNoFurtherChange(gap: String) {
+        let stem = String(repeating: "a", count: 255 - gap.utf8.count)
+        #expect(FileName.sanitized(stem + gap + String(repeating: "b", count: 20)) == stem)
+    }
+
     @Test func anyNameIsOneVisibleFile() throws {
         let folder = try TemporaryDirectory()
         var random = SeededGenerator(seed: 8)
@@ -100,6 +106,7 @@ import Testing
         for _ in 0..<300 {
             let raw = (0..<8).compactMap { _ in bits.randomElement(using: &random) }.joined()
             guard let name = FileName.sanitized(raw) else { continue }
+            #expect(FileName.sanitized(name) == name)
             try Data().write(to: folder.file(name))
             #expect(try folder.names() == [name] && name.utf8.first != UInt8(ascii: "."))
             try FileManager.default.removeItem(at: folder.file(name))

@@ -41,10 +41,12 @@ package enum FileName {
         let dot: Int = scalars.suffix(17).firstIndex(of: ".") ?? scalars.endIndex
         let suffix: String = String(String.UnicodeScalarView(scalars[dot...]))
         var room: Int = maximumBytes - suffix.utf8.count
-        let stem: ArraySlice<Unicode.Scalar> = scalars[..<dot].prefix { scalar in
+        var stem: ArraySlice<Unicode.Scalar> = scalars[..<dot].prefix { scalar in
             room -= UTF8.width(scalar)
             return room >= 0
         }
+        // The cut may leave a space or a dot at the end, and a download's journal accepts only a name that is final.
+        while suffix.isEmpty, let last = stem.last, isTrimmed(last) { stem.removeLast() }
         return String(String.UnicodeScalarView(stem)) + suffix
     }
 
