@@ -74,6 +74,15 @@ import Testing
         #expect(await failure { try await session.data(from: server.url()) }?.code == .authenticationCancelled)
     }
 
+    @Test func aRefusalTooLongToHoldWhileTheHandlerThinksCannotBeRead() async throws {
+        let server = try await FaultyServer()
+        let page = FerryBody.data(Data(count: 1 << 20 + 1))
+        server.on(
+            "/", .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=a"], body: page, framing: .chunked))
+        let session = makeSession { $0.challengeHandler = { _ in .continueWithoutCredential } }
+        #expect(await failure { try await session.data(from: server.url()) }?.code == .bodyTooLarge)
+    }
+
     @Test func aHandlerThatNeverRunsOutIsStopped() async throws {
         let server = try await FaultyServer.guarded()
         let session = makeSession {

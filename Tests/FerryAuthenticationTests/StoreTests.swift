@@ -27,6 +27,16 @@ import Testing
         #expect(try await next.data(from: server.url()).status == 401)
     }
 
+    @Test func aFileOverTheLimitIsNeitherReadNorMade() async throws {
+        let space = FerryProtectionSpace(scheme: "ftp", host: "h", port: 21, method: .password)
+        let (store, filler) = (FerryCredentialFile(directory.file("c")), String(repeating: "a", count: 16 << 20 + 1))
+        let writing = await failure { try await store.setCredential(FerryCredential(token: filler), for: space) }
+        try directory.write("c", filler)
+        chmod(store.url.path, 0o600)
+        let reading = await failure { try await store.credential(for: space) }
+        for error in [writing, reading] { #expect(error?.message.contains("16777216 bytes") == true) }
+    }
+
     @Test func writersLoseNothingOfEachOthers() async throws {
         try await withThrowingTaskGroup { group in
             for port in 1...12 {

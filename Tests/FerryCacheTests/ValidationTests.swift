@@ -65,6 +65,20 @@ import Testing
         #expect(try await rig.holds() == row.isKept)
     }
 
+    @Test func atMost64RenewalsRunAtOnce() async throws {
+        let (rig, gate) = (try await Rig { $0.maximumConnectionsPerHost = 100 }, FaultyServer.Gate())
+        let reply = FaultyServer.Script.reply("a", headers: ["Cache-Control": "max-age=10, stale-while-revalidate=60"])
+        for number in 1...70 {
+            rig.server.on("/\(number)", reply, .wait(for: gate) + reply)
+            try await rig.get("/\(number)")
+        }
+        rig.time.advance(20)
+        for number in 1...70 { #expect(try await rig.get("/\(number)").outcome == "stale-while-revalidate a") }
+        gate.open()
+        await rig.session.finishTasksAndInvalidate()
+        #expect(rig.server.requests.count == 70 + 64)
+    }
+
     @Test(arguments: Medium.allCases) func staleWhileRevalidateRenewsOnceInTheBackground(medium: Medium) async throws {
         let (rig, gate) = (try await Rig(medium), FaultyServer.Gate())
         let headers: FerryHeaders = ["Cache-Control": "max-age=10, stale-while-revalidate=60"]

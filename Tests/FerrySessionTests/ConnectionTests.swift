@@ -19,6 +19,20 @@ import Testing
         #expect(server.connectionCount == 3)
     }
 
+    @Test func closesIdleConnectionsBeyond256() async throws {
+        let server = try await FaultyServer.playing(.reply("ok"))
+        let session = FerrySession {
+            $0.resolver = Resolver { _ in ["127.0.0.1"] }
+            $0.idleConnectionLifetime = .seconds(3600)
+        }
+        for number in 1...270 {
+            _ = try await session.text(try #require(URL(string: "http://host\(number).test:\(server.port)/")))
+        }
+        try await server.wait(timeout: .seconds(20)) { $0.openConnectionCount <= 256 }
+        #expect(server.connectionCount == 270)
+        withExtendedLifetime(session) {}
+    }
+
     @Test func closesAConnectionThatHasBeenIdle() async throws {
         let server = try await FaultyServer.playing(.reply("ok"))
         let session = FerrySession { $0.idleConnectionLifetime = .milliseconds(20) }

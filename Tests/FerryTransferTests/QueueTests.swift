@@ -237,6 +237,12 @@ import Testing
         #expect(try await queue.transfers().isEmpty)
     }
 
+    @Test(arguments: [0, 65]) func refusesAConcurrencyOutOfRange(count: Int) async throws {
+        var scene = try await Scene()
+        scene.configuration.maximumConcurrentTransfers = count
+        #expect(await failure { _ = try await scene.open() } == .invalidConfiguration)
+    }
+
     @Test func waitsOutALostNetworkWithoutUsingAnAttempt() async throws {
         var scene = try await Scene()
         let (network, gate) = (FerryTestPathMonitor(.wifi), FaultyServer.Gate())
