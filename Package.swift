@@ -192,3 +192,17 @@ let package = Package(
         tests("TestSupportTests", []),
     ]
 )
+
+// The fuzzer builds only with the flags that scripts/fuzz passes.
+if Context.environment["FERRY_FUZZ"] != nil {
+    package.products.append(.executable(name: "ferry-fuzz", targets: ["FerryFuzz"]))
+    package.targets += [
+        .systemLibrary(name: "CFuzzer", path: "Fuzz/CFuzzer"),
+        .executableTarget(
+            name: "FerryFuzz",
+            dependencies: [
+                "CFuzzer", "Ferry", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerryTransfers",
+                "FerryXML",
+            ], path: "Fuzz/FerryFuzz", swiftSettings: settings),
+    ]
+}
