@@ -62,20 +62,24 @@ def parse_options() -> argparse.Namespace:
     add("-s", "--seconds", type=positive, default=2, help="length of a run of small requests (default 2)")
     add("--scratch", default="/dev/shm", help="a tmpfs with 3 GiB free (default /dev/shm)")
     add("--disk", default="/var/tmp", help="a folder on a disk, for command-list-disk (default /var/tmp)")
+    add("--unpinned", action="store_true", help="let the server and the client run on any core")
     add("--check", action="store_true", help="fail if Ferry misses a goal")
     return parser.parse_args()
 
 
-def compare(workload: Workload, options: argparse.Namespace, server: Server, core: int, disk: Path) -> report.Samples:
+def compare(
+    workload: Workload, options: argparse.Namespace, server: Server, core: int | None, disk: Path
+) -> report.Samples:
     peers: list[Peer] = [peer for peer in options.peers if peer.runs(workload)]
     job = Job(
         workload,
-        url=server.url(workload.listener, workload.path),
+        url=server.url(workload.listener, "saved" if workload.mode == "upload" else workload.path),
         neighbour_url=server.url(workload.listener, "small"),
         roots=server.roots,
-        destination=(disk if workload.on_disk else server.directory) / "downloaded",
+        destination=(disk if workload.on_disk else server.directory) / "saved",
         seconds=options.seconds,
         url_list=server.directory / "urls.txt",
+        original=server.directory / workload.path,
     )
     if workload.is_list:
         job.url_list.write_text("".join(f"{job.url}/{index}.bin\n" for index in range(FILES)))
@@ -101,6 +105,9 @@ def main() -> int:
     if len(cores) < 2:
         raise BenchmarkError("two cores are needed: one for the server and one for the client")
 
+    # The last core is the least likely to be a hyperthread of the first.
+    server_core, client_core = (None, None) if options.unpinned else (cores[0], cores[-1])
+
     print(report.machine([peer.name for peer in options.peers]), flush=True)
     has_missed = False
     with (
@@ -110,10 +117,9 @@ def main() -> int:
         directory = Path(scratch).resolve()
         for name in {"small", *(workload.path for workload in workloads)}:
             write_body(name, directory)
-        with serve(directory, cores[0]) as server:
+        with serve(directory, server_core) as server:
             for workload in workloads:
-                # The last core is the least likely to be a hyperthread of the first.
-                samples = compare(workload, options, server, cores[-1], Path(disk).resolve())
+                samples = compare(workload, options, server, client_core, Path(disk).resolve())
                 print(f"\n### {workload.name}: {workload.title}\n\n{report.table(workload, samples)}\n")
                 for verdict in report.verdicts(workload, samples):
                     print(f"- {verdict.text}: {'met' if verdict.is_met else 'MISSED'}")

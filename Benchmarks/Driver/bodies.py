@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from workloads import FILE_BYTES, FILES, GIB, KIB, LIMITED_BYTES, MIB
+from workloads import FILE_BYTES, FILES, GIB, KIB, MIB, SIZES
 
 _NOISE: bytes = random.Random(1).randbytes(MIB)
 
@@ -15,7 +15,7 @@ def _small() -> Iterator[bytes]:
     yield _NOISE[:KIB]
 
 
-def _large(size: int = GIB) -> Iterator[bytes]:
+def _numbered(size: int) -> Iterator[bytes]:
     # Each block is numbered, so that a download with two of them swapped does not compare equal.
     for index in range(size // MIB):
         yield struct.pack("<Q", index) + _NOISE[8:]
@@ -35,12 +35,7 @@ def _compressed() -> Iterator[bytes]:
     yield compressor.flush() + struct.pack("<II", checksum, GIB)
 
 
-_BODIES: dict[str, Callable[[], Iterator[bytes]]] = {
-    "small": _small,
-    "large": _large,
-    "compressed": _compressed,
-    "limited": lambda: _large(LIMITED_BYTES),
-}
+_SPECIAL_BODIES: dict[str, Callable[[], Iterator[bytes]]] = {"small": _small, "compressed": _compressed}
 
 
 def write_body(name: str, root: Path) -> None:
@@ -50,4 +45,4 @@ def write_body(name: str, root: Path) -> None:
             (root / name / f"{index}.bin").write_bytes(_NOISE[index : index + FILE_BYTES])
         return
     with (root / name).open("wb") as file:
-        file.writelines(_BODIES[name]())
+        file.writelines(_SPECIAL_BODIES[name]() if name in _SPECIAL_BODIES else _numbered(SIZES[name]))

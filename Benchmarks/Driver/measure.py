@@ -8,8 +8,8 @@ import time
 from dataclasses import dataclass
 
 from peers import Claim, Job, Peer
-from server import Counts, Server
-from workloads import FILES, GIB, KIB, MIB, NEIGHBOURS, BenchmarkError, Workload
+from server import Counts, Server, pinned
+from workloads import FILES, GIB, KIB, MIB, NEIGHBOURS, SIZES, STARTS, BenchmarkError, Workload
 
 _GRACE_SECONDS: int = 60
 
@@ -32,7 +32,7 @@ def verify(workload: Workload, claim: Claim, served: Counts) -> None:
         raise BenchmarkError(f"the client counted {claim.requests} requests and the server {served.requests}")
     requests, body_bytes = {
         "fetch": (claim.requests, claim.requests * KIB),
-        "download": (1, GIB),
+        "download": (1, SIZES[workload.path]),
         "slow": (1 + NEIGHBOURS, GIB + NEIGHBOURS * KIB),
     }[workload.mode]
     if claim.requests != requests:
@@ -43,17 +43,24 @@ def verify(workload: Workload, claim: Claim, served: Counts) -> None:
         raise BenchmarkError(f"the slow reader and its neighbours used {served.connections} connections, not one")
 
 
-def _check_saved(job: Job, server: Server) -> int:
+def _check_printed(job: Job, served: Counts) -> int:
+    """Compares what the processes printed with the original. Returns their number."""
+    if served.requests != STARTS or job.destination.read_bytes() != job.original.read_bytes() * STARTS:
+        raise BenchmarkError("the processes did not each load and print the original")
+    job.destination.unlink()
+    return STARTS
+
+
+def _check_saved(job: Job) -> int:
     """Compares what was saved with the original and removes it. Returns the number of files, or of MiB in the one."""
-    original = server.directory / job.workload.path
     compare = ["diff", "-rq"] if job.workload.is_list else ["cmp"]
-    if subprocess.run([*compare, original, job.destination], check=False).returncode:
-        raise BenchmarkError("what was downloaded differs from the original")
+    if subprocess.run([*compare, job.original, job.destination], check=False).returncode:
+        raise BenchmarkError("what was saved differs from the original")
     if job.workload.is_list:
         shutil.rmtree(job.destination)
         return FILES
     job.destination.unlink()
-    return original.stat().st_size // MIB
+    return job.original.stat().st_size // MIB
 
 
 def _children_cpu_seconds() -> float:
@@ -61,10 +68,10 @@ def _children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(peer: Peer, job: Job, server: Server, core: int) -> Sample:
+def measure(peer: Peer, job: Job, server: Server, core: int | None) -> Sample:
     peak_file = server.directory / "peak"
     # A child's peak starts at its parent's size, so the client's parent is the tiny GNU time and not Python.
-    command = ["taskset", "-c", str(core), "timeout", str(job.seconds + _GRACE_SECONDS)]
+    command = [*pinned(core), "timeout", str(job.seconds + _GRACE_SECONDS)]
     command += ["/usr/bin/time", "-f", "%M", "-o", str(peak_file), *peer.command(job)]
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     # URLSession downloads to the temporary directory, which must be on the same file system as everyone's.
@@ -88,13 +95,15 @@ def measure(peer: Peer, job: Job, server: Server, core: int) -> Sample:
     served = server.counts().since(before)
     units, seconds = GIB // MIB, elapsed
     # A command claims nothing: its files are its result.
-    if job.workload.mode != "command":
+    if job.workload.mode in ("fetch", "download", "slow"):
         claim = peer.parse(output)
         verify(job.workload, claim, served)
         if job.workload.mode == "fetch":
             units, seconds = claim.requests, claim.seconds
-    if job.workload.mode in ("download", "command"):
-        units = _check_saved(job, server)
+    if job.workload.mode in ("download", "command", "upload"):
+        units = _check_saved(job)
+    if job.workload.mode == "get":
+        units = _check_printed(job, served)
     return Sample(
         rate=units / seconds,
         cpu_microseconds=cpu_seconds / units * 1e6,

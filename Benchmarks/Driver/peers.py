@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import builds
-from workloads import NEIGHBOURS, BenchmarkError, Mode, Workload
+from workloads import NEIGHBOURS, STARTS, BenchmarkError, Mode, Workload
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Job:
     destination: Path
     seconds: int
     url_list: Path
+    original: Path
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,12 @@ def _find(pattern: str, output: str) -> re.Match[str]:
 def _parse_totals(output: str) -> Claim:
     match = _find(r"^(\d+) (\d+) ([\d.e-]+)$", output)
     return Claim(int(match[1]), float(match[3]), int(match[2]))
+
+
+def _repeated(command: list[str], job: Job) -> list[str]:
+    """Starts `command` again and again, gathering its output in the job's destination."""
+    script = f'i=0; while [ $((i += 1)) -le {STARTS} ]; do "$@" || exit; done >"$0"'
+    return ["sh", "-c", script, str(job.destination), *command]
 
 
 class Peer(ABC):
@@ -81,21 +88,31 @@ class Curl(Peer):
     name: str = "curl"
 
     def runs(self, workload: Workload) -> bool:
-        return workload.mode == "download" or (workload.mode == "command" and workload.concurrency == 1)
+        return workload.mode in ("download", "command", "get", "upload") and workload.concurrency == 1
 
     def command(self, job: Job) -> list[str]:
+        command = ["curl", "-q", "-fsS", "--cacert", str(job.roots), job.url]
+        if job.workload.mode == "get":
+            return _repeated(command, job)
+        if job.workload.mode == "upload":
+            return [*command, "-T", str(job.original)]
         totals = "1 %{size_download} %{time_total}"
-        return ["curl", "-q", "-fsS", "--cacert", str(job.roots), "-o", str(job.destination), "-w", totals, job.url]
+        return [*command, "-o", str(job.destination), "-w", totals]
 
 
 class FerryCommand(Peer):
-    name: str = "ferry-download"
+    name: str = "ferry-command"
 
     def runs(self, workload: Workload) -> bool:
-        return workload.mode == "command"
+        return workload.mode in ("command", "get", "upload")
 
     def command(self, job: Job) -> list[str]:
-        command = [str(builds.ferry("ferry")), "download", "--cacert", str(job.roots)]
+        ferry = str(builds.ferry("ferry"))
+        if job.workload.mode == "get":
+            return _repeated([ferry, "get", job.url], job)
+        if job.workload.mode == "upload":
+            return [ferry, "upload", "--cacert", str(job.roots), str(job.original), job.url]
+        command = [ferry, "download", "--cacert", str(job.roots)]
         if job.workload.is_list:
             command += ["--parallel-max", str(job.workload.concurrency)]
             return [*command, "--input-file", str(job.url_list), "--output-dir", str(job.destination)]
@@ -147,7 +164,7 @@ class H2load(Peer):
         return Claim(requests, requests / float(_find(r"finished in \S+ ([\d.]+) req/s", output)[1]))
 
 
-FERRY_NAMES: tuple[str, ...] = ("ferry", "ferry-loop", "ferry-download")
+FERRY_NAMES: tuple[str, ...] = ("ferry", "ferry-loop", "ferry-command")
 
 PEERS: list[Peer] = [
     Program("ferry", builds.ferry),

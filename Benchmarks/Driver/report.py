@@ -11,7 +11,7 @@ import builds
 from measure import Sample
 from peers import FERRY_NAMES
 from server import NGINX
-from workloads import MIB, PEAK_LIMIT, Workload
+from workloads import MIB, Workload
 
 Samples = dict[str, list[Sample]]
 """For each peer, its runs in order: two a round."""
@@ -54,6 +54,8 @@ def table(workload: Workload, samples: Samples) -> str:
     rate, cpu = ("Requests/s", "CPU µs/request") if workload.mode == "fetch" else ("MiB/s", "CPU µs/MiB")
     if workload.is_list:
         rate, cpu = "Files/s", "CPU µs/file"
+    if workload.mode == "get":
+        rate, cpu = "Processes/s", "CPU µs/process"
     rows = [["Client", rate, f"{first} ÷ client (range)", cpu, "Peak MiB", "Connections", "Server busy"]]
     for name, runs in samples.items():
         ratios = paired_ratios(samples[first], runs)
@@ -74,15 +76,12 @@ def table(workload: Workload, samples: Samples) -> str:
 def verdicts(workload: Workload, samples: Samples) -> list[Verdict]:
     found: list[Verdict] = []
     for name in (name for name in FERRY_NAMES if name in samples):
-        if workload.mode in ("slow", "command"):
-            peak = _peak(samples[name])
-            found.append(
-                Verdict(f"{name} held {peak / MIB:.1f} MiB, goal under {PEAK_LIMIT // MIB}", peak < PEAK_LIMIT)
-            )
+        peak, limit = _peak(samples[name]), workload.peak_limit
+        found.append(Verdict(f"{name} held {peak / MIB:.1f} MiB, goal under {limit // MIB}", peak < limit))
         for peer, goal in workload.goals.items():
             if peer in samples:
                 ratio = median(paired_ratios(samples[name], samples[peer]))
-                found.append(Verdict(f"{name} ÷ {peer} is {ratio:.2f}, goal {goal:g}", ratio >= goal))
+                found.append(Verdict(f"{name} ÷ {peer} is {ratio:.2f}, goal {goal:.3g}", ratio >= goal))
     return found
 
 

@@ -5,13 +5,14 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from workloads import BenchmarkError, Listener
+from workloads import ROUND_TRIP_SECONDS, BenchmarkError, Listener
 
 NGINX: str = shutil.which("nginx") or "/usr/sbin/nginx"
 
@@ -51,6 +52,8 @@ _LOCATIONS: str = """
     add_header Cache-Control no-store;
     location = /small { }
     location = /large { sendfile on; }
+    location = /medium { sendfile on; }
+    location = /saved { dav_methods PUT; client_max_body_size 0; client_body_buffer_size 1m; }
     location = /compressed { sendfile on; add_header Cache-Control no-store; add_header Content-Encoding gzip; }
     location = /limited { sendfile on; limit_rate 4m; }
     location /files/ { open_file_cache off; }
@@ -112,8 +115,13 @@ def _reserve_port(stack: ExitStack) -> int:
     return int(holder.getsockname()[1])
 
 
+def pinned(core: int | None) -> list[str]:
+    """The start of a command that keeps to `core`, or runs anywhere."""
+    return [] if core is None else ["taskset", "-c", str(core)]
+
+
 @contextmanager
-def serve(directory: Path, core: int) -> Iterator[Server]:
+def serve(directory: Path, core: int | None) -> Iterator[Server]:
     certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem"
     certify += " -out certificate.pem -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(certify.split(), cwd=directory, check=True, capture_output=True)
@@ -122,10 +130,15 @@ def serve(directory: Path, core: int) -> Iterator[Server]:
         user = "user root;" if os.geteuid() == 0 else ""
         (directory / "nginx.conf").write_text(_CONFIGURATION.format(user=user, locations=_LOCATIONS, **ports))
         # The death signal stops nginx even if this process is killed.
-        command = ["setpriv", "--pdeathsig", "TERM", "taskset", "-c", str(core)]
-        command += [NGINX, "-e", "stderr", "-p", str(directory), "-c", "nginx.conf"]
+        prefix = ["setpriv", "--pdeathsig", "TERM", *pinned(core)]
+        command = [*prefix, NGINX, "-e", "stderr", "-p", str(directory), "-c", "nginx.conf"]
         process = stack.enter_context(subprocess.Popen(command))
         stack.callback(process.terminate)
+        command = [*prefix, sys.executable, str(Path(__file__).with_name("relay.py")), str(ports["http2"])]
+        relay = stack.enter_context(subprocess.Popen([*command, str(ROUND_TRIP_SECONDS)], stdout=subprocess.PIPE))
+        stack.callback(relay.terminate)
+        assert relay.stdout is not None
+        ports["relayed"] = int(relay.stdout.readline())
         deadline = time.monotonic() + 20
         while not (directory / "nginx.pid").exists():
             if process.poll() is not None or time.monotonic() > deadline:

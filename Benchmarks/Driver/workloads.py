@@ -10,8 +10,11 @@ GIB: int = 1 << 30
 NEIGHBOURS: int = 100
 """Small requests that a slow reader completes while its large body waits."""
 
-PEAK_LIMIT: int = 40 * MIB
-"""The most that Ferry's process may hold under a slow reader, and in `ferry download`."""
+STARTS: int = 100
+"""Processes in one run of `get`, since one alone is too short to time."""
+
+ROUND_TRIP_SECONDS: float = 0.05
+"""What the relay adds."""
 
 FILES: int = 1000
 FILE_BYTES: int = 16 * KIB
@@ -20,8 +23,11 @@ FILE_BYTES: int = 16 * KIB
 LIMITED_BYTES: int = 64 * MIB
 """A file that nginx sends at 4 MiB a second on each connection."""
 
-Mode = Literal["fetch", "download", "slow", "command"]
-Listener = Literal["plain", "tls", "http2"]
+SIZES: dict[str, int] = {"small": KIB, "limited": LIMITED_BYTES, "medium": 256 * MIB, "large": GIB, "compressed": GIB}
+"""Each body's decoded size."""
+
+Mode = Literal["fetch", "download", "slow", "command", "get", "upload"]
+Listener = Literal["plain", "tls", "http2", "relayed"]
 
 
 class BenchmarkError(Exception):
@@ -45,14 +51,26 @@ class Workload:
     def is_list(self) -> bool:
         return self.path == "files"
 
+    @property
+    def peak_limit(self) -> int:
+        """The most that Ferry's process may hold."""
+        return (25 if self.mode == "fetch" else 40) * MIB
+
+
+_HTTP1_GOALS: dict[str, float] = {"go": 1.8, "libcurl": 1.2, "urlsession": 20}
 
 WORKLOADS: list[Workload] = [
-    Workload("http1", "1 KiB, HTTP/1.1, 64 at once", "fetch", "plain", "small", 64, {"go": 1.3, "urlsession": 10}),
-    Workload("http2", "1 KiB, HTTP/2 + TLS, 64 at once", "fetch", "http2", "small", 64, {"go": 1, "urlsession": 10}),
-    Workload("serial", "1 KiB, HTTP/1.1, one at a time", "fetch", "plain", "small"),
+    Workload("http1", "1 KiB, HTTP/1.1, 64 at once", "fetch", "plain", "small", 64, _HTTP1_GOALS),
+    Workload("http2", "1 KiB, HTTP/2 + TLS, 64 at once", "fetch", "http2", "small", 64, {"go": 1.2, "libcurl": 1.8}),
+    Workload("serial", "1 KiB, HTTP/1.1, one at a time", "fetch", "plain", "small", goals={"go": 1.15}),
+    Workload("get", "1 KiB, a whole process each", "get", "plain", "small", goals={"curl": 1 / 1.5}),
     Workload("download", "1 GiB to a file, HTTP/1.1", "download", "plain", "large", goals={"curl": 1}),
     Workload("download-tls", "1 GiB to a file, HTTP/1.1 + TLS", "download", "tls", "large", goals={"curl": 1}),
     Workload("download-http2", "1 GiB to a file, HTTP/2 + TLS", "download", "http2", "large", goals={"curl": 1}),
+    Workload("download-delayed", "256 MiB to a file, HTTP/2 + TLS, 50 ms away", "download", "relayed", "medium"),
+    Workload("upload", "1 GiB from a file, HTTP/1.1", "upload", "plain", "large"),
+    Workload("upload-tls", "1 GiB from a file, HTTP/1.1 + TLS", "upload", "tls", "large"),
+    Workload("upload-http2", "1 GiB from a file, HTTP/2 + TLS", "upload", "http2", "large"),
     Workload("slow-http1", "slow reader of 1 GiB, HTTP/1.1", "slow", "plain", "large"),
     Workload("slow-http1-gzip", "slow reader of 1 GiB, gzip, HTTP/1.1", "slow", "plain", "compressed"),
     Workload("slow-http2", "slow reader of 1 GiB, HTTP/2 + TLS", "slow", "http2", "large"),
