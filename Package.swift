@@ -182,7 +182,7 @@ let package = Package(
             exclude: ["apns.mjs"], swiftSettings: settings),
         tests("FerryReachabilityTests", ["FerryReachability", "FerrySockets"]),
         tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
-        tests("FerrySocketsTests", ["FerryCore", "FerrySockets"]),
+        tests("FerrySocketsTests", ["COpenSSL", "FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),
         tests("FerryStreamingTests", ["Ferry", "FerryCLI", "FerryTesting"]),
         tests("FerryXMLExampleTests", ["Ferry", "FerryTesting", "FeedReader", "Forecast"]),

@@ -1,3 +1,4 @@
+import COpenSSL
 import FerryCore
 import FerrySockets
 import Foundation
@@ -41,6 +42,26 @@ extension TLSClient {
 
 @LoopActor
 @Suite struct TLSTests {
+    @Test func anErrorThatOtherCodeLeftInOpenSSLIsNotTakenForOurs() async throws {
+        let (near, far) = try await securePair()
+        defer { for end in [near, far] { end.close() } }
+        let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: 16, alignment: 1)
+        defer { buffer.deallocate() }
+        #expect(BIO_new_file("/no/such/file", "r") == nil && ERR_peek_error() != 0)
+        near.stream.socket.assumeReadable()
+        if case .wouldBlock = try near.stream.read(into: buffer) {} else { Issue.record("Nothing was sent") }
+    }
+
+    @Test func aKeyGivenAsItsFileNameIsNotQuoted() async throws {
+        let key = URL(filePath: "-----BEGIN PRIVATE KEY-----\nsecret")
+        var configuration = FerryTLSConfiguration()
+        configuration.clientCertificate = .file(key)
+        let error = await #expect(throws: FerryError.self) {
+            try await TLSClient(configuration: configuration).prepare()
+        }
+        #expect(error?.message == "The client certificate is PEM text, where the name of a file is expected")
+    }
+
     @Test(arguments: [
         (TestPKI.Leaf.good, nil), (.behindIntermediate, nil), (.expired, FerryError.Code.certificateExpired),
         (.notYetValid, .certificateNotYetValid), (.wrongHost, .certificateWrongHost),

@@ -23,6 +23,10 @@ extension TLSIdentity {
         case .data(let data): return (data, "The \(role)")
         case .file(let url):
             let path: String = try url.filePath(or: .invalidConfiguration)
+            // An error would quote the path.
+            guard !path.contains("-----BEGIN") else {
+                throw FerryError(.invalidConfiguration, "The \(role) is PEM text, where the name of a file is expected")
+            }
             do {
                 let data: Data = try OpenFile(reading: path).readToEnd(limit: CertificateFile.sizeLimit)
                 return (data, "The \(role) \(path.quoted)")

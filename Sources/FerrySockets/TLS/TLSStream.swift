@@ -95,12 +95,14 @@ package final class TLSStream: ByteStream, StreamObserver {
     package func read(into buffer: UnsafeMutableRawBufferPointer) throws(FerryError) -> ReadOutcome {
         var filled: Int = 0
         while ending == nil, filled < buffer.count, mayBeReadable {
+            // The queue belongs to the thread, where other code may have left an error that would pass for this call's.
+            if filled == 0 { ERR_clear_error() }
             var count: Int = 0
             if SSL_read_ex(connection.pointer, buffer.baseAddress?.advanced(by: filled), buffer.count - filled, &count)
                 == 1
             {
                 filled += count
-            } else if SSL_want(connection.pointer) == SSL_READING, !lowerEnded, readFailure == nil {
+            } else if waitsForPeer {
                 break
             } else {
                 ending = explainEnd()
@@ -116,10 +118,12 @@ package final class TLSStream: ByteStream, StreamObserver {
         if let writeFailure { throw writeFailure }
         guard ciphertext.isEmpty, !bytes.isEmpty else { return 0 }
         var count: Int = 0
-        if SSL_write_ex(connection.pointer, bytes.baseAddress, min(bytes.count, Self.writeLimit), &count) != 1 {
-            // During a renegotiation a write waits for the peer's messages.
-            let waits: Bool = SSL_want(connection.pointer) == SSL_READING && !lowerEnded && readFailure == nil
-            if !waits { throw FerryError(.connectionLost, "Cannot write over TLS: \(OpenSSLError.take().reason)") }
+        ERR_clear_error()
+        // During a renegotiation a write waits for the peer's messages.
+        if SSL_write_ex(connection.pointer, bytes.baseAddress, min(bytes.count, Self.writeLimit), &count) != 1,
+            !waitsForPeer
+        {
+            throw FerryError(.connectionLost, "Cannot write over TLS: \(OpenSSLError.take().reason)")
         }
         // A failure here is left for the next call: some of these bytes may be out, so they count as taken.
         flush()
@@ -141,9 +145,13 @@ package final class TLSStream: ByteStream, StreamObserver {
         lower.close()
     }
 
+    /// Whether the read or write that has just failed can be tried again once more has come.
+    private var waitsForPeer: Bool { SSL_get_error(connection.pointer, 0) == SSL_ERROR_WANT_READ }
+
     private func sendCloseNotify() {
         guard SSL_get_shutdown(connection.pointer) & SSL_SENT_SHUTDOWN == 0 else { return }
-        if SSL_is_init_finished(connection.pointer) == 1 { SSL_shutdown(connection.pointer) }
+        // OpenSSL forbids it after a failure. A fault of TLS itself puts the connection back in its handshake.
+        if readFailure == nil, SSL_is_init_finished(connection.pointer) == 1 { SSL_shutdown(connection.pointer) }
         ERR_clear_error()
     }
 

@@ -9,6 +9,8 @@
 static inline void ferry_configure_context(SSL_CTX *context) {
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     SSL_CTX_set_options(context, SSL_OP_NO_COMPRESSION);
+    // A write that waited for a renegotiation is repeated from wherever its bytes then are.
+    SSL_CTX_set_mode(context, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     // Reads several records with one system call, into a buffer that an idle connection gives back.
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
     SSL_CTX_set_read_ahead(context, 1);
