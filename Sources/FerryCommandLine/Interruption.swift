@@ -27,7 +27,11 @@ enum Interruption {
     static func endProcessIfSignalled() {
         let number: Int32 = received.load(ordering: .relaxed)
         guard number != 0 else { return }
-        kill(getpid(), number)
+        // On this very thread, since `_exit` could overtake a signal that another has to take.
+        var signals: sigset_t = sigset_t()
+        sigaddset(&signals, number)
+        pthread_sigmask(SIG_UNBLOCK, &signals, nil)
+        raise(number)
         _exit(128 + number)
     }
 
