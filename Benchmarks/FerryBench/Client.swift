@@ -24,10 +24,11 @@ struct Client: Sendable {
         var total = try await load(url)
         try await withThrowingTaskGroup(of: Tally.self) { group in
             for _ in 0..<concurrency {
-                group.addTask(executorPreference: executor) {
-                    var tally = Tally()
-                    while ContinuousClock.now < deadline { tally += try await load(url) }
-                    return tally
+                // Even a nil preference would make the runtime look it up at every await, as no ordinary task does.
+                if let executor {
+                    group.addTask(executorPreference: executor) { try await load(url, until: deadline) }
+                } else {
+                    group.addTask { try await load(url, until: deadline) }
                 }
             }
             for try await tally in group { total += tally }
@@ -62,6 +63,12 @@ struct Client: Sendable {
                 }
             }
         }
+        return tally
+    }
+
+    private func load(_ url: URL, until deadline: ContinuousClock.Instant) async throws -> Tally {
+        var tally = Tally()
+        while ContinuousClock.now < deadline { tally += try await load(url) }
         return tally
     }
 

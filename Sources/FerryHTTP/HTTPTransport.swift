@@ -31,6 +31,19 @@ package final class HTTPTransport: FerryTransport {
 
     /// Sends a request whose `target` and timeouts the session has filled in.
     package func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        var body: FerryBody? = request.body
+        if let unprepared = body, !unprepared.isInMemory {
+            body = try await request.load.interruptibly { try await unprepared.prepared() }
+        }
+        let exchange: Exchange = try makeExchange(for: request, body: body)
+        let mayWait: Bool =
+            exchange.plan.route.networkPolicy.waitsForConnectivity && pool.settings.unixSocketPath == nil
+        return try await mayWait ? sendWhenConnected(exchange) : run(exchange)
+    }
+
+    /// Not inlined, which keeps the large plan out of the async frame.
+    @inline(never)
+    private func makeExchange(for request: FerryRequest, body: FerryBody?) throws -> Exchange {
         guard let target = request.target, target.origin.isHTTP else {
             throw FerryError(
                 .unsupportedScheme, "The scheme \((request.target?.origin.scheme ?? "").quoted) is not supported")
@@ -39,45 +52,40 @@ package final class HTTPTransport: FerryTransport {
         let route: Route = Route(
             origin: target.origin, protocols: pool.settings.protocols, hop: request.attachments[ProxyHop.self],
             networkPolicy: request.networkPolicy ?? pool.settings.networkPolicy)
-        var body: FerryBody? = request.body
-        if let unprepared = body, case .provider = unprepared.storage {
-            body = try await request.load.interruptibly { try await unprepared.prepared() }
-        }
-        let plan: RequestPlan = try RequestPlan(request: request, body: body, target: target, route: route)
-        let mayWait: Bool = route.networkPolicy.waitsForConnectivity && pool.settings.unixSocketPath == nil
-        return try await mayWait ? sendWhenConnected(plan) : send(plan)
+        return Exchange(plan: try RequestPlan(request: request, body: body, path: target.pathAndQuery, route: route))
     }
 
-    private func sendWhenConnected(_ plan: RequestPlan) async throws -> FerryResponse<FerryBody> {
-        var wait: ConnectivityWait = ConnectivityWait(
-            route: plan.route, monitor: pool.settings.pathMonitor)
+    @inline(never)
+    private func sendWhenConnected(_ first: Exchange) async throws -> FerryResponse<FerryBody> {
+        var wait: ConnectivityWait = ConnectivityWait(route: first.plan.route, monitor: pool.settings.pathMonitor)
         while true {
             do {
-                return try await send(plan)
+                return try await run(Exchange(plan: first.plan))
             } catch let error as FerryError {
                 // Only a failed dial is outlasted, and a request is at a dial only while it is safe to send.
-                try await wait.outlast(error, of: plan.request.load)
+                try await wait.outlast(error, of: first.plan.request.load)
             }
         }
     }
 
     /// Sends once more, in a plainer way, where the server has refused only the way that it was asked.
-    private func send(_ plan: RequestPlan) async throws -> FerryResponse<FerryBody> {
-        let exchange: Exchange = Exchange(plan: plan)
-        var plainer: RequestPlan
-        do {
-            let response: FerryResponse<FerryBody> = try await exchange.run(in: pool)
-            guard plan.expectsContinue, response.status.code == 417, await exchange.isBodyIntact else {
-                return response
+    @inline(__always)
+    private func run(_ first: Exchange) async throws -> FerryResponse<FerryBody> {
+        var exchange: Exchange = first
+        while true {
+            do {
+                let response: FerryResponse<FerryBody> = try await exchange.run(in: pool)
+                guard exchange.plan.expectsContinue, response.status.code == 417,
+                    let plainer = await exchange.repeated(with: { $0.dropExpectation() })
+                else { return response }
+                exchange = plainer
+            } catch let error as FerryError where error.attachments.contains(HTTP1Required.self) {
+                guard exchange.plan.route.protocols == .either,
+                    let plainer = await exchange.repeated(with: { $0.route.protocols = .http1 })
+                else { throw error }
+                exchange = plainer
             }
-            plainer = plan
-            plainer.dropExpectation()
-        } catch let error as FerryError where error.attachments[HTTP1Required.self] != nil {
-            guard plan.route.protocols == .either, await exchange.isBodyIntact else { throw error }
-            plainer = plan
-            plainer.route.protocols = .http1
         }
-        return try await send(plainer)
     }
 }
 
@@ -85,5 +93,12 @@ package final class HTTPTransport: FerryTransport {
 struct HTTP1Required: Sendable {}
 
 extension Exchange {
-    fileprivate var isBodyIntact: Bool { plan.body?.isReplayable != false || !hasUsedBody }
+    /// The same request by a changed plan; nil if its body cannot be sent again.
+    @inline(never)
+    fileprivate func repeated(with change: @Sendable (inout RequestPlan) -> Void) -> Exchange? {
+        guard plan.body?.isReplayable != false || !hasUsedBody else { return nil }
+        var changed: RequestPlan = plan
+        change(&changed)
+        return Exchange(plan: changed)
+    }
 }

@@ -24,15 +24,24 @@ final class AuthenticationLayer: FerryTransport {
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         let moment: Int = authenticator.moment
-        guard memory.isEmpty, tokens.isEmpty, request.credential == nil, request.target?.origin.isHTTP == true else {
+        guard memory.isEmpty, tokens.isEmpty, request.credential == nil, request.isHTTP else {
             return try await sendWithWhatIsKnown(request, since: moment)
         }
         let response: FerryResponse<FerryBody> = try await next.send(request)
-        guard response.status.code == 401, let target = request.target, !request.headers.contains("authorization")
-        else { return response }
-        return try await negotiate(request, to: target, since: moment, after: response)
+        guard response.status.code == 401 else { return response }
+        return try await answer(response, to: request, since: moment)
     }
 
+    // The rare paths are not inlined, which keeps the async frame of `send` small.
+    @inline(never)
+    private func answer(
+        _ refusal: FerryResponse<FerryBody>, to request: FerryRequest, since moment: Int
+    ) async throws -> FerryResponse<FerryBody> {
+        guard let target = request.target, !request.headers.contains("authorization") else { return refusal }
+        return try await negotiate(request, to: target, since: moment, after: refusal)
+    }
+
+    @inline(never)
     private func sendWithWhatIsKnown(
         _ request: FerryRequest, since moment: Int
     ) async throws -> FerryResponse<FerryBody> {

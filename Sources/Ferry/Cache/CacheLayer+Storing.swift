@@ -3,6 +3,7 @@ import FoundationEssentials
 
 extension CacheLayer {
     /// Brings the cache up to date with what the network answered, and returns the response to hand on.
+    @inline(never)
     func absorb(
         _ answer: FerryResponse<FerryBody>, of hop: CacheHop, replacing old: (any CacheEntry)?
     ) async throws -> FerryResponse<FerryBody> {

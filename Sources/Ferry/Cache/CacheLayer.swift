@@ -33,8 +33,20 @@ final class CacheLayer: FerryTransport {
         let hop: CacheHop = CacheHop(
             request: request, key: key, demands: CacheDemands(request, policy: request.cachePolicy ?? policy),
             started: now(), mark: cache?.invalidations.mark ?? 0)
+        let mayBeHeld: Bool = hop.demands.isCacheable && cache?.store.mayHold(key) == true
+        guard !mayBeHeld, hop.demands.mayLoad else { return try await consult(for: hop, mayBeHeld: mayBeHeld) }
+        let response: FerryResponse<FerryBody> = try await next.send(hop.demands.outgoing(request))
+        // The way out for most of what is not cacheable.
+        if hook == nil, request.method == .get, CacheControl(response.headers).forbidsStoring { return response }
+        return try await absorb(response, of: hop, replacing: nil)
+    }
+
+    /// Not inlined, which keeps the async frame of `send` small.
+    @inline(never)
+    private func consult(for hop: CacheHop, mayBeHeld: Bool) async throws -> FerryResponse<FerryBody> {
+        let (request, key): (FerryRequest, RequestTarget) = (hop.request, hop.key)
         var entry: (any CacheEntry)?
-        if hop.demands.isCacheable, let cache, cache.store.mayHold(key) {
+        if mayBeHeld, let cache {
             entry = try await cache.perform(for: request.load) { [headers = request.selectingHeaders] in
                 try cache.store.entry(for: key) { $0.variant.matches(headers) }
             }
@@ -50,10 +62,6 @@ final class CacheLayer: FerryTransport {
         }
         guard hop.demands.mayLoad else { return try refuse(hop) }
         let response: FerryResponse<FerryBody> = try await next.send(hop.demands.outgoing(request))
-        // The way out for most of what is not cacheable.
-        if entry == nil, hook == nil, request.method == .get, CacheControl(response.headers).forbidsStoring {
-            return response
-        }
         return try await absorb(response, of: hop, replacing: entry)
     }
 

@@ -14,8 +14,16 @@ final class DecompressionLayer: FerryTransport {
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         var response: FerryResponse<FerryBody> = try await next.send(request)
-        guard let codings = response.codingsToDecode(answering: request.method) else { return response }
+        if let codings = response.codingsToDecode(answering: request.method) {
+            try Self.decode(&response, from: codings, answering: request)
+        }
+        return response
+    }
 
+    @inline(never)
+    private static func decode(
+        _ response: inout FerryResponse<FerryBody>, from codings: [ContentCoding], answering request: FerryRequest
+    ) throws {
         guard codings.count <= Self.maximumCodings else {
             response.body.abandon()
             let message: String = "The body has \(codings.count) content codings; the limit is \(Self.maximumCodings)"
@@ -29,7 +37,6 @@ final class DecompressionLayer: FerryTransport {
         }
         response.attachments[DecodedContent.self] = DecodedContent()
         response.reportDecodingToCache()
-        return response
     }
 }
 

@@ -65,5 +65,5 @@ extension FerryRequest {
         set { attachments[FerryCookieJar.self] = newValue }
     }
 
-    fileprivate var cookieTarget: RequestTarget? { target?.origin.isHTTP == true && usesCookieJar ? target : nil }
+    fileprivate var cookieTarget: RequestTarget? { isHTTP && usesCookieJar ? target : nil }
 }

@@ -32,21 +32,29 @@ struct RangeReceiver: Sendable {
         var whole: Data?
         let limit: FerryRateLimit? = job.options.rateLimit
         var position: Int64 = bytes.lowerBound
-        for try await chunk in body {
-            guard chunk.count <= bytes.upperBound - position else { throw Contradiction() }
-            if sparingWhole, chunk.count == bytes.size, limit == nil {
+        let takesPipes: Bool = limit == nil && part.takesPipes
+        var chunks: FerryBody.AsyncIterator = body.makeAsyncIterator()
+        while let piece = try await takesPipes ? chunks.nextPiece() : chunks.next().map(BodyPiece.data) {
+            guard piece.count <= bytes.upperBound - position else { throw Contradiction() }
+            if sparingWhole, case .data(let chunk) = piece, chunk.count == bytes.size, limit == nil {
                 (whole, position) = (chunk, bytes.upperBound)
                 continue
             }
-            var rest: Data = chunk
-            while !rest.isEmpty {
-                let portion: Data = rest.prefix(limit?.portion ?? rest.count)
-                if let delay = limit?.delay(for: portion.count, at: .now), delay > .zero {
+            var rest: BodyPiece = piece
+            while rest.count > 0 {
+                var portion: BodyPiece = rest
+                if case .data(let data) = rest {
+                    let size: Int = limit?.portion ?? data.count
+                    (portion, rest) = (.data(data.prefix(size)), .data(data.dropFirst(size)))
+                }
+                let count: Int = portion.count
+                if let delay = limit?.delay(for: count, at: .now), delay > .zero {
                     try await job.load.interruptibly { try await Task.sleep(for: delay) }
                 }
-                try await part.site.perform(for: job.load) { [position] in try part.store(portion, at: position) }
-                position += Int64(portion.count)
-                rest = rest.dropFirst(portion.count)
+                try await part.site.perform(for: job.load) { [portion, position] in
+                    try part.store(portion, at: position)
+                }
+                position += Int64(count)
                 showProgress()
                 if position > start, position < bytes.upperBound, part.held.contains(position) { return nil }
             }

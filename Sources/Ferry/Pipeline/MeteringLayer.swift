@@ -12,14 +12,21 @@ final class MeteringLayer: FerryTransport {
             (self.chunks, self.request, self.hop) = (chunks, request, hop)
         }
 
-        func read() async throws -> Data? {
+        func read() async throws -> Data? { try await metered({ try await chunks.next() }, size: { $0.count }) }
+
+        func readPiece() async throws -> BodyPiece? {
+            try await metered({ try await chunks.nextPiece() }, size: { $0.count })
+        }
+
+        @inline(__always)
+        private func metered<Chunk>(_ next: () async throws -> Chunk?, size: (Chunk) -> Int) async throws -> Chunk? {
             do {
                 // Before, so that an interruption is the error that is seen; after, as the wait may have been long.
                 try await request.load?.checkpoint()
-                let chunk: Data? = try await chunks.next()
+                let chunk: Chunk? = try await next()
                 try await request.load?.checkpoint()
                 if let chunk {
-                    request.load?.noteReceived(chunk.count)
+                    request.load?.noteReceived(size(chunk))
                 } else {
                     request.load?.noteEnd(ofHop: hop, error: nil)
                 }
@@ -36,27 +43,40 @@ final class MeteringLayer: FerryTransport {
     init(next: any FerryTransport) { self.next = next }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
-        var record: HopRecord = HopRecord(request: request, started: .now)
-        var response: FerryResponse<FerryBody>
+        let started: Uptime = .now
         do {
-            response = try await next.send(request)
+            var response: FerryResponse<FerryBody> = try await next.send(request)
+            if let load = request.load { Self.meter(&response, to: request, in: load, since: started) }
+            return response
         } catch {
-            record.end(error: error)
-            _ = request.load?.note(record)
+            Self.note(error, of: request, since: started)
             throw error
         }
+    }
+
+    // Not inlined, which keeps the large record out of the async frame.
+    @inline(never)
+    private static func note(_ error: any Error, of request: FerryRequest, since started: Uptime) {
+        var record: HopRecord = HopRecord(request: request, started: started)
+        record.end(error: error)
+        _ = request.load?.note(record)
+    }
+
+    @inline(never)
+    private static func meter(
+        _ response: inout FerryResponse<FerryBody>, to request: FerryRequest, in load: LoadControl,
+        since started: Uptime
+    ) {
+        var record: HopRecord = HopRecord(request: request, started: started)
         record.note(response)
         if let verdict = response.attachments[FerryCacheVerdict.self] {
             record.attachments[FerryCacheVerdict.self] = verdict
         }
-        let hop: Int = request.load?.note(record) ?? 0
+        let hop: Int = load.note(record)
+        let length: Int64? = response.body.length
+        guard !response.body.isInMemory else { return load.noteResponse(received: length ?? 0, of: length) }
+        load.noteResponse(received: 0, of: length)
         let body: FerryBody = response.body
-        guard case .provider = body.storage else {
-            request.load?.noteResponse(received: body.length ?? 0, of: body.length)
-            return response
-        }
-        request.load?.noteResponse(received: 0, of: body.length)
         response.body = body.replacingProvider(with: DerivedBody(of: body) { Reader($0, request: request, hop: hop) })
-        return response
     }
 }

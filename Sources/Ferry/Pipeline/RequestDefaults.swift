@@ -23,7 +23,7 @@ struct RequestDefaults: Sendable {
 
     func addHeaders(to request: inout FerryRequest) {
         let defaults: FerryHeaders = request.headers.contains("range") ? rangeHeaders : headers
-        request.headers.addMissing(from: defaults)
+        request.addMissingHeaders(from: defaults)
     }
 }
 
@@ -32,7 +32,7 @@ extension FerryRequest {
     mutating func join(_ load: LoadControl?, timeouts defaults: FerryTimeouts) throws(FerryError) {
         self.load = load
         timeouts = timeouts.filled(from: defaults)
-        if target == nil { target = try RequestTarget(url: url) }
+        if !isHTTP, target == nil { target = try RequestTarget(url: url) }
         if let type = body?.mediaType, !headers.contains("content-type") { headers.add("Content-Type", type) }
     }
 }

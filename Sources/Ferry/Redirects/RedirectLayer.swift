@@ -14,7 +14,7 @@ final class RedirectLayer: FerryTransport {
             var response: FerryResponse<FerryBody> = try await next.send(request)
             // Not what lower layers made of it: their cookies and credentials must not travel with a reused request.
             response.request = request
-            guard RedirectRules.isRedirect(response.status), request.target?.origin.isHTTP == true,
+            guard RedirectRules.isRedirect(response.status), request.isHTTP,
                 let following = try await follow(response, by: first.redirectPolicy ?? policy, after: count)
             else { return response }
             response.body.abandon()

@@ -3,20 +3,23 @@ import FoundationEssentials
 
 /// Sends a request again by its retry policy, or else the session's. Each attempt starts from the first URL.
 final class RetryLayer: FerryTransport {
-    private let policy: FerryRetryPolicy?
+    private let policy: FerryRetryPolicy
+    private let isOn: Bool
     private let clock: any Clock<Duration>
     private let next: any FerryTransport
 
     init(policy: FerryRetryPolicy, clock: any Clock<Duration>, next: any FerryTransport) {
-        (self.policy, self.clock, self.next) = (policy.limit > 0 ? policy : nil, clock, next)
+        (self.policy, isOn, self.clock, self.next) = (policy, policy.limit > 0, clock, next)
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
-        guard let policy = request.retryPolicy ?? policy else { return try await next.send(request) }
-        return try await send(request, by: policy)
+        guard isOn || request.attachments.contains(FerryRetryPolicy.self) else { return try await next.send(request) }
+        return try await sendAndRetry(request)
     }
 
-    private func send(_ request: FerryRequest, by policy: FerryRetryPolicy) async throws -> FerryResponse<FerryBody> {
+    @inline(never)
+    private func sendAndRetry(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        let policy: FerryRetryPolicy = request.retryPolicy ?? policy
         var schedule: RetrySchedule = RetrySchedule(policy: policy, request: request)
         while true {
             let result: Result<FerryResponse<FerryBody>, FerryError>

@@ -24,11 +24,11 @@ final class SchemeLayer: FerryTransport {
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
-        guard let origin = request.target?.origin, !origin.isHTTP else { return try await http.send(request) }
+        guard !request.isHTTP, let scheme = request.target?.origin.scheme else { return try await http.send(request) }
         // Never left to the HTTP transport, which might load a scheme that was turned off.
-        guard let transport = transports[origin.scheme] else {
+        guard let transport = transports[scheme] else {
             let known: String = (["http", "https"] + transports.keys.sorted()).joined(separator: ", ")
-            throw FerryError(.unsupportedScheme, "The scheme \(origin.scheme.quoted) is not supported; use \(known)")
+            throw FerryError(.unsupportedScheme, "The scheme \(scheme.quoted) is not supported; use \(known)")
         }
         return try await transport.get().send(request)
     }

@@ -67,11 +67,15 @@ extension FerrySession {
         try await upload(for: request, from: .file(file))
     }
 
-    package func buffer(_ response: FerryResponse<FerryBody>, upTo limit: Int? = nil) async throws -> FerryResponse<
-        Data
-    > {
+    @inline(__always)
+    package func buffer(
+        _ response: FerryResponse<FerryBody>, upTo limit: Int? = nil
+    ) async throws -> FerryResponse<Data> {
+        let limit: Int = limit ?? configuration.maximumBufferedBodyBytes
+        if case .data(let data) = response.body.storage, data.count <= limit {
+            return response.replacingBody(with: data)
+        }
         do {
-            let limit: Int = limit ?? configuration.maximumBufferedBodyBytes
             return response.replacingBody(with: try await response.body.collect(upTo: limit))
         } catch {
             throw error.addingContext(response.request, mayHaveReachedServer: true)

@@ -58,7 +58,7 @@ extension FerrySession {
             var response: FerryResponse<FerryBody> = try await pipeline.get().send(request, for: load)
             response.originalRequest = load.originalRequest
             load.noteResponseIsFinal()
-            try await load.checkpoint()
+            if !load.isClear { try await load.checkpoint() }
             return response
         } catch {
             throw error.addingContext(of: load)

@@ -13,7 +13,7 @@ struct LoadScope: Sendable {
         let request: FerryRequest = entry.load.originalRequest
         do {
             try Task.checkCancellation()
-            try await entry.load.checkpoint()
+            if !entry.load.isClear { try await entry.load.checkpoint() }
             if let limit = request.timeouts.total ?? defaultTimeout { timer = try Self.limit(entry.load, to: limit) }
         } catch {
             let error: any Error = error.addingContext(request, mayHaveReachedServer: false)

@@ -27,6 +27,13 @@ extension BodyProvider {
 package protocol BodyReader: AnyObject {
     /// The next chunk, which may be empty, or nil at the end.
     func read() async throws -> Data?
+
+    /// As `read()`, but free to leave the bytes in the kernel. They must be taken before the next call.
+    func readPiece() async throws -> BodyPiece?
+}
+
+extension BodyReader {
+    package func readPiece() async throws -> BodyPiece? { try await read().map(BodyPiece.data) }
 }
 
 /// A body that `open` starts afresh for each reading.

@@ -75,6 +75,8 @@ public struct FerryBody: Sendable {
         return provider.isReplayable
     }
 
+    package var isInMemory: Bool { if case .data = storage { true } else { false } }
+
     /// Reads the whole body into memory.
     ///
     /// - Throws: `bodyTooLarge` as soon as it is known to exceed `limit` bytes.
@@ -153,6 +155,19 @@ extension FerryBody: AsyncSequence {
 
         /// The next chunk, or nil at the end.
         public mutating func next(isolation actor: isolated (any Actor)?) async throws -> Data? { try await next() }
+
+        /// As `next()`, for a caller who only moves the bytes into a file. A piece may be empty.
+        package mutating func nextPiece() async throws -> BodyPiece? {
+            guard case .reading(let reader) = state else { return try await next().map(BodyPiece.data) }
+            do {
+                let piece: BodyPiece? = try await reader.readPiece()
+                if piece == nil { state = .ended(nil) }
+                return piece
+            } catch {
+                state = .ended(error)
+                throw error
+            }
+        }
     }
 
     /// Starts reading.

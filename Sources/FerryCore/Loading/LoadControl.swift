@@ -142,6 +142,9 @@ package final class LoadControl: Sendable {
         }
     }
 
+    /// Whether a ``checkpoint()`` would return at once, which spares the hot path an async call.
+    package var isClear: Bool { state.withLock { $0.interruption == nil && $0.phase == .running } }
+
     private func gateIfPaused() throws -> Promise<Void>? {
         try state.withLock { state in
             if let interruption = state.interruption { throw interruption }
@@ -161,7 +164,8 @@ package final class LoadControl: Sendable {
             state.phase = error == nil ? .succeeded : error is CancellationError ? .cancelled : .failed
             // A checkpoint may have made its gate and not be watching it yet.
             defer { state.gates = [] }
-            return (state.takeWatchers() + state.gates, state.progress.observers.take())
+            let watchers: [any Interruptible] = state.takeWatchers()
+            return (state.gates.isEmpty ? watchers : watchers + state.gates, state.progress.observers.take())
         }
         for watcher in watchers { watcher.interrupt(with: CancellationError()) }
         observers.notify()

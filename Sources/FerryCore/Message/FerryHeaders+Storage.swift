@@ -13,6 +13,9 @@ extension FerryHeaders: Collection {
     /// The position past the last field.
     public var endIndex: Index { Index(offset: storage.count) }
 
+    /// Whether there is no field.
+    public var isEmpty: Bool { storage.isEmpty }
+
     /// The position of the next field.
     public func index(after index: Index) -> Index {
         storage.withUnsafeBytes { Index(offset: Self.record(in: $0, at: index.offset).end) }
@@ -30,8 +33,8 @@ extension FerryHeaders: Collection {
 
 // What the codecs use: fields as the bytes that they are on the wire.
 extension FerryHeaders {
-    private typealias Record = (name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, end: Int)
-    private static var prefixSize: Int { 2 * MemoryLayout<Int>.size }
+    @usableFromInline typealias Record = (name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, end: Int)
+    @inlinable static var prefixSize: Int { 2 * MemoryLayout<Int>.size }
 
     package var byteCount: Int { storage.count }
 
@@ -39,11 +42,12 @@ extension FerryHeaders {
 
     /// Adds a field that the caller has validated.
     package mutating func appendChecked(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
-        withUnsafeBytes(of: (name.count, value.count)) {
-            storage.append(contentsOf: $0.assumingMemoryBound(to: UInt8.self))
+        storage.append(count: Self.prefixSize + name.count + value.count) { cursor in
+            cursor.put(name.count)
+            cursor.put(value.count)
+            cursor.put(name)
+            cursor.put(value)
         }
-        storage.append(contentsOf: name.assumingMemoryBound(to: UInt8.self))
-        storage.append(contentsOf: value.assumingMemoryBound(to: UInt8.self))
     }
 
     /// Continues the last field, which starts at `start`, with a folded line.
@@ -60,6 +64,7 @@ extension FerryHeaders {
         }
     }
 
+    @inlinable @inline(__always)
     package func forEachField(_ body: (_ name: UnsafeRawBufferPointer, _ value: UnsafeRawBufferPointer) -> Void) {
         storage.withUnsafeBytes { bytes in
             var offset: Int = 0
@@ -80,10 +85,11 @@ extension FerryHeaders {
         }
     }
 
-    private static func record(in bytes: UnsafeRawBufferPointer, at offset: Int) -> Record {
+    @inlinable @inline(__always)
+    static func record(in bytes: UnsafeRawBufferPointer, at offset: Int) -> Record {
         let (nameLength, valueLength) = bytes.loadUnaligned(fromByteOffset: offset, as: (Int, Int).self)
-        let rest: UnsafeRawBufferPointer = bytes.skipping(offset + prefixSize)
-        let end: Int = offset + prefixSize + nameLength + valueLength
+        let rest: UnsafeRawBufferPointer = bytes.skipping(offset &+ prefixSize)
+        let end: Int = offset &+ prefixSize &+ nameLength &+ valueLength
         return (rest.head(nameLength), rest.skipping(nameLength).head(valueLength), end)
     }
 }

@@ -18,7 +18,7 @@ public struct FerryHeaders: Sendable {
     }
 
     /// Each field is the lengths of its name and value, then both: one allocation, and no string until one is asked for.
-    var storage: [UInt8] = []
+    @usableFromInline var storage: [UInt8] = []
     private var mayHoldInvalidField: Bool = false
 
     /// Makes an empty list.

@@ -16,6 +16,8 @@ public struct FerryRequest: Sendable {
         var timeouts: FerryTimeouts = FerryTimeouts()
         var attachments: Attachments = Attachments()
         var target: RequestTarget?
+        /// Of the target, which is too large to copy for every layer that asks.
+        var isHTTP: Bool = false
         var load: LoadControl?
     }
 
@@ -47,7 +49,7 @@ public struct FerryRequest: Sendable {
         get { fields.url }
         set {
             fields.url = newValue
-            fields.target = nil
+            target = nil
         }
     }
 
@@ -83,14 +85,23 @@ public struct FerryRequest: Sendable {
     /// The URL in canonical form, once the session has worked it out. Setting `url` clears it.
     package var target: RequestTarget? {
         get { fields.target }
-        set { fields.target = newValue }
+        set {
+            fields.isHTTP = newValue?.origin.isHTTP == true
+            fields.target = newValue
+        }
     }
+
+    /// Whether ``target`` is an `http` or `https` URL.
+    package var isHTTP: Bool { fields.isHTTP }
 
     /// The load that this request is a hop of.
     package var load: LoadControl? {
         get { fields.load }
         set { fields.load = newValue }
     }
+
+    /// Adds the fields of `defaults` whose names it lacks.
+    package mutating func addMissingHeaders(from defaults: FerryHeaders) { fields.headers.addMissing(from: defaults) }
 
     /// Whether the request could be sent again as it is.
     package var isReplayable: Bool { fields.body?.isReplayable ?? true }

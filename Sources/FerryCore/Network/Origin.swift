@@ -6,14 +6,15 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
     package let host: String
     /// The scheme's default where the URL gave none; 0 if the scheme has no default.
     package let port: Int
+    package let isHTTP: Bool
 
     package init(scheme: String, host: String, port: Int?) {
         self.scheme = scheme
         self.host = host
         self.port = port ?? Self.defaultPort(of: scheme)
+        isHTTP = scheme == "http" || scheme == "https"
     }
 
-    package var isHTTP: Bool { scheme == "http" || scheme == "https" }
     package var isSecure: Bool { scheme == "https" || scheme == "wss" || scheme == "ftps" || scheme == "sftp" }
 
     /// The host as a header names it. An IPv6 zone means nothing to the server, and is left out (RFC 6874 4).

@@ -8,34 +8,45 @@ package struct RequestTarget: Hashable, Sendable {
 
     /// - Parameter punycode: Converts a host name that is not ASCII, for which FerryCore has no library.
     package init(url: URL, punycode: (String) throws(FerryError) -> String) throws(FerryError) {
-        let (parts, isVisibleASCII): (URLParts, Bool) = url.absoluteString.withBytes { bytes in
-            (URLParts(bytes), bytes.allSatisfy { $0 > 0x20 && $0 < 0x7F })
-        }
+        self = try url.absoluteString.withBytes { bytes in
+            Result { () throws(FerryError) in try RequestTarget(URLParts(bytes), punycode: punycode) }
+        }.get()
+    }
+
+    private init(_ parts: URLParts, punycode: (String) throws(FerryError) -> String) throws(FerryError) {
         guard let scheme = parts.scheme else {
             throw FerryError(.invalidURL, "The URL has no scheme; start it with https:// or http://")
         }
         var port: Int?
         if let digits = parts.port, !digits.isEmpty {
-            guard let number = digits.withBytes({ $0.decimalValue }), (1...65535).contains(number) else {
+            guard let number = digits.decimalValue, (1...65535).contains(number) else {
                 throw FerryError(.invalidURL, "The URL's port is not a number from 1 to 65535")
             }
             port = Int(number)
         }
-        origin = Origin(scheme: scheme, host: try Self.canonicalHost(parts.host ?? "", punycode: punycode), port: port)
-        guard !origin.host.isEmpty || origin.port == 0 else { throw FerryError(.invalidURL, "The URL has no host") }
+        var host: String = ""
+        if let name = parts.host { host = try Self.canonicalHost(name, punycode: punycode) }
+        origin = Origin(scheme: scheme, host: host, port: port)
+        guard !host.isEmpty || origin.port == 0 else { throw FerryError(.invalidURL, "The URL has no host") }
 
-        var target: String = parts.hasDotSegment ? Self.removingDotSegments(from: parts.path) : parts.path
-        if target.isEmpty { target = "/" }
-        if let query = parts.query { target += "?" + query }
+        let target: String
+        if parts.path.isEmpty || parts.mayHaveDotSegment {
+            let path: String = parts.path.isEmpty ? "/" : Self.removingDotSegments(from: URLParts.text(parts.path))
+            target = path + URLParts.text(parts.pathAndQuery.skipping(parts.path.count))
+        } else {
+            target = URLParts.text(parts.pathAndQuery)
+        }
+        let isVisibleASCII: Bool = parts.pathAndQuery.allSatisfy { $0 > 0x20 && $0 < 0x7F }
         pathAndQuery = isVisibleASCII ? target : URL.escapingIllegalBytes(in: target)
     }
 
     package var path: Substring { pathAndQuery.prefix { $0 != "?" } }
 
     private static func canonicalHost(
-        _ host: String, punycode: (String) throws(FerryError) -> String
+        _ bytes: UnsafeRawBufferPointer, punycode: (String) throws(FerryError) -> String
     ) throws(FerryError) -> String {
-        if host.withBytes({ $0.allSatisfy { isNameByte($0) && $0 == $0.lowercased } }) { return host }
+        let host: String = URLParts.text(bytes)
+        if bytes.allSatisfy({ isNameByte($0) && $0 == $0.lowercased }) { return host }
         var name: String = String(decoding: URL.percentDecoded(host.utf8), as: UTF8.self)
         if host.hasPrefix("["), host.hasSuffix("]") {
             if let address = FerryIPAddress(String(name.dropFirst().dropLast())), address.isIPv6 {

@@ -3,12 +3,14 @@ import FoundationEssentials
 extension URL {
     /// The URL without its user, password, query and fragment. Of a `data:` URL and its like, only the scheme.
     package var withoutSecrets: URL? {
-        let parts: URLParts = absoluteString.withBytes { URLParts($0) }
-        let scheme: String = parts.scheme.map { "\($0):" } ?? ""
-        guard let host = parts.host else {
-            return URL(string: parts.scheme == nil || parts.path.hasPrefix("/") ? scheme + parts.path : scheme)
+        absoluteString.withBytes { bytes in
+            let parts: URLParts = URLParts(bytes)
+            let (scheme, path): (String, String) = (parts.scheme.map { "\($0):" } ?? "", URLParts.text(parts.path))
+            guard let host = parts.host.map(URLParts.text) else {
+                return URL(string: parts.scheme == nil || path.hasPrefix("/") ? scheme + path : scheme)
+            }
+            return URL(string: "\(scheme)//\(host)\(parts.port.map { ":\(URLParts.text($0))" } ?? "")\(path)")
         }
-        return URL(string: "\(scheme)//\(host)\(parts.port.map { ":\($0)" } ?? "")\(parts.path)")
     }
 
     /// Reads a URL as people type it and servers send it, with raw spaces or UTF-8 beside existing escapes.

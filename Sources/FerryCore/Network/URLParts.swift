@@ -1,47 +1,49 @@
-import FoundationEssentials
-
-/// The parts of a URL, still percent-encoded, found in one pass. `URL`'s own accessors cost several times as much.
+/// The parts of a URL, still percent-encoded, as slices of its bytes. `URL`'s own accessors cost several times as much.
 struct URLParts {
-    var scheme: String?
-    var host: String?
-    var port: String?
-    var path: String = ""
-    var query: String?
-    var hasDotSegment: Bool = false
+    private(set) var scheme: String?
+    private(set) var host: UnsafeRawBufferPointer?
+    private(set) var port: UnsafeRawBufferPointer?
+    let path: UnsafeRawBufferPointer
+    let pathAndQuery: UnsafeRawBufferPointer
 
     init(_ url: UnsafeRawBufferPointer) {
-        var rest: UnsafeRawBufferPointer = url.head(url.firstIndex(of: UInt8(ascii: "#")) ?? url.count)
-        if let mark = rest.firstIndex(of: UInt8(ascii: "?")) {
-            query = Self.text(rest.skipping(mark + 1))
-            rest = rest.head(mark)
-        }
-        if let colon = rest.firstIndex(where: { $0 == UInt8(ascii: ":") || $0 == UInt8(ascii: "/") }), colon > 0,
-            rest[colon] == UInt8(ascii: ":")
-        {
+        let whole: UnsafeRawBufferPointer = url.head(url.find(UInt8(ascii: "#")) ?? url.count)
+        let queryStart: Int = whole.find(UInt8(ascii: "?")) ?? whole.count
+        var rest: UnsafeRawBufferPointer = whole.head(queryStart)
+        if let colon = rest.find(UInt8(ascii: ":")), colon > 0, rest.head(colon).find(UInt8(ascii: "/")) == nil {
             let name: UnsafeRawBufferPointer = rest.head(colon)
-            scheme = name.allSatisfy { $0 == $0.lowercased } ? Self.text(name) : Self.text(name).lowercased()
+            scheme =
+                name.equalsIgnoringCase("https")
+                ? "https" : name.equalsIgnoringCase("http") ? "http" : Self.text(name).lowercased()
             rest = rest.skipping(colon + 1)
         }
         if rest.count >= 2, rest[0] == UInt8(ascii: "/"), rest[1] == UInt8(ascii: "/") {
             rest = rest.skipping(2)
-            let end: Int = rest.firstIndex(of: UInt8(ascii: "/")) ?? rest.count
-            readAuthority(rest.head(end))
+            let end: Int = rest.find(UInt8(ascii: "/")) ?? rest.count
+            (host, port) = Self.split(authority: rest.head(end))
             rest = rest.skipping(end)
         }
-        path = Self.text(rest)
-        hasDotSegment = rest.indices.dropFirst().contains {
-            rest[$0] == UInt8(ascii: ".") && rest[$0 - 1] == UInt8(ascii: "/")
-        }
+        (path, pathAndQuery) = (rest, whole.skipping(queryStart - rest.count))
     }
 
-    private mutating func readAuthority(_ authority: UnsafeRawBufferPointer) {
-        var rest: UnsafeRawBufferPointer = authority.skipping((authority.lastIndex(of: UInt8(ascii: "@")) ?? -1) + 1)
-        if let colon = rest.lastIndex(of: UInt8(ascii: ":")), rest.last != UInt8(ascii: "]") {
-            port = Self.text(rest.skipping(colon + 1))
-            rest = rest.head(colon)
+    /// Whether a segment of the path starts with a dot.
+    var mayHaveDotSegment: Bool {
+        var rest: UnsafeRawBufferPointer = path
+        while let dot = rest.find(UInt8(ascii: ".")) {
+            if dot > 0, rest[dot - 1] == UInt8(ascii: "/") { return true }
+            rest = rest.skipping(dot + 1)
         }
-        host = Self.text(rest)
+        return false
     }
 
-    private static func text(_ bytes: UnsafeRawBufferPointer) -> String { String(decoding: bytes, as: UTF8.self) }
+    static func text(_ bytes: UnsafeRawBufferPointer) -> String { String(decoding: bytes, as: UTF8.self) }
+
+    private static func split(authority: UnsafeRawBufferPointer) -> (UnsafeRawBufferPointer, UnsafeRawBufferPointer?) {
+        var rest: UnsafeRawBufferPointer = authority
+        while let mark = rest.find(UInt8(ascii: "@")) { rest = rest.skipping(mark + 1) }
+        guard let colon = rest.lastIndex(of: UInt8(ascii: ":")), rest.last != UInt8(ascii: "]") else {
+            return (rest, nil)
+        }
+        return (rest.head(colon), rest.skipping(colon + 1))
+    }
 }

@@ -1,3 +1,5 @@
+import Glibc
+
 // Inlinable, as the codecs in other modules call these for every byte.
 extension UInt8 {
     @inlinable package var isDigit: Bool { self &- 0x30 < 10 }
@@ -12,21 +14,37 @@ extension UInt8 {
 
     /// Whether this may stand in a method or a field name (RFC 9110 5.6.2).
     @inlinable package var isTokenByte: Bool {
+        if isLetter { return true }
         let mask: UInt64 = self < 64 ? 0x03FF_6CFA_0000_0000 : 0x57FF_FFFF_C7FF_FFFE
         return self < 128 && (mask >> UInt64(self & 63)) & 1 == 1
     }
 }
 
 extension UnsafeRawBufferPointer {
-    @inlinable package func equalsIgnoringCase(_ other: UnsafeRawBufferPointer) -> Bool {
-        guard count == other.count else { return false }
-        for index in 0..<count where self[index].lowercased != other[index].lowercased { return false }
+    /// Always inlined, as the lengths mostly differ.
+    @inlinable @inline(__always)
+    package func equalsIgnoringCase(_ other: UnsafeRawBufferPointer) -> Bool {
+        count == other.count && matchesIgnoringCase(other)
+    }
+
+    @inlinable @inline(__always)
+    package func equalsIgnoringCase(_ text: StaticString) -> Bool {
+        equalsIgnoringCase(UnsafeRawBufferPointer(start: text.utf8Start, count: text.utf8CodeUnitCount))
+    }
+
+    @usableFromInline
+    func matchesIgnoringCase(_ other: UnsafeRawBufferPointer) -> Bool {
+        for index in 0..<count where self[index] != other[index] {
+            guard self[index] ^ other[index] == 0x20, self[index].isLetter else { return false }
+        }
         return true
     }
 
-    @inlinable package func equalsIgnoringCase(_ text: StaticString) -> Bool {
-        count == text.utf8CodeUnitCount
-            && equalsIgnoringCase(UnsafeRawBufferPointer(start: text.utf8Start, count: count))
+    /// As `firstIndex(of:)`, many bytes at a time.
+    @inlinable @inline(__always)
+    package func find(_ byte: UInt8) -> Int? {
+        guard let start = baseAddress, let found = memchr(start, Int32(byte), count) else { return nil }
+        return UnsafeRawPointer(found) - start
     }
 
     @inlinable package var isToken: Bool {
@@ -42,11 +60,11 @@ extension UnsafeRawBufferPointer {
         Self(start: baseAddress?.advanced(by: length), count: count - length)
     }
 
-    @inlinable package var trimmingSpaces: Self {
+    @inlinable @inline(__always) package var trimmingSpaces: Self {
         var start: Int = 0
         var end: Int = count
-        while start < end, self[start].isSpaceOrTab { start += 1 }
-        while start < end, self[end - 1].isSpaceOrTab { end -= 1 }
+        while start < end, self[start].isSpaceOrTab { start &+= 1 }
+        while start < end, self[end &- 1].isSpaceOrTab { end &-= 1 }
         return head(end).skipping(start)
     }
 

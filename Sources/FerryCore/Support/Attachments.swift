@@ -15,6 +15,9 @@ package struct Attachments: Sendable {
         }
     }
 
+    @inlinable @inline(__always)
+    package func contains(_ type: Any.Type) -> Bool { !entries.isEmpty && value(of: ObjectIdentifier(type)) != nil }
+
     @usableFromInline
     func value(of type: ObjectIdentifier) -> (any Sendable)? {
         entries.first { $0.type == type }?.value

@@ -16,10 +16,12 @@ package struct Uptime: Comparable, Hashable, Sendable {
 
     /// The moment `duration` later. No duration, or one of more than a century, gives `never`.
     package func after(_ duration: Duration?) -> Uptime {
-        guard let duration, self != .never, duration < .seconds(4_000_000_000 as Int64) else { return .never }
-        guard duration > .zero else { return self }
-        let (seconds, attoseconds) = duration.components
-        return Uptime(nanoseconds: nanoseconds + seconds * 1_000_000_000 + attoseconds / 1_000_000_000)
+        guard let attoseconds = duration?.attoseconds, self != .never else { return .never }
+        guard attoseconds > 0 else { return self }
+        // In floating point, since dividing 128 bits is slow.
+        let (high, low): (Int64, UInt64) = (Int64(attoseconds >> 64), UInt64(truncatingIfNeeded: attoseconds))
+        let added: Double = (Double(high) * 0x1p64 + Double(low)) / 1e9
+        return added < 4e18 ? Uptime(nanoseconds: nanoseconds + Int64(added + 0.5)) : .never
     }
 
     package static func - (later: Uptime, earlier: Uptime) -> Duration {

@@ -9,9 +9,7 @@ struct FieldSection {
     private(set) var count: Int = 0
 
     mutating func add(line: UnsafeRawBufferPointer, isStrict: Bool) throws(FerryError) {
-        var forbidden: UInt8 = 0
-        for byte in line { forbidden |= byte == 0 || byte == 0x0D ? 1 : 0 }
-        guard forbidden != 0 else { return try add(cleanLine: line, isStrict: isStrict) }
+        guard line.find(0) != nil || line.find(0x0D) != nil else { return try add(cleanLine: line, isStrict: isStrict) }
         if isStrict { throw .malformed("A header field holds a NUL or a stray carriage return") }
         // RFC 9110 5.5 lets a recipient put spaces in their place.
         let cleaned: UnsafeMutableRawBufferPointer = .allocate(byteCount: line.count, alignment: 1)
@@ -32,7 +30,10 @@ struct FieldSection {
             return
         }
         var nameLength: Int = 0
-        while nameLength < line.count, line[nameLength].isTokenByte { nameLength += 1 }
+        for byte in line {
+            guard byte.isTokenByte else { break }
+            nameLength &+= 1
+        }
         var colon: Int = nameLength
         while !isStrict, colon < line.count, line[colon].isSpaceOrTab { colon += 1 }
         guard nameLength > 0, colon < line.count, line[colon] == UInt8(ascii: ":") else {

@@ -76,7 +76,7 @@ struct FramingFields {
 
     private static func forEachItem(in list: UnsafeRawBufferPointer, _ body: (UnsafeRawBufferPointer) -> Void) {
         var rest: UnsafeRawBufferPointer = list
-        while let comma = rest.firstIndex(of: UInt8(ascii: ",")) {
+        while let comma = rest.find(UInt8(ascii: ",")) {
             body(rest.head(comma).trimmingSpaces)
             rest = rest.skipping(comma + 1)
         }

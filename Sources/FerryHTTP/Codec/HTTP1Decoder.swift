@@ -1,5 +1,4 @@
 import FerryCore
-import Glibc
 
 /// Reads one HTTP/1 message, with any 1xx responses before it, from bytes however they are cut. It does no I/O.
 package struct HTTP1Decoder {
@@ -76,6 +75,7 @@ package struct HTTP1Decoder {
                 skipBody(part.count)
                 return .body(part)
             case .startLine, .headers, .chunkSize, .chunkEnd, .trailers:
+                if phase == .headers, partialLine.isEmpty { try takeWholeFields(from: &input) }
                 guard !input.isEmpty else { return nil }
                 if let event = try takeLine(from: &input) { return event }
             }
@@ -109,14 +109,27 @@ package struct HTTP1Decoder {
 
     // MARK: Lines
 
+    /// Takes the fields that lie whole in `input` and end as they should, which is nearly all, in one tight loop.
+    private mutating func takeWholeFields(from input: inout UnsafeRawBufferPointer) throws(FerryError) {
+        while let end = input.head(min(input.count, budget)).find(0x0A), end > 1, input[end - 1] == 0x0D {
+            try addField(input.head(end - 1))
+            input = input.skipping(end + 1)
+            budget -= end + 1
+        }
+    }
+
+    private mutating func addField(_ line: UnsafeRawBufferPointer) throws(FerryError) {
+        try section.add(line: line, isStrict: isStrict)
+        guard section.count <= HTTPLimits.fields else { throw .headersTooLarge(limit: headerLimit) }
+    }
+
     private mutating func takeLine(from input: inout UnsafeRawBufferPointer) throws(FerryError) -> Event? {
-        guard let start = input.baseAddress else { return nil }
         // A TLS handshake may hold no line's end, and its sender would wait for ever.
         if isStrict, phase == .startLine, partialLine.isEmpty, !input[0].isTokenByte, input[0] != 0x0D {
             throw .malformed("The request is not HTTP/1; check the port and the scheme")
         }
         let searched: Int = min(input.count, budget)
-        guard let newline = memchr(start, 0x0A, searched) else {
+        guard let newline = input.head(searched).find(0x0A) else {
             partialLine.append(contentsOf: input.head(searched))
             if phase == .startLine, !isStrict, !HTTP1Head.couldStartStatusLine(partialLine) { throw .notHTTP }
             guard input.count < budget else { throw overlongLine }
@@ -124,7 +137,7 @@ package struct HTTP1Decoder {
             input = input.skipping(searched)
             return nil
         }
-        let line: UnsafeRawBufferPointer = input.head(UnsafeRawPointer(newline) - start)
+        let line: UnsafeRawBufferPointer = input.head(newline)
         input = input.skipping(line.count + 1)
         budget -= line.count + 1
         guard !partialLine.isEmpty else { return try read(line: line) }
@@ -162,8 +175,7 @@ package struct HTTP1Decoder {
             phase = .done
             return .end(trailers: section.take())
         default:
-            try section.add(line: line, isStrict: isStrict)
-            guard section.count <= HTTPLimits.fields else { throw .headersTooLarge(limit: headerLimit) }
+            try addField(line)
         }
         return nil
     }

@@ -7,10 +7,7 @@ package struct HTTP1Encoder {
     package init() {}
 
     package mutating func writeRequestLine(method: FerryMethod, target: String) {
-        write(method.rawValue)
-        bytes.append(0x20)
-        write(target)
-        write(" HTTP/1.1\r\n")
+        method.rawValue.withBytes { method in target.withBytes { write(method, " ", $0, " HTTP/1.1\r\n") } }
     }
 
     package mutating func writeStatusLine(_ status: FerryStatus) {
@@ -49,10 +46,18 @@ package struct HTTP1Encoder {
     private mutating func write(_ text: String) { text.withBytes { write($0) } }
 
     package mutating func writeField(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
-        write(name)
-        bytes.append(UInt8(ascii: ":"))
-        bytes.append(0x20)
-        write(value)
-        endLine()
+        write(name, ": ", value, "\r\n")
+    }
+
+    @inline(__always)
+    private mutating func write(
+        _ first: UnsafeRawBufferPointer, _ joint: StaticString, _ second: UnsafeRawBufferPointer, _ end: StaticString
+    ) {
+        bytes.append(count: first.count + joint.utf8CodeUnitCount + second.count + end.utf8CodeUnitCount) { cursor in
+            cursor.put(first)
+            cursor.put(joint)
+            cursor.put(second)
+            cursor.put(end)
+        }
     }
 }

@@ -19,7 +19,10 @@ final class Exchange: Interruptible, TurnEndAction {
     var streamID: Int32 = 0
 
     private(set) var upload: Upload?
-    var inbox: Inbox = Inbox()
+    @exclusivity(unchecked) var inbox: Inbox = Inbox()
+    /// While there is one, the socket is read only into it, and only when the reader asks.
+    var pipe: KernelPipe?
+    private(set) var takesPipes: Bool = false
     var idleClock: IdleClock
     var log: ExchangeTimeline
     /// Whether any of this attempt has been handed to the socket.
@@ -31,33 +34,39 @@ final class Exchange: Interruptible, TurnEndAction {
     /// Whether an earlier attempt may have reached the server.
     private(set) var hasBeenResent: Bool = false
 
-    private var response: Response?
+    @exclusivity(unchecked) private var response: FerryResponse<Void>?
     private var bodyLength: Int64?
     private var outcome: Result<Void, any Error>?
-    private var responseWaiter: UnsafeContinuation<Response, any Error>?
+    @exclusivity(unchecked) private var responseWaiter: UnsafeContinuation<Void, any Error>?
+    /// Unsafe only in name: the loop sets it before it resumes the caller, who then takes it.
+    @exclusivity(unchecked) nonisolated(unsafe) private var delivery: Response?
     private var chunkWaiter: UnsafeContinuation<ResponseBody.Chunk, any Error>?
     private var isCallerOnLoop: Bool = false
     private var isDeliveryScheduled: Bool = false
     private let record: PublishedExchange
 
-    nonisolated init(plan: RequestPlan) {
+    nonisolated init(plan: consuming RequestPlan) {
         let timeline: ExchangeTimeline = ExchangeTimeline(started: .now)
-        self.plan = plan
         idleClock = IdleClock(limit: plan.request.timeouts.idle)
+        self.plan = plan
         log = timeline
         record = PublishedExchange(timeline: timeline)
     }
 
     var isFinished: Bool { outcome != nil }
 
+    /// Whether the reader waits, and nothing is on its way to it.
+    var isReaderStarved: Bool { chunkWaiter != nil && inbox.count == 0 && pipe?.count ?? 0 == 0 }
+
     // MARK: The caller's side
 
+    @inline(__always)
     nonisolated func run(in pool: ConnectionPool) async throws -> Response {
         try Task.checkCancellation()
         try plan.request.load?.watch(self)
         let isCallerOnLoop: Bool = EventLoop.shared.holdsTurn
-        let response: Response = try await withTaskCancellationHandler {
-            try await withUnsafeThrowingContinuation { waiter in
+        try await withTaskCancellationHandler {
+            try await withUnsafeThrowingContinuation { (waiter: UnsafeContinuation<Void, any Error>) in
                 EventLoop.shared.runOrEnqueue {
                     (self.responseWaiter, self.isCallerOnLoop) = (waiter, isCallerOnLoop)
                     if self.isFinished { self.scheduleDelivery() } else { pool.submit(self) }
@@ -67,14 +76,15 @@ final class Exchange: Interruptible, TurnEndAction {
             interrupt(with: CancellationError())
         }
         if !isCallerOnLoop { WakeUpBatch.shared.noteTaskRunning() }
+        guard let response = delivery.take() else { throw CancellationError() }
         return response
     }
 
-    nonisolated func nextChunk() async throws -> ResponseBody.Chunk {
+    nonisolated func nextChunk(takingPipes: Bool) async throws -> ResponseBody.Chunk {
         try await withTaskCancellationHandler {
             try await withUnsafeThrowingContinuation { waiter in
                 EventLoop.shared.runOrEnqueue {
-                    self.chunkWaiter = waiter
+                    (self.chunkWaiter, self.takesPipes) = (waiter, takingPipes)
                     if self.inbox.count == 0 { self.connection?.readerIsWaiting(self) }
                     self.scheduleDelivery()
                 }
@@ -93,7 +103,7 @@ final class Exchange: Interruptible, TurnEndAction {
     func abort(with error: any Error, mayDrain: Bool = false) {
         guard !isFinished else { return }
         let carrier: (any HTTPConnection)? = connection
-        (inbox, response) = (Inbox(), nil)
+        (inbox, pipe, response) = (Inbox(), nil, nil)
         finish(.failure(error))
         ticket.take()?.withdraw()
         carrier?.exchangeWasAborted(self, mayDrain: mayDrain)
@@ -135,9 +145,8 @@ final class Exchange: Interruptible, TurnEndAction {
     /// Takes the final response's head. An upload goes on after a success, and stops after anything else.
     func receive(status: FerryStatus, headers: FerryHeaders, version: FerryHTTPVersion, length: Int64?) {
         guard !isFinished else { return }
-        var head: Response = Response(status: status, headers: headers, body: .empty, request: plan.request)
-        head.version = version
-        (response, bodyLength, hasResponse) = (head, length, true)
+        response = FerryResponse(status: status, headers: headers, version: version, to: plan.request, by: record)
+        (bodyLength, hasResponse) = (length, true)
         log.responseStarted = idleClock.lastActivity
         if status.isSuccess { upload?.begin() } else { stopUpload() }
         scheduleDelivery()
@@ -176,7 +185,7 @@ final class Exchange: Interruptible, TurnEndAction {
 
     /// The next time to ask again; nil if the server has been silent for too long.
     func nextIdleCheck(at now: Uptime, socket: SocketStream) -> Uptime? {
-        let isServerAwaited: Bool = inbox.count == 0 && upload?.isStarved != true
+        let isServerAwaited: Bool = (pipe == nil ? inbox.count == 0 : isReaderStarved) && upload?.isStarved != true
         return idleClock.nextCheck(
             at: now, isServerAwaited: isServerAwaited, unsent: plan.body == nil ? nil : socket.unsentByteCount)
     }
@@ -196,30 +205,32 @@ final class Exchange: Interruptible, TurnEndAction {
     }
 
     private func deliverResponse() {
-        guard var response = response.take() else {
+        guard let head = response.take() else {
             if case .failure(let error) = outcome { responseWaiter.take()?.resume(throwing: error) }
             return
         }
-        if case .success = outcome, inbox.isOneChunk {
-            response.body = .data(inbox.take() ?? Data())
-        } else {
-            response.body = FerryBody(provider: ResponseBody(exchange: self), length: bodyLength)
-        }
-        response.exchange = record
+        let body: FerryBody =
+            if case .success = outcome, inbox.isOneChunk {
+                .data(inbox.take() ?? Data())
+            } else {
+                FerryBody(provider: ResponseBody(exchange: self), length: bodyLength)
+            }
         guard let waiter = responseWaiter.take() else { return }
-        if isCallerOnLoop { return waiter.resume(returning: response) }
-        WakeUpBatch.shared.add { [response] in waiter.resume(returning: response) }
+        delivery = head.replacingBody(with: body)
+        if isCallerOnLoop { waiter.resume() } else { WakeUpBatch.shared.add(waiter) }
     }
 
     private func deliverChunk() {
-        if let data = inbox.take() {
+        if let pipe, pipe.count > 0 {
+            chunkWaiter.take()?.resume(returning: ResponseBody.Chunk(piece: .piped(pipe), isLast: false))
+        } else if let data = inbox.take() {
             let isLast: Bool = if case .success = outcome { inbox.count == 0 } else { false }
             let waiter: UnsafeContinuation<ResponseBody.Chunk, any Error>? = chunkWaiter.take()
             noteActivity()
             connection?.exchange(self, didHandOver: data.count)
-            waiter?.resume(returning: ResponseBody.Chunk(data: data, isLast: isLast))
+            waiter?.resume(returning: ResponseBody.Chunk(piece: .data(data), isLast: isLast))
         } else if let outcome {
-            chunkWaiter.take()?.resume(with: outcome.map { ResponseBody.Chunk(data: nil, isLast: true) })
+            chunkWaiter.take()?.resume(with: outcome.map { ResponseBody.Chunk(piece: nil, isLast: true) })
         }
     }
 }

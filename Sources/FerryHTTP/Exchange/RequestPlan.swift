@@ -18,15 +18,16 @@ struct RequestPlan: Sendable {
     private(set) var asksToClose: Bool = false
 
     /// - Parameter body: The request's body, prepared.
-    init(request: FerryRequest, body: FerryBody?, target: RequestTarget, route: Route) throws(FerryError) {
+    init(request: FerryRequest, body: FerryBody?, path: String, route: Route) throws(FerryError) {
         (self.request, self.route, self.body) = (request, route, body)
-        (pathAndQuery, headers, length) = (target.pathAndQuery, request.headers, body?.length)
-        guard request.method.rawValue.withBytes({ $0.isToken }) else {
-            throw FerryError(.invalidRequest, "The method \(request.method.rawValue.quoted) is not a valid token")
+        (pathAndQuery, headers, length) = (path, request.headers, body?.length)
+        let method: FerryMethod = request.method
+        guard method.rawValue.withBytes({ $0.isToken }) else {
+            throw FerryError(.invalidRequest, "The method \(method.rawValue.quoted) is not a valid token")
         }
         if let hop = route.hop, hop.forwards {
             pathAndQuery = "\(route.origin)\(pathAndQuery)"
-            hop.authorize?(&headers, request.method, pathAndQuery)
+            hop.authorize?(&headers, method, pathAndQuery)
         }
         try headers.validate()
         guard headers.byteCount + pathAndQuery.utf8.count <= HTTPLimits.requestHeadBytes else {
@@ -37,12 +38,15 @@ struct RequestPlan: Sendable {
         headers.forEachField { name, _ in hasSpecialField = hasSpecialField || Self.isSpecial(name) }
         if hasSpecialField { try readSpecialFields() }
         // Servers answer 411 to a method that usually has a body but states no length (RFC 9110 8.6).
-        if body == nil, request.method == .post || request.method == .put || request.method == .patch { length = 0 }
+        if body == nil, method == .post || method == .put || method == .patch { length = 0 }
         if length == 0, self.body?.isInMemory != false { self.body = nil }
         if self.body == nil, expectsContinue { dropExpectation() }
     }
 
     var authority: String { statedHost ?? route.origin.authority }
+
+    /// Whether it could be sent twice with no harm.
+    var isRepeatable: Bool { request.method.isIdempotent && body?.isReplayable != false }
 
     mutating func dropExpectation() {
         headers["Expect"] = nil
@@ -87,8 +91,4 @@ struct RequestPlan: Sendable {
         }
         length = stated
     }
-}
-
-extension FerryBody {
-    fileprivate var isInMemory: Bool { if case .data = storage { true } else { false } }
 }

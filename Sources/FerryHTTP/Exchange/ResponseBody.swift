@@ -6,7 +6,7 @@ import Synchronization
 /// The body of a response that is still coming. Dropping it cancels the rest.
 final class ResponseBody: BodyProvider {
     struct Chunk: Sendable {
-        let data: Data?
+        let piece: BodyPiece?
         /// Saves the trip to the loop that would only learn of the end.
         let isLast: Bool
     }
@@ -18,12 +18,22 @@ final class ResponseBody: BodyProvider {
         init(body: ResponseBody) { self.body = body }
 
         func read() async throws -> Data? {
+            switch try await next(takingPipes: false) {
+            case .data(let data): data
+            case .piped(let bytes): try bytes.take()
+            case nil: nil
+            }
+        }
+
+        func readPiece() async throws -> BodyPiece? { try await next(takingPipes: true) }
+
+        private func next(takingPipes: Bool) async throws -> BodyPiece? {
             guard !isDone else { return nil }
             try Task.checkCancellation()
-            let chunk: Chunk = try await body.exchange.nextChunk()
+            let chunk: Chunk = try await body.exchange.nextChunk(takingPipes: takingPipes)
             isDone = chunk.isLast
             if isDone { body.isSettled.store(true, ordering: .relaxed) }
-            return chunk.data
+            return chunk.piece
         }
     }
 

@@ -23,6 +23,8 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     /// The rest of an unwanted body is read, to keep the connection, only if it is this short and this prompt.
     private static let drainLimit: (bytes: Int64, time: Duration) = (64 << 10, .milliseconds(200))
     private static let directReadMinimum: Int64 = 32 << 10
+    /// Below this, a pipe would cost more to make than it saves.
+    private static let spliceMinimum: Int64 = 4 << 20
 
     let record: ConnectionRecord
     private(set) var isClosed: Bool = false
@@ -31,7 +33,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     private let pool: HostPool
     private let timer: LoopTimer = LoopTimer()
     private var writer: HTTP1RequestWriter
-    private var flight: Flight?
+    @exclusivity(unchecked) private var flight: Flight?
     /// Nil unless the connection may pipeline.
     private var followers: HTTP1Followers?
     private var isServerHTTP11: Bool = false
@@ -39,9 +41,11 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     private var hasServed: Bool = false
     private var serverIdleLimit: Duration?
     private var isResumeScheduled: Bool = false
+    private var canSplice: Bool
 
     init(_ dialled: Dialer.Dialled, pool: HostPool) {
         (stream, record, self.pool) = (dialled.stream, dialled.record, pool)
+        canSplice = stream === stream.socket
         writer = HTTP1RequestWriter(authority: pool.route.origin.authority)
     }
 
@@ -52,9 +56,8 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     }
 
     func start(_ exchange: Exchange) {
-        let plan: RequestPlan = exchange.plan
         // A request that could not be sent twice is worth a system call to see that the connection is still good.
-        if hasIdled, !plan.request.method.isIdempotent || plan.body?.isReplayable == false {
+        if hasIdled, !exchange.plan.isRepeatable {
             stream.socket.assumeReadable()
             guard isQuiet() else {
                 pool.resubmit(exchange, needsNewConnection: true)
@@ -63,8 +66,8 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         }
         exchange.attach(to: self, isReused: hasServed, at: .now)
         flight = makeFlight(for: exchange)
-        timer.schedule(at: exchange.idleClock.firstCheck(isUploading: plan.body != nil))
-        writer.begin(plan)
+        timer.schedule(at: exchange.idleClock.firstCheck(isUploading: exchange.upload != nil))
+        writer.begin(exchange.plan)
         write()
         // Not from here: reading could end the exchange and start the next, without bound.
         if stream.mayBeReadable { resumeLater() }
@@ -91,7 +94,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
 
     func uploadDidAdvance(_ exchange: Exchange) { streamIsReady() }
     func exchange(_ exchange: Exchange, didHandOver count: Int) { if stream.mayBeReadable { resumeLater() } }
-    func readerIsWaiting(_ exchange: Exchange) {}
+    func readerIsWaiting(_ exchange: Exchange) { if exchange.pipe != nil { streamIsReady() } }
 
     func exchangeWasAborted(_ exchange: Exchange, mayDrain: Bool) {
         guard flight?.exchange === exchange else { return }
@@ -207,6 +210,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
 
     /// Returns false if nothing more can be read for now.
     private func readOnce(for exchange: Exchange) throws(FerryError) -> Bool {
+        if exchange.takesPipes || exchange.pipe != nil, try splice(for: exchange) { return false }
         let plainBytes: Int64 = flight?.decoder.plainBodyAhead ?? 0
         let isDirect: Bool = plainBytes >= Self.directReadMinimum && !exchange.isFinished
         let buffer: UnsafeMutableRawBufferPointer =
@@ -230,6 +234,24 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
             try decode(UnsafeRawBufferPointer(buffer).head(isDirect ? 0 : count), for: exchange)
             return true
         }
+    }
+
+    /// Serves a large body through a pipe, if its reader takes that. Returns false if it is to be read as any other.
+    private func splice(for exchange: Exchange) throws(FerryError) -> Bool {
+        guard canSplice, !exchange.isFinished, let rest = flight?.decoder.remainingLength else { return false }
+        if exchange.pipe == nil, rest >= Self.spliceMinimum { exchange.pipe = KernelPipe() }
+        guard let pipe = exchange.pipe else { return false }
+        guard exchange.isReaderStarved else { return true }
+        guard let count = stream.socket.splice(into: pipe, upTo: Int(clamping: rest)) else {
+            (exchange.pipe, canSplice) = (nil, false)
+            return false
+        }
+        guard count > 0 else { return true }
+        exchange.noteActivity()
+        exchange.scheduleDelivery()
+        flight?.decoder.skipBody(count)
+        try decode(UnsafeRawBufferPointer(start: nil, count: 0), for: exchange)
+        return true
     }
 
     private func decode(_ bytes: UnsafeRawBufferPointer, for exchange: Exchange) throws(FerryError) {

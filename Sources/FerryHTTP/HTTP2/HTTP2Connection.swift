@@ -20,7 +20,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     let options: HTTP2Options
     /// Open streams, including those that we have reset until nghttp2 lets go of them.
     var streams: [Int32: HTTP2Stream] = [:]
-    var lastUsedStream: (id: Int32, stream: HTTP2Stream)?
+    @exclusivity(unchecked) var lastUsedStream: (id: Int32, stream: HTTP2Stream)?
     var hasSettings: Bool = false
     /// Whether it takes no new requests.
     var isDraining: Bool = false
@@ -68,14 +68,13 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
 
     func start(_ exchange: Exchange) {
         isOffered = false
-        let plan: RequestPlan = exchange.plan
         // As on HTTP/1.1: see that an idle connection is still good before a request that could not be sent twice.
-        if idleDeadline != nil, !plan.request.method.isIdempotent || plan.body?.isReplayable == false {
+        if idleDeadline != nil, !exchange.plan.isRepeatable {
             stream.socket.assumeReadable()
             read()
         }
         guard !isClosed, !isDraining,
-            let id = session.submit(plan, defaultAuthority: authority, indexesPath: options.indexesPath)
+            let id = session.submit(exchange.plan, defaultAuthority: authority, indexesPath: options.indexesPath)
         else {
             isDraining = true
             scheduleFlush()
@@ -86,7 +85,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         exchange.streamID = id
         streams[id] = HTTP2Stream(exchange: exchange, started: now, couldBeStale: hasSettings)
         (hasServed, idleDeadline) = (true, nil)
-        timer.schedule(at: min(timer.deadline, exchange.idleClock.firstCheck(isUploading: plan.body != nil)))
+        timer.schedule(at: min(timer.deadline, exchange.idleClock.firstCheck(isUploading: exchange.upload != nil)))
         scheduleFlush()
         offerIfThereIsRoom()
     }
@@ -103,7 +102,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
 
     func exchange(_ exchange: Exchange, didHandOver count: Int) {
         guard let open = streams[exchange.streamID] else { return }
-        session.consume(count, on: exchange.streamID)
+        session.reopenWindow(on: exchange.streamID, unread: exchange.inbox.count, atLeast: open.window.size / 8)
         if open.window.didRead(count, allowance: &windowAllowance) {
             session.setWindow(open.window.size, on: exchange.streamID)
         }

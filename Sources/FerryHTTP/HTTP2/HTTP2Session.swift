@@ -36,7 +36,7 @@ package final class HTTP2Session {
     }
 
     /// Held strongly, until `destroy()`.
-    package var delegate: (any HTTP2SessionDelegate)?
+    @exclusivity(unchecked) package var delegate: (any HTTP2SessionDelegate)?
     private var session: OpaquePointer?
     // Touched for every field, and never across a call that could come back here.
     @exclusivity(unchecked) private var fieldBytes: [UInt8] = []
@@ -113,8 +113,10 @@ package final class HTTP2Session {
     ///
     /// - Parameter isIndexed: Whether HPACK may keep it in its table. nghttp2 never keeps `authorization` there.
     private func addField(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, isIndexed: Bool = true) {
-        fieldBytes.append(contentsOf: name.assumingMemoryBound(to: UInt8.self))
-        fieldBytes.append(contentsOf: value.assumingMemoryBound(to: UInt8.self))
+        fieldBytes.append(count: name.count + value.count) { cursor in
+            cursor.put(name)
+            cursor.put(value)
+        }
         let flags: UInt8 = isIndexed ? 0 : UInt8(NGHTTP2_NV_FLAG_NO_INDEX.rawValue)
         fields.append(nghttp2_nv(name: nil, value: nil, namelen: name.count, valuelen: value.count, flags: flags))
     }
@@ -201,6 +203,14 @@ package final class HTTP2Session {
 
     /// Lets the peer send `count` more bytes on a stream.
     package func consume(_ count: Int, on streamID: Int32) { nghttp2_session_consume_stream(session, streamID, count) }
+
+    /// Lets the peer make up for all that has come but `unread` bytes, if that is `minimum` or more.
+    ///
+    /// `consume` waits for half the window, which leaves a long path half empty.
+    func reopenWindow(on streamID: Int32, unread: Int, atLeast minimum: Int) {
+        let used: Int = Int(nghttp2_session_get_stream_effective_recv_data_length(session, streamID)) - unread
+        if used >= minimum { nghttp2_submit_window_update(session, 0, streamID, Int32(used)) }
+    }
 
     func setWindow(_ size: Int, on streamID: Int32) {
         nghttp2_session_set_local_window_size(session, 0, streamID, Int32(clamping: size))

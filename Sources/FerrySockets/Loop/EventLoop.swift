@@ -80,7 +80,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             body()
             endTurn()
             isTurnBorrowed = false
-            for resume in WakeUpBatch.shared.take() { resume() }
+            for task in WakeUpBatch.shared.take() { task.resume() }
             return timers.nextDeadline < sleepsUntil
         }
         releaseTurn()

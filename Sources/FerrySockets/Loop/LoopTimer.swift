@@ -7,8 +7,8 @@ import FerryCore
 @LoopActor
 package final class LoopTimer {
     package var handler: (@LoopActor () -> Void)?
-    package fileprivate(set) var deadline: Uptime = .never
-    fileprivate var wakeTime: Uptime = .never
+    @exclusivity(unchecked) package fileprivate(set) var deadline: Uptime = .never
+    @exclusivity(unchecked) fileprivate var wakeTime: Uptime = .never
     fileprivate var position: Int?
 
     package nonisolated init(handler: (@LoopActor @Sendable () -> Void)? = nil) { self.handler = handler }

@@ -8,7 +8,7 @@ import Synchronization
 /// resumption and back at every reply, which can cost as much as the requests. So the tasks are resumed from the
 /// worker itself, and the loop leaves the sockets alone until that worker has got through them.
 package final class WakeUpBatch: Sendable {
-    package typealias Resumption = @Sendable () -> Void
+    package typealias Resumption = UnsafeContinuation<Void, any Error>
 
     package static let shared: WakeUpBatch = WakeUpBatch()
 
@@ -28,8 +28,8 @@ package final class WakeUpBatch: Sendable {
     private let backlog: Mutex<Backlog> = Mutex(Backlog())
     private let drained: DispatchSemaphore = DispatchSemaphore(value: 0)
 
-    /// The task that `resume` resumes must then call ``noteTaskRunning()``.
-    @LoopActor package func add(_ resume: @escaping Resumption) { resumptions.append(resume) }
+    /// The task must call ``noteTaskRunning()`` once it has been resumed.
+    @LoopActor package func add(_ task: Resumption) { resumptions.append(task) }
 
     package func noteTaskRunning() {
         let core: Int32 = ferry_current_core()
@@ -58,9 +58,9 @@ package final class WakeUpBatch: Sendable {
             return backlog.isLoopWaiting
         }
         if batch.count > Self.directLimit {
-            Task.detached { for resume in batch { resume() } }
+            Task.detached { for task in batch { task.resume() } }
         } else {
-            for resume in batch { resume() }
+            for task in batch { task.resume() }
         }
         guard givesWay, drained.wait(timeout: .now() + Self.longestWait) == .timedOut else { return }
         // Forgetting the stragglers keeps them from delaying every later turn.

@@ -5,16 +5,16 @@ import Glibc
 /// A TCP or Unix stream socket on the loop.
 @LoopActor
 package final class SocketStream: ByteStream, DescriptorWatcher {
-    package var observer: (any StreamObserver)?
+    @exclusivity(unchecked) package var observer: (any StreamObserver)?
     package nonisolated let remoteAddress: SocketAddress
-    package private(set) var mayBeReadable: Bool = false
+    @exclusivity(unchecked) package private(set) var mayBeReadable: Bool = false
     /// Whether the peer has closed its side or reset the connection. What it sent before may still be unread.
     package private(set) var isPeerDone: Bool = false
 
     /// Called once, when it is closed.
     package var onClose: (@LoopActor () -> Void)?
 
-    private var descriptor: WatchedDescriptor
+    @exclusivity(unchecked) private var descriptor: WatchedDescriptor
     private var mayBeWritable: Bool = false
     private var trustsShortReads: Bool = true
     /// The kernel reports a reset once, to whichever call comes first; a later read must not take it for a clean end.
@@ -104,6 +104,22 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
         if count < 0 { failure = failure ?? errno }
         if let failure { throw severance ?? FerryError(.connectionLost, "The connection was lost", errno: failure) }
         return .end(isVouchedFor: true)
+    }
+
+    /// Moves what has come into an empty pipe, and returns how much. Nil when only `read` can go on, or tell why not.
+    package func splice(into pipe: KernelPipe, upTo limit: Int) -> Int? {
+        // `splice` would stop for good at urgent data.
+        guard trustsShortReads else { return nil }
+        let count: Int = pipe.fill(from: descriptor.rawValue, upTo: limit)
+        guard count < 0 else { return count > 0 ? count : nil }
+        switch errno {
+        case EAGAIN:
+            mayBeReadable = false
+            return 0
+        case EINVAL, ENOSYS, EPERM, EOPNOTSUPP: break  // A sandbox may lack or forbid the call.
+        case let status: failure = failure ?? status
+        }
+        return nil
     }
 
     package func write(_ bytes: UnsafeRawBufferPointer) throws(FerryError) -> Int {

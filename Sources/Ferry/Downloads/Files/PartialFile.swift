@@ -19,6 +19,7 @@ final class PartialFile: Sendable {
     private let ranges: Mutex<RangeSet<Int64>>
     /// Its lock also puts writes in order.
     private let digests: Mutex<[FileDigest.Algorithm: RunningDigest]> = Mutex([:])
+    private let isDigested: Atomic<Bool> = Atomic(false)
     private let isCheckpointDue: Atomic<Bool> = Atomic(false)
     /// Whether the file or its journal may hold anything.
     private let isTouched: Atomic<Bool>
@@ -80,14 +81,35 @@ final class PartialFile: Sendable {
             digests = [:]
             for algorithm in algorithms { digests[algorithm] = RunningDigest(algorithm) }
         }
+        isDigested.store(!algorithms.isEmpty, ordering: .relaxed)
         guard reservesJournal(for: record) else { return }
         isTouched.store(true, ordering: .relaxed)
         try keeper?.checkpoint { held }
     }
 
+    /// Whether bytes are worth leaving in the kernel: not if they must be digested. It does not block.
+    var takesPipes: Bool { !site.isDevice && !isDigested.load(ordering: .relaxed) }
+
     /// Writes the bytes that are missing, and compares those that are held.
-    func store(_ data: Data, at offset: Int64) throws {
+    func store(_ piece: BodyPiece, at offset: Int64) throws {
         isTouched.store(true, ordering: .relaxed)
+        switch piece {
+        case .data(let data):
+            try store(data, at: offset)
+        case .piped(let bytes):
+            let moved: Int64 = digests.withLock { digests in
+                let range: Range<Int64> = offset..<offset + Int64(bytes.count)
+                guard digests.isEmpty, held.isDisjoint(RangeSet(range)) else { return 0 }
+                let moved: Int64 = Int64(bytes.move(to: file, at: offset))
+                ranges.withLock { $0.insert(contentsOf: offset..<offset + moved) }
+                return moved
+            }
+            if bytes.count > 0 { try store(try bytes.take(), at: offset + moved) }
+        }
+        scheduleCheckpoint()
+    }
+
+    private func store(_ data: Data, at offset: Int64) throws {
         let slice: (Range<Int64>) -> Data = { data.dropFirst(Int($0.lowerBound - offset)).prefix(Int($0.size)) }
         try digests.withLock { digests in
             let (bytes, held): (RangeSet<Int64>, RangeSet<Int64>) = (.init(offset..<offset + Int64(data.count)), held)
@@ -100,7 +122,6 @@ final class PartialFile: Sendable {
                 for digest in digests.values where digest.count == missing.lowerBound { digest.add(slice(missing)) }
             }
         }
-        scheduleCheckpoint()
     }
 
     /// Writes a whole file, just after a restart and just before its commit, which leaves no time for a checkpoint.
