@@ -43,8 +43,10 @@ package struct SystemResolver: FerryResolver {
         var hints: addrinfo = addrinfo()
         hints.ai_socktype = Int32(SOCK_STREAM.rawValue)
         var list: UnsafeMutablePointer<addrinfo>?
+        errno = 0
         let status: Int32 = getaddrinfo(host, nil, &hints, &list)
-        if status == EAI_SYSTEM, case let code = errno {
+        // With no descriptor for its own configuration, glibc answers that there is no such name.
+        if case let code = errno, status == EAI_SYSTEM || (status != 0 && (code == EMFILE || code == ENFILE)) {
             throw FerryError(.hostNotFound, "Cannot find the host \(host.quoted)", errno: code)
         }
         guard status == 0, let list else { throw notFound(host, String(cString: gai_strerror(status))) }

@@ -11,6 +11,12 @@ struct OpenSSLError {
         return OpenSSLError(code: ERR_get_error())
     }
 
+    /// Leaves the error in the queue.
+    static func peek() -> OpenSSLError { OpenSSLError(code: ERR_peek_error()) }
+
+    /// The error, if OpenSSL could not read a root for want of descriptors or memory. It then calls the issuer unknown.
+    var shortage: FerryError? { .shortageOfRoots(errno: ferry_error_errno(code)) }
+
     var isPresent: Bool { code != 0 }
 
     var reason: String { ERR_reason_error_string(code).map { String(cString: $0) } ?? "an unknown error" }
@@ -28,6 +34,12 @@ struct OpenSSLError {
 }
 
 extension FerryError {
+    /// Nil unless `errno` tells of a limit of the system, which may pass.
+    static func shortageOfRoots(errno: Int32) -> FerryError? {
+        let error: FerryError = FerryError(.tlsFailed, "Cannot read the trusted roots", errno: errno)
+        return error.code == .systemLimitReached ? error : nil
+    }
+
     /// The error for an `X509_V_ERR` code.
     static func certificate(_ result: Int, of host: String) -> FerryError {
         let subject: String = "The certificate of \(host)"

@@ -18,7 +18,10 @@ extension TLSContextHandle {
                     // A renegotiation must not bring in another.
                     return X509_cmp(approved.pointer, X509_STORE_CTX_get0_cert(store)) == 0 ? 1 : 0
                 }
-                if X509_verify_cert(store) != 1, X509_STORE_CTX_get_error(store) == X509_V_OK { return 0 }
+                if X509_verify_cert(store) != 1 {
+                    // Neither is a verdict on the server.
+                    if X509_STORE_CTX_get_error(store) == X509_V_OK || OpenSSLError.peek().shortage != nil { return 0 }
+                }
                 ERR_clear_error()
                 return ferry_pause_verification(connection)
             }, nil)

@@ -47,6 +47,7 @@ package final class TLSClient {
         try await secured.handshake { [configuration] in
             try await secured.judgeServer(host: host, port: port, by: configuration)
         } explaining: { error in
+            if let shortage = error.shortage { return shortage }
             sessions[server] = nil
             let verdict: Int = SSL_get_verify_result(connection)
             return configuration.verifiesServer && verdict != X509_V_OK

@@ -45,13 +45,27 @@ final class TrustStore: @unchecked Sendable {
         guard file == nil, directories == nil else { return }
         // A hashed folder is read one certificate at a time, when it is needed.
         let directory: String = String(cString: X509_get_default_cert_dir())
-        let names: [String] = (try? FileManager.default.contentsOfDirectory(atPath: directory)) ?? []
-        if names.contains(where: { $0.hasSuffix(".0") }) {
+        ERR_clear_error()
+        if try Self.isHashed(directory) {
             X509_STORE_load_path(pointer, directory)
         } else {
             X509_STORE_load_file(pointer, X509_get_default_cert_file())
         }
-        ERR_clear_error()
+        // The process keeps this store, so one that a passing shortage left empty would trust nobody for good.
+        if let shortage = OpenSSLError.take().shortage { throw shortage }
+    }
+
+    private static func isHashed(_ path: String) throws -> Bool {
+        guard let directory = opendir(path) else {
+            if let shortage = FerryError.shortageOfRoots(errno: errno) { throw shortage }
+            return false
+        }
+        defer { closedir(directory) }
+        while let entry = readdir(directory) {
+            let name: UnsafeRawPointer = UnsafeRawPointer(entry) + (MemoryLayout<dirent>.offset(of: \.d_name) ?? 0)
+            if String(cString: name.assumingMemoryBound(to: CChar.self)).hasSuffix(".0") { return true }
+        }
+        return false
     }
 
     private func addDirectory(_ path: String) throws {
