@@ -115,4 +115,19 @@ import Testing
         let error = await expectFailure(.libraryUnavailable) { try CurlLibrary(named: "libcurl.so.absent") }
         #expect(error?.message.contains("libcurl4") == true)
     }
+
+    @Test func aLackOfDescriptorsIsNotAMissingLibrary() async {
+        await #expect(processExitsWith: .success) {
+            let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+            var usual = rlimit()
+            getrlimit(resource, &usual)
+            var none = rlimit(rlim_cur: 0, rlim_max: usual.rlim_max)
+            setrlimit(resource, &none)
+            // Not libcurl itself, which Foundation may have loaded already.
+            await expectFailure(.systemLimitReached) { try CurlLibrary(named: "libcurl.so.absent") }
+            _ = try? CurlLibrary.shared()
+            setrlimit(resource, &usual)
+            _ = try CurlLibrary.shared()
+        }
+    }
 }

@@ -8,7 +8,7 @@ struct CurlHandle {
     let pointer: UnsafeMutableRawPointer
 
     init() throws(FerryError) {
-        library = try CurlLibrary.shared.get()
+        library = try CurlLibrary.shared()
         guard let pointer = library.makeHandle() else { throw FerryError(.systemLimitReached, "libcurl has no memory") }
         self.pointer = pointer
     }

@@ -2,14 +2,22 @@ internal import CCurl
 import FerryCore
 import FerrySockets
 import Glibc
+import Synchronization
 
 /// libcurl, opened at first use: linking it would add it and all that it needs to the start of every program.
 ///
 /// Unchecked: the pointers are those of functions, and the library is never closed.
 struct CurlLibrary: @unchecked Sendable {
-    /// Blocks at its first use.
-    static let shared: Result<CurlLibrary, FerryError> = Result { () throws(FerryError) in
-        try CurlLibrary(named: "libcurl.so.4")
+    private static let opened: Mutex<CurlLibrary?> = Mutex(nil)
+
+    /// Blocks at its first use. A failure is not remembered: it may be a lack of descriptors, which passes.
+    static func shared() throws(FerryError) -> CurlLibrary {
+        try opened.withLock { (opened) throws(FerryError) in
+            if let opened { return opened }
+            let library: CurlLibrary = try CurlLibrary(named: "libcurl.so.4")
+            opened = library
+            return library
+        }
     }
 
     let makeHandle: @convention(c) () -> UnsafeMutableRawPointer?
@@ -25,6 +33,10 @@ struct CurlLibrary: @unchecked Sendable {
     init(named name: String) throws(FerryError) {
         func failure() -> FerryError {
             let reason: String = dlerror().map { String(cString: $0) } ?? name
+            // dlopen tells its error number only in these words.
+            if let code = [EMFILE, ENFILE].first(where: { reason.hasSuffix(String(cString: strerror($0))) }) {
+                return FerryError(.systemLimitReached, "Cannot open libcurl", errno: code)
+            }
             return FerryError(.libraryUnavailable, "FTP and SFTP need libcurl (the package libcurl4): \(reason)")
         }
         // A connection says goodbye on a thread of its own, which the end of the process does not wait for.
