@@ -98,7 +98,8 @@ struct CookieJarTests {
 
     @Test(arguments: [
         ("a", "hush\r\nX: 1", "a.com"), ("a", "hush; b=2", "a.com"), ("a=b", "hush", "a.com"), ("a", "hush", ""),
-        ("a", "hush", "https://a.com"), ("__Host-a", "hush", "a.com"),
+        ("a", "hush", "https://a.com"), ("__Host-a", "hush", "a.com"), ("a", "hush", "..a.com"),
+        ("a", "hush", "%2Ea.com"), ("a", "hush", "。a.com"), ("a", "hush", "..A.com"),
     ])
     func refusesABadCookieByName(name: String, value: String, domain: String) async throws {
         let error = try await failure { try jar.insert(FerryCookie(name: name, value: value, domain: domain)) }

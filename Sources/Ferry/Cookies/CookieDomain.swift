@@ -7,10 +7,15 @@ enum CookieDomain {
 
     /// The host as a request's origin has it, or nil if `text` is not one.
     static func canonical(_ text: String) -> String? {
+        // Checked last, since an escape or a full-width dot becomes a dot, and a leading one means "with subdomains".
+        normalized(text).flatMap { $0.isEmpty || $0.utf8.first == dot ? nil : $0 }
+    }
+
+    private static func normalized(_ text: String) -> String? {
         let isPlain: Bool = text.utf8.allSatisfy {
             ($0.isLetter && $0 == $0.lowercased) || $0.isDigit || $0 == dot || $0 == UInt8(ascii: "-")
         }
-        if isPlain { return text.isEmpty || text.utf8.first == dot ? nil : text }
+        if isPlain { return text }
         if let address = FerryIPAddress(text) { return address.description }
         guard !text.utf8.contains(where: "/?#@".utf8.contains), let url = URL(lenient: "http://\(text)/".utf8) else {
             return nil
