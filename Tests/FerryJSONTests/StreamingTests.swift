@@ -106,6 +106,16 @@ import Testing
         }
     }
 
+    @Test(arguments: [#"{"a": [1], "LONG": 1}"#, #"{"b": "LONG", "a": [1]}"#, #"{"b": [LONG], "a": [1]}"#], [1, 1000])
+    func aTokenBesideTheArrayHasTheLimitHoweverItIsCut(text: String, size: Int) async throws {
+        var decoder = FerryJSONDecoder()
+        decoder.maximumValueSize = 40
+        let bytes = Array(text.replacing("LONG", with: String(repeating: "1", count: 50)).utf8)
+        let source = Pieces(stride(from: 0, to: bytes.count, by: size).map { Data(bytes[$0...].prefix(size)) })
+        let error = await failure { try await decoder.elements(of: Int.self, at: "/a", from: source).all() }
+        #expect(error?.code == .limitExceeded)
+    }
+
     @Test func aDocumentLargerThanTheParsersStepIsWhole() throws {
         let long = String(repeating: "船abcdefghijklm", count: 80_000)
         #expect(try decode([String].self, " [\"\(long)\",\"\(long)\"] ") == [long, long])

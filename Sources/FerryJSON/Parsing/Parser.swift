@@ -114,6 +114,8 @@ struct Parser: ~Copyable {
                 let place: TextPosition = position(of: token.start, in: bytes)
                 throw FerryJSONError(.arrayNotFound, error.message, at: place, path: search?.trail ?? [])
             }
+            // A token that is passed over has the same limit whether or not it came in one chunk.
+            try checkSize(from: token.start, to: token.end, in: bytes)
         }
         return nil
     }
