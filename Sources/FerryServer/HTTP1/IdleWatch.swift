@@ -24,6 +24,7 @@ final class IdleWatch: StreamObserver {
         let stream: any ByteStream = connection.socket.stream
         displaced = stream.observer
         stream.observer = self
+        connection.socket.noteWait()
         timer.schedule(at: deadline)
     }
 

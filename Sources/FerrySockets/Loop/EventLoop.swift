@@ -135,6 +135,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             // Jobs beget jobs; a few rounds let a task reach its next real wait without starving the sockets.
             for _ in 0..<8 where !runJobs() { break }
             endTurn()
+            if WakeUpBatch.shared.resumeAndGiveWay(), runJobs() { endTurn() }
 
             let maySleep: Bool = inbox.withLock { inbox in
                 inbox.needsWaking = inbox.jobs.isEmpty
@@ -144,7 +145,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             let timeout: Int32 = maySleep ? Self.milliseconds(until: sleepsUntil) : 0
             let served: [WakeUpBatch.Resumption] = WakeUpBatch.shared.take()
             releaseTurn()
-            WakeUpBatch.shared.handOver(served)
+            WakeUpBatch.resume(served)
             let count: Int32 = epoll_wait(descriptors.poll, events, Int32(capacity), timeout)
             takeTurn()
             if maySleep { inbox.withLock { $0.needsWaking = false } }

@@ -2,11 +2,12 @@ internal import CLinux
 import Dispatch
 import Synchronization
 
-/// The tasks on other threads that one turn of the loop has served. They are resumed together once the turn is free.
+/// The tasks on other threads that one turn of the loop has served. They are resumed together at its end.
 ///
 /// Where the loop shares a core with the worker that runs them, the kernel would switch to the worker at every
 /// resumption and back at every reply, which can cost as much as the requests. So the tasks are resumed from the
-/// worker itself, and the loop leaves the sockets alone until that worker has got through them.
+/// worker itself, and the loop waits until that worker has got through them. It keeps the turn meanwhile, so that their
+/// next requests queue up and go out back to back, which is faster than taking turns with the kernel.
 package final class WakeUpBatch: Sendable {
     package typealias Resumption = UnsafeContinuation<Void, any Error>
 
@@ -49,25 +50,29 @@ package final class WakeUpBatch: Sendable {
         return resumptions
     }
 
-    /// For the loop's own thread, while it does not hold the turn.
-    func handOver(_ batch: [Resumption]) {
-        guard !batch.isEmpty else { return }
-        let core: Int32 = ferry_current_core()
-        let givesWay: Bool = backlog.withLock { backlog in
-            backlog.isLoopWaiting = backlog.count > Self.directLimit && backlog.workerCore == core
-            return backlog.isLoopWaiting
-        }
-        if batch.count > Self.directLimit {
+    static func resume(_ batch: [Resumption]) {
+        if batch.count > directLimit {
             Task.detached { for task in batch { task.resume() } }
         } else {
             for task in batch { task.resume() }
         }
-        guard givesWay, drained.wait(timeout: .now() + Self.longestWait) == .timedOut else { return }
+    }
+
+    /// If the tasks' worker is on the loop's core, resumes them and waits until they have run. Returns whether it did.
+    @LoopActor func resumeAndGiveWay() -> Bool {
+        guard !resumptions.isEmpty else { return false }
+        let (core, added): (Int32, Int) = (ferry_current_core(), resumptions.count)
+        guard backlog.withLock({ $0.count + added > Self.directLimit && $0.workerCore == core }) else { return false }
+        let batch: [Resumption] = take()
+        backlog.withLock { $0.isLoopWaiting = true }
+        Self.resume(batch)
+        guard drained.wait(timeout: .now() + Self.longestWait) == .timedOut else { return true }
         // Forgetting the stragglers keeps them from delaying every later turn.
         let wasSignalled: Bool = backlog.withLock { backlog in
             defer { (backlog.count, backlog.isLoopWaiting) = (0, false) }
             return !backlog.isLoopWaiting
         }
         if wasSignalled { drained.wait() }
+        return true
     }
 }

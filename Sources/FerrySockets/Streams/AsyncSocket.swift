@@ -169,6 +169,9 @@ package final class AsyncSocket {
         close()
     }
 
+    /// For an owner who waits for the peer by other means.
+    package func noteWait() { callsSinceWait = 0 }
+
     /// A peer that never makes us wait must not keep the loop to itself.
     package func shareTheLoop() async throws {
         try Task.checkCancellation()
