@@ -34,10 +34,12 @@ package final class SQLiteConnection {
         for suffix in ["", "-wal", "-shm"] where chmod(path + suffix, 0o600) != 0 && errno != ENOENT {
             throw FerryError.file(.cannotWriteFile, "protect", path + suffix)
         }
+        try execute(script: "PRAGMA page_size = \(schema.pageSize)")
+        try enterWALMode()
         try execute(
             script: """
-                PRAGMA page_size = \(schema.pageSize); PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-                PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;
+                PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
+                PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;
                 """)
         if version < schema.migrations.count { try migrate() }
     }
@@ -115,6 +117,16 @@ package final class SQLiteConnection {
             let status: Int32 = sqlite3_step(statement)
             guard status == SQLITE_ROW else { return try check(status) }
             try read(SQLiteRow(statement: statement))
+        }
+    }
+
+    /// When two connections do this to a new file at once, SQLite fails one without waiting, lest they deadlock.
+    private func enterWALMode() throws {
+        let deadline: Uptime = Uptime.now.after(.seconds(5))
+        while true {
+            let status: Int32 = sqlite3_exec(handle, "PRAGMA journal_mode = WAL", nil, nil, nil)
+            guard status == SQLITE_BUSY, Uptime.now < deadline else { return try check(status) }
+            usleep(2000)
         }
     }
 

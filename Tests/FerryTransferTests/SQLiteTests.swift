@@ -24,6 +24,24 @@ struct SQLiteTests {
         #expect(rows == ["\(Int64.min) 0.5 a\0'é false true"])
     }
 
+    @Test func severalMayMakeOneFileAtOnce() async throws {
+        let schema = SQLiteSchema(name: "store", applicationID: 7, migrations: ["CREATE TABLE t (a)"])
+        for round in 0..<10 {
+            let path = folder.file("db\(round)").path
+            try await withThrowingDiscardingTaskGroup { group in
+                for _ in 0..<8 {
+                    group.addTask {
+                        try await BlockingPool.disk.run {
+                            try SQLiteConnection(path: path, schema: schema).execute("INSERT INTO t VALUES (1)")
+                        }
+                    }
+                }
+            }
+            let database = try SQLiteConnection(path: path, schema: schema)
+            #expect(try database.query("SELECT count(*) FROM t") { $0.integer(0) } == [8])
+        }
+    }
+
     @Test func undoesATransactionOrMigrationThatFails() async throws {
         let first = "CREATE TABLE t (a UNIQUE); INSERT INTO t VALUES (1)"
         let database = try open(first)
