@@ -54,6 +54,8 @@ let package = Package(
         .executable(name: "ferry-json-bench", targets: ["FerryJSONBench"]),
         .executable(name: "ferry-push-bench", targets: ["FerryPushBench"]),
         .executable(name: "ferry-queue-bench", targets: ["FerryQueueBench"]),
+        .executable(name: "ferry-scaling-bench", targets: ["FerryScalingBench"]),
+        .executable(name: "ferry-soak", targets: ["FerrySoak"]),
         .executable(name: "ferry-tour", targets: ["FerryTour"]),
         .executable(name: "ferry-xml-bench", targets: ["FerryXMLBench"]),
     ],
@@ -130,6 +132,8 @@ let package = Package(
         client("Forecast", in: "Examples", ["Ferry", "FerryJSON", "FerryXML"]),
         client("SilentPush", in: "Examples", ["FerryPush", "FerryPushSQLite", "FerryTesting", "FerryTransfers"]),
         client("FerryPushBench", in: "Benchmarks", ["FerryPush"]),
+        client("FerryScalingBench", in: "Benchmarks", ["Ferry"]),
+        client("FerrySoak", in: "Benchmarks", ["Ferry", "CHeap"]),
         client("FerryQueueBench", in: "Benchmarks", ["Ferry", "FerryTransfers"]),
 
         library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
