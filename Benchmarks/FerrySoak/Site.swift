@@ -35,7 +35,9 @@ struct Site: Sendable {
     }
 
     func check(fileAt url: URL, is file: Int) throws {
-        try check(try Data(contentsOf: url, options: .alwaysMapped), is: file)
+        // Foundation leaks 4 KiB for each empty file that it reads.
+        let isEmpty: Bool = try FileManager.default.attributesOfItem(atPath: url.path)[.size] as? UInt == 0
+        try check(isEmpty ? Data() : try Data(contentsOf: url, options: .alwaysMapped), is: file)
     }
 
     static func request(_ text: String) throws -> FerryRequest {
