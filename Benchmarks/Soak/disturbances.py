@@ -12,6 +12,7 @@ from servers import Servers
 _INTERVAL: float = 6
 # For TCP to send again, and for a connection to show that it is dead.
 _AFTERMATH: float = 1
+_LINK: set[str] = {"link down", "carrier lost", "replies lost"}
 
 
 def _break_link(down: str, up: str) -> Callable[[], None]:
@@ -37,7 +38,7 @@ class Disturbances:
         }
         self.counts: collections.Counter[str] = collections.Counter()
         self._kinds = itertools.cycle(kinds.items())
-        self._spans: list[tuple[float, float]] = []
+        self._spans: list[tuple[float, float, str]] = []
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
 
@@ -52,7 +53,10 @@ class Disturbances:
             self._thread.join()
 
     def explain(self, began: float, ended: float) -> bool:
-        return any(began < end + _AFTERMATH and start < ended for start, end in self._spans)
+        return any(began < end + _AFTERMATH and start < ended for start, end, _ in self._spans)
+
+    def broke_link_at(self, moment: float) -> bool:
+        return any(start - _AFTERMATH < moment < end and name in _LINK for start, end, name in self._spans)
 
     def _run(self) -> None:
         pause = 0.3
@@ -60,6 +64,6 @@ class Disturbances:
             name, disturb = next(self._kinds)
             start = time.monotonic()
             disturb()
-            self._spans.append((start, time.monotonic()))
+            self._spans.append((start, time.monotonic(), name))
             self.counts[name] += 1
             pause = _INTERVAL

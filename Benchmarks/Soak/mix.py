@@ -1,6 +1,7 @@
 """Runs the mixed requests, and judges what the client and the servers recorded."""
 
 import collections
+import os
 import subprocess
 import threading
 import time
@@ -68,7 +69,9 @@ def run(program: str, servers: Servers, requests: int, seed: int, sabotage: bool
 
     start = time.monotonic()
     command = [program, "mix", str(folder), str(requests), str(seed), "sabotage" if sabotage else "honest"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as client:
+    # glibc counts the freed blocks in each thread's cache as in use, and their slow filling looks like a leak.
+    environment = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as client:
         limit = threading.Timer(180 + requests / 500, client.kill)
         limit.daemon = True
         limit.start()
@@ -99,7 +102,11 @@ def run(program: str, servers: Servers, requests: int, seed: int, sabotage: bool
     if client.returncode != 0 and not findings["hangs"]:
         findings["endings"].append(f"the client ended with status {client.returncode}")
     for began, ended, code, text in failures:
-        if code not in _OUTAGES or not disturbances.explain(float(began), float(ended)):
+        # TCP sends a reset only once, so one that the link lost leaves the client to its idle timeout.
+        is_reset = "fault: drop" in text or "fault: reset" in text
+        if code == "idleTimedOut" and is_reset and disturbances.broke_link_at(float(began)):
+            tallies["resets lost with the link"] = tallies.get("resets lost with the link", 0) + 1
+        elif code not in _OUTAGES or not disturbances.explain(float(began), float(ended)):
             findings["failures"].append(f"{code} for {text}")
     if tallies.get("succeeded", 0) < requests * 0.8:
         findings["failures"].append("fewer than four fifths succeeded")
