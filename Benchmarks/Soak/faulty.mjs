@@ -27,7 +27,8 @@ function respond(request, response, status, fields, body) {
   // Without a length, HTTP/1.1 is chunked, and HTTP/2 has only the end of the stream to go by.
   if (request.headers["x-id"] % 2 || body.length > 1 << 20) fields["content-length"] = body.length;
   response.writeHead(status, { ...fields, "x-id": request.headers["x-id"] ?? "", "cache-control": "no-store" });
-  if (!fault || fault === "close") return response.end(body);
+  // An empty body cannot be cut short: the client would take it as whole, and reuse a connection that is stalled.
+  if (!fault || fault === "close" || body.length === 0) return response.end(body);
   response.write(body.subarray(0, Math.floor((body.length * percent) / 100)), () => {
     if (fault === "stall") return;
     if (request.stream) request.stream.destroy(new Error(fault));

@@ -21,7 +21,8 @@ def _try(command: list[str], disk: Path) -> tuple[list[str], list[str]]:
     network.run(f"mount -t tmpfs -o size=40m tmpfs {disk}")
     try:
         result = subprocess.run([*command, str(disk)], capture_output=True, text=True, timeout=60)
-        return (result.stdout + result.stderr).splitlines(), [path.name for path in disk.glob(".*")]
+        status = f"status {result.returncode}" if result.returncode else ""
+        return (result.stdout + result.stderr + status).splitlines(), [path.name for path in disk.glob(".*")]
     finally:
         network.run(f"umount {disk}")
 
