@@ -63,6 +63,19 @@ def _check_saved(job: Job) -> int:
     return job.original.stat().st_size // MIB
 
 
+def _warm_memory(job: Job) -> None:
+    """Fills and frees more memory than the run will save to.
+
+    A virtual machine may hand its free pages back to the host within seconds, and the first touch of such a page can
+    cost more than loading its bytes.
+    """
+    block = bytes(MIB)
+    with job.destination.open("wb") as file:
+        for _ in range(SIZES[job.workload.path] * 5 // 4 // MIB):
+            file.write(block)
+    job.destination.unlink()
+
+
 def _children_cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -79,6 +92,8 @@ def measure(peer: Peer, job: Job, server: Server, core: int | None) -> Sample:
 
     if job.workload.is_list:
         job.destination.mkdir()
+    elif job.workload.mode in ("download", "command", "upload"):
+        _warm_memory(job)
     if job.workload.on_disk:
         os.sync()  # Or one client's syncs would pay for what the last one left unwritten.
 
