@@ -172,7 +172,7 @@ let package = Package(
         tests("FerryLoadingTests", ["Ferry", "FerryTesting"]),
         tests("FerryDiscoveryCLITests", ["FerryCLI"]),
         tests("FerryDiscoveryTests", ["FerryCore", "FerryDiscovery", "FerryReachability", "FerrySockets"]),
-        tests("FerryDownloadTests", ["Ferry", "FerryTesting"]),
+        tests("FerryDownloadTests", ["Ferry", "FerrySockets", "FerryTesting"]),
         tests("FerryFTPTests", ["Ferry", "FerryCLI", "FerryCore", "FerryFTP"]),
         .testTarget(
             name: "FerryImageTests",

@@ -1,11 +1,12 @@
 import Ferry
+import FerrySockets
 import FerryTesting
 import Foundation
 import TestSupport
 import Testing
 
 /// Large bodies on plain connections go to their files through a pipe.
-@Suite struct PipingTests {
+@Suite(.serialized) struct PipingTests {
     static let served = Served(bytes: noise(9 << 20))
     let served = Self.served
 
@@ -54,6 +55,14 @@ import Testing
         try await rig.download()
         try rig.expectOnlyFile(served.bytes)
         #expect(rig.ranged == [false, true])
+    }
+
+    @LoopActor @Test func aDownloadDoesWithoutWhenTheProcessHasItsShareOfPipes() async throws {
+        var pipes = (0...KernelPipe.limit).compactMap { _ in KernelPipe() }
+        #expect((1...KernelPipe.limit).contains(pipes.count))
+        try await savesEveryByteAndCountsThem(connections: 1)
+        pipes = []
+        #expect(KernelPipe() != nil)
     }
 
     @Test func aStallTimesOut() async throws {

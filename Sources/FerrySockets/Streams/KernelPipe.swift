@@ -10,19 +10,27 @@ package final class KernelPipe: PipedBytes {
     package static let capacity: Int = 1 << 20
     /// `F_SETPIPE_SZ` and `SPLICE_F_NONBLOCK`.
     private static let (setSize, nonBlocking): (Int32, UInt32) = (1031, 2)
+    /// All of a user's programs share 64 MiB of pipes, past which they get tiny ones.
+    package static let limit: Int = 16
+    private static let openCount: Atomic<Int> = Atomic(0)
 
     private let outlet: OpenFile
     private let inlet: OpenFile
     private let held: Atomic<Int> = Atomic(0)
 
-    /// Nil if the system grants no pipe that is large enough to pay.
-    package init?() {
+    /// Nil if the process has its share of pipes, or the system grants none that is large enough to pay.
+    @LoopActor package init?() {
+        guard Self.openCount.load(ordering: .relaxed) < Self.limit else { return nil }
         var ends: [Int32] = [-1, -1]
         guard ferry_pipe2(&ends, O_CLOEXEC | O_NONBLOCK) == 0 else { return nil }
         outlet = OpenFile(descriptor: ends[0], path: "a pipe")
         inlet = OpenFile(descriptor: ends[1], path: "a pipe")
+        // The object is whole from here on, so `deinit` runs even if it is refused.
+        Self.openCount.add(1, ordering: .relaxed)
         guard fcntl(inlet.descriptor, Self.setSize, Int32(Self.capacity)) >= 0 else { return nil }
     }
+
+    deinit { Self.openCount.subtract(1, ordering: .relaxed) }
 
     package var count: Int { held.load(ordering: .acquiring) }
 
