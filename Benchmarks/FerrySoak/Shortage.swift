@@ -13,6 +13,8 @@ struct Shortage {
     let spare: Int
 
     func run(_ errand: Errand) async throws {
+        // libdispatch traps if it has no descriptor when the main queue starts.
+        await MainActor.run {}
         let taken: [Int32] = resource == .descriptors ? takeDescriptors() : [try takeDisk(in: errand.folder)]
         var check: (() throws -> Void)?
         do {
