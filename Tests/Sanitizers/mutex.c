@@ -10,8 +10,9 @@
 void __tsan_acquire(void *address);
 void __tsan_release(void *address);
 
-SWIFT void real_lock(uint32_t thread, SELF void *mutex) __asm__("__real_" LOCK);
-SWIFT void real_unlock(SELF void *mutex) __asm__("__real_" UNLOCK);
+// Weak, for the programs that use no mutex and so lack its library.
+__attribute__((weak)) SWIFT void real_lock(uint32_t thread, SELF void *mutex) __asm__("__real_" LOCK);
+__attribute__((weak)) SWIFT void real_unlock(SELF void *mutex) __asm__("__real_" UNLOCK);
 SWIFT void lock(uint32_t thread, SELF void *mutex) __asm__("__wrap_" LOCK);
 SWIFT void unlock(SELF void *mutex) __asm__("__wrap_" UNLOCK);
 
