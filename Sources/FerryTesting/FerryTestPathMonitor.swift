@@ -7,7 +7,7 @@ import Synchronization
 /// ```swift
 /// let network = FerryTestPathMonitor(.offline)
 /// configuration.pathMonitor = network
-/// …
+/// // Once a load is waiting:
 /// network.set(.wifi)
 /// ```
 ///

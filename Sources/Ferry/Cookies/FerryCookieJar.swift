@@ -7,7 +7,7 @@ import Synchronization
 /// ```swift
 /// let jar = try await FerryCookieJar(file: folder.appending(path: "cookies.txt"))
 /// configuration.cookieJar = jar
-/// …
+/// // After the loads:
 /// try await jar.save()
 /// ```
 ///

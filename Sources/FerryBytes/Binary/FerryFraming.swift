@@ -4,7 +4,7 @@ import FoundationEssentials
 ///
 /// ```swift
 /// let framing = FerryFraming(prefixWidth: 2)
-/// for try await message in framing.frames(from: socket) { … }
+/// for try await message in framing.frames(from: socket) { handle(message) }
 /// try await socket.write(framing.frame(reply))
 /// ```
 public struct FerryFraming: Hashable, Sendable {

@@ -4,11 +4,14 @@ import FoundationEssentials
 /// in the store and `.netrc`, and the challenge handler's.
 ///
 /// ```swift
-/// var signIn = FerrySignIn(for: request)
-/// while let credential = try await signIn.nextCredential() {
-///     guard try await connection.logIn(credential) else { continue }
-///     try await signIn.confirm()
-///     return try await connection.fetch(request)
+/// func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+///     var signIn = FerrySignIn(for: request)
+///     while let credential = try await signIn.nextCredential() {
+///         guard try await connection.logIn(credential) else { continue }
+///         try await signIn.confirm()
+///         return try await connection.fetch(request)
+///     }
+///     return FerryResponse(status: 401, body: .data(Data()), request: request)
 /// }
 /// ```
 public struct FerrySignIn: Sendable {

@@ -6,7 +6,7 @@ import Glibc
 ///
 /// ```swift
 /// let publication = try await FerryBonjour.publish("Kitchen", type: FerryServiceType("_chat._tcp"), port: nil)
-/// if let listener = publication.listener { for try await stream in listener { … } }
+/// if let listener = publication.listener { for try await stream in listener { await serve(stream) } }
 /// ```
 public final class FerryPublication: Sendable {
     /// What is seldom needed to publish.

@@ -5,7 +5,8 @@ extension FaultyServer {
     /// What the server does with a request: steps, joined by `+`.
     ///
     /// ```swift
-    /// .delay(.seconds(1)) + .reply(body: .generated(1 << 20)).after(bytes: 4096, .wait(for: gate) + .reset)
+    /// let script: FaultyServer.Script =
+    ///     .delay(.seconds(1)) + .reply(body: .generated(1 << 20)).after(bytes: 4096, .wait(for: gate) + .reset)
     /// ```
     ///
     /// A script starts when the request's body has been read. When it ends with the connection open, the server reads
