@@ -1,0 +1,5 @@
+// For: docs/porting.md Sources/FerryURLSession/*
+
+import FerryURLSession
+
+let request: URLRequest

@@ -1,0 +1,1 @@
+"""What scripts/api, scripts/check-docs and scripts/docc are made of."""
