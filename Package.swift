@@ -130,6 +130,9 @@ let package = Package(
         client("ContactSheet", in: "Examples", ["Ferry", "FerryImages", "FerryTesting"]),
         client("FeedReader", in: "Examples", ["Ferry", "FerryXML"]),
         client("Forecast", in: "Examples", ["Ferry", "FerryJSON", "FerryXML"]),
+        client("NearbyGreeter", in: "Examples", ["FerryBytes", "FerryDiscovery", "FerrySockets"]),
+        client("NotesClient", in: "Examples", ["Ferry", "FerryTesting"]),
+        client("PodcastFetcher", in: "Examples", ["Ferry", "FerryImages", "FerryTransfers", "FerryXML"]),
         client("SilentPush", in: "Examples", ["FerryPush", "FerryPushSQLite", "FerryTesting", "FerryTransfers"]),
         client("FerryPushBench", in: "Benchmarks", ["FerryPush"]),
         client("FerryScalingBench", in: "Benchmarks", ["Ferry"]),
@@ -161,6 +164,12 @@ let package = Package(
         tests("ChatCaveClientTests", ["ChatCaveCLI", "ChatCaveKit", "Ferry", "FerryTesting"]),
         tests(
             "ChatCaveServerTests", ["ChatCaveCLI", "Ferry", "FerryJSON", "FerryPush", "FerrySockets", "FerryTesting"]),
+        tests(
+            "ExampleTests",
+            [
+                "FeedReader", "Ferry", "FerryCLI", "FerryImages", "FerryTesting", "Forecast", "NearbyGreeter",
+                "NotesClient", "PodcastFetcher",
+            ]),
         tests("FerryAuthenticationTests", ["Ferry", "FerryTesting"]),
         tests("FerryBytesTests", ["FerryBytes"]),
         tests("FerryCacheTests", ["Ferry", "FerryCore", "FerryTesting", "FerryCLI", "CacheFrontEnd"]),
@@ -189,7 +198,6 @@ let package = Package(
         tests("FerrySocketsTests", ["COpenSSL", "FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),
         tests("FerryStreamingTests", ["Ferry", "FerryCLI", "FerryTesting"]),
-        tests("FerryXMLExampleTests", ["Ferry", "FerryTesting", "FeedReader", "Forecast"]),
         tests("FerryXMLTests", ["FerryXML"]),
         tests("FerryURLSessionTests", ["Ferry", "FerryTesting", "FerryURLSession"]),
         tests("FerryTransferTests", ["Ferry", "FerryCLI", "FerrySQLite", "FerryTesting", "FerryTransfers"]),
