@@ -15,7 +15,7 @@ public final class FerrySession: Sendable {
     public static let shared: FerrySession = FerrySession()
 
     /// The version of Ferry.
-    public static let version: String = "0.1.0"
+    public static let version: String = "1.0.0"
 
     /// Runs tasks on the thread that serves the sockets, which saves each request two hops between threads.
     ///
