@@ -1,7 +1,7 @@
 import FerryCommandLine
 
 extension Command {
-    /// The root of the table that parsing and help are made from. A new command is one more line here.
+    /// The root of the table that parsing, help and man pages are made from. A new command is one more line here.
     static var chatcave: Command {
         Command(
             name: "chatcave", summary: "Run a chat server, or chat on one",
@@ -11,6 +11,20 @@ extension Command {
                 .serve, .servers, .signUp, .signIn, .signOut, .whoAmI,
                 .rooms, .create, .delete, .join, .leave, .members,
                 .chat, .send, .messages,
+            ],
+            manualSections: [
+                .environment([("CHATCAVE_SERVER", "The server to use, in place of the last one signed in to")]),
+                ManualSection(
+                    "Files",
+                    [
+                        ("$XDG_STATE_HOME/chatcave", "The last server, and the passwords of those signed in to"),
+                        ("/etc/default/chatcave", "For chatcave.service: CHATCAVE_OPTIONS holds flags for serve"),
+                        ("/var/lib/chatcave", "That service's database"),
+                    ]),
+                .exitStatus([
+                    .other, .usage, .badURL, .hostNotFound, .cannotConnect, .unexpectedReply, .httpStatus, .cannotWrite,
+                    .timedOut, .certificate, .loginDenied, .closedPipe,
+                ]),
             ])
     }
 }

@@ -1,5 +1,5 @@
 extension Command {
-    /// The root of the table that parsing and help are made from. A new command is one more line here.
+    /// The root of the table that parsing, help and man pages are made from. A new command is one more line here.
     static var ferry: Command {
         Command(
             name: "ferry", summary: "Move data over the network",
@@ -17,6 +17,15 @@ extension Command {
                 .browse,
                 .publish,
                 .push,
+            ],
+            manualSections: [
+                .environment([
+                    ("NETRC", "The file that --netrc reads (default: ~/.netrc)"),
+                    ("FERRY_METERED", "1 or 0 for whether every interface is metered, or a list such as usb0,-wwan0"),
+                ]),
+                ManualSection(
+                    "Files", [("$XDG_STATE_HOME/ferry/transfers", "The background queue, and its daemon's socket")]),
+                .exitStatus(Failure.Status.allCases),
             ])
     }
 }

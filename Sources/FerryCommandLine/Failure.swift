@@ -1,7 +1,7 @@
 /// An error as the user meets it: one line with the cause and what to try, and an exit status.
 package struct Failure: Error {
     /// curl's numbers.
-    package enum Status: Int32 {
+    package enum Status: Int32, CaseIterable {
         case other = 1
         case usage = 2
         case badURL = 3

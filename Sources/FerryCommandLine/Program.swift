@@ -1,4 +1,5 @@
 import Ferry
+import FoundationEssentials
 import Glibc
 
 /// The life of a process that runs one command.
@@ -27,6 +28,8 @@ package enum Program {
         switch invocation {
         case .help(let path): try Output.standard.write(Help(path: path).text)
         case .version: try Output.standard.writeLine("\(root.name) \(FerrySession.version)")
+        case .complete(let words): try Output.standard.write(Completion(words: words, root: root).text)
+        case .manual(let folder, let date): try ManualPage(root).writeAll(to: URL(typedPath: folder), date: date)
         case .run(let command, let arguments):
             if arguments[.silent], !arguments[.showError] { Console.shared.silenceErrors() }
             try await Interruption.run(grace: command.interruptionGrace) { try await command.run(arguments) }

@@ -6,7 +6,7 @@ import Testing
 @testable import FerryCLI
 
 struct ParsingTests {
-    private static func paths(under path: [Command] = [.ferry]) -> [[Command]] {
+    static func paths(under path: [Command] = [.ferry]) -> [[Command]] {
         [path] + (path.last?.subcommands ?? []).flatMap { paths(under: path + [$0]) }
     }
 

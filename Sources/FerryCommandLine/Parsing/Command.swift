@@ -1,4 +1,4 @@
-/// A command, declared once for the parser and for help.
+/// A command, declared once for the parser, help, its man page and the shells' completion.
 package struct Command: Sendable {
     package let name: String
     /// One line, without a full stop.
@@ -16,18 +16,33 @@ package struct Command: Sendable {
     package var action: (@Sendable (Arguments) async throws -> Void)?
     /// What the root tells a user who typed a URL in place of a command.
     package var adviceForURL: String?
+    package var manualSections: [ManualSection]
 
     package init(
         name: String, summary: String, operands: [String] = [], details: [String] = [], examples: [String],
         adviceForURL: String? = nil, flagGroups: [FlagGroup] = [], subcommands: [Command] = [],
-        interruptionGrace: Duration = .seconds(1), action: (@Sendable (Arguments) async throws -> Void)? = nil
+        manualSections: [ManualSection] = [], interruptionGrace: Duration = .seconds(1),
+        action: (@Sendable (Arguments) async throws -> Void)? = nil
     ) {
         (self.name, self.summary, self.operands, self.details) = (name, summary, operands, details)
         (self.examples, self.flagGroups, self.subcommands) = (examples, flagGroups, subcommands)
         (self.interruptionGrace, self.adviceForURL, self.action) = (interruptionGrace, adviceForURL, action)
+        self.manualSections = manualSections
     }
 
-    package var flags: [Flag] { flagGroups.flatMap(\.flags) + [.help, .version] }
+    package var flags: [Flag] { allFlagGroups.flatMap(\.flags) }
+    var allFlagGroups: [FlagGroup] { flagGroups + [FlagGroup("Help", [.help, .version])] }
+
+    /// The ways to go on after its name.
+    var forms: [String] {
+        (action == nil ? [] : [(["[FLAGS]"] + operands).joined(separator: " ")])
+            + (subcommands.isEmpty ? [] : ["COMMAND ..."])
+    }
+
+    /// The declared operand that the one at `index` would be, or nil if that is one too many.
+    func operand(at index: Int) -> String? {
+        index < operands.count ? operands[index] : operands.last.flatMap { $0.contains("...") ? $0 : nil }
+    }
 
     package func run(_ arguments: Arguments) async throws { try await action?(arguments) }
 }

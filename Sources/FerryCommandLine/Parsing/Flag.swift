@@ -1,6 +1,6 @@
 /// A flag. Declare it as a static member, list it in a ``FlagGroup``, and read it from ``Arguments``.
 package struct Flag: Sendable, Equatable {
-    /// What follows a flag, as help names it and as a shell could complete it.
+    /// What follows a flag, as help names it and as a shell completes it.
     package enum Value: Sendable, Equatable {
         case text(String)
         /// Like text, but it need not be UTF-8.
@@ -42,6 +42,12 @@ package struct Flag: Sendable, Equatable {
     }
 
     package var spelling: String { "--\(name)" }
+
+    /// As help lists it, such as `-o, --output FILE`.
+    var label: String {
+        (letter.map { "-\($0), " } ?? "") + (isOnByDefault ? "--[no-]\(name)" : spelling)
+            + (value.map { " \($0.placeholder)" } ?? "")
+    }
 
     /// The spelling that turns a switch off. That of `--no-metered` is `--metered`.
     package var negation: String? {

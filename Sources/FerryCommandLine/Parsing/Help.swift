@@ -10,14 +10,13 @@ package struct Help {
 
     package var text: String {
         guard let command = path.last else { return "" }
-        var sections: [String] = [
-            "\(command.summary).", "Usage: " + usages(of: command).joined(separator: "\n       "),
-        ]
+        let usages: [String] = command.forms.map { "\(path.spelling) \($0)" }
+        var sections: [String] = ["\(command.summary).", "Usage: " + usages.joined(separator: "\n       ")]
         sections += command.details.map { Self.wrap($0, to: Self.width).joined(separator: "\n") }
         if !command.subcommands.isEmpty {
             sections.append(Self.table("Commands", command.subcommands.map { ($0.name, $0.summary) }, labelWidth: 16))
         }
-        for group in command.flagGroups + [FlagGroup("Help", [.help, .version])] {
+        for group in command.allFlagGroups {
             sections.append(Self.table(group.title, group.flags.map { (Self.label(of: $0), $0.help) }))
         }
         let heading: String = command.examples.count == 1 ? "Example:" : "Examples:"
@@ -25,17 +24,7 @@ package struct Help {
         return sections.joined(separator: "\n\n") + "\n"
     }
 
-    private func usages(of command: Command) -> [String] {
-        var forms: [[String]] = []
-        if command.action != nil { forms.append(["[FLAGS]"] + command.operands) }
-        if !command.subcommands.isEmpty { forms.append(["COMMAND", "..."]) }
-        return forms.map { ([path.spelling] + $0).joined(separator: " ") }
-    }
-
-    private static func label(of flag: Flag) -> String {
-        (flag.letter.map { "-\($0), " } ?? "    ") + (flag.isOnByDefault ? "--[no-]\(flag.name)" : flag.spelling)
-            + (flag.value.map { " \($0.placeholder)" } ?? "")
-    }
+    private static func label(of flag: Flag) -> String { (flag.letter == nil ? "    " : "") + flag.label }
 
     private static func table(_ title: String, _ rows: [(String, String)], labelWidth: Int = labelWidth) -> String {
         var lines: [String] = ["\(title):"]

@@ -6,8 +6,23 @@ package enum Invocation {
     case help(path: [Command])
     case version
     case run(Command, Arguments)
+    /// `__complete WORD...`, from a shell's completion script.
+    case complete(words: [String])
+    /// `__manual DIR DATE`, from `scripts/package`.
+    case manual(folder: String, date: String)
 
     package init(words: [[UInt8]], root: Command) throws(Failure) {
+        var rest: [String] { words.dropFirst().map { String(decoding: $0, as: UTF8.self) } }
+        switch words.first.map({ String(decoding: $0, as: UTF8.self) }) {
+        case "__complete": self = .complete(words: rest)
+        case "__manual":
+            guard words.count == 3 else { throw .usage("__manual takes a folder and a date") }
+            self = .manual(folder: rest[0], date: rest[1])
+        default: try self.init(typed: words, root: root)
+        }
+    }
+
+    private init(typed words: [[UInt8]], root: Command) throws(Failure) {
         var words: ArraySlice<[UInt8]> = words[...]
         var (path, command): ([Command], Command) = ([root], root)
         let asksForHelp: Bool = words.first?.elementsEqual("help".utf8) == true
@@ -33,18 +48,17 @@ package enum Invocation {
             let names: String = command.subcommands.map(\.name).joined(separator: ", ")
             throw .usage("A command is needed: \(names)", advice: path.helpAdvice)
         } else {
-            try Self.count(arguments.operands, against: command.operands, advice: path.helpAdvice)
+            try Self.count(arguments.operands, for: command, advice: path.helpAdvice)
             self = .run(command, arguments)
         }
     }
 
-    private static func count(_ given: [String], against declared: [String], advice: String) throws(Failure) {
+    private static func count(_ given: [String], for command: Command, advice: String) throws(Failure) {
+        let declared: [String] = command.operands
         if let missing = declared.dropFirst(given.count).first, !missing.hasPrefix("[") {
             throw .usage("\(missing.prefix { $0 != "." }) is missing", advice: advice)
         }
-        if given.count > declared.count, declared.last?.hasSuffix("...") != true,
-            declared.last?.hasSuffix("...]") != true
-        {
+        if let last = given.indices.last, command.operand(at: last) == nil {
             throw .usage("Too many arguments: it takes \(declared.count), and got \(given.count)", advice: advice)
         }
     }

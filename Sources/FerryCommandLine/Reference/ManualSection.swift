@@ -1,0 +1,55 @@
+/// A list that a command's man page has, and its help leaves out.
+package struct ManualSection: Sendable {
+    let title: String
+    let entries: [(term: String, text: String)]
+
+    package init(_ title: String, _ entries: [(term: String, text: String)]) {
+        (self.title, self.entries) = (title, entries)
+    }
+
+    package static func exitStatus(_ statuses: [Failure.Status]) -> ManualSection {
+        ManualSection("Exit status", [("0", "Success")] + statuses.map { ("\($0.rawValue)", $0.meaning) })
+    }
+
+    /// The variables that every program reads, after its own.
+    package static func environment(_ own: [(term: String, text: String)]) -> ManualSection {
+        let shared: [(term: String, text: String)] = [
+            ("http_proxy, https_proxy, all_proxy", "The proxy for a scheme, or for those without one of their own"),
+            ("no_proxy", "Names, addresses and CIDR ranges to reach without a proxy"),
+            ("SSL_CERT_FILE, SSL_CERT_DIR", "Certificates to trust in place of the system's"),
+            ("NO_COLOR", "Turns colour off"),
+            ("XDG_STATE_HOME", "Where state is kept (default: ~/.local/state)"),
+        ]
+        return ManualSection("Environment", own + shared)
+    }
+}
+
+extension Failure.Status {
+    fileprivate var meaning: String {
+        switch self {
+        case .other: "A failure that has no number of its own"
+        case .usage: "The command line is wrong"
+        case .badURL: "The URL is malformed"
+        case .hostNotFound: "The host's name was not found"
+        case .cannotConnect: "No connection could be made"
+        case .unexpectedReply: "The server's reply was not understood"
+        case .remoteAccessDenied: "The FTP or SFTP server denied access"
+        case .cutShort: "The body was cut short"
+        case .httpStatus: "The server answered with an error status"
+        case .cannotWrite: "The output could not be written"
+        case .uploadFailed: "The FTP or SFTP server refused the upload"
+        case .timedOut: "A timeout passed"
+        case .cannotResume: "The transfer could not be resumed"
+        case .tooManyRedirects: "There were too many redirects"
+        case .certificate: "The server's certificate or host key was refused"
+        case .badEncoding: "A compressed body is damaged"
+        case .tlsUnavailable: "The FTP server does not offer TLS"
+        case .loginDenied: "Signing in failed, or is needed"
+        case .remoteDiskFull: "The server's disk is full"
+        case .remoteFileNotFound: "The FTP or SFTP server has no such file"
+        case .ssh: "The SSH session failed"
+        case .pin: "The server's key is not the pinned one"
+        case .closedPipe: "The reader of standard output has gone"
+        }
+    }
+}
