@@ -61,7 +61,7 @@ enum QueueBench {
         configuration.transport = InstantTransport()
         queue = try await FerryTransferQueue(journal: journal, configuration: configuration)
         start = .now
-        while try await queue.progress().endedCount < count { try await Task.sleep(for: .milliseconds(10)) }
+        while try await queue.progress().finishedCount < count { try await Task.sleep(for: .milliseconds(10)) }
         lap()
         for try await completion in queue.completions.prefix(count) {
             guard completion.transfer.state == .succeeded else { throw FerryError(.transferNotFound, "Some failed") }

@@ -25,26 +25,26 @@ enum XMLBench {
         "idle": { _ in { Tally() } },
         "ferry-events": { path in
             var tally: Tally = Tally()
-            for try await event in XMLEvents(try FileChunks(path)) { tally.add(event) }
+            for try await event in FerryXMLEvents(try FileChunks(path)) { tally.add(event) }
             return { tally }
         },
         "foundation-events": { try foundationEvents($0, processesNamespaces: false) },
         "foundation-namespaces": { try foundationEvents($0, processesNamespaces: true) },
         "ferry-elements": { path in
             var tally: Tally = Tally()
-            for try await book in XMLElements(named: "book", in: try FileChunks(path)) { tally.add(book) }
+            for try await book in FerryXMLElements(named: "book", in: try FileChunks(path)) { tally.add(book) }
             return { tally }
         },
         "ferry-decode": { path in
             var tally: Tally = Tally()
-            for try await element in XMLElements(named: "book", in: try FileChunks(path)) {
+            for try await element in FerryXMLElements(named: "book", in: try FileChunks(path)) {
                 let book: Book = try element.decode()
                 tally.add(id: book.id, title: book.title)
             }
             return { tally }
         },
         "ferry-tree": { path in
-            let tree: XMLTree = try await XMLTree(reading: FileChunks(path))
+            let tree: FerryXMLTree = try await FerryXMLTree(reading: FileChunks(path))
             return { tree.root.children(named: "book").reduce(into: Tally()) { $0.add($1) } }
         },
         "foundation-tree": { path in
@@ -61,7 +61,7 @@ enum XMLBench {
             let chunks: FileChunks = try FileChunks(path, size: 4096)
             let idle: Int = ferry_live_heap()
             var tally: Tally = Tally()
-            for try await event in XMLEvents(chunks) {
+            for try await event in FerryXMLEvents(chunks) {
                 tally.add(event)
                 tally.heapBytes = max(tally.heapBytes, ferry_live_heap() - idle)
             }
@@ -110,9 +110,11 @@ private struct Tally {
         checksum += (id?.utf8.count ?? 0) + (title?.utf8.count ?? 0)
     }
 
-    mutating func add(_ book: XMLTree.Node) { add(id: book[attribute: "id"], title: book.child(named: "title")?.text) }
+    mutating func add(_ book: FerryXMLTree.Node) {
+        add(id: book[attribute: "id"], title: book.child(named: "title")?.text)
+    }
 
-    mutating func add(_ event: XMLEvent) {
+    mutating func add(_ event: FerryXMLEvent) {
         switch event {
         case .startElement(let tag): start(tag.name.localName, id: tag[attribute: "id"])
         case .endElement: end()

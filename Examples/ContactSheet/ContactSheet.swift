@@ -29,7 +29,7 @@ enum Main {
 
     @MainActor
     private static func scroll() async throws -> FerryImage {
-        let server: FaultyServer = try await Gallery.serve()
+        let server: FerryFaultyServer = try await Gallery.serve()
         let rows: [FerryImageResource] = (0..<rowCount).map {
             FerryImageResource(url: server.url("/\($0)"), fitting: box)
         }

@@ -7,16 +7,16 @@ import Foundation
 enum Gallery {
     private static let pictureCount: Int = 13
 
-    static func serve() async throws -> FaultyServer {
+    static func serve() async throws -> FerryFaultyServer {
         var files: [Data] = []
         for number in 0..<pictureCount {
             let picture: FerryImage = try paint(number)
             files.append(number.isMultiple(of: 4) ? try await picture.pngData() : try await picture.jpegData())
         }
-        let replies: [FaultyServer.Script] = files.map { file in
+        let replies: [FerryFaultyServer.Script] = files.map { file in
             .delay(.milliseconds(80)) + .reply(headers: ["Cache-Control": "max-age=600"], body: .data(file))
         }
-        let server: FaultyServer = try await FaultyServer()
+        let server: FerryFaultyServer = try await FerryFaultyServer()
         server.on("*") { replies[(Int($0.path.dropFirst()) ?? 0) % pictureCount] }
         server.on("/15", .reply(status: 503), replies[2].cut(after: 500), replies[2])
         server.on("/705", .reply("<!DOCTYPE html><title>Sign in to the Wi-Fi</title>"))

@@ -41,8 +41,8 @@ enum Main {
         try await FerrySession(configuration: configuration).stream(FerryRequest(url: url)) { response in
             let body: FerryBody = try await response.validated().body
             if response.cacheVerdict.isStale { note("The feed cannot be reached. This is the last copy.") }
-            let options: XMLReadingOptions = XMLReadingOptions(charset: response.textEncodingName)
-            for try await item in XMLElements(named: "item", in: body, options: options) {
+            let options: FerryXMLReadingOptions = FerryXMLReadingOptions(charset: response.textEncodingName)
+            for try await item in FerryXMLElements(named: "item", in: body, options: options) {
                 let story: Story = try item.decode()
                 // Text from the network must not steer the terminal.
                 let line: String = [story.title, story.link].compactMap(\.self).joined(separator: "  ")

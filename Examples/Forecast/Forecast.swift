@@ -48,7 +48,7 @@ enum Main {
     /// A file and a response are the same to the parsers.
     private static func decode(_ body: FerryBody, isXML: Bool, charset: String?) async throws -> Outlook {
         guard isXML else { return try await FerryJSONDecoder().decode(Outlook.self, from: body) }
-        return try await XMLTree(reading: body, options: XMLReadingOptions(charset: charset)).root.decode()
+        return try await FerryXMLTree(reading: body, options: FerryXMLReadingOptions(charset: charset)).root.decode()
     }
 
     /// Text from the network must not steer the terminal.

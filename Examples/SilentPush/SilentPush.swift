@@ -18,9 +18,9 @@ enum SilentPush {
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
         defer { try? FileManager.default.removeItem(at: folder) }
 
-        let apns: StandInAPNs = try await StandInAPNs(bundleID: "com.example.podcasts")
-        let phone: StandInAPNs.Device = apns.makeDevice()
-        let website: FaultyServer = try await FaultyServer()
+        let apns: FerryStandInAPNs = try await FerryStandInAPNs(bundleID: "com.example.podcasts")
+        let phone: FerryStandInAPNs.Device = apns.makeDevice()
+        let website: FerryFaultyServer = try await FerryFaultyServer()
         website.on("/devices", .reply(status: 204))
         website.on("/tides.mp3", .reply(body: .data(Data(repeating: 7, count: 1 << 20))))
 

@@ -31,7 +31,7 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
         /// A value is good JSON but does not fit the Swift type. A stream can go on with its next element.
         public static let mismatch: Code = Code(description: "mismatch")
         /// A value has no form in JSON, or a writer's calls came in an order that would not give JSON.
-        public static let unwritable: Code = Code(description: "unwritable")
+        public static let unrepresentable: Code = Code(description: "unrepresentable")
 
         /// Lets `catch` match an error by its code.
         public static func ~= (code: Code, error: any Error) -> Bool { (error as? FerryJSONError)?.code == code }

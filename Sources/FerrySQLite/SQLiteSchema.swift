@@ -15,10 +15,3 @@ package struct SQLiteSchema: Sendable {
         (self.name, self.applicationID, self.pageSize, self.migrations) = (name, applicationID, pageSize, migrations)
     }
 }
-
-extension FerryError.Code {
-    /// A database could not be read or written, is damaged, or belongs to another program.
-    public static let databaseFailed: Self = Self(rawValue: "databaseFailed")
-    /// A database was written by a newer version of Ferry. It was left as it is.
-    public static let databaseTooNew: Self = Self(rawValue: "databaseTooNew")
-}

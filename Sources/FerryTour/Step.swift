@@ -5,11 +5,11 @@ import FoundationEssentials
 /// One stop of the tour. It throws if Ferry does not behave as the title says.
 struct Step: Sendable {
     let title: String
-    private let options: FaultyServer.Options
+    private let options: FerryFaultyServer.Options
     private let body: @Sendable (Stage) async throws -> Void
 
     init(
-        _ title: String, server options: FaultyServer.Options = FaultyServer.Options(),
+        _ title: String, server options: FerryFaultyServer.Options = FerryFaultyServer.Options(),
         body: @escaping @Sendable (Stage) async throws -> Void
     ) {
         (self.title, self.options, self.body) = (title, options, body)
@@ -20,7 +20,7 @@ struct Step: Sendable {
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: false)
         defer { try? FileManager.default.removeItem(at: folder) }
 
-        let server: FaultyServer = try await FaultyServer(options)
+        let server: FerryFaultyServer = try await FerryFaultyServer(options)
         var configuration: FerrySession.Configuration = FerrySession.Configuration()
         configuration.tls.roots = server.roots
         configuration.timeouts.total = .seconds(30)
@@ -34,7 +34,7 @@ struct Stage: Sendable {
         let description: String
     }
 
-    let server: FaultyServer
+    let server: FerryFaultyServer
     let session: FerrySession
     let folder: URL
 

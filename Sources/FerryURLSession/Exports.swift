@@ -1,3 +1,4 @@
+@_exported import Ferry
 // So that `import FerryURLSession` takes the place of `import FoundationNetworking`.
 @_exported import Foundation
 @_exported import FoundationNetworking

@@ -8,7 +8,7 @@ import Testing
 /// Calls against a server that misbehaves.
 @Suite(.timeLimit(.minutes(3))) struct FaultTests {
     @Test func aPostWhoseAnswerIsLostIsRepeatedWithItsKey() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/chat/rooms/1/messages", .reset, .reply(status: 503), .reply(messageJSON(7), status: 201))
         #expect(try await makeService(server.url("/chat")).post("m7", to: "1").id == "7")
         let keys = server.requests.compactMap { $0.headers["Idempotency-Key"] }
@@ -16,7 +16,7 @@ import Testing
     }
 
     @Test func whatIsUnsafeToRepeatIsSentOnceAndSaysThatItMayHaveWorked() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("*", .reset)
         let service = try makeService(server.url())
         let creation = await expectFailure(.unavailable) { try await service.signUp(name: "ada", password: password) }
@@ -26,7 +26,7 @@ import Testing
     }
 
     @Test func aRoomWhoseAnswerIsLostIsAskedForAgainWithItsKey() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/rooms", .reset, .reply(#"{"id":"4","name":"one","chatters":[],"creator":"2"}"#, status: 201))
         let room = try await makeService(server.url()).createRoom(named: "one")
         #expect(room == Chatroom(id: "4", name: "one", creatorID: "2"))
@@ -35,7 +35,7 @@ import Testing
     }
 
     @Test func anErrorTellsWhetherAnyTryMayHaveWorkedAndHowLongToWait() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let service = try makeService(server.url())
         server.on("/rooms/1/messages", .reset, .reply(status: 429, headers: ["Retry-After": "90"]))
         let doubtful = await expectFailure(.tooManyTries) { try await service.post("hi", to: "1") }
@@ -50,7 +50,7 @@ import Testing
     }
 
     @Test func aSignInThatASignOutOvertakesKeepsNoPassword() async throws {
-        let (server, gate) = (try await FaultyServer(), FaultyServer.Gate())
+        let (server, gate) = (try await FerryFaultyServer(), FerryFaultyServer.Gate())
         server.on("/account") {
             $0.method == .put ? .wait(for: gate) + .reply(#"{"id":"1","name":"ada"}"#) : .challenge
         }
@@ -66,7 +66,7 @@ import Testing
     }
 
     @Test func aDamagedOrForeignReplyIsNoSuccess() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let service = try makeService(server.url())
         server.on("/rooms", .reply("[]  ").cut(after: 2), .reply("<html>"), .reply(#"[{"id":1}]"#))
         await expectFailure(.unavailable) { try await service.rooms() }
@@ -79,7 +79,7 @@ import Testing
     }
 
     @Test func allMessagesAreFetchedPageByPage() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let more: FerryHeaders = ["Link": #"</more>; rel="next""#]
         server.on("/rooms/1/messages", .messages(1...9, headers: more), .messages(9...11, headers: more))
         #expect(try await makeService(server.url()).messages(in: "1").map(\.id) == (1...11).map(String.init))
@@ -87,7 +87,7 @@ import Testing
     }
 
     @Test func cancellingByIdentifierEndsThatCallAlone() async throws {
-        let (server, gate) = (try await FaultyServer(), FaultyServer.Gate())
+        let (server, gate) = (try await FerryFaultyServer(), FerryFaultyServer.Gate())
         server.on("/rooms", .wait(for: gate) + .reply("[]"))
         let service = try makeService(server.url())
         let (first, second) = (Log<Result<[Chatroom], any Error>>(), Log<Result<[Chatroom], any Error>>())
@@ -106,7 +106,7 @@ import Testing
     }
 
     @Test func callsWaitWhileTheAppIsAskedAndASlipIsTriedOnce() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let right = FerryCredential(user: "ada", password: password)
         server.on("/rooms") { $0.headers["Authorization"] == right.authorization ? .reply("[]") : .challenge }
         server.on("/account") { $0.text.contains(password) ? .reply(#"{"id":"1","name":"ada"}"#) : .challenge }
@@ -128,7 +128,7 @@ import Testing
     }
 
     @Test func anAppThatRepeatsAWrongPasswordIsNotAskedForEver() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("*", .challenge)
         let service = try makeService(server.url()) {
             $0.signInHandler = { _ in FerryCredential(user: "ada", password: "wrong") }
@@ -138,7 +138,7 @@ import Testing
     }
 
     @Test func cancellingTheLastWaitingCallCancelsThePrompt() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("*", .challenge)
         let steps = Log<String>()
         let service = try makeService(server.url()) {

@@ -20,9 +20,9 @@ extension MessageFeed.Update {
     private let events = "/rooms/1/events"
     private let messages = "/rooms/1/messages"
     private let clock = FerryTestClock(advancesAutomatically: true)
-    private let server: FaultyServer
+    private let server: FerryFaultyServer
 
-    init() async throws { server = try await FaultyServer() }
+    init() async throws { server = try await FerryFaultyServer() }
 
     private func feed(since: String?, idle: Duration = .seconds(60)) throws -> MessageFeed {
         let service = try makeService(server.url()) {
@@ -58,10 +58,10 @@ extension MessageFeed.Update {
     }
 
     @Test(arguments: [
-        FaultyServer.Script.reply(status: 404), .reply(status: 502), .reply("a page"), .reset,
+        FerryFaultyServer.Script.reply(status: 404), .reply(status: 502), .reply("a page"), .reset,
         .events([]) + .raw("data: nonsense\n\n"),
     ])
-    func pollingStandsInUntilEventsWork(refusal: FaultyServer.Script) async throws {
+    func pollingStandsInUntilEventsWork(refusal: FerryFaultyServer.Script) async throws {
         server.on(events, refusal, .events([3]) + .stall)
         server.on(messages, .messages([1]), .messages([]), .messages([2]), .messages([]))
         let seen = try await updates(of: feed(since: "0"), through: "3")
@@ -87,7 +87,7 @@ extension MessageFeed.Update {
     }
 
     @Test func aPageInTheServersPlaceIsAnOutageOnlyOnceTheServerHasAnswered() async throws {
-        let portal = FaultyServer.Script.reply("<html>Sign in to this network")
+        let portal = FerryFaultyServer.Script.reply("<html>Sign in to this network")
         server.on(events, portal, .events([1]) + .close, .events([3]) + .stall)
         server.on(messages, portal, portal, .reply(status: 302, headers: ["Location": "/portal"]), .messages([2]))
         await expectFailure(.unexpectedReply) { try await updates(of: feed(since: "0"), through: "3") }
@@ -142,7 +142,7 @@ extension MessageFeed.Update {
     }
 
     @Test func cancellingAFeedClosesItsStream() async throws {
-        server.on(events, .events([1]) + .wait(for: FaultyServer.Gate()))
+        server.on(events, .events([1]) + .wait(for: FerryFaultyServer.Gate()))
         let (service, seen, endings) = (try makeService(server.url()), Log<String>(), Log<Result<Void, any Error>>())
         let id = service.follow("1", since: "0", onUpdate: { seen.add($0.summary) }, completion: endings.add)
         try await eventually { seen.entries == ["live", "1"] }
@@ -161,12 +161,12 @@ extension MessageFeed.Update {
             return max(1, next - dice.roll(3))..<next + dice.roll(6)
         }
         server.on(events) { request in
-            let stream = FaultyServer.Script.events(ids(request.headers["Last-Event-ID"]))
+            let stream = FerryFaultyServer.Script.events(ids(request.headers["Last-Event-ID"]))
             return [stream + .close, stream + .reset, stream.cut(after: Int64(dice.roll(400))) + .close][dice.roll(3)]
         }
         server.on(messages) { request in
             let since = URLComponents(string: request.target)?.queryItems?.first { $0.name == "since" }?.value
-            let page = FaultyServer.Script.messages(ids(since))
+            let page = FerryFaultyServer.Script.messages(ids(since))
             return [page, page, page.cut(after: 1), .reply(status: 503), .reset][dice.roll(5)]
         }
         let seen = try await updates(of: feed(since: "0"), through: "150")

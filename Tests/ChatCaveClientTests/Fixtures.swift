@@ -82,7 +82,7 @@ func messageJSON(_ id: Int) -> String {
     #"{"id":"\#(id)","type":"chat","text":"m\#(id)","author":"ada","timestamp":"2026-01-02T03:04:05.678Z"}"#
 }
 
-extension FaultyServer.Script {
+extension FerryFaultyServer.Script {
     static func messages(_ ids: some Sequence<Int>, headers: FerryHeaders = [:]) -> Self {
         .reply("[" + ids.map(messageJSON).joined(separator: ",") + "]", headers: headers)
     }

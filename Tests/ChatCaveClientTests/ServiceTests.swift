@@ -69,7 +69,7 @@ import Testing
         let prompts = Log<String?>()
         let later = {
             try cave.service {
-                $0.session.credentialStore = FerryCredentialFile(cave.folder.file("credentials.json"))
+                $0.session.credentialStore = FerryCredentialFile(url: cave.folder.file("credentials.json"))
                 $0.signInHandler = { prompt in
                     prompts.add(prompt.name)
                     return nil
@@ -94,7 +94,7 @@ import Testing
     @Test func manyWaitingCallsShareOnePromptAndThenGoOn() async throws {
         let cave = try await Cave()
         let room = try await cave.signUp("ada").createRoom(named: "one")
-        let store = FerryCredentialFile(cave.folder.file("credentials.json"))
+        let store = FerryCredentialFile(url: cave.folder.file("credentials.json"))
         let space = try FerryProtectionSpace(url: cave.url, realm: "ChatCave Server", method: .basic)
         try await store.setCredential(FerryCredential(user: "ada", password: "an old password"), for: space)
         let prompts = Log<ChatCaveService.SignInPrompt>()

@@ -7,12 +7,12 @@ import TestSupport
 import Testing
 
 @Suite struct PushTests {
-    let apns: StandInAPNs
+    let apns: FerryStandInAPNs
     let folder: TemporaryDirectory
     let options: [String]
 
     init() async throws {
-        (apns, folder) = (try await StandInAPNs(), try TemporaryDirectory())
+        (apns, folder) = (try await FerryStandInAPNs(), try TemporaryDirectory())
         options = [
             "--push-key", try folder.write("key.p8", apns.keyFile).path, "--push-key-id", apns.key.keyID,
             "--push-team-id", apns.key.teamID, "--push-topic", apns.bundleID, "--push-server", apns.url.absoluteString,
@@ -20,7 +20,7 @@ import Testing
         ]
     }
 
-    func device(of owner: Visitor) async throws -> StandInAPNs.Device {
+    func device(of owner: Visitor) async throws -> FerryStandInAPNs.Device {
         let device = apns.makeDevice()
         try await owner.send("PUT /devices/\(device.token)").expecting(201)
         return device
@@ -30,7 +30,7 @@ import Testing
     func onlyMembersWhoAreAwayArePushedToAndOnlyOnce(on backend: Backend) async throws {
         let cave = try await Cave(on: Database(backend), options)
         var people: [Visitor] = []
-        var devices: [StandInAPNs.Device] = []
+        var devices: [FerryStandInAPNs.Device] = []
         for name in ["Ann", "away", "listening", "outsider"] {
             people.append(try await cave.signUp(name))
             devices.append(try await device(of: people[people.count - 1]))

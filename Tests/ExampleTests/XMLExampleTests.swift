@@ -8,7 +8,7 @@ import Testing
     @Test(arguments: ["json", "xml"]) func theForecastIsTheSameFromEitherFormat(format: String) async throws {
         let file = URL(filePath: #filePath).appending(path: "../../../Examples/forecasts/forecast.\(format)")
             .standardized
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reply(body: .file(file, mediaType: "application/\(format)")))
         for location in [file.path, server.url("/").absoluteString] {
             let result = try await ChildProcess.run(TestProcess.builtProduct("Forecast").path, [location])
@@ -21,7 +21,7 @@ import Testing
 
     @Test func theFeedReaderKeepsTheLastWholeCopy() async throws {
         func feed(_ title: String) -> String { "<rss><channel><item><title>\(title)</title></item></channel></rss>" }
-        let (server, cache) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, cache) = (try await FerryFaultyServer(), try TemporaryDirectory())
         server.on("/", .reply(feed("Old")), .reply(feed("New")), .reply(feed("Cut")).cut(after: 20))
         func read() async throws -> ProcessResult {
             try await ChildProcess.run(

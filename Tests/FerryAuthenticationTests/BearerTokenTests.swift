@@ -5,8 +5,8 @@ import TestSupport
 import Testing
 
 @Suite struct BearerTokenTests {
-    private func api(accepting token: String) async throws -> FaultyServer {
-        let server = try await FaultyServer()
+    private func api(accepting token: String) async throws -> FerryFaultyServer {
+        let server = try await FerryFaultyServer()
         server.on("*") { .reply("", status: $0.headers["Authorization"] == "Bearer \(token)" ? 200 : 401) }
         return server
     }
@@ -71,7 +71,7 @@ import Testing
     }
 
     @Test func aTokenStaysOnItsOrigin() async throws {
-        let (server, storage) = (try await FaultyServer(), try await api(accepting: "t"))
+        let (server, storage) = (try await FerryFaultyServer(), try await api(accepting: "t"))
         server.on("/", .reply("", status: 302, headers: ["Location": storage.url().absoluteString]))
         let session = makeSession { $0.bearerTokens = [FerryBearerToken(for: server.url(), token: "t")] }
         _ = try await session.data(from: server.url())
@@ -79,7 +79,7 @@ import Testing
     }
 
     @Test func aTokenWithALineBreakIsRefusedWithoutBeingShown() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let error = await failure {
             try await makeSession().data(for: request(server.url(), as: .init(token: "hush\r\nA: b")))
         }

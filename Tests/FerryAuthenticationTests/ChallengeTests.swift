@@ -6,7 +6,7 @@ import Testing
 
 @Suite struct ChallengeTests {
     @Test func withoutACredentialThe401ComesBackWithItsBody() async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         let response = try await makeSession().data(from: server.url())
         #expect(response.status == 401 && response.string == "who?")
         #expect(server.requests.count == 1)
@@ -14,7 +14,7 @@ import Testing
 
     @Test(arguments: [nil, "", "Negotiate", "Digest realm=x", #"Digest nonce=1, qop="auth-int""#, "=,\"", "NTLM a=="])
     func a401ThatCannotBeAnsweredIsAnOrdinaryResponse(challenge: String?) async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reply("no", status: 401, headers: challenge.map { ["WWW-Authenticate": $0] } ?? [:]))
         let session = makeSession { $0.challengeHandler = { _ in .cancel } }
         #expect(try await session.data(for: request(server.url(), as: alice)).string == "no")
@@ -31,14 +31,14 @@ import Testing
     }
 
     @Test func aUserInTheURLAnswersAndSurvivesARedirectOnTheSameOrigin() async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         server.on("/old", .reply("", status: 302, headers: ["Location": server.url("/new").absoluteString]))
         let url = try #require(URL(string: "http://alice:wonder%3Aland%20%C3%A9@127.0.0.1:\(server.port)/old"))
         #expect(try await makeSession().data(from: url).string == "alice")
     }
 
     @Test func theHandlerSeesTheSpaceTheProposalAndTheFailures() async throws {
-        let (server, seen) = (try await FaultyServer.guarded(), Log<FerryChallenge>())
+        let (server, seen) = (try await FerryFaultyServer.guarded(), Log<FerryChallenge>())
         let session = makeSession { $0.challengeHandler = { .use(seen.add($0) == 1 ? wrong : alice) } }
         #expect(try await session.data(from: server.url()).string == "alice")
         #expect(seen.all.map(\.protectionSpace) == [server.home, server.home])
@@ -48,7 +48,7 @@ import Testing
     }
 
     @Test func rejectingASpaceOffersTheNext() async throws {
-        let server = try await FaultyServer.guarded(by: #"Basic realm="home", Digest realm="d", nonce="n""#)
+        let server = try await FerryFaultyServer.guarded(by: #"Basic realm="home", Digest realm="d", nonce="n""#)
         let seen = Log<FerryProtectionSpace.Method>()
         let session = makeSession {
             $0.challengeHandler = { seen.add($0.protectionSpace.method) == 1 ? .rejectProtectionSpace : .use(bob) }
@@ -62,20 +62,20 @@ import Testing
         .use(FerryCredential(token: "unsuitable")),
     ])
     func anAnswerThatGetsNowhereEndsWithThe401(answer: FerryChallenge.Answer) async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         let response = try await makeSession { $0.challengeHandler = { _ in answer } }.data(from: server.url())
         #expect(response.status == 401 && response.string == "who?")
         #expect(server.requests.count <= 2)
     }
 
     @Test func cancellingFailsTheRequest() async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         let session = makeSession { $0.challengeHandler = { _ in .cancel } }
         #expect(await failure { try await session.data(from: server.url()) }?.code == .authenticationCancelled)
     }
 
     @Test func aRefusalTooLongToHoldWhileTheHandlerThinksCannotBeRead() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let page = FerryBody.data(Data(count: 1 << 20 + 1))
         server.on(
             "/", .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=a"], body: page, framing: .chunked))
@@ -84,7 +84,7 @@ import Testing
     }
 
     @Test func aHandlerThatNeverRunsOutIsStopped() async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         let session = makeSession {
             $0.challengeHandler = { .use(.init(user: "u", password: "\($0.previousFailureCount)")) }
         }
@@ -94,7 +94,7 @@ import Testing
 
     @Test(arguments: [true, false])
     func manyRequestsAskOnce(signsIn: Bool) async throws {
-        let (server, asked) = (try await FaultyServer.guarded(), Log<Int>())
+        let (server, asked) = (try await FerryFaultyServer.guarded(), Log<Int>())
         let session = makeSession {
             $0.challengeHandler = { _ in
                 asked.add(0)
@@ -108,7 +108,7 @@ import Testing
     }
 
     @Test func aRequestThatWasAlreadyOnItsWayTakesTheAnswerGivenMeanwhile() async throws {
-        let (server, asked, gate) = (try await FaultyServer.guarded(), Log<Int>(), FaultyServer.Gate())
+        let (server, asked, gate) = (try await FerryFaultyServer.guarded(), Log<Int>(), FerryFaultyServer.Gate())
         server.on(
             "/slow", .wait(for: gate) + .reply("", status: 401, headers: ["WWW-Authenticate": "Basic realm=home"]))
         let session = makeSession {
@@ -125,7 +125,7 @@ import Testing
     }
 
     @Test func aSessionCredentialIsSentUnaskedWithinItsFolder() async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         server.on("/public", .reply("open"))
         let session = makeSession { $0.challengeHandler = { _ in .use(alice) } }
         for path in ["/a/1", "/a/2", "/public"] { _ = try await session.data(from: server.url(path)) }
@@ -133,7 +133,7 @@ import Testing
     }
 
     @Test func aCredentialForOneRequestServesNoOther() async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         let session = makeSession {
             $0.challengeHandler = { .use($0.request.url.path == "/alice" ? alice : bob, persistence: .request) }
         }
@@ -149,7 +149,7 @@ import Testing
     }
 
     @Test func aRequestThatNamesItsUserNeverBecomesTheSessions() async throws {
-        let (server, session) = (try await FaultyServer.guarded(), makeSession())
+        let (server, session) = (try await FerryFaultyServer.guarded(), makeSession())
         try await session.remember(bob, for: server.home)
         #expect(try await session.data(from: server.url()).string == "bob")
         #expect(try await session.data(for: request(server.url(), as: alice)).string == "alice")
@@ -160,7 +160,7 @@ import Testing
 
     @Test(arguments: [alice, FerryCredential(token: "t")])
     func credentialsDoNotFollowARedirectToAnotherOrigin(credential: FerryCredential) async throws {
-        let (first, second) = (try await FaultyServer(), try await FaultyServer.guarded())
+        let (first, second) = (try await FerryFaultyServer(), try await FerryFaultyServer.guarded())
         first.on("/") {
             $0.headers["Authorization"] == credential.authorization
                 ? .reply("", status: 307, headers: ["Location": second.url().absoluteString])
@@ -171,7 +171,7 @@ import Testing
     }
 
     @Test func theCallersOwnAuthorizationIsLeftAlone() async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         var own = request(server.url(), as: alice)
         own.headers["Authorization"] = "Custom 1"
         #expect(try await makeSession().data(for: own).status == 401)
@@ -179,7 +179,7 @@ import Testing
     }
 
     @Test func aBodyIsSentAgainUnlessItIsOneShot() async throws {
-        let server = try await FaultyServer.guarded()
+        let server = try await FerryFaultyServer.guarded()
         let post = request(server.url(), as: alice)
         #expect(try await makeSession().upload(for: post, from: Data("note".utf8)).string == "alice")
         #expect(server.requests.map(\.text) == ["note", "note"])
@@ -188,7 +188,7 @@ import Testing
     }
 
     @Test func theHandlerMayUseTheSessionAndItsOnlyConnection() async throws {
-        let (server, sessions) = (try await FaultyServer.guarded(), Log<FerrySession>())
+        let (server, sessions) = (try await FerryFaultyServer.guarded(), Log<FerrySession>())
         let page = String(repeating: "x", count: 600_000)
         server.on(request: 1, .reply(page, status: 401, headers: ["WWW-Authenticate": "Basic realm=home"]))
         let session = makeSession {
@@ -202,7 +202,7 @@ import Testing
     }
 
     @Test func theHandlerIsCancelledWhenTheLastRequestLeaves() async throws {
-        let (server, events) = (try await FaultyServer.guarded(), Log<String>())
+        let (server, events) = (try await FerryFaultyServer.guarded(), Log<String>())
         let session = makeSession {
             $0.challengeHandler = { _ in
                 events.add("asked")
@@ -231,7 +231,7 @@ import Testing
             }
         }
         let (directory, asked) = (try TemporaryDirectory(), Log<Int>())
-        let store = FerryCredentialFile(directory.file("credentials"))
+        let store = FerryCredentialFile(url: directory.file("credentials"))
         let session = makeSession {
             ($0.schemes["vault"], $0.credentialStore) = (Vault(), store)
             $0.challengeHandler = {

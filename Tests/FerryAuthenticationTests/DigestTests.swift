@@ -8,7 +8,7 @@ import Testing
 @Suite struct DigestTests {
     private func challenges(_ text: String) -> [HTTPChallenge] { HTTPChallenge.all(in: ["A": text], named: "a") }
 
-    private func refusal(_ parameters: String) -> FaultyServer.Script {
+    private func refusal(_ parameters: String) -> FerryFaultyServer.Script {
         .reply("", status: 401, headers: ["WWW-Authenticate": "Digest realm=r, \(parameters)"])
     }
 
@@ -36,7 +36,7 @@ import Testing
         "qop=auth, algorithm=SHA-256, userhash=true",
     ])
     func otherFormsAgreeWithCurl(parameters: String) async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let text = #"Digest realm="a \"b\", é", nonce="n", \#(parameters)"#
         server.on("/p", .reply("", status: 401, headers: ["WWW-Authenticate": text]), .reply("in"))
         try await ChildProcess.run("curl", ["--digest", "-u", "jäson:pw", server.url("/p?q").absoluteString]).checked()
@@ -74,14 +74,14 @@ import Testing
     }
 
     @Test func theStrongestHashIsChosenAndARefusedPasswordIsNotShownToBasic() async throws {
-        let server = try await FaultyServer.guarded(
+        let server = try await FerryFaultyServer.guarded(
             by: "Basic realm=r, Digest realm=r, nonce=1, algorithm=MD5, Digest realm=r, nonce=2, algorithm=SHA-256")
         #expect(try await makeSession().data(for: request(server.url(), as: alice)).status == 401)
         #expect(server.authorizations.map { $0?.contains("algorithm=SHA-256") } == [nil, true])
     }
 
     @Test func aNonceIsCountedAndRenewedWithoutAsking() async throws {
-        let (server, asked) = (try await FaultyServer(), Log<Int>())
+        let (server, asked) = (try await FerryFaultyServer(), Log<Int>())
         server.on(
             "/", refusal("qop=auth, nonce=a"), .reply("1"), .reply("2"), refusal("qop=auth, nonce=b, stale=TRUE"),
             .reply("3"), refusal("qop=auth, nonce=c"), .reply("4"))
@@ -94,7 +94,7 @@ import Testing
     }
 
     @Test func aNonceThatIsAlwaysStaleEnds() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/") { refusal("nonce=\($0.number), stale=true") }
         #expect(try await makeSession().data(for: request(server.url(), as: alice)).status == 401)
         #expect(server.requests.count == 5)

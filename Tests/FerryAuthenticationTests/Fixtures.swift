@@ -58,10 +58,10 @@ extension FerrySession {
     }
 }
 
-extension FaultyServer {
+extension FerryFaultyServer {
     /// A server that answers with the name of the user who has signed in.
-    static func guarded(by challenge: String = #"Basic realm="home""#) async throws -> FaultyServer {
-        let server = try await FaultyServer()
+    static func guarded(by challenge: String = #"Basic realm="home""#) async throws -> FerryFaultyServer {
+        let server = try await FerryFaultyServer()
         server.on("*") { request in
             let known = [alice, bob].first { $0.authorization == request.headers["Authorization"] }
             return known?.user.map { .reply($0) }

@@ -121,7 +121,7 @@ import Testing
 
     @Test func aServerBehindATunnelCannotPoseAsTheProxyOrSeeItsField() async throws {
         let (server, proxy) = (
-            try await FaultyServer(.init(tls: .selfSigned)), try await ProxyServer.tinyproxy(guarded: true)
+            try await FerryFaultyServer(.init(tls: .selfSigned)), try await ProxyServer.tinyproxy(guarded: true)
         )
         server.on("/", .reply("", status: 407, headers: ["Proxy-Authenticate": "Basic realm=x"]))
         let stated = FerryRequest(url: server.url(), headers: ["Proxy-Authorization": bob.authorization])
@@ -142,7 +142,7 @@ import Testing
         ("socks5h", "\u{5}\0\u{5}\0\0\u{1}x", "closed the connection"),
     ])
     func aProxyThatOpensNoTunnelIsAnError(scheme: String, reply: String, hint: String) async throws {
-        let proxy = try await FaultyServer()
+        let proxy = try await FerryFaultyServer()
         proxy.on(connection: 1, .raw(reply) + .delay(.milliseconds(200)) + .close)
         let session = try await session(through: "\(scheme)://127.0.0.1:\(proxy.port)")
         let error = await failure {
@@ -156,7 +156,7 @@ import Testing
         ("socks5h", "\u{5}\0\u{5}\u{5}", 2), ("socks5h", "\u{5}\0\u{5}\u{2}", 1),
     ])
     func anOutageBehindAProxyIsTriedAgainButARefusalIsNot(scheme: String, reply: String, tries: Int) async throws {
-        let proxy = try await FaultyServer()
+        let proxy = try await FerryFaultyServer()
         for number in 1...2 * tries { proxy.on(connection: number, .raw(reply) + .delay(.seconds(1)) + .close) }
         let session = try await session(through: "\(scheme)://127.0.0.1:\(proxy.port)")
         let url = URL.loopback(scheme: "https", port: proxy.port, path: "/")
@@ -176,7 +176,7 @@ import Testing
 
     @Test(arguments: ["http", "socks5"])
     func aSilentProxyMeetsTheConnectTimeout(scheme: String) async throws {
-        let proxy = try await FaultyServer()
+        let proxy = try await FerryFaultyServer()
         proxy.on(connection: 1, .stall)
         let session = try await session(through: "\(scheme)://127.0.0.1:\(proxy.port)") {
             $0.timeouts.connect = .milliseconds(200)
@@ -186,7 +186,7 @@ import Testing
     }
 
     @Test func aDeadProxyIsNamedAndNeverPassedByButForAnException() async throws {
-        let (server, dead) = (try await FaultyServer(), try ReservedPort())
+        let (server, dead) = (try await FerryFaultyServer(), try ReservedPort())
         let address = "127.0.0.1:\(dead.number)"
         let error = await failure { try await session(through: address).data(from: server.url()) }
         #expect(error?.code == .cannotConnect && error?.message.hasPrefix("The proxy http://\(address)") == true)

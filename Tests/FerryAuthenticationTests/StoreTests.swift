@@ -11,7 +11,9 @@ import Testing
     init() throws { directory = try TemporaryDirectory() }
 
     @Test func aPermanentCredentialIsStoredOnceAcceptedAndServesTheNextSession() async throws {
-        let (server, store) = (try await FaultyServer.guarded(), FerryCredentialFile(directory.file("a/b/credentials")))
+        let (server, store) = (
+            try await FerryFaultyServer.guarded(), FerryCredentialFile(url: directory.file("a/b/credentials"))
+        )
         for (credential, stored) in [(wrong, nil), (alice, alice)] {
             let session = makeSession {
                 $0.credentialStore = store
@@ -29,7 +31,9 @@ import Testing
 
     @Test func aFileOverTheLimitIsNeitherReadNorMade() async throws {
         let space = FerryProtectionSpace(scheme: "ftp", host: "h", port: 21, method: .password)
-        let (store, filler) = (FerryCredentialFile(directory.file("c")), String(repeating: "a", count: 16 << 20 + 1))
+        let (store, filler) = (
+            FerryCredentialFile(url: directory.file("c")), String(repeating: "a", count: 16 << 20 + 1)
+        )
         let writing = await failure { try await store.setCredential(FerryCredential(token: filler), for: space) }
         try directory.write("c", filler)
         chmod(store.url.path, 0o600)
@@ -41,12 +45,13 @@ import Testing
         try await withThrowingTaskGroup { group in
             for port in 1...12 {
                 let space = FerryProtectionSpace(scheme: "ftp", host: "h", port: port, method: .password)
-                group.addTask { try await FerryCredentialFile(directory.file("c")).setCredential(bob, for: space) }
+                group.addTask { try await FerryCredentialFile(url: directory.file("c")).setCredential(bob, for: space) }
             }
             try await group.waitForAll()
         }
         #expect(
-            try await FerryCredentialFile(directory.file("c")).protectionSpaces().map(\.port).sorted() == Array(1...12))
+            try await FerryCredentialFile(url: directory.file("c")).protectionSpaces().map(\.port).sorted()
+                == Array(1...12))
     }
 
     @Test(arguments: [
@@ -57,7 +62,9 @@ import Testing
         (#"{"version": 1, "credentials": []}"#, 0o644, "chmod 600"),
     ])
     func aBadFileIsReportedAndLeftAlone(text: String, mode: Int, hint: String) async throws {
-        let (server, store) = (try await FaultyServer.guarded(), FerryCredentialFile(try directory.write("c", text)))
+        let (server, store) = (
+            try await FerryFaultyServer.guarded(), FerryCredentialFile(url: try directory.write("c", text))
+        )
         chmod(store.url.path, mode_t(mode))
         let reading = await failure { try await makeSession { $0.credentialStore = store }.data(from: server.url()) }
         let writing = await failure { try await store.setCredential(alice, for: server.home) }
@@ -92,19 +99,19 @@ import Testing
         arguments: [String.Encoding.utf8, .utf16, .utf16LittleEndian, .utf16BigEndian, .isoLatin1],
         ["\n", "\r\n", "\r"])
     func theFileIsReadHoweverItWasSaved(encoding: String.Encoding, newline: String) async throws {
-        let (server, directory) = (try await FaultyServer.guarded(), try TemporaryDirectory())
+        let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
         let data = try #require(Self.text.replacingOccurrences(of: "\n", with: newline).data(using: encoding))
         #expect(try await session(reading: data, in: directory).data(from: server.url()).string == "alice")
     }
 
     @Test func theURLsUserChoosesTheEntry() async throws {
-        let (server, directory) = (try await FaultyServer.guarded(), try TemporaryDirectory())
+        let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
         let url = URL.loopback(host: "bob@127.0.0.1", port: server.port, path: "/")
         #expect(try await session(reading: Data(Self.text.utf8), in: directory).data(from: url).string == "bob")
     }
 
     @Test func theDefaultEntryIsNotGivenToAHostThatARedirectNames() async throws {
-        let (server, directory) = (try await FaultyServer.guarded(), try TemporaryDirectory())
+        let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
         server.on("/away", .reply("", status: 302, headers: ["Location": "http://localhost:\(server.port)/"]))
         let session = try session(reading: Data("default login bob password builder".utf8), in: directory)
         #expect(try await session.data(from: server.url("/away")).status == 401)

@@ -124,7 +124,7 @@ extension Nginx {
     }
 
     @Test func aHandlerThatHangsEndsWithTheConnectTimeout() async throws {
-        let server = try await FaultyServer(.init(tls: .selfSigned))
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
         let session = makeSession {
             $0.timeouts.connect = .milliseconds(300)
             $0.tls.trustHandler = { _ in

@@ -75,10 +75,13 @@ import Testing
     @Test(arguments: [
         ([0, 0], FerryFraming(), FerryByteError.Code.truncated),
         ([0, 0, 0, 3, 1], FerryFraming(), .truncated),
-        ([0, 0, 0, 3], FerryFraming(maximumLength: 2), .frameTooLong),
-        ([UInt8](repeating: 255, count: 8), FerryFraming(prefixWidth: 8, maximumLength: .max), .frameTooLong),
-        ([127, 255, 255, 255, 255, 255, 255, 255], FerryFraming(prefixWidth: 8, maximumLength: .max), .frameTooLong),
-        ([127, 0, 0, 0, 0, 0, 0, 0], FerryFraming(prefixWidth: 8, maximumLength: .max), .truncated),
+        ([0, 0, 0, 3], FerryFraming(maximumPayloadBytes: 2), .frameTooLong),
+        ([UInt8](repeating: 255, count: 8), FerryFraming(prefixWidth: 8, maximumPayloadBytes: .max), .frameTooLong),
+        (
+            [127, 255, 255, 255, 255, 255, 255, 255], FerryFraming(prefixWidth: 8, maximumPayloadBytes: .max),
+            .frameTooLong
+        ),
+        ([127, 0, 0, 0, 0, 0, 0, 0], FerryFraming(prefixWidth: 8, maximumPayloadBytes: .max), .truncated),
         ([0, 0, 0, 3], FerryFraming(lengthIncludesPrefix: true), .invalidLength),
         ([1], FerryFraming(prefixWidth: 9), .invalidLength),
     ])

@@ -6,7 +6,7 @@ import Testing
 
 struct CookieAndRetryTests {
     @Test func keepsCookiesForTheRunAndInAFile() async throws {
-        let (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         server.on("/in", .reply(headers: ["Set-Cookie": "s=1", "Set-Cookie": "p=2; Max-Age=600"]))
         let (login, other) = ("\(server.url("/in"))", "\(server.url())")
         // The file is written although the last URL fails, and its absence at first is no news.
@@ -27,7 +27,7 @@ struct CookieAndRetryTests {
     }
 
     @Test func retriesAndExplains() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reset, .reply("busy", status: 500), .reply(status: 302, headers: ["Location": "/b"]))
         server.on("/b", .reply("ok"))
         let result = try await ferry(["get", "-v", "--retry", "2", "--retry-delay", "0.01", "\(server.url())"])
@@ -40,7 +40,7 @@ struct CookieAndRetryTests {
     }
 
     @Test func doesNotRetryAPost() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reply(status: 503))
         try await ferry(["get", "--retry", "2", "-d", "a=1", "\(server.url())"]).expectFailure(22)
         #expect(server.requests.count == 1)
@@ -52,7 +52,7 @@ struct CookieAndRetryTests {
     }
 
     @Test func printsACurlCommandInsteadOfLoading() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let line = try await ferry(["get", "--as-curl", "-d", "a=1&token=hush", "\(server.url())"]).checked().output
         #expect(line.hasPrefix("curl -L ") && line.hasSuffix("'a=1&token=<hidden>' \(server.url())\n"), "\(line)")
         #expect(server.requests.isEmpty)

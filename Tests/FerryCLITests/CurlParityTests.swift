@@ -61,7 +61,7 @@ struct CurlParityTests {
         try folder.write("empty", "")
         try folder.write("bytes.bin", Data(0...255))
         try folder.write("headers.txt", "X-One: 1\r\n\r\nX-Two: 2")
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("*", .reply("ok"))
         for code in [302, 307] {
             server.on("/\(code)", .reply(status: .init(code: code), headers: ["Location": "/end"]))
@@ -79,7 +79,7 @@ struct CurlParityTests {
     }
 
     /// All but the order of differently named fields, `Expect`, and a form's random boundary.
-    private static func essence(of request: FaultyServer.Request) -> String {
+    private static func essence(of request: FerryFaultyServer.Request) -> String {
         let boundary = request.headers["Content-Type"]?.firstMatch(of: /boundary=(.*)/).map { String($0.1) }
         var fields = request.headers.filter { $0.name != "Expect" }.sorted { $0.name < $1.name }
         if boundary != nil { fields.removeAll { $0.name == "Content-Length" } }

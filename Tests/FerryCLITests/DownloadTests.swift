@@ -5,16 +5,16 @@ import TestSupport
 import Testing
 
 @Suite struct DownloadTests {
-    let server: FaultyServer
+    let server: FerryFaultyServer
     let folder: TemporaryDirectory
     let bytes: Data
 
     init() async throws {
-        (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         bytes = try await FerryBody.generated(1 << 20).collect(upTo: 1 << 20)
     }
 
-    var whole: FaultyServer.Script { .reply(headers: ["ETag": "\"1\""], body: .data(bytes)) }
+    var whole: FerryFaultyServer.Script { .reply(headers: ["ETag": "\"1\""], body: .data(bytes)) }
 
     func address(_ path: String) -> String { server.url(path).absoluteString }
 
@@ -22,7 +22,7 @@ import Testing
         try await ferry(["download"] + words, in: folder)
     }
 
-    func rest(from start: Int) -> FaultyServer.Script {
+    func rest(from start: Int) -> FerryFaultyServer.Script {
         let range = "bytes \(start)-\(bytes.count - 1)/\(bytes.count)"
         return .reply(status: 206, headers: ["ETag": "\"1\"", "Content-Range": range], body: .data(bytes[start...]))
     }
@@ -128,7 +128,7 @@ import Testing
     }
 
     @Test func drawsABarForEachFile() async throws {
-        let gate = FaultyServer.Gate()
+        let gate = FerryFaultyServer.Gate()
         server.on("*", whole.after(bytes: 1 << 19, .wait(for: gate)))
         let run = try onTerminal("ferry download \(address("/one")) \(address("/two"))", in: folder)
         try await run.waitUntil("draw") {

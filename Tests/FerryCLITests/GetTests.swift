@@ -43,7 +43,7 @@ struct GetTests {
     }
 
     @Test func takesAURLAsPeopleTypeIt() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("*", .reply("ok"))
         try await ferry(["get", " localhost:\(server.port)/a b/é%20[1]?q=ü 100%\n"]).checked()
         #expect(server.requests.map(\.target) == ["/a%20b/%C3%A9%20%5B1%5D?q=%C3%BC%20100%25"])
@@ -51,13 +51,13 @@ struct GetTests {
 
     @Test func anInternationalHostIsSentAsPunycode() async throws {
         let folder = try TemporaryDirectory()
-        let server = try await FaultyServer(.init(unixSocket: folder.file("socket").path))
+        let server = try await FerryFaultyServer(.init(unixSocketPath: folder.file("socket").path))
         try await ferry(["get", "--no-fail", "--unix-socket", "socket", "Bücher.test"], in: folder).checked()
         #expect(server.requests.map { $0.headers["Host"] } == ["xn--bcher-kva.test"])
     }
 
     @Test func severalURLsShareAConnectionAndPrintInOrder() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/1", .delay(.milliseconds(50)) + .reply("one "))
         server.on("/2", .reply("two"))
         #expect(try await ferry(["get", "\(server.url("/1"))", "\(server.url("/2"))"]).output == "one two")
@@ -65,7 +65,7 @@ struct GetTests {
     }
 
     @Test func aFailedURLFailsTheRunButNotTheRest() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/good", .reply("good"))
         let urls = ["\(server.url("/missing"))", "\(server.url("/good"))"]
         let result = try await ferry(["get"] + urls)
@@ -75,7 +75,7 @@ struct GetTests {
     }
 
     @Test func statusAndRedirectDefaultsCanBeTurnedOff() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reply("moved", status: 302, headers: ["Location": "/gone"]))
         server.on("/gone", .reply("why", status: 410))
         for (flag, status, output) in [
@@ -88,7 +88,7 @@ struct GetTests {
     }
 
     @Test func silenceHidesErrorsUnlessTheyAreAskedFor() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let silent = try await ferry(["get", "-s", "\(server.url())"])
         #expect(silent.status == 22 && silent.errors == "")
         try await ferry(["get", "-sS", "\(server.url())"]).expectFailure(22)
@@ -96,7 +96,7 @@ struct GetTests {
 
     @Test(
         arguments: [
-            (FaultyServer.Script.reply("0123456789").cut(after: 3), [], 18, "Try again"),
+            (FerryFaultyServer.Script.reply("0123456789").cut(after: 3), [], 18, "Try again"),
             (.reply(status: 302, headers: ["Location": "/"]), [], 47, "--max-redirs"),
             (.reply("not gzip at all", headers: ["Content-Encoding": "gzip"]), [], 61, "gzip"),
             (.stall, ["-m", "0.1"], 28, "--max-time"),
@@ -104,11 +104,13 @@ struct GetTests {
             (.reply("oops", status: 503), [], 22, "503"),
             (.raw("SSH-2.0-OpenSSH\r\n") + .close, [], 1, "check the port"),
             (.raw("HTTP/1.1 200 OK\r\nContent-Length: 1, 2\r\n\r\n") + .close, [], 1, "server's owner"),
-        ] as [(FaultyServer.Script, [String], Int32, String)])
-    func aFaultIsNamedAndLeavesTheOldFile(script: FaultyServer.Script, flags: [String], status: Int32, word: String)
+        ] as [(FerryFaultyServer.Script, [String], Int32, String)])
+    func aFaultIsNamedAndLeavesTheOldFile(
+        script: FerryFaultyServer.Script, flags: [String], status: Int32, word: String
+    )
         async throws
     {
-        let (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         server.on("/", script)
         try folder.write("file", "good")
         try await ferry(["get", "-o", "file", "\(server.url())"] + flags, in: folder).expectFailure(
@@ -122,14 +124,14 @@ struct GetTests {
         for url in ["http://", "http://127.0.0.1:99999/", "http://[::1", ""] {
             try await ferry(["get", url]).expectFailure(3)
         }
-        let server = try await FaultyServer(.init(tls: .selfSigned))
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
         server.on(connection: 1, .stall)
         try await ferry(["get", "--connect-timeout", "0.1", "\(server.url())"]).expectFailure(
             28, saying: "--connect-timeout")
     }
 
     @Test func secretsStayOutOfMessages() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let headers: FerryHeaders = [
             "Location": "/b?sig=hush", "Set-Cookie": "a=hush", "Content-Location": "/c?sig=hush",
             "Link": "</d?sig=hush>; rel=next, </e>; rel=last",
@@ -147,7 +149,7 @@ struct GetTests {
     }
 
     @Test func aServersEscapesDoNotReachTheTerminal() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .raw("HTTP/1.1 404 No\u{9B}2J\r\nX-A: a\u{9B}2J\u{202E}b\r\nContent-Length: 0\r\n\r\n"))
         let result = try await ferry(["get", "-iv", "\(server.url())"])
         #expect(result.status == 22 && result.output.contains("X-A: a"))

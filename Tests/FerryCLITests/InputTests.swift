@@ -7,11 +7,11 @@ import Testing
 @testable import FerryCLI
 
 struct InputTests {
-    let server: FaultyServer
+    let server: FerryFaultyServer
     let folder: TemporaryDirectory
 
     init() async throws {
-        (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         server.on("/", .reply("ok", headers: ["Content-Type": "text/xml; charset=ISO-8859-1"]))
     }
 

@@ -5,11 +5,11 @@ import TestSupport
 import Testing
 
 struct OutputTests {
-    let server: FaultyServer
+    let server: FerryFaultyServer
     let folder: TemporaryDirectory
 
     init() async throws {
-        (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         server.on("*") { .reply($0.path) }
         server.on("/endless", .reply(body: .endless))
         server.on("/large", .reply(body: .generated(3 << 20)))

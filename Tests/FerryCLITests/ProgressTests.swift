@@ -7,11 +7,11 @@ import Testing
 @testable import FerryCLI
 
 struct ProgressTests {
-    let server: FaultyServer
-    let gate = FaultyServer.Gate()
+    let server: FerryFaultyServer
+    let gate = FerryFaultyServer.Gate()
 
     init() async throws {
-        server = try await FaultyServer()
+        server = try await FerryFaultyServer()
         server.on("/file", .reply(body: .generated(2 << 20)).after(bytes: 1 << 20, .wait(for: gate)))
         server.on("/slow", .reply("steady").dripping(every: .milliseconds(60)))
     }

@@ -5,8 +5,8 @@ import TestSupport
 import Testing
 
 @Suite struct SignInTests {
-    private func guarded() async throws -> FaultyServer {
-        let server = try await FaultyServer()
+    private func guarded() async throws -> FerryFaultyServer {
+        let server = try await FerryFaultyServer()
         server.on("*") { request in
             request.headers["Authorization"].map { .reply($0) }
                 ?? .reply("", status: 401, headers: ["WWW-Authenticate": "Basic realm=r"])
@@ -38,7 +38,7 @@ import Testing
     }
 
     @Test func aProxyComesFromTheFlagOrTheEnvironment() async throws {
-        let (server, proxy) = (try await FaultyServer(), try await FaultyServer())
+        let (server, proxy) = (try await FerryFaultyServer(), try await FerryFaultyServer())
         server.on("*", .reply("direct"))
         proxy.on("*") { .reply("\($0.target) \($0.headers["Proxy-Authorization"] ?? "")") }
         let (url, address) = (server.url("/a?b").absoluteString, "127.0.0.1:\(proxy.port)")

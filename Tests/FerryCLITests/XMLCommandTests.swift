@@ -61,7 +61,7 @@ import Testing
     }
 
     @Test func obeysTheServersCharset() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let body = Data("<?xml version='1.0' encoding='utf-8'?><a>".utf8) + [0xC4, 0xE0] + Data("</a>".utf8)
         server.on("/", .reply(headers: ["Content-Type": "text/xml; charset=windows-1251"], body: .data(body)))
         #expect(try await ferry(["xml", server.url("/").absoluteString]).checked().output == "<a>Да</a>\n")
@@ -70,7 +70,7 @@ import Testing
     }
 
     @Test func printsAnElementWhileTheRestIsAwaited() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reply("<r><a>1</a><a>2</a></r>").after(bytes: 11, .stall))
         let process = try ChildProcess(ferryPath(), ["xml", server.url("/").absoluteString, "--each", "a"])
         #expect(try await process.firstLine() == "<a>1</a>")

@@ -11,8 +11,8 @@ import Testing
         try await ChildProcess.run("gzip", input: data).checked().outputData
     }
 
-    @Test(arguments: Medium.allCases, [FaultyServer.Framing.automatic, .chunked, .untilClose])
-    func aBodyCutShortIsNotStored(medium: Medium, framing: FaultyServer.Framing) async throws {
+    @Test(arguments: Medium.allCases, [FerryFaultyServer.Framing.automatic, .chunked, .untilClose])
+    func aBodyCutShortIsNotStored(medium: Medium, framing: FerryFaultyServer.Framing) async throws {
         let rig = try await Rig(medium)
         rig.server.on("/", .reply(headers: anHour, body: .data(noise(600_000)), framing: framing).cut(after: 500_000))
         #expect(await errorCode { try await rig.get() } == (framing == .untilClose ? nil : .truncatedBody))
@@ -21,7 +21,7 @@ import Testing
     }
 
     @Test(arguments: Medium.allCases) func streamsInAndStoresOnlyWhatWasReadToItsEnd(medium: Medium) async throws {
-        let (rig, gate, body) = (try await Rig(medium), FaultyServer.Gate(), noise(1_000_000))
+        let (rig, gate, body) = (try await Rig(medium), FerryFaultyServer.Gate(), noise(1_000_000))
         rig.server.on("/", .reply(headers: anHour, body: .data(body)).after(bytes: 400_000, .wait(for: gate)))
         try await rig.session.stream(FerryRequest(url: rig.server.url())) { response in
             var (chunks, count) = (response.body.makeAsyncIterator(), 0)
@@ -85,7 +85,7 @@ import Testing
         rig.server.on(
             "/", .reply(headers: compressed, body: .data(try await gzip(Data(count: 1 << 20)))), .reply("two"))
         try await rig.get()
-        #expect(try await (1..<10_000).contains(rig.cache.size))
+        #expect(try await (1..<10_000).contains(rig.cache.storedBytes))
         #expect(try await rig.get("/", ["Range": "bytes=0-1"]).outcome == "miss two")
     }
 
@@ -95,7 +95,7 @@ import Testing
             rig.server.on("/\(number)", .reply(headers: anHour, body: .data(noise(30_000))))
             try await rig.get("/\(number)")
             #expect(try await rig.holds("/0"))
-            #expect(try await (30_000...400_000).contains(rig.cache.size))
+            #expect(try await (30_000...400_000).contains(rig.cache.storedBytes))
         }
         #expect(try await [rig.holds("/1"), rig.holds("/29"), rig.holds("/30")] == [false, true, true])
         #expect(try rig.directory.cacheFiles().reduce(0) { try $0 + Data(contentsOf: $1).count } <= 400_000)
@@ -107,7 +107,7 @@ import Testing
         try await rig.cache.removeResponses(for: rig.server.url("/30"))
         #expect(try await [rig.holds("/29"), rig.holds("/30")] == [true, false])
         try await rig.cache.removeAll()
-        #expect(try await rig.cache.size == 0)
+        #expect(try await rig.cache.storedBytes == 0)
         #expect(try await !rig.holds("/29"))
     }
 }

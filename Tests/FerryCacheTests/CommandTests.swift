@@ -10,7 +10,7 @@ import Testing
     }
 
     @Test func cachesBetweenRunsAndTellsTheVerdict() async throws {
-        let (server, directory) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, directory) = (try await FerryFaultyServer(), try TemporaryDirectory())
         let (url, cache) = (server.url().absoluteString, directory.file("new/cache").path)
         server.on(
             "/", .reply("one", headers: ["Cache-Control": "max-age=0, stale-while-revalidate=600"]),
@@ -26,7 +26,7 @@ import Testing
     }
 
     @Test func refusesAPolicyThatIsUnknownOrHasNoCache() async throws {
-        let (server, directory) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, directory) = (try await FerryFaultyServer(), try TemporaryDirectory())
         let url = server.url().absoluteString
         #expect(try await get("--cache", directory.path, "--cache-policy", "often", url).status == 2)
         #expect(try await get("--cache-policy", "reload", url).errors.contains("--cache DIR"))

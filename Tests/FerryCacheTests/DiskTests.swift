@@ -38,7 +38,7 @@ import Testing
 
     @Test func damageDeepInABodyIsFoundEvenAfterA304() async throws {
         let (rig, body) = (try await Rig(.disk), noise(900_000))
-        let full = FaultyServer.Script.reply(headers: ["ETag": "\"1\""], body: .data(body))
+        let full = FerryFaultyServer.Script.reply(headers: ["ETag": "\"1\""], body: .data(body))
         rig.server.on("/", full, .reply(status: 304), full)
         try await rig.get()
         let file = try #require(rig.directory.cacheFiles().first)
@@ -67,7 +67,7 @@ import Testing
         rig.server.on("/", .reply("one", headers: anHour))
         try await rig.get()
         try rig.directory.write("ferry-cache-1/ledger", "not the size at all")
-        #expect(try await rig.cache.size == 8192)
+        #expect(try await rig.cache.storedBytes == 8192)
         try FileManager.default.removeItem(at: rig.directory.url)
         #expect(try await [rig.get().outcome, rig.get().outcome] == ["miss one", "hit one"])
     }
@@ -84,7 +84,7 @@ import Testing
     }
 
     @Test func whatAnUnverifiedServerSaidIsNotServedToASessionThatVerifies() async throws {
-        let (server, directory) = (try await FaultyServer(.init(tls: .selfSigned)), try TemporaryDirectory())
+        let (server, directory) = (try await FerryFaultyServer(.init(tls: .selfSigned)), try TemporaryDirectory())
         server.on("/", .reply("forged", headers: anHour))
         var configuration = FerrySession.Configuration()
         (configuration.cache, configuration.tls.verifiesServer) = (.disk(at: directory.url), false)
@@ -97,7 +97,7 @@ import Testing
     @Test func sessionsOnDifferentSocketsShareNothing() async throws {
         let directory = try TemporaryDirectory()
         for name in ["a", "b"] {
-            let server = try await FaultyServer(.init(unixSocket: directory.file(name).path))
+            let server = try await FerryFaultyServer(.init(unixSocketPath: directory.file(name).path))
             server.on("/", .reply(name, headers: anHour))
             var configuration = FerrySession.Configuration()
             (configuration.cache, configuration.unixSocketPath) = (.disk(at: directory.url), directory.file(name).path)

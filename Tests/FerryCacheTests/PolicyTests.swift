@@ -18,7 +18,7 @@ import Testing
     @Test(arguments: rows)
     func treatsFreshAndStaleCopies(policy: FerryCachePolicy, outcomes: [String], control: String?) async throws {
         let rig = try await Rig { $0.cachePolicy = policy }
-        let full = FaultyServer.Script.reply("one", headers: ["Cache-Control": "max-age=60", "ETag": "\"1\""])
+        let full = FerryFaultyServer.Script.reply("one", headers: ["Cache-Control": "max-age=60", "ETag": "\"1\""])
         let isReload = outcomes[0] == "miss one"
         rig.server.on("/", full, isReload ? full : .reply(status: 304))
         try await rig.get(policy: .useProtocolCachePolicy)
@@ -89,7 +89,7 @@ import Testing
 
     @Test(arguments: [FerrySession.Configuration.default, .ephemeral])
     func thePresetsGiveEachSessionItsOwnMemory(configuration: FerrySession.Configuration) async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reply("one", headers: anHour), .reply("two"))
         let session = FerrySession(configuration: configuration)
         _ = try await session.data(from: server.url())

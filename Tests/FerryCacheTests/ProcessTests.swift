@@ -10,7 +10,7 @@ private struct Peer {
     private let port: String
     private let session: FerrySession
 
-    init(server: FaultyServer, directory: TemporaryDirectory, capacity: Int = 16 << 20, fileLimit: Int? = nil)
+    init(server: FerryFaultyServer, directory: TemporaryDirectory, capacity: Int = 16 << 20, fileLimit: Int? = nil)
         async throws
     {
         // With the signal ignored, a write past the limit fails as one to a full disk does.
@@ -38,7 +38,7 @@ private struct Peer {
 
 @Suite struct ProcessTests {
     @Test func processesSeeEachOthersEntriesAndInvalidations() async throws {
-        let (server, directory) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, directory) = (try await FerryFaultyServer(), try TemporaryDirectory())
         server.on("/", .reply("one", headers: anHour))
         let one = try await Peer(server: server, directory: directory)
         let other = try await Peer(server: server, directory: directory)
@@ -48,8 +48,8 @@ private struct Peer {
     }
 
     @Test func aProcessKilledWhileWritingLeavesNothingBehind() async throws {
-        let (server, directory, body) = (try await FaultyServer(), try TemporaryDirectory(), noise(900_000))
-        let full = FaultyServer.Script.reply(headers: anHour, body: .data(body))
+        let (server, directory, body) = (try await FerryFaultyServer(), try TemporaryDirectory(), noise(900_000))
+        let full = FerryFaultyServer.Script.reply(headers: anHour, body: .data(body))
         server.on("/", full.after(bytes: 800_000, .stall), full)
         server.on("/other", .reply("other"))
         let victim = try await Peer(server: server, directory: directory)
@@ -67,7 +67,7 @@ private struct Peer {
     }
 
     @Test func racingAndDyingProcessesServeRightBodiesWithinTheCapacity() async throws {
-        let (server, directory, capacity) = (try await FaultyServer(), try TemporaryDirectory(), 1_500_000)
+        let (server, directory, capacity) = (try await FerryFaultyServer(), try TemporaryDirectory(), 1_500_000)
         let bodies = (0..<16).map { noise(1000 + $0 * 20_000, seed: UInt64($0)) }
         for (number, body) in bodies.enumerated() {
             server.on("/\(number)", .reply(headers: anHour, body: .data(body)))
@@ -93,13 +93,13 @@ private struct Peer {
         }
         var configuration = FerrySession.Configuration()
         configuration.cache = .disk(at: directory.url)
-        let booked = try #require(try await FerrySession(configuration: configuration).cache?.size)
+        let booked = try #require(try await FerrySession(configuration: configuration).cache?.storedBytes)
         let actual = try directory.cacheFiles().reduce(0) { try $0 + Data(contentsOf: $1).count }
         #expect(actual <= booked && booked <= capacity)
     }
 
     @Test func aDiskThatTakesNoMoreFailsNoLoad() async throws {
-        let (server, directory, body) = (try await FaultyServer(), try TemporaryDirectory(), noise(900_000))
+        let (server, directory, body) = (try await FerryFaultyServer(), try TemporaryDirectory(), noise(900_000))
         server.on("/", .reply(headers: anHour, body: .data(body)))
         let peer = try await Peer(server: server, directory: directory, fileLimit: 600)
         for _ in 1...2 { #expect(try await peer.load() == ("miss", body)) }

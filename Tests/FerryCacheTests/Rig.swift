@@ -22,7 +22,7 @@ final class ManualTime: Sendable {
 
 /// A session with a cache, and a scripted server for it.
 struct Rig {
-    let server: FaultyServer
+    let server: FerryFaultyServer
     let session: FerrySession
     let directory: TemporaryDirectory
     let time = ManualTime()
@@ -31,7 +31,7 @@ struct Rig {
         _ medium: Medium = .memory, capacity: Int64 = 16 << 20,
         _ configure: (inout FerrySession.Configuration) -> Void = { _ in }
     ) async throws {
-        (server, directory) = (try await FaultyServer(), try TemporaryDirectory())
+        (server, directory) = (try await FerryFaultyServer(), try TemporaryDirectory())
         var configuration = FerrySession.Configuration()
         configuration.cache =
             medium == .disk ? .disk(at: directory.url, capacity: capacity) : .memory(capacity: capacity)

@@ -157,7 +157,7 @@ import Testing
 
     @Test(arguments: Medium.allCases) func aChangeInvalidatesItsURLAndThoseItNames(medium: Medium) async throws {
         let rig = try await Rig(medium)
-        let stored = FaultyServer.Script.reply("one", headers: anHour)
+        let stored = FerryFaultyServer.Script.reply("one", headers: anHour)
         let names: FerryHeaders = ["Location": "made", "Content-Location": "http://other.test/kept"]
         rig.server.on("/", stored, .reply(status: 500), .reply(status: 201, headers: names))
         for path in ["/made", "/kept"] { rig.server.on(path, stored) }
@@ -169,7 +169,7 @@ import Testing
     }
 
     @Test func aResponseOvertakenByAChangeIsNotStoredButOthersAre() async throws {
-        let (rig, gate) = (try await Rig(), FaultyServer.Gate())
+        let (rig, gate) = (try await Rig(), FerryFaultyServer.Gate())
         for path in ["/", "/other"] {
             rig.server.on(path, .wait(for: gate) + .reply("old", headers: anHour), .reply(""))
         }

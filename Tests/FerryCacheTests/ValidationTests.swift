@@ -57,7 +57,7 @@ import Testing
         arguments: Medium.allCases, [(200, false), (304, false), (404, false), (302, true), (403, true), (500, true)])
     func onlyAnAnswerAboutTheResourceDropsTheOldCopy(medium: Medium, row: (status: Int, isKept: Bool)) async throws {
         let rig = try await Rig(medium)
-        let answer = FaultyServer.Script.reply(
+        let answer = FerryFaultyServer.Script.reply(
             status: FerryStatus(code: row.status), headers: ["Cache-Control": "no-store"])
         rig.server.on("/", .reply("one", headers: tagged), answer)
         try await rig.get()
@@ -66,8 +66,9 @@ import Testing
     }
 
     @Test func atMost64RenewalsRunAtOnce() async throws {
-        let (rig, gate) = (try await Rig { $0.maximumConnectionsPerHost = 100 }, FaultyServer.Gate())
-        let reply = FaultyServer.Script.reply("a", headers: ["Cache-Control": "max-age=10, stale-while-revalidate=60"])
+        let (rig, gate) = (try await Rig { $0.maximumConnectionsPerHost = 100 }, FerryFaultyServer.Gate())
+        let reply = FerryFaultyServer.Script.reply(
+            "a", headers: ["Cache-Control": "max-age=10, stale-while-revalidate=60"])
         for number in 1...70 {
             rig.server.on("/\(number)", reply, .wait(for: gate) + reply)
             try await rig.get("/\(number)")
@@ -80,7 +81,7 @@ import Testing
     }
 
     @Test(arguments: Medium.allCases) func staleWhileRevalidateRenewsOnceInTheBackground(medium: Medium) async throws {
-        let (rig, gate) = (try await Rig(medium), FaultyServer.Gate())
+        let (rig, gate) = (try await Rig(medium), FerryFaultyServer.Gate())
         let headers: FerryHeaders = ["Cache-Control": "max-age=10, stale-while-revalidate=60"]
         rig.server.on(
             "/", .reply("one", headers: headers),

@@ -13,10 +13,10 @@ func failure(of body: () async throws -> some Any) async -> FerryError.Code? {
 
 @Suite struct PolicyTests {
     let network = FerryTestPathMonitor(.wifi)
-    let server: FaultyServer
+    let server: FerryFaultyServer
 
     init() async throws {
-        server = try await FaultyServer()
+        server = try await FerryFaultyServer()
         server.on("/", .reply("ahoy"))
     }
 
@@ -112,7 +112,7 @@ func failure(of body: () async throws -> some Any) async -> FerryError.Code? {
     }
 
     @Test func aLostPathClosesIdleConnectionsAndLetsBusyOnesFinish() async throws {
-        let gate = FaultyServer.Gate()
+        let gate = FerryFaultyServer.Gate()
         server.on("/held", .wait(for: gate) + .reply("late"))
         let session = session()
         let held = Task { try await session.data(from: server.url("/held")) }
@@ -129,7 +129,7 @@ func failure(of body: () async throws -> some Any) async -> FerryError.Code? {
 
     @Test func aUnixSocketNeverWaits() async throws {
         let folder = try TemporaryDirectory()
-        let local = try await FaultyServer(.init(unixSocket: folder.file("s").path))
+        let local = try await FerryFaultyServer(.init(unixSocketPath: folder.file("s").path))
         local.on("/", .reply("near"))
         network.set(.offline)
         let session = session(.init(waitsForConnectivity: true)) { $0.unixSocketPath = folder.file("s").path }

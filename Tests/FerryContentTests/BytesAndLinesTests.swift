@@ -45,7 +45,8 @@ import Testing
         var random = SeededGenerator(seed: 6)
         for size in [1, 1 << 30] {
             func lines(_ text: String, _ limit: Int) async throws -> [String] {
-                try await all(Feed(Data(text.utf8).cut(atMost: size, using: &random)).body.lines(maximumLength: limit))
+                try await all(
+                    Feed(Data(text.utf8).cut(atMost: size, using: &random)).body.lines(maximumLineBytes: limit))
             }
             #expect(try await lines("\u{FEFF}abc\r\ndef", 3) == ["abc", "def"])
             #expect(try await lines("abc", .max) == ["abc"])

@@ -7,7 +7,7 @@ import Testing
     @Test func encodesJSON() async throws {
         let encoder = JSONEncoder()
         encoder.outputFormatting = .sortedKeys
-        let body = try FerryBody.json(["b": 2, "a": 1], encoder: encoder)
+        let body = try FerryBody.json(["b": 2, "a": 1], using: encoder)
         #expect(try await body.wholeText() == #"{"a":1,"b":2}"#)
         #expect(body.mediaType == "application/json" && body.length == 13)
         #expect(throws: EncodingError.self) { try FerryBody.json(Double.nan) }
@@ -37,7 +37,7 @@ import Testing
 @Suite struct MultipartTests {
     struct Part: Decodable, Equatable {
         var name: String
-        var fileName: String?
+        var filename: String?
         var type: String?
         var identifier: String?
         var content: Data
@@ -49,7 +49,7 @@ import Testing
             message = email.message_from_bytes(sys.stdin.buffer.read(), policy=email.policy.HTTP)
             assert not message.defects, message.defects
             print(json.dumps([{
-                "name": part["content-disposition"].params["name"], "fileName": part.get_filename(),
+                "name": part["content-disposition"].params["name"], "filename": part.get_filename(),
                 "type": part["content-type"], "identifier": part["content-id"],
                 "content": base64.b64encode(part.get_payload(decode=True)).decode(),
             } for part in message.iter_parts()]))
@@ -68,15 +68,15 @@ import Testing
         form.append("title", text: "")
         form.append("photo", file: try folder.write("港 1.JPG", binary))
         form.append("none", file: try folder.write("empty", ""), mediaType: "text/x-none")
-        form.append("raw", data: binary, fileName: "a.png", headers: ["Content-ID": "<1@a>"])
+        form.append("raw", data: binary, filename: "a.png", headers: ["Content-ID": "<1@a>"])
         form.append("meta", body: try .json([1]))
         form.append("own", data: Data([1]), headers: ["content-type": "a/b"])
         let body = try await FerryBody.multipart(form).prepared()
         let expected = [
             Part(name: "title", content: Data("Größe\r\n--\n".utf8)), Part(name: "title", content: Data()),
-            Part(name: "photo", fileName: "港 1.JPG", type: "image/jpeg", content: binary),
-            Part(name: "none", fileName: "empty", type: "text/x-none", content: Data()),
-            Part(name: "raw", fileName: "a.png", type: "image/png", identifier: "<1@a>", content: binary),
+            Part(name: "photo", filename: "港 1.JPG", type: "image/jpeg", content: binary),
+            Part(name: "none", filename: "empty", type: "text/x-none", content: Data()),
+            Part(name: "raw", filename: "a.png", type: "image/png", identifier: "<1@a>", content: binary),
             Part(name: "meta", type: "application/json", content: Data("[1]".utf8)),
             Part(name: "own", type: "a/b", content: Data([1])),
         ]
@@ -88,10 +88,10 @@ import Testing
 
     @Test func namesCannotBreakOutOfTheirHeader() async throws {
         var form = FerryMultipartForm()
-        form.append("a\"\u{301}; x=\"\nb\r\nc\r", data: Data(), fileName: "q\"\r\nContent-ID: 1\n\0")
+        form.append("a\"\u{301}; x=\"\nb\r\nc\r", data: Data(), filename: "q\"\r\nContent-ID: 1\n\0")
         let part = try #require(try await parse(.multipart(form)).first)
         #expect(part.name == "a%22\u{301}; x=%22%0D%0Ab%0D%0Ac%0D%0A")
-        #expect(part.fileName == "q%22%0D%0AContent-ID: 1%0A%00" && part.identifier == nil)
+        #expect(part.filename == "q%22%0D%0AContent-ID: 1%0A%00" && part.identifier == nil)
     }
 
     @Test func aBadHeaderOrMissingFileFailsBeforeSending() async throws {
@@ -107,7 +107,7 @@ import Testing
 
     @Test func aOneShotPartMakesTheFormOneShot() async throws {
         var form = FerryMultipartForm()
-        form.append("log", body: .stream(FerryBody.text("streamed")), fileName: "a.txt")
+        form.append("log", body: .stream(FerryBody.text("streamed")), filename: "a.txt")
         let body = try await FerryBody.multipart(form).prepared()
         #expect(body.length == nil && !body.isReplayable)
         #expect(try await body.wholeText().contains("Content-Type: text/plain\r\n\r\nstreamed\r\n--"))

@@ -4,7 +4,7 @@ import Foundation
 import TestSupport
 import Testing
 
-typealias Script = FaultyServer.Script
+typealias Script = FerryFaultyServer.Script
 
 /// Bytes that repeat nowhere, so that any misplaced range shows.
 func noise(_ count: Int, seed: UInt64 = 1) -> Data {
@@ -36,7 +36,7 @@ struct Served: Sendable {
 
     var whole: Script { .reply(headers: headers, body: .data(bytes)) }
 
-    func range(in request: FaultyServer.Request) -> Range<Int>? {
+    func range(in request: FerryFaultyServer.Request) -> Range<Int>? {
         guard let text = request.headers["range"]?.dropFirst(6) else { return nil }
         let ends = text.split(separator: "-").compactMap { Int($0) }
         let end = min(bytes.count, ends.count > 1 ? ends[1] + 1 : .max)
@@ -54,7 +54,7 @@ struct Served: Sendable {
     }
 
     /// What a server that follows RFC 9110 answers, or one that does so but for `If-Range`.
-    func answer(_ request: FaultyServer.Request, heedsIfRange: Bool = true) -> Script {
+    func answer(_ request: FerryFaultyServer.Request, heedsIfRange: Bool = true) -> Script {
         guard request.headers.contains("range") else { return whole }
         if heedsIfRange, let condition = request.headers["if-range"],
             condition != headers["etag"] ?? headers["last-modified"]
@@ -68,7 +68,7 @@ struct Served: Sendable {
 
 /// A server, a session and a folder to download "file" into.
 struct Rig {
-    let server: FaultyServer
+    let server: FerryFaultyServer
     let folder: TemporaryDirectory
     let session: FerrySession
     var options = FerryDownloadOptions()
@@ -76,7 +76,7 @@ struct Rig {
     init(configure: (inout FerrySession.Configuration) -> Void = { _ in }) async throws {
         var configuration = FerrySession.Configuration()
         configure(&configuration)
-        (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         session = FerrySession(configuration: configuration)
         options.isResumable = true
     }

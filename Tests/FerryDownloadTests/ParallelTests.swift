@@ -37,7 +37,7 @@ import Testing
 
     @Test(arguments: [Script.reply(status: 503), .reset, .stall, Served.other.whole])
     func fallsBackQuietlyToTheFirstConnection(answer: Script) async throws {
-        let gate = FaultyServer.Gate()
+        let gate = FerryFaultyServer.Gate()
         rig.server.on("*", served.whole.after(bytes: 1000, .wait(for: gate)), answer)
         let download = Task { [rig] in try await rig.download() }
         _ = try await rig.server.request(4)

@@ -12,7 +12,7 @@ enum Manner: CaseIterable {
     case wholeAs206, wholeAs206Chunked, shiftedBytes, sliceAs200, sliceAs200Labelled, sliceAs200Chunked
     case false416, notModified, noContent, preconditionFailed, unavailable, cut, reset
 
-    func script(for request: FaultyServer.Request, of file: Served, chance: Int) -> Script {
+    func script(for request: FerryFaultyServer.Request, of file: Served, chance: Int) -> Script {
         guard let range = file.range(in: request) else {
             return self == .honest ? file.whole : file.whole.cut(after: Int64(1 + chance % (file.bytes.count - 1)))
         }

@@ -154,7 +154,7 @@ import Testing
         let resumeData = try #require(await task.cancelProducingResumeData())
         #expect(task.state == .cancelled && resumeData.url == rig.request.url)
 
-        let gate = FaultyServer.Gate()
+        let gate = FerryFaultyServer.Gate()
         rig.server.on("*") { [served] in served.answer($0).after(bytes: 1024 + 2000, .wait(for: gate)) }
         let resumed = try rig.session.downloadTask(resuming: resumeData)
         resumed.resume()

@@ -186,7 +186,7 @@ import Testing
     }
 
     @Test func aSecondResumableDownloadIsTurnedAwayAndAPlainOneIsNot() async throws {
-        let gate = FaultyServer.Gate()
+        let gate = FerryFaultyServer.Gate()
         rig.server.on("*", served.whole.after(bytes: 8000, .wait(for: gate)), Served.other.whole)
         let first = Task { [rig] in try await rig.download() }
         _ = try await rig.server.request(1)

@@ -8,7 +8,7 @@ import Testing
 @Suite struct TrustTests {
     @Test func theHandlerIsAskedUntilAPasswordIsAcceptedAndStored() async throws {
         let (server, folder) = (try await Server.pyftpdlib(guarded: true), try TemporaryDirectory())
-        let store = FerryCredentialFile(folder.file("credentials"))
+        let store = FerryCredentialFile(url: folder.file("credentials"))
         let failures = Mutex<[Int]>([])
         await expectFailure(.loginDenied) { try await server.session().data(from: server.url("")) }
         let session = try await server.session {

@@ -16,12 +16,12 @@ private struct Text: FerryResource {
 }
 
 @Suite struct LoaderTests {
-    private let server: FaultyServer
-    private let gate = FaultyServer.Gate()
+    private let server: FerryFaultyServer
+    private let gate = FerryFaultyServer.Gate()
     private let clock = FerryTestClock()
 
     init() async throws {
-        server = try await FaultyServer()
+        server = try await FerryFaultyServer()
         server.on("*") { [gate] in .wait(for: gate) + .reply($0.path) }
     }
 

@@ -25,7 +25,7 @@ import Testing
     }
 
     @Test func aCellOnlyEverShowsItsPresentRow() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         for row in 0..<200 {
             let file = try await FerryImage(width: 16, height: 16) { _, _ in [UInt8(row), 0, 0, 255] }.pngData()
             server.on("/\(row)", .delay(.milliseconds(row % 5 * 4)) + .reply(body: .data(file)))

@@ -7,7 +7,7 @@ import Testing
 
 @Suite struct ScrollingTests {
     private static let bound = 200_000
-    private let server: FaultyServer
+    private let server: FerryFaultyServer
     private let session: FerrySession
 
     /// Row N's picture is 64×64, and its red is N modulo 16.
@@ -19,7 +19,7 @@ import Testing
         var configuration = FerrySession.Configuration()
         configuration.maximumConnectionsPerHost = 1000
         session = FerrySession(configuration: configuration)
-        server = try await FaultyServer()
+        server = try await FerryFaultyServer()
         server.on("*") { [files] request in
             let row = try #require(Int(request.path.dropFirst()))
             return .delay(.milliseconds(row % 7 * 3)) + .reply(body: .data(files[row % 16]))

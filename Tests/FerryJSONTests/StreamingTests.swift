@@ -90,7 +90,7 @@ import Testing
 
     @Test func theLimitAppliesToEachElementAndStopsAnEndlessOne() async throws {
         var decoder = FerryJSONDecoder()
-        decoder.maximumValueSize = 100
+        decoder.maximumValueBytes = 100
         let many = "[" + Array(repeating: "\"0123456789\"", count: 100).joined(separator: ",") + "]"
         #expect(try await decoder.elements(of: String.self, from: Pieces([Data(many.utf8)])).all().count == 100)
         #expect(await failure { try decoder.decode([String].self, from: Data(many.utf8)) }?.code == .limitExceeded)
@@ -109,7 +109,7 @@ import Testing
     @Test(arguments: [#"{"a": [1], "LONG": 1}"#, #"{"b": "LONG", "a": [1]}"#, #"{"b": [LONG], "a": [1]}"#], [1, 1000])
     func aTokenBesideTheArrayHasTheLimitHoweverItIsCut(text: String, size: Int) async throws {
         var decoder = FerryJSONDecoder()
-        decoder.maximumValueSize = 40
+        decoder.maximumValueBytes = 40
         let bytes = Array(text.replacing("LONG", with: String(repeating: "1", count: 50)).utf8)
         let source = Pieces(stride(from: 0, to: bytes.count, by: size).map { Data(bytes[$0...].prefix(size)) })
         let error = await failure { try await decoder.elements(of: Int.self, at: "/a", from: source).all() }

@@ -70,13 +70,13 @@ import Testing
     @Test func aCallOutOfOrderThrowsAndWritesNothing() async throws {
         var text = Data()
         var writer = FerryJSONWriter { text += $0 }
-        #expect(await failure { try await writer.end() }?.code == .unwritable)
-        #expect(await failure { try await writer.write(key: "a") }?.code == .unwritable)
+        #expect(await failure { try await writer.end() }?.code == .unrepresentable)
+        #expect(await failure { try await writer.write(key: "a") }?.code == .unrepresentable)
         try await writer.beginObject()
-        #expect(await failure { try await writer.write([1]) }?.code == .unwritable)
+        #expect(await failure { try await writer.write([1]) }?.code == .unrepresentable)
         try await writer.write(key: "a")
-        #expect(await failure { try await writer.finish() }?.code == .unwritable)
-        #expect(await failure { try await writer.write([1, Double.infinity]) }?.code == .unwritable)
+        #expect(await failure { try await writer.finish() }?.code == .unrepresentable)
+        #expect(await failure { try await writer.write([1, Double.infinity]) }?.code == .unrepresentable)
         try await writer.write(1)
         try await writer.end()
         try await writer.write("second line")

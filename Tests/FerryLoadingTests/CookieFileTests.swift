@@ -17,7 +17,7 @@ struct CookieFileTests {
     init() throws { folder = try TemporaryDirectory() }
 
     @Test func sharesAFileWithCurl() async throws {
-        let (server, file) = (try await FaultyServer(), folder.file("jar"))
+        let (server, file) = (try await FerryFaultyServer(), folder.file("jar"))
         server.on("/curl", .reply(headers: ["Set-Cookie": "c=1; HttpOnly; Max-Age=600", "Set-Cookie": "e="]))
         server.on("/ferry", .reply(headers: ["Set-Cookie": "f=\"2 3\"; HttpOnly", "Set-Cookie": "g=4; Path=/else"]))
         try await ChildProcess.run("curl", ["-sS", "-c", file.path, "\(server.url("/curl"))"]).checked()

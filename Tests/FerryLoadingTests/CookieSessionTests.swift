@@ -5,10 +5,10 @@ import TestSupport
 import Testing
 
 struct CookieSessionTests {
-    let stub = StubTransport()
+    let stub = FerryStubTransport()
 
     @Test func eachHopGetsOneFieldBuiltAfresh() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let expiring = "a=1; Expires=Fri, 01 Jan 2100 10:20:30 GMT"
         server.on(
             "/",
@@ -42,7 +42,7 @@ struct CookieSessionTests {
     }
 
     @Test func returnsBytesThatAreNotUTF8Unchanged() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let head = Data("HTTP/1.1 302 Found\r\nLocation: /next\r\nContent-Length: 0\r\nSet-Cookie: a=".utf8)
         server.on("/", .raw(head + [0xE9] + Data("\r\n\r\n".utf8)))
         _ = try await FerrySession().data(from: server.url())

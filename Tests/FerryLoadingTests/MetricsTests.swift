@@ -6,7 +6,7 @@ import Testing
 
 struct MetricsTests {
     @Test func timesEachStepOfEachHop() async throws {
-        let server = try await FaultyServer(.init(tls: .selfSigned))
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
         server.on(
             "/", .delay(.milliseconds(30)) + .reply(status: 302, headers: ["Location": "/b", "Set-Cookie": "a=1"]))
         server.on("/b", .reply(body: .generated(1 << 20)))
@@ -28,7 +28,7 @@ struct MetricsTests {
     }
 
     @Test func aChallengeMakesAHop() async throws {
-        let stub = StubTransport()
+        let stub = FerryStubTransport()
         stub.on("*", .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=\"a\""]), .reply("in"))
         let hops = try await makeSession(stub).data(from: url("https://me:hush@a.test/")).metrics.hops
         #expect(hops.map(\.cause) == [.initial, .challenge])
@@ -36,7 +36,7 @@ struct MetricsTests {
     }
 
     @Test func aFailedLoadKeepsItsHops() async throws {
-        let (server, clock) = (try await FaultyServer(), FerryTestClock(advancesAutomatically: true))
+        let (server, clock) = (try await FerryFaultyServer(), FerryTestClock(advancesAutomatically: true))
         server.on("/", .reset, .reply("all of it").cut(after: 3))
         let session = makeSession { ($0.retryPolicy, $0.clock) = (.transient(), clock) }
         let hops = try await failure { try await session.data(from: server.url("/?key=hush")) }.metrics.hops
@@ -48,7 +48,7 @@ struct MetricsTests {
     }
 
     @Test func aTimeoutAndACancellationKeepTheirHop() async throws {
-        let stub = StubTransport()
+        let stub = FerryStubTransport()
         stub.on("*", .hang)
         var request = FerryRequest(url: try url("https://a.test/"))
         let task = makeSession(stub).dataTask(for: request)
@@ -63,7 +63,7 @@ struct MetricsTests {
     }
 
     @Test func aHopEndsWithItsBody() async throws {
-        let stub = StubTransport()
+        let stub = FerryStubTransport()
         stub.on("*", .chunks([Data([1])]))
         try await makeSession(stub).stream(FerryRequest(url: url("https://a.test/"))) { response in
             #expect(response.metrics.duration == nil && response.metrics.hops.first?.timings.wait != nil)
@@ -73,7 +73,7 @@ struct MetricsTests {
     }
 
     @Test func showsTheCachesVerdict() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reply("kept", headers: ["Cache-Control": "max-age=600", "Set-Cookie": "a=1"]))
         let session = FerrySession(configuration: .ephemeral)
         _ = try await session.data(from: server.url())
@@ -84,7 +84,7 @@ struct MetricsTests {
     }
 
     @Test func keepsOnlyTheLatestHops() async throws {
-        let stub = StubTransport()
+        let stub = FerryStubTransport()
         stub.on("*", .reply(status: 302, headers: ["Location": "/"]))
         let session = makeSession(stub) { $0.redirectPolicy = .follow(limit: 150) }
         let hops = try await failure { try await session.data(from: url("https://a.test/")) }.metrics.hops
@@ -92,7 +92,7 @@ struct MetricsTests {
     }
 
     @Test func aLoadIsFreedWithItsResponse() async throws {
-        let stub = StubTransport()
+        let stub = FerryStubTransport()
         stub.on("*", .fail(.cannotConnect), .reply("ok"))
         let session = makeSession(stub) {
             ($0.retryPolicy, $0.clock) = (.transient(), FerryTestClock(advancesAutomatically: true))
@@ -131,7 +131,7 @@ struct CurlCommandTests {
 
     @Test(arguments: [FerryCredential(user: "ann", password: "hush"), FerryCredential(token: "hush")])
     func signsInAsTheRequestDoes(credential: FerryCredential) async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/") {
             $0.headers["Authorization"] == credential.authorization
                 ? .reply("in") : .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=\"r\""])
@@ -161,7 +161,7 @@ struct CurlCommandTests {
         "é '\u{301}",
     ])
     func aShellSendsTheSameRequest(text: String) async throws {
-        let (server, folder, session) = (try await FaultyServer(), try TemporaryDirectory(), FerrySession())
+        let (server, folder, session) = (try await FerryFaultyServer(), try TemporaryDirectory(), FerrySession())
         let request = FerryRequest(
             url: server.url("/a'b;c?d=$(e)&f"), method: .patch,
             headers: ["X-Note": text.filter { $0 != "\n" && $0 != "\u{1B}" }], body: .text(text, mediaType: nil))

@@ -61,7 +61,7 @@ struct RetryScheduleTests {
 }
 
 struct RetryTests {
-    let stub = StubTransport()
+    let stub = FerryStubTransport()
     let clock = FerryTestClock(advancesAutomatically: true)
 
     private func session(_ policy: FerryRetryPolicy = .transient()) -> FerrySession {
@@ -73,7 +73,7 @@ struct RetryTests {
     }
 
     @Test func recoversFromARealServersFaults() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reset, .reply(status: 503, headers: ["Retry-After": "9"], body: .endless), .reply("ok"))
         let session = makeSession { ($0.retryPolicy, $0.clock) = (.transient(), clock) }
         let put = FerryRequest(url: server.url(), method: .put, body: .text("same"))

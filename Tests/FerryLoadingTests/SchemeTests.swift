@@ -38,7 +38,7 @@ struct SchemeTests {
     }
 
     @Test(arguments: ["file", "FILE"]) func aSchemeThatIsTurnedOffReachesNoTransport(scheme: String) async throws {
-        let (folder, stub) = (try TemporaryDirectory(), StubTransport())
+        let (folder, stub) = (try TemporaryDirectory(), FerryStubTransport())
         let file = try folder.write("a", "secret")
         let session = makeSession(stub) { $0.schemes["file"] = nil }
         let error = try await failure { try await session.data(from: url("\(scheme)://\(file.path)")) }
@@ -47,7 +47,7 @@ struct SchemeTests {
     }
 
     @Test func aRedirectNeverLeadsToAFile() async throws {
-        let (folder, stub) = (try TemporaryDirectory(), StubTransport())
+        let (folder, stub) = (try TemporaryDirectory(), FerryStubTransport())
         stub.on("*", .reply(status: 302, headers: ["Location": try folder.write("a", "secret").absoluteString]))
         let error = try await failure { try await makeSession(stub).data(from: url("https://a.test/")) }
         #expect(error.code == .invalidRedirect)
@@ -59,7 +59,7 @@ struct SchemeTests {
                 FerryResponse(status: 200, body: .text(request.url.absoluteString), request: request)
             }
         }
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/", .reply("http"))
         let session = makeSession { ($0.schemes["Echo"], $0.maximumConnectionsPerHost) = (Echo(), 2) }
         #expect(try await session.data(from: url("echo:hello")).text() == "echo:hello")
@@ -67,14 +67,14 @@ struct SchemeTests {
     }
 
     @Test func aCustomSchemeEndsAtTheTotalTimeout() async throws {
-        let stub = StubTransport()
+        let stub = FerryStubTransport()
         stub.on("*", .hang)
         let session = makeSession { ($0.schemes["slow"], $0.timeouts.total) = (stub, .milliseconds(30)) }
         #expect(try await failure { try await session.data(from: url("slow://a/b")) }.code == .totalTimedOut)
     }
 
     @Test(arguments: ["", "ftp:", "https", "DATA"]) func refusesABadRegistration(name: String) async throws {
-        let session = makeSession { $0.schemes[name] = StubTransport() }
+        let session = makeSession { $0.schemes[name] = FerryStubTransport() }
         #expect(try await failure { try await session.data(from: url("data:,a")) }.code == .invalidConfiguration)
     }
 

@@ -4,7 +4,7 @@ import Foundation
 import Testing
 
 struct StubTransportTests {
-    let stub = StubTransport()
+    let stub = FerryStubTransport()
 
     @Test func repliesInOrderByTheClosestPlace() async throws {
         stub.on("/a b", .reply("one"), .reply("two"))
@@ -91,13 +91,17 @@ struct ConformanceTests {
         func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> { try await play(request) }
     }
 
-    @Test(arguments: TransportCheck.all) func theEngineConforms(check: TransportCheck) async throws {
+    @Test(arguments: FerryTransportCheck.all) func theEngineConforms(check: FerryTransportCheck) async throws {
         try await check.run(on: FerryHTTPTransport())
     }
 
-    @Test(arguments: TransportCheck.all) func aTransportThatInventsItsAnswersFails(check: TransportCheck) async throws {
+    @Test(arguments: FerryTransportCheck.all) func aTransportThatInventsItsAnswersFails(check: FerryTransportCheck)
+        async throws
+    {
         let inventor = Wrapper { FerryResponse(status: 200, body: .text("invented"), request: $0) }
-        await #expect(throws: TransportCheck.Failure.self) { try await check.run(on: inventor, timeout: .seconds(1)) }
+        await #expect(throws: FerryTransportCheck.Failure.self) {
+            try await check.run(on: inventor, timeout: .seconds(1))
+        }
     }
 
     @Test(arguments: ["followsNoRedirect", "decodesNoContent", "streamsTheResponse"])
@@ -106,12 +110,12 @@ struct ConformanceTests {
             let response = try await FerrySession().data(for: $0)
             return response.replacingBody(with: .data(response.body))
         }
-        let check = try #require(TransportCheck.all.first { $0.id == name })
-        await #expect(throws: TransportCheck.Failure.self) { try await check.run(on: eager, timeout: .seconds(1)) }
+        let check = try #require(FerryTransportCheck.all.first { $0.id == name })
+        await #expect(throws: FerryTransportCheck.Failure.self) { try await check.run(on: eager, timeout: .seconds(1)) }
     }
 
     @Test func aWrappedEngineServesASession() async throws {
-        let (server, engine) = (try await FaultyServer(), FerryHTTPTransport())
+        let (server, engine) = (try await FerryFaultyServer(), FerryHTTPTransport())
         server.on("/moved", .reply("here"))
         let mover = Wrapper {
             var request = $0

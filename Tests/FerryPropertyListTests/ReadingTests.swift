@@ -145,7 +145,7 @@ import Testing
             #expect(failure { try parse(String(repeating: opening, count: 600)) }?.code == .limitExceeded)
         }
         let error = await #expect(throws: FerryPropertyListError.self) {
-            try await List(parsing: Pieces("(a, b)".utf8), maximumSize: 5)
+            try await List(reading: Pieces("(a, b)".utf8), maximumBytes: 5)
         }
         #expect(error?.code == .limitExceeded)
     }

@@ -11,7 +11,7 @@ import Testing
         ]
         for format in [List.Format.xml, .binary] {
             let chunks = Pieces(cutting: try list.serialized(as: format), longest: 60, using: &generator)
-            #expect(try await List(parsing: chunks) == list)
+            #expect(try await List(reading: chunks) == list)
         }
         #expect(
             try List(json: FerryJSONValue(parsing: list.json(options: .tagged).description), options: .tagged) == list)

@@ -9,7 +9,7 @@ import Testing
     private struct Stop: Error {}
 
     @Test func tokensAreReadOnlyAsFastAsResultsAreTaken() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let read = Mutex(0)
         var configuration = FerryPushProvider.Configuration()
         configuration.maximumConcurrentPushes = 8
@@ -31,7 +31,7 @@ import Testing
     }
 
     @Test func resultsComeWhileTheSequenceWaitsAndOutlastItsFailure() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let (tokens, source) = AsyncThrowingStream<FerryDeviceToken, any Error>.makeStream()
         source.yield(apns.makeDevice().token)
         var accepted = 0

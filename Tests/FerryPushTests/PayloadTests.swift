@@ -76,7 +76,7 @@ import Testing
 
     @Test(arguments: [(FerryPushType.alert, 4096), (.voip, 5120), (.liveActivity, 4096)])
     func sizeIsCheckedInBytesBeforeSending(type: FerryPushType, limit: Int) async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let (provider, phone) = (try apns.makeProvider(), apns.makeDevice())
         func send(_ size: Int) async throws -> FerryPushResult {
             let json = #"{"a":"é"# + String(repeating: "x", count: size - 10) + #""}"#
@@ -88,7 +88,7 @@ import Testing
     }
 
     @Test func settingsThatAPNsWouldRefuseAreNamedFirst() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let changes: [(inout FerryNotification) -> Void] = [
             { $0.priority = .immediate }, { $0.collapseID = String(repeating: "é", count: 33) },
             { $0.collapseID = "a\r\nb" },

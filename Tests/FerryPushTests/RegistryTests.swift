@@ -27,7 +27,7 @@ import Testing
     }
 
     @Test func notifyingPrunesOnlyWhatIsDeadAndWasNotRegisteredSince() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let (live, dead, back, foreign) = (apns.makeDevice(), apns.makeDevice(), apns.makeDevice(), try token(1))
         for token in [live.token, dead.token, back.token, foreign] {
             try await registry.register(token, for: "ann", at: Date() - 100)
@@ -50,7 +50,7 @@ import Testing
     }
 
     @Test func theRegistrarOutlastsAFailureAndTakesNoRedirectForSuccess() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on(
             "/devices", .reset, .reply(status: 204), .reply(status: 204),
             .reply(status: 302, headers: ["Location": "/in"]))

@@ -7,7 +7,7 @@ import Testing
 
 @Suite struct StandInTests {
     @Test func aDeviceGetsWhatWasSentAcrossAGoAway() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let (provider, phones) = (try apns.makeProvider(), (0..<2000).map { _ in apns.makeDevice() })
         var count = 0
         let summary = try await provider.send(hello(), to: phones.map(\.token)) { _, _ in
@@ -22,7 +22,7 @@ import Testing
     }
 
     @Test func itRefusesWhatAppleRefuses() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let phone = apns.makeDevice()
         let cases: [(String, Int, @Sendable (inout FerryRequest) -> Void)] = [
             ("MissingProviderToken", 403, { $0.headers["authorization"] = nil }),
@@ -53,7 +53,7 @@ import Testing
     }
 
     @Test func itVerifiesTheSignatureAndTheAgeOfTokens() async throws {
-        let (apns, other) = (try await StandInAPNs(), try await StandInAPNs())
+        let (apns, other) = (try await FerryStandInAPNs(), try await FerryStandInAPNs())
         var configuration = FerryPushProvider.Configuration.impatient
         configuration.session.tls.roots = apns.roots
         let (phone, provider) = (apns.makeDevice(), try apns.makeProvider())
@@ -67,7 +67,7 @@ import Testing
     }
 
     @Test func aTokenRenewedTooSoonIsRefused() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let phone = apns.makeDevice()
         let lead = Mutex(0.0)
         var configuration = FerryPushProvider.Configuration()
@@ -81,7 +81,7 @@ import Testing
     }
 
     @Test func aFanOutOutlastsATokenThatIsCalledExpired() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let phones = (0..<1500).map { _ in apns.makeDevice() }
         let provider = try apns.makeProvider()
         #expect(try await provider.send(hello(), to: apns.makeDevice().token).isAccepted)
@@ -91,7 +91,7 @@ import Testing
     }
 
     @Test func nodesClientCanPushToIt() async throws {
-        let (apns, folder) = (try await StandInAPNs(), try TemporaryDirectory())
+        let (apns, folder) = (try await FerryStandInAPNs(), try TemporaryDirectory())
         let phones = try (0..<300).map { apns.makeDevice(token: try token($0)) }
         let sender = URL(filePath: #filePath).appending(path: "../../../Benchmarks/Peers/push.mjs").standardized
         let script = try String(contentsOf: sender, encoding: .utf8)
@@ -103,7 +103,7 @@ import Testing
     }
 
     @Test func aChannelIsMadeBroadcastOnAndDeleted() async throws {
-        let apns = try await StandInAPNs()
+        let apns = try await FerryStandInAPNs()
         let (provider, listener, bystander) = (try apns.makeProvider(), apns.makeDevice(), apns.makeDevice())
         let channel = try await provider.createChannel(storesLatest: true)
         #expect(try await provider.channel(channel.id) == channel)
@@ -125,7 +125,7 @@ import Testing
     }
 
     @Test func applesAddressesAreTheDocumentedOnes() {
-        let addresses = [FerryPushEnvironment.production, .sandbox].flatMap { [$0.pushes, $0.channels] }
+        let addresses = [FerryPushEnvironment.production, .sandbox].flatMap { [$0.pushURL, $0.channelURL] }
         #expect(
             addresses.map(\.absoluteString) == [
                 "https://api.push.apple.com", "https://api-manage-broadcast.push.apple.com:2196",

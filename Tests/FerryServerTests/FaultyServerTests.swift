@@ -6,9 +6,9 @@ import TestSupport
 import Testing
 
 @Suite struct FaultyServerTests {
-    let server: FaultyServer
+    let server: FerryFaultyServer
 
-    init() async throws { server = try await FaultyServer() }
+    init() async throws { server = try await FerryFaultyServer() }
 
     func url(_ path: String = "/") -> String { server.url(path).absoluteString }
 
@@ -36,9 +36,9 @@ import Testing
     }
 
     @Test func countsWhatItDoesNotKeepOfABody() async throws {
-        var options = FaultyServer.Options()
+        var options = FerryFaultyServer.Options()
         options.maximumRecordedBodyBytes = 3
-        let server = try await FaultyServer(options)
+        let server = try await FerryFaultyServer(options)
         try await curl("-d", "abcdef", server.url().absoluteString)
         let request = try await server.request(1)
         #expect(request.text == "abc" && request.bodyLength == 6)
@@ -65,7 +65,7 @@ import Testing
 
     // curl's statuses: 18 is a partial body, 52 no reply, 56 a failure to receive.
     @Test(arguments: [
-        (FaultyServer.Script.reply("abcdef").cut(after: 3), "abc", 18),
+        (FerryFaultyServer.Script.reply("abcdef").cut(after: 3), "abc", 18),
         (.reply(body: .text("abcdef"), framing: .chunked).cut(after: 6), "abcdef", 18),
         (.reply("abcdef").after(bytes: 2, .reset), "ab", 56),
         (.reply("abc", headers: ["Content-Length": "5"]) + .close, "abc", 18),
@@ -76,7 +76,7 @@ import Testing
         (.close, "", 52),
         (.reset, "", 56),
     ])
-    func curlSeesTheFault(script: FaultyServer.Script, output: String, status: Int) async throws {
+    func curlSeesTheFault(script: FerryFaultyServer.Script, output: String, status: Int) async throws {
         server.on("/", script)
         let result = try await curl(url())
         #expect(result.output == output)
@@ -97,7 +97,7 @@ import Testing
     }
 
     @Test func aGateHoldsTheRestOfABody() async throws {
-        let gate = FaultyServer.Gate()
+        let gate = FerryFaultyServer.Gate()
         server.on("/", .reply("abcdef").after(bytes: 3, .wait(for: gate)))
         let client = try await RawClient(port: server.port, get: "/")
         try await client.read(through: "\r\n\r\nabc")
@@ -107,8 +107,10 @@ import Testing
         #expect(try await curl(url()).output == "abcdef")
     }
 
-    @Test(arguments: [FaultyServer.Script.stall, .delay(.seconds(999)), .wait(for: .init()), .reply(body: .endless)])
-    func noticesThatAClientHasGone(script: FaultyServer.Script) async throws {
+    @Test(arguments: [
+        FerryFaultyServer.Script.stall, .delay(.seconds(999)), .wait(for: .init()), .reply(body: .endless),
+    ])
+    func noticesThatAClientHasGone(script: FerryFaultyServer.Script) async throws {
         server.on("/", script)
         let client = try await RawClient(port: server.port, get: "/")
         try await server.request(1)
@@ -168,7 +170,7 @@ import Testing
     }
 
     @Test func speaksTLSWithACertificateOfItsOwn() async throws {
-        let server = try await FaultyServer(.init(tls: .selfSigned))
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
         server.on("/", .reply(body: .generated(1_000_000)))
         let directory = try TemporaryDirectory()
         let root = try directory.write("root.pem", try #require(server.certificate))
@@ -177,9 +179,9 @@ import Testing
         #expect(try await curl(server.url().absoluteString).status == 60)
     }
 
-    @Test(arguments: [(FaultyServer.Script.close, true), (.drop, false)])
-    @LoopActor func onlyCloseSaysGoodbyeOverTLS(ending: FaultyServer.Script, isVouchedFor: Bool) async throws {
-        let server = try await FaultyServer(.init(tls: .selfSigned))
+    @Test(arguments: [(FerryFaultyServer.Script.close, true), (.drop, false)])
+    @LoopActor func onlyCloseSaysGoodbyeOverTLS(ending: FerryFaultyServer.Script, isVouchedFor: Bool) async throws {
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
         server.on("/", .raw("abc") + ending)
         var configuration = FerryTLSConfiguration()
         configuration.roots = server.roots
@@ -195,7 +197,7 @@ import Testing
     @Test func listensOnAUnixSocketAndRemovesItWhenReleased() async throws {
         let directory = try TemporaryDirectory()
         do {
-            let server = try await FaultyServer(.init(unixSocket: directory.file("s").path))
+            let server = try await FerryFaultyServer(.init(unixSocketPath: directory.file("s").path))
             server.on("/", .reply("ok"))
             #expect(try await curl("--unix-socket", directory.file("s").path, "\(server.url())").output == "ok")
         }

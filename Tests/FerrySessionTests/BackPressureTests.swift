@@ -28,8 +28,8 @@ import Testing
     func aSlowReaderHoldsAnHTTP1ServerBack(headers: FerryHeaders) async throws {
         let (folder, sent) = (try TemporaryDirectory(), Shared(0))
         let path = folder.file("socket").path
-        let server = try await FaultyServer.playing(
-            .reply(headers: headers, body: endlessGzip(counting: sent)), options: .init(unixSocket: path))
+        let server = try await FerryFaultyServer.playing(
+            .reply(headers: headers, body: endlessGzip(counting: sent)), options: .init(unixSocketPath: path))
         try await FerrySession { $0.unixSocketPath = path }.stream(FerryRequest(url: server.url())) { response in
             var chunks = response.body.makeAsyncIterator()
             try await read(1, from: &chunks)
@@ -61,7 +61,7 @@ import Testing
     @Test func aSlowServerHoldsAnUploadBack() async throws {
         let (folder, pulled) = (try TemporaryDirectory(), Shared(0))
         let path = folder.file("socket").path
-        let server = try await FaultyServer.playing(.stopReading(), options: .init(unixSocket: path))
+        let server = try await FerryFaultyServer.playing(.stopReading(), options: .init(unixSocketPath: path))
         let task = FerrySession { $0.unixSocketPath = path }.started(.post(server.url(), endlessGzip(counting: pulled)))
         try await eventually { pulled.value > 65_535 }
         #expect(try await steadyValue { pulled.value } < 3 << 20)

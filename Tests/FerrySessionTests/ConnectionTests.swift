@@ -8,8 +8,8 @@ import Testing
     let session = FerrySession()
 
     @Test func keepsToThePerHostLimit() async throws {
-        let gate = FaultyServer.Gate()
-        let server = try await FaultyServer.playing(.wait(for: gate) + .reply("ok"))
+        let gate = FerryFaultyServer.Gate()
+        let server = try await FerryFaultyServer.playing(.wait(for: gate) + .reply("ok"))
         let session = FerrySession { $0.maximumConnectionsPerHost = 3 }
         let tasks = (0..<20).map { _ in session.started(server.url()) }
         try await server.request(3)
@@ -20,7 +20,7 @@ import Testing
     }
 
     @Test func closesIdleConnectionsBeyond256() async throws {
-        let server = try await FaultyServer.playing(.reply("ok"))
+        let server = try await FerryFaultyServer.playing(.reply("ok"))
         let session = FerrySession {
             $0.resolver = Resolver { _ in ["127.0.0.1"] }
             $0.idleConnectionLifetime = .seconds(3600)
@@ -34,7 +34,7 @@ import Testing
     }
 
     @Test func closesAConnectionThatHasBeenIdle() async throws {
-        let server = try await FaultyServer.playing(.reply("ok"))
+        let server = try await FerryFaultyServer.playing(.reply("ok"))
         let session = FerrySession { $0.idleConnectionLifetime = .milliseconds(20) }
         for _ in 0..<2 {
             #expect(try await session.text(server.url()) == "ok")
@@ -43,8 +43,8 @@ import Testing
     }
 
     @Test func aDroppedSessionFinishesItsLoadsAndClosesItsConnections() async throws {
-        let gate = FaultyServer.Gate()
-        let server = try await FaultyServer.playing(.reply("a\nb").after(bytes: 1, .wait(for: gate)))
+        let gate = FerryFaultyServer.Gate()
+        let server = try await FerryFaultyServer.playing(.reply("a\nb").after(bytes: 1, .wait(for: gate)))
         var session: FerrySession? = FerrySession { $0.idleConnectionLifetime = .seconds(999) }
         let isAlive = { [weak session] in session != nil }
         let lines = try await session?.lines(from: server.url()).body
@@ -57,10 +57,10 @@ import Testing
     }
 
     @Test(arguments: [
-        FaultyServer.Script.close, .reset, .reply(status: 408, headers: ["Connection": "close"]),
+        FerryFaultyServer.Script.close, .reset, .reply(status: 408, headers: ["Connection": "close"]),
     ])
-    func resendsAnIdempotentRequestWhoseConnectionWasStale(ending: FaultyServer.Script) async throws {
-        let server = try await FaultyServer.playing(.reply("first"), ending, .reply("ok"))
+    func resendsAnIdempotentRequestWhoseConnectionWasStale(ending: FerryFaultyServer.Script) async throws {
+        let server = try await FerryFaultyServer.playing(.reply("first"), ending, .reply("ok"))
         _ = try await session.data(from: server.url())
         #expect(try await session.text(FerryRequest(url: server.url(), method: .put, body: .generated(9))) == "ok")
         #expect(server.requests.map(\.connection) == [1, 1, 2])
@@ -69,7 +69,7 @@ import Testing
 
     @Test(arguments: [FerryMethod.post, .patch, .put])
     func doesNotResendWhatIsUnsafeToRepeat(method: FerryMethod) async throws {
-        let server = try await FaultyServer.playing(.reply("first"), .close, .reply("ok"))
+        let server = try await FerryFaultyServer.playing(.reply("first"), .close, .reply("ok"))
         _ = try await session.data(from: server.url())
         let request = FerryRequest(url: server.url(), method: method, body: method == .put ? .once("a") : .text("a"))
         try await failure(.connectionLost, reachedServer: true) { try await session.data(for: request) }
@@ -77,12 +77,12 @@ import Testing
     }
 
     @Test func resendsOnlyOnceAndRemembersThatTheFirstMayHaveArrived() async throws {
-        let server = try await FaultyServer.playing(.reply("first"), .close)
+        let server = try await FerryFaultyServer.playing(.reply("first"), .close)
         _ = try await session.data(from: server.url())
         try await failure(.connectionLost, reachedServer: true) { try await session.data(from: server.url()) }
         #expect(server.requests.count == 3)
 
-        let secure = try await FaultyServer.playing(.reply("first"), .close, options: .init(tls: .selfSigned))
+        let secure = try await FerryFaultyServer.playing(.reply("first"), .close, options: .init(tls: .selfSigned))
         secure.on(connection: 2, .close)
         let trusting = FerrySession { $0.tls.roots = secure.roots }
         _ = try await trusting.data(from: secure.url())
@@ -90,7 +90,7 @@ import Testing
     }
 
     @Test func sendsAPostAfreshWhenTheServerHasClosedTheIdleConnection() async throws {
-        let server = try await FaultyServer.playing(.reply("ok"))
+        let server = try await FerryFaultyServer.playing(.reply("ok"))
         for _ in 0..<20 {
             #expect(try await session.text(.post(server.url(), .once("a"))) == "ok")
             await server.closeIdleConnections()
@@ -110,7 +110,7 @@ import Testing
     }
 
     @Test func dialsForTheNextWaiterWhenAnotherDialTimesOut() async throws {
-        let server = try await FaultyServer.playing(.reply("ok"), options: .init(tls: .selfSigned))
+        let server = try await FerryFaultyServer.playing(.reply("ok"), options: .init(tls: .selfSigned))
         server.on(connection: 1, .stall)
         let session = FerrySession { $0.tls.roots = server.roots }
         let hasty = session.started(FerryRequest(url: server.url()).limited(connect: .seconds(2)))
@@ -120,8 +120,8 @@ import Testing
     }
 
     @Test func aDialThatHangsHoldsUpNobodyAndEndsWithItsSession() async throws {
-        let gate = FaultyServer.Gate()
-        let server = try await FaultyServer.playing(
+        let gate = FerryFaultyServer.Gate()
+        let server = try await FerryFaultyServer.playing(
             .wait(for: gate) + .reply("ok"), .reply("ok"), .stall, .reply("ok"), options: .init(tls: .selfSigned))
         server.on(connection: 2, .stall)
         let session = FerrySession { ($0.tls.roots, $0.timeouts.connect) = (server.roots, nil) }
@@ -140,7 +140,7 @@ import Testing
     }
 
     @Test func stopsDiallingForARequestThatIsCancelled() async throws {
-        let server = try await FaultyServer(.init(tls: .selfSigned))
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
         server.on(connection: 1, .stall)
         let session = FerrySession { ($0.tls.roots, $0.timeouts.connect) = (server.roots, nil) }
         let task = session.started(server.url())

@@ -8,7 +8,7 @@ import Testing
     let session = FerrySession()
 
     @Test func addsTheSessionsHeadersUnlessTheRequestHasItsOwn() async throws {
-        let server = try await FaultyServer.playing(.reply("ok"))
+        let server = try await FerryFaultyServer.playing(.reply("ok"))
         let session = FerrySession { $0.headers = ["X-App": "shop", "X-Mode": "usual"] }
         _ = try await session.data(for: FerryRequest(url: server.url("/a?b=c#d"), headers: ["x-mode": "own"]))
         let seen = try await server.request(1)
@@ -19,8 +19,8 @@ import Testing
     }
 
     @Test func givesBytesAndLinesAsTheyCome() async throws {
-        let gate = FaultyServer.Gate()
-        let server = try await FaultyServer.playing(.reply("one\r\ntwö\n").after(bytes: 8, .wait(for: gate)))
+        let gate = FerryFaultyServer.Gate()
+        let server = try await FerryFaultyServer.playing(.reply("one\r\ntwö\n").after(bytes: 8, .wait(for: gate)))
         var lines = try await session.lines(from: server.url()).body.makeAsyncIterator()
         #expect(try await lines.next() == "one")
         #expect(session.activeRequestCount == 1)
@@ -32,7 +32,7 @@ import Testing
     }
 
     @Test func leavingAStreamOrDroppingABodyEndsTheLoad() async throws {
-        let server = try await FaultyServer.playing(.reply(body: .endless))
+        let server = try await FerryFaultyServer.playing(.reply(body: .endless))
         let escaped = try await session.stream(FerryRequest(url: server.url())) { $0.body }
         await cancellation { try await escaped.collect(upTo: 1 << 26) }
         await #expect(throws: Mishap()) { try await session.stream(.post(server.url())) { _ in throw Mishap() } }
@@ -41,7 +41,7 @@ import Testing
     }
 
     @Test @MainActor func lendsAStreamToTheCallersActor() async throws {
-        let server = try await FaultyServer.playing(.reply(body: .generated(2 << 20)))
+        let server = try await FerryFaultyServer.playing(.reply(body: .generated(2 << 20)))
         var count = 0
         try await session.stream(FerryRequest(url: server.url())) { response in
             for try await chunk in response.body {
@@ -53,7 +53,7 @@ import Testing
     }
 
     @Test func runsOnItsOwnExecutor() async throws {
-        let server = try await FaultyServer.playing(.reply(body: .generated(1 << 20)))
+        let server = try await FerryFaultyServer.playing(.reply(body: .generated(1 << 20)))
         let response = try await withTaskExecutorPreference(FerrySession.executor) {
             try await session.data(for: .post(server.url(), .generated(1 << 20)).limited(total: .seconds(60)))
         }
@@ -61,7 +61,7 @@ import Testing
     }
 
     @Test func uploadsDataFilesAndForms() async throws {
-        let (server, folder) = (try await FaultyServer.playing(.reply("[1,2]")), try TemporaryDirectory())
+        let (server, folder) = (try await FerryFaultyServer.playing(.reply("[1,2]")), try TemporaryDirectory())
         let (request, file) = (FerryRequest(url: server.url()), try folder.write("a.txt", "from a file"))
         var form = FerryMultipartForm()
         form.append("note", file: file)
@@ -77,9 +77,9 @@ import Testing
         #expect(seen[4].text.contains("\r\n\r\nfrom a file\r\n"))
     }
 
-    @Test(arguments: [FaultyServer.Framing.automatic, .chunked])
-    func limitsWhatIsBufferedButNotWhatIsMapped(framing: FaultyServer.Framing) async throws {
-        let server = try await FaultyServer.playing(.reply(body: .generated(1 << 20), framing: framing))
+    @Test(arguments: [FerryFaultyServer.Framing.automatic, .chunked])
+    func limitsWhatIsBufferedButNotWhatIsMapped(framing: FerryFaultyServer.Framing) async throws {
+        let server = try await FerryFaultyServer.playing(.reply(body: .generated(1 << 20), framing: framing))
         let (folder, content) = (try TemporaryDirectory(), try await pattern(1 << 20))
         let session = FerrySession { $0.maximumBufferedBodyBytes = (1 << 20) - 1 }
         try await failure(.bodyTooLarge, reachedServer: true) { try await session.data(from: server.url()) }
@@ -96,7 +96,7 @@ import Testing
     // MARK: Downloads
 
     @Test func savesOnlyTheFinalBody() async throws {
-        let server = try await FaultyServer.playing(.redirect(to: "/b"), .reply(body: .generated(3 << 20)))
+        let server = try await FerryFaultyServer.playing(.redirect(to: "/b"), .reply(body: .generated(3 << 20)))
         let folder = try TemporaryDirectory()
         let response = try await session.download(from: server.url(), to: folder.write("file", "old"))
         #expect(response.body == folder.file("file"))
@@ -105,11 +105,11 @@ import Testing
     }
 
     @Test(arguments: [
-        (FaultyServer.Script.reply("gone", status: 404), FerryError.Code.unacceptableStatus),
+        (FerryFaultyServer.Script.reply("gone", status: 404), FerryError.Code.unacceptableStatus),
         (.reply(body: .generated(1 << 20)).cut(after: 700_000), .truncatedBody),
     ])
-    func aFailedDownloadLeavesTheOldFile(script: FaultyServer.Script, code: FerryError.Code) async throws {
-        let (server, folder) = (try await FaultyServer.playing(script), try TemporaryDirectory())
+    func aFailedDownloadLeavesTheOldFile(script: FerryFaultyServer.Script, code: FerryError.Code) async throws {
+        let (server, folder) = (try await FerryFaultyServer.playing(script), try TemporaryDirectory())
         let file = try folder.write("file", "old")
         try await failure(code, reachedServer: true) { try await session.download(from: server.url(), to: file) }
         #expect(try folder.read("file") == Data("old".utf8))
@@ -117,7 +117,7 @@ import Testing
     }
 
     @Test func namesAFullDiskAndAMissingFolder() async throws {
-        let (server, folder) = (try await FaultyServer.playing(.reply("ok")), try TemporaryDirectory())
+        let (server, folder) = (try await FerryFaultyServer.playing(.reply("ok")), try TemporaryDirectory())
         try await failure(.cannotWriteFile, reachedServer: false) {
             try await session.download(from: server.url(), to: folder.file("missing/file"))
         }
@@ -133,7 +133,7 @@ import Testing
     // MARK: Bad requests
 
     @Test func refusesABadRequestBeforeItConnects() async throws {
-        let (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         let url = server.url()
         let requests: [(FerryRequest, FerryError.Code)] = [
             (.post(url, headers: ["X-Note": "a\r\nX-Other: b"]), .invalidHeader),
@@ -163,7 +163,7 @@ import Testing
     }
 
     @Test func refusesSettingsOutOfRange() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let sessions = [
             FerrySession { $0.maximumConnectionsPerHost = 0 }, FerrySession { $0.maximumHeaderBytes = 0 },
             FerrySession { $0.maximumBufferedBodyBytes = -1 }, FerrySession { $0.httpVersions = [] },

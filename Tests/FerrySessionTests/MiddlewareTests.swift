@@ -9,7 +9,7 @@ import Testing
     let url = URL.loopback(host: "ferry.test", port: 80, path: "/a")
 
     @Test func runsInOrderOnceOrForEachHop() async throws {
-        let server = try await FaultyServer.playing(.redirect(to: "/b"), .reply("ok"))
+        let server = try await FerryFaultyServer.playing(.redirect(to: "/b"), .reply("ok"))
         let log = Shared<[String]>([])
         func noting(_ name: String) -> Step {
             Step { request, next in
@@ -25,7 +25,9 @@ import Testing
     }
 
     @Test func maySendAgainElsewhereAndTheErrorRemembersTheFirstSending() async throws {
-        let (server, port) = (try await FaultyServer.playing(.reply(status: 503, body: .endless)), try ReservedPort())
+        let (server, port) = (
+            try await FerryFaultyServer.playing(.reply(status: 503, body: .endless)), try ReservedPort()
+        )
         let failover = Step { request, next in
             _ = try await next.send(request)
             return try await next.send(FerryRequest(url: .loopback(port: port.number, path: "/")))
@@ -36,7 +38,7 @@ import Testing
     }
 
     @Test func mayAnswerOrThrowByItself() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let step = Step { request, _ in
             guard request.method == .get else { throw Mishap() }
             return FerryResponse(status: 200, body: .once("a", "b"), request: request)
@@ -48,7 +50,7 @@ import Testing
     }
 
     @Test func cannotOutstayTheTotalTimeout() async throws {
-        let server = try await FaultyServer.playing(.stall)
+        let server = try await FerryFaultyServer.playing(.stall)
         let step = Step { request, next in
             guard request.method == .post else { try await forever() }
             return try await next.send(request)

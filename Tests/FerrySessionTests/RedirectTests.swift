@@ -9,7 +9,7 @@ import Testing
     let secrets: FerryHeaders = ["Authorization": "Bearer secret", "Cookie": "id=secret"]
 
     @Test(arguments: [301, 302, 303, 307, 308]) func changesOrKeepsAPost(code: Int) async throws {
-        let server = try await FaultyServer.playing(.redirect(code, to: "/b"), .reply("ok"))
+        let server = try await FerryFaultyServer.playing(.redirect(code, to: "/b"), .reply("ok"))
         let response = try await session.data(for: .post(server.url("/a")))
         #expect(try response.text() == "ok")
         #expect([response.originalRequest.url, response.url] == [server.url("/a"), server.url("/b")])
@@ -20,13 +20,13 @@ import Testing
     }
 
     @Test(arguments: [300, 304, 305, 306]) func handsOtherCodesToTheCaller(code: Int) async throws {
-        let server = try await FaultyServer.playing(.redirect(code, to: "/b"))
+        let server = try await FerryFaultyServer.playing(.redirect(code, to: "/b"))
         #expect(try await session.data(for: .post(server.url())).status.code == code)
         #expect(server.requests.count == 1)
     }
 
     @Test func sendsAFileAgainButNotAOneShotStream() async throws {
-        let (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         server.on("/a", .redirect(307, to: "/b"))
         server.on("/b", .reply("ok"))
         _ = try await session.data(for: .post(server.url("/a"), .file(folder.write("file", "content"))))
@@ -38,7 +38,7 @@ import Testing
 
     @Test(arguments: [("../b?q=a%20b%26#top", "/b?q=a%20b%26"), ("/a b/c%20d", "/a%20b/c%20d"), ("/ü", "/%C3%BC")])
     func sendsTheLocationEscapedOnce(location: String, target: String) async throws {
-        let server = try await FaultyServer.playing(.redirect(to: location), .reply("ok"))
+        let server = try await FerryFaultyServer.playing(.redirect(to: location), .reply("ok"))
         _ = try await session.data(from: server.url("/x/y"))
         #expect(server.requests.last?.target == target)
     }
@@ -46,7 +46,7 @@ import Testing
     enum Source: CaseIterable { case request, session, middleware }
 
     @Test(arguments: Source.allCases) func leavesCredentialsAtTheirOrigin(source: Source) async throws {
-        let (home, away) = (try await FaultyServer(), try await FaultyServer())
+        let (home, away) = (try await FerryFaultyServer(), try await FerryFaultyServer())
         home.on("*", .redirect(to: "/b"), .redirect(307, to: away.url().absoluteString), .reply("ok"))
         away.on("*", .redirect(to: home.url().absoluteString))
         let signer = Step { request, next in
@@ -66,7 +66,7 @@ import Testing
     }
 
     @Test func leadsOnlyToHTTP() async throws {
-        let (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        let (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         let file = try folder.write("file", "private")
         for location in [file.absoluteString, "ftp://127.0.0.1:\(server.port)/", "data:,a", "http://"] {
             server.on("*", .redirect(to: location))
@@ -75,7 +75,7 @@ import Testing
     }
 
     @Test func endsALoopAtTheLimit() async throws {
-        let server = try await FaultyServer.playing(.redirect(to: "/"))
+        let server = try await FerryFaultyServer.playing(.redirect(to: "/"))
         try await failure(.tooManyRedirects, reachedServer: true) { try await session.data(from: server.url()) }
         #expect(server.requests.count == 31)
         var request = FerryRequest(url: server.url())
@@ -89,7 +89,7 @@ import Testing
     @Test func saysThatAPostArrivedThoughTheNextHopDidNot() async throws {
         let port = try ReservedPort()
         let dead = URL.loopback(port: port.number, path: "/b")
-        let server = try await FaultyServer.playing(.redirect(303, to: dead.absoluteString))
+        let server = try await FerryFaultyServer.playing(.redirect(303, to: dead.absoluteString))
         let error = try await failure(.cannotConnect, reachedServer: true) {
             try await session.data(for: .post(server.url()))
         }
@@ -97,8 +97,8 @@ import Testing
     }
 
     @Test func aHookRefusesRewritesOrThrows() async throws {
-        let server = try await FaultyServer.playing(.redirect(to: "app://signed-in?code=1"))
-        let other = try await FaultyServer.playing(.reply("elsewhere"))
+        let server = try await FerryFaultyServer.playing(.redirect(to: "app://signed-in?code=1"))
+        let other = try await FerryFaultyServer.playing(.reply("elsewhere"))
         var request = FerryRequest(url: server.url(), headers: secrets)
         request.redirectPolicy = .follow { redirect in
             #expect(redirect.response.status == 302)

@@ -8,7 +8,7 @@ import Testing
     let session = FerrySession()
 
     @Test func doesNothingUntilResumed() async throws {
-        let server = try await FaultyServer.playing(.reply("ok"))
+        let server = try await FerryFaultyServer.playing(.reply("ok"))
         let task = session.dataTask(for: FerryRequest(url: server.url("/task")))
         _ = try await session.data(from: server.url("/other"))
         #expect(task.state == .ready)
@@ -21,8 +21,8 @@ import Testing
     }
 
     @Test func suspendingNeitherRepeatsAPostNorDoublesItsReply() async throws {
-        let gate = FaultyServer.Gate()
-        let server = try await FaultyServer.playing(
+        let gate = FerryFaultyServer.Gate()
+        let server = try await FerryFaultyServer.playing(
             .reply(body: .generated(30_000)).after(bytes: 9000, .wait(for: gate)))
         let task = session.started(.post(server.url()))
         try await eventually { task.progress.bytesReceived == 9000 }
@@ -38,7 +38,7 @@ import Testing
     }
 
     @Test(arguments: [false, true]) func suspendingHoldsAnUpload(isCancelled: Bool) async throws {
-        let server = try await FaultyServer.playing(.reply("ok"))
+        let server = try await FerryFaultyServer.playing(.reply("ok"))
         let (chunks, feed) = AsyncStream.makeStream(of: Data.self)
         let task = session.started(.post(server.url(), .stream(chunks)))
         feed.yield(Data("one".utf8))
@@ -58,8 +58,8 @@ import Testing
     }
 
     @Test func reportsProgressBothWaysForTheFinalResponse() async throws {
-        let gate = FaultyServer.Gate()
-        let server = try await FaultyServer.playing(
+        let gate = FerryFaultyServer.Gate()
+        let server = try await FerryFaultyServer.playing(
             .redirect(307, to: "/b"), .reply(body: .generated(2000)).after(bytes: 500, .wait(for: gate)))
         let task = session.started(.post(server.url("/a"), .generated(1 << 20)))
         var updates: [FerryProgress] = []
@@ -75,7 +75,7 @@ import Testing
     }
 
     @Test func completesOnTheChosenQueue() async throws {
-        let (server, folder) = (try await FaultyServer.playing(.reply("ok")), try TemporaryDirectory())
+        let (server, folder) = (try await FerryFaultyServer.playing(.reply("ok")), try TemporaryDirectory())
         let (request, results) = (FerryRequest(url: server.url()), Shared<[Int?]>([]))
         for queue in [DispatchQueue.main, DispatchQueue(label: "own")] {
             session.dataTask(for: request, queue: queue) { result in
@@ -93,7 +93,7 @@ import Testing
     }
 
     @Test func aTaskThatIsDroppedUnstartedIsCancelled() async throws {
-        let (server, isCancelled) = (try await FaultyServer(), Shared(false))
+        let (server, isCancelled) = (try await FerryFaultyServer(), Shared(false))
         _ = session.dataTask(for: FerryRequest(url: server.url()), queue: .global()) { result in
             if case .failure(is CancellationError) = result { isCancelled.update { $0 = true } }
         }
@@ -102,7 +102,7 @@ import Testing
     }
 
     @Test func cancellingReachesAClosureAndRemovesAPartialFile() async throws {
-        let server = try await FaultyServer.playing(.reply("all of it").after(bytes: 3, .stall))
+        let server = try await FerryFaultyServer.playing(.reply("all of it").after(bytes: 3, .stall))
         let (request, folder) = (FerryRequest(url: server.url()), try TemporaryDirectory())
         let stream: FerryTask<Int> = session.streamTask(for: request) { _ in try await forever() }
         let download = session.downloadTask(for: request, to: folder.file("file"))
@@ -119,7 +119,7 @@ import Testing
     }
 
     @Test func listsCountsAndCancelsEveryLoad() async throws {
-        let server = try await FaultyServer.playing(.stall, .stall, .reply("ok"))
+        let server = try await FerryFaultyServer.playing(.stall, .stall, .reply("ok"))
         var counts = session.activeRequestCounts.makeAsyncIterator()
         #expect(await counts.next(isolation: nil) == 0)
         let unstarted = session.dataTask(for: FerryRequest(url: server.url("/0")))
@@ -140,8 +140,8 @@ import Testing
     }
 
     @Test func finishesStartedLoadsWhenInvalidated() async throws {
-        let gate = FaultyServer.Gate()
-        let server = try await FaultyServer.playing(.wait(for: gate) + .redirect(to: "/b"), .reply("ok"))
+        let gate = FerryFaultyServer.Gate()
+        let server = try await FerryFaultyServer.playing(.wait(for: gate) + .redirect(to: "/b"), .reply("ok"))
         let (running, unstarted) = (session.started(server.url()), session.dataTask(for: .post(server.url())))
         try await server.request(1)
         let invalidation = Task { await session.finishTasksAndInvalidate() }
@@ -156,7 +156,7 @@ import Testing
     }
 
     @Test func invalidatingCancelsButSparesTheSharedSession() async throws {
-        let server = try await FaultyServer.playing(.stall, .reply("ok"))
+        let server = try await FerryFaultyServer.playing(.stall, .reply("ok"))
         let task = session.started(server.url())
         try await server.request(1)
         session.invalidateAndCancel()

@@ -28,7 +28,7 @@ import Testing
     }
 
     @Test(arguments: Owner.allCases) func connectCoversTheResolverAndTheHandshake(owner: Owner) async throws {
-        let server = try await FaultyServer(.init(tls: .selfSigned))
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
         server.on(connection: 1, .stall)
         let timeouts = FerryTimeouts(connect: Self.brief)
         try await expect(.connectTimedOut, reachedServer: false, .post(server.url()), timeouts, on: owner) {
@@ -41,7 +41,7 @@ import Testing
     }
 
     @Test func connectCoversTheWaitForAnHTTP2ServersSettings() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on(connection: 1, .stall)
         let session = FerrySession.http2()
         let first = session.started(server.url())
@@ -53,9 +53,9 @@ import Testing
 
     @Test(
         arguments: Owner.allCases,
-        [FaultyServer.Script.stall, .reply("all of it").after(bytes: 3, .stall), .stopReading(after: 10)])
-    func idleCoversEverySilence(owner: Owner, script: FaultyServer.Script) async throws {
-        let server = try await FaultyServer()
+        [FerryFaultyServer.Script.stall, .reply("all of it").after(bytes: 3, .stall), .stopReading(after: 10)])
+    func idleCoversEverySilence(owner: Owner, script: FerryFaultyServer.Script) async throws {
+        let server = try await FerryFaultyServer()
         server.on("*", script)
         let request = FerryRequest.post(server.url(), .generated(8 << 20))
         try await expect(.idleTimedOut, reachedServer: true, request, FerryTimeouts(idle: Self.brief), on: owner)
@@ -63,7 +63,7 @@ import Testing
     }
 
     @Test(arguments: Owner.allCases) func totalCoversADripAndRedirects(owner: Owner) async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/drip", .reply(body: .endless).dripping(every: .milliseconds(5)))
         server.on("/loop", .delay(.milliseconds(20)) + .redirect(to: "/loop"))
         for path in ["/drip", "/loop"] {
@@ -73,7 +73,7 @@ import Testing
     }
 
     @Test func totalReachesSuspendedTasksAndEscapedBodies() async throws {
-        let server = try await FaultyServer.playing(.reply("a\nb").after(bytes: 2, .stall))
+        let server = try await FerryFaultyServer.playing(.reply("a\nb").after(bytes: 2, .stall))
         let (session, request) = (FerrySession(), FerryRequest(url: server.url()).limited(total: .seconds(2)))
         let task = session.started(request)
         try await eventually { task.progress.bytesReceived == 2 }
@@ -85,8 +85,8 @@ import Testing
     }
 
     @Test func waitingForATurnCountsOnlyTowardsTheTotal() async throws {
-        let gate = FaultyServer.Gate()
-        let server = try await FaultyServer.playing(.wait(for: gate) + .reply("ok"), .reply("ok"))
+        let gate = FerryFaultyServer.Gate()
+        let server = try await FerryFaultyServer.playing(.wait(for: gate) + .reply("ok"), .reply("ok"))
         let session = FerrySession { $0.maximumConnectionsPerHost = 1 }
         let first = session.started(server.url())
         try await server.request(1)
@@ -100,7 +100,7 @@ import Testing
     }
 
     @Test func aSlowCallerOrASteadyDripIsNotIdleness() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("/drip", .reply(body: .generated(30)).dripping(every: .milliseconds(50)))
         server.on("/large", .reply(body: .generated(4 << 20)))
         let session = FerrySession { $0.timeouts.idle = .seconds(1) }
@@ -118,7 +118,7 @@ import Testing
     }
 
     @Test func aRequestCanLiftTheSessionsLimits() async throws {
-        let server = try await FaultyServer.playing(.delay(.milliseconds(50)) + .reply("ok"))
+        let server = try await FerryFaultyServer.playing(.delay(.milliseconds(50)) + .reply("ok"))
         let session = FerrySession { $0.timeouts = FerryTimeouts(connect: .zero, idle: .zero, total: .seconds(-1)) }
         try await failure(.totalTimedOut, reachedServer: false) { try await session.data(from: server.url()) }
         let never = FerryTimeouts.never

@@ -9,9 +9,9 @@ func startGet(_ arguments: [String], input: String = "") throws -> ChildProcess 
 }
 
 @Suite struct CommandTests {
-    let server: FaultyServer
+    let server: FerryFaultyServer
 
-    init() async throws { server = try await FaultyServer() }
+    init() async throws { server = try await FerryFaultyServer() }
 
     @Test func anEventStreamPrintsAsItComes() async throws {
         server.on("/", .openEvents("data: a\n\n"))

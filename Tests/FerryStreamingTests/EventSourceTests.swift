@@ -6,11 +6,11 @@ import Testing
 
 @Suite struct EventSourceTests {
     let session = FerrySession()
-    let server: FaultyServer
+    let server: FerryFaultyServer
     var options = FerryEventSource.Options()
 
     init() async throws {
-        server = try await FaultyServer()
+        server = try await FerryFaultyServer()
         options.reconnectionDelay = .zero
     }
 
@@ -76,7 +76,7 @@ import Testing
     }
 
     @Test mutating func sendsAPostAgainOnlyWhenAskedTo() async throws {
-        let cut = FaultyServer.Script.events("data: a\n\ndata: b\n\n").cut(after: 12)
+        let cut = FerryFaultyServer.Script.events("data: a\n\ndata: b\n\n").cut(after: 12)
         server.on("/", cut, cut, cut, .reply(status: 204))
         let request = FerryRequest(url: server.url(), method: .post, body: .text("prompt"))
         let once = await drain(try await session.events(for: request).body)
@@ -90,7 +90,7 @@ import Testing
 
     @Test func aRefusalCarriesWhatTheServerSaid() async throws {
         server.on("/", .reply("no such model", status: 400))
-        let error = await failure { try await session.events(for: FerryRequest(url: server.url())) }
+        let error = await failure { try await session.events(from: server.url()) }
         #expect(error?.response?.body == Data("no such model".utf8))
     }
 

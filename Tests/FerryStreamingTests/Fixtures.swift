@@ -27,7 +27,7 @@ extension Error {
     var ferryCode: FerryError.Code? { (self as? FerryError)?.code }
 }
 
-extension FaultyServer.Script {
+extension FerryFaultyServer.Script {
     static func events(_ text: String) -> Self { .events(.text(text, mediaType: nil)) }
 
     static func events(_ body: FerryBody) -> Self {
@@ -38,7 +38,7 @@ extension FaultyServer.Script {
     static func openEvents(_ text: String) -> Self { .events(text).after(bytes: Int64(text.utf8.count), .stall) }
 }
 
-extension FaultyServer {
+extension FerryFaultyServer {
     /// Accepts a WebSocket, with `fields` in place of the right ones, and then plays `script`.
     func acceptWebSocket(at path: String = "/", fields: [String: String] = [:], then script: Script) {
         on(path) { request in

@@ -42,7 +42,7 @@ import Testing
     }
 
     /// Starts each after the one before has had time to take its place.
-    func startInOrder(_ paths: [String], on server: FaultyServer, in session: FerrySession) async throws -> [Task<
+    func startInOrder(_ paths: [String], on server: FerryFaultyServer, in session: FerrySession) async throws -> [Task<
         String, any Error
     >] {
         _ = try await session.data(from: server.url("/first"))
@@ -55,8 +55,8 @@ import Testing
         return tasks
     }
 
-    func echoingServer() async throws -> FaultyServer {
-        let server = try await FaultyServer()
+    func echoingServer() async throws -> FerryFaultyServer {
+        let server = try await FerryFaultyServer()
         server.on("*") { .reply($0.path) }
         return server
     }
@@ -103,13 +103,13 @@ import Testing
         #expect(try await nginx.accessLog(atLeast: 200).count { $0.method == "POST" } == 10)
     }
 
-    static let endings: [FaultyServer.Script] = [
+    static let endings: [FerryFaultyServer.Script] = [
         .reply("/a", headers: ["Connection": "close"]), .reply("/a") + .close,
         .reply("/a") + .raw("junk\r\n\r\n") + .close,
     ]
 
     @Test(arguments: endings.indices) func unansweredRequestsGoAgainWhenTheConnectionEnds(index: Int) async throws {
-        let (server, gate, session) = (try await echoingServer(), FaultyServer.Gate(), makeSession())
+        let (server, gate, session) = (try await echoingServer(), FerryFaultyServer.Gate(), makeSession())
         server.on("/a", .wait(for: gate) + Self.endings[index])
         let tasks = try await startInOrder(["/a", "/b", "/c"], on: server, in: session)
         gate.open()
@@ -120,7 +120,7 @@ import Testing
     @Test(arguments: 0..<3, [false, true]) func aCancelledRequestLeavesItsNeighboursWhole(victim: Int, isEndless: Bool)
         async throws
     {
-        let (server, gate, session) = (try await echoingServer(), FaultyServer.Gate(), makeSession())
+        let (server, gate, session) = (try await echoingServer(), FerryFaultyServer.Gate(), makeSession())
         let paths = ["/a", "/b", "/c"]
         server.on("/a", .wait(for: gate) + .reply("/a"))
         if isEndless, victim > 0 { server.on(paths[victim], .reply(body: .endless).dripping(every: .milliseconds(5))) }
@@ -133,7 +133,7 @@ import Testing
     }
 
     @Test func aResponseThatNeverEndsDoesNotStrandThoseBehindIt() async throws {
-        let (server, gate, session) = (try await echoingServer(), FaultyServer.Gate(), makeSession(connections: 2))
+        let (server, gate, session) = (try await echoingServer(), FerryFaultyServer.Gate(), makeSession(connections: 2))
         server.on("/stream", .openEvents("data: a\n\n"))
         server.on("/busy", .wait(for: gate) + .reply())
         _ = try await session.data(from: server.url("/first"))

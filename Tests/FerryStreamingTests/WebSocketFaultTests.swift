@@ -6,9 +6,9 @@ import Testing
 
 @Suite struct WebSocketFaultTests {
     let session = FerrySession()
-    let server: FaultyServer
+    let server: FerryFaultyServer
 
-    init() async throws { server = try await FaultyServer() }
+    init() async throws { server = try await FerryFaultyServer() }
 
     @Test(arguments: [
         ["Upgrade": "h2c"], ["Connection": "keep-alive"], ["Sec-WebSocket-Accept": "AAAA"],
@@ -38,7 +38,7 @@ import Testing
         #expect(server.connectionCount == 0)
     }
 
-    static let endings: [(FaultyServer.Script, FerryError.Code)] = [
+    static let endings: [(FerryFaultyServer.Script, FerryError.Code)] = [
         (.close, .connectionLost), (.reset, .connectionLost), (.raw(Data([0x81, 5, 0x61])) + .close, .connectionLost),
         (.raw(Data([0x81, 1, 0xFF])) + .stall, .malformedMessage),
         (.raw(Data([0x88, 2, 3, 0xF3])) + .stall, .webSocketClosed),

@@ -58,7 +58,7 @@ import Testing
     }
 
     @Test func theHandshakePassesRedirectsChallengesAndCookies() async throws {
-        let gate = try await FaultyServer()
+        let gate = try await FerryFaultyServer()
         gate.on(
             "/", .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=\"r\""]),
             .reply(status: 307, headers: ["Location": "\(server.url("/headers"))", "Set-Cookie": "a=1"]))

@@ -7,7 +7,7 @@ import Testing
 @Suite(.timeLimit(.minutes(2))) struct DaemonTests {
     @Test func anAppGetsEachMissedCompletionUntilItAcknowledgesIt() async throws {
         try await Scene.withDaemon { scene in
-            let gate = FaultyServer.Gate()
+            let gate = FerryFaultyServer.Gate()
             scene.server.on("/a", .wait(for: gate) + .reply("ok"))
             let record = "echo \"$FERRY_SESSION $FERRY_TRANSFER_STATE $1\" >> \"$0\""
             scene.configuration.completionCommand = [
@@ -120,7 +120,7 @@ import Testing
 
     @Test(arguments: [true, false]) func stoppingWaitsForAPostAndAnswersMeanwhile(bySignal: Bool) async throws {
         try await Scene.withDaemon { scene in
-            let gate = FaultyServer.Gate()
+            let gate = FerryFaultyServer.Gate()
             scene.server.on("/kept", .wait(for: gate) + .reply("ok"))
             scene.server.on("/dropped", .stall)
             scene.server.on("/later", .reply("ok"))
@@ -176,7 +176,7 @@ import Testing
 
     @Test func carriesTrustToTheDaemonAndRefusesFlagsThatItCannotCarry() async throws {
         try await Scene.withDaemon { scene in
-            let server = try await FaultyServer(.init(tls: .selfSigned))
+            let server = try await FerryFaultyServer(.init(tls: .selfSigned))
             server.on("/a", .reply("ok"))
             try scene.folder.write("ca.pem", #require(server.certificate))
             let pin = "sha256//" + Data(count: 32).base64EncodedString()

@@ -7,7 +7,7 @@ import Testing
 
 let content = Data((0..<300_000).map { UInt8(truncatingIfNeeded: $0 &* 31 &+ $0 >> 8) })
 
-extension FaultyServer {
+extension FerryFaultyServer {
     /// Stalls a third of the way through `content`, and then answers ranges.
     func stallOnce(at path: String) {
         on(path) { [unowned self] request in
@@ -26,12 +26,12 @@ extension FaultyServer {
 
 /// A server, a folder, and the settings of queues in that folder.
 struct Scene {
-    let server: FaultyServer
+    let server: FerryFaultyServer
     let folder: TemporaryDirectory
     var configuration = FerryTransferQueue.Configuration()
 
     init() async throws {
-        (server, folder) = (try await FaultyServer(), try TemporaryDirectory())
+        (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         configuration.stateFolder = folder.file("state/ferry/transfers")
         configuration.daemonExecutable = try TestProcess.builtProduct("ferry")
     }

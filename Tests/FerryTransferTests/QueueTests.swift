@@ -9,7 +9,7 @@ import Testing
     @Test func runsByPriorityWithinItsLimit() async throws {
         var scene = try await Scene()
         scene.configuration.maximumConcurrentTransfers = 1
-        let gate = FaultyServer.Gate()
+        let gate = FerryFaultyServer.Gate()
         scene.server.on("/0", .wait(for: gate) + .reply("0"))
         for index in 1...3 { scene.server.on("/\(index)", .reply("\(index)")) }
         let queue = try await scene.open()
@@ -23,7 +23,7 @@ import Testing
         #expect(try await queue.transfers().map(\.state) == [.running, .queued, .queued, .queued])
         gate.open()
         let last = try await queue.progressUpdates(ofGroup: "g").reduce(nil) { $1 }
-        #expect(last?.bytes == 3 && last?.totalBytes == 3 && last?.endedCount == 3)
+        #expect(last?.bytes == 3 && last?.totalBytes == 3 && last?.finishedCount == 3)
         #expect(scene.server.requests.map(\.path) == ["/0", "/3", "/2", "/1"])
         #expect(try await queue.transfers(inGroup: "g").map(\.id) == Array(ids[..<3]))
     }
@@ -119,7 +119,7 @@ import Testing
     @Test func aRepeatingDownloadIntoAFolderReplacesOnlyItsOwnFile() async throws {
         let scene = try await Scene()
         let named = { (body: String, name: String) in
-            FaultyServer.Script.reply(body, headers: ["Content-Disposition": "attachment; filename=\(name)"])
+            FerryFaultyServer.Script.reply(body, headers: ["Content-Disposition": "attachment; filename=\(name)"])
         }
         scene.server.on("/a", named("one", "feed"), named("two", "notes"))
         for name in ["feed", "notes"] { try scene.folder.write(name, "mine") }
@@ -245,7 +245,7 @@ import Testing
 
     @Test func waitsOutALostNetworkWithoutUsingAnAttempt() async throws {
         var scene = try await Scene()
-        let (network, gate) = (FerryTestPathMonitor(.wifi), FaultyServer.Gate())
+        let (network, gate) = (FerryTestPathMonitor(.wifi), FerryFaultyServer.Gate())
         scene.configuration.pathMonitor = network
         scene.server.on("/a", .wait(for: gate) + .reset, .reply("ok"))
         let queue = try await scene.open()

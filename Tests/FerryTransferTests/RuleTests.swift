@@ -46,7 +46,7 @@ struct RuleTests {
         var waits: [Double] = []
         var policy = FerryRetryPolicy.transfers
         policy.limit = 12
-        while !record.state.hasEnded {
+        while !record.state.isFinished {
             let error = FerryError(.cannotConnect, "no")
             record = Verdict(on: .failure(error), of: record, policy: policy, now: now, chance: 1).record
             if let start = record.start { waits.append(start.timeIntervalSince(now)) }
@@ -62,7 +62,7 @@ struct RuleTests {
         error.mayHaveReachedServer = wasSeen
         for outcome in [Outcome.failure(error), .offline(error)] {
             let verdict = Verdict(on: outcome, of: record, policy: .transfers, now: now, chance: 0)
-            #expect(verdict.record.state.hasEnded == wasSeen)
+            #expect(verdict.record.state.isFinished == wasSeen)
         }
     }
 

@@ -5,15 +5,15 @@ import TestSupport
 import Testing
 
 @Suite struct PortedSessionTests {
-    let server: FaultyServer
-    let session = PortedURLSession(configuration: .ephemeral)
+    let server: FerryFaultyServer
+    let session = FerryPortedURLSession(configuration: .ephemeral)
 
-    init() async throws { server = try await FaultyServer() }
+    init() async throws { server = try await FerryFaultyServer() }
 
-    func makeSession(_ adjust: (URLSessionConfiguration) -> Void) -> PortedURLSession {
+    func makeSession(_ adjust: (URLSessionConfiguration) -> Void) -> FerryPortedURLSession {
         let configuration = URLSessionConfiguration.ephemeral
         adjust(configuration)
-        return PortedURLSession(configuration: configuration)
+        return FerryPortedURLSession(configuration: configuration)
     }
 
     func failure(_ work: () async throws -> some Any) async -> URLError? {
@@ -42,12 +42,12 @@ import Testing
 
     @Test func streamsBytesAndLines() async throws {
         server.on("/", .reply("a\r\n\r\nb\nc"))
-        let (bytes, _) = try await PortedURLSession.shared.bytes(from: server.url())
+        let (bytes, _) = try await FerryPortedURLSession.shared.bytes(from: server.url())
         #expect(try await bytes.reduce(into: []) { $0.append($1) } == Array("a\r\n\r\nb\nc".utf8))
         #expect(
             try await session.bytes(from: server.url()).0.lines.reduce(into: []) { $0.append($1) } == ["a", "b", "c"])
 
-        let gate = FaultyServer.Gate()
+        let gate = FerryFaultyServer.Gate()
         server.on("/cut", .reply("a\nb\n").after(bytes: 3, .wait(for: gate) + .close))
         let (first, second) = (
             try await session.bytes(from: server.url("/cut")), try await session.bytes(from: server.url("/cut"))
@@ -83,7 +83,7 @@ import Testing
         #expect(mode.map { "\($0)" } == "\(0o600)")
     }
 
-    static let faults: [(FaultyServer.Script, URLError.Code)] = [
+    static let faults: [(FerryFaultyServer.Script, URLError.Code)] = [
         (.close, .networkConnectionLost), (.reply("all").cut(after: 1), .networkConnectionLost),
         (.raw("SSH-2.0\r\n\r\n"), .cannotParseResponse),
         (.reply(status: 302, headers: ["Location": "/"]), .httpTooManyRedirects),
@@ -98,7 +98,7 @@ import Testing
     }
 
     @Test func namesAnUntrustedServerAndAClosedPort() async throws {
-        let secure = try await FaultyServer(.init(tls: .selfSigned))
+        let secure = try await FerryFaultyServer(.init(tls: .selfSigned))
         #expect(await failure { try await session.data(from: secure.url()) }?.code == .serverCertificateUntrusted)
         let port = try ReservedPort()
         let closed = URL.loopback(port: port.number, path: "/")
@@ -169,7 +169,7 @@ import Testing
     }
 
     @Test func usesTheProxyOfTheDictionary() async throws {
-        let proxy = try await FaultyServer()
+        let proxy = try await FerryFaultyServer()
         proxy.on("*", .reply("by proxy"))
         let session = makeSession {
             $0.connectionProxyDictionary = ["HTTPEnable": 1, "HTTPProxy": "127.0.0.1", "HTTPPort": proxy.port]
@@ -188,7 +188,7 @@ import Testing
             configuration.networkPolicy.allowsMetered = path != .hotspot
             var own = URLRequest(url: server.url())
             own.allowsCellularAccess = request
-            let ported = PortedURLSession(FerrySession(configuration: configuration))
+            let ported = FerryPortedURLSession(FerrySession(configuration: configuration))
             return await failure { try await ported.data(for: own) }
         }
         #expect(try await load(on: .cellular, session: false, request: true)?.code == .notConnectedToInternet)

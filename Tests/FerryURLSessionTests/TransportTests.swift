@@ -8,15 +8,17 @@ import Testing
     /// What Foundation on Linux cannot do. docs/porting.md gives the reasons.
     static let shortfalls: Set<String> = ["decodesNoContent", "keepsSetCookieFieldsApart"]
 
-    @Test(arguments: TransportCheck.all) func conformsButForTheNamedShortfalls(check: TransportCheck) async throws {
+    @Test(arguments: FerryTransportCheck.all) func conformsButForTheNamedShortfalls(check: FerryTransportCheck)
+        async throws
+    {
         guard Self.shortfalls.contains(check.id) else {
             return try await check.run(on: FerryURLSessionTransport(), timeout: .seconds(15))
         }
-        await #expect(throws: TransportCheck.Failure.self) { try await check.run(on: FerryURLSessionTransport()) }
+        await #expect(throws: FerryTransportCheck.Failure.self) { try await check.run(on: FerryURLSessionTransport()) }
     }
 
     @Test func aSessionOnItRedirectsKeepsCookiesAndDecodesOnce() async throws {
-        let server = try await FaultyServer()
+        let server = try await FerryFaultyServer()
         let gzip = try await ChildProcess.run("gzip", input: Data("ahoy".utf8)).outputData
         let cookies: FerryHeaders = [
             "Location": "/b", "Set-Cookie": "a=1; Expires=Fri, 01 Jan 2100 00:00:00 GMT", "Set-Cookie": "b=2",
@@ -35,9 +37,9 @@ import Testing
 
     /// The server sends each part only when the one before has been read, so the reader is never far behind.
     @Test func aReaderThatKeepsUpGetsMoreThanTheUnreadLimit() async throws {
-        let (server, transport) = (try await FaultyServer(), FerryURLSessionTransport())
-        let (part, gates) = (Int64(16 << 20), (0..<4).map { _ in FaultyServer.Gate() })
-        var script = FaultyServer.Script.reply(body: .generated(5 * part))
+        let (server, transport) = (try await FerryFaultyServer(), FerryURLSessionTransport())
+        let (part, gates) = (Int64(16 << 20), (0..<4).map { _ in FerryFaultyServer.Gate() })
+        var script = FerryFaultyServer.Script.reply(body: .generated(5 * part))
         for (index, gate) in gates.enumerated() {
             script = script.after(bytes: Int64(index + 1) * part, .wait(for: gate))
         }
@@ -52,9 +54,10 @@ import Testing
 
     /// The server stops one byte past the limit, and nothing is read until the transport has hung up.
     @Test func aReaderThatFallsBehindGetsWhatCameAndThenAnError() async throws {
-        let (server, transport) = (try await FaultyServer(), FerryURLSessionTransport())
+        let (server, transport) = (try await FerryFaultyServer(), FerryURLSessionTransport())
         let limit: Int64 = 64 << 20
-        server.on("/", .reply(body: .generated(2 * limit)).after(bytes: limit + 1, .wait(for: FaultyServer.Gate())))
+        server.on(
+            "/", .reply(body: .generated(2 * limit)).after(bytes: limit + 1, .wait(for: FerryFaultyServer.Gate())))
         let response = try await transport.send(FerryRequest(url: server.url()))
         try await server.wait { $0.openConnectionCount == 0 }
         var count: Int64 = 0
@@ -65,7 +68,7 @@ import Testing
     }
 
     @Test func anUntrustedServerGetsNoRequest() async throws {
-        let server = try await FaultyServer(.init(tls: .selfSigned))
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
         let transport = FerryURLSessionTransport()
         await #expect(throws: FerryError.self) { try await transport.send(FerryRequest(url: server.url())) }
         #expect(server.requests.isEmpty)

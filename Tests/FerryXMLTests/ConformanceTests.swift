@@ -24,17 +24,17 @@ import Testing
 
     @Test func damagedQueriesGiveAResultOrAnError() throws {
         var random = SeededGenerator(seed: 1)
-        let context = try XMLTree(parsing: "<a b='1'><c>2</c></a>").document
+        let context = try FerryXMLTree(parsing: "<a b='1'><c>2</c></a>").document
         var (answered, rejected) = (0, 0)
         for var bytes in try QT3Case.all().map({ Array(try $0.query().utf8) }) where (1..<300).contains(bytes.count) {
             let index = Int.random(in: bytes.indices, using: &random)
             let end = min(bytes.count, index + Int.random(in: 0...3, using: &random))
             bytes.replaceSubrange(index..<end, with: "<>{}()[]'\"&$:/*.,@-0 ".utf8.shuffled(using: &random).prefix(1))
             do {
-                _ = try XQuery(String(decoding: bytes, as: UTF8.self)).evaluate(
+                _ = try FerryXQuery(String(decoding: bytes, as: UTF8.self)).evaluate(
                     on: context, limits: .init(maximumSteps: 20_000))
                 answered += 1
-            } catch is XMLQueryError {
+            } catch is FerryXMLQueryError {
                 rejected += 1
             }
         }
@@ -49,19 +49,19 @@ private struct QT3Case {
         case wrong(String)
     }
 
-    let node: XMLTree.Node
+    let node: FerryXMLTree.Node
     let directory: URL
-    let environment: (node: XMLTree.Node, directory: URL)?
+    let environment: (node: FerryXMLTree.Node, directory: URL)?
 
     var name: String { node[attribute: "name"] ?? "" }
 
     static func all() throws -> [QT3Case] {
         let root = try Suites.directory("qt3")
-        let catalog = try XMLTree(parsing: Data(contentsOf: root.appendingPathComponent("catalog.xml"))).root
+        let catalog = try FerryXMLTree(parsing: Data(contentsOf: root.appendingPathComponent("catalog.xml"))).root
         let files = catalog.children(named: "test-set").compactMap { $0[attribute: "file"] }.map(
             root.appendingPathComponent)
         return try files.filter { FileManager.default.fileExists(atPath: $0.path) }.flatMap { file in
-            let set = try XMLTree(parsing: Data(contentsOf: file)).root
+            let set = try FerryXMLTree(parsing: Data(contentsOf: file)).root
             let directory = file.deletingLastPathComponent()
             let shared =
                 set.children(named: "environment").map { ($0, directory) }
@@ -78,7 +78,7 @@ private struct QT3Case {
         }
     }
 
-    private static func applies(_ node: XMLTree.Node) -> Bool {
+    private static func applies(_ node: FerryXMLTree.Node) -> Bool {
         node.children(named: "dependency").allSatisfy {
             $0[attribute: "type"] == "spec" && $0[attribute: "value"]?.contains("XQ10") == true
         }
@@ -86,24 +86,24 @@ private struct QT3Case {
 
     func query() throws -> String { try contents(of: #require(node.child(named: "test"))) }
 
-    private func contents(of node: XMLTree.Node) throws -> String {
+    private func contents(of node: FerryXMLTree.Node) throws -> String {
         try node[attribute: "file"].map {
             String(decoding: try Data(contentsOf: directory.appendingPathComponent($0)), as: UTF8.self)
         } ?? node.text
     }
 
     func run() throws -> Verdict {
-        var documents: [String: XMLValue] = [:]
+        var documents: [String: FerryXMLValue] = [:]
         var namespaces: [String: String] = [:]
         if let (environment, directory) = environment {
             for source in environment.children(named: "source") {
                 var data = try Data(contentsOf: directory.appendingPathComponent(#require(source[attribute: "file"])))
                 // Ferry validates nothing. Of what validation does to a source, this drops the indentation.
                 if source[attribute: "validation"] == "strict" {
-                    data = Data(try XMLTree(parsing: data).document.xml(.singleLine).utf8)
+                    data = Data(try FerryXMLTree(parsing: data).document.xml(.singleLine).utf8)
                 }
-                documents[String((source[attribute: "role"] ?? "").dropFirst())] = XMLValue(
-                    try XMLTree(parsing: data).document)
+                documents[String((source[attribute: "role"] ?? "").dropFirst())] = FerryXMLValue(
+                    try FerryXMLTree(parsing: data).document)
             }
             for binding in environment.children(named: "namespace") {
                 namespaces[binding[attribute: "prefix"] ?? ""] = binding[attribute: "uri"]
@@ -111,27 +111,27 @@ private struct QT3Case {
         }
         let text = try query()
         let outcome = Result {
-            try XQuery(text, namespaces: namespaces).evaluate(on: documents[""]?.nodes.first, variables: documents)
+            try FerryXQuery(text, namespaces: namespaces).evaluate(on: documents[""]?.nodes.first, variables: documents)
         }
         if try holds(#require(node.child(named: "result")?.child(named: "*")), for: outcome) { return .passed }
         switch outcome {
-        case .failure(XMLQueryError.Code.unsupported): return .refused
+        case .failure(FerryXMLQueryError.Code.unsupported): return .refused
         case .failure(let error): return .wrong("\(error)")
         case .success(let value): return .wrong(value.xml())
         }
     }
 
     /// An expected error counts only with its exact code.
-    private func holds(_ assertion: XMLTree.Node, for outcome: Result<XMLValue, any Error>) throws -> Bool {
+    private func holds(_ assertion: FerryXMLTree.Node, for outcome: Result<FerryXMLValue, any Error>) throws -> Bool {
         let kind = assertion.name?.localName
         if kind == "any-of" { return try assertion.children(named: "*").contains { try holds($0, for: outcome) } }
         if kind == "all-of" { return try assertion.children(named: "*").allSatisfy { try holds($0, for: outcome) } }
         guard case .success(let value) = outcome else {
-            guard kind == "error", case .failure(let error as XMLQueryError) = outcome else { return false }
+            guard kind == "error", case .failure(let error as FerryXMLQueryError) = outcome else { return false }
             return assertion[attribute: "code"] == error.standardCode || assertion[attribute: "code"] == "*"
         }
         func satisfies(_ query: String) throws -> Bool {
-            try XQuery(query).evaluate(variables: ["result": value]).boolean
+            try FerryXQuery(query).evaluate(variables: ["result": value]).boolean
         }
         switch kind {
         case "error": return false
@@ -145,7 +145,7 @@ private struct QT3Case {
         case "assert-xml":
             let ignoresPrefixes = assertion[attribute: "ignore-prefixes"] == "true"
             let shapes = try [value.xml(), contents(of: assertion).replacing(/^<\?xml .*?\?>\s*/, with: "")].map {
-                shape(of: try XMLTree(parsing: "<w>\($0)</w>").root, ignoresPrefixes: ignoresPrefixes)
+                shape(of: try FerryXMLTree(parsing: "<w>\($0)</w>").root, ignoresPrefixes: ignoresPrefixes)
             }
             return shapes[0] == shapes[1]
         default: throw FixtureError("unknown assertion in \(name)")
@@ -153,8 +153,8 @@ private struct QT3Case {
     }
 
     /// What canonical XML would keep: names, sorted attributes, namespaces in scope, text and children.
-    private func shape(of node: XMLTree.Node, ignoresPrefixes: Bool) -> String {
-        func spell(_ name: XMLName) -> String {
+    private func shape(of node: FerryXMLTree.Node, ignoresPrefixes: Bool) -> String {
+        func spell(_ name: FerryXMLName) -> String {
             "{\(name.namespaceURI ?? "")}\(ignoresPrefixes ? name.localName : name.description)"
         }
         guard node.kind == .element, let name = node.name else { return node.xml() }

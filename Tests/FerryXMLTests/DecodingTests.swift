@@ -4,11 +4,11 @@ import Testing
 
 @Suite struct DecodingTests {
     private func decode<Value: Decodable>(
-        _ type: Value.Type, _ text: String, using decoder: XMLElementDecoder = .init()
+        _ type: Value.Type, _ text: String, using decoder: FerryXMLDecoder = .init()
     )
         throws -> Value
     {
-        try XMLTree(parsing: text).document.decode(type, using: decoder)
+        try FerryXMLTree(parsing: text).document.decode(type, using: decoder)
     }
 
     @Test func readsAttributesChildrenTextAndWrappers() throws {
@@ -62,7 +62,7 @@ import Testing
         struct Wind: Decodable { let windSpeed: Int, gustSpeed: Int }
         let text = "<w gust_speed='9'><Wind-Speed>4</Wind-Speed></w>"
         #expect(throws: DecodingError.self) { try decode(Wind.self, text) }
-        var decoder = XMLElementDecoder()
+        var decoder = FerryXMLDecoder()
         decoder.matchesKeysLoosely = true
         let wind = try decode(Wind.self, text, using: decoder)
         #expect((wind.windSpeed, wind.gustSpeed) == (4, 9))
@@ -91,8 +91,8 @@ import Testing
     }
 
     @Test func usesADateStrategy() throws {
-        var decoder = XMLElementDecoder()
-        decoder.dateStrategy = .secondsSince1970
+        var decoder = FerryXMLDecoder()
+        decoder.dateDecodingStrategy = .secondsSince1970
         #expect(try decode(Date.self, "<d>86400</d>", using: decoder).timeIntervalSince1970 == 86400)
     }
 

@@ -5,7 +5,8 @@ import Testing
 
 @Suite struct EncodingTests {
     private func text(of bytes: some Sequence<UInt8>, charset: String? = nil) async throws -> String {
-        try await XMLTree(reading: chunks(bytes, size: 1), options: XMLReadingOptions(charset: charset)).root.text
+        try await FerryXMLTree(reading: chunks(bytes, size: 1), options: FerryXMLReadingOptions(charset: charset)).root
+            .text
     }
 
     @Test(arguments: [
@@ -26,7 +27,7 @@ import Testing
         #expect(try await text(of: document) == "ц╘")
         #expect(try await text(of: document, charset: "windows-1252") == "Ã©")
         #expect(try await text(of: [0xEF, 0xBB, 0xBF] + document, charset: "windows-1252") == "é")
-        #expect(try XMLTree(parsing: String(decoding: document, as: UTF8.self)).root.text == "é")
+        #expect(try FerryXMLTree(parsing: String(decoding: document, as: UTF8.self)).root.text == "é")
     }
 
     @Test func readsLatin1AsTheWebDoes() async throws {
@@ -38,16 +39,16 @@ import Testing
     }
 
     @Test func strictReadingRefusesABlankLineBeforeTheDeclaration() throws {
-        var options = XMLReadingOptions()
+        var options = FerryXMLReadingOptions()
         options.allowsLeadingWhitespace = false
         #expect(
             failure(parsing: "\n<?xml version='1.0'?><a/>", options: options)?.message.contains("White space") == true)
-        #expect(try XMLTree(parsing: "\n<?xml-stylesheet x?><a/>", options: options).root.xml() == "<a/>")
+        #expect(try FerryXMLTree(parsing: "\n<?xml-stylesheet x?><a/>", options: options).root.xml() == "<a/>")
     }
 
     @Test(arguments: [(nil, "UTF-8"), ("euc-kr", "euc-kr")] as [(String?, String)])
     func reportsBytesThatTheEncodingForbids(charset: String?, named: String) async {
-        let error = await #expect(throws: XMLError.self) {
+        let error = await #expect(throws: FerryXMLError.self) {
             try await text(of: "<a>\n\n".utf8 + [0xFF, 0xFF] + "</a>".utf8, charset: charset)
         }
         #expect(error?.code == .invalidEncoding && error?.line == 3 && error?.message.contains(named) == true)

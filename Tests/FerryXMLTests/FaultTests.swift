@@ -5,7 +5,7 @@ import Testing
 
 @Suite struct FaultTests {
     @Test(arguments: [
-        ("<a>\n<b>\n</a>", XMLError.Code.malformed, 3, "mismatch"),
+        ("<a>\n<b>\n</a>", FerryXMLError.Code.malformed, 3, "mismatch"),
         ("\n\n<?xml version='1.0'?>\n<a x='1' x='2'/>", .malformed, 4, "redefined"),
         ("<a>\r\n\rfish & chips</a>", .malformed, 3, "&amp;"),
         ("<a href='?x=1&y=2'/>", .malformed, 1, "&amp;"),
@@ -23,7 +23,7 @@ import Testing
         ("<a>\n<!-- x\n", .truncated, 3, "inside a comment"),
         ("<a/><?pi", .truncated, 1, "inside a processing instruction"),
     ])
-    func namesTheFaultAndItsLine(text: String, code: XMLError.Code, line: Int, words: String) throws {
+    func namesTheFaultAndItsLine(text: String, code: FerryXMLError.Code, line: Int, words: String) throws {
         let error = try #require(failure(parsing: text))
         #expect((error.code, error.line) == (code, line), "\(error)")
         #expect(error.message.contains(words))
@@ -37,7 +37,7 @@ import Testing
     @Test func aStrayAmpersandIsReportedWithoutReadingOn() async {
         let (stream, input) = AsyncStream<Data>.makeStream()
         input.yield(Data(("<a>&" + "<b/>" * 1000).utf8))
-        let error = await #expect(throws: XMLError.self) { try await XMLTree(reading: stream) }
+        let error = await #expect(throws: FerryXMLError.self) { try await FerryXMLTree(reading: stream) }
         #expect(error?.code == .malformed)
         input.finish()
     }
@@ -48,7 +48,8 @@ import Testing
             <!ENTITY lt "&#38;#60;"><!ATTLIST a kind (x|y) "x">]><a to="&who;">&hi;&hi;&lt;</a>
             """
         #expect(
-            try XMLTree(parsing: text).document.xml() == #"<a to="you" kind="x"><b>hi you</b><b>hi you</b>&lt;</a>"#)
+            try FerryXMLTree(parsing: text).document.xml()
+                == #"<a to="you" kind="x"><b>hi you</b><b>hi you</b>&lt;</a>"#)
     }
 
     @Test func neverLoadsExternalEntitiesOrDTDs() throws {
@@ -61,7 +62,7 @@ import Testing
         ] {
             #expect(failure(parsing: "<!DOCTYPE a \(doctype)><a>&e;</a>")?.code == .externalEntity)
             #expect(failure(parsing: "<!DOCTYPE a \(doctype)><a b='&e;'/>")?.code == .externalEntity)
-            #expect(try XMLTree(parsing: "<!DOCTYPE a \(doctype)><a/>").root.xml() == "<a/>")
+            #expect(try FerryXMLTree(parsing: "<!DOCTYPE a \(doctype)><a/>").root.xml() == "<a/>")
         }
     }
 
@@ -87,30 +88,32 @@ import Testing
 
     @Test(arguments: ["<a>", "<a b='", "<a><!--", "<a><![CDATA[", "<a><?p ", "<a"])
     func refusesALongTokenBeforeItEnds(opening: String) {
-        var options = XMLReadingOptions()
-        options.maximumTokenSize = 20_000
+        var options = FerryXMLReadingOptions()
+        options.maximumTokenBytes = 20_000
         #expect(
-            failure(parsing: opening + "x" * 30_000, options: options)?.description.contains("maximumTokenSize") == true
+            failure(parsing: opening + "x" * 30_000, options: options)?.description.contains("maximumTokenBytes")
+                == true
         )
     }
 
     @Test func limitsATreeButNotAStreamOfSmallOnes() async throws {
-        var options = XMLReadingOptions()
-        options.maximumTreeSize = 1000
+        var options = FerryXMLReadingOptions()
+        options.maximumTreeBytes = 1000
         let text = "<r>" + "<a>x</a>" * 500 + "</r>"
         #expect(failure(parsing: text, options: options)?.code == .limitExceeded)
         #expect(
-            try await XMLElements(named: "a", in: whole(text), options: options).reduce(0) { sum, _ in sum + 1 } == 500)
+            try await FerryXMLElements(named: "a", in: whole(text), options: options).reduce(0) { sum, _ in sum + 1 }
+                == 500)
     }
 
     @Test func acceptsWhatIsLargeButWithinTheLimits() throws {
         let long = "x" * 11_000_000
-        #expect(try XMLTree(parsing: "<a><![CDATA[\(long)]]></a>").root.text.utf8.count == 11_000_000)
-        var options = XMLReadingOptions()
-        (options.maximumDepth, options.maximumEntityExpansion) = (20_000, 100_000)
+        #expect(try FerryXMLTree(parsing: "<a><![CDATA[\(long)]]></a>").root.text.utf8.count == 11_000_000)
+        var options = FerryXMLReadingOptions()
+        (options.maximumDepth, options.maximumEntityBytes) = (20_000, 100_000)
         let deep = "<a>" * 20_000 + "x" + "</a>" * 20_000
-        #expect(try XMLTree(parsing: deep, options: options).root.xml() == deep)
+        #expect(try FerryXMLTree(parsing: deep, options: options).root.xml() == deep)
         let entities = "<!DOCTYPE a [<!ENTITY e 'twelve chars'>]><a>\("<b>&e;</b>" * 10_000)</a>"
-        #expect(try XMLTree(parsing: entities, options: options).root.text.utf8.count == 120_000)
+        #expect(try FerryXMLTree(parsing: entities, options: options).root.text.utf8.count == 120_000)
     }
 }

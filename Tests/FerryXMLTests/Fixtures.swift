@@ -30,14 +30,16 @@ func chunks(_ bytes: some Sequence<UInt8>, size: Int) -> Feed<ArraySlice<UInt8>>
 
 func whole(_ text: String) -> Feed<[UInt8]> { Feed([Array(text.utf8)]) }
 
-func events(_ source: Feed<ArraySlice<UInt8>>, options: XMLReadingOptions = .init()) async throws -> [XMLEvent] {
-    var all: [XMLEvent] = []
-    for try await event in XMLEvents(source, options: options) { all.append(event) }
+func events(_ source: Feed<ArraySlice<UInt8>>, options: FerryXMLReadingOptions = .init()) async throws
+    -> [FerryXMLEvent]
+{
+    var all: [FerryXMLEvent] = []
+    for try await event in FerryXMLEvents(source, options: options) { all.append(event) }
     return all
 }
 
-func failure(parsing text: String, options: XMLReadingOptions = .init()) -> XMLError? {
-    #expect(throws: XMLError.self) { try XMLTree(parsing: Array(text.utf8), options: options) }
+func failure(parsing text: String, options: FerryXMLReadingOptions = .init()) -> FerryXMLError? {
+    #expect(throws: FerryXMLError.self) { try FerryXMLTree(parsing: Array(text.utf8), options: options) }
 }
 
 extension String {

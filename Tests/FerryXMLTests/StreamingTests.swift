@@ -3,7 +3,7 @@ import Foundation
 import TestSupport
 import Testing
 
-private func outline(_ event: XMLEvent) -> String {
+private func outline(_ event: FerryXMLEvent) -> String {
     switch event {
     case .startElement(let tag): "<\(tag.name)" + tag.attributes.map { " \($0.name)=\($0.value)" }.joined()
     case .endElement(let name): "/\(name)"
@@ -45,7 +45,7 @@ private func outline(_ event: XMLEvent) -> String {
             #expect(try await events(chunks(bytes, size: size)) == expected)
             #expect(try await events(chunks(wide, size: size)) == expected)
         }
-        #expect(try await XMLEvents(Feed(bytes)).reduce(into: []) { $0.append($1) } == expected)
+        #expect(try await FerryXMLEvents(Feed(bytes)).reduce(into: []) { $0.append($1) } == expected)
     }
 
     @Test(arguments: 0..<15) func everyPrefixIsTruncated(seed: Int) throws {
@@ -54,10 +54,10 @@ private func outline(_ event: XMLEvent) -> String {
         let rootEnd = try #require(text.range(of: "<r ")).lowerBound
         let bytes = Array(text.utf8)
         let shortest = try #require(
-            (text[..<rootEnd].utf8.count...bytes.count).first { (try? XMLTree(parsing: bytes[..<$0])) != nil })
+            (text[..<rootEnd].utf8.count...bytes.count).first { (try? FerryXMLTree(parsing: bytes[..<$0])) != nil })
         #expect(bytes[..<shortest].suffix(4).elementsEqual("</r>".utf8))
         for cut in 0..<shortest {
-            let error = #expect(throws: XMLError.self) { try XMLTree(parsing: bytes[..<cut]) }
+            let error = #expect(throws: FerryXMLError.self) { try FerryXMLTree(parsing: bytes[..<cut]) }
             #expect(error?.code == .truncated, "cut at \(cut) of \(text)")
         }
     }
@@ -79,7 +79,7 @@ private func outline(_ event: XMLEvent) -> String {
     @Test(arguments: [String.Encoding.utf8, .utf16LittleEndian])
     func handsOverARecordBeforeMoreArrives(encoding: String.Encoding) async throws {
         let (stream, input) = AsyncStream<UInt8>.makeStream()
-        var records = XMLElements(named: "a", in: stream).makeAsyncIterator()
+        var records = FerryXMLElements(named: "a", in: stream).makeAsyncIterator()
         for (piece, expected) in [("<r><a>1</a>", "1"), ("\n<a><![CDATA[2]]></a><!-- ", "2"), ("--><a/>", "")] {
             for byte in try #require(piece.data(using: encoding)) { input.yield(byte) }
             #expect(try await records.next()?.text == expected)
@@ -87,9 +87,9 @@ private func outline(_ event: XMLEvent) -> String {
     }
 
     @Test func givesTheEventsBeforeAFaultAndThenEnds() async throws {
-        var iterator = XMLEvents(whole("<a><b/></c>")).makeAsyncIterator()
+        var iterator = FerryXMLEvents(whole("<a><b/></c>")).makeAsyncIterator()
         for expected in ["<a", "<b", "/b"] { #expect(try await iterator.next().map(outline) == expected) }
-        await #expect(throws: XMLError.self) { try await iterator.next() }
+        await #expect(throws: FerryXMLError.self) { try await iterator.next() }
         #expect(try await iterator.next() == nil)
     }
 
@@ -97,13 +97,13 @@ private func outline(_ event: XMLEvent) -> String {
         let (stream, input) = AsyncThrowingStream<Data, any Error>.makeStream()
         input.yield(Data("<a/>".utf8))
         input.finish(throwing: POSIXError(.ECONNRESET))
-        await #expect(throws: POSIXError(.ECONNRESET)) { try await XMLTree(reading: stream) }
+        await #expect(throws: POSIXError(.ECONNRESET)) { try await FerryXMLTree(reading: stream) }
     }
 
     @Test func cancellationIsNotTakenForTheEnd() async {
         let (stream, input) = AsyncStream<Data>.makeStream()
         input.yield(Data("<a/>".utf8))
-        let task = Task { try await XMLTree(reading: stream) }
+        let task = Task { try await FerryXMLTree(reading: stream) }
         task.cancel()
         await #expect(throws: CancellationError.self) { try await task.value }
         input.finish()
@@ -118,7 +118,7 @@ private func outline(_ event: XMLEvent) -> String {
         """
 
     @Test func eachElementIsATreeOfItsOwn() async throws {
-        let items = try await XMLElements(named: "item", in: whole(feed)).reduce(into: []) { $0.append($1) }
+        let items = try await FerryXMLElements(named: "item", in: whole(feed)).reduce(into: []) { $0.append($1) }
         #expect(items.map { $0[attribute: "id"] } == ["1", "2"])
         #expect(items[1].xml() == #"<item xmlns:atom="urn:atom" id="2"><atom:link href="x"/><item id="3"/></item>"#)
         #expect(try items[1].xpath("/item/atom:link/@href").string == "x")
@@ -126,7 +126,7 @@ private func outline(_ event: XMLEvent) -> String {
 
     @Test @MainActor func handlersGetAttributesAndGatheredText() async throws {
         var calls: [String] = []
-        var handlers = XMLHandlers()
+        var handlers = FerryXMLHandlers()
         handlers.onStart(of: "item") { calls.append("item \($0[attribute: "id"] ?? "")") }
         for name in ["title", "i", "link", "{urn:atom}link"] {
             handlers.onEnd(of: name) { tag, text in calls.append("\(tag.name): \(text)") }
@@ -138,7 +138,7 @@ private func outline(_ event: XMLEvent) -> String {
 
     @Test func aHandlersErrorEndsTheParse() async {
         var count = 0
-        var handlers = XMLHandlers()
+        var handlers = FerryXMLHandlers()
         handlers.onStart(of: "item") { _ in
             count += 1
             throw POSIXError(.EPERM)
@@ -148,11 +148,11 @@ private func outline(_ event: XMLEvent) -> String {
     }
 
     @Test func gatheredTextIsLimited() async {
-        var options = XMLReadingOptions()
-        options.maximumTokenSize = 20_000
-        var handlers = XMLHandlers()
+        var options = FerryXMLReadingOptions()
+        options.maximumTokenBytes = 20_000
+        var handlers = FerryXMLHandlers()
         handlers.onEnd(of: "r") { _, _ in }
-        let error = await #expect(throws: XMLError.self) {
+        let error = await #expect(throws: FerryXMLError.self) {
             try await handlers.parse(whole("<r>" + "<a>\("x" * 100)</a>" * 300 + "</r>"), options: options)
         }
         #expect(error?.code == .limitExceeded)

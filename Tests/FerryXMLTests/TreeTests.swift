@@ -10,7 +10,7 @@ import Testing
         """
 
     @Test func navigates() throws {
-        let tree = try XMLTree(parsing: text)
+        let tree = try FerryXMLTree(parsing: text)
         let entry = try #require(tree.root.child(named: "entry"))
         #expect(tree.document.children.map(\.kind) == [.comment, .element])
         #expect(entry.parent == tree.root && tree.root.parent == tree.document && tree.document.parent == nil)
@@ -18,23 +18,25 @@ import Testing
         #expect(entry.text == "abcTM")
         #expect(entry.attributes.map { "\($0.name)=\($0.value)" } == ["id=1", "m:id=2"])
         #expect(entry.namespaces == ["": "urn:a", "m": "urn:m"])
-        #expect(try entry != XMLTree(parsing: text).root.child(named: "entry"))
+        #expect(try entry != FerryXMLTree(parsing: text).root.child(named: "entry"))
     }
 
     @Test(arguments: [("title", "TG"), ("m:title", "MG"), ("{urn:a}title", "T"), ("*:title", "TMG"), ("{}title", "")])
     func findsByName(name: String, expected: String) throws {
-        #expect(try XMLTree(parsing: text).root.descendants(named: name).map(\.text).joined() == expected)
+        #expect(try FerryXMLTree(parsing: text).root.descendants(named: name).map(\.text).joined() == expected)
     }
 
     @Test func aNodeOutlivesItsTreeAndCrossesTasks() async throws {
-        let node = try await Task.detached { [text] in try XMLTree(parsing: text).root.descendants(named: "title")[0] }
-            .value
+        let node = try await Task.detached { [text] in
+            try FerryXMLTree(parsing: text).root.descendants(named: "title")[0]
+        }
+        .value
         #expect(node.parent?[attribute: "id"] == "1")
         #expect(node.xml() == #"<title xmlns="urn:a" xmlns:m="urn:m">T</title>"#)
     }
 
     @Test func layoutsLeaveMixedContentAlone() throws {
-        let root = try XMLTree(
+        let root = try FerryXMLTree(
             parsing: "<a>\n\t<b><c/></b>\n<p><i>x</i> <i>y\nz</i></p><q xml:space='preserve'>\n<c/></q></a>"
         ).root
         #expect(
@@ -48,17 +50,17 @@ import Testing
 
     @Test func escapesWhatAParserOrATerminalWouldActOn() throws {
         let text = #"<a b="&#9;&#10;&quot;&lt;">&#13;]]&gt;&amp;&#155;£</a>"#
-        #expect(try XMLTree(parsing: text).root.xml() == text)
+        #expect(try FerryXMLTree(parsing: text).root.xml() == text)
     }
 
     @Test(arguments: 0..<100) func writingAndReadingGivesTheSameTree(seed: Int) throws {
         var generator = DocumentGenerator(seed: seed)
-        let first = try XMLTree(parsing: generator.document()).document
-        let second = try XMLTree(parsing: first.xml()).document
+        let first = try FerryXMLTree(parsing: generator.document()).document
+        let second = try FerryXMLTree(parsing: first.xml()).document
         #expect(second.xml() == first.xml())
-        #expect(try first.xquery("deep-equal(., $copy)", variables: ["copy": XMLValue(second)]).boolean)
+        #expect(try first.xquery("deep-equal(., $copy)", variables: ["copy": FerryXMLValue(second)]).boolean)
         let copied = try first.xquery("<w xmlns='urn:w' xmlns:p='urn:w'>{*}</w>").xml()
-        let copy = try XMLValue(XMLTree(parsing: copied).root.children)
+        let copy = try FerryXMLValue(FerryXMLTree(parsing: copied).root.children)
         #expect(try first.xquery("deep-equal(*, $copy)", variables: ["copy": copy]).boolean)
     }
 
@@ -75,7 +77,7 @@ import Testing
         let pairs = try (0..<200).map { seed in
             var generator = DocumentGenerator(seed: seed)
             let text = generator.document()
-            return [text, try XMLTree(parsing: text).document.xml()]
+            return [text, try FerryXMLTree(parsing: text).document.xml()]
         }
         let result = try await ChildProcess.run("/usr/bin/python3", ["-c", script], input: JSONEncoder().encode(pairs))
         #expect(try result.checked().output == "200 []\n")

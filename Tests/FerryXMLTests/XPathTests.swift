@@ -4,10 +4,10 @@ import TestSupport
 import Testing
 
 @Suite struct XPathTests {
-    let tree: XMLTree
+    let tree: FerryXMLTree
 
     init() throws {
-        tree = try XMLTree(
+        tree = try FerryXMLTree(
             parsing: """
                 <!DOCTYPE r [<!ATTLIST b key ID #IMPLIED>]><r xml:lang="en-GB"><b key="x" n="1">one</b><b n="2">two</b>\
                 <g xmlns:p="urn:p"><b n="3">three</b><p:b>four</p:b><b xmlns="urn:d">five</b></g><div>6</div></r>
@@ -45,7 +45,8 @@ import Testing
         #expect(try attribute.xquery("data(.) + 1").number == 4)
         #expect(try tree.root.xpath("b[. = $text]", variables: ["text": "' or '1'='1"]).nodes.isEmpty)
         #expect(
-            try tree.root.xpath("$all[1]", variables: ["all": XMLValue(tree.root.children.reversed())]).string == "one")
+            try tree.root.xpath("$all[1]", variables: ["all": FerryXMLValue(tree.root.children.reversed())]).string
+                == "one")
         #expect(try tree.root.xpath("//p:b", namespaces: ["p": "urn:d"]).string == "five")
         #expect(try tree.root.xpath("//b", namespaces: ["": "urn:d"]).string == "five")
     }
@@ -55,16 +56,16 @@ import Testing
         "upper-case('a')", "sideways::b", "b/(c)", "1e3", "for $b in b return $b", "b OR b",
     ])
     func refusesWhatIsNotXPath(expression: String) {
-        #expect(#expect(throws: XMLQueryError.self) { try tree.root.xpath(expression) }?.code == .invalidQuery)
+        #expect(#expect(throws: FerryXMLQueryError.self) { try tree.root.xpath(expression) }?.code == .invalidQuery)
     }
 
     @Test(arguments: ["count(1)", "1 | b", "'a'/b", "1[1]", "name('a')"]) func refusesValuesAsNodes(expression: String)
     {
-        #expect(#expect(throws: XMLQueryError.self) { try tree.root.xpath(expression) }?.code == .evaluationFailed)
+        #expect(#expect(throws: FerryXMLQueryError.self) { try tree.root.xpath(expression) }?.code == .evaluationFailed)
     }
 
     @Test func anErrorGivesItsPlace() {
-        let error = #expect(throws: XMLQueryError.self) { try XPath("//a[\n  @b = ]") }
+        let error = #expect(throws: FerryXMLQueryError.self) { try FerryXPath("//a[\n  @b = ]") }
         #expect(error?.description == "Expected an expression, but found ']' (line 2, column 8 of the query; XPST0003)")
     }
 
@@ -73,7 +74,7 @@ import Testing
         var generator = DocumentGenerator(seed: seed)
         var paths = PathGenerator(random: SeededGenerator(seed: UInt64(seed)))
         // Nothing stands beside the root, which libxml2 would leave off the preceding axis.
-        let document = try XMLTree(parsing: XMLTree(parsing: generator.document()).root.xml()).document
+        let document = try FerryXMLTree(parsing: FerryXMLTree(parsing: generator.document()).root.xml()).document
         let probes = (0..<40).map { _ in
             let path = paths.path(depth: 0)
             return "count(\(path)), ' ', name((\(path))[last()]), ' ', normalize-space(\(path)), '¦'"

@@ -4,10 +4,10 @@ import TestSupport
 import Testing
 
 @Suite struct XQueryTests {
-    let shop: XMLTree.Node
+    let shop: FerryXMLTree.Node
 
     init() throws {
-        shop = try XMLTree(
+        shop = try FerryXMLTree(
             parsing: """
                 <shop xmlns:x="urn:x"><book year="1999"><title>B</title><price>9.5</price></book>\
                 <book year="2005"><title>A</title><price>30</price><x:note>n</x:note></book><Return>r</Return></shop>
@@ -15,8 +15,8 @@ import Testing
         ).document
     }
 
-    private func failure(_ query: String, limits: XMLQueryLimits = .init()) -> XMLQueryError? {
-        #expect(throws: XMLQueryError.self) { try XQuery(query).evaluate(on: shop, limits: limits) }
+    private func failure(_ query: String, limits: FerryXMLQueryLimits = .init()) -> FerryXMLQueryError? {
+        #expect(throws: FerryXMLQueryError.self) { try FerryXQuery(query).evaluate(on: shop, limits: limits) }
     }
 
     @Test(arguments: [
@@ -64,12 +64,14 @@ import Testing
     func evaluates(query: String, expected: String) throws { #expect(try shop.xquery(query).xml() == expected) }
 
     @Test func externalVariablesStayText() throws {
-        let query = try XQuery("declare variable $n as xs:double external; <a b='{$text}'>{$text, $n, $list}</a>")
-        let variables: [String: XMLValue] = ["text": "\"/><x>{1}", "n": 2, "list": XMLValue(joining: [true, 1.5])]
+        let query = try FerryXQuery("declare variable $n as xs:double external; <a b='{$text}'>{$text, $n, $list}</a>")
+        let variables: [String: FerryXMLValue] = [
+            "text": "\"/><x>{1}", "n": 2, "list": FerryXMLValue(joining: [true, 1.5]),
+        ]
         #expect(
             try query.evaluate(variables: variables).xml()
                 == #"<a b="&quot;/&gt;&lt;x&gt;{1}">"/&gt;&lt;x&gt;{1} 2 true 1.5</a>"#)
-        #expect(throws: XMLQueryError.self) { try shop.xquery("<a>{$text}</a>", variables: ["text": "\u{1B}"]) }
+        #expect(throws: FerryXMLQueryError.self) { try shop.xquery("<a>{$text}</a>", variables: ["text": "\u{1B}"]) }
     }
 
     @Test(arguments: [
@@ -101,7 +103,7 @@ import Testing
 
     @Test(arguments: costly.keys.sorted()) func refusesWhatCostsTooMuch(name: String) throws {
         #expect(
-            failure(try #require(Self.costly[name]), limits: XMLQueryLimits(maximumSteps: 200_000))?.code
+            failure(try #require(Self.costly[name]), limits: FerryXMLQueryLimits(maximumSteps: 200_000))?.code
                 == .limitExceeded)
     }
 
@@ -115,9 +117,11 @@ import Testing
                 ]
                 continuation.resume(
                     returning: queries.map { query in
-                        do { _ = try XQuery(query).evaluate() } catch { return (error as? XMLQueryError)?.code }
+                        do { _ = try FerryXQuery(query).evaluate() } catch {
+                            return (error as? FerryXMLQueryError)?.code
+                        }
                         return nil
-                    } as [XMLQueryError.Code?])
+                    } as [FerryXMLQueryError.Code?])
             }
             thread.stackSize = size
             thread.start()
@@ -133,7 +137,7 @@ import Testing
 
     @Test func stopsWhenCancelled() async {
         let task = Task {
-            try XQuery("some $a in 1 to 99999, $b in 1 to 99999 satisfies $a < 0").evaluate(
+            try FerryXQuery("some $a in 1 to 99999, $b in 1 to 99999 satisfies $a < 0").evaluate(
                 limits: .init(maximumSteps: .max))
         }
         task.cancel()
@@ -147,7 +151,7 @@ import Testing
             "-99999999999999999999.5", "0.000000000000000001", "1e308", "-1e-320", "0e0 div 0", "-1e0 div 0",
             "xs:float(3e38)",
             "()", "'x'", "<a>1e400</a>",
-        ].map { try XQuery($0).evaluate() }
+        ].map { try FerryXQuery($0).evaluate() }
         let queries = try
             (["+", "-", "*", "div", "idiv", "mod", "to", "=", "lt"].map { "$a \($0) $b" }
             + ["abs", "floor", "ceiling", "round", "xs:integer", "xs:decimal", "codepoints-to-string", "-"].map {
@@ -157,7 +161,7 @@ import Testing
                 "round-half-to-even($a, $b)", "substring('abc', $a, $b)", "subsequence((1, 2), $a, $b)",
                 "remove((1, 2), $a)",
                 "insert-before((1, 2), $a, $b)", "(1, 2)[$a]",
-            ]).map { try XQuery($0) }
+            ]).map { try FerryXQuery($0) }
         var answered = 0
         for query in queries {
             for a in values {
@@ -165,7 +169,7 @@ import Testing
                     do {
                         _ = try query.evaluate(variables: ["a": a, "b": b]).xml()
                         answered += 1
-                    } catch is XMLQueryError {}
+                    } catch is FerryXMLQueryError {}
                 }
             }
         }

@@ -13,7 +13,7 @@ extension Target {
         words: #"true false null \u \ud800 \udc00 \" "a": e-400 E999 18446744073709551616 9223372036854775808 -0 0.0"#,
         check: { input in
             var decoder: FerryJSONDecoder = FerryJSONDecoder()
-            if input.count % 7 == 0 { decoder.maximumValueSize = 40 }
+            if input.count % 7 == 0 { decoder.maximumValueBytes = 40 }
             let charset: String? = input.count % 11 == 0 ? "windows-1252" : nil
             let whole: FerryJSONValue? = try? decoder.decode(FerryJSONValue.self, from: input, charset: charset)
             try wait { [decoder] in

@@ -14,16 +14,16 @@ extension Target {
             Shift_JIS standalone='yes' <a> </a> <a/>
             """,
         check: { input in
-            var options: XMLReadingOptions = XMLReadingOptions()
-            options.maximumEntityExpansion = 1 << 14
-            let whole: XMLTree? = try? XMLTree(parsing: input, options: options)
-            let cut: XMLTree? = try? wait { [options] in
-                try await XMLTree(reading: Chunks(input.pieces), options: options)
+            var options: FerryXMLReadingOptions = FerryXMLReadingOptions()
+            options.maximumEntityBytes = 1 << 14
+            let whole: FerryXMLTree? = try? FerryXMLTree(parsing: input, options: options)
+            let cut: FerryXMLTree? = try? wait { [options] in
+                try await FerryXMLTree(reading: Chunks(input.pieces), options: options)
             }
             let text: String? = whole?.document.xml()
             expectEqual(cut?.document.xml(), text, "cuts change nothing")
             guard let whole, let text else { return }
-            let again: XMLTree = expectSuccess("what is written can be read") { try XMLTree(parsing: text) }
+            let again: FerryXMLTree = expectSuccess("what is written can be read") { try FerryXMLTree(parsing: text) }
             expectEqual(again.document.xml(), text, "a tree survives being written")
             use(whole.root.xml(.indented), whole.root.xml(.singleLine))
         })
@@ -53,13 +53,13 @@ extension Target {
             <![CDATA[ {{ &#x boundary-space \u{301}
             """
     ) { input in
-        let limits: XMLQueryLimits = XMLQueryLimits(maximumSteps: 20_000, maximumItems: 2000)
-        let (query, node): (String, XMLTree.Node) = (input.text, libraryTree.document)
-        do { use(try XPath(query).evaluate(on: node, limits: limits).xml()) } catch { use("\(error)") }
-        let result: XMLValue = try XQuery(query).evaluate(on: node, limits: limits)
+        let limits: FerryXMLQueryLimits = FerryXMLQueryLimits(maximumSteps: 20_000, maximumItems: 2000)
+        let (query, node): (String, FerryXMLTree.Node) = (input.text, libraryTree.document)
+        do { use(try FerryXPath(query).evaluate(on: node, limits: limits).xml()) } catch { use("\(error)") }
+        let result: FerryXMLValue = try FerryXQuery(query).evaluate(on: node, limits: limits)
         use(result.xml(.indented), result.string, result.number, result.boolean)
         for element in result.nodes.prefix(4) where element.kind == .element {
-            expectSuccess("an element that a query gives is XML") { use(try XMLTree(parsing: element.xml())) }
+            expectSuccess("an element that a query gives is XML") { use(try FerryXMLTree(parsing: element.xml())) }
         }
     }
 
@@ -68,5 +68,7 @@ extension Target {
         <p:note p:n="1.5"/></book> <book year="1990" xmlns="urn:d"><title>B</title>3</book></shelf>
         """
 
-    private static let libraryTree: XMLTree = expectSuccess("the sample is XML") { try XMLTree(parsing: library) }
+    private static let libraryTree: FerryXMLTree = expectSuccess("the sample is XML") {
+        try FerryXMLTree(parsing: library)
+    }
 }

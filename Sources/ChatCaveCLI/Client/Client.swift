@@ -32,7 +32,7 @@ struct Client: Sendable {
 
         var configuration: ChatCaveService.Configuration = ChatCaveService.Configuration()
         configuration.session.credentialStore = FerryCredentialFile(
-            URL(typedPath: SavedServer.folder + "/credentials.json"))
+            url: URL(typedPath: SavedServer.folder + "/credentials.json"))
         configuration.session.resolver = FerryBonjourResolver()
         if let path = server.cacert { configuration.session.tls.roots = .file(URL(typedPath: path)) }
         configuration.signInHandler = { try await Prompt.signIn(to: url, after: $0) }

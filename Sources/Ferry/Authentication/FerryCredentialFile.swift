@@ -42,7 +42,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
     public let url: URL
 
     /// Makes a store. It touches no file yet.
-    public init(_ url: URL) { self.url = url }
+    public init(url: URL) { self.url = url }
 
     /// The credential kept for `space`.
     public func credential(for space: FerryProtectionSpace) async throws -> FerryCredential? {

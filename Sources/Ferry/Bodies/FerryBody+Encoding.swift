@@ -5,7 +5,7 @@ extension FerryBody {
     /// A value as JSON, with the media type `application/json`.
     ///
     /// - Throws: What the encoder throws, such as an `EncodingError` for a NaN.
-    public static func json(_ value: some Encodable, encoder: JSONEncoder = JSONEncoder()) throws -> FerryBody {
+    public static func json(_ value: some Encodable, using encoder: JSONEncoder = JSONEncoder()) throws -> FerryBody {
         .data(try encoder.encode(value), mediaType: "application/json")
     }
 

@@ -3,11 +3,11 @@ import FoundationEssentials
 
 extension FerryBody {
     /// The body as lines of UTF-8 text, each of at most 16 MiB. See ``Lines``.
-    public var lines: Lines { lines(maximumLength: 16 << 20) }
+    public var lines: Lines { lines(maximumLineBytes: 16 << 20) }
 
-    /// The body as lines of UTF-8 text. One of more than `maximumLength` bytes throws `bodyTooLarge`.
-    public func lines(maximumLength: Int) -> Lines {
-        Lines(body: self, maximumLength: maximumLength, repairsText: false)
+    /// The body as lines of UTF-8 text. One of more than `maximumLineBytes` bytes throws `bodyTooLarge`.
+    public func lines(maximumLineBytes: Int) -> Lines {
+        Lines(body: self, maximumLength: maximumLineBytes, repairsText: false)
     }
 
     /// A body's lines, without their terminators.

@@ -28,32 +28,32 @@ public struct FerryMultipartForm: Sendable {
         append(name, body: .text(text, mediaType: mediaType), headers: headers)
     }
 
-    /// Adds bytes in memory. Most servers take a part for a file only if it has a `fileName`.
+    /// Adds bytes in memory. Most servers take a part for a file only if it has a `filename`.
     public mutating func append(
-        _ name: String, data: Data, fileName: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
+        _ name: String, data: Data, filename: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
     ) {
-        let mediaType: String = mediaType ?? MediaTypes.guess(forFileName: fileName ?? "")
-        append(name, body: .data(data), fileName: fileName, mediaType: mediaType, headers: headers)
+        let mediaType: String = mediaType ?? MediaTypes.guess(forFileName: filename ?? "")
+        append(name, body: .data(data), filename: filename, mediaType: mediaType, headers: headers)
     }
 
     /// Adds a file. By default it goes under its own name, with the media type that the name's extension suggests.
     public mutating func append(
-        _ name: String, file: URL, fileName: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
+        _ name: String, file: URL, filename: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
     ) {
-        let fileName: String = fileName ?? file.lastPathComponent
-        append(name, body: .file(file), fileName: fileName, mediaType: mediaType, headers: headers)
+        let filename: String = filename ?? file.lastPathComponent
+        append(name, body: .file(file), filename: filename, mediaType: mediaType, headers: headers)
     }
 
-    /// Adds any body, such as JSON or a stream. By default it has its own media type, or else that of `fileName`.
+    /// Adds any body, such as JSON or a stream. By default it has its own media type, or else that of `filename`.
     public mutating func append(
-        _ name: String, body: FerryBody, fileName: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
+        _ name: String, body: FerryBody, filename: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
     ) {
         var disposition: String = "form-data; name=\(Self.quoting(Self.normalizingLineEnds(name)))"
-        if let fileName { disposition += "; filename=\(Self.quoting(fileName))" }
+        if let filename { disposition += "; filename=\(Self.quoting(filename))" }
         var all: FerryHeaders = FerryHeaders()
         if !headers.contains("content-disposition") { all.add("Content-Disposition", disposition) }
         if !headers.contains("content-type") {
-            all["Content-Type"] = mediaType ?? body.mediaType ?? fileName.map(MediaTypes.guess(forFileName:))
+            all["Content-Type"] = mediaType ?? body.mediaType ?? filename.map(MediaTypes.guess(forFileName:))
         }
         for field in headers { all.add(field.name, field.value) }
         parts.append(Part(headers: all, body: body))

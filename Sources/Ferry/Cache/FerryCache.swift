@@ -29,7 +29,7 @@ public final class FerryCache: Sendable {
     init(store: any CacheStore) { self.store = store }
 
     /// The bytes that the stored responses take up.
-    public var size: Int64 {
+    public var storedBytes: Int64 {
         get async throws { try await perform(for: nil) { [store] in try store.size() } }
     }
 

@@ -44,6 +44,14 @@ extension FerrySession {
 
     // MARK: Into a folder
 
+    /// Saves what is at a URL in `folder`, as ``download(for:into:options:)`` does.
+    @discardableResult
+    public func download(
+        from url: URL, into folder: URL, options: FerryDownloadOptions = FerryDownloadOptions()
+    ) async throws -> FerryResponse<URL> {
+        try await download(for: FerryRequest(url: url), into: folder, options: options)
+    }
+
     /// Saves a response's body in `folder`, under its ``FerryResponse/suggestedFilename``.
     ///
     /// The name cannot lead out of the folder, and replaces no file unless ``FerryDownloadOptions/existingFile`` says

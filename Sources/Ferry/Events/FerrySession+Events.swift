@@ -2,6 +2,11 @@ import FerryCore
 import FoundationEssentials
 
 extension FerrySession {
+    /// Reads the server-sent events at a URL, as ``events(for:)`` does.
+    public func events(from url: URL) async throws -> FerryResponse<FerryBody.Events> {
+        try await events(for: FerryRequest(url: url))
+    }
+
     /// Sends a request whose answer is a stream of server-sent events, and does not reconnect when that ends.
     ///
     /// ```swift

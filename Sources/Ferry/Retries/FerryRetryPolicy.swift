@@ -30,7 +30,7 @@ public struct FerryRetryPolicy: Sendable {
     public var maximumRetryAfter: Duration = .seconds(120)
 
     /// The statuses that are retried.
-    public var statuses: Set<Int> = [408, 429, 502, 503, 504]
+    public var statusCodes: Set<Int> = [408, 429, 502, 503, 504]
 
     /// The failures that are retried.
     public var errorCodes: Set<FerryError.Code> = [

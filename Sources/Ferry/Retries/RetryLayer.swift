@@ -25,7 +25,7 @@ final class RetryLayer: FerryTransport {
             let result: Result<FerryResponse<FerryBody>, FerryError>
             do {
                 let response: FerryResponse<FerryBody> = try await next.send(request)
-                guard policy.statuses.contains(response.status.code) else { return response }
+                guard policy.statusCodes.contains(response.status.code) else { return response }
                 result = .success(response)
             } catch let error as FerryError {
                 result = .failure(error)

@@ -55,7 +55,7 @@ package struct RetrySchedule: Sendable {
 
     private func isTransient(_ outcome: Result<FerryResponse<Void>, FerryError>) -> Bool {
         switch outcome {
-        case .success(let response): policy.statuses.contains(response.status.code)
+        case .success(let response): policy.statusCodes.contains(response.status.code)
         case .failure(let error): !policy.errorCodes.isDisjoint(with: [error.code, error.directCode])
         }
     }

@@ -18,17 +18,17 @@ public struct FerryFraming: Hashable, Sendable {
     public var lengthIncludesPrefix: Bool
 
     /// The longest payload. A longer one is refused on sight of its prefix.
-    public var maximumLength: Int
+    public var maximumPayloadBytes: Int
 
     /// Makes a framing, by default with a four-byte big-endian prefix and payloads of up to 64 MiB.
     public init(
         prefixWidth: Int = 4, byteOrder: FerryByteOrder = .bigEndian, lengthIncludesPrefix: Bool = false,
-        maximumLength: Int = 64 << 20
+        maximumPayloadBytes: Int = 64 << 20
     ) {
         self.prefixWidth = prefixWidth
         self.byteOrder = byteOrder
         self.lengthIncludesPrefix = lengthIncludesPrefix
-        self.maximumLength = maximumLength
+        self.maximumPayloadBytes = maximumPayloadBytes
     }
 
     /// The payload with its prefix before it.
@@ -51,7 +51,7 @@ public struct FerryFraming: Hashable, Sendable {
 
     func prefix(forLength length: Int) throws -> [UInt8] {
         try checkWidth()
-        let limit: Int = min(maximumLength, Int(clamping: UInt64.max >> (64 - 8 * prefixWidth) - overhead))
+        let limit: Int = min(maximumPayloadBytes, Int(clamping: UInt64.max >> (64 - 8 * prefixWidth) - overhead))
         guard length <= limit else { throw Self.tooLong(UInt64(length), limit: limit, at: nil) }
         var prefix: [UInt8] = []
         byteOrder.append(UInt64(length) + overhead, width: prefixWidth, to: &prefix)
@@ -64,8 +64,9 @@ public struct FerryFraming: Hashable, Sendable {
             let message: String = "A frame's length of \(stated) cannot include its prefix of \(prefixWidth) bytes"
             throw FerryByteError(code: .invalidLength, message: message, offset: offset)
         }
-        guard let length = Int(exactly: stated - overhead), length <= min(maximumLength, .max - prefixWidth) else {
-            throw Self.tooLong(stated - overhead, limit: maximumLength, at: offset)
+        guard let length = Int(exactly: stated - overhead), length <= min(maximumPayloadBytes, .max - prefixWidth)
+        else {
+            throw Self.tooLong(stated - overhead, limit: maximumPayloadBytes, at: offset)
         }
         return length
     }

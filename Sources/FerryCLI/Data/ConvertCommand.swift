@@ -63,7 +63,7 @@ private struct Conversion {
 
     func run() async throws {
         let source: Source = try await Source(arguments.operands[0], arguments: arguments)
-        let data: Data = try await source.data(upTo: FerryPropertyListValue.defaultMaximumSize)
+        let data: Data = try await source.data(upTo: FerryPropertyListValue.defaultMaximumBytes)
         let sink: Sink =
             try arguments.value(.convertedFile).map(Sink.init(path:))
             ?? Sink(.standard, refusesBinary: Output.standard.isTerminal)

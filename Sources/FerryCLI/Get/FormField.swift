@@ -7,14 +7,14 @@ extension FerryMultipartForm {
         self.init()
         for use in uses {
             let field: FormField = try FormField(use.text, isLiteral: use.flag == .formString)
-            var (body, fileName): (FerryBody, String?) = (.text(field.value, mediaType: nil), field.fileName)
+            var (body, filename): (FerryBody, String?) = (.text(field.value, mediaType: nil), field.filename)
             if field.kind != .text {
                 let source: Source = Source(path: field.value)
                 // Standard input is read first, so that the form has a length and can be sent again.
                 body = field.value == "-" ? .data(try await source.data()) : source.body
             }
-            if field.kind == .attachment, fileName == nil { fileName = URL(typedPath: field.value).lastPathComponent }
-            append(field.name, body: body, fileName: fileName, mediaType: field.mediaType, headers: field.headers)
+            if field.kind == .attachment, filename == nil { filename = URL(typedPath: field.value).lastPathComponent }
+            append(field.name, body: body, filename: filename, mediaType: field.mediaType, headers: field.headers)
         }
     }
 }
@@ -34,7 +34,7 @@ struct FormField {
     /// The text, or the file's path.
     private(set) var value: String = ""
     private(set) var mediaType: String?
-    private(set) var fileName: String?
+    private(set) var filename: String?
     private(set) var headers: FerryHeaders = FerryHeaders()
 
     init(_ text: String, isLiteral: Bool) throws {
@@ -61,7 +61,7 @@ struct FormField {
             if Self.take("type=", from: &rest) {
                 (mediaType, isInType) = (Self.takeWord(from: &rest), true)
             } else if Self.take("filename=", from: &rest) {
-                (fileName, isInType) = (Self.takeWord(from: &rest), false)
+                (filename, isInType) = (Self.takeWord(from: &rest), false)
             } else if Self.take("headers=", from: &rest) {
                 let line: String = Self.takeWord(from: &rest)
                 let name: Substring = line.prefix { $0 != ":" }

@@ -26,7 +26,7 @@ struct RetryOptions: LoadOptions {
             if arguments[.verbose] { Console.shared.note("* \(notice)") } else { Console.shared.warn(notice) }
             return true
         }
-        policy.statuses.insert(500)
+        policy.statusCodes.insert(500)
         (policy.initialDelay, policy.maximumDelay) = (.seconds(1), .seconds(600))
         policy.maximumRetryAfter = .seconds(3600)
         if let delay = try arguments.seconds(.retryDelay), delay > .zero {

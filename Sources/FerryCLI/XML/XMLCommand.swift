@@ -40,12 +40,12 @@ extension Flag {
 }
 
 private struct XMLCommand {
-    private typealias Query = (XMLTree.Node, [String: XMLValue], XMLQueryLimits) throws -> XMLValue
+    private typealias Query = (FerryXMLTree.Node, [String: FerryXMLValue], FerryXMLQueryLimits) throws -> FerryXMLValue
 
     private let arguments: Arguments
-    private let variables: [String: XMLValue]
-    private var limits: XMLQueryLimits = XMLQueryLimits()
-    private var options: XMLReadingOptions = XMLReadingOptions()
+    private let variables: [String: FerryXMLValue]
+    private var limits: FerryXMLQueryLimits = FerryXMLQueryLimits()
+    private var options: FerryXMLReadingOptions = FerryXMLReadingOptions()
 
     init(_ arguments: Arguments) throws {
         self.arguments = arguments
@@ -59,9 +59,9 @@ private struct XMLCommand {
         {
             throw Failure.usage("--each takes an element's name, not \(name.quoted); give a path to --xpath")
         }
-        variables = try arguments.pairs(.variable).mapValues { XMLValue($0) }
+        variables = try arguments.pairs(.variable).mapValues { FerryXMLValue($0) }
         if let steps = try arguments.integer(.maximumSteps) {
-            limits = XMLQueryLimits(maximumSteps: steps, maximumItems: .max)
+            limits = FerryXMLQueryLimits(maximumSteps: steps, maximumItems: .max)
         }
         options.maximumDepth = try arguments.integer(.maximumElementDepth) ?? options.maximumDepth
     }
@@ -69,39 +69,41 @@ private struct XMLCommand {
     func run() async throws {
         // Before the source, so that a slip in the query costs no download.
         let query: Query?
-        do { query = try await compile() } catch let error as XMLQueryError { throw Failure(query: error) }
+        do { query = try await compile() } catch let error as FerryXMLQueryError { throw Failure(query: error) }
         let source: Source = try await Source(arguments.operands[0], arguments: arguments)
-        var options: XMLReadingOptions = options
+        var options: FerryXMLReadingOptions = options
         options.charset = arguments.value(.sourceEncoding) ?? source.charset
         do {
             if let name = arguments.value(.eachElement) {
-                for try await element in XMLElements(named: name, in: source, options: options) {
+                for try await element in FerryXMLElements(named: name, in: source, options: options) {
                     try show(element, through: query, layout: .singleLine)
                 }
             } else {
-                let document: XMLTree.Node = try await XMLTree(reading: source, options: options).document
+                let document: FerryXMLTree.Node = try await FerryXMLTree(reading: source, options: options).document
                 try show(document, through: query, layout: query == nil ? .indented : .singleLine)
             }
-        } catch let error as XMLError {
+        } catch let error as FerryXMLError {
             throw Failure(reading: error, in: source)
-        } catch let error as XMLQueryError {
+        } catch let error as FerryXMLQueryError {
             throw Failure(query: error)
         }
     }
 
     private func compile() async throws -> Query? {
         let namespaces: [String: String] = try arguments.pairs(.namespace)
-        if let expression = arguments.value(.xpath) { return try XPath(expression, namespaces: namespaces).evaluate }
+        if let expression = arguments.value(.xpath) {
+            return try FerryXPath(expression, namespaces: namespaces).evaluate
+        }
         guard var text = arguments.value(.xquery) else { return nil }
         // With --each, `@id` is a query in its own right.
         if text.hasPrefix("@"), text.hasSuffix(".xq") || text.hasSuffix(".xquery") || text.hasSuffix(".xqy") {
             text = String(decoding: try await Source(path: String(text.dropFirst())).textData(), as: UTF8.self)
         }
-        return try XQuery(text, namespaces: namespaces).evaluate
+        return try FerryXQuery(text, namespaces: namespaces).evaluate
     }
 
-    private func show(_ node: XMLTree.Node, through query: Query?, layout: XMLTree.Layout) throws {
-        for item: XMLValue in try query?(node, variables, limits).items ?? [XMLValue(node)] {
+    private func show(_ node: FerryXMLTree.Node, through query: Query?, layout: FerryXMLTree.Layout) throws {
+        for item: FerryXMLValue in try query?(node, variables, limits).items ?? [FerryXMLValue(node)] {
             let isMarkup: Bool = item.nodes.contains { $0.kind == .element || $0.kind == .document }
             let text: String = isMarkup ? item.xml(arguments[.exact] ? .exact : layout) : item.string
             try Output.standard.writeLine(text.withoutTerminalControls)
@@ -135,18 +137,18 @@ extension Arguments {
 extension Failure {
     /// Advice by the library's name for a limit.
     private static let limitAdvice: [String: String] = [
-        "maximumDepth": "Raise --max-depth", "maximumTreeSize": "Stream it with --each",
+        "maximumDepth": "Raise --max-depth", "maximumTreeBytes": "Stream it with --each",
         "maximumSteps": "Raise --max-steps", "maximumItems": "Give --max-steps, which lifts this limit",
     ]
 
-    fileprivate init(reading error: XMLError, in source: Source) {
+    fileprivate init(reading error: FerryXMLError, in source: Source) {
         let isEncoding: Bool = error.code == .invalidEncoding || error.code == .unsupportedEncoding
         let advice: String? =
             isEncoding ? "Name its encoding with --encoding" : error.limit.flatMap { Self.limitAdvice[$0] }
         self.init("\(source.name), line \(error.line), column \(error.column): \(error.message)", advice: advice)
     }
 
-    fileprivate init(query error: XMLQueryError) {
+    fileprivate init(query error: FerryXMLQueryError) {
         let advice: String? =
             switch error.standardCode {
             case "XPST0008": "Give it one with --var"

@@ -108,4 +108,8 @@ extension FerryError.Code {
     public static let cannotWriteFile: Self = Self(rawValue: "cannotWriteFile")
     /// The disk is full, or the quota is used up.
     public static let diskFull: Self = Self(rawValue: "diskFull")
+    /// A database could not be read or written, is damaged, or belongs to another program.
+    public static let databaseFailed: Self = Self(rawValue: "databaseFailed")
+    /// A database was written by a newer version of Ferry. It was left as it is.
+    public static let databaseTooNew: Self = Self(rawValue: "databaseTooNew")
 }

@@ -5,7 +5,7 @@ import FoundationEssentials
 ///
 /// ```swift
 /// for entry in try await session.data(for: .listing(of: folder)).remoteEntries() where entry.kind == .file {
-///     try await session.download(for: FerryRequest(url: entry.url), into: destination)
+///     try await session.download(from: entry.url, into: destination)
 /// }
 /// ```
 public struct FerryRemoteEntry: Hashable, Sendable {

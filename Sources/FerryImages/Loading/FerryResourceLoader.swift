@@ -29,7 +29,7 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
 
         /// Makes the default configuration.
         public init() {
-            retryPolicy.statuses.insert(500)
+            retryPolicy.statusCodes.insert(500)
             retryPolicy.errorCodes.formUnion([.truncatedBody, .totalTimedOut])
         }
     }

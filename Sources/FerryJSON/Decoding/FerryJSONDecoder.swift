@@ -22,7 +22,7 @@ public struct FerryJSONDecoder: Sendable {
     public var userInfo: [CodingUserInfoKey: any Sendable] = [:]
 
     /// The most bytes of text in one element, line or whole document. The default is 256 MiB, and the most 1,000 MiB.
-    public var maximumValueSize: Int = 256 << 20
+    public var maximumValueBytes: Int = 256 << 20
 
     /// Makes a decoder with the same defaults as Foundation's.
     public init() {}
@@ -83,16 +83,16 @@ final class DecodingOptions {
     let keys: FerryJSONDecoder.KeyDecodingStrategy.Rule
     let dates: FerryJSONDecoder.DateDecodingStrategy
     let userInfo: [CodingUserInfoKey: any Sendable]
-    let maximumValueSize: Int
+    let maximumValueBytes: Int
 
     init(_ decoder: FerryJSONDecoder) {
         keys = decoder.keyDecodingStrategy.rule
         dates = decoder.dateDecodingStrategy
         userInfo = decoder.userInfo
-        maximumValueSize = min(max(0, decoder.maximumValueSize), TapeEntry.capacity)
+        maximumValueBytes = min(max(0, decoder.maximumValueBytes), TapeEntry.capacity)
     }
 
     var tooLarge: String {
-        "The value exceeds the limit of \(maximumValueSize) bytes; stream a large array by its elements"
+        "The value exceeds the limit of \(maximumValueBytes) bytes; stream a large array by its elements"
     }
 }

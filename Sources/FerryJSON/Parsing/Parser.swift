@@ -121,7 +121,7 @@ struct Parser: ~Copyable {
     }
 
     private func checkSize(from start: Int, to end: Int, in bytes: UnsafeRawBufferPointer) throws {
-        guard end - start > options.maximumValueSize else { return }
+        guard end - start > options.maximumValueBytes else { return }
         throw FerryJSONError(
             .limitExceeded, options.tooLarge, at: position(of: start, in: bytes),
             path: search?.trail.filter { $0.intValue != -1 } ?? [])

@@ -38,7 +38,7 @@ public struct FerryJSONEncoder: Sendable {
             return try TreeEncoder(options: EncodingOptions(self)).tree(for: value, at: nil)
         } catch EncodingError.invalidValue(let value, let context) {
             throw FerryJSONError(
-                .unwritable, Wording.printable(context.debugDescription),
+                .unrepresentable, Wording.printable(context.debugDescription),
                 path: context.codingPath.map { .key($0.stringValue) },
                 cause: EncodingError.invalidValue(value, context))
         }

@@ -48,7 +48,7 @@ struct Printer {
 
     mutating func write(key: String) throws {
         guard open.last?.isObject == true, !hasKey else {
-            throw FerryJSONError(.unwritable, "A key can only come before a value in an object")
+            throw FerryJSONError(.unrepresentable, "A key can only come before a value in an object")
         }
         startItem()
         Self.quote(key, into: &bytes)
@@ -58,8 +58,10 @@ struct Printer {
     }
 
     mutating func end() throws {
-        guard !hasKey else { throw FerryJSONError(.unwritable, "The last key has no value") }
-        guard let container = open.popLast() else { throw FerryJSONError(.unwritable, "No array or object is open") }
+        guard !hasKey else { throw FerryJSONError(.unrepresentable, "The last key has no value") }
+        guard let container = open.popLast() else {
+            throw FerryJSONError(.unrepresentable, "No array or object is open")
+        }
         if !container.isEmpty { breakLine() }
         bytes.append(container.isObject ? .closeBrace : .closeBracket)
         endValue()
@@ -74,7 +76,7 @@ struct Printer {
     private mutating func startValue() throws {
         guard let container = open.last else { return }
         guard container.isObject else { return startItem() }
-        guard hasKey else { throw FerryJSONError(.unwritable, "A value in an object needs a key before it") }
+        guard hasKey else { throw FerryJSONError(.unrepresentable, "A value in an object needs a key before it") }
         hasKey = false
     }
 

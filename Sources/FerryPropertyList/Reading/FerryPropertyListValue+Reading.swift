@@ -3,7 +3,7 @@ import FoundationEssentials
 
 extension FerryPropertyListValue {
     /// The most bytes that are read unless the caller says otherwise: 256 MiB.
-    public static var defaultMaximumSize: Int { 256 << 20 }
+    public static var defaultMaximumBytes: Int { 256 << 20 }
 
     /// Reads an XML, binary or OpenStep list, whichever it is.
     ///
@@ -22,11 +22,11 @@ extension FerryPropertyListValue {
     /// Gathers a byte stream and reads it. A binary list keeps its index at the end, so it cannot be read sooner.
     @inlinable
     public init<Source: AsyncSequence>(
-        parsing source: Source, charset: String? = nil, maximumSize: Int = defaultMaximumSize
+        reading source: Source, charset: String? = nil, maximumBytes: Int = defaultMaximumBytes
     )
         async throws where Source.Element: FerryByteChunk
     {
-        try self.init(parsing: await Self.gather(ChunkPuller(source), upTo: maximumSize), charset: charset)
+        try self.init(parsing: await Self.gather(ChunkPuller(source), upTo: maximumBytes), charset: charset)
     }
 
     @usableFromInline

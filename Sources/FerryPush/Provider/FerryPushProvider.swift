@@ -30,7 +30,7 @@ public final class FerryPushProvider: Sendable {
         /// The provider decides on versions and connections, and turns off caching, cookies, redirects and retries.
         public var session: FerrySession.Configuration = FerrySession.Configuration()
 
-        /// How often, and after what waits, a push that certainly was not taken is sent again. `statuses` is not used.
+        /// How often, and after what waits, a push that certainly was not taken is sent again. `statusCodes` is not used.
         public var retryPolicy: FerryRetryPolicy = .transient()
 
         /// How many connections it opens to a server. Another is opened only when those that it has are full.
@@ -75,9 +75,9 @@ public final class FerryPushProvider: Sendable {
         }
         (self.bundleID, maximumConcurrentPushes) = (bundleID, configuration.maximumConcurrentPushes)
         prefixes = (
-            try environment.pushes.endpointPrefix() + "/3/device/",
-            try environment.broadcasts.endpointPrefix() + "/4/broadcasts/apps/",
-            try environment.channels.endpointPrefix() + "/1/apps/\(bundleID)/"
+            try environment.pushURL.endpointPrefix() + "/3/device/",
+            try environment.broadcastURL.endpointPrefix() + "/4/broadcasts/apps/",
+            try environment.channelURL.endpointPrefix() + "/1/apps/\(bundleID)/"
         )
         courier = Courier(credential: credential, configuration: configuration)
     }

@@ -7,7 +7,7 @@ import FoundationEssentials
 /// Plays a script on a connection. Whatever ends the connection ends the script by throwing.
 @LoopActor
 struct Performance {
-    private typealias Step = FaultyServer.Script.Step
+    private typealias Step = FerryFaultyServer.Script.Step
 
     /// The longest wait for a client to take our last bytes.
     private static let lingerTime: Duration = .seconds(5)
@@ -32,7 +32,7 @@ struct Performance {
         }
     }
 
-    func play(_ script: FaultyServer.Script) async throws -> ServerResponse.AfterTakeOver {
+    func play(_ script: FerryFaultyServer.Script) async throws -> ServerResponse.AfterTakeOver {
         upload?.markAsHeard()
         try await play(script.steps)
         try await upload?.read(upTo: .max)
@@ -41,9 +41,9 @@ struct Performance {
 
     /// Off the loop, where a test's closure that blocks would stop the client too.
     @concurrent private nonisolated static func script(
-        from choose: @Sendable (FaultyServer.Request) async throws -> FaultyServer.Script,
-        for request: FaultyServer.Request
-    ) async -> FaultyServer.Script {
+        from choose: @Sendable (FerryFaultyServer.Request) async throws -> FerryFaultyServer.Script,
+        for request: FerryFaultyServer.Request
+    ) async -> FerryFaultyServer.Script {
         do { return try await choose(request) } catch { return .reply("The script threw: \(error)\n", status: 500) }
     }
 
@@ -95,7 +95,8 @@ struct Performance {
         do {
             body = try await transmission.body.prepared()
         } catch {
-            return try await play(FaultyServer.Script.reply("The script's body failed: \(error)\n", status: 500).steps)
+            return try await play(
+                FerryFaultyServer.Script.reply("The script's body failed: \(error)\n", status: 500).steps)
         }
         let head: ScriptedHead.Encoded = transmission.head?.encoded(for: body, answering: upload?.request) ?? .init()
         // The head waits for a body that is at hand, so that a small reply arrives in one piece.

@@ -4,14 +4,14 @@ import Synchronization
 /// Which script answers which request.
 final class Playbook: Sendable {
     enum Cue: Sendable {
-        case script(FaultyServer.Script)
-        case choice(isEarly: Bool, @Sendable (FaultyServer.Request) async throws -> FaultyServer.Script)
+        case script(FerryFaultyServer.Script)
+        case choice(isEarly: Bool, @Sendable (FerryFaultyServer.Request) async throws -> FerryFaultyServer.Script)
     }
 
     private struct State {
         var byPath: [String: ArraySlice<Cue>] = [:]
-        var byRequest: [Int: FaultyServer.Script] = [:]
-        var byConnection: [Int: FaultyServer.Script] = [:]
+        var byRequest: [Int: FerryFaultyServer.Script] = [:]
+        var byConnection: [Int: FerryFaultyServer.Script] = [:]
     }
 
     private let state: Mutex<State> = Mutex(State())
@@ -20,13 +20,15 @@ final class Playbook: Sendable {
         state.withLock { $0.byPath[path == "*" || path.hasPrefix("/") ? path : "/" + path] = cues[...] }
     }
 
-    func set(_ script: FaultyServer.Script, forRequest number: Int) { state.withLock { $0.byRequest[number] = script } }
+    func set(_ script: FerryFaultyServer.Script, forRequest number: Int) {
+        state.withLock { $0.byRequest[number] = script }
+    }
 
-    func set(_ script: FaultyServer.Script, forConnection number: Int) {
+    func set(_ script: FerryFaultyServer.Script, forConnection number: Int) {
         state.withLock { $0.byConnection[number] = script }
     }
 
-    func script(forConnection number: Int) -> FaultyServer.Script? {
+    func script(forConnection number: Int) -> FerryFaultyServer.Script? {
         state.withLock { $0.byConnection.removeValue(forKey: number) }
     }
 

@@ -7,7 +7,7 @@ import Synchronization
 /// What a faulty server has seen.
 final class Recorder: Sendable {
     struct Records {
-        var requests: [FaultyServer.Request] = []
+        var requests: [FerryFaultyServer.Request] = []
         var connectionCount: Int = 0
         var openCount: Int = 0
     }
@@ -51,7 +51,7 @@ final class RecordedUpload {
         chunks = request.body.makeAsyncIterator()
         expectsContinue = request.version == .http11 && request.headers.contains("Expect")
         number = recorder.update { records in
-            var entry: FaultyServer.Request = FaultyServer.Request(
+            var entry: FerryFaultyServer.Request = FerryFaultyServer.Request(
                 number: records.requests.count + 1, connection: request.peer.connectionNumber, method: request.method,
                 target: request.target, path: request.path, version: request.version, headers: request.headers)
             entry.isComplete = request.body.length == 0
@@ -60,7 +60,7 @@ final class RecordedUpload {
         }
     }
 
-    var snapshot: FaultyServer.Request { recorder.read { $0.requests[number - 1] } }
+    var snapshot: FerryFaultyServer.Request { recorder.read { $0.requests[number - 1] } }
 
     func markAsHeard() { edit { $0.isHeard = true } }
 
@@ -86,7 +86,7 @@ final class RecordedUpload {
         chunks = source
     }
 
-    private func edit(_ change: (inout FaultyServer.Request) -> Void) {
+    private func edit(_ change: (inout FerryFaultyServer.Request) -> Void) {
         recorder.update { change(&$0.requests[number - 1]) }
     }
 }

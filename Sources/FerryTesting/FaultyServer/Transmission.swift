@@ -8,7 +8,7 @@ struct Transmission: Sendable {
     /// Nil for raw bytes.
     let head: ScriptedHead?
     let body: FerryBody
-    var interruptions: [(offset: Int64, steps: [FaultyServer.Script.Step])] = []
+    var interruptions: [(offset: Int64, steps: [FerryFaultyServer.Script.Step])] = []
     var drip: (bytes: Int, interval: Duration)?
 }
 
@@ -24,7 +24,7 @@ struct ScriptedHead: Sendable {
 
     let status: FerryStatus
     let headers: FerryHeaders
-    let framing: FaultyServer.Framing
+    let framing: FerryFaultyServer.Framing
     let trailers: FerryHeaders
 
     func encoded(for body: FerryBody, answering request: ServerRequest?) -> Encoded {

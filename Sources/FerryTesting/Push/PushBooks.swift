@@ -7,7 +7,7 @@ struct PushBooks {
     private static let maximumChannels: Int = 10_000
 
     let bundleID: String
-    var devices: [FerryDeviceToken: StandInAPNs.Device] = [:]
+    var devices: [FerryDeviceToken: FerryStandInAPNs.Device] = [:]
     var channels: [String: ChannelSettings] = [:]
     var scripted: [(refusal: PushRefusal, count: Int)] = []
     var clockOffset: TimeInterval = 0
@@ -38,7 +38,7 @@ struct PushBooks {
     }
 
     private func push(_ request: ServerRequest, _ body: Data, to hex: String) throws {
-        let delivery: StandInAPNs.Delivery = try Self.delivery(of: request, body, isBroadcast: false)
+        let delivery: FerryStandInAPNs.Delivery = try Self.delivery(of: request, body, isBroadcast: false)
         guard let topic = request.headers["apns-topic"], !topic.isEmpty else { throw PushRefusal(400, "MissingTopic") }
         guard FerryPushType.known.contains(where: { topic == bundleID + $0.topicSuffix }) else {
             throw PushRefusal(400, "TopicDisallowed")
@@ -53,7 +53,7 @@ struct PushBooks {
     }
 
     private func broadcast(_ request: ServerRequest, _ body: Data) throws {
-        let delivery: StandInAPNs.Delivery = try Self.delivery(of: request, body, isBroadcast: true)
+        let delivery: FerryStandInAPNs.Delivery = try Self.delivery(of: request, body, isBroadcast: true)
         let (id, settings): (String, ChannelSettings) = try channel(of: request)
         guard delivery.type == .liveActivity else { throw PushRefusal(400, "InvalidPushType") }
         guard request.headers.contains("apns-priority") else { throw PushRefusal(400, "BadPriority") }
@@ -100,7 +100,7 @@ struct PushBooks {
 
     /// Checks what a push and a broadcast have in common.
     private static func delivery(of request: ServerRequest, _ body: Data, isBroadcast: Bool) throws
-        -> StandInAPNs.Delivery
+        -> FerryStandInAPNs.Delivery
     {
         guard request.method == .post else { throw PushRefusal(405, "MethodNotAllowed") }
         var headers: FerryHeaders = request.headers
@@ -119,6 +119,6 @@ struct PushBooks {
             throw PushRefusal(413, "PayloadTooLarge")
         }
         headers["authorization"] = nil
-        return StandInAPNs.Delivery(type: type, payload: body, headers: headers)
+        return FerryStandInAPNs.Delivery(type: type, payload: body, headers: headers)
     }
 }

@@ -24,7 +24,9 @@ extension Step {
             55xzzjnnnHPOOeecc84555xzzjnnnHPus3uw7nguECcAAA==
             """
         let gzip: Data = Data(base64Encoded: encoded) ?? Data()
-        let reply: (Data) -> FaultyServer.Script = { .reply(headers: ["Content-Encoding": "gzip"], body: .data($0)) }
+        let reply: (Data) -> FerryFaultyServer.Script = {
+            .reply(headers: ["Content-Encoding": "gzip"], body: .data($0))
+        }
         stage.server.on("/log", reply(gzip), reply(gzip.dropLast(8)))
 
         stage.serverDoes("sends \(gzip.count) bytes of gzip")

@@ -5,7 +5,7 @@ import FoundationEssentials
 extension Step {
     static let keepsCredentialsHome: Step = Step("Credentials do not follow a redirect elsewhere") { stage in
         stage.serverDoes("redirects a request with a bearer token to another origin")
-        let other: FaultyServer = try await FaultyServer()
+        let other: FerryFaultyServer = try await FerryFaultyServer()
         other.on("/", .reply("welcome"))
         stage.server.on("/", .reply(status: 302, headers: ["Location": other.url().absoluteString]))
         let request: FerryRequest = FerryRequest(url: stage.server.url(), headers: ["Authorization": "Bearer 1234"])

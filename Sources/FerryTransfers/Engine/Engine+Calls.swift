@@ -20,7 +20,7 @@ extension Engine {
         case .resume(let id, let credential): try resume(try journal.record(id: id), with: credential)
         case .prioritize(let id, let priority):
             let old: Record = try journal.record(id: id)
-            guard !old.state.hasEnded else { throw refusal(old, "given a priority") }
+            guard !old.state.isFinished else { throw refusal(old, "given a priority") }
             var new: Record = old
             new.priority = priority
             try apply(Verdict(new, becoming: old.state, now: Date()), to: old, isSynced: true)
@@ -58,7 +58,7 @@ extension Engine {
             record = try journal.record(id: id)
         }
         guard record.state != state else { return }
-        guard !record.state.hasEnded || (record.state == .failed && state == .cancelled) else {
+        guard !record.state.isFinished || (record.state == .failed && state == .cancelled) else {
             throw refusal(record, state.rawValue)
         }
         let url: URL? = try? journal.job(of: record.number)?.url

@@ -96,7 +96,7 @@ actor Engine: TransferService {
         try journal.urgentTransaction(isSynced: isSynced) {
             try more()
             try journal.update(new)
-            if new.state.hasEnded { try journal.forgetJob(of: new.number, onlyIfSecret: new.state == .failed) }
+            if new.state.isFinished { try journal.forgetJob(of: new.number, onlyIfSecret: new.state == .failed) }
             if let completion = verdict.completion, new.leavesCompletions {
                 try journal.addCompletion(completion, reply: verdict.reply)
             }

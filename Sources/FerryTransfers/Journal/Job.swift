@@ -59,7 +59,7 @@ struct Job: Sendable, Codable {
             Retries(
                 limit: $0.limit, initialDelay: $0.initialDelay.storedSeconds,
                 maximumDelay: $0.maximumDelay.storedSeconds,
-                maximumRetryAfter: $0.maximumRetryAfter.storedSeconds, jitter: $0.jitter, statuses: $0.statuses,
+                maximumRetryAfter: $0.maximumRetryAfter.storedSeconds, jitter: $0.jitter, statuses: $0.statusCodes,
                 codes: $0.errorCodes.map(\.rawValue))
         }
         (sha256, mediaType, connections) = (options.sha256, options.expectedMediaType, options.connections)
@@ -90,7 +90,7 @@ struct Job: Sendable, Codable {
         policy.initialDelay = Duration(storedSeconds: retries.initialDelay)
         policy.maximumDelay = Duration(storedSeconds: retries.maximumDelay)
         policy.maximumRetryAfter = Duration(storedSeconds: retries.maximumRetryAfter)
-        (policy.jitter, policy.statuses) = (retries.jitter, retries.statuses)
+        (policy.jitter, policy.statusCodes) = (retries.jitter, retries.statuses)
         policy.errorCodes = Set(retries.codes.map(FerryError.Code.init))
         return policy
     }
@@ -135,7 +135,7 @@ extension FerryRetryPolicy {
     /// Patient, as nobody is waiting.
     package static var transfers: FerryRetryPolicy {
         var policy: FerryRetryPolicy = .transient(limit: 10)
-        policy.statuses.insert(500)
+        policy.statusCodes.insert(500)
         (policy.initialDelay, policy.maximumDelay, policy.maximumRetryAfter) = (
             .seconds(1), .seconds(600), .seconds(86_400)
         )

@@ -31,13 +31,13 @@ public struct FerryTransfer: Sendable, Identifiable {
         public static let cancelled: Self = Self(rawValue: "cancelled")
 
         /// Whether it has succeeded, failed or been cancelled.
-        public var hasEnded: Bool { self == .succeeded || self == .failed || self == .cancelled }
+        public var isFinished: Bool { self == .succeeded || self == .failed || self == .cancelled }
 
         /// The state's name.
         public var description: String { rawValue }
 
         /// Whether it goes on without anybody's help.
-        package var isActive: Bool { !hasEnded && self != .paused && self != .waitingForCredential }
+        package var isActive: Bool { !isFinished && self != .paused && self != .waitingForCredential }
     }
 
     let record: Record

@@ -13,13 +13,13 @@ public struct FerryTransferProgress: Hashable, Sendable {
     public let count: Int
 
     /// How many of them have ended, in any way.
-    public let endedCount: Int
+    public let finishedCount: Int
 
     init(_ tally: Tally, bytesPerSecond: Double) {
         (bytes, totalBytes) = (
             Int64(clamping: tally.bytes), tally.unknownCount == 0 ? Int64(clamping: tally.total) : nil
         )
-        (self.bytesPerSecond, count, endedCount) = (bytesPerSecond, tally.count, tally.endedCount)
+        (self.bytesPerSecond, count, finishedCount) = (bytesPerSecond, tally.count, tally.finishedCount)
     }
 
     /// The time left at this rate; nil without a total or a rate.

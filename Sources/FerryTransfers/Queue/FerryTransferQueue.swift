@@ -134,7 +134,7 @@ public final class FerryTransferQueue: Sendable {
     @discardableResult
     public func wait(for id: String) async throws -> FerryTransfer {
         var latest: FerryTransfer = try await transfer(id)
-        while !latest.state.hasEnded, latest.state != .waitingForCredential {
+        while !latest.state.isFinished, latest.state != .waitingForCredential {
             latest = try await transfer(id, after: latest.state)
         }
         return latest
@@ -149,7 +149,7 @@ public final class FerryTransferQueue: Sendable {
     /// A transfer now and four times a second, up to and including its end.
     public func updates(of id: String) -> some AsyncSequence<FerryTransfer, any Error> & Sendable {
         Pages<FerryTransfer> { last in
-            if last?.state.hasEnded == true { return nil }
+            if last?.state.isFinished == true { return nil }
             if last != nil { try await Task.sleep(for: Self.progressInterval) }
             return [try await self.transfer(id)]
         }
@@ -160,7 +160,7 @@ public final class FerryTransferQueue: Sendable {
         -> some AsyncSequence<FerryTransferProgress, any Error> & Sendable
     {
         Pages<FerryTransferProgress> { last in
-            if let last, last.endedCount == last.count { return nil }
+            if let last, last.finishedCount == last.count { return nil }
             if last != nil { try await Task.sleep(for: Self.progressInterval) }
             return [try await self.progress(ofGroup: group)]
         }

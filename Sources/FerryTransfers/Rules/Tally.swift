@@ -1,7 +1,7 @@
 /// The sums of a group of transfers, kept up as they change.
 struct Tally: Sendable, Codable {
     var count: Int = 0
-    var endedCount: Int = 0
+    var finishedCount: Int = 0
     var unknownCount: Int = 0
     /// Wide, since a server can state any length.
     var bytes: Int128 = 0
@@ -11,7 +11,7 @@ struct Tally: Sendable, Codable {
 
     /// Of one transfer, whose bytes count however it ended.
     init(_ record: Record) {
-        (count, endedCount, unknownCount) = (1, record.state.hasEnded ? 1 : 0, record.total == nil ? 1 : 0)
+        (count, finishedCount, unknownCount) = (1, record.state.isFinished ? 1 : 0, record.total == nil ? 1 : 0)
         (bytes, total) = (Int128(record.bytes), Int128(record.total ?? 0))
     }
 
@@ -19,7 +19,7 @@ struct Tally: Sendable, Codable {
     mutating func add(_ record: Record, sign: Int) {
         let one: Tally = Tally(record)
         count += sign
-        endedCount += sign * one.endedCount
+        finishedCount += sign * one.finishedCount
         guard record.state != .failed, record.state != .cancelled else { return }
         unknownCount += sign * one.unknownCount
         bytes += Int128(sign) * one.bytes

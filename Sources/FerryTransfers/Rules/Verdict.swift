@@ -53,8 +53,8 @@ struct Verdict {
     /// A change that the app asked for.
     init(_ record: Record, becoming state: FerryTransfer.State, now: Date) {
         self.record = record
-        (self.record.state, self.record.end) = (state, state.hasEnded ? now : nil)
-        if state.hasEnded { completion = self.record }
+        (self.record.state, self.record.end) = (state, state.isFinished ? now : nil)
+        if state.isFinished { completion = self.record }
     }
 
     private mutating func judge(_ error: FerryError, policy: FerryRetryPolicy, now: Date, chance: Double) {

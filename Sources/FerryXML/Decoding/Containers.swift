@@ -16,7 +16,7 @@ struct KeyedNodeContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
     private static var widestUnindexed: Int { 256 }
 
     private let decoder: NodeDecoder
-    private var childrenByLocalName: [String: [XMLTree.Node]]?
+    private var childrenByLocalName: [String: [FerryXMLTree.Node]]?
 
     init(decoder: NodeDecoder) {
         self.decoder = decoder
@@ -79,7 +79,7 @@ struct KeyedNodeContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
 
     private func content(for key: Key) -> NodeDecoder.Content? {
         guard let node = decoder.node else { return nil }
-        var found: [XMLTree.Node] = [node]
+        var found: [FerryXMLTree.Node] = [node]
         for step: String in Self.steps(of: key.stringValue) {
             guard step != "#text" else {
                 return found.first.map { .text($0.children.filter { $0.kind == .text }.map(\.text).joined()) }
@@ -99,11 +99,11 @@ struct KeyedNodeContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
         }.map(String.init)
     }
 
-    private func find(_ step: String, in node: XMLTree.Node) -> [XMLTree.Node] {
+    private func find(_ step: String, in node: FerryXMLTree.Node) -> [FerryXMLTree.Node] {
         let isAttribute: Bool = step.utf8.first == UInt8(ascii: "@")
         let name: String = isAttribute ? String(step.dropFirst()) : step
         let pattern: NamePattern = NamePattern(name)
-        let children: [XMLTree.Node] = isAttribute ? [] : children(pattern, of: node)
+        let children: [FerryXMLTree.Node] = isAttribute ? [] : children(pattern, of: node)
         guard children.isEmpty else { return children }
         if let attribute = node.attribute(pattern) { return [attribute] }
         guard decoder.settings.matchesKeysLoosely else { return [] }
@@ -112,7 +112,7 @@ struct KeyedNodeContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
             .map { $0.filter { Self.folded($0.name?.description ?? "") == wanted } }.first { !$0.isEmpty } ?? []
     }
 
-    private func children(_ pattern: NamePattern, of node: XMLTree.Node) -> [XMLTree.Node] {
+    private func children(_ pattern: NamePattern, of node: FerryXMLTree.Node) -> [FerryXMLTree.Node] {
         guard let childrenByLocalName, node == decoder.node, let local = pattern.local else {
             return node.children(pattern)
         }
@@ -124,10 +124,10 @@ struct KeyedNodeContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
 
 struct UnkeyedNodeContainer: UnkeyedDecodingContainer {
     private let decoder: NodeDecoder
-    private let nodes: [XMLTree.Node]
+    private let nodes: [FerryXMLTree.Node]
     private(set) var currentIndex: Int = 0
 
-    init(decoder: NodeDecoder, nodes: [XMLTree.Node]) { (self.decoder, self.nodes) = (decoder, nodes) }
+    init(decoder: NodeDecoder, nodes: [FerryXMLTree.Node]) { (self.decoder, self.nodes) = (decoder, nodes) }
 
     var codingPath: [any CodingKey] { decoder.codingPath }
     var count: Int? { nodes.count }
@@ -159,7 +159,7 @@ struct UnkeyedNodeContainer: UnkeyedDecodingContainer {
         guard !isAtEnd else {
             let context: DecodingError.Context = DecodingError.Context(
                 codingPath: codingPath, debugDescription: "There are only \(nodes.count) elements.")
-            throw DecodingError.valueNotFound(XMLTree.Node.self, context)
+            throw DecodingError.valueNotFound(FerryXMLTree.Node.self, context)
         }
         return try decoder.nested(.node(nodes[currentIndex]), at: PathKey(intValue: currentIndex))
     }

@@ -3,24 +3,24 @@ import FoundationEssentials
 /// Decodes one value from a node, or from the elements that a key found.
 struct NodeDecoder: Decoder {
     enum Content {
-        case node(XMLTree.Node)
+        case node(FerryXMLTree.Node)
         /// All that a key found. An array takes every one, and any other value the first.
-        case matches([XMLTree.Node])
+        case matches([FerryXMLTree.Node])
         /// An element's own text.
         case text(String)
     }
 
     /// A recursive type recurses on the stack, and the coding path is copied at each level.
     private static let maximumDepth: Int = 512
-    private static let nilAttribute: NamePattern = NamePattern("{\(XMLName.schemaInstanceURI)}nil")
+    private static let nilAttribute: NamePattern = NamePattern("{\(FerryXMLName.schemaInstanceURI)}nil")
 
-    let settings: XMLElementDecoder
+    let settings: FerryXMLDecoder
     let content: Content
     let codingPath: [any CodingKey]
 
     var userInfo: [CodingUserInfoKey: Any] { settings.userInfo }
 
-    var node: XMLTree.Node? {
+    var node: FerryXMLTree.Node? {
         switch content {
         case .node(let node): node
         case .matches(let nodes): nodes.first
@@ -92,7 +92,7 @@ extension NodeDecoder: SingleValueDecodingContainer {
         if type == Double.self { return try read(Double.init(schemaText:)) }
         if type == Float.self { return try read(Float.init(schemaText:)) }
         if type == Bool.self { return try read(Bool.init(schemaText:)) }
-        if type == Date.self { return try read(settings.dateStrategy.read) }
+        if type == Date.self { return try read(settings.dateDecodingStrategy.read) }
         if type == URL.self { return try read { URL(string: $0) } }
         if type == Data.self { return try read { Data(base64Encoded: Data($0.utf8.filter { !$0.isXMLSpace })) } }
         if type == Decimal.self { return try read { NumberText($0) == nil ? nil : Decimal(string: $0) } }

@@ -38,12 +38,12 @@ struct NamePattern: Sendable {
     /// - Parameters:
     ///   - name: An element's name.
     ///   - parent: The name of the element around it, or nil for the root.
-    func matches(element name: XMLName, in parent: @autoclosure () -> XMLName?) -> Bool {
+    func matches(element name: FerryXMLName, in parent: @autoclosure () -> FerryXMLName?) -> Bool {
         guard case .none = qualifier else { return matches(attribute: name) }
         return local == name.localName && (name.prefix == nil || parent().map { $0.uri == name.uri } ?? true)
     }
 
-    func matches(attribute name: XMLName) -> Bool {
+    func matches(attribute name: FerryXMLName) -> Bool {
         if let local, local != name.localName { return false }
         switch qualifier {
         case .none: return name.prefix == nil

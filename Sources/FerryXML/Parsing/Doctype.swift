@@ -17,11 +17,13 @@ final class Doctype {
 
     deinit { xmlFreeDoc(document) }
 
-    func declareEntity(_ name: NameTable.Text, type: Int32, content: NameTable.Text) throws(XMLError) {
+    func declareEntity(_ name: NameTable.Text, type: Int32, content: NameTable.Text) throws(FerryXMLError) {
         let text: String = String(content)
         // Tags inside an entity do not pass the framer, which would count their attributes.
         let tags: [Substring.UTF8View] = text.utf8.split(separator: .lessThan, omittingEmptySubsequences: false)
-        if tags.dropFirst().contains(where: { $0.count(where: \.isQuote) > 4 * XMLReadingOptions.maximumAttributes }) {
+        if tags.dropFirst().contains(where: {
+            $0.count(where: \.isQuote) > 4 * FerryXMLReadingOptions.maximumAttributes
+        }) {
             throw .tooManyAttributes
         }
         switch xmlEntityType(UInt32(type)) {
@@ -36,18 +38,19 @@ final class Doctype {
         }
     }
 
-    func declareAttribute(_ name: String, of element: String, type: Int32, hasDefault: Bool) throws(XMLError) {
+    func declareAttribute(_ name: String, of element: String, type: Int32, hasDefault: Bool) throws(FerryXMLError) {
         if type == XML_ATTRIBUTE_ID.rawValue { identifierAttributes.insert("\(element) \(name)") }
         if hasDefault { defaultCount += 1 }
-        guard defaultCount <= XMLReadingOptions.maximumAttributes else {
-            throw .limit("The DOCTYPE gives defaults to more than \(XMLReadingOptions.maximumAttributes) attributes")
+        guard defaultCount <= FerryXMLReadingOptions.maximumAttributes else {
+            throw .limit(
+                "The DOCTYPE gives defaults to more than \(FerryXMLReadingOptions.maximumAttributes) attributes")
         }
     }
 
-    func entity(named name: NameTable.Text) throws(XMLError) -> xmlEntityPtr? {
+    func entity(named name: NameTable.Text) throws(FerryXMLError) -> xmlEntityPtr? {
         let entity: xmlEntityPtr? = xmlGetDocEntity(document, name)
         guard externalEntities.contains(String(name)) || entity == nil && hasExternalPart else { return entity }
-        throw XMLError(
+        throw FerryXMLError(
             .externalEntity,
             "The entity &\(String(name).excerpt()); is defined outside the document, and such entities are never loaded"
         )

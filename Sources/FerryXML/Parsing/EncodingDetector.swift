@@ -15,12 +15,12 @@ struct EncodingDetector {
     /// A transcoder for the document, or nil if more bytes are needed.
     ///
     /// It moves white space that precedes a declaration from `head` to `output`.
-    mutating func transcoder(for head: inout [UInt8], isFinal: Bool, output: inout [UInt8]) throws(XMLError)
+    mutating func transcoder(for head: inout [UInt8], isFinal: Bool, output: inout [UInt8]) throws(FerryXMLError)
         -> Transcoder?
     {
         guard let label = try label(of: &head, isFinal: isFinal, output: &output) else { return nil }
         guard let transcoder = Transcoder(label: label) else {
-            throw XMLError(.unsupportedEncoding, "The encoding \"\(label.excerpt())\" is not supported")
+            throw FerryXMLError(.unsupportedEncoding, "The encoding \"\(label.excerpt())\" is not supported")
         }
         return transcoder
     }
@@ -33,7 +33,7 @@ struct EncodingDetector {
         return try? detector.label(of: &head, isFinal: true, output: &blanks)
     }
 
-    private mutating func label(of head: inout [UInt8], isFinal: Bool, output: inout [UInt8]) throws(XMLError)
+    private mutating func label(of head: inout [UInt8], isFinal: Bool, output: inout [UInt8]) throws(FerryXMLError)
         -> String?
     {
         if !hasCheckedStart {

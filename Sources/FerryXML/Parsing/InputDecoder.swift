@@ -18,7 +18,7 @@ struct InputDecoder {
     var encodingName: String { transcoder?.encodingName ?? "UTF-8" }
 
     /// What the encoding forbids comes out as invalid UTF-8, which libxml2 reports in its place.
-    mutating func decode(_ bytes: Bytes, isFinal: Bool, into output: inout [UInt8]) throws(XMLError) {
+    mutating func decode(_ bytes: Bytes, isFinal: Bool, into output: inout [UInt8]) throws(FerryXMLError) {
         let start: Int = output.count
         defer { normalizeLineEnds(in: &output, from: start) }
         if transcoder?.isPassingThrough == true { return output.append(contentsOf: bytes) }

@@ -51,11 +51,11 @@ struct MarkupFramer {
     }
 
     /// The limit that the unfinished token has passed, if any.
-    func excess(heldCount: Int, limit: Int) -> XMLError? {
+    func excess(heldCount: Int, limit: Int) -> FerryXMLError? {
         switch state {
-        case .tag where attributeCount > 2 * XMLReadingOptions.maximumAttributes: .tooManyAttributes
-        case .doctype where heldCount > XMLReadingOptions.maximumDoctypeSize:
-            .limit("The DOCTYPE is longer than \(XMLReadingOptions.maximumDoctypeSize) bytes")
+        case .tag where attributeCount > 2 * FerryXMLReadingOptions.maximumAttributes: .tooManyAttributes
+        case .doctype where heldCount > FerryXMLReadingOptions.maximumDoctypeSize:
+            .limit("The DOCTYPE is longer than \(FerryXMLReadingOptions.maximumDoctypeSize) bytes")
         default: heldCount > limit ? .tokenTooLong(limit) : nil
         }
     }

@@ -1,9 +1,9 @@
-/// Makes one `XMLName` for each different name, found again by the addresses that libxml2 has interned it at.
+/// Makes one `FerryXMLName` for each different name, found again by the addresses that libxml2 has interned it at.
 struct NameTable: ~Copyable {
     typealias Text = UnsafePointer<UInt8>?
 
     /// A name that lives as long as the table.
-    typealias Handle = Unmanaged<XMLName.Storage>
+    typealias Handle = Unmanaged<FerryXMLName.Storage>
 
     struct Key: Hashable {
         let local: Text
@@ -17,7 +17,7 @@ struct NameTable: ~Copyable {
 
     /// Spares nearly every look-up the dictionary's hashing.
     private let cache: UnsafeMutablePointer<Slot> = .allocate(capacity: cacheSize)
-    private var names: [Key: XMLName] = [:]
+    private var names: [Key: FerryXMLName] = [:]
     private var byteCount: Int = 0
 
     init() { cache.initialize(repeating: nil, count: Self.cacheSize) }
@@ -25,7 +25,7 @@ struct NameTable: ~Copyable {
     deinit { cache.deallocate() }
 
     @inline(__always)
-    mutating func handle(for key: Key) throws(XMLError) -> Handle {
+    mutating func handle(for key: Key) throws(FerryXMLError) -> Handle {
         let mixed: UInt64 = UInt64(UInt(bitPattern: key.local) &+ UInt(bitPattern: key.uri)) &* 0x9E37_79B9_7F4A_7C15
         let slot: UnsafeMutablePointer<Slot> = cache + Int(mixed >> 32) % Self.cacheSize
         if let cached = slot.pointee, cached.key == key { return cached.handle }
@@ -35,14 +35,16 @@ struct NameTable: ~Copyable {
     }
 
     @inline(never)
-    private mutating func lookUp(_ key: Key) throws(XMLError) -> XMLName {
+    private mutating func lookUp(_ key: Key) throws(FerryXMLError) -> FerryXMLName {
         if let name = names[key] { return name }
-        let name: XMLName = XMLName(local: String(key.local), prefix: String(key.prefix), uri: String(key.uri))
+        let name: FerryXMLName = FerryXMLName(
+            local: String(key.local), prefix: String(key.prefix), uri: String(key.uri))
         byteCount += name.description.utf8.count + name.uri.utf8.count
-        guard names.count < XMLReadingOptions.maximumNames, byteCount <= XMLReadingOptions.maximumNameBytes else {
+        guard names.count < FerryXMLReadingOptions.maximumNames, byteCount <= FerryXMLReadingOptions.maximumNameBytes
+        else {
             throw .limit(
-                "The document has more than \(XMLReadingOptions.maximumNames) different names, or "
-                    + "\(XMLReadingOptions.maximumNameBytes) bytes of them")
+                "The document has more than \(FerryXMLReadingOptions.maximumNames) different names, or "
+                    + "\(FerryXMLReadingOptions.maximumNameBytes) bytes of them")
         }
         names[key] = name
         return name

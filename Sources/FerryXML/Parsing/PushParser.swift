@@ -10,7 +10,7 @@ final class PushParser {
     private static let mostUnparsed: Int = 512
 
     let handler: SAXHandler
-    private let options: XMLReadingOptions
+    private let options: FerryXMLReadingOptions
     private var decoder: InputDecoder
     private var framer: MarkupFramer = MarkupFramer()
     /// Decoded input that libxml2 has not been given.
@@ -19,7 +19,7 @@ final class PushParser {
     private var origin: Position = Position()
     private var hasStarted: Bool = false
 
-    init(options: XMLReadingOptions) {
+    init(options: FerryXMLReadingOptions) {
         Self.isLibraryReady
         self.options = options
         decoder = InputDecoder(charset: options.charset)
@@ -40,12 +40,12 @@ final class PushParser {
     var position: Position { absolute(handler.position) }
 
     /// Parses the next slice onto the tape. After an error the parser must not be fed again.
-    func feed(_ slice: Bytes) throws(XMLError) { try take(slice, isFinal: false) }
+    func feed(_ slice: Bytes) throws(FerryXMLError) { try take(slice, isFinal: false) }
 
-    func finish() throws(XMLError) {
+    func finish() throws(FerryXMLError) {
         try take(Bytes(start: nil, count: 0), isFinal: true)
         guard hasStarted else {
-            throw XMLError(.truncated, "The input ends before the root element").at(endOfInput)
+            throw FerryXMLError(.truncated, "The input ends before the root element").at(endOfInput)
         }
         let end: Position = endOfInput
         do {
@@ -56,10 +56,10 @@ final class PushParser {
         }
         let place: String? = framer.openMarkup ?? handler.openElement.map { "<\($0.description.excerpt())>" }
         let words: String = place.map { "inside \($0)" } ?? "before the root element"
-        throw XMLError(.truncated, "The input ends \(words)").at(end)
+        throw FerryXMLError(.truncated, "The input ends \(words)").at(end)
     }
 
-    private func take(_ bytes: Bytes, isFinal: Bool) throws(XMLError) {
+    private func take(_ bytes: Bytes, isFinal: Bool) throws(FerryXMLError) {
         handler.tape.clear()
         do { try decoder.decode(bytes, isFinal: isFinal, into: &held) } catch { throw error.at(endOfInput) }
         if !hasStarted { hasStarted = try start(isFinal: isFinal) }
@@ -69,7 +69,7 @@ final class PushParser {
             if unparsed.count > Self.mostUnparsed {
                 // Told that nothing more will come, it names the fault.
                 try parse(count: 0, isLast: true)
-                throw XMLError(.malformed, "The markup here cannot be read").at(position)
+                throw FerryXMLError(.malformed, "The markup here cannot be read").at(position)
             }
             if let error = framer.excess(heldCount: held.count, limit: options.tokenLimit) {
                 throw error.at(position)
@@ -79,7 +79,7 @@ final class PushParser {
     }
 
     /// Drops leading white space, and tells whether enough has come to see that the rest is markup.
-    private func start(isFinal: Bool) throws(XMLError) -> Bool {
+    private func start(isFinal: Bool) throws(FerryXMLError) -> Bool {
         let blanks: ArraySlice<UInt8> = held.prefix(while: \.isXMLSpace)
         origin.advance(over: blanks)
         held.removeFirst(blanks.count)
@@ -88,19 +88,19 @@ final class PushParser {
         guard first == .lessThan, held.dropFirst().first != 0 else {
             let isGzip: Bool = first == 0x1F
             let hint: String = isGzip ? "; if it is compressed, unpack it first" : ""
-            throw XMLError(.malformed, "The input is not XML: it does not start with a tag\(hint)").at(origin)
+            throw FerryXMLError(.malformed, "The input is not XML: it does not start with a tag\(hint)").at(origin)
         }
         let declaration: String.UTF8View = "<?xml".utf8
         if held.count <= declaration.count, declaration.starts(with: held), !isFinal { return false }
         if !options.allowsLeadingWhitespace, origin != Position(), held.starts(with: declaration),
             held.dropFirst(declaration.count).first?.isXMLSpace == true
         {
-            throw XMLError(.malformed, "White space stands before the XML declaration").at(origin)
+            throw FerryXMLError(.malformed, "White space stands before the XML declaration").at(origin)
         }
         return held.count > 1 || isFinal
     }
 
-    private func parse(count: Int, isLast: Bool) throws(XMLError) {
+    private func parse(count: Int, isLast: Bool) throws(FerryXMLError) {
         handler.noteInput(byteCount: count)
         let status: Int32 = held.withUnsafeBytes {
             xmlParseChunk(
@@ -108,11 +108,12 @@ final class PushParser {
         }
         held.removeFirst(count)
         if let failure = handler.failure {
-            let undecodable: XMLError = XMLError(.invalidEncoding, "The input is not valid \(decoder.encodingName)")
+            let undecodable: FerryXMLError = FerryXMLError(
+                .invalidEncoding, "The input is not valid \(decoder.encodingName)")
             throw (failure.code == .invalidEncoding ? undecodable : failure).at(absolute(failure.position))
         }
         guard status == 0 || handler.context?.pointee.wellFormed == 1 && handler.context?.pointee.disableSAX == 0 else {
-            throw XMLError(.malformed, "libxml2 stopped with error \(status)").at(position)
+            throw FerryXMLError(.malformed, "libxml2 stopped with error \(status)").at(position)
         }
     }
 

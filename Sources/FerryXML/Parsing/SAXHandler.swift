@@ -8,7 +8,7 @@ final class SAXHandler {
         let bindingCount: Int
     }
 
-    private let options: XMLReadingOptions
+    private let options: FerryXMLReadingOptions
     private let tokenLimit: Int
     var context: xmlParserCtxtPtr?
     private(set) var doctype: Doctype?
@@ -20,11 +20,11 @@ final class SAXHandler {
     @exclusivity(unchecked) private(set) var hasRoot: Bool = false
     @exclusivity(unchecked) private var hasFailed: Bool = false
     /// The first failure. Later callbacks are ignored.
-    private(set) var failure: XMLError?
+    private(set) var failure: FerryXMLError?
     private var expansionAllowance: Int
 
-    init(options: XMLReadingOptions) {
-        (self.options, tokenLimit, expansionAllowance) = (options, options.tokenLimit, options.maximumEntityExpansion)
+    init(options: FerryXMLReadingOptions) {
+        (self.options, tokenLimit, expansionAllowance) = (options, options.tokenLimit, options.maximumEntityBytes)
     }
 
     /// Where libxml2 is in the document itself, even while it reads an entity.
@@ -34,35 +34,35 @@ final class SAXHandler {
     }
 
     /// The innermost element that has not ended.
-    var openElement: XMLName? { openElements.elements.last.map { XMLName($0.name.takeUnretainedValue()) } }
+    var openElement: FerryXMLName? { openElements.elements.last.map { FerryXMLName($0.name.takeUnretainedValue()) } }
 
     var isRootClosed: Bool { hasRoot && openElements.count == 0 }
 
     @inline(__always)
-    func attempt(_ body: (SAXHandler) throws(XMLError) -> Void) {
+    func attempt(_ body: (SAXHandler) throws(FerryXMLError) -> Void) {
         guard !hasFailed else { return }
         do { try body(self) } catch { fail(error) }
     }
 
     @inline(never)
-    private func fail(_ error: XMLError) { (hasFailed, failure) = (true, error.at(position)) }
+    private func fail(_ error: FerryXMLError) { (hasFailed, failure) = (true, error.at(position)) }
 
     func noteInput(byteCount: Int) {
-        expansionAllowance += min(10 * byteCount, options.maximumEntityExpansion - expansionAllowance)
+        expansionAllowance += min(10 * byteCount, options.maximumEntityBytes - expansionAllowance)
     }
 
     /// The fixed part makes empty entities count too.
-    func chargeExpansion(byteCount: Int) throws(XMLError) {
+    func chargeExpansion(byteCount: Int) throws(FerryXMLError) {
         guard byteCount + 20 <= expansionAllowance else {
-            let most: Int = options.maximumEntityExpansion
-            throw .limit("Entities expand to more than \(most) bytes", option: "maximumEntityExpansion")
+            let most: Int = options.maximumEntityBytes
+            throw .limit("Entities expand to more than \(most) bytes", option: "maximumEntityBytes")
         }
         expansionAllowance -= byteCount + 20
     }
 
-    func startDoctype(isExternal: Bool) throws(XMLError) {
+    func startDoctype(isExternal: Bool) throws(FerryXMLError) {
         guard options.allowsInternalSubset || context?.pointee.input?.pointee.cur?.pointee != UInt8(ascii: "[") else {
-            throw XMLError(.malformed, "This kind of document cannot declare a DTD or entities of its own")
+            throw FerryXMLError(.malformed, "This kind of document cannot declare a DTD or entities of its own")
         }
         doctype = Doctype()
         doctype?.hasExternalPart = isExternal
@@ -77,11 +77,11 @@ final class SAXHandler {
     func startElement(
         _ key: NameTable.Key, bindings: UnsafeBufferPointer<NameTable.Text>,
         attributes: UnsafeBufferPointer<NameTable.Text>, defaultCount: Int
-    ) throws(XMLError) {
+    ) throws(FerryXMLError) {
         let (bindingCount, attributeCount): (Int, Int) = (bindings.count / 2, attributes.count / 5)
         let inScope: Int = (openElements.elements.last?.bindingCount ?? 0) &+ bindingCount
         guard openElements.count < options.maximumDepth else { throw tooDeep }
-        guard max(attributeCount, inScope) <= XMLReadingOptions.maximumAttributes else { throw .tooManyAttributes }
+        guard max(attributeCount, inScope) <= FerryXMLReadingOptions.maximumAttributes else { throw .tooManyAttributes }
         let name: NameTable.Handle = try names.handle(for: key)
         tape.add(.startElement, name: name, length: bindingCount &+ attributeCount)
         for index: Int in 0..<bindingCount {
@@ -106,7 +106,7 @@ final class SAXHandler {
     }
 
     @inline(__always)
-    func characters(_ text: Bytes, as kind: Tape.Kind) throws(XMLError) {
+    func characters(_ text: Bytes, as kind: Tape.Kind) throws(FerryXMLError) {
         tape.addText(text, as: kind)
         guard tape.openTextLength <= tokenLimit else { throw .tokenTooLong(tokenLimit) }
     }
@@ -115,12 +115,12 @@ final class SAXHandler {
         if context?.pointee.inSubset == 0 { tape.add(.comment, name: nil, text: text) }
     }
 
-    func instruction(target: NameTable.Text, data: Bytes) throws(XMLError) {
+    func instruction(target: NameTable.Text, data: Bytes) throws(FerryXMLError) {
         guard context?.pointee.inSubset == 0 else { return }
         tape.add(.instruction, name: try names.handle(for: NameTable.Key(local: target)), text: data)
     }
 
-    private var tooDeep: XMLError {
+    private var tooDeep: FerryXMLError {
         .limit("Elements nest more than \(options.maximumDepth) deep", option: "maximumDepth")
     }
 }

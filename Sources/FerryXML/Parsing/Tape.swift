@@ -21,7 +21,7 @@ struct Tape: ~Copyable {
         let length: Int32
         let kind: Kind
 
-        var name: XMLName { storage.map { XMLName($0.takeUnretainedValue()) } ?? .xmlBinding }
+        var name: FerryXMLName { storage.map { FerryXMLName($0.takeUnretainedValue()) } ?? .xmlBinding }
     }
 
     private var tokens: PlainStack<Token> = PlainStack()

@@ -8,10 +8,10 @@ package struct EventCursor {
     private let parser: PushParser
     private let events: EventReader
     private var isFinished: Bool = false
-    private var failure: XMLError?
+    private var failure: FerryXMLError?
 
     /// Going tag by tag is slower, and is for finding the place of a fault.
-    package init(_ bytes: [UInt8], options: XMLReadingOptions, goesTagByTag: Bool) {
+    package init(_ bytes: [UInt8], options: FerryXMLReadingOptions, goesTagByTag: Bool) {
         (self.bytes, self.goesTagByTag) = (bytes, goesTagByTag)
         parser = PushParser(options: options)
         events = EventReader(parser)
@@ -23,7 +23,7 @@ package struct EventCursor {
     }
 
     /// The next event, or nil at the end. A fault is thrown after the events that came before it.
-    package mutating func next() throws(XMLError) -> XMLEvent? {
+    package mutating func next() throws(FerryXMLError) -> FerryXMLEvent? {
         while true {
             if let event = events.take() { return event }
             if let failure { throw failure }
@@ -32,7 +32,7 @@ package struct EventCursor {
         }
     }
 
-    private mutating func advance() throws(XMLError) {
+    private mutating func advance() throws(FerryXMLError) {
         var slice: ArraySlice<UInt8> = bytes[offset...].prefix(PushParser.sliceSize)
         if goesTagByTag, let end = slice.firstIndex(of: .greaterThan) { slice = slice[...end] }
         (offset, isFinished) = (slice.endIndex, slice.isEmpty)

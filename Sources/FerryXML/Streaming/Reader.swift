@@ -9,9 +9,9 @@ final class Reader {
     private let input: ChunkPuller
     private var isFinished: Bool = false
     private var slice: [UInt8] = []
-    private var failure: XMLError?
+    private var failure: FerryXMLError?
 
-    init(_ input: ChunkPuller, options: XMLReadingOptions) {
+    init(_ input: ChunkPuller, options: FerryXMLReadingOptions) {
         (self.input, parser) = (input, PushParser(options: options))
     }
 
@@ -25,7 +25,7 @@ final class Reader {
         isFinished = true
         slice.removeAll(keepingCapacity: true)
         let hasMore: Bool = try await input.append(to: &slice, upTo: PushParser.sliceSize, pausingAfter: Self.pauses)
-        do throws(XMLError) {
+        do throws(FerryXMLError) {
             if hasMore { try slice.withUnsafeBufferPointer(parser.feed) } else { try parser.finish() }
             isFinished = !hasMore
         } catch {

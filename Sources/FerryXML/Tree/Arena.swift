@@ -15,13 +15,13 @@ final class Arena: Sendable {
         /// A node's own text runs from here to where the next node's starts.
         let textStart: UInt32
 
-        init(_ kind: XMLTree.Node.Kind, name: Int, parent: UInt32, end: Int, textStart: Int) {
+        init(_ kind: FerryXMLTree.Node.Kind, name: Int, parent: UInt32, end: Int, textStart: Int) {
             kindAndName = UInt32(truncatingIfNeeded: name) << 3 | UInt32(kind.code)
             self.parent = parent
             (self.end, self.textStart) = (UInt32(truncatingIfNeeded: end), UInt32(truncatingIfNeeded: textStart))
         }
 
-        var kind: XMLTree.Node.Kind { XMLTree.Node.Kind(code: UInt8(kindAndName & 7)) }
+        var kind: FerryXMLTree.Node.Kind { FerryXMLTree.Node.Kind(code: UInt8(kindAndName & 7)) }
         var name: Int { Int(kindAndName >> 3) }
         /// Whether it lies in a start tag, and so is nobody's child.
         var isInTag: Bool { kind == .attribute || kind == .namespace }
@@ -33,18 +33,18 @@ final class Arena: Sendable {
     let serial: Int = count.wrappingAdd(1, ordering: .relaxed).newValue
     let records: [Record]
     let text: [UInt8]
-    let names: [XMLName]
+    let names: [FerryXMLName]
     /// As ``Doctype/identifierAttributes``.
     let identifierAttributes: Set<String>
 
-    init(records: [Record], text: [UInt8], names: [XMLName], identifierAttributes: Set<String>) {
+    init(records: [Record], text: [UInt8], names: [FerryXMLName], identifierAttributes: Set<String>) {
         (self.records, self.text, self.names, self.identifierAttributes) = (records, text, names, identifierAttributes)
     }
 
-    func kind(at index: Int) -> XMLTree.Node.Kind { records[index].kind }
+    func kind(at index: Int) -> FerryXMLTree.Node.Kind { records[index].kind }
 
     /// Only for a node of a kind that has a name.
-    func name(at index: Int) -> XMLName { names[records[index].name] }
+    func name(at index: Int) -> FerryXMLName { names[records[index].name] }
 
     func end(of index: Int) -> Int { Int(records[index].end) }
 
@@ -107,7 +107,7 @@ final class Arena: Sendable {
         var found: [Int] = []
         for element: Int in sequence(first: index, next: parent) {
             for inner: Int in tag(of: element).reversed() where kind(at: inner) == .namespace {
-                let binding: XMLName = name(at: inner)
+                let binding: FerryXMLName = name(at: inner)
                 if prefixes.insert(binding.localName).inserted, !binding.uri.isEmpty { found.append(inner) }
             }
         }

@@ -7,7 +7,7 @@ struct ArenaBuilder {
 
     private var records: [Arena.Record] = []
     private var text: [UInt8] = []
-    private var names: [XMLName] = []
+    private var names: [FerryXMLName] = []
     private var nameIndices: [ObjectIdentifier: Int] = [:]
     private var parent: UInt32 = Arena.Record.noParent
 
@@ -15,7 +15,7 @@ struct ArenaBuilder {
     var size: Int { records.count * MemoryLayout<Arena.Record>.stride + text.count }
 
     /// Starts a document or an element.
-    mutating func open(_ kind: XMLTree.Node.Kind, name: XMLName? = nil) {
+    mutating func open(_ kind: FerryXMLTree.Node.Kind, name: FerryXMLName? = nil) {
         add(kind, name: name, text: EmptyCollection())
         parent = UInt32(truncatingIfNeeded: records.count - 1)
     }
@@ -26,7 +26,7 @@ struct ArenaBuilder {
     }
 
     /// Adds a node without children. Text joins the text before it.
-    mutating func add(_ kind: XMLTree.Node.Kind, name: XMLName? = nil, text bytes: some Collection<UInt8>) {
+    mutating func add(_ kind: FerryXMLTree.Node.Kind, name: FerryXMLName? = nil, text bytes: some Collection<UInt8>) {
         if kind != .text || records.last.map({ $0.kind == .text && $0.parent == parent }) != true {
             let index: Int = name.map { self.index(of: $0) } ?? 0
             records.append(
@@ -43,7 +43,7 @@ struct ArenaBuilder {
             identifierAttributes: identifierAttributes)
     }
 
-    private mutating func index(of name: XMLName) -> Int {
+    private mutating func index(of name: FerryXMLName) -> Int {
         // Most small trees have a handful of names, which are quicker to search than to hash.
         if let index = names.prefix(Self.searchedNames).firstIndex(where: { $0.storage === name.storage }) {
             return index

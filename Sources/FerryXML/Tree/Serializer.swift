@@ -1,4 +1,4 @@
-extension XMLTree {
+extension FerryXMLTree {
     /// How white space is laid out when a tree is written as XML.
     ///
     /// Indentation is white space with a line break in it, in an element that has children and no other text.
@@ -15,9 +15,9 @@ extension XMLTree {
     }
 }
 
-extension XMLTree.Node: CustomStringConvertible {
+extension FerryXMLTree.Node: CustomStringConvertible {
     /// The node as XML, with no XML declaration. An element declares the namespaces that it has in scope.
-    public func xml(_ layout: XMLTree.Layout = .exact) -> String {
+    public func xml(_ layout: FerryXMLTree.Layout = .exact) -> String {
         var serializer: Serializer = Serializer(arena: arena, layout: layout)
         serializer.write(self)
         return String(utf8: serializer.output)
@@ -43,16 +43,16 @@ private struct Serializer {
     private static let deepestIndent: Int = 64
 
     let arena: Arena
-    let layout: XMLTree.Layout
+    let layout: FerryXMLTree.Layout
     private(set) var output: [UInt8] = []
     private var open: [OpenNode] = []
     private var depth: Int = 0
 
-    init(arena: Arena, layout: XMLTree.Layout) { (self.arena, self.layout) = (arena, layout) }
+    init(arena: Arena, layout: FerryXMLTree.Layout) { (self.arena, self.layout) = (arena, layout) }
 
-    mutating func write(_ top: XMLTree.Node) {
+    mutating func write(_ top: FerryXMLTree.Node) {
         guard top.kind != .namespace else {
-            return write(binding: XMLName(binding: top.name?.localName ?? "", to: top.text))
+            return write(binding: FerryXMLName(binding: top.name?.localName ?? "", to: top.text))
         }
         var index: Int = top.index
         while index < arena.end(of: top.index) {
@@ -84,7 +84,7 @@ private struct Serializer {
         output += arena.name(at: index).description.utf8
         let tag: Range<Int> = arena.tag(of: index)
         for inner: Int in isTop ? arena.bindingsInScope(at: index) : tag.filter({ arena.kind(at: $0) == .namespace }) {
-            let binding: XMLName = arena.name(at: inner)
+            let binding: FerryXMLName = arena.name(at: inner)
             // A query's tree may undo a prefix, which XML 1.0 cannot say.
             guard binding.localName.isEmpty || !binding.uri.isEmpty else { continue }
             output.append(UInt8(ascii: " "))
@@ -116,7 +116,9 @@ private struct Serializer {
         guard layout != .exact, open.last?.isRearranged != false else { return false }
         // An element that is written alone still obeys the elements around it.
         let scope: [Int] = open.isEmpty ? Array(sequence(first: index, next: arena.parent)) : [index]
-        if scope.contains(where: { XMLTree.Node(arena, $0).attribute(Self.space)?.text == "preserve" }) { return false }
+        if scope.contains(where: { FerryXMLTree.Node(arena, $0).attribute(Self.space)?.text == "preserve" }) {
+            return false
+        }
         var hasMarkup: Bool = false
         for child: Int in arena.children(of: index) {
             guard arena.kind(at: child) == .text else {
@@ -137,7 +139,7 @@ private struct Serializer {
         output += repeatElement(UInt8(ascii: " "), count: 2 * min(depth, Self.deepestIndent))
     }
 
-    private mutating func write(binding: XMLName) {
+    private mutating func write(binding: FerryXMLName) {
         writeAttribute(binding.localName.isEmpty ? "xmlns" : "xmlns:\(binding.localName)", Array(binding.uri.utf8)[...])
     }
 

@@ -55,17 +55,17 @@ extension FerryBody {
     static func once(_ pieces: String...) -> FerryBody { .stream(Pieces(pieces.map { Data($0.utf8) })) }
 }
 
-extension FaultyServer {
+extension FerryFaultyServer {
     /// A server that plays these scripts in turn, whatever the path.
-    static func playing(_ scripts: Script..., options: Options = Options()) async throws -> FaultyServer {
-        let server = try await FaultyServer(options)
+    static func playing(_ scripts: Script..., options: Options = Options()) async throws -> FerryFaultyServer {
+        let server = try await FerryFaultyServer(options)
         for (index, script) in scripts.enumerated() { server.on(request: index + 1, script) }
         if let last = scripts.last { server.on("*", last) }
         return server
     }
 }
 
-extension FaultyServer.Script {
+extension FerryFaultyServer.Script {
     static func redirect(_ code: Int = 302, to location: String) -> Self {
         .reply("moved", status: FerryStatus(code: code), headers: ["Location": location])
     }

@@ -1,7 +1,7 @@
 extension Evaluator {
     /// Visits an axis, nearest node first, for as long as `visit` returns true.
     @inline(__always)
-    func walk(_ axis: Axis, from node: XMLTree.Node, _ visit: (XMLTree.Node) throws -> Bool) throws {
+    func walk(_ axis: Axis, from node: FerryXMLTree.Node, _ visit: (FerryXMLTree.Node) throws -> Bool) throws {
         let (arena, index): (Arena, Int) = (node.arena, node.index)
         // A namespace node shares its element's index, yet has no children, attributes or siblings.
         let isNamespace: Bool = node.kind == .namespace
@@ -11,7 +11,7 @@ extension Evaluator {
                     try charge(1)
                     continue
                 }
-                guard try visit(XMLTree.Node(arena, index)) else { return }
+                guard try visit(FerryXMLTree.Node(arena, index)) else { return }
             }
         }
         func isContent(_ index: Int) -> Bool { !arena.records[index].isInTag }
@@ -34,7 +34,7 @@ extension Evaluator {
         case .precedingSibling:
             var (last, climbed): (Int, Int) = (index, 0)
             while let sibling = arena.previousSibling(of: last, climbed: &climbed),
-                try visit(XMLTree.Node(arena, sibling))
+                try visit(FerryXMLTree.Node(arena, sibling))
             {
                 last = sibling
             }
@@ -42,19 +42,19 @@ extension Evaluator {
         case .namespace:
             guard node.kind == .element else { return }
             for declaration: Int in try [0] + declarationsInScope(at: node) {
-                guard try visit(XMLTree.Node(namespaceOf: node, declaration: declaration)) else { return }
+                guard try visit(FerryXMLTree.Node(namespaceOf: node, declaration: declaration)) else { return }
             }
         }
     }
 
     /// As ``Arena/bindingsInScope(at:)``, paid for.
-    func declarationsInScope(at node: XMLTree.Node) throws -> [Int] {
+    func declarationsInScope(at node: FerryXMLTree.Node) throws -> [Int] {
         try chargeAncestry(of: node)
         return node.arena.bindingsInScope(at: node.index)
     }
 
     /// Pays for reading the start tags of a node and of all that are around it.
-    func chargeAncestry(of node: XMLTree.Node) throws {
+    func chargeAncestry(of node: FerryXMLTree.Node) throws {
         for element: Int in sequence(first: node.index, next: node.arena.parent) {
             try charge(1 + 2 * node.arena.tag(of: element).count)
         }

@@ -4,7 +4,7 @@ extension Evaluator {
         try charge(48)
         guard constructor.kind == .element || constructor.kind == .document else {
             return try leaf(constructor, focus).map {
-                [.node(XMLTree.Node(constructor.kind, name: $0.name, text: $0.text))]
+                [.node(FerryXMLTree.Node(constructor.kind, name: $0.name, text: $0.text))]
             } ?? []
         }
         var writer: NodeWriter = NodeWriter(evaluator: self)
@@ -40,8 +40,8 @@ extension Evaluator {
     }
 
     /// Nil for a text constructor with nothing in it.
-    private func leaf(_ constructor: Constructor, _ focus: Focus) throws -> (name: XMLName?, text: String)? {
-        let name: XMLName? = try name(of: constructor, focus)
+    private func leaf(_ constructor: Constructor, _ focus: Focus) throws -> (name: FerryXMLName?, text: String)? {
+        let name: FerryXMLName? = try name(of: constructor, focus)
         var text: String = ""
         for part: Expression in constructor.parts {
             let items: [Item] = try evaluate(part, focus)
@@ -51,13 +51,14 @@ extension Evaluator {
         guard text.utf8.count < ArenaBuilder.maximumSize / 2 else { throw NodeWriter.tooLarge }
         switch constructor.kind {
         case .comment where text.withBytes({ $0.find("--") != nil || $0.last == UInt8(ascii: "-") }):
-            throw XMLQueryError("XQDY0072", "A comment cannot hold '--' or end with '-'")
+            throw FerryXMLQueryError("XQDY0072", "A comment cannot hold '--' or end with '-'")
         case .processingInstruction:
             guard text.withBytes({ $0.find("?>") == nil }) else {
-                throw XMLQueryError("XQDY0026", "A processing instruction cannot hold '?>'")
+                throw FerryXMLQueryError("XQDY0026", "A processing instruction cannot hold '?>'")
             }
             text = String(utf8: text.utf8.drop(while: \.isXMLSpace))
-        case .attribute where name == XMLName(local: "id", uri: XMLName.xmlURI): text = text.collapsingXMLSpace
+        case .attribute where name == FerryXMLName(local: "id", uri: FerryXMLName.xmlURI):
+            text = text.collapsingXMLSpace
         default: break
         }
         return (name, text)
@@ -67,43 +68,44 @@ extension Evaluator {
     private func markupText(of item: Item) throws -> String {
         let text: String = try text(of: item)
         guard item.node != nil || text.unicodeScalars.allSatisfy(\.isXMLCharacter) else {
-            throw XMLQueryError("FOCH0001", "\"\(text.excerpt())\" has a character that XML does not allow")
+            throw FerryXMLQueryError("FOCH0001", "\"\(text.excerpt())\" has a character that XML does not allow")
         }
         return text
     }
 
-    private func name(of constructor: Constructor, _ focus: Focus) throws -> XMLName? {
-        let name: XMLName
+    private func name(of constructor: Constructor, _ focus: Focus) throws -> FerryXMLName? {
+        let name: FerryXMLName
         switch constructor.name {
         case nil: return nil
         case .fixed(let fixed): name = fixed
         case .computed(let expression, let namespaces):
             let value: Item? = try single(evaluate(expression, focus))
             guard let text = value?.asString, value?.type != .anyURI else {
-                throw XMLQueryError.type("A computed name must be one string")
+                throw FerryXMLQueryError.type("A computed name must be one string")
             }
             name = try Self.name(text.trimmingXMLSpace, of: constructor.kind, namespaces: namespaces)
         }
         if constructor.kind == .attribute, name.description == "xmlns" {
-            throw XMLQueryError("XQDY0044", "An attribute cannot be called xmlns")
+            throw FerryXMLQueryError("XQDY0044", "An attribute cannot be called xmlns")
         }
         if constructor.kind == .processingInstruction, name.localName.lowercased() == "xml" {
-            throw XMLQueryError("XQDY0064", "A processing instruction cannot be called xml")
+            throw FerryXMLQueryError("XQDY0064", "A processing instruction cannot be called xml")
         }
         return name
     }
 
-    private static func name(_ text: String, of kind: XMLTree.Node.Kind, namespaces: [String: String]) throws -> XMLName
+    private static func name(_ text: String, of kind: FerryXMLTree.Node.Kind, namespaces: [String: String]) throws
+        -> FerryXMLName
     {
         let pieces: [String] = text.unicodeScalars.split(separator: ":", maxSplits: 2, omittingEmptySubsequences: false)
             .map(String.init(scalars:))
         if pieces.allSatisfy(\.isNCName) {
-            if pieces.count == 1 { return XMLName(local: text, uri: kind == .element ? namespaces[""] ?? "" : "") }
+            if pieces.count == 1 { return FerryXMLName(local: text, uri: kind == .element ? namespaces[""] ?? "" : "") }
             if pieces.count == 2, kind != .processingInstruction, let uri = namespaces[pieces[0]] {
-                return XMLName(local: pieces[1], prefix: pieces[0], uri: uri)
+                return FerryXMLName(local: pieces[1], prefix: pieces[0], uri: uri)
             }
         }
-        throw XMLQueryError(
+        throw FerryXMLQueryError(
             kind == .processingInstruction ? "XQDY0041" : "XQDY0074",
             "\"\(text.excerpt())\" is not a name, or its prefix is not declared")
     }

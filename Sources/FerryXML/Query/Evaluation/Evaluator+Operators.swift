@@ -41,7 +41,7 @@ extension Evaluator {
     func compareNodes(_ comparison: Comparison, _ left: Expression, _ right: Expression, _ focus: Focus) throws
         -> [Item]
     {
-        let nodes: [XMLTree.Node] = try [left, right].compactMap {
+        let nodes: [FerryXMLTree.Node] = try [left, right].compactMap {
             try convert(evaluate($0, focus), to: .optionalNode, for: "An operand of is, << or >>").first?.node
         }
         guard nodes.count == 2 else { return [] }

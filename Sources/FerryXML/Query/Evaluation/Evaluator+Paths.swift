@@ -1,8 +1,8 @@
 extension Evaluator {
-    func root(of focus: Focus) throws -> XMLTree.Node {
-        let root: XMLTree.Node = XMLTree.Node(try focus.requiredNode().arena, 0)
+    func root(of focus: Focus) throws -> FerryXMLTree.Node {
+        let root: FerryXMLTree.Node = FerryXMLTree.Node(try focus.requiredNode().arena, 0)
         guard root.kind == .document || dialect == .xpath else {
-            throw XMLQueryError("XPDY0050", "A path starts with /, but the context node is not in a document")
+            throw FerryXMLQueryError("XPDY0050", "A path starts with /, but the context node is not in a document")
         }
         return root
     }
@@ -11,10 +11,10 @@ extension Evaluator {
         var current: [Item] = try evaluate(steps[0], focus)
         for expression: Expression in steps.dropFirst() {
             var next: [Item] = []
-            var covered: XMLTree.Node?
+            var covered: FerryXMLTree.Node?
             for (index, item): (Int, Item) in current.enumerated() {
                 guard let node = item.node else {
-                    throw XMLQueryError("XPTY0019", "A path can only go on from nodes, not from \(item.typeName)")
+                    throw FerryXMLQueryError("XPTY0019", "A path can only go on from nodes, not from \(item.typeName)")
                 }
                 guard case .step(let step) = expression else {
                     let inner: Focus = Focus(item: item, position: index + 1, size: current.count)
@@ -30,7 +30,7 @@ extension Evaluator {
             }
             let nodeCount: Int = next.count { $0.node != nil }
             guard nodeCount == 0 || nodeCount == next.count else {
-                throw XMLQueryError("XPTY0018", "A step of a path gives both nodes and other values")
+                throw FerryXMLQueryError("XPTY0018", "A step of a path gives both nodes and other values")
             }
             current = nodeCount > 1 ? try inDocumentOrder(next) : next
         }
@@ -38,7 +38,7 @@ extension Evaluator {
     }
 
     /// The step's nodes, in document order.
-    func take(_ step: Step, from node: XMLTree.Node) throws -> [Item] {
+    func take(_ step: Step, from node: FerryXMLTree.Node) throws -> [Item] {
         // `following-sibling::a[1]` need not walk the whole axis.
         var wanted: Int = .max
         if case .literal(let items) = step.predicates.first, let position = items.first?.asDouble {
@@ -57,7 +57,7 @@ extension Evaluator {
         return found
     }
 
-    func matches(_ node: XMLTree.Node, _ test: NodeTest) -> Bool {
+    func matches(_ node: FerryXMLTree.Node, _ test: NodeTest) -> Bool {
         if let kind = test.kind, kind != node.kind { return false }
         guard test.local != nil || test.namespace != nil, let name = node.name else { return true }
         if let local = test.local, !local.isSame(as: name.localName) { return false }
@@ -109,7 +109,7 @@ extension Evaluator {
                 try append(other, to: &result)
             } else {
                 try charge(items: other.count + result.count)
-                let members: Set<XMLTree.Node?> = Set(other.map(\.node))
+                let members: Set<FerryXMLTree.Node?> = Set(other.map(\.node))
                 result.removeAll { members.contains($0.node) == (operation == .except) }
             }
         }
@@ -118,7 +118,7 @@ extension Evaluator {
 
     /// Sorts nodes and drops repeats.
     func inDocumentOrder(_ items: [Item]) throws -> [Item] {
-        var previous: XMLTree.Node?
+        var previous: FerryXMLTree.Node?
         let isOrdered: Bool = items.allSatisfy { item in
             defer { previous = item.node }
             return item.node.flatMap { previous?.precedes($0) } ?? true
@@ -126,7 +126,7 @@ extension Evaluator {
         guard !isOrdered else { return items }
         try charge(items.count * (Int.bitWidth - items.count.leadingZeroBitCount) / 2)
         var result: [Item] = []
-        for node: XMLTree.Node in items.compactMap(\.node).sorted(by: { $0.precedes($1) })
+        for node: FerryXMLTree.Node in items.compactMap(\.node).sorted(by: { $0.precedes($1) })
         where result.last?.node != node {
             result.append(.node(node))
         }
@@ -134,8 +134,8 @@ extension Evaluator {
     }
 }
 
-extension XMLTree.Node {
-    fileprivate func contains(_ other: XMLTree.Node) -> Bool {
+extension FerryXMLTree.Node {
+    fileprivate func contains(_ other: FerryXMLTree.Node) -> Bool {
         kind != .namespace && arena === other.arena && (index..<arena.end(of: index)).contains(other.index)
     }
 }

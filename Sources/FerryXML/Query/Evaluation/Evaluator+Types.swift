@@ -3,7 +3,7 @@ extension Evaluator {
         guard let first = items.first else { return false }
         guard let truth = first.truth, items.count == 1 || first.node != nil else {
             let what: String = items.count == 1 ? "An \(first.typeName)" : "A sequence of \(items.count) values"
-            throw XMLQueryError("FORG0006", "\(what) is neither true nor false")
+            throw FerryXMLQueryError("FORG0006", "\(what) is neither true nor false")
         }
         return truth
     }
@@ -34,7 +34,7 @@ extension Evaluator {
     /// The typed value of a sequence that may have one item at most.
     func single(_ items: [Item]) throws -> Item? {
         guard items.count <= 1 else {
-            throw XMLQueryError.type("One value is needed, not a sequence of \(items.count)")
+            throw FerryXMLQueryError.type("One value is needed, not a sequence of \(items.count)")
         }
         return try items.first.map(atomize)
     }
@@ -57,12 +57,12 @@ extension Evaluator {
 
     func check(_ items: [Item], is type: SequenceType?, for role: @autoclosure () -> String = "The variable") throws {
         guard let type, try !matches(items, type) else { return }
-        throw XMLQueryError.type("\(role()) must be \(type.spelling.excerpt()), not \(Self.describe(items))")
+        throw FerryXMLQueryError.type("\(role()) must be \(type.spelling.excerpt()), not \(Self.describe(items))")
     }
 
     func treat(_ items: [Item], as type: SequenceType) throws -> [Item] {
         guard try !matches(items, type) else { return items }
-        throw XMLQueryError("XPDY0050", "Cannot treat \(Self.describe(items)) as \(type.spelling.excerpt())")
+        throw FerryXMLQueryError("XPDY0050", "Cannot treat \(Self.describe(items)) as \(type.spelling.excerpt())")
     }
 
     /// The function conversion rules (XQuery 1.0 3.1.5).
@@ -86,7 +86,7 @@ extension Evaluator {
 
     func cast(_ items: [Item], to type: AtomicType, allowsEmpty: Bool) throws -> [Item] {
         guard let item = try single(items) else {
-            guard allowsEmpty else { throw XMLQueryError.type("An empty sequence cannot be cast to \(type.name)") }
+            guard allowsEmpty else { throw FerryXMLQueryError.type("An empty sequence cannot be cast to \(type.name)") }
             return []
         }
         try charge(16)
@@ -97,7 +97,7 @@ extension Evaluator {
         do {
             _ = try cast(items, to: type, allowsEmpty: allowsEmpty)
             return true
-        } catch XMLQueryError.Code.evaluationFailed {
+        } catch FerryXMLQueryError.Code.evaluationFailed {
             return false
         }
     }

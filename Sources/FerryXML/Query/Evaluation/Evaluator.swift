@@ -5,13 +5,13 @@ struct Focus {
     var size: Int = 1
 
     func requiredItem() throws -> Item {
-        guard let item else { throw XMLQueryError("XPDY0002", "There is no context item here") }
+        guard let item else { throw FerryXMLQueryError("XPDY0002", "There is no context item here") }
         return item
     }
 
-    func requiredNode() throws -> XMLTree.Node {
+    func requiredNode() throws -> FerryXMLTree.Node {
         guard let node = try requiredItem().node else {
-            throw XMLQueryError("XPTY0020", "A path needs a node as its context, not \(item?.typeName ?? "")")
+            throw FerryXMLQueryError("XPTY0020", "A path needs a node as its context, not \(item?.typeName ?? "")")
         }
         return node
     }
@@ -25,7 +25,7 @@ final class Evaluator {
 
     let program: Program
     let dialect: Dialect
-    private let limits: XMLQueryLimits
+    private let limits: FerryXMLQueryLimits
 
     // Touched at every step and only by this run, so they go without run-time exclusivity checks.
     @exclusivity(unchecked) var locals: [[Item]] = []
@@ -42,17 +42,19 @@ final class Evaluator {
     /// By the serial number of the tree.
     var identifierIndices: [Int: [String: Int]] = [:]
 
-    static func run(_ program: Program, on node: XMLTree.Node?, variables: [String: XMLValue], limits: XMLQueryLimits)
-        throws -> XMLValue
+    static func run(
+        _ program: Program, on node: FerryXMLTree.Node?, variables: [String: FerryXMLValue], limits: FerryXMLQueryLimits
+    )
+        throws -> FerryXMLValue
     {
         let evaluator: Evaluator = Evaluator(program, limits: limits)
         let focus: Focus = Focus(item: node.map(Item.node))
         try evaluator.resolvePrefixes(near: node, variables: variables)
         try evaluator.bindGlobals(variables, focus)
-        return XMLValue(contents: try evaluator.evaluate(program.body, focus), dialect: program.dialect)
+        return FerryXMLValue(contents: try evaluator.evaluate(program.body, focus), dialect: program.dialect)
     }
 
-    private init(_ program: Program, limits: XMLQueryLimits) {
+    private init(_ program: Program, limits: FerryXMLQueryLimits) {
         (self.program, dialect, self.limits) = (program, program.dialect, limits)
     }
 
@@ -70,7 +72,7 @@ final class Evaluator {
     /// Pays for adding `count` items to a sequence that has `existing`.
     func charge(items count: Int, after existing: Int = 0) throws {
         guard count <= min(limits.maximumItems, Int(UInt32.max)) - existing else {
-            throw XMLQueryError.limit(
+            throw FerryXMLQueryError.limit(
                 "The query makes a sequence of more than \(limits.maximumItems) items", setting: "maximumItems")
         }
         try charge(4 * count)
@@ -84,7 +86,7 @@ final class Evaluator {
     @inline(never)
     private func checkSteps() throws {
         guard steps <= limits.maximumSteps else {
-            throw XMLQueryError.limit(
+            throw FerryXMLQueryError.limit(
                 "The query takes more than \(limits.maximumSteps) steps", setting: "maximumSteps")
         }
         try Task.checkCancellation()
@@ -94,11 +96,11 @@ final class Evaluator {
     // MARK: Setting up
 
     /// A prefix means what it does at the context node, or else where it is first declared in a tree at hand.
-    private func resolvePrefixes(near node: XMLTree.Node?, variables: [String: XMLValue]) throws {
+    private func resolvePrefixes(near node: FerryXMLTree.Node?, variables: [String: FerryXMLValue]) throws {
         guard !program.documentPrefixes.isEmpty else { return }
         var known: [String: String] = node?.namespaces ?? [:]
         var searched: Set<Int> = []
-        let others: [XMLTree.Node] = variables.sorted { $0.key < $1.key }.flatMap(\.value.nodes)
+        let others: [FerryXMLTree.Node] = variables.sorted { $0.key < $1.key }.flatMap(\.value.nodes)
         var missing: Set<String> = Set(program.documentPrefixes).subtracting(known.keys)
         for arena: Arena in ([node].compactMap(\.self) + others).map(\.arena) {
             guard !missing.isEmpty, searched.insert(arena.serial).inserted else { continue }
@@ -110,12 +112,12 @@ final class Evaluator {
             }
         }
         documentURIs = try program.documentPrefixes.map { prefix in
-            guard let uri = known[prefix] else { throw XMLQueryError.undeclaredPrefix(prefix) }
+            guard let uri = known[prefix] else { throw FerryXMLQueryError.undeclaredPrefix(prefix) }
             return uri
         }
     }
 
-    private func bindGlobals(_ variables: [String: XMLValue], _ focus: Focus) throws {
+    private func bindGlobals(_ variables: [String: FerryXMLValue], _ focus: Focus) throws {
         for global: Program.Global in program.globals {
             var value: [Item]
             if let expression = global.value {
@@ -124,20 +126,20 @@ final class Evaluator {
                 value = dialect == .xpath ? try xpathValue(of: given) : given.contents
                 if let type = global.type { value = try convert(value, to: type, for: "$\(global.name)") }
             } else {
-                throw XMLQueryError("XPST0008", "The variable $\(global.name.description.excerpt()) has no value")
+                throw FerryXMLQueryError("XPST0008", "The variable $\(global.name.description.excerpt()) has no value")
             }
             try check(value, is: global.type)
             globals.append(value)
         }
     }
 
-    private func xpathValue(of value: XMLValue) throws -> [Item] {
+    private func xpathValue(of value: FerryXMLValue) throws -> [Item] {
         switch value.kind {
         case .nodes: try inDocumentOrder(value.contents)
         case .number: [.double(value.number)]
         case .string: [.string(value.string)]
         case .boolean: value.contents
-        default: throw XMLQueryError.type("A variable in XPath 1.0 holds nodes, or one string, number or boolean")
+        default: throw FerryXMLQueryError.type("A variable in XPath 1.0 holds nodes, or one string, number or boolean")
         }
     }
 
@@ -197,7 +199,7 @@ final class Evaluator {
 
     private func global(at index: Int) throws -> [Item] {
         guard index < globals.count else {
-            throw XMLQueryError("XQST0054", "$\(program.globals[index].name) is needed before it has a value")
+            throw FerryXMLQueryError("XQST0054", "$\(program.globals[index].name) is needed before it has a value")
         }
         return globals[index]
     }

@@ -30,7 +30,7 @@ struct StackGuard {
             // A stack without a limit would grow until memory ran out.
             floor = max(floor, Self.stackPointer - min(Self.stackPointer, 64 << 20))
         }
-        guard Self.stackPointer >= floor else { throw XMLQueryError.limit("The query recurses too deeply") }
+        guard Self.stackPointer >= floor else { throw FerryXMLQueryError.limit("The query recurses too deeply") }
     }
 
     private static var endOfStack: UInt? {

@@ -8,7 +8,7 @@ extension BuiltIn {
         },
         BuiltIn("namespace-uri", [.optionalNode], .contextDefault, xpath: true) { [.uri($0.node(0)?.name?.uri ?? "")] },
         BuiltIn("root", [.optionalNode], .contextDefault) {
-            $0.node(0).map { [.node(XMLTree.Node($0.arena, 0))] } ?? []
+            $0.node(0).map { [.node(FerryXMLTree.Node($0.arena, 0))] } ?? []
         },
         BuiltIn("in-scope-prefixes", [.element]) { try bindings(at: $0.node(0), $0).map { .string($0.localName) } },
         BuiltIn("namespace-uri-for-prefix", [.text, .element]) { call in
@@ -18,7 +18,7 @@ extension BuiltIn {
         BuiltIn("id", [.items, .node], .contextDefault, xpath: true, body: elementsByIdentifier),
     ]
 
-    private static func bindings(at node: XMLTree.Node?, _ call: Call) throws -> [XMLName] {
+    private static func bindings(at node: FerryXMLTree.Node?, _ call: Call) throws -> [FerryXMLName] {
         guard let node else { return [] }
         return try [.xmlBinding] + call.evaluator.declarationsInScope(at: node).map(node.arena.name)
     }
@@ -44,7 +44,7 @@ extension BuiltIn {
             let text: String = try call.evaluator.text(of: item)
             try call.evaluator.charge(2 * text.utf8.count)
             let elements: [Int] = text.utf8.split(whereSeparator: \.isXMLSpace).compactMap { index[String(utf8: $0)] }
-            try call.evaluator.append(elements.map { .node(XMLTree.Node(arena, $0)) }, to: &found)
+            try call.evaluator.append(elements.map { .node(FerryXMLTree.Node(arena, $0)) }, to: &found)
         }
         return try call.evaluator.inDocumentOrder(found)
     }

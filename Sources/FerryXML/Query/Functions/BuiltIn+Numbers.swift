@@ -45,7 +45,7 @@ extension BuiltIn {
     private static func roundHalfToEven(_ value: Double, places: Int) throws -> Double {
         guard value.isFinite else { return value }
         guard (-15...15).contains(places) else {
-            throw XMLQueryError.unsupported("Rounding a double to more than 15 places")
+            throw FerryXMLQueryError.unsupported("Rounding a double to more than 15 places")
         }
         let power: Double = (0..<abs(places)).reduce(1) { power, _ in power * 10 }
         let scaled: Double = places > 0 ? value * power : value / power
@@ -61,7 +61,7 @@ extension BuiltIn {
         try call[0].reduce(nil) { (sum: Item?, item: Item) in
             let value: Item = try call.evaluator.atomize(item)
             guard value.isNumeric || value.type == .untypedAtomic else {
-                throw XMLQueryError("FORG0006", "An \(value.typeName) cannot be added up")
+                throw FerryXMLQueryError("FORG0006", "An \(value.typeName) cannot be added up")
             }
             return try sum.map { try Arithmetic.add.apply($0, value.numeric()) } ?? value.numeric()
         }
@@ -72,7 +72,7 @@ extension BuiltIn {
         guard var best = values.first, var type = best.type else { return [] }
         for value: Item in values {
             guard let ordering = Ordering(items: value, best), let other = value.type else {
-                throw XMLQueryError("FORG0006", "An \(value.typeName) cannot be compared with an \(best.typeName)")
+                throw FerryXMLQueryError("FORG0006", "An \(value.typeName) cannot be compared with an \(best.typeName)")
             }
             if ordering == wanted || value.isNaN { best = value }
             if other == .string || other.numericRank ?? 0 > type.numericRank ?? 0 { type = other }

@@ -40,7 +40,8 @@ extension BuiltIn {
     }
 
     private static func template(_ text: String, groupCount: Int) throws -> [Replacement] {
-        let invalid: XMLQueryError = XMLQueryError("FORX0004", #"In a replacement, write $ as \$ and \ as \\"#)
+        let invalid: FerryXMLQueryError = FerryXMLQueryError(
+            "FORX0004", #"In a replacement, write $ as \$ and \ as \\"#)
         var rest: Substring.UnicodeScalarView = text.unicodeScalars[...]
         var pieces: [Replacement] = []
         while let scalar = rest.popFirst() {
@@ -78,7 +79,7 @@ extension Call {
         by pattern: TextPattern, _ body: (ArraySlice<Unicode.Scalar>, [ArraySlice<Unicode.Scalar>]) throws -> Void
     ) throws {
         guard try pattern.firstMatch(in: [], from: 0, payer: evaluator) == nil else {
-            throw XMLQueryError("FORX0003", "The pattern matches the empty string")
+            throw FerryXMLQueryError("FORX0003", "The pattern matches the empty string")
         }
         let text: [Unicode.Scalar] = Array(try scanned(0).unicodeScalars)
         var start: Int = 0

@@ -51,14 +51,14 @@ extension BuiltIn {
         cardinality("exactly-one", 1...1, standardCode: "FORG0005"),
         BuiltIn("error", [.items], .repeatedLast) {
             let message: String = $0.arguments.count > 1 ? $0.string(1).excerpt(200) : "The query called error()"
-            throw XMLQueryError("FOER0000", message)
+            throw FerryXMLQueryError("FOER0000", message)
         },
     ]
 
     private static func cardinality(_ name: String, _ counts: ClosedRange<Int>, standardCode: String) -> BuiltIn {
         BuiltIn(name, [.items]) {
             guard counts.contains($0[0].count) else {
-                throw XMLQueryError(standardCode, "\(name) was given \($0[0].count) items")
+                throw FerryXMLQueryError(standardCode, "\(name) was given \($0[0].count) items")
             }
             return $0[0]
         }
@@ -94,14 +94,16 @@ extension Evaluator {
         guard let first = left.node, let second = right.node else {
             return try left.node == nil && right.node == nil && atomize(left).isSameValue(as: atomize(right))
         }
-        var pending: [(XMLTree.Node, XMLTree.Node)] = [(first, second)]
+        var pending: [(FerryXMLTree.Node, FerryXMLTree.Node)] = [(first, second)]
         while let (first, second) = pending.popLast() {
             guard first.kind == second.kind, first.name == second.name else { return false }
             guard first.kind == .element || first.kind == .document else {
                 guard try text(of: .node(first)).isSame(as: text(of: .node(second))) else { return false }
                 continue
             }
-            let (ours, theirs): ([XMLTree.Node], [XMLTree.Node]) = (try parts(of: first), try parts(of: second))
+            let (ours, theirs): ([FerryXMLTree.Node], [FerryXMLTree.Node]) = (
+                try parts(of: first), try parts(of: second)
+            )
             guard ours.count == theirs.count else { return false }
             pending += zip(ours, theirs)
         }
@@ -109,10 +111,10 @@ extension Evaluator {
     }
 
     /// The attributes in a fixed order, then the children that `deep-equal` looks at.
-    private func parts(of node: XMLTree.Node) throws -> [XMLTree.Node] {
-        let children: [XMLTree.Node] = node.children
+    private func parts(of node: FerryXMLTree.Node) throws -> [FerryXMLTree.Node] {
+        let children: [FerryXMLTree.Node] = node.children
         try charge(8 * (1 + children.count + 2 * node.arena.tag(of: node.index).count))
-        func key(_ attribute: XMLTree.Node) -> (String, String) {
+        func key(_ attribute: FerryXMLTree.Node) -> (String, String) {
             (attribute.name?.localName ?? "", attribute.name?.uri ?? "")
         }
         return node.attributeNodes.sorted { key($0) < key($1) }

@@ -67,7 +67,7 @@ extension BuiltIn {
     private static func character(_ item: Item) throws -> Unicode.Scalar {
         guard let scalar = item.asDouble.flatMap(UInt32.init(exactly:)).flatMap(Unicode.Scalar.init),
             scalar.isXMLCharacter
-        else { throw XMLQueryError("FOCH0001", "\(item.text()) is not a character that XML allows") }
+        else { throw FerryXMLQueryError("FOCH0001", "\(item.text()) is not a character that XML allows") }
         return scalar
     }
 

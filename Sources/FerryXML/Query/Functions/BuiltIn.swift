@@ -74,7 +74,7 @@ struct Call {
 
     func integer(_ index: Int) -> Int { if case .integer(let value) = self[index].first { value } else { 0 } }
 
-    func node(_ index: Int) -> XMLTree.Node? { self[index].first?.node }
+    func node(_ index: Int) -> FerryXMLTree.Node? { self[index].first?.node }
 
     /// A count as the dialect has it: XPath 1.0 knows only doubles.
     func number(_ value: Int) -> [Item] { [evaluator.dialect == .xpath ? .double(Double(value)) : .integer(value)] }
@@ -121,7 +121,7 @@ extension Evaluator {
             if index == function.parameters.count, function.extra == .collation {
                 let uri: String = try convert(value, to: .one(.string), for: "A collation")[0].text()
                 guard uri == QueryParser.codePointCollation else {
-                    throw XMLQueryError.unsupportedCollation(uri, standardCode: "FOCH0002")
+                    throw FerryXMLQueryError.unsupportedCollation(uri, standardCode: "FOCH0002")
                 }
                 break
             }

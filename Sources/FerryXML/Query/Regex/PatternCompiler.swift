@@ -20,7 +20,7 @@ struct PatternCompiler {
 
     static func compile(_ pattern: String, flags: String, payer: Evaluator) throws -> TextPattern {
         guard flags.allSatisfy("smix".contains) else {
-            throw XMLQueryError("FORX0001", "The flags of a pattern are s, m, i and x, not \"\(flags.excerpt())\"")
+            throw FerryXMLQueryError("FORX0001", "The flags of a pattern are s, m, i and x, not \"\(flags.excerpt())\"")
         }
         let scalars: [Unicode.Scalar] = flags.contains("x") ? withoutSpace(pattern) : Array(pattern.unicodeScalars)
         var compiler: PatternCompiler = PatternCompiler(
@@ -41,16 +41,16 @@ struct PatternCompiler {
         }
     }
 
-    private static func invalid(_ reason: String) -> XMLQueryError {
-        XMLQueryError("FORX0002", "The pattern is not valid: \(reason)")
+    private static func invalid(_ reason: String) -> FerryXMLQueryError {
+        FerryXMLQueryError("FORX0002", "The pattern is not valid: \(reason)")
     }
 
     private mutating func skip(_ scalar: Unicode.Scalar) -> Bool { rest.first == scalar && rest.popFirst() != nil }
 
     private mutating func descend() throws {
         depth += 1
-        guard depth <= XMLQueryLimits.maximumNesting else {
-            throw XMLQueryError.limit("The pattern nests more than \(XMLQueryLimits.maximumNesting) deep")
+        guard depth <= FerryXMLQueryLimits.maximumNesting else {
+            throw FerryXMLQueryError.limit("The pattern nests more than \(FerryXMLQueryLimits.maximumNesting) deep")
         }
         try payer.stack.check()
     }
@@ -59,7 +59,7 @@ struct PatternCompiler {
         try payer.charge(1 + 2 * piece.count)
         code += piece
         guard code.count <= Self.maximumSize else {
-            throw XMLQueryError.limit("The pattern expands to more than \(Self.maximumSize) steps")
+            throw FerryXMLQueryError.limit("The pattern expands to more than \(Self.maximumSize) steps")
         }
     }
 
@@ -122,7 +122,7 @@ struct PatternCompiler {
         switch rest.popFirst() {
         case "(":
             if rest.first == "?" {
-                throw XMLQueryError.unsupported("A group that starts with (?", standardCode: "FORX0002")
+                throw FerryXMLQueryError.unsupported("A group that starts with (?", standardCode: "FORX0002")
             }
             groupCount += 1
             let group: Int = groupCount
@@ -180,7 +180,7 @@ struct PatternCompiler {
         case "r": return .single("\r")
         case "t": return .single("\t")
         case _ where #"\|.?*+(){}-[]^$"#.unicodeScalars.contains(letter): return .single(letter)
-        case "1"..."9": throw XMLQueryError.unsupported("A back-reference in a pattern")
+        case "1"..."9": throw FerryXMLQueryError.unsupported("A back-reference in a pattern")
         case "s", "S": test = \.isXMLSpace
         case "d", "D": test = { $0.properties.generalCategory == .decimalNumber }
         case "w", "W": test = { !"PZC".utf8.contains($0.category.utf8.first ?? 0) }
@@ -196,7 +196,7 @@ struct PatternCompiler {
         guard skip("{"), let end = rest.firstIndex(of: "}") else { throw Self.invalid("\\p needs a name in braces") }
         let name: String = String(scalars: rest[..<end])
         rest = rest[end...].dropFirst()
-        if name.starts(with: "Is") { throw XMLQueryError.unsupported("A Unicode block in a pattern") }
+        if name.starts(with: "Is") { throw FerryXMLQueryError.unsupported("A Unicode block in a pattern") }
         guard !name.isEmpty, Unicode.Scalar.categories.values.contains(where: { $0.starts(with: name) }) else {
             throw Self.invalid("there is no category \(name.excerpt())")
         }

@@ -1,14 +1,14 @@
 /// A compiled query.
 struct Program: Sendable {
     struct Global: Sendable {
-        let name: XMLName
+        let name: FerryXMLName
         var type: SequenceType?
         /// Nil for a variable that the caller supplies.
         var value: Expression?
     }
 
     struct Function: Sendable {
-        let name: XMLName
+        let name: FerryXMLName
         let parameters: [SequenceType?]
         let result: SequenceType?
         let body: Expression
@@ -96,7 +96,7 @@ enum Axis: String, Sendable {
         self == .ancestor || self == .ancestorOrSelf || self == .preceding || self == .precedingSibling
     }
 
-    var principalKind: XMLTree.Node.Kind {
+    var principalKind: FerryXMLTree.Node.Kind {
         self == .attribute ? .attribute : self == .namespace ? .namespace : .element
     }
 }
@@ -109,7 +109,7 @@ struct NodeTest: Sendable {
         case documentPrefix(Int)
     }
 
-    var kind: XMLTree.Node.Kind?
+    var kind: FerryXMLTree.Node.Kind?
     var namespace: Namespace?
     var local: String?
 }
@@ -151,14 +151,14 @@ struct FLWOR: Sendable {
 /// Makes a node, whether the query writes it as XML or computes it.
 struct Constructor: Sendable {
     enum Name: Sendable {
-        case fixed(XMLName)
+        case fixed(FerryXMLName)
         case computed(Expression, namespaces: [String: String])
     }
 
-    let kind: XMLTree.Node.Kind
+    let kind: FerryXMLTree.Node.Kind
     var name: Name?
     /// The namespace declarations of this direct constructor and of those around it.
-    var bindings: [XMLName] = []
+    var bindings: [FerryXMLName] = []
     /// Whether it is written directly inside another element, and not in braces.
     var isNested: Bool = false
     /// Atomic values are joined by spaces within each part, and not between parts.

@@ -9,7 +9,7 @@ extension QueryParser {
         var declaredPrefix: String? { name.prefix == "xmlns" ? name.local : name.text == "xmlns" ? "" : nil }
     }
 
-    private static let computedKinds: [String: XMLTree.Node.Kind] = [
+    private static let computedKinds: [String: FerryXMLTree.Node.Kind] = [
         "element": .element, "attribute": .attribute, "text": .text, "comment": .comment, "document": .document,
         "processing-instruction": .processingInstruction,
     ]
@@ -24,14 +24,14 @@ extension QueryParser {
 
     /// The expression that the keyword just read starts, if a brace shows that it is a keyword.
     func parseBraced(after word: String) throws -> Expression? {
-        let kind: XMLTree.Node.Kind? = Self.computedKinds[word]
+        let kind: FerryXMLTree.Node.Kind? = Self.computedKinds[word]
         let isNamed: Bool = kind == .element || kind == .attribute || kind == .processingInstruction
         let hasName: Bool = try (isNamed || word == "validate") && lookingAhead { try takeName() != nil && accept("{") }
         guard try hasName || sees("{") else { return nil }
         guard let kind else {
             switch word {
             case "ordered", "unordered": return .sequence([try parseEnclosed()])
-            case "validate": throw XMLQueryError.unsupported("The validate expression, which needs a schema,")
+            case "validate": throw FerryXMLQueryError.unsupported("The validate expression, which needs a schema,")
             case "try", "map", "array", "namespace", "Q": throw laterFeature("\(word) {…}")
             default: return nil
             }
@@ -61,14 +61,14 @@ extension QueryParser {
             throw syntaxError("A processing instruction needs a name other than 'xml'")
         }
         return Constructor(
-            kind: .processingInstruction, name: .fixed(XMLName(local: target)),
+            kind: .processingInstruction, name: .fixed(FerryXMLName(local: target)),
             parts: [.literal([.string(try take(until: "?>"))])])
     }
 
     private func parseElement() throws -> Constructor {
         position += 1
         guard let name = takeName() else { throw expected("an element's name") }
-        let outer: ([String: String], [XMLName]) = (namespaces, constructorBindings)
+        let outer: ([String: String], [FerryXMLName]) = (namespaces, constructorBindings)
         defer { (namespaces, constructorBindings) = outer }
         var element: Constructor = Constructor(kind: .element)
         if isScouting {
@@ -98,43 +98,44 @@ extension QueryParser {
             try scoutAttributes()
             (isScouting, position) = (false, start)
         }
-        for binding: XMLName in scoutedBindings[start] ?? [] where binding.localName != "xml" {
+        for binding: FerryXMLName in scoutedBindings[start] ?? [] where binding.localName != "xml" {
             namespaces[binding.localName] = binding.uri
             constructorBindings.removeAll { $0.localName == binding.localName }
             constructorBindings.append(binding)
-            guard constructorBindings.count <= XMLReadingOptions.maximumAttributes else {
-                throw XMLQueryError.limit("The query has more than \(XMLReadingOptions.maximumAttributes) namespaces")
+            guard constructorBindings.count <= FerryXMLReadingOptions.maximumAttributes else {
+                throw FerryXMLQueryError.limit(
+                    "The query has more than \(FerryXMLReadingOptions.maximumAttributes) namespaces")
             }
         }
     }
 
     private func scoutAttributes() throws {
         let start: Int = position
-        var bindings: [XMLName] = []
+        var bindings: [FerryXMLName] = []
         var prefixes: Set<String> = []
         for attribute: WrittenAttribute in try parseAttributes() {
             guard let prefix = attribute.declaredPrefix else { continue }
             guard let uri = attribute.literal?.collapsingXMLSpace else {
-                throw XMLQueryError("XQST0022", "A namespace declaration cannot hold an expression")
+                throw FerryXMLQueryError("XQST0022", "A namespace declaration cannot hold an expression")
             }
             try checkBinding(of: prefix, to: uri)
             guard prefix.isEmpty || !uri.isEmpty else {
-                throw XMLQueryError("XQST0085", "The prefix '\(prefix.excerpt())' cannot be undeclared")
+                throw FerryXMLQueryError("XQST0085", "The prefix '\(prefix.excerpt())' cannot be undeclared")
             }
             guard prefixes.insert(prefix).inserted else {
-                throw XMLQueryError("XQST0071", "\(attribute.name.text.excerpt()) is declared twice")
+                throw FerryXMLQueryError("XQST0071", "\(attribute.name.text.excerpt()) is declared twice")
             }
-            bindings.append(XMLName(binding: prefix, to: uri))
+            bindings.append(FerryXMLName(binding: prefix, to: uri))
         }
         scoutedBindings[start] = bindings
     }
 
     private func constructors(for attributes: [WrittenAttribute]) throws -> [Expression] {
-        var names: Set<XMLName> = []
+        var names: Set<FerryXMLName> = []
         return try attributes.filter { $0.declaredPrefix == nil }.map { attribute in
-            let name: XMLName = try resolve(attribute.name)
+            let name: FerryXMLName = try resolve(attribute.name)
             guard names.insert(name).inserted else {
-                throw XMLQueryError("XQST0040", "The attribute \(name.description.excerpt()) is given twice")
+                throw FerryXMLQueryError("XQST0040", "The attribute \(name.description.excerpt()) is given twice")
             }
             return .constructor(Constructor(kind: .attribute, name: .fixed(name), parts: attribute.parts))
         }

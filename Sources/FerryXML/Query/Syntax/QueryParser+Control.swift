@@ -19,7 +19,7 @@ extension QueryParser {
 
     func checkCollation(_ uri: String, standardCode: String) throws {
         guard uri != Self.codePointCollation else { return }
-        throw XMLQueryError.unsupportedCollation(uri, standardCode: standardCode)
+        throw FerryXMLQueryError.unsupportedCollation(uri, standardCode: standardCode)
     }
 
     private func parseFLWOR() throws -> Expression {
@@ -43,10 +43,12 @@ extension QueryParser {
     }
 
     private func parseBinding(isLoop: Bool, allowsPosition: Bool) throws -> Binding {
-        let name: XMLName = try expectVariableName()
+        let name: FerryXMLName = try expectVariableName()
         let type: SequenceType? = try parseTypeDeclaration()
-        let counter: XMLName? = try allowsPosition && accept("at") ? expectVariableName() : nil
-        guard counter != name else { throw XMLQueryError("XQST0089", "$\(name) names both an item and its position") }
+        let counter: FerryXMLName? = try allowsPosition && accept("at") ? expectVariableName() : nil
+        guard counter != name else {
+            throw FerryXMLQueryError("XQST0089", "$\(name) names both an item and its position")
+        }
         try expect(isLoop ? "in" : ":=")
         let value: Expression = try parseSingle()
         try declare(name)
@@ -77,7 +79,7 @@ extension QueryParser {
         var cases: [(SequenceType?, Expression)] = []
         while true {
             let hasType: Bool = try expect("case", or: "default")
-            let name: XMLName? = try sees("$") ? expectVariableName() : nil
+            let name: FerryXMLName? = try sees("$") ? expectVariableName() : nil
             if hasType, name != nil { try expect("as") }
             let type: SequenceType? = hasType ? try parseSequenceType() : nil
             try expect("return")
@@ -90,8 +92,8 @@ extension QueryParser {
     }
 }
 
-extension XMLQueryError {
-    static func unsupportedCollation(_ uri: String, standardCode: String) -> XMLQueryError {
+extension FerryXMLQueryError {
+    static func unsupportedCollation(_ uri: String, standardCode: String) -> FerryXMLQueryError {
         .unsupported("The collation \"\(uri.excerpt(80))\"", standardCode: standardCode)
     }
 }

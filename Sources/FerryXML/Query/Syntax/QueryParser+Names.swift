@@ -1,14 +1,14 @@
 extension QueryParser {
-    func resolve(_ name: WrittenName, defaultURI: String = "") throws -> XMLName {
-        guard !name.prefix.isEmpty else { return XMLName(local: name.local, uri: defaultURI) }
+    func resolve(_ name: WrittenName, defaultURI: String = "") throws -> FerryXMLName {
+        guard !name.prefix.isEmpty else { return FerryXMLName(local: name.local, uri: defaultURI) }
         guard let uri = namespaces[name.prefix] ?? (isScouting ? name.prefix : nil) else {
-            throw XMLQueryError.undeclaredPrefix(name.prefix)
+            throw FerryXMLQueryError.undeclaredPrefix(name.prefix)
         }
-        return XMLName(local: name.local, prefix: name.prefix, uri: uri)
+        return FerryXMLName(local: name.local, prefix: name.prefix, uri: uri)
     }
 
     /// The namespace of an element or attribute name in a test, which may be left to the document.
-    func namespace(ofPrefix prefix: String, kind: XMLTree.Node.Kind) -> NodeTest.Namespace {
+    func namespace(ofPrefix prefix: String, kind: FerryXMLTree.Node.Kind) -> NodeTest.Namespace {
         if prefix.isEmpty { return .uri(kind == .element ? namespaces[""] ?? "" : "") }
         if let uri = namespaces[prefix] ?? (isScouting ? "" : nil) { return .uri(uri) }
         if let index = documentPrefixIndices[prefix] { return .documentPrefix(index) }
@@ -17,14 +17,15 @@ extension QueryParser {
         return .documentPrefix(program.documentPrefixes.count - 1)
     }
 
-    func expectVariableName() throws -> XMLName {
+    func expectVariableName() throws -> FerryXMLName {
         try expect("$")
         return try resolve(expectName())
     }
 
-    func declare(_ variable: XMLName?) throws {
-        guard variables.count < XMLQueryLimits.maximumVariables else {
-            throw XMLQueryError.limit("The query has more than \(XMLQueryLimits.maximumVariables) variables in scope")
+    func declare(_ variable: FerryXMLName?) throws {
+        guard variables.count < FerryXMLQueryLimits.maximumVariables else {
+            throw FerryXMLQueryError.limit(
+                "The query has more than \(FerryXMLQueryLimits.maximumVariables) variables in scope")
         }
         variables.append(variable)
     }
@@ -38,7 +39,7 @@ extension QueryParser {
 
     /// A variable that nothing declares is the caller's to supply.
     func parseVariable() throws -> Expression {
-        let name: XMLName = try expectVariableName()
+        let name: FerryXMLName = try expectVariableName()
         if let slot = variables.lastIndex(of: name) { return .local(slot) }
         if isScouting { return .contextItem }
         return .global(globalIndices[name] ?? addGlobal(Program.Global(name: name)))
@@ -51,7 +52,7 @@ extension QueryParser {
         return program.globals.count - 1
     }
 
-    func functionIndex(of name: XMLName, arity: Int) -> Int {
+    func functionIndex(of name: FerryXMLName, arity: Int) -> Int {
         let key: FunctionKey = FunctionKey(name: name, arity: arity)
         if let known = functionIndices[key] { return known.index }
         functionIndices[key] = (program.functions.count, position)
@@ -75,12 +76,12 @@ extension QueryParser {
         return call
     }
 
-    private func call(_ name: XMLName, _ arguments: [Expression]) throws -> Expression {
+    private func call(_ name: FerryXMLName, _ arguments: [Expression]) throws -> Expression {
         switch name.uri {
         case Self.functionsURI:
             guard let function = BuiltIn.all[name.localName], isXQuery || function.isInXPath else {
                 if isXQuery, BuiltIn.unsupportedNames.contains(name.localName[...]) {
-                    throw XMLQueryError.unsupported("The function \(name.localName)")
+                    throw FerryXMLQueryError.unsupported("The function \(name.localName)")
                 }
                 let isXQueryOnly: Bool = BuiltIn.all[name.localName] != nil
                 throw unknownFunction(name, arity: nil, hint: isXQueryOnly ? " in XPath 1.0; XQuery has it" : "")
@@ -99,23 +100,23 @@ extension QueryParser {
         }
     }
 
-    func unknownFunction(_ name: XMLName, arity: Int?, hint: String = "") -> XMLQueryError {
+    func unknownFunction(_ name: FerryXMLName, arity: Int?, hint: String = "") -> FerryXMLQueryError {
         let count: String = arity.map { " with \($0) argument\($0 == 1 ? "" : "s")" } ?? ""
-        return XMLQueryError("XPST0017", "There is no function \(name.description.excerpt())\(count)\(hint)")
+        return FerryXMLQueryError("XPST0017", "There is no function \(name.description.excerpt())\(count)\(hint)")
     }
 
-    func atomicType(named name: XMLName) throws -> AtomicType? {
+    func atomicType(named name: FerryXMLName) throws -> AtomicType? {
         if isScouting { return .string }
         guard name.uri == Self.schemaURI else { return nil }
         if AtomicType.unsupportedNames.contains(name.localName[...]) {
-            throw XMLQueryError.unsupported("The type xs:\(name.localName)")
+            throw FerryXMLQueryError.unsupported("The type xs:\(name.localName)")
         }
         return AtomicType(rawValue: name.localName)
     }
 }
 
-extension XMLQueryError {
-    static func undeclaredPrefix(_ prefix: String) -> XMLQueryError {
-        XMLQueryError("XPST0081", "The prefix '\(prefix.excerpt())' is not declared")
+extension FerryXMLQueryError {
+    static func undeclaredPrefix(_ prefix: String) -> FerryXMLQueryError {
+        FerryXMLQueryError("XPST0081", "The prefix '\(prefix.excerpt())' is not declared")
     }
 }

@@ -72,7 +72,7 @@ extension QueryParser {
         return axis
     }
 
-    private func parseNameTest(kind: XMLTree.Node.Kind) throws -> NodeTest {
+    private func parseNameTest(kind: FerryXMLTree.Node.Kind) throws -> NodeTest {
         if try accept("*") {
             guard current == ":", peek(1)?.isNameStart == true else { return NodeTest(kind: kind) }
             position += 1
@@ -97,7 +97,7 @@ extension QueryParser {
             position += 1
             return .contextItem
         case "(":
-            if isXQuery, peek(1) == "#" { throw XMLQueryError.unsupported("An extension expression (a pragma)") }
+            if isXQuery, peek(1) == "#" { throw FerryXMLQueryError.unsupported("An extension expression (a pragma)") }
             position += 1
             if try isXQuery && accept(")") { return .literal([]) }
             let inner: Expression = try parseExpression()

@@ -19,7 +19,7 @@ extension QueryParser {
         if try accept("xquery", "version") {
             let version: String = try expectString()
             guard version == "1.0" else {
-                throw XMLQueryError.unsupported("XQuery version \(version.excerpt())", standardCode: "XQST0031")
+                throw FerryXMLQueryError.unsupported("XQuery version \(version.excerpt())", standardCode: "XQST0031")
             }
             if try accept("encoding") { _ = try expectString() }
             try expect(";")
@@ -28,7 +28,7 @@ extension QueryParser {
         while try parseSetting(seen: &seen) { try expect(";") }
         while try parseDeclaration() { try expect(";") }
         if let refused = try Self.refusedDeclarations.first(where: { try accept($0.tokens) }) {
-            throw XMLQueryError.unsupported(refused.name)
+            throw FerryXMLQueryError.unsupported(refused.name)
         }
     }
 
@@ -38,10 +38,10 @@ extension QueryParser {
             guard let prefix = takeNCName() else { throw expected("a prefix") }
             try expect("=")
             let uri: String = try expectString().collapsingXMLSpace
-            guard prefix != "xml" else { throw XMLQueryError("XQST0070", "The prefix xml cannot be declared") }
+            guard prefix != "xml" else { throw FerryXMLQueryError("XQST0070", "The prefix xml cannot be declared") }
             try checkBinding(of: prefix, to: uri)
             guard seen.insert("xmlns:" + prefix).inserted else {
-                throw XMLQueryError("XQST0033", "The prefix '\(prefix.excerpt())' is declared twice")
+                throw FerryXMLQueryError("XQST0033", "The prefix '\(prefix.excerpt())' is declared twice")
             }
             namespaces[prefix] = uri.isEmpty ? nil : uri
             return true
@@ -50,7 +50,9 @@ extension QueryParser {
             return false
         }
         let name: String = setting.tokens.joined(separator: " ")
-        guard seen.insert(name).inserted else { throw XMLQueryError(setting.repeatCode, "'\(name)' is declared twice") }
+        guard seen.insert(name).inserted else {
+            throw FerryXMLQueryError(setting.repeatCode, "'\(name)' is declared twice")
+        }
         try parseValue(ofSetting: name)
         return true
     }
@@ -66,7 +68,7 @@ extension QueryParser {
         case "default collation": try checkCollation(expectString(), standardCode: "XQST0038")
         case "construction":
             guard try expect("strip", or: "preserve") else {
-                throw XMLQueryError.unsupported("declare construction preserve, which keeps schema types,")
+                throw FerryXMLQueryError.unsupported("declare construction preserve, which keeps schema types,")
             }
         // Results are in order either way.
         case "ordering": _ = try expect("ordered", or: "unordered")
@@ -74,16 +76,17 @@ extension QueryParser {
             let preserves: Bool = try expect("preserve", or: "no-preserve")
             try expect(",")
             guard try expect("inherit", or: "no-inherit"), preserves else {
-                throw XMLQueryError.unsupported("declare copy-namespaces, other than preserve and inherit,")
+                throw FerryXMLQueryError.unsupported("declare copy-namespaces, other than preserve and inherit,")
             }
         }
     }
 
     func checkBinding(of prefix: String, to uri: String) throws {
-        guard prefix == "xmlns" || uri == XMLName.xmlnsURI || (prefix == "xml") != (uri == XMLName.xmlURI) else {
+        guard prefix == "xmlns" || uri == FerryXMLName.xmlnsURI || (prefix == "xml") != (uri == FerryXMLName.xmlURI)
+        else {
             return
         }
-        throw XMLQueryError("XQST0070", "The prefixes xml and xmlns, and their namespaces, cannot be rebound")
+        throw FerryXMLQueryError("XQST0070", "The prefixes xml and xmlns, and their namespaces, cannot be rebound")
     }
 
     private func parseDeclaration() throws -> Bool {
@@ -93,7 +96,7 @@ extension QueryParser {
             if try expect(":=", or: "external") { global.value = try parseSingle() }
             if global.value == nil, try sees(":=") { throw laterFeature("A default for an external variable") }
             guard globalIndices[global.name] == nil else {
-                throw XMLQueryError("XQST0049", "$\(global.name) is declared twice, or used before it is declared")
+                throw FerryXMLQueryError("XQST0049", "$\(global.name) is declared twice, or used before it is declared")
             }
             addGlobal(global)
             return true
@@ -104,27 +107,30 @@ extension QueryParser {
     }
 
     private func parseFunction() throws {
-        let name: XMLName = try resolve(expectName(), defaultURI: functionNamespace)
-        guard !name.uri.isEmpty else { throw XMLQueryError("XQST0060", "The function \(name) needs a namespace") }
-        guard ![Self.functionsURI, Self.schemaURI, XMLName.xmlURI, XMLName.schemaInstanceURI].contains(name.uri) else {
-            throw XMLQueryError("XQST0045", "The function's namespace is reserved; call it local:\(name.localName)")
+        let name: FerryXMLName = try resolve(expectName(), defaultURI: functionNamespace)
+        guard !name.uri.isEmpty else { throw FerryXMLQueryError("XQST0060", "The function \(name) needs a namespace") }
+        guard
+            ![Self.functionsURI, Self.schemaURI, FerryXMLName.xmlURI, FerryXMLName.schemaInstanceURI].contains(name.uri)
+        else {
+            throw FerryXMLQueryError(
+                "XQST0045", "The function's namespace is reserved; call it local:\(name.localName)")
         }
         var parameters: [SequenceType?] = []
         try expect("(")
         while try !accept(")") {
             if !parameters.isEmpty { try expect(",") }
-            let parameter: XMLName = try expectVariableName()
+            let parameter: FerryXMLName = try expectVariableName()
             guard !variables.contains(parameter) else {
-                throw XMLQueryError("XQST0039", "Two parameters are called $\(parameter)")
+                throw FerryXMLQueryError("XQST0039", "Two parameters are called $\(parameter)")
             }
             try declare(parameter)
             parameters.append(try parseTypeDeclaration())
         }
         let result: SequenceType? = try parseTypeDeclaration()
-        if try sees("external") { throw XMLQueryError.unsupported("An external function") }
+        if try sees("external") { throw FerryXMLQueryError.unsupported("An external function") }
         let index: Int = functionIndex(of: name, arity: parameters.count)
         guard program.functions[index] == nil else {
-            throw XMLQueryError("XQST0034", "The function \(name) is declared twice")
+            throw FerryXMLQueryError("XQST0034", "The function \(name) is declared twice")
         }
         let body: Expression = try parseEnclosed()
         program.functions[index] = Program.Function(name: name, parameters: parameters, result: result, body: body)

@@ -169,7 +169,7 @@ extension QueryParser {
         let digits: String = take { $0.isASCII && (Character($0).hexDigitValue ?? .max) < radix }
         guard !digits.isEmpty, take(";") else { throw syntaxError("An & starts no reference; write it as &amp;") }
         guard let scalar = UInt32(digits, radix: radix).flatMap(Unicode.Scalar.init), scalar.isXMLCharacter else {
-            throw XMLQueryError("XQST0090", "A reference names a character that XML does not allow")
+            throw FerryXMLQueryError("XQST0090", "A reference names a character that XML does not allow")
         }
         return scalar
     }
@@ -188,14 +188,14 @@ extension QueryParser {
         return try Item.string(text).cast(to: type)
     }
 
-    func syntaxError(_ message: String) -> XMLQueryError { XMLQueryError("XPST0003", message) }
+    func syntaxError(_ message: String) -> FerryXMLQueryError { FerryXMLQueryError("XPST0003", message) }
 
     /// It is also a syntax error in XQuery 1.0.
-    func laterFeature(_ name: String) -> XMLQueryError {
+    func laterFeature(_ name: String) -> FerryXMLQueryError {
         .unsupported("\(name), from XQuery 3,", standardCode: "XPST0003")
     }
 
-    func expected(_ what: String) -> XMLQueryError {
+    func expected(_ what: String) -> FerryXMLQueryError {
         let start: Int = position
         defer { position = start }
         if isXQuery, let later = Self.laterSyntax.first(where: { (try? accept($0.tokens)) == true }) {

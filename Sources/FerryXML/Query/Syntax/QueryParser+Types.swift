@@ -1,5 +1,5 @@
 extension QueryParser {
-    private static let kinds: [String: XMLTree.Node.Kind] = [
+    private static let kinds: [String: FerryXMLTree.Node.Kind] = [
         "text": .text, "comment": .comment, "processing-instruction": .processingInstruction, "element": .element,
         "attribute": .attribute, "document-node": .document,
     ]
@@ -12,7 +12,9 @@ extension QueryParser {
     func parseKindTest() throws -> NodeTest? {
         guard try lookingAhead({ try takeNCName().map(isKindTest) == true && accept("(") }), let word = takeNCName()
         else { return nil }
-        if word.starts(with: "schema-") { throw XMLQueryError.unsupported("The test \(word)(), which needs a schema,") }
+        if word.starts(with: "schema-") {
+            throw FerryXMLQueryError.unsupported("The test \(word)(), which needs a schema,")
+        }
         try expect("(")
         var test: NodeTest = NodeTest(kind: Self.kinds[word])
         if try accept(")") { return test }
@@ -20,7 +22,7 @@ extension QueryParser {
         case .processingInstruction:
             test.local = try (isXQuery ? takeNCName() : nil) ?? expectString().collapsingXMLSpace
             guard !isXQuery || test.local?.isNCName == true else {
-                throw XMLQueryError.type("An instruction's target must be a name")
+                throw FerryXMLQueryError.type("An instruction's target must be a name")
             }
         case .element, .attribute:
             if try !accept("*") {
@@ -29,8 +31,8 @@ extension QueryParser {
                     namespace(ofPrefix: name.prefix, kind: test.kind ?? .element), name.local
                 )
             }
-            if try sees(",") { throw XMLQueryError.unsupported("A type name in \(word)()") }
-        case .document: throw XMLQueryError.unsupported("A test inside document-node()")
+            if try sees(",") { throw FerryXMLQueryError.unsupported("A type name in \(word)()") }
+        case .document: throw FerryXMLQueryError.unsupported("A test inside document-node()")
         default: break
         }
         try expect(")")
@@ -54,7 +56,9 @@ extension QueryParser {
 
     func parseCastTarget() throws -> AtomicType {
         let type: AtomicType = try parseAtomicType()
-        guard type != .anyAtomicType else { throw XMLQueryError("XPST0080", "Nothing can be cast to \(type.name)") }
+        guard type != .anyAtomicType else {
+            throw FerryXMLQueryError("XPST0080", "Nothing can be cast to \(type.name)")
+        }
         return type
     }
 
@@ -62,7 +66,7 @@ extension QueryParser {
         let name: WrittenName = try expectName()
         if try sees("(") { throw syntaxError("There is no kind of item '\(name.text.excerpt())'") }
         guard let type = try atomicType(named: resolve(name, defaultURI: namespaces[""] ?? "")) else {
-            throw XMLQueryError("XPST0051", "There is no atomic type \(name.text.excerpt())")
+            throw FerryXMLQueryError("XPST0051", "There is no atomic type \(name.text.excerpt())")
         }
         return type
     }

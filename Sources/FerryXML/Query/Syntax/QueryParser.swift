@@ -5,7 +5,7 @@ final class QueryParser {
     static let codePointCollation: String = functionsURI + "/collation/codepoint"
 
     struct FunctionKey: Hashable {
-        let name: XMLName
+        let name: FerryXMLName
         let arity: Int
     }
 
@@ -14,16 +14,16 @@ final class QueryParser {
     var program: Program
 
     /// The empty prefix holds the default element namespace.
-    var namespaces: [String: String] = ["xml": XMLName.xmlURI]
+    var namespaces: [String: String] = ["xml": FerryXMLName.xmlURI]
     /// Those declared by the direct constructors around this point.
-    var constructorBindings: [XMLName] = []
+    var constructorBindings: [FerryXMLName] = []
     var functionNamespace: String = functionsURI
     var preservesBoundarySpace: Bool = false
     var isEmptyGreatest: Bool = false
 
     /// Nil is a slot without a name.
-    var variables: [XMLName?] = []
-    var globalIndices: [XMLName: Int] = [:]
+    var variables: [FerryXMLName?] = []
+    var globalIndices: [FerryXMLName: Int] = [:]
     var functionIndices: [FunctionKey: (index: Int, firstUse: Int)] = [:]
     var documentPrefixIndices: [String: Int] = [:]
     /// How many calls of `position` and `last` have been read.
@@ -32,7 +32,7 @@ final class QueryParser {
     /// True while a start tag is read only to find its namespace declarations, so that names cannot be resolved.
     var isScouting: Bool = false
     /// What scouting found, by the tag's position. It keeps nested tags from being read more than twice.
-    var scoutedBindings: [Int: [XMLName]] = [:]
+    var scoutedBindings: [Int: [FerryXMLName]] = [:]
 
     private var nesting: Int = 0
     private var stack: StackGuard = StackGuard()
@@ -40,13 +40,13 @@ final class QueryParser {
     var isXQuery: Bool { program.dialect == .xquery }
 
     static func compile(_ text: String, dialect: Dialect, namespaces: [String: String]) throws -> Program {
-        guard text.utf8.count <= XMLQueryLimits.maximumLength else {
-            throw XMLQueryError.limit("The query is longer than \(XMLQueryLimits.maximumLength) bytes")
+        guard text.utf8.count <= FerryXMLQueryLimits.maximumLength else {
+            throw FerryXMLQueryError.limit("The query is longer than \(FerryXMLQueryLimits.maximumLength) bytes")
         }
         let parser: QueryParser = QueryParser(text, dialect: dialect, namespaces: namespaces)
         do {
             return try parser.parseProgram()
-        } catch var error as XMLQueryError {
+        } catch var error as FerryXMLQueryError {
             error.position = Position()
             error.position?.advance(over: String(scalars: parser.source.prefix(parser.position)).utf8)
             throw error
@@ -67,7 +67,7 @@ final class QueryParser {
         program = Program(dialect: dialect)
         if dialect == .xquery {
             namespaces["xs"] = Self.schemaURI
-            namespaces["xsi"] = XMLName.schemaInstanceURI
+            namespaces["xsi"] = FerryXMLName.schemaInstanceURI
             namespaces["fn"] = Self.functionsURI
             namespaces["local"] = "http://www.w3.org/2005/xquery-local-functions"
         }
@@ -85,7 +85,7 @@ final class QueryParser {
         guard current == nil else { throw expected("an operator or the end of the query") }
         // A prefix that the query declares is its own, and using it out of scope is a mistake.
         if let binding = scoutedBindings.values.joined().first(where: { documentPrefixIndices[$0.localName] != nil }) {
-            throw XMLQueryError.undeclaredPrefix(binding.localName)
+            throw FerryXMLQueryError.undeclaredPrefix(binding.localName)
         }
         let undeclared: [FunctionKey: (index: Int, firstUse: Int)] = functionIndices.filter {
             program.functions[$0.value.index] == nil
@@ -101,8 +101,8 @@ final class QueryParser {
     func nested<Result>(levels: Int = 1, _ parse: () throws -> Result) throws -> Result {
         nesting += levels
         defer { nesting -= levels }
-        guard nesting <= XMLQueryLimits.maximumNesting else {
-            throw XMLQueryError.limit("The query nests more than \(XMLQueryLimits.maximumNesting) deep")
+        guard nesting <= FerryXMLQueryLimits.maximumNesting else {
+            throw FerryXMLQueryError.limit("The query nests more than \(FerryXMLQueryLimits.maximumNesting) deep")
         }
         try stack.check()
         return try parse()

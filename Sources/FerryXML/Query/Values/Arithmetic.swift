@@ -27,7 +27,7 @@ enum Arithmetic: String, Sendable {
     case integerDivide = "idiv"
     case modulo = "mod"
 
-    private static var divisionByZero: XMLQueryError { XMLQueryError("FOAR0001", "Division by zero") }
+    private static var divisionByZero: FerryXMLQueryError { FerryXMLQueryError("FOAR0001", "Division by zero") }
 
     func apply(_ left: Item, _ right: Item) throws -> Item {
         switch NumberPair(left, right) {
@@ -37,9 +37,9 @@ enum Arithmetic: String, Sendable {
         case .doubles(let left, let right): return try apply(left, right, wrap: Item.double)
         case nil:
             if self == .subtract, left.type?.momentKind != nil, left.type == right.type {
-                throw XMLQueryError.unsupported("Subtracting dates and times, which gives a duration,")
+                throw FerryXMLQueryError.unsupported("Subtracting dates and times, which gives a duration,")
             }
-            throw XMLQueryError.type("'\(rawValue)' needs numbers, not \(left.typeName) and \(right.typeName)")
+            throw FerryXMLQueryError.type("'\(rawValue)' needs numbers, not \(left.typeName) and \(right.typeName)")
         }
     }
 
@@ -80,7 +80,7 @@ enum Arithmetic: String, Sendable {
         case .modulo: wrap(left.truncatingRemainder(dividingBy: right))
         case .integerDivide where right == 0: throw Self.divisionByZero
         case .integerDivide where !left.isFinite || right.isNaN:
-            throw XMLQueryError("FOAR0002", "'idiv' needs finite numbers")
+            throw FerryXMLQueryError("FOAR0002", "'idiv' needs finite numbers")
         case .integerDivide: try Item(integer: Int(exactly: (left / right).rounded(.towardZero)))
         }
     }
@@ -90,7 +90,7 @@ extension Item {
     /// The item as an operand of arithmetic, where text from a document is a double.
     func numeric() throws -> Item {
         if type == .untypedAtomic { return try cast(to: .double) }
-        guard isNumeric else { throw XMLQueryError.type("A number is needed, not \(typeName)") }
+        guard isNumeric else { throw FerryXMLQueryError.type("A number is needed, not \(typeName)") }
         return self
     }
 

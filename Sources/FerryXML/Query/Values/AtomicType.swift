@@ -51,7 +51,7 @@ extension Item {
         switch self {
         case .string(let text), .untyped(let text):
             guard let item = try Item(text.trimmingXMLSpace, as: target) else {
-                throw XMLQueryError("FORG0001", "\"\(text.excerpt())\" is not a valid \(target.name)")
+                throw FerryXMLQueryError("FORG0001", "\"\(text.excerpt())\" is not a valid \(target.name)")
             }
             return item
         case .boolean(let value) where target.numericRank != nil:
@@ -61,7 +61,7 @@ extension Item {
         default:
             if let number = asDouble, let result = try cast(number: number, to: target) { return result }
         }
-        throw XMLQueryError.type("An \(typeName) cannot be cast to \(target.name)")
+        throw FerryXMLQueryError.type("An \(typeName) cannot be cast to \(target.name)")
     }
 
     private init?(_ text: String, as type: AtomicType) throws {
@@ -81,7 +81,7 @@ extension Item {
             item = type.momentKind.flatMap { Moment(text, as: $0) }.map(Item.moment)
             let year: Substring.UTF8View = text.utf8.prefix(5)
             if type != .time, year.count == 5, year.dropFirst().allSatisfy(\.isDecimalDigit) {
-                throw XMLQueryError.unsupported("A year outside 1 to 9999", standardCode: "FODT0001")
+                throw FerryXMLQueryError.unsupported("A year outside 1 to 9999", standardCode: "FODT0001")
             }
         }
         guard let item else { return nil }
@@ -91,7 +91,7 @@ extension Item {
     /// Nil stands for a result that did not fit.
     init(integer: Int?) throws {
         guard let integer else {
-            throw XMLQueryError.unsupported("An integer beyond 64 bits", standardCode: "FOAR0002")
+            throw FerryXMLQueryError.unsupported("An integer beyond 64 bits", standardCode: "FOAR0002")
         }
         self = .integer(integer)
     }
@@ -105,7 +105,7 @@ extension Item {
         case (.decimal(let value), .integer): return try Item(integer: value.integer)
         case (_, .integer), (_, .decimal):
             guard let parts = NumberText(text()) else {
-                throw XMLQueryError("FOCA0002", "\(text()) cannot be cast to \(target.name)")
+                throw FerryXMLQueryError("FOCA0002", "\(text()) cannot be cast to \(target.name)")
             }
             return target == .integer
                 ? try Item(integer: Int(exactly: number.rounded(.towardZero)))

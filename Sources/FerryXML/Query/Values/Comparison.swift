@@ -35,7 +35,7 @@ enum Ordering {
 
     init(comparing left: Item, _ right: Item) throws {
         guard let ordering = Ordering(items: left, right) else {
-            throw XMLQueryError.type("An \(left.typeName) cannot be compared with an \(right.typeName)")
+            throw FerryXMLQueryError.type("An \(left.typeName) cannot be compared with an \(right.typeName)")
         }
         self = ordering
     }

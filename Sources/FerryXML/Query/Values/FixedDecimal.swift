@@ -21,13 +21,13 @@ struct FixedDecimal: Sendable, Comparable {
         let kept: Int = text.point + Self.places
         guard text.point <= 20 else { throw Self.overflow }
         guard text.digits.count <= kept || isApproximate else {
-            throw XMLQueryError.unsupported("A decimal with more than 18 places", standardCode: "FOCA0006")
+            throw FerryXMLQueryError.unsupported("A decimal with more than 18 places", standardCode: "FOCA0006")
         }
         let digits: Substring = (text.digits + String(repeating: "0", count: 38)).prefix(max(0, kept))
         try self.init(magnitude: UInt128(digits) ?? 0, isNegative: text.isNegative)
     }
 
-    private static var overflow: XMLQueryError {
+    private static var overflow: FerryXMLQueryError {
         .unsupported("A decimal with more than 20 digits before the point", standardCode: "FOAR0002")
     }
 

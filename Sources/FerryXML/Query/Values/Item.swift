@@ -5,7 +5,7 @@ enum Dialect: Sendable {
 
 /// One member of a sequence.
 enum Item: Sendable {
-    case node(XMLTree.Node)
+    case node(FerryXMLTree.Node)
     /// Text from a document, which takes on the type that its use calls for.
     case untyped(String)
     case string(String)
@@ -17,7 +17,7 @@ enum Item: Sendable {
     case double(Double)
     case moment(Moment)
 
-    var node: XMLTree.Node? { if case .node(let node) = self { node } else { nil } }
+    var node: FerryXMLTree.Node? { if case .node(let node) = self { node } else { nil } }
 
     /// Nil for a node.
     var type: AtomicType? {

@@ -1,0 +1,100 @@
+import FerryPush
+import FerryServer
+import FerrySockets
+import FoundationEssentials
+import Synchronization
+
+/// Plays APNs on loopback, over HTTP/2 and TLS: it checks what Apple says that it checks, and delivers to devices that
+/// the test plays.
+///
+/// ```swift
+/// let apns = try await FerryStandInAPNs()
+/// let phone = apns.makeDevice()
+/// let notification = try FerryNotification(FerryAlertPayload(alert: "Lunch?"))
+/// let result = try await apns.makeProvider().send(notification, to: phone.token)
+/// let received = try FerryAlertPayload<FerryNoPushData>(decoding: try await phone.next().payload)
+/// ```
+///
+/// It knows token authentication only. It stops when it is released.
+public final class FerryStandInAPNs: Sendable {
+    /// The only app that it knows.
+    public let bundleID: String
+    /// The key that it accepts, made afresh for it.
+    public let key: FerryPushKey
+    /// That key as a .p8 file, for a provider in another process.
+    public let keyFile: Data
+    /// Its own certificate, as PEM.
+    public let certificate: Data
+    /// Where it listens.
+    public let url: URL
+
+    private let service: PushService
+    private let server: HTTPServer
+
+    /// Starts a stand-in. With port 0 the system chooses a free one.
+    public init(bundleID: String = "com.example.app", port: UInt16 = 0) async throws {
+        guard let keyFile = KeyHandle.makeP256()?.pem else { throw FerryError(.invalidPushKey, "Cannot make a key") }
+        let key: FerryPushKey = try FerryPushKey(p8: keyFile, keyID: "STANDINKEY", teamID: "STANDINORG")
+        let (identity, service): (TLSIdentity, PushService) = (
+            try .loopback(), PushService(bundleID: bundleID, key: key)
+        )
+        var configuration: ServerConfiguration = ServerConfiguration()
+        (configuration.identity, configuration.http2Streams, configuration.idleTimeout) = (identity, 1, nil)
+        configuration.onDisconnect = { service.connectionDidClose($0.connectionNumber) }
+        let server: HTTPServer = try await HTTPServer(at: .loopback(port: port), configuration: configuration) {
+            try await service.answer($0)
+        }
+        guard let url = URL(string: "https://\(server.address)") else { preconditionFailure("An address makes a URL") }
+        (self.bundleID, self.key, self.keyFile, self.url) = (bundleID, key, keyFile, url)
+        (self.service, self.server, certificate) = (service, server, identity.certificatePEM)
+    }
+
+    deinit { Task { [server] in await server.shutDown(grace: .zero) } }
+
+    /// The roots by which a provider trusts it.
+    public var roots: FerryTLSConfiguration.Roots { .data(certificate) }
+
+    /// How many pushes and broadcasts it has accepted.
+    public var acceptedCount: Int { service.books.withLock { $0.acceptedCount } }
+
+    /// How many connections have brought it a request.
+    public var connectionCount: Int { service.books.withLock { $0.connectionCount } }
+
+    /// A provider that has its key, trusts it, and reaches it without a proxy.
+    public func makeProvider(
+        configuration: FerryPushProvider.Configuration = FerryPushProvider.Configuration()
+    ) throws -> FerryPushProvider {
+        var configuration: FerryPushProvider.Configuration = configuration
+        (configuration.session.tls.roots, configuration.session.proxies) = (roots, .direct)
+        return try FerryPushProvider(
+            bundleID: bundleID, credential: .key(key), environment: FerryPushEnvironment(endpoint: url),
+            configuration: configuration)
+    }
+
+    /// Installs the app on a new device. Any token that no device has gets `BadDeviceToken`.
+    ///
+    /// - Parameter token: The device's token, in place of a random one.
+    public func makeDevice(token: FerryDeviceToken? = nil) -> Device {
+        let device: Device = Device(token: token)
+        service.books.withLock { $0.devices[device.token] = device }
+        return device
+    }
+
+    /// Answers the next `count` requests that pass authentication with this refusal, such as 503 and `shutdown`.
+    public func refuseNext(_ count: Int = 1, status: FerryStatus, reason: FerryPushReason) {
+        guard count > 0 else { return }
+        service.books.withLock { $0.scripted.append((PushRefusal(status.code, reason.rawValue), count)) }
+    }
+
+    /// Ends every connection with a GOAWAY, as APNs does for maintenance. Requests under way are still answered.
+    public func goAway(reason: FerryPushReason = .shutdown) async { await service.goAway(reason: reason) }
+
+    /// Moves its clock, by which provider tokens expire, ahead of this machine's. Beyond an hour, even a fresh token is
+    /// expired; to try a renewal, have ``refuseNext(_:status:reason:)`` give 403 and `expiredProviderToken`.
+    public func advanceClock(by duration: Duration) {
+        service.books.withLock { $0.clockOffset += duration / .seconds(1) }
+    }
+
+    /// Closes every connection and stops listening.
+    public func stop() async { await server.shutDown(grace: .zero) }
+}

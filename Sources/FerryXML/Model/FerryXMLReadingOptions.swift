@@ -1,0 +1,51 @@
+/// How to read a document, and how much of one to accept.
+///
+/// Beside the limits here, these are fixed: 1,024 attributes on an element, 1,024 namespace declarations in scope,
+/// a DOCTYPE of 1 MiB, and 250,000 different names of 16 MiB in all.
+public struct FerryXMLReadingOptions: Sendable, Hashable {
+    /// The `charset` parameter of the HTTP `Content-Type`, if there was one.
+    ///
+    /// A byte order mark overrules it, and it overrules the XML declaration (RFC 7303 3.2).
+    public var charset: String?
+
+    /// Whether blank lines may stand before the XML declaration. XML forbids them, yet many feeds have them.
+    public var allowsLeadingWhitespace: Bool = true
+
+    /// How deeply elements may nest.
+    public var maximumDepth: Int = 1024
+
+    /// The most bytes in one tag, comment, CDATA section or run of text. It is kept between 16 KiB and 512 MiB.
+    public var maximumTokenBytes: Int = 64 << 20
+
+    /// The most bytes that entities and default attributes may add in one burst.
+    ///
+    /// Each byte of input earns back ten, so a long document may use entities throughout.
+    public var maximumEntityBytes: Int = 8 << 20
+
+    /// The most memory, in bytes, that one tree may take. It is kept below 4 GiB.
+    public var maximumTreeBytes: Int = 1 << 30
+
+    /// Whether the DOCTYPE may hold declarations of its own.
+    package var allowsInternalSubset: Bool = true
+
+    /// Makes the default options.
+    public init(charset: String? = nil) { self.charset = charset }
+
+    var tokenLimit: Int { min(max(maximumTokenBytes, 16 << 10), 512 << 20) }
+
+    /// libxml2 compares each attribute with all before it, and searches namespaces one by one.
+    static let maximumAttributes: Int = 1024
+    static let maximumDoctypeSize: Int = 1 << 20
+    /// libxml2 keeps every name until the document ends.
+    static let maximumNames: Int = 250_000
+    static let maximumNameBytes: Int = 16 << 20
+}
+
+extension FerryXMLError {
+    static let tooManyAttributes: FerryXMLError = limit(
+        "An element has more than \(FerryXMLReadingOptions.maximumAttributes) attributes or namespaces")
+
+    static func tokenTooLong(_ limit: Int) -> FerryXMLError {
+        .limit("A tag, comment or run of text is longer than \(limit) bytes", option: "maximumTokenBytes")
+    }
+}

@@ -1,0 +1,22 @@
+/// How much work a query may do before it is refused.
+///
+/// Beside these, a query may be 1 MiB long, nest 256 deep and have 1,024 variables in scope. Its functions may recurse
+/// as far as the thread's stack safely allows.
+public struct FerryXMLQueryLimits: Sendable, Hashable {
+    /// The most steps in one evaluation, which also bounds its memory.
+    ///
+    /// A step is about one node visited, one item made or compared, or eight bytes of text handled.
+    public var maximumSteps: Int
+
+    /// The most items in one sequence or node-set.
+    public var maximumItems: Int
+
+    /// Makes limits.
+    public init(maximumSteps: Int = 200_000_000, maximumItems: Int = 10_000_000) {
+        (self.maximumSteps, self.maximumItems) = (maximumSteps, maximumItems)
+    }
+
+    static let maximumLength: Int = 1 << 20
+    static let maximumNesting: Int = 256
+    static let maximumVariables: Int = 1024
+}

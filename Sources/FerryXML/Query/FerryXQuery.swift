@@ -1,0 +1,42 @@
+/// A compiled query in a subset of XQuery 1.0.
+///
+/// ```swift
+/// let query = try FerryXQuery("for $b in //book where $b/@year > $since order by $b/title return <t>{$b/title/text()}</t>")
+/// print(try query.evaluate(on: tree.document, variables: ["since": 1991]).xml())
+/// ```
+///
+/// What lies outside the subset throws ``FerryXMLQueryError/Code/unsupported`` and is named. A query can reach no file
+/// and no network: give it other documents as variables.
+public struct FerryXQuery: Sendable {
+    private let program: Program
+
+    /// Compiles a query.
+    ///
+    /// - Parameters:
+    ///   - query: The query, with or without a prolog. External variables need no declaration.
+    ///   - namespaces: URIs by prefix, as if the prolog declared them. In a path, any other prefix means what it does
+    ///     in the document. The empty prefix sets the default element namespace.
+    /// - Throws: ``FerryXMLQueryError``.
+    public init(_ query: String, namespaces: [String: String] = [:]) throws {
+        program = try QueryParser.compile(query, dialect: .xquery, namespaces: namespaces)
+    }
+
+    /// Evaluates the query with any node as its context, or with none.
+    ///
+    /// - Throws: ``FerryXMLQueryError``, or `CancellationError` if the task is cancelled meanwhile.
+    public func evaluate(
+        on node: FerryXMLTree.Node? = nil, variables: [String: FerryXMLValue] = [:],
+        limits: FerryXMLQueryLimits = FerryXMLQueryLimits()
+    ) throws -> FerryXMLValue {
+        try Evaluator.run(program, on: node, variables: variables, limits: limits)
+    }
+}
+
+extension FerryXMLTree.Node {
+    /// Compiles and evaluates an ``FerryXQuery`` with this node as its context.
+    public func xquery(_ query: String, variables: [String: FerryXMLValue] = [:], namespaces: [String: String] = [:])
+        throws -> FerryXMLValue
+    {
+        try FerryXQuery(query, namespaces: namespaces).evaluate(on: self, variables: variables)
+    }
+}

@@ -1,0 +1,123 @@
+import FerryBytes
+
+/// A document's events, parsed as its bytes arrive.
+///
+/// ```swift
+/// for try await event in FerryXMLEvents(response.body) {
+///     if case .startElement(let tag) = event, let link = tag[attribute: "href"] { print(link) }
+/// }
+/// ```
+///
+/// Nothing is read until an event is asked for, and memory does not grow with the document. A fault throws
+/// ``FerryXMLError`` after the events that came before it.
+public struct FerryXMLEvents<Source: AsyncSequence>: AsyncSequence where Source.Element: FerryByteChunk {
+    @usableFromInline let source: Source
+    @usableFromInline let options: FerryXMLReadingOptions
+
+    /// Reads `source`, a sequence of bytes or of chunks such as `Data`.
+    public init(_ source: Source, options: FerryXMLReadingOptions = FerryXMLReadingOptions()) {
+        (self.source, self.options) = (source, options)
+    }
+
+    /// Starts reading.
+    @inlinable
+    public func makeAsyncIterator() -> AsyncIterator {
+        AsyncIterator(reader: EventReader(ChunkPuller(source), options: options))
+    }
+
+    /// Gives a document's events.
+    public struct AsyncIterator: AsyncIteratorProtocol {
+        @usableFromInline let reader: EventReader
+
+        @inlinable
+        init(reader: EventReader) { self.reader = reader }
+
+        /// The next event, or nil at the end of the document.
+        @inlinable @inline(__always)
+        public mutating func next() async throws -> FerryXMLEvent? {
+            if let event = reader.take() { return event }
+            return try await reader.refill()
+        }
+
+        /// The next event, or nil at the end of the document.
+        ///
+        /// It runs on the caller's actor as it is. Marking `actor` as `isolated` would add an executor check an event.
+        @inlinable @inline(__always)
+        public mutating func next(isolation actor: (any Actor)?) async throws -> FerryXMLEvent? {
+            if let event = reader.take() { return event }
+            return try await reader.refill()
+        }
+    }
+}
+
+extension FerryXMLEvents: Sendable where Source: Sendable {}
+
+@usableFromInline
+final class EventReader {
+    /// A line break and the spaces after it, by length. Half the text in an indented document is one of these.
+    private let indents: [String] = (0..<15).map { "\n" + String(repeating: " ", count: $0) }
+    private let parser: PushParser
+    /// Nil if the owner feeds the parser.
+    private let reader: Reader?
+    /// Kept alive by `parser`, and so spared a retain for each token.
+    private let handler: Unmanaged<SAXHandler>
+
+    @usableFromInline
+    init(_ input: ChunkPuller, options: FerryXMLReadingOptions) {
+        let reader: Reader = Reader(input, options: options)
+        (self.reader, parser, handler) = (reader, reader.parser, .passUnretained(reader.parser.handler))
+    }
+
+    init(_ parser: PushParser) { (reader, self.parser, handler) = (nil, parser, .passUnretained(parser.handler)) }
+
+    var position: Position { parser.position }
+
+    /// An event that is ready, without the cost of an async call.
+    @usableFromInline
+    func take() -> FerryXMLEvent? {
+        guard let (token, text) = nextToken() else { return nil }
+        switch token.kind {
+        case .startElement where token.length == 0: return .startElement(FerryXMLStartTag(name: token.name))
+        case .startElement: return .startElement(tag(token))
+        case .endElement: return .endElement(token.name)
+        case .text:
+            let isIndent: Bool =
+                text.count <= indents.count && text[0] == .lineFeed && text.dropFirst().allSatisfy { $0 == 0x20 }
+            return .text(isIndent ? indents[text.count - 1] : String(utf8: text))
+        case .cdata: return .cdata(String(utf8: text))
+        case .comment: return .comment(String(utf8: text))
+        default: return .processingInstruction(target: token.name.localName, data: String(utf8: text))
+        }
+    }
+
+    /// The next event, parsing as far as it takes.
+    @usableFromInline
+    func refill() async throws -> FerryXMLEvent? {
+        while let reader, try await reader.advance() {
+            if let event = take() { return event }
+        }
+        return nil
+    }
+
+    @inline(__always)
+    private func nextToken() -> (token: Tape.Token, text: Bytes)? {
+        handler._withUnsafeGuaranteedRef { $0.tape.next() }
+    }
+
+    @inline(never)
+    private func tag(_ start: Tape.Token) -> FerryXMLStartTag {
+        var bindings: [FerryXMLName] = []
+        let attributes: [FerryXMLAttribute] = Array(unsafeUninitializedCapacity: Int(start.length)) { buffer, count in
+            for _ in 0..<start.length {
+                guard let (token, text) = nextToken() else { return }
+                guard token.kind == .attribute else {
+                    bindings.append(token.name)
+                    continue
+                }
+                buffer.initializeElement(at: count, to: FerryXMLAttribute(name: token.name, value: String(utf8: text)))
+                count += 1
+            }
+        }
+        return FerryXMLStartTag(name: start.name, attributes: attributes, bindings: bindings)
+    }
+}
