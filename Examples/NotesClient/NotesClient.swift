@@ -8,7 +8,7 @@ import Foundation
 @main
 enum Main {
     static func main() async throws {
-        let server: FaultyServer = try await startStandIn()
+        let server: FerryFaultyServer = try await startStandIn()
         let api: NotesAPI = NotesAPI(base: server.url("/"), accessToken: "expired", refreshToken: "refresh")
 
         // Both are refused at first, and wait for the same new token.

@@ -22,7 +22,7 @@ struct Podcast: Decodable {
         }
 
         /// A name for its audio that stays the same, and that no feed can aim outside a folder.
-        var fileName: String? {
+        var filename: String? {
             guard let audio else { return nil }
             let name: String = "episode-\(guid ?? audio.path()).\(audio.pathExtension)"
             let safe: CharacterSet = CharacterSet.alphanumerics.union(CharacterSet(charactersIn: "-."))

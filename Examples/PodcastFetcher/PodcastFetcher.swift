@@ -48,7 +48,7 @@ enum Main {
         let podcast: Podcast = try await load(feed, on: session)
         show(podcast.title)
         for episode in podcast.episodes.prefix(3) {
-            guard let audio = episode.audio, let name = episode.fileName else { continue }
+            guard let audio = episode.audio, let name = episode.filename else { continue }
             let file: URL = folder.appending(path: name)
             let state: String = try await download(audio, to: file, on: queue)
             show([episode.title, episode.duration, state].compactMap(\.self).joined(separator: "  "))
@@ -67,8 +67,8 @@ enum Main {
     private static func load(_ feed: URL, on session: FerrySession) async throws -> Podcast {
         try await session.stream(FerryRequest(url: feed)) { response in
             if response.cacheVerdict.isStale { note("The feed cannot be reached. This is the last copy.") }
-            let options: XMLReadingOptions = XMLReadingOptions(charset: response.textEncodingName)
-            return try await XMLTree(reading: response.validated().body, options: options).root.decode(Feed.self)
+            let options: FerryXMLReadingOptions = FerryXMLReadingOptions(charset: response.textEncodingName)
+            return try await FerryXMLTree(reading: response.validated().body, options: options).root.decode(Feed.self)
                 .channel
         }
     }
@@ -77,7 +77,7 @@ enum Main {
     private static func download(_ audio: URL, to file: URL, on queue: FerryTransferQueue) async throws -> String {
         // A group for each file finds its transfer again in a later run.
         let earlier: FerryTransfer? = try await queue.transfers(inGroup: file.path).last
-        if let earlier, !earlier.state.hasEnded { return earlier.state.description }
+        if let earlier, !earlier.state.isFinished { return earlier.state.description }
         if FileManager.default.fileExists(atPath: file.path) { return "saved" }
 
         var download: FerryTransferRequest = .download(FerryRequest(url: audio), to: file)

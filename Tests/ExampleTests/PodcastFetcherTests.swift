@@ -7,7 +7,7 @@ import Testing
 
 @Suite struct PodcastFetcherTests {
     @Test func anEpisodeArrivesAfterTheProgramHasEndedAndIsListedOffline() async throws {
-        let (server, home, gate) = (try await FaultyServer(), try TemporaryDirectory(), FaultyServer.Gate())
+        let (server, home, gate) = (try await FerryFaultyServer(), try TemporaryDirectory(), FerryFaultyServer.Gate())
         let feed = """
             <rss version="2.0" xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd"><channel>
               <itunes:title>Tides</itunes:title>
