@@ -29,7 +29,7 @@ enum Main {
     private static func serve(_ type: FerryServiceType, as name: String) async throws {
         // With no port given, the publication listens on a free one.
         let publication: FerryPublication = try await FerryBonjour.publish(
-            name, type: type, port: nil, txt: FerryTXTRecord(["v=1"]))
+            name, type: type, txt: FerryTXTRecord(["v=1"]))
         guard let listener = publication.listener else { return }
         show("Serving as \(publication.id.name)")
         try await withThrowingDiscardingTaskGroup { group in
@@ -55,7 +55,7 @@ enum Main {
                 let stream: FerrySocketStream = try await FerryBonjour.connect(to: service.id)
                 try await stream.write(framing.frame(Data(name.utf8)))
                 for try await reply in framing.frames(from: stream) {
-                    return show("\(service.id.name) says: \(String(decoding: reply, as: UTF8.self))")
+                    return show("\(service.name) says: \(String(decoding: reply, as: UTF8.self))")
                 }
                 fail("The service hung up.")
             }

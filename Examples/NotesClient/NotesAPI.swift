@@ -35,10 +35,7 @@ struct NotesAPI {
     }
 
     func notes(tagged tag: String) async throws -> [Note] {
-        let url: URL = base.appending(path: "notes").appending(queryItems: [URLQueryItem(name: "tag", value: tag)])
-        // Foundation leaves a plus as it is, and most servers read that as a space.
-        let escaped: URL = URL(string: url.absoluteString.replacing("+", with: "%2B")) ?? url
-        return try await Self.send(FerryRequest(url: escaped), on: session)
+        try await Self.send(FerryRequest(url: base.appending(path: "notes"), query: ["tag": tag]), on: session)
     }
 
     func add(_ note: Note) async throws -> Note {
@@ -50,9 +47,7 @@ struct NotesAPI {
     private static func send<Reply: Decodable>(_ request: FerryRequest, on session: FerrySession) async throws -> Reply
     {
         let response: FerryResponse<Data> = try await session.data(for: request)
-        if !response.status.isSuccess, let refusal = try? JSONDecoder().decode(NotesError.self, from: response.body) {
-            throw refusal
-        }
+        if let refusal = try? response.decode(NotesError.self, accepting: 400..<600) { throw refusal }
         // For any other failure, such as a gateway's error page, this throws `unacceptableStatus`.
         return try response.decode()
     }

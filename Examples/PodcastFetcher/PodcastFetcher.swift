@@ -40,10 +40,7 @@ enum Main {
         let queue: FerryTransferQueue = try await .background(identifier: "com.example.podcasts")
         if queue.isInProcess { note("No `ferry` program was found, so downloads stop when this one ends.") }
         // The queue remembers each transfer until its end has been acknowledged.
-        let acknowledging: Task<Void, any Error> = Task {
-            for try await completion in queue.completions { try await queue.acknowledge(completion) }
-        }
-        defer { acknowledging.cancel() }
+        for completion in try await queue.pendingCompletions() { try await queue.acknowledge(completion) }
 
         let podcast: Podcast = try await load(feed, on: session)
         show(podcast.title)
@@ -75,13 +72,12 @@ enum Main {
 
     /// Queues a download unless it is done or under way, and says how it stands.
     private static func download(_ audio: URL, to file: URL, on queue: FerryTransferQueue) async throws -> String {
-        // A group for each file finds its transfer again in a later run.
-        let earlier: FerryTransfer? = try await queue.transfers(inGroup: file.path).last
+        let earlier: FerryTransfer? = try await queue.transfers().last { $0.label == file.path }
         if let earlier, !earlier.state.isFinished { return earlier.state.description }
         if FileManager.default.fileExists(atPath: file.path) { return "saved" }
 
-        var download: FerryTransferRequest = .download(FerryRequest(url: audio), to: file)
-        download.group = file.path
+        var download: FerryTransferRequest = .download(from: audio, to: file)
+        download.label = file.path
         try await queue.add(download)
         return earlier?.error.map { "added again, after: \($0.message)" } ?? "added"
     }

@@ -13,6 +13,18 @@ import Testing
         #expect(throws: EncodingError.self) { try FerryBody.json(Double.nan) }
     }
 
+    @Test(arguments: [
+        ("http://a.test", "http://a.test?*"), ("http://a.test/p?", "http://a.test/p?*"),
+        ("http://u@[::1]:8/p?x=%2f+#f", "http://u@[::1]:8/p?x=%2f+&*#f"),
+    ])
+    func addsFieldsToAQuery(base: String, expected: String) throws {
+        let url = try #require(URL(string: base))
+        let request = FerryRequest(url: url, query: ["a b": "c++ & é=#% ", "a b": ""], method: .put)
+        let fields = "a%20b=c%2B%2B%20%26%20%C3%A9%3D%23%25%20&a%20b="
+        #expect(request.url.absoluteString == expected.replacing("*", with: fields) && request.method == .put)
+        #expect(FerryRequest(url: url, query: []).url == url)
+    }
+
     @Test func encodesAFormAsBrowsersDo() async throws {
         let body = FerryBody.form(["a b": "1+1=2&", "": "", "a b": "*-._~é\n"])
         #expect(try await body.wholeText() == "a+b=1%2B1%3D2%26&=&a+b=*-._%7E%C3%A9%0A")

@@ -13,6 +13,18 @@ import Testing
         #expect(try error.response?.text() == "gone" && error.mayHaveReachedServer)
     }
 
+    @Test func decodesARefusalOnlyIfItsStatusIsNamed() async throws {
+        let refusal = try reply(Data("[1]".utf8), status: 422)
+        let error = try await failure(.unacceptableStatus) { try refusal.decode([Int].self) }
+        #expect(try error.response?.decode([Int].self, accepting: 400..<600) == [1])
+    }
+
+    @Test func noContentIsNilOnlyForAnOptional() async throws {
+        #expect(try reply(Data(), status: 204).decode(Int?.self) == nil)
+        _ = try await failure(.decodingFailed) { try reply(Data(), status: 204).decode(Int.self) }
+        _ = try await failure(.decodingFailed) { try reply(Data(), status: 200).decode(Int?.self) as Any }
+    }
+
     @Test func leavesAnAcceptedStreamUnread() async throws {
         let feed = Feed([Data([1])])
         try await reply(feed.body, status: 304).validated(accepting: 200...304)

@@ -112,7 +112,7 @@ import Testing
 
     func save(_ bytes: Data, named name: String) async throws -> FerryResponse<URL> {
         rig.serve(Served(bytes: bytes, headers: ["Content-Disposition": "attachment; filename=\"\(name)\""]))
-        return try await rig.session.download(for: rig.request, into: rig.folder.url, options: rig.options)
+        return try await rig.session.download(from: rig.request.url, into: rig.folder.url, options: rig.options)
     }
 
     @Test(arguments: [("../../up.txt", "up.txt"), ("/a/b", "b"), (".profile", "profile"), ("..", "file"), ("报告", "报告")])

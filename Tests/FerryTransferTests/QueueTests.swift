@@ -28,6 +28,28 @@ import Testing
         #expect(try await queue.transfers(inGroup: "g").map(\.id) == Array(ids[..<3]))
     }
 
+    @Test func aLaterLaunchKnowsItsTransfersByLabelAndDrainsTheirCompletions() async throws {
+        let (scene, folder) = (try await Scene(), try TemporaryDirectory())
+        scene.server.on("/a", .reply("abc"))
+        scene.server.on("/b", .reply("no such file", status: 404))
+        var queue = try await scene.open()
+        #expect(try await queue.pendingCompletions().isEmpty)
+        for var request in [
+            FerryTransferRequest.download(from: scene.server.url("/a"), into: folder.url),
+            .download(from: scene.server.url("/b"), to: folder.file("b")),
+        ] {
+            request.label = "my \(request.request.url.lastPathComponent)"
+            try await queue.wait(for: queue.add(request))
+        }
+        await queue.close()
+        queue = try await scene.open()
+        let pending = try await queue.pendingCompletions()
+        #expect(pending.map(\.transfer.label) == ["my a", "my b"])
+        #expect(pending.map(\.transfer.progress.bytes) == [3, 0])
+        try await queue.acknowledge(pending[0])
+        #expect(try await queue.pendingCompletions().map(\.transfer.state) == [.failed])
+    }
+
     @Test func pausesAcrossALaunchAndGoesOnFromItsBytes() async throws {
         let scene = try await Scene()
         scene.server.stallOnce(at: "/a")

@@ -25,6 +25,15 @@ import Testing
         }
     }
 
+    @Test func theAppsOwnErrorArrivesAsItIs() async throws {
+        struct SignedOut: Error {}
+        server.on("/", .reply(status: 401))
+        var configuration = FerrySession.Configuration()
+        configuration.bearerTokens = [FerryBearerToken(for: server.url(), token: "old") { throw SignedOut() }]
+        let session = FerryPortedURLSession(FerrySession(configuration: configuration))
+        await #expect(throws: SignedOut.self) { try await session.data(from: server.url()) }
+    }
+
     @Test func carriesARequestAndItsResponseAcrossARedirect() async throws {
         server.on("/a", .reply(status: 307, headers: ["Location": "/b.txt"]))
         server.on("/b.txt", .reply("made", status: 201, headers: ["X-Tag": "1", "x-tag": "2"]))

@@ -78,9 +78,16 @@ import Testing
             ("2024-02-29T14:00:00+0200", 1_709_208_000), ("2024-02-29 14:00:00 +02", 1_709_208_000),
             ("2024-02-29t12:00:00z", 1_709_208_000), ("2024-02-29 12:00", 1_709_208_000), ("2024-02-29T12Z", nil),
             ("2024-02-29T12:00 IST", nil), ("2024-02-29 ", 1_709_164_800), ("2024-02-29T", nil),
+            ("Thu, 29 Feb 2024 14:00:00 CEST", 1_709_208_000), ("Thu, 29 Feb 2024", 1_709_164_800),
         ] as [(String, Double?)])
     func readsDates(text: String, seconds: Double?) {
         #expect((try? decode(Date.self, "<d>\(text)</d>"))?.timeIntervalSince1970 == seconds)
+    }
+
+    @Test(
+        arguments: [("Yes", true), (" no ", false), ("True", true), ("0", false), ("clean", nil)] as [(String, Bool?)])
+    func readsBooleansAsFeedsWriteThem(text: String, value: Bool?) {
+        #expect((try? decode(Bool.self, "<b>\(text)</b>")) == value)
     }
 
     @Test func aBlankOptionalIsNilUnlessItIsText() throws {

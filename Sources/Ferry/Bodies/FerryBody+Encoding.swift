@@ -20,26 +20,6 @@ extension FerryBody {
 
     /// Pairs of name and value as `application/x-www-form-urlencoded`, in order. A name may come more than once.
     public static func form(_ fields: [(String, String)]) -> FerryBody {
-        var bytes: [UInt8] = []
-        for (name, value) in fields {
-            if !bytes.isEmpty { bytes.append(UInt8(ascii: "&")) }
-            bytes.appendFormEncoded(name)
-            bytes.append(UInt8(ascii: "="))
-            bytes.appendFormEncoded(value)
-        }
-        return .data(Data(bytes), mediaType: "application/x-www-form-urlencoded")
-    }
-}
-
-extension [UInt8] {
-    /// The urlencoded serializer of the WHATWG URL standard.
-    fileprivate mutating func appendFormEncoded(_ text: String) {
-        for byte in text.utf8 {
-            switch Unicode.Scalar(byte) {
-            case "a"..."z", "A"..."Z", "0"..."9", "*", "-", ".", "_": append(byte)
-            case " ": append(UInt8(ascii: "+"))
-            default: append(contentsOf: URL.percentEncoded(byte).utf8)
-            }
-        }
+        .data(Data(FormEncoding.text(of: fields).utf8), mediaType: "application/x-www-form-urlencoded")
     }
 }

@@ -27,17 +27,20 @@ extension FerryResponse where Body == Data {
         }
     }
 
-    /// Checks that the status is 2xx, and decodes the body as JSON.
+    /// Checks that the status is among `codes`, and decodes the body as JSON. A 204 gives nil for an optional type.
     ///
     /// ```swift
     /// let note = try await session.data(from: url).decode(Note.self)
     /// ```
     ///
     /// - Throws: `unacceptableStatus`, or `decodingFailed` with the decoder's error as its cause.
-    public func decode<Value: Decodable>(
-        _ type: Value.Type = Value.self, using decoder: JSONDecoder = JSONDecoder()
+    public func decode<Value: Decodable, Codes: Collection<Int>>(
+        _ type: Value.Type = Value.self, using decoder: JSONDecoder = JSONDecoder(), accepting codes: Codes = 200..<300
     ) throws -> Value {
-        try validated()
+        try validated(accepting: codes)
+        if status == 204, type is any ExpressibleByNilLiteral.Type {
+            return try decoder.decode(type, from: Data("null".utf8))
+        }
         let json: Data = try bodyAsUTF8()
         do {
             return try decoder.decode(type, from: json)

@@ -72,6 +72,8 @@ public struct FerryError: Error, Sendable {
     }
 
     /// The response that was refused, for `unacceptableStatus` and `decodingFailed`. Of a streamed body it has the start.
+    ///
+    /// To decode a refusal's body, name its statuses, as in `decode(Problem.self, accepting: 400..<600)`.
     public package(set) var response: FerryResponse<Data>? {
         get { details.response }
         set { details.response = newValue }

@@ -72,7 +72,7 @@ extension FerryBonjour {
     /// With no `port` it listens on a free one; see ``FerryPublication/listener``. Throws `invalidService`,
     /// `noMulticastInterface` or `serviceNameTaken`.
     public static func publish(
-        _ name: String, type: FerryServiceType, port: UInt16?, txt: FerryTXTRecord = FerryTXTRecord(),
+        _ name: String, type: FerryServiceType, port: UInt16? = nil, txt: FerryTXTRecord = FerryTXTRecord(),
         options: FerryPublication.Options = FerryPublication.Options()
     ) async throws -> FerryPublication {
         guard try DNSName(domain: options.domain) == .local else {

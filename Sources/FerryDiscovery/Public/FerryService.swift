@@ -1,4 +1,5 @@
 import FerryCore
+import FoundationEssentials
 
 /// A service that has been found, with all that is needed to reach it.
 public struct FerryService: Hashable, Identifiable, Sendable {
@@ -47,4 +48,16 @@ public struct FerryService: Hashable, Identifiable, Sendable {
 
     /// Its attributes.
     public let txt: FerryTXTRecord
+
+    /// The name that people see.
+    public var name: String { id.name }
+
+    /// Its host and port as a URL, for a session with a ``FerryBonjourResolver``. Nil if the host cannot stand in one.
+    public func url(scheme: String = "http") -> URL? {
+        // Anybody on the link chooses the host, which must not bring a user, a port or a path with it.
+        guard let url = URL(string: "\(scheme)://\(host):\(port)/"), url.port == Int(port), url.user() == nil,
+            url.path() == "/", url.query() == nil, url.fragment() == nil
+        else { return nil }
+        return url
+    }
 }

@@ -34,7 +34,8 @@ extension Engine {
         case .progress(let group): return progress(of: group)
         case .completions(let last):
             if try journal.completions(after: last, limit: 1).isEmpty { try await waitForNews(of: nil) }
-            return Reply(completions: try journal.completions(after: last, limit: 256))
+            fallthrough
+        case .pendingCompletions(let last): return Reply(completions: try journal.completions(after: last, limit: 256))
         case .acknowledge(let number): try journal.transaction(isSynced: false) { try journal.removeCompletion(number) }
         }
         return Reply()

@@ -26,6 +26,7 @@ struct NewTransfer: Sendable, Codable {
         (record.repeatSeconds, record.leavesCompletions) = (
             transfer.repeatInterval?.storedSeconds, transfer.leavesCompletions
         )
+        record.label = transfer.label
         record.isRepeatable = request.method.isIdempotent || request.headers["idempotency-key"]?.isEmpty == false
         if transfer.isDiscretionary { record.needs = [.unmetered, .mainsPower] }
         if request.networkPolicy?.allowsMetered == false { record.needs.insert(.unmetered) }

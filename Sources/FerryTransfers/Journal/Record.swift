@@ -10,6 +10,7 @@ struct Record: Sendable, Codable {
     let url: URL
     var path: String
     var group: String?
+    var label: String?
     var priority: Int = 0
     var needs: Conditions = []
     var repeatSeconds: Double?

@@ -57,6 +57,9 @@ public struct FerryTransfer: Sendable, Identifiable {
     /// Its request's group.
     public var group: String? { record.group }
 
+    /// Its request's label.
+    public var label: String? { record.label }
+
     /// Its priority.
     public var priority: Int { record.priority }
 

@@ -5,7 +5,7 @@ import FoundationEssentials
 ///
 /// ```swift
 /// let queue = try await FerryTransferQueue.background(identifier: "com.example.podcasts")
-/// try await queue.add(.download(FerryRequest(url: url), to: file))
+/// try await queue.add(.download(from: url, to: file))
 /// // Now, or at the next launch:
 /// for try await completion in queue.completions {
 ///     library.note(completion.transfer)
@@ -40,7 +40,8 @@ public final class FerryTransferQueue: Sendable {
 
     /// Opens a background session, whose transfers run in the user's daemon and go on when this process ends.
     ///
-    /// Where no daemon can be started, the same journal is run in this process: see ``isInProcess``.
+    /// The daemon is the `ferry` program, which building your package does not build. Where it is not installed or
+    /// cannot be started, the same journal is run in this process: see ``isInProcess``.
     ///
     /// - Parameters:
     ///   - identifier: Up to 128 ASCII letters, digits, dots, hyphens and underscores, starting with a letter or digit.
@@ -174,6 +175,17 @@ public final class FerryTransferQueue: Sendable {
             try await self.service.perform(.completions(after: last?.id ?? 0)).completions?
                 .map(FerryTransferCompletion.init) ?? []
         }
+    }
+
+    /// The completions that have not been acknowledged, oldest first. Unlike ``completions``, it waits for no more.
+    public func pendingCompletions() async throws -> [FerryTransferCompletion] {
+        var all: [FerryTransferCompletion] = []
+        while let page = try await service.perform(.pendingCompletions(after: all.last?.id ?? 0)).completions,
+            !page.isEmpty
+        {
+            all += page.map(FerryTransferCompletion.init)
+        }
+        return all
     }
 
     /// Says that a completion has been dealt with, so that it is not given again.

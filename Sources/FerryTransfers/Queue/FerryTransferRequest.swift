@@ -4,7 +4,7 @@ import FoundationEssentials
 /// A download or an upload to put in a ``FerryTransferQueue``, and when it may run.
 ///
 /// ```swift
-/// var episode = FerryTransferRequest.download(FerryRequest(url: url), to: file)
+/// var episode = FerryTransferRequest.download(from: url, to: file)
 /// episode.group = "podcasts"
 /// episode.isDiscretionary = true
 /// try await queue.add(episode)
@@ -32,6 +32,9 @@ public struct FerryTransferRequest: Sendable {
     /// A name under which transfers are listed, and their progress summed.
     public var group: String?
 
+    /// Your own name for it, such as an episode's identifier, by which to know it at a later launch.
+    public var label: String?
+
     /// It does not start before this.
     public var earliestStart: Date?
 
@@ -48,6 +51,14 @@ public struct FerryTransferRequest: Sendable {
 
     let kind: Job.Kind
     let file: URL
+
+    /// Saves what is at a URL to a file, as ``download(_:to:)`` does.
+    public static func download(from url: URL, to file: URL) -> Self { download(FerryRequest(url: url), to: file) }
+
+    /// Saves what is at a URL in a folder, as ``download(_:into:)`` does.
+    public static func download(from url: URL, into folder: URL) -> Self {
+        download(FerryRequest(url: url), into: folder)
+    }
 
     /// Saves the response to a file, which appears or is replaced only when it is whole and checked.
     public static func download(_ request: FerryRequest, to file: URL) -> Self {

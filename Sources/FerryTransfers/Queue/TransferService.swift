@@ -21,6 +21,7 @@ enum Call: Sendable, Codable {
     case progress(group: String?)
     /// Waits a while if there are none.
     case completions(after: Int64)
+    case pendingCompletions(after: Int64)
     case acknowledge(completion: Int64)
 
     /// Whether it can be made again after its reply was lost. A second `resume` could send a POST once more.

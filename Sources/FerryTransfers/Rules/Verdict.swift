@@ -59,6 +59,10 @@ struct Verdict {
 
     private mutating func judge(_ error: FerryError, policy: FerryRetryPolicy, now: Date, chance: Double) {
         (record.failure, record.status) = (StoredError(error), error.response?.status.code)
+        // The bytes of an error page are no part of the file.
+        if error.code == .unacceptableStatus, record.kind != .upload {
+            (record.bytes, record.total) = (error.resumeData?.bytesReceived ?? 0, error.resumeData?.bytesExpected)
+        }
         if error.code == .destinationBusy {
             record.start = now + Self.busyWait
             return

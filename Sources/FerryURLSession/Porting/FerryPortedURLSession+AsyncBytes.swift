@@ -19,13 +19,13 @@ extension FerryPortedURLSession {
             /// The next byte, or nil at the end.
             @inlinable @inline(__always)
             public mutating func next() async throws -> UInt8? {
-                do { return try await bytes.next() } catch { throw URLError(porting: error) }
+                do { return try await bytes.next() } catch { throw URLError.porting(error) }
             }
 
             /// The next byte, or nil at the end.
             @inlinable @inline(__always)
             public mutating func next(isolation actor: isolated (any Actor)?) async throws -> UInt8? {
-                do { return try await bytes.next(isolation: actor) } catch { throw URLError(porting: error) }
+                do { return try await bytes.next(isolation: actor) } catch { throw URLError.porting(error) }
             }
         }
     }
@@ -52,7 +52,7 @@ extension FerryPortedURLSession {
                     }
                     return nil
                 } catch {
-                    throw URLError(porting: error)
+                    throw URLError.porting(error)
                 }
             }
 

@@ -99,7 +99,7 @@ public final class FerryPortedURLSession: Sendable {
             let response: FerryResponse<Body> = try await work(own)
             return (response.body, try response.asHTTPURLResponse())
         } catch {
-            throw URLError(porting: error)
+            throw URLError.porting(error)
         }
     }
 }

@@ -42,17 +42,14 @@ extension URLError {
         .diskFull: .cannotWriteToFile,
     ]
 
-    /// The error that `URLSession` throws in the same case.
+    /// The error that `URLSession` throws in the same case. One from the app's own closure stays as it is.
     @usableFromInline
-    init(porting error: any Error) {
-        guard let own = error as? FerryError else {
-            let code: Code = error is CancellationError ? .cancelled : .unknown
-            self = error as? URLError ?? URLError(code, userInfo: [NSUnderlyingErrorKey: error])
-            return
-        }
+    static func porting(_ error: any Error) -> any Error {
+        if error is CancellationError { return URLError(.cancelled, userInfo: [NSUnderlyingErrorKey: error]) }
+        guard let own = error as? FerryError else { return error }
         var details: [String: Any] = [NSUnderlyingErrorKey: own, NSLocalizedDescriptionKey: own.message]
         details[NSURLErrorFailingURLErrorKey] = own.url
-        self.init(Self.code(for: own), userInfo: details)
+        return URLError(code(for: own), userInfo: details)
     }
 
     private static func code(for error: FerryError) -> Code {

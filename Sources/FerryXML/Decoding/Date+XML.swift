@@ -2,10 +2,11 @@ import FoundationEssentials
 
 extension Date {
     private static let months: [Substring] = "jan feb mar apr may jun jul aug sep oct nov dec".split(separator: " ")
-    /// The names of RFC 822 5.1. Others, such as IST, mean different zones in different places.
+    /// The names of RFC 822 5.1, and Europe's. Others, such as IST, mean different zones in different places.
     private static let zones: [Substring: String] = [
         "z": "Z", "ut": "Z", "utc": "Z", "gmt": "Z", "est": "-05:00", "edt": "-04:00", "cst": "-06:00",
         "cdt": "-05:00", "mst": "-07:00", "mdt": "-06:00", "pst": "-08:00", "pdt": "-07:00",
+        "wet": "Z", "west": "+01:00", "cet": "+01:00", "cest": "+02:00", "eet": "+02:00", "eest": "+03:00",
     ]
 
     /// Reads a date of XML Schema's, of RFC 822's, or in the looser forms of ISO 8601 that feeds have.
@@ -30,6 +31,7 @@ extension Date {
     private static func moment(rfc822 text: String) -> Moment? {
         var words: [Substring] = text.lowercased().split { $0 == "," || $0.isWhitespace }
         if words.first?.first?.isLetter == true { words.removeFirst() }
+        if words.count == 3 { words.append("00:00") }
         guard (4...5).contains(words.count), let day = UInt8(words[0]),
             let month = months.firstIndex(of: words[1].prefix(3)), var year = UInt16(words[2]),
             let zone = words.count == 5 ? offset(words[4]) : "Z"

@@ -73,6 +73,9 @@ struct NodeDecoder: Decoder {
 }
 
 extension NodeDecoder: SingleValueDecodingContainer {
+    /// What feeds write beside XML Schema's words.
+    private static let answers: [String: Bool] = ["yes": true, "no": false, "true": true, "false": false]
+
     func decodeNil() -> Bool {
         if case .matches(let nodes) = content, nodes.count > 1 { return false }
         guard let node, node.kind == .element else { return text.isEmpty }
@@ -91,7 +94,7 @@ extension NodeDecoder: SingleValueDecodingContainer {
         if type == Int.self { return try read { Int($0) } }
         if type == Double.self { return try read(Double.init(schemaText:)) }
         if type == Float.self { return try read(Float.init(schemaText:)) }
-        if type == Bool.self { return try read(Bool.init(schemaText:)) }
+        if type == Bool.self { return try read { Self.answers[$0.lowercased()] ?? Bool(schemaText: $0) } }
         if type == Date.self { return try read(settings.dateDecodingStrategy.read) }
         if type == URL.self { return try read { URL(string: $0) } }
         if type == Data.self { return try read { Data(base64Encoded: Data($0.utf8.filter { !$0.isXMLSpace })) } }
