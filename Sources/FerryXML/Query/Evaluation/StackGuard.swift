@@ -8,18 +8,12 @@ struct StackGuard {
     /// Ordinary queries stay within this, and never pay for asking where the stack ends.
     private static let unchecked: UInt = 24 << 10
 
-    private var floor: UInt = stackPointer - unchecked
+    private var floor: UInt = ferry_stack_pointer() - unchecked
     private var isFloorReal: Bool = false
 
     @inline(__always)
-    private static var stackPointer: UInt {
-        var marker: UInt8 = 0
-        return withUnsafeMutablePointer(to: &marker) { UInt(bitPattern: $0) }
-    }
-
-    @inline(__always)
     mutating func check() throws {
-        if Self.stackPointer < floor { try lowerFloor() }
+        if ferry_stack_pointer() < floor { try lowerFloor() }
     }
 
     @inline(never)
@@ -28,9 +22,9 @@ struct StackGuard {
             isFloorReal = true
             floor = Self.endOfStack.map { $0 + Self.reserve } ?? floor - Self.reserve
             // A stack without a limit would grow until memory ran out.
-            floor = max(floor, Self.stackPointer - min(Self.stackPointer, 64 << 20))
+            floor = max(floor, ferry_stack_pointer() - min(ferry_stack_pointer(), 64 << 20))
         }
-        guard Self.stackPointer >= floor else { throw FerryXMLQueryError.limit("The query recurses too deeply") }
+        guard ferry_stack_pointer() >= floor else { throw FerryXMLQueryError.limit("The query recurses too deeply") }
     }
 
     private static var endOfStack: UInt? {
