@@ -24,10 +24,10 @@ let shelf: Shelf
 var skipped: Int
 
 var audio: String?
-var feed: XMLTree
-let item: XMLTree.Node
+var feed: FerryXMLTree
+let item: FerryXMLTree.Node
 var titles: [String]
-let tree: XMLTree
+let tree: FerryXMLTree
 
 struct Book: Codable {
     let title: String

@@ -8,11 +8,11 @@ import Testing
 
 let chain: Data
 let client: NotesClient
-let gate: FaultyServer.Gate
+let gate: FerryFaultyServer.Gate
 let key: Data
 let path: String
-let server: FaultyServer
-let stub: StubTransport
+let server: FerryFaultyServer
+let stub: FerryStubTransport
 
 struct MyTransport: FerryTransport {
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> { throw CancellationError() }

@@ -55,6 +55,6 @@ class Context:
             code = text.partition("//")[0]
             types = TYPE.findall(code) + re.findall(r"^(?:func|let|var) ([A-Z]\w*)", code)
             if re.search(r"\b(extension|typealias) |@testable|@_", code) or any(
-                name in public_types or name.startswith(("Ferry", "ChatCave", "XML")) for name in types
+                name in public_types or name.startswith(("Ferry", "ChatCave")) for name in types
             ):
                 yield f"{self.path}:{number}: error: a context may not extend, rename or stand in for Ferry's API"

@@ -5,7 +5,7 @@ extension FerryFaultyServer {
     /// What the server does with a request: steps, joined by `+`.
     ///
     /// ```swift
-    /// let script: FaultyServer.Script =
+    /// let script: FerryFaultyServer.Script =
     ///     .delay(.seconds(1)) + .reply(body: .generated(1 << 20)).after(bytes: 4096, .wait(for: gate) + .reset)
     /// ```
     ///
