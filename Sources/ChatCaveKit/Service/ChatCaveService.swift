@@ -155,7 +155,7 @@ public final class ChatCaveService: Sendable {
 
     /// Says something in a room, and returns the message once the server has stored it.
     ///
-    /// - Parameter key: Posts with the same key are stored once. Give the same one to try again after an error.
+    /// Posts with the same `key` are stored once. Give the same one to try again after an error.
     @discardableResult
     public func post(_ text: String, to room: Chatroom.ID, key: UUID = UUID()) async throws -> Message {
         var endpoint: Endpoint = Endpoint(.post, "rooms", room, "messages", fields: ["text": text])
@@ -165,8 +165,8 @@ public final class ChatCaveService: Sendable {
 
     /// A room's messages as they come. See ``MessageFeed``.
     ///
-    /// - Parameter id: The message to start after, or ``Message/beginning``. Nil starts after the newest one that the
-    ///   server has when the feed first reaches it.
+    /// The feed starts after the message `id`, which may be ``Message/beginning``. Nil starts after the newest one that
+    /// the server has when the feed first reaches it.
     public func follow(_ room: Chatroom.ID, since id: Message.ID? = nil) -> MessageFeed {
         MessageFeed(service: self, room: room, start: id)
     }

@@ -33,7 +33,7 @@ extension FerryStubTransport {
             return .reply(status: status, headers: headers, body: FerryBody(provider: provider, length: nil))
         }
 
-        /// No response, but a ``FerryError`` of this code. It says, as a real one would, whether a server was reached.
+        /// No response, but a `FerryError` of this code. It says, as a real one would, whether a server was reached.
         public static func fail(_ code: FerryError.Code) -> Self { .fail(with: FerryError.stubbed(code)) }
 
         /// No response, but this error.
@@ -50,7 +50,7 @@ extension FerryStubTransport {
         /// The body is whole.
         public static var finish: Self { Self {} }
 
-        /// Reading throws a ``FerryError`` of this code.
+        /// Reading throws a `FerryError` of this code.
         public static func fail(_ code: FerryError.Code) -> Self { Self { throw FerryError.stubbed(code) } }
 
         /// Reading waits until the request is cancelled or its total timeout is up.
