@@ -8,6 +8,8 @@ struct ReplicaUpdate: Sendable {
         let latest: [EncodedMessage]
     }
 
+    private typealias StoredRoom = (members: Set<Int>, lastMessage: Int, latest: [MessageRecord])
+
     /// The most messages of one room in an update. A replica that is further behind asks again.
     private static let stride: Int = 1000
     /// How many messages a room starts with.
@@ -29,11 +31,17 @@ struct ReplicaUpdate: Sendable {
     init(from database: any SQLConnection, after known: Int?, held: [Int: Int], wanted: [Int]) throws {
         revision = try Self.revision(of: database)
         guard let known, revision > known || !wanted.isEmpty else { return }
+        var (messages, rooms): ([Int: [MessageRecord]], [Int: StoredRoom]) = ([:], [:])
         try database.reading {
             revision = try Self.revision(of: database)
-            try readRooms(from: database, after: known, held: held)
+            messages = try readRooms(from: database, after: known, held: held)
             try readSignOuts(from: database, after: known)
-            for id in wanted { try load(room: id, from: database) }
+            for id in wanted { rooms[id] = try Self.room(id, in: database) }
+        }
+        // Not before now, since PostgreSQL ends a transaction that is left idle.
+        newMessages = messages.mapValues { $0.map(EncodedMessage.init) }
+        loadedRooms = rooms.mapValues {
+            LoadedRoom(members: $0.members, lastMessage: $0.lastMessage, latest: $0.latest.map(EncodedMessage.init))
         }
         if !isComplete { revision = known }
     }
@@ -42,7 +50,11 @@ struct ReplicaUpdate: Sendable {
         try database.number("SELECT revision FROM clock") ?? 0
     }
 
-    private mutating func readRooms(from database: any SQLConnection, after known: Int, held: [Int: Int]) throws {
+    /// Returns the new messages of each room.
+    private mutating func readRooms(
+        from database: any SQLConnection, after known: Int, held: [Int: Int]
+    ) throws -> [Int: [MessageRecord]] {
+        var messages: [Int: [MessageRecord]] = [:]
         let changed: [(id: Int, lastMessage: Int, isDeleted: Bool)] = try database.query(
             "SELECT id, last_message, name FROM rooms WHERE revision > $1", known
         ) { ($0.number(0), $0.number(1), $0.text(2).isEmpty) }
@@ -53,9 +65,10 @@ struct ReplicaUpdate: Sendable {
             } else if room.lastMessage > seen {
                 let last: Int = min(room.lastMessage, seen + Self.stride)
                 if last < room.lastMessage { isComplete = false }
-                newMessages[room.id] = try database.messages(seen + 1..<last + 1, in: room.id).map(EncodedMessage.init)
+                messages[room.id] = try database.messages(seen + 1..<last + 1, in: room.id)
             }
         }
+        return messages
     }
 
     private mutating func readSignOuts(from database: any SQLConnection, after known: Int) throws {
@@ -66,12 +79,11 @@ struct ReplicaUpdate: Sendable {
         }
     }
 
-    private mutating func load(room id: Int, from database: any SQLConnection) throws {
-        guard let last = try database.lastMessageID(in: id) else { return }
+    private static func room(_ id: Int, in database: any SQLConnection) throws -> StoredRoom? {
+        guard let last = try database.lastMessageID(in: id) else { return nil }
         // These only save later reads, so damage among them is left for the request that needs them to meet.
         let latest: [MessageRecord]? = try? database.messages(max(0, last - Self.seedCount) + 1..<last + 1, in: id)
-        loadedRooms[id] = LoadedRoom(
-            members: Set(try database.query("SELECT chatter FROM members WHERE room = $1", id) { $0.number(0) }),
-            lastMessage: last, latest: (latest ?? []).map(EncodedMessage.init))
+        let members: [Int] = try database.query("SELECT chatter FROM members WHERE room = $1", id) { $0.number(0) }
+        return (Set(members), last, latest ?? [])
     }
 }
