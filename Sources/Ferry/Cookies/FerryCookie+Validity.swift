@@ -1,20 +1,6 @@
 import FerryCore
 import FoundationEssentials
 
-/// How much a jar holds. RFC 6265bis sets the sizes and the lifetime.
-package enum CookieLimits {
-    package static let nameAndValueBytes: Int = 4096
-    package static let attributeBytes: Int = 1024
-    package static let domainBytes: Int = 255
-    package static let lifetime: TimeInterval = 400 * 86_400
-    package static let perDomain: Int = 180
-    /// For a registrable domain with all of its hosts, so that one site cannot push out the others.
-    package static let perSite: Int = 5000
-    package static let total: Int = 50_000
-    /// More than a full jar of the largest cookies.
-    package static let fileBytes: Int = 320 << 20
-}
-
 extension FerryCookie {
     /// Why no jar may hold it, wherever it comes from; nil if one may.
     var fault: String? {

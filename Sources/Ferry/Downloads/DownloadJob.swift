@@ -152,6 +152,3 @@ extension DownloadSite {
         return try await BlockingPool.disk.run(work)
     }
 }
-
-/// Marks a request that the cache neither answers nor stores the response to.
-struct CacheBypass: Sendable {}

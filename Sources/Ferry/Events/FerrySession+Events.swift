@@ -42,13 +42,6 @@ extension FerrySession {
 }
 
 extension FerryRequest {
-    /// The request, such that no cache answers it or keeps its answer.
-    var bypassingCaches: FerryRequest {
-        var request: FerryRequest = self
-        request.headers.addMissing(from: ["Cache-Control": "no-cache, no-store"])
-        request.cachePolicy = .reloadIgnoringLocalCacheData
-        return request
-    }
 
     fileprivate var askingForEvents: FerryRequest {
         var request: FerryRequest = bypassingCaches

@@ -1,6 +1,5 @@
 import FerryCore
 import FerryReachability
-import FerrySockets
 
 /// An interface that multicast DNS runs on. Its IPv4 and IPv6 sides share their records.
 struct Link: Hashable, Sendable {
@@ -50,38 +49,4 @@ extension Link {
         else { return nil }
         self.init(index: interface.index, addresses: interface.addresses, mtu: interface.mtu)
     }
-}
-
-/// A message that has come in.
-struct Arrival: Sendable {
-    let message: DNSMessage
-    let link: Link
-    let source: FerrySocketAddress
-    /// The address of ours that it was sent to; nil if it was sent to the group.
-    let target: FerryIPAddress?
-
-    var side: Link.Side { Link.Side(link: link.index, isIPv6: source.address.isIPv6) }
-    /// Whether it is a query sent straight to us, or by a plain DNS client, or an answer sent to us alone.
-    var isPlain: Bool { target != nil || source.port != Link.port }
-
-    /// Nil for what must be ignored (RFC 6762 6, 11, 17, 18.3 and 18.11).
-    init?(_ bytes: [UInt8], on link: Link, from source: FerrySocketAddress, to target: FerryIPAddress? = nil) {
-        guard bytes.count <= 9000, let message = DNSMessage(bytes: bytes), message.flags.operation == 0,
-            message.flags.responseCode == 0
-        else { return nil }
-        (self.message, self.link, self.source, self.target) = (message, link, source, target)
-        if message.flags.contains(.response), source.port != Link.port { return nil }
-        // No router forwards to the group, so that alone proves a sender to be on the link.
-        if isPlain, !link.isNeighbour(source.address) { return nil }
-    }
-}
-
-/// A message to send.
-struct Departure: Sendable {
-    var message: DNSMessage
-    var link: UInt32
-    /// Nil for the groups of both families.
-    var destination: FerrySocketAddress?
-    /// The address of ours to send it from, where that matters.
-    var source: FerryIPAddress?
 }

@@ -16,31 +16,3 @@ extension FerryError {
         FerryError(.invalidService, "The \(what) \(text.quoted) is invalid: \(rule)")
     }
 }
-
-extension String {
-    /// In Unicode's form C, as names are compared byte for byte (RFC 6762 16).
-    ///
-    /// The standard library's accessor is the one that Foundation uses. Foundation's own would bring in all of ICU.
-    fileprivate var precomposed: String { String(decoding: _nfcCodeUnits, as: UTF8.self) }
-
-    /// As a label that people read, if it keeps the rules for one (RFC 6763 4.1.1).
-    func label(as what: String) throws(FerryError) -> String {
-        let label: String = precomposed
-        guard (1...63).contains(label.utf8.count) else {
-            throw .invalid(what, self, "it must have 1 to 63 bytes of UTF-8, not \(label.utf8.count)")
-        }
-        guard !utf8.contains(where: { $0 < 0x20 || $0 == 0x7F }) else {
-            throw .invalid(what, self, "it must have no control characters")
-        }
-        return label
-    }
-}
-
-extension DNSName {
-    init(domain: String) throws(FerryError) {
-        guard let name = DNSName(domain.precomposed), name.wire.count <= 160 else {
-            throw .invalid("domain", domain, "each label must have 1 to 63 bytes, and the whole fewer than 160")
-        }
-        self = name
-    }
-}

@@ -217,16 +217,3 @@ package struct HTTP1Decoder {
         if size > 0 { (phase, remaining) = (.chunkData, size) } else { (phase, budget) = (.trailers, headerLimit) }
     }
 }
-
-extension FerryError {
-    static var tooManyInterimResponses: FerryError {
-        .malformed("The server sent more than \(HTTPLimits.interimResponses) interim responses")
-    }
-
-    static func truncated(after count: Int64, of length: Int64?, because reason: String, cause: (any Error)?)
-        -> FerryError
-    {
-        let amount: String = length.map { "\(count) of \($0)" } ?? "\(count)"
-        return FerryError(.truncatedBody, "The body was cut short after \(amount) bytes: \(reason)", cause: cause)
-    }
-}

@@ -61,21 +61,3 @@ extension HTTP1Head {
         start == [0x0D] || ["http/1.", "icy "].contains { zip(start, $0.utf8).allSatisfy { $0.lowercased == $1 } }
     }
 }
-
-extension FerryError {
-    static func malformed(_ message: String) -> FerryError { FerryError(.malformedMessage, message) }
-
-    static var notHTTP: FerryError { .malformed("The reply is not HTTP/1; check the port and the scheme") }
-
-    static func headersTooLarge(limit: Int) -> FerryError {
-        FerryError(
-            .headersTooLarge, "The header fields exceed the limit of \(limit) bytes or \(HTTPLimits.fields) fields")
-    }
-}
-
-/// Limits that both versions of HTTP share.
-package enum HTTPLimits {
-    package static let fields: Int = 4096
-    package static let interimResponses: Int = 1000
-    package static let requestHeadBytes: Int = 1 << 20
-}

@@ -1,5 +1,4 @@
 internal import COpenSSL
-import FerryCore
 import FoundationEssentials
 
 /// A digest of a file's first bytes, which grows as they come. Unchecked: its owner uses it under a lock.
@@ -26,23 +25,5 @@ final class RunningDigest: @unchecked Sendable {
     func finish() -> Data {
         var value: [UInt8] = Array(repeating: 0, count: size)
         return isSound && EVP_DigestFinal_ex(context, &value, nil) == 1 ? Data(value) : Data()
-    }
-}
-
-/// 32 hexadecimal digits that stand for `text` without revealing it.
-func fingerprint(of text: String) -> String {
-    (sha256(Array(text.utf8)) ?? (0..<16).map { _ in .random(in: .min ... .max) }).prefix(16).hexDigits
-}
-
-func randomFingerprint() -> String {
-    let words: (UInt64, UInt64) = (.random(in: .min ... .max), .random(in: .min ... .max))
-    return withUnsafeBytes(of: words) { $0.hexDigits }
-}
-
-extension URL {
-    /// The fingerprint of all that chooses a resource: everything but the password and the fragment.
-    var sourceFingerprint: String {
-        let (user, query): (String?, String?) = (user(percentEncoded: true), query(percentEncoded: true))
-        return fingerprint(of: "\(absoluteURL.withoutSecrets?.absoluteString ?? "") \(user ?? "") \(query ?? "")")
     }
 }

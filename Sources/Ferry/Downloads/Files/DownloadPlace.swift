@@ -1,0 +1,26 @@
+import FerryCore
+import FoundationEssentials
+
+/// Where a download goes, as its caller named it.
+struct DownloadPlace: Hashable, Sendable, Codable {
+    let path: String
+    let isFolder: Bool
+    /// What its partial file is named after; nil for the destination's name.
+    let key: String?
+
+    /// A download that is not resumable gets a partial file that no other will look for.
+    init(file: URL, isResumable: Bool) throws(FerryError) {
+        (path, isFolder) = (try file.filePath(or: .cannotWriteFile), false)
+        key = isResumable ? nil : randomFingerprint()
+    }
+
+    init(folder: URL, source: String, isResumable: Bool) throws(FerryError) {
+        (path, isFolder) = (try folder.filePath(or: .cannotWriteFile), true)
+        key = isResumable ? source : randomFingerprint()
+    }
+
+    var isWellFormed: Bool {
+        path.utf8.first == UInt8(ascii: "/") && !path.utf8.contains(0)
+            && key.map { $0.utf8.count == 32 && $0.utf8.allSatisfy { $0.hexValue != nil } } ?? !isFolder
+    }
+}

@@ -1,0 +1,27 @@
+import FerryCore
+import Glibc
+
+/// Nil, with `errno` set, if there is no such file.
+func fileStatus(at path: String, followingLinks: Bool = false) -> stat? {
+    var status: stat = stat()
+    return (followingLinks ? stat(path, &status) : lstat(path, &status)) == 0 ? status : nil
+}
+
+extension stat {
+    var isRegular: Bool { st_mode & S_IFMT == S_IFREG }
+
+    /// Whether `path` names the file that this describes.
+    func isOfFile(at path: String) -> Bool {
+        fileStatus(at: path).map { $0.st_ino == st_ino && $0.st_dev == st_dev } == true
+    }
+}
+
+extension OpenFile {
+    var status: stat? {
+        var status: stat = stat()
+        return fstat(descriptor, &status) == 0 ? status : nil
+    }
+
+    /// Whether `path` still names this file.
+    func isAt(_ path: String) -> Bool { status?.isOfFile(at: path) == true }
+}
