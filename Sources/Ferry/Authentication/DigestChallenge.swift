@@ -39,7 +39,7 @@ struct DigestChallenge: Sendable {
     ) -> [UInt8] {
         let realm: [UInt8] = challenge.parameters["realm"] ?? []
         let (name, cnonce): ([UInt8], [UInt8]) = (Array(user.utf8), Array(clientNonce.utf8))
-        let serial: [UInt8] = Self.hex(withUnsafeBytes(of: count.bigEndian) { Array($0) })
+        let serial: [UInt8] = Array(withUnsafeBytes(of: count.bigEndian) { $0.hexDigits }.utf8)
         var secret: [UInt8] = hash([name, realm, Array(password.utf8)])
         if isSession { secret = hash([secret, nonce, cnonce]) }
         let quality: [[UInt8]] = hasQuality ? [serial, cnonce, Array("auth".utf8)] : []
@@ -48,31 +48,26 @@ struct DigestChallenge: Sendable {
         var fields: [[UInt8]] = []
         func add(_ name: String, _ value: some Sequence<UInt8>) { fields.append(Array("\(name)=".utf8) + value) }
         if challenge["userhash"]?.lowercased() == "true" {
-            add("username", Self.quoted(hash([name, realm])))
+            add("username", hash([name, realm]).asQuotedString)
             add("userhash", "true".utf8)
         } else if name.contains(where: { $0 < 0x20 || $0 == 0x7F }) {
             add("username*", ("UTF-8''" + name.map(URL.percentEncoded).joined()).utf8)
         } else {
             // Also UTF-8, as browsers send it: few servers read `username*`.
-            add("username", Self.quoted(name))
+            add("username", name.asQuotedString)
         }
-        add("realm", Self.quoted(realm))
-        add("nonce", Self.quoted(nonce))
-        add("uri", Self.quoted(Array(target.utf8)))
-        add("response", Self.quoted(hash([secret, nonce] + quality + [action])))
+        add("realm", realm.asQuotedString)
+        add("nonce", nonce.asQuotedString)
+        add("uri", Array(target.utf8).asQuotedString)
+        add("response", hash([secret, nonce] + quality + [action]).asQuotedString)
         if let algorithm = challenge.parameters["algorithm"] { add("algorithm", algorithm) }
-        if let opaque = challenge.parameters["opaque"] { add("opaque", Self.quoted(opaque)) }
-        if hasQuality || isSession { add("cnonce", Self.quoted(cnonce)) }
+        if let opaque = challenge.parameters["opaque"] { add("opaque", opaque.asQuotedString) }
+        if hasQuality || isSession { add("cnonce", cnonce.asQuotedString) }
         if hasQuality {
             add("nc", serial)
             add("qop", "auth".utf8)
         }
         return Array("Digest ".utf8) + fields.joined(separator: ", ".utf8)
-    }
-
-    static func makeClientNonce() -> String {
-        let random: [UInt8] = withUnsafeBytes(of: UInt128.random(in: .min ... .max)) { Array($0) }
-        return String(decoding: hex(random), as: UTF8.self)
     }
 
     /// The hash of the parts joined by colons, in hexadecimal. Empty if the library refuses, as FIPS does MD5.
@@ -84,15 +79,6 @@ struct DigestChallenge: Sendable {
             ERR_clear_error()
             return []
         }
-        return Self.hex(Array(output.prefix(length)))
-    }
-
-    private static func hex(_ bytes: [UInt8]) -> [UInt8] {
-        bytes.flatMap { [$0 >> 4, $0 & 15] }.map { $0 + ($0 < 10 ? 0x30 : 0x57) }
-    }
-
-    private static func quoted(_ text: [UInt8]) -> [UInt8] {
-        let (quote, backslash): (UInt8, UInt8) = (UInt8(ascii: "\""), UInt8(ascii: "\\"))
-        return [quote] + text.flatMap { $0 == quote || $0 == backslash ? [backslash, $0] : [$0] } + [quote]
+        return Array(output.prefix(length).hexDigits.utf8)
     }
 }

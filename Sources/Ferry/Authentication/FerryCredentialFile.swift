@@ -80,10 +80,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
             FerryError(.invalidCredentialFile, "The credential file \(path.quoted) \(fault)")
         }
         guard let file = try OpenFile.ifPresent(path) else { return Contents() }
-        var status: stat = stat()
-        guard fstat(file.descriptor, &status) == 0, status.st_mode & S_IFMT == S_IFREG else {
-            throw invalid("is not a regular file")
-        }
+        guard let status = file.status, status.isRegular else { throw invalid("is not a regular file") }
         guard status.st_mode & 0o077 == 0 else { throw invalid("is open to other users; run chmod 600 on it") }
         let data: Data = Data(try file.readText(limit: Self.sizeLimit).utf8)
         guard !data.isEmpty else { return Contents() }
@@ -111,19 +108,13 @@ public struct FerryCredentialFile: FerryCredentialStore {
 
     /// Keeps other writers out until the result is dropped. The file itself cannot be locked, as saving replaces it.
     private static func lock(_ path: String) throws -> OpenFile {
-        for slash in path.utf8.indices.dropFirst() where path.utf8[slash] == UInt8(ascii: "/") {
-            mkdir(String(decoding: path.utf8[..<slash], as: UTF8.self), 0o700)
+        guard makePrivateFolders(at: StagedFile.folder(of: path)) else {
+            throw FerryError.file(.cannotWriteFile, "make", path)
         }
         let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0o600) }
         guard descriptor >= 0 else { throw FerryError.file(.cannotWriteFile, "make", path) }
         let file: OpenFile = OpenFile(descriptor: descriptor, path: path)
-        let deadline: Uptime = Uptime.now.after(lockPatience)
-        while flock(descriptor, LOCK_EX | LOCK_NB) != 0 {
-            guard errno == EWOULDBLOCK, Uptime.now < deadline else {
-                throw FerryError.file(.cannotWriteFile, "lock", path)
-            }
-            usleep(2000)
-        }
+        try file.lock(within: lockPatience)
         return file
     }
 }

@@ -17,7 +17,7 @@ struct HTTPChallenge: Equatable, Sendable {
             while let first = rest.first {
                 guard first.isTokenByte else {
                     if first == UInt8(ascii: ",") { startsItem = true }
-                    if first == UInt8(ascii: "\"") { _ = takeValue(from: &rest) } else { rest.removeFirst() }
+                    if rest.takeQuotedString() == nil { rest.removeFirst() }
                     continue
                 }
                 let token: String = String(decoding: rest.prefix(while: \.isTokenByte), as: UTF8.self).lowercased()
@@ -38,16 +38,6 @@ struct HTTPChallenge: Equatable, Sendable {
     }
 
     private static func takeValue(from rest: inout ArraySlice<UInt8>) -> [UInt8] {
-        guard rest.first == UInt8(ascii: "\"") else {
-            let value: ArraySlice<UInt8> = rest.prefix { $0 != UInt8(ascii: ",") && !$0.isSpaceOrTab }
-            rest = rest.dropFirst(value.count)
-            return Array(value)
-        }
-        rest.removeFirst()
-        var value: [UInt8] = []
-        while let byte = rest.popFirst(), byte != UInt8(ascii: "\"") {
-            value.append(byte == UInt8(ascii: "\\") ? rest.popFirst() ?? byte : byte)
-        }
-        return value
+        rest.takeQuotedString() ?? Array(rest.take { $0 != UInt8(ascii: ",") && !$0.isSpaceOrTab })
     }
 }

@@ -35,7 +35,7 @@ final class Offer: Sendable {
         guard let digest else { return headers.add(field, credential.authorization) }
         let value: [UInt8] = digest.authorization(
             user: credential.user ?? "", password: credential.secret, method: method, target: target,
-            count: uses.wrappingAdd(1, ordering: .relaxed).newValue, clientNonce: DigestChallenge.makeClientNonce())
+            count: uses.wrappingAdd(1, ordering: .relaxed).newValue, clientNonce: randomFingerprint())
         field.withBytes { name in value.withUnsafeBytes { headers.appendChecked(name: name, value: $0) } }
     }
 

@@ -25,9 +25,8 @@ extension FerrySession {
     public func captivePortal(
         checking url: URL, expecting text: String? = nil, timeout: Duration = .seconds(10)
     ) async throws -> FerryCaptivePortal? {
-        var request: FerryRequest = FerryRequest(url: url, headers: ["Cache-Control": "no-cache, no-store"])
+        var request: FerryRequest = FerryRequest(url: url).bypassingCaches
         request.redirectPolicy = .never
-        request.cachePolicy = .reloadIgnoringLocalCacheData
         request.timeouts.total = timeout
         request.networkPolicy = configuration.networkPolicy
         request.networkPolicy?.waitsForConnectivity = false

@@ -33,10 +33,7 @@ enum Redaction {
 
     /// JSON, with the value of each secret member hidden at any depth. Nil if it is not JSON.
     static func json(_ bytes: [UInt8]) -> [UInt8]? {
-        struct AnyValue: Decodable { init(from decoder: any Decoder) {} }
-        guard !bytes.contains(0), (try? JSONDecoder().decode(AnyValue.self, from: Data(bytes))) != nil else {
-            return nil
-        }
+        guard !bytes.contains(0), JSONFailure.isWellFormed(Data(bytes)) else { return nil }
         var rest: ArraySlice<UInt8> = bytes[...]
         var shown: [UInt8] = []
         while true {

@@ -35,9 +35,11 @@ package enum JSONFailure {
         init(from decoder: any Decoder) {}
     }
 
+    static func isWellFormed(_ json: Data) -> Bool { (try? JSONDecoder().decode(Anything.self, from: json)) != nil }
+
     /// `JSONDecoder` gives no place for these faults, and calls a number that does not fit its type invalid JSON.
     private static func syntaxFault(in json: Data, startingWith first: UInt8) -> String {
-        if (try? JSONDecoder().decode(Anything.self, from: json)) != nil {
+        if isWellFormed(json) {
             return "a number does not fit its type (as 1.5 does not fit Int), or a number or string is malformed"
         }
         guard first == UInt8(ascii: "{") || first == UInt8(ascii: "[") else { return "the body is not JSON" }

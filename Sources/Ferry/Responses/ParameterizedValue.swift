@@ -32,18 +32,11 @@ package struct ParameterizedValue: Sendable {
     private static func takeValue(from rest: inout ArraySlice<UInt8>) -> String {
         defer { rest = rest.drop { $0 != UInt8(ascii: ";") }.dropFirst() }
         rest = rest.drop(while: \.isSpaceOrTab)
-        guard rest.first == UInt8(ascii: "\"") else { return take(from: &rest, until: ";") }
-        rest = rest.dropFirst()
-        var value: [UInt8] = []
-        while let byte = rest.popFirst(), byte != UInt8(ascii: "\"") {
-            value.append(byte == UInt8(ascii: "\\") ? rest.popFirst() ?? byte : byte)
-        }
+        guard let value = rest.takeQuotedString() else { return take(from: &rest, until: ";") }
         return String(decoding: value, as: UTF8.self)
     }
 
     private static func take(from rest: inout ArraySlice<UInt8>, until delimiters: String) -> String {
-        let taken: ArraySlice<UInt8> = rest.prefix { !delimiters.utf8.contains($0) }
-        rest = rest.dropFirst(taken.count)
-        return taken.withUnsafeBytes { String(decoding: $0.trimmingSpaces, as: UTF8.self) }
+        String(decoding: rest.take { !delimiters.utf8.contains($0) }.trimmingSpaces, as: UTF8.self)
     }
 }

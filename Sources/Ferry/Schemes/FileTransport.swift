@@ -22,10 +22,11 @@ struct FileTransport: FerryTransport {
 
     /// A pipe could hold a thread for ever, and merely opening a device can act on it.
     private static func openRegularFile(at path: String) throws(FerryError) -> OpenFile {
-        var status: stat = stat()
-        guard stat(path, &status) == 0 else { throw .file(.cannotReadFile, "open", path) }
-        guard status.st_mode & S_IFMT == S_IFREG else {
-            let kind: String = status.st_mode & S_IFMT == S_IFDIR ? "a folder" : "a device, pipe or socket"
+        guard let status = fileStatus(at: path, followingLinks: true) else {
+            throw .file(.cannotReadFile, "open", path)
+        }
+        guard status.isRegular else {
+            let kind: String = status.isFolder ? "a folder" : "a device, pipe or socket"
             throw FerryError(.cannotReadFile, "Cannot load \(path.quoted): it is \(kind), not a file")
         }
         return try OpenFile(reading: path)

@@ -3,8 +3,6 @@ import FerryCore
 /// Parses and serializes a media type by WHATWG MIME Sniffing, which drops what ``ParameterizedValue`` would repair.
 enum MediaTypeText {
     private static let semicolon: UInt8 = UInt8(ascii: ";")
-    private static let quote: UInt8 = UInt8(ascii: "\"")
-    private static let backslash: UInt8 = UInt8(ascii: "\\")
 
     /// The type in its standard spelling, or nil if it is not one.
     static func normalized(_ text: ArraySlice<UInt8>) -> String? {
@@ -22,29 +20,19 @@ enum MediaTypeText {
             rest = rest.dropFirst()
             guard let value = takeValue(from: &rest), isToken(name[...]), names.insert(name).inserted else { continue }
             result += [semicolon] + name + [UInt8(ascii: "=")]
-            result += isToken(value[...]) ? value : quoted(value)
+            result += isToken(value[...]) ? value : value.asQuotedString
         }
         return String(decoding: result, as: UTF8.self)
     }
 
     private static func takeValue(from rest: inout ArraySlice<UInt8>) -> [UInt8]? {
-        guard rest.first == quote else {
+        guard let content = rest.takeQuotedString() else {
             var value: ArraySlice<UInt8> = rest.take { $0 != semicolon }
             while value.last?.isSpaceOrTab == true { value.removeLast() }
             return value.isEmpty ? nil : Array(value)
         }
-        rest = rest.dropFirst()
-        var value: [UInt8] = []
-        while let byte = rest.popFirst(), byte != quote {
-            value.append(byte == backslash ? rest.popFirst() ?? byte : byte)
-        }
         rest = rest.drop { $0 != semicolon }
-        return value
-    }
-
-    private static func quoted(_ value: [UInt8]) -> [UInt8] {
-        let escaped: [UInt8] = value.flatMap { $0 == quote || $0 == backslash ? [backslash, $0] : [$0] }
-        return [quote] + escaped + [quote]
+        return content
     }
 
     private static func isToken(_ bytes: ArraySlice<UInt8>) -> Bool { bytes.withUnsafeBytes(\.isToken) }

@@ -9,6 +9,7 @@ func fileStatus(at path: String, followingLinks: Bool = false) -> stat? {
 
 extension stat {
     var isRegular: Bool { st_mode & S_IFMT == S_IFREG }
+    var isFolder: Bool { st_mode & S_IFMT == S_IFDIR }
 
     /// Whether `path` names the file that this describes.
     func isOfFile(at path: String) -> Bool {

@@ -71,7 +71,8 @@ package final class StagedFile: Sendable {
         return current
     }
 
-    private static func folder(of path: String) -> String {
+    /// What stands before the file's name, ending in a slash.
+    package static func folder(of path: String) -> String {
         path.utf8.lastIndex(of: UInt8(ascii: "/")).map { String(decoding: path.utf8[...$0], as: UTF8.self) } ?? "./"
     }
 }

@@ -1,18 +1,8 @@
 /// Says which proxy an origin is reached through. It does no I/O.
 package struct ProxySelector: Sendable {
-    private struct Range {
-        let bytes: [UInt8]
-        let bits: Int
-
-        func contains(_ address: FerryIPAddress) -> Bool {
-            address.bytes.count == bytes.count
-                && bytes.indices.allSatisfy { (bytes[$0] ^ address.bytes[$0]) >> max(0, 8 * ($0 + 1) - bits) == 0 }
-        }
-    }
-
     private var choices: [String: FerryProxyConfiguration.Choice]
     private var domains: Set<Substring> = []
-    private var ranges: [Range] = []
+    private var ranges: [(start: FerryIPAddress, bits: Int)] = []
 
     /// Nil if nothing goes through a proxy.
     package init?(_ configuration: FerryProxyConfiguration) {
@@ -30,7 +20,7 @@ package struct ProxySelector: Sendable {
             }
             let width: Int = 8 * address.bytes.count
             if let bits = parts.count == 2 ? Int(parts[1]) : width, (0...width).contains(bits) {
-                ranges.append(Range(bytes: address.bytes, bits: bits))
+                ranges.append((address, bits))
             }
         }
     }
@@ -49,7 +39,7 @@ package struct ProxySelector: Sendable {
         guard !domains.isEmpty || !ranges.isEmpty else { return false }
         if host.utf8.last?.isDigit == true || host.utf8.contains(UInt8(ascii: ":")), let address = FerryIPAddress(host)
         {
-            return ranges.contains { $0.contains(address) }
+            return ranges.contains { $0.start.sharesPrefix(with: address, bits: $0.bits) }
         }
         var name: Substring = Self.withoutFinalDot(host)
         while !domains.contains(name) {

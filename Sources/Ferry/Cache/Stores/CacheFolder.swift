@@ -16,8 +16,7 @@ struct CacheFolder: Sendable {
         let lastUse: Int64
 
         init?(path: String) {
-            var status: stat = stat()
-            guard lstat(path, &status) == 0 else { return nil }
+            guard let status = fileStatus(at: path) else { return nil }
             (self.path, cost) = (path, CacheFolder.cost(ofFile: Int64(status.st_size)))
             lastUse = Int64(status.st_mtim.tv_sec) &* 1_000_000_000 &+ Int64(status.st_mtim.tv_nsec)
         }
@@ -41,14 +40,15 @@ struct CacheFolder: Sendable {
     ///
     /// - Returns: False if the disk is full or failing.
     func prepare() throws(FerryError) -> Bool {
-        var status: stat = stat()
-        guard lstat(root, &status) == 0 || (errno == ENOENT && makeFolders() && lstat(root, &status) == 0) else {
+        var found: stat? = fileStatus(at: root)
+        if found == nil, errno == ENOENT, makePrivateFolders(at: root) { found = fileStatus(at: root) }
+        guard let status = found else {
             let failure: Int32 = errno
             guard [EACCES, EPERM, EROFS, ENOTDIR, ENOENT, ELOOP, ENAMETOOLONG].contains(failure) else { return false }
             throw .file(.invalidConfiguration, "keep a cache in", parent, errno: failure)
         }
         // Whoever could write here could answer for any server.
-        guard status.st_mode & S_IFMT == S_IFDIR, status.st_uid == geteuid() else {
+        guard status.isFolder, status.st_uid == geteuid() else {
             throw FerryError(.invalidConfiguration, "The cache \(root.quoted) is not a folder that this user owns")
         }
         if status.st_mode & 0o777 != 0o700 { chmod(root, 0o700) }
@@ -57,9 +57,8 @@ struct CacheFolder: Sendable {
 
     /// The paths of what is directly in `folder`.
     func contents(of folder: String) -> [String] {
-        var status: stat = stat()
         // A link is not followed, so that nothing outside the cache is ever removed.
-        guard lstat(folder, &status) == 0, status.st_mode & S_IFMT == S_IFDIR else { return [] }
+        guard fileStatus(at: folder)?.isFolder == true else { return [] }
         return ((try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? []).map { "\(folder)/\($0)" }
     }
 
@@ -83,15 +82,6 @@ struct CacheFolder: Sendable {
             guard let file = OpenFile(inCache: path), flock(file.descriptor, LOCK_EX | LOCK_NB) == 0 else { continue }
             withExtendedLifetime(file) { _ = unlink(path) }
         }
-    }
-
-    private func makeFolders() -> Bool {
-        var path: String = root.hasPrefix("/") ? "" : "."
-        for name in root.utf8.split(separator: UInt8(ascii: "/")) {
-            path += "/" + Substring(name)
-            guard access(path, F_OK) == 0 || mkdir(path, 0o700) == 0 || errno == EEXIST else { return false }
-        }
-        return true
     }
 }
 

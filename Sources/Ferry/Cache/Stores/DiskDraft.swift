@@ -82,8 +82,7 @@ final class DiskDraft: CacheDraft {
         // Between its making and its lock, a draft can be taken for an orphan.
         for _ in 0..<3 {
             guard let file = OpenFile(inCache: path, flags: O_CREAT | O_EXCL) else { break }
-            let deadline: Uptime = Uptime.now.after(.milliseconds(100))
-            while flock(file.descriptor, LOCK_EX | LOCK_NB) != 0, Uptime.now < deadline { usleep(100) }
+            try? file.lock(within: .milliseconds(100))
             if access(path, F_OK) == 0 { return file }
         }
         throw FerryError.file(.cannotWriteFile, "write", path)

@@ -54,9 +54,7 @@ struct DiskEntry: CacheEntry {
 extension OpenFile {
     /// The file as a listing would find it, unless it has been removed or replaced.
     fileprivate var itemInPlace: CacheFolder.Item? {
-        var (own, named): (stat, stat) = (stat(), stat())
-        guard fstat(descriptor, &own) == 0, lstat(path, &named) == 0, own.st_ino == named.st_ino else { return nil }
-        return CacheFolder.Item(path: path)
+        isAt(path) ? CacheFolder.Item(path: path) : nil
     }
 
     /// Sets the time by which sweeps order files. The kernel's own stamps are too coarse for that.

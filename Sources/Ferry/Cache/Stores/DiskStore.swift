@@ -61,7 +61,7 @@ final class DiskStore: CacheStore {
     }
 
     static func name(for bytes: [UInt8]) -> String? {
-        sha256(bytes)?.prefix(20).reduce(into: "") { $0 += ($1 < 16 ? "0" : "") + String($1, radix: 16) }
+        sha256(bytes)?.prefix(20).hexDigits
     }
 
     /// Removes the files that `list` gives, even if the lock cannot be had: the ledger may err on the high side.

@@ -1,5 +1,4 @@
 import FerryCore
-import FoundationEssentials
 import Glibc
 
 /// The size of a disk cache, and the right to change it, which one thread of one process has at a time.
@@ -18,15 +17,7 @@ struct Ledger {
         guard let file = OpenFile(inCache: folder.ledger, flags: O_CREAT) else {
             throw FerryError.file(.cannotWriteFile, "open", folder.ledger)
         }
-        let deadline: Uptime = Uptime.now.after(patience)
-        var pause: UInt32 = 50
-        while flock(file.descriptor, LOCK_EX | LOCK_NB) != 0 {
-            guard errno == EWOULDBLOCK || errno == EINTR, Uptime.now < deadline else {
-                throw FerryError.file(.cannotWriteFile, "lock", folder.ledger)
-            }
-            usleep(pause)
-            pause = min(pause * 2, 2000)
-        }
+        try file.lock(within: patience)
         defer { flock(file.descriptor, LOCK_UN) }
         var ledger: Ledger = Ledger(folder: folder, file: file)
         var fields: RecordReader = RecordReader(try file.read(upTo: 16, at: 0))

@@ -26,7 +26,7 @@ struct DownloadSite: Sendable {
             if existing == nil, errno != ENOENT { throw .file(.cannotWriteFile, "write", place.path) }
             let path: String = StagedFile.pathBehindLinks(place.path)
             let slash: String.Index? = path.utf8.lastIndex(of: UInt8(ascii: "/"))
-            folder = slash.map { String(decoding: path.utf8[...$0], as: UTF8.self) } ?? "./"
+            folder = StagedFile.folder(of: path)
             name = slash.map { String(decoding: path.utf8[$0...].dropFirst(), as: UTF8.self) } ?? path
             (file, mode, isDevice) = (path, existing.map { $0.st_mode & 0o777 }, existing?.isRegular == false)
         }

@@ -12,7 +12,7 @@ extension OpenFile {
         guard descriptor >= 0 else { throw .file(.cannotWriteFile, "open", path) }
         let file: OpenFile = OpenFile(descriptor: descriptor, path: name)
         // Some file systems give every file to the owner of the mount.
-        let folder: String = String(path[..<(path.lastIndex(of: "/") ?? path.startIndex)]) + "/"
+        let folder: String = StagedFile.folder(of: path)
         guard let status = file.status, status.isRegular, status.st_nlink <= 1,
             status.st_uid == geteuid() || status.st_uid == fileStatus(at: folder, followingLinks: true)?.st_uid
         else { throw FerryError(.cannotWriteFile, "Cannot use \(path.quoted): it is a link, or another user's file") }
