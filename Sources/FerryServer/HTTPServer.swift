@@ -21,7 +21,7 @@ package final class HTTPServer {
 
     /// Where it listens, with the port that the system chose in place of 0.
     package nonisolated let address: SocketAddress
-    package private(set) var isShuttingDown: Bool = false
+    private(set) var isShuttingDown: Bool = false
 
     nonisolated let configuration: ServerConfiguration
     let handler: Handler

@@ -1,5 +1,4 @@
 import FerryCore
-import FoundationEssentials
 
 extension FerryBody {
     /// The body as lines of UTF-8 text, each of at most 16 MiB. See ``Lines``.

@@ -1,7 +1,7 @@
 /// The media types of common files, the same on every machine.
-package enum MediaTypes {
+enum MediaTypes {
     /// The type that a name's extension suggests, or `application/octet-stream`.
-    package static func guess(forFileName name: String) -> String {
+    static func guess(forFileName name: String) -> String {
         let suffix: String? = name.lastIndex(of: ".").map { name[$0...].dropFirst().lowercased() }
         return suffix.flatMap { byExtension[$0] } ?? "application/octet-stream"
     }

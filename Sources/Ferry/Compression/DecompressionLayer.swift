@@ -55,5 +55,5 @@ private struct DecodedContent {}
 
 extension FerryResponse {
     /// Whether the body is the decoded form of what the headers describe.
-    package var isContentDecoded: Bool { attachments[DecodedContent.self] != nil }
+    var isContentDecoded: Bool { attachments[DecodedContent.self] != nil }
 }

@@ -3,7 +3,7 @@ import FoundationEssentials
 
 /// Turns the chunks of a `text/event-stream` into events (WHATWG HTML 9.2.6). It does no I/O.
 package struct EventParser {
-    package static let defaultLimit: Int = 16 << 20
+    static let defaultLimit: Int = 16 << 20
     private static let longestRetryMilliseconds: Int64 = 86_400_000
 
     /// The ID to resume from. That of an event which is not whole yet does not count.

@@ -1,5 +1,4 @@
 import FerryCore
-import FoundationEssentials
 
 extension FerryBody {
     /// The body as server-sent events, each with at most 16 MiB of data. See ``Events``.

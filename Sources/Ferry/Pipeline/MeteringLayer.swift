@@ -1,7 +1,7 @@
 import FerryCore
 import FoundationEssentials
 
-/// Notes each hop for its load's metrics, counts its bytes for the progress, and holds them back while the load is suspended.
+/// Notes each hop for the metrics, counts its bytes for the progress, and holds them back while the load is suspended.
 final class MeteringLayer: FerryTransport {
     private final class Reader: BodyReader {
         private let request: FerryRequest

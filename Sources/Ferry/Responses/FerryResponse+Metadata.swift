@@ -1,5 +1,4 @@
 import FerryCore
-import FoundationEssentials
 
 extension FerryResponse {
     /// The type in `Content-Type`, in lower case and without parameters, such as "text/html".

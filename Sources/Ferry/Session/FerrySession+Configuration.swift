@@ -23,7 +23,7 @@ extension FerrySession {
         /// Which failures are tried again, for requests that do not say: none, as the caller may have retries of its own.
         public var retryPolicy: FerryRetryPolicy = .never
 
-        /// What times the waits between retries, so that a test can skip them. Timeouts always run on real time.
+        /// What times the waits to retry or reconnect, so that a test can skip them. Timeouts always run on real time.
         public var clock: any Clock<Duration> = ContinuousClock()
 
         /// Steps that see each request once, before redirects and all else. The first is the outermost.

@@ -1,5 +1,4 @@
 import FerryCore
-import FerrySockets
 import FoundationEssentials
 import Synchronization
 

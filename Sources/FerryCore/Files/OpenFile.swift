@@ -20,7 +20,7 @@ package final class OpenFile: Sendable {
 
     deinit { close(descriptor) }
 
-    package var isSeekable: Bool { lseek(descriptor, 0, SEEK_CUR) >= 0 }
+    var isSeekable: Bool { lseek(descriptor, 0, SEEK_CUR) >= 0 }
 
     /// The size of a regular file; nil for a pipe, a device, or a file in `/proc` that claims to be empty.
     package func knownLength() throws(FerryError) -> Int64? {

@@ -26,6 +26,7 @@ public struct FerryHeaders: Sendable {
 
     /// The values of the fields called `name`, joined by commas, or nil. Setting it replaces them all.
     ///
+    /// `Cookie` values are joined by semicolons.
     /// `Set-Cookie` values hold commas of their own: read those with ``values(for:)``.
     public subscript(name: String) -> String? {
         get {

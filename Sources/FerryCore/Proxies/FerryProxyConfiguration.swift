@@ -7,7 +7,7 @@ import FoundationEssentials
 /// configuration.proxies.exceptions = ["example.com", "10.0.0.0/8"]
 /// ```
 public struct FerryProxyConfiguration: Hashable, Sendable {
-    /// By URL scheme. A variable that cannot be read fails only the requests that would use it.
+    /// A variable that cannot be read fails only the requests that would use it.
     package enum Choice: Hashable, Sendable {
         case proxy(FerryProxy)
         case invalid(message: String)
@@ -15,6 +15,7 @@ public struct FerryProxyConfiguration: Hashable, Sendable {
 
     static let anyScheme: String = "all"
 
+    /// By URL scheme.
     package var choices: [String: Choice] = [:]
 
     /// The hosts that are reached directly: names with their subdomains, addresses, CIDR ranges, or `*` for all.

@@ -45,14 +45,14 @@ package struct HTTP1Decoder {
     package var hasBegun: Bool { phase != .startLine || interimCount > 0 || !partialLine.isEmpty }
 
     /// How many of the next bytes are plain body, which may be read elsewhere and told with `skipBody`.
-    package var plainBodyAhead: Int64 {
+    var plainBodyAhead: Int64 {
         phase == .fixedBody || phase == .chunkData ? remaining : phase == .bodyUntilClose ? .max : 0
     }
 
     /// How much of a body of stated length is still to come.
     package var remainingLength: Int64? { phase == .fixedBody ? remaining : nil }
 
-    package mutating func skipBody(_ count: Int) {
+    mutating func skipBody(_ count: Int) {
         bodyCount += Int64(count)
         if phase != .bodyUntilClose { remaining -= Int64(count) }
     }

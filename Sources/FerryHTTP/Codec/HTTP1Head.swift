@@ -23,7 +23,7 @@ package struct HTTP1Head: Equatable, Sendable {
     package var keepAliveTimeout: Duration?
 
     /// A 1xx response that another response follows.
-    package var isInterim: Bool { status.code < 200 && status.code != 101 }
+    var isInterim: Bool { status.code < 200 && status.code != 101 }
 }
 
 extension HTTP1Head {

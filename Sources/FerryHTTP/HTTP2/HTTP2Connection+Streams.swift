@@ -1,5 +1,4 @@
 import FerryCore
-import FerrySockets
 import FoundationEssentials
 
 extension HTTP2Connection: HTTP2SessionDelegate {

@@ -1,5 +1,4 @@
 internal import CNghttp2
-import FerryCore
 import FerrySockets
 
 /// The table through which nghttp2 reaches a session's delegate.

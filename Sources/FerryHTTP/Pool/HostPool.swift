@@ -1,5 +1,4 @@
 import FerryCore
-import FerryReachability
 import FerrySockets
 
 /// The connections of one route. It does what its `PoolState` decides.

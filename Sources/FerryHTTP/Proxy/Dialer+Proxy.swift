@@ -13,10 +13,7 @@ extension Dialer {
             }
         }
         var addresses: ArraySlice<FerryIPAddress> = FerryIPAddress(destination.host).map { [$0] } ?? []
-        if addresses.isEmpty, proxy.origin.scheme == "socks5" {
-            addresses = try await resolve(destination.host)[...]
-            guard !addresses.isEmpty else { throw FerryError(.hostNotFound, "\(destination.host) has no address") }
-        }
+        if addresses.isEmpty, proxy.origin.scheme == "socks5" { addresses = try await resolve(destination.host)[...] }
         while true {
             let address: FerryIPAddress? = addresses.popFirst()
             do {

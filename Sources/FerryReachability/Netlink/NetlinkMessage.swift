@@ -1,5 +1,3 @@
-import FerryCore
-
 /// One message of netlink(7). The numbers in this folder are the kernel's ABI, from `linux/rtnetlink.h` and its kin.
 package struct NetlinkMessage {
     enum Kind {

@@ -1,5 +1,3 @@
-import FerryCore
-
 /// As much of a D-Bus message as it takes to call a method with strings, and to read a path or a number back.
 package struct BusMessage: Sendable {
     package enum Kind: UInt8, Sendable {

@@ -1,6 +1,4 @@
-import FerryCore
 import FerryHTTP
-import FerrySockets
 
 extension HTTP2Server: HTTP2SessionDelegate {
     package func received(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, on streamID: Int32) {

@@ -1,5 +1,3 @@
-import FerryCore
-
 /// How much longer a client may keep the server waiting for a request's body. Waiting spends it, and bytes earn it back.
 struct BodyPatience {
     /// Nil is no limit.

@@ -10,7 +10,7 @@ package struct AddressRace {
         case giveUp
     }
 
-    package static let headStart: Duration = .milliseconds(250)
+    static let headStart: Duration = .milliseconds(250)
 
     private var untried: ArraySlice<SocketAddress>
     private var running: Int = 0

@@ -7,7 +7,7 @@ package actor LoopActor {
 
     /// Enters the loop's isolation from code that already holds its turn, such as a C library's callback.
     @inline(__always)
-    package static func assume<Value>(_ body: @LoopActor () -> Value) -> Value {
+    static func assume<Value>(_ body: @LoopActor () -> Value) -> Value {
         withoutActuallyEscaping(body) { unsafeBitCast($0, to: (() -> Value).self)() }
     }
 }

@@ -7,13 +7,13 @@ package struct Readiness {
     let events: UInt32
 
     /// An end, an error or urgent data, any of which makes a read stop short of what is waiting.
-    package var isExceptional: Bool {
+    var isExceptional: Bool {
         events & (EPOLLRDHUP.rawValue | EPOLLHUP.rawValue | EPOLLERR.rawValue | EPOLLPRI.rawValue) != 0
     }
 
-    package var isPeerDone: Bool { events & (EPOLLRDHUP.rawValue | EPOLLHUP.rawValue | EPOLLERR.rawValue) != 0 }
-    package var isReadable: Bool { events & EPOLLIN.rawValue != 0 || isExceptional }
-    package var isWritable: Bool { events & (EPOLLOUT.rawValue | EPOLLHUP.rawValue | EPOLLERR.rawValue) != 0 }
+    var isPeerDone: Bool { events & (EPOLLRDHUP.rawValue | EPOLLHUP.rawValue | EPOLLERR.rawValue) != 0 }
+    var isReadable: Bool { events & EPOLLIN.rawValue != 0 || isExceptional }
+    var isWritable: Bool { events & (EPOLLOUT.rawValue | EPOLLHUP.rawValue | EPOLLERR.rawValue) != 0 }
 }
 
 @LoopActor

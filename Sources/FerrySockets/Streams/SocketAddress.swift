@@ -74,7 +74,7 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
         return descriptor
     }
 
-    package func withSystemAddress<Value>(_ body: (UnsafePointer<sockaddr>, socklen_t) -> Value) -> Value {
+    func withSystemAddress<Value>(_ body: (UnsafePointer<sockaddr>, socklen_t) -> Value) -> Value {
         func lend<Address>(_ address: Address, size: Int = MemoryLayout<Address>.size) -> Value {
             withUnsafePointer(to: address) {
                 $0.withMemoryRebound(to: sockaddr.self, capacity: 1) { body($0, socklen_t(size)) }

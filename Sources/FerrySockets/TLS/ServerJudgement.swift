@@ -1,6 +1,5 @@
 internal import COpenSSL
 import FerryCore
-import FoundationEssentials
 
 extension TLSContextHandle {
     /// Makes handshakes pause at the server's certificate until it is approved.

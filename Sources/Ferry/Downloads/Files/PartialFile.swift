@@ -7,7 +7,7 @@ import Synchronization
 /// Thrown when a server's bytes belie what it said of them, or those that it sent before.
 struct Contradiction: Error {}
 
-/// The bytes of a download so far, beside its destination, locked against other downloads. All but `held` blocks.
+/// The bytes of a download so far, beside its destination, locked against other downloads. Its work on them blocks.
 final class PartialFile: Sendable {
     private static let checkpointInterval: DispatchTimeInterval = .milliseconds(200)
 
