@@ -36,6 +36,17 @@ import Testing
         withExtendedLifetime(front) {}
     }
 
+    @Test func anEngineOnItsOwnUsesItsProxy() async throws {
+        let (server, proxy) = (try await FerryFaultyServer(), try await FerryFaultyServer())
+        server.on("*", .reply("direct"))
+        proxy.on("*") { .reply($0.headers["Proxy-Authorization"] ?? "nobody") }
+        var engine = FerrySession.Configuration()
+        engine.proxies = .all(through: try FerryProxy("bob:builder@127.0.0.1:\(proxy.port)"))
+        let session = makeSession { $0.transport = FerryHTTPTransport(configuration: engine) }
+        #expect(try await session.data(from: server.url("/")).string == bob.authorization)
+        #expect(server.connectionCount == 0)
+    }
+
     @Test func anHTTPSProxyIsVerifiedByItsOwnSettings() async throws {
         let (nginx, proxy) = (try await origin(), try await ProxyServer.tinyproxy())
         let front = try await ProxyServer.tls(before: proxy)

@@ -22,12 +22,8 @@ final class Pipeline: Sendable {
             layer = try ForeignTransportLayer(transport, configuration: configuration)
         } else {
             let transport: HTTPTransport = HTTPTransport(settings: try configuration.engineSettings())
-            (engine, layer) = (transport, transport)
-            if let proxies, configuration.unixSocketPath == nil {
-                let speaksHTTP1: Bool = configuration.httpVersions.contains(.http11)
-                layer = ProxyLayer(
-                    selector: proxies, authenticator: authenticator, speaksHTTP1: speaksHTTP1, next: layer)
-            }
+            engine = transport
+            layer = ProxyLayer.stack(for: configuration, authenticator: authenticator, over: transport)
         }
         layer = try SchemeLayer(configuration: configuration, http: layer)
         layer = MiddlewareLayer.stack(configuration.hopMiddleware, over: layer)

@@ -10,8 +10,19 @@ final class ProxyLayer: FerryTransport {
     private let memory: OfferMemory = OfferMemory()
     private let next: any FerryTransport
 
-    init(selector: ProxySelector, authenticator: Authenticator, speaksHTTP1: Bool, next: any FerryTransport) {
+    private init(selector: ProxySelector, authenticator: Authenticator, speaksHTTP1: Bool, next: any FerryTransport) {
         (self.selector, self.authenticator, self.speaksHTTP1, self.next) = (selector, authenticator, speaksHTTP1, next)
+    }
+
+    /// The engine alone, where nothing goes through a proxy.
+    static func stack(
+        for configuration: FerrySession.Configuration, authenticator: Authenticator, over engine: HTTPTransport
+    ) -> any FerryTransport {
+        guard let selector = ProxySelector(configuration.proxies), configuration.unixSocketPath == nil else {
+            return engine
+        }
+        let speaksHTTP1: Bool = configuration.httpVersions.contains(.http11)
+        return ProxyLayer(selector: selector, authenticator: authenticator, speaksHTTP1: speaksHTTP1, next: engine)
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {

@@ -12,12 +12,18 @@ import FerryHTTP
 /// It sends one hop as it is given: redirects, cookies, default headers and the total timeout are a session's work.
 /// Sessions that share one share its connections, which close when it is released.
 public final class FerryHTTPTransport: FerryTransport {
-    private let engine: Result<HTTPTransport, FerryError>
+    private let engine: Result<any FerryTransport, FerryError>
     private let timeouts: FerryTimeouts
 
     /// Makes an engine with the connection settings of `configuration`. If one is invalid, every request throws.
+    ///
+    /// Its proxies are among them, and its challenge handler and credential store answer for those.
     public init(configuration: FerrySession.Configuration = FerrySession.Configuration()) {
-        engine = Result { () throws(FerryError) in HTTPTransport(settings: try configuration.engineSettings()) }
+        engine = Result { () throws(FerryError) in
+            ProxyLayer.stack(
+                for: configuration, authenticator: Authenticator(configuration: configuration),
+                over: HTTPTransport(settings: try configuration.engineSettings()))
+        }
         timeouts = configuration.timeouts
     }
 
