@@ -156,6 +156,7 @@ func failure(of body: () async throws -> some Any) async -> FerryError.Code? {
         server.on("/empty", .reply(status: 204))
         server.on("/moved", .reply(status: 302, headers: ["Location": "/login"]))
         server.on("/script", .reply(status: 302, headers: ["Location": "javascript:alert(1)"]))
+        server.on("/raw", .reply(status: 302, headers: ["Location": "/login?to=a%2Fb&net=The Cafe"]))
         server.on("/511", .reply(status: 511))
         server.on("/down", .reply(status: 503))
         let session = session()
@@ -165,6 +166,7 @@ func failure(of body: () async throws -> some Any) async -> FerryError.Code? {
         #expect(try await check("/empty") == nil)
         #expect(try await check("/", "ahoy") == nil)
         #expect(try await check("/moved")?.signInURL == server.url("/login"))
+        #expect(try await check("/raw")?.signInURL?.query() == "to=a%2Fb&net=The%20Cafe")
         for (path, text) in [("/", nil), ("/", "other"), ("/511", nil), ("/script", nil)] as [(String, String?)] {
             let portal = try await check(path, text)
             #expect(portal != nil && portal?.signInURL == nil)

@@ -33,7 +33,7 @@ extension FerrySession {
         return try await stream(request) { response -> FerryCaptivePortal? in
             let status: Int = response.status.code
             if (300..<400).contains(status) || status == 511 {
-                let page: URL? = response.headers["location"].flatMap { URL(string: $0, relativeTo: url)?.absoluteURL }
+                let page: URL? = response.headers["location"].flatMap { URL(lenient: $0.utf8, relativeTo: url) }
                 let isWeb: Bool = ["http", "https"].contains(page?.scheme?.lowercased() ?? "")
                 return FerryCaptivePortal(signInURL: isWeb ? page : nil)
             }
