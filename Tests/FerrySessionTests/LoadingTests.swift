@@ -142,6 +142,7 @@ import Testing
             (.post(url, headers: ["Host": "a", "Host": "b"]), .invalidHeader),
             (.post(url, headers: ["Content-Length": "5", "Transfer-Encoding": "chunked"]), .invalidHeader),
             (.post(url, headers: ["Content-Length": "4"]), .bodyLengthMismatch),
+            (.post(url, .stream(FerryBody.text("a"), length: -1)), .bodyLengthMismatch),
             (.post(url, headers: ["X-Large": String(repeating: "v", count: 1 << 20)]), .headersTooLarge),
             (.post(url, .file(folder.file("missing"))), .cannotReadFile),
             (FerryRequest(url: url, method: "GET /other"), .invalidRequest),

@@ -25,6 +25,9 @@ struct RequestPlan: Sendable {
         guard method.rawValue.withBytes({ $0.isToken }) else {
             throw FerryError(.invalidRequest, "The method \(method.rawValue.quoted) is not a valid token")
         }
+        if let length, length < 0 {
+            throw FerryError(.bodyLengthMismatch, "The body states a length of \(length); an unknown one is nil")
+        }
         if let hop = route.hop, hop.forwards {
             pathAndQuery = "\(route.origin)\(pathAndQuery)"
             hop.authorize?(&headers, method, pathAndQuery)
