@@ -53,6 +53,17 @@ import Testing
         try rig.expectOnlyFile(served.bytes)
     }
 
+    @Test func doesNotWaitOnceTheHookHasUsedUpTheTime() async throws {
+        rig.server.on("*", .reply(status: 503))
+        var request = rig.request
+        request.retryPolicy = .transient { retry in
+            retry.request.load?.noteDeadline(.now)
+            return true
+        }
+        try await failure(.unacceptableStatus) { try await rig.session.download(for: request, to: rig.file) }
+        #expect(rig.server.requests.count == 1)
+    }
+
     @Test func repeatsNeitherAPostNorARefusal() async throws {
         rig.server.on("*", served.whole.cut(after: 3000), .reply(status: 404))
         let post = FerryRequest(url: rig.request.url, method: .post, body: .text("once"))

@@ -93,9 +93,9 @@ final class DownloadJob: Sendable {
         return try await session.fetch(request, for: load)
     }
 
-    /// Waits until a retry is due. Returns false if the policy's hook refuses it.
+    /// Waits until a retry is due. Returns false if the policy does not approve it.
     func wait(for retry: FerryRetry) async throws -> Bool {
-        if let hook = retryPolicy.hook, try await !load.interruptibly({ try await hook(retry) }) { return false }
+        guard try await retryPolicy.approves(retry) else { return false }
         try await load.interruptibly { [session] in try await session.configuration.clock.sleep(for: retry.delay) }
         load.noteRetry(of: request, after: retry.delay)
         return true

@@ -45,6 +45,13 @@ public struct FerryRetryPolicy: Sendable {
 
     /// Retries up to `limit` times after a failure that may pass.
     public static func transient(limit: Int = 3, hook: Hook? = nil) -> Self { Self(limit: limit, hook: hook) }
+
+    /// Whether the hook agrees, and has left the time for the wait.
+    func approves(_ retry: FerryRetry) async throws -> Bool {
+        guard let hook else { return true }
+        guard try await retry.request.load.interruptibly({ try await hook(retry) }) else { return false }
+        return retry.request.load?.timeLeft.map { retry.delay < $0 } ?? true
+    }
 }
 
 /// A retry that is about to be waited for.

@@ -34,7 +34,7 @@ final class RetryLayer: FerryTransport {
                 outcome: result.map { $0.replacingBody(with: ()) },
                 hasReachedServer: request.load?.hasReachedServer ?? true, timeLeft: request.load?.timeLeft, now: Date())
             guard let retry = schedule.retry(after: attempt, chance: .random(in: 0...1)),
-                try await isApproved(retry, by: policy.hook)
+                try await policy.approves(retry)
             else { return try result.get() }
 
             try? result.get().body.abandon()
@@ -42,12 +42,5 @@ final class RetryLayer: FerryTransport {
             request.load?.noteRetry(of: request, after: retry.delay)
             try await request.load?.checkpoint()
         }
-    }
-
-    private func isApproved(_ retry: FerryRetry, by hook: FerryRetryPolicy.Hook?) async throws -> Bool {
-        guard let hook else { return true }
-        guard try await retry.request.load.interruptibly({ try await hook(retry) }) else { return false }
-        // The hook has taken some of the time.
-        return retry.request.load?.timeLeft.map { retry.delay < $0 } ?? true
     }
 }
