@@ -26,6 +26,17 @@ import Testing
         }
     }
 
+    @Test func aClientCertificateIsNotCalledInvalid() async {
+        await #expect(processExitsWith: .success) {
+            var configuration = FerryTLSConfiguration()
+            configuration.verifiesServer = false
+            configuration.clientCertificate = .file(URL(filePath: #filePath))
+            let client = TLSClient(configuration: configuration)
+            try EventLoop.shared.start()
+            #expect(try await failureWithoutDescriptors { try await client.prepare() }?.code == .systemLimitReached)
+        }
+    }
+
     @Test(arguments: [false, true]) func aRootThatCannotBeReadIsNoVerdict(hasHandler: Bool) async throws {
         let nginx = try await Nginx()
         let (port, folder) = (nginx.port(.tls), nginx.pki.caDirectory.path)

@@ -15,6 +15,16 @@ final class CertificateHandle: @unchecked Sendable {
 enum CertificateFile {
     static let sizeLimit: Int = 64 << 20
 
+    /// It blocks. `failure` starts the message of an error, whose code blames the settings unless the system ran short.
+    static func read(_ path: String, failure: String) throws(FerryError) -> Data {
+        do {
+            return try OpenFile(reading: path).readToEnd(limit: sizeLimit)
+        } catch {
+            let code: FerryError.Code = error.code == .cannotReadFile ? .invalidConfiguration : error.code
+            throw FerryError(code, "\(failure). \(error.message)", cause: error.cause)
+        }
+    }
+
     /// At least one certificate. `name` starts the message of an error.
     static func certificates(in data: Data, named name: String) throws(FerryError) -> [CertificateHandle] {
         guard data.count <= sizeLimit else { throw FerryError(.invalidConfiguration, "\(name) exceeds 64 MiB") }

@@ -27,13 +27,8 @@ extension TLSIdentity {
             guard !path.contains("-----BEGIN") else {
                 throw FerryError(.invalidConfiguration, "The \(role) is PEM text, where the name of a file is expected")
             }
-            do {
-                let data: Data = try OpenFile(reading: path).readToEnd(limit: CertificateFile.sizeLimit)
-                return (data, "The \(role) \(path.quoted)")
-            } catch {
-                throw FerryError(
-                    .invalidConfiguration, "The \(role) is unreadable. \(error.message)", cause: error.cause)
-            }
+            let data: Data = try CertificateFile.read(path, failure: "The \(role) is unreadable")
+            return (data, "The \(role) \(path.quoted)")
         }
     }
 }

@@ -75,13 +75,7 @@ final class TrustStore: @unchecked Sendable {
     }
 
     private func addFile(_ path: String, origin: String = "") throws {
-        let data: Data
-        do {
-            data = try OpenFile(reading: path).readToEnd(limit: CertificateFile.sizeLimit)
-        } catch {
-            let code: FerryError.Code = error.code == .cannotReadFile ? .invalidConfiguration : error.code
-            throw FerryError(code, "The trusted roots\(origin) are unreadable. \(error.message)", cause: error.cause)
-        }
+        let data: Data = try CertificateFile.read(path, failure: "The trusted roots\(origin) are unreadable")
         try add(data, named: "The file \(path.quoted)\(origin)")
     }
 
