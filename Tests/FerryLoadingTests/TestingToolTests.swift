@@ -39,7 +39,10 @@ struct StubTransportTests {
         #expect(seen == chunks && error.code == .truncatedBody)
     }
 
-    @Test(arguments: [(FerryError.Code.cannotConnect, false), (.connectionLost, true)])
+    @Test(arguments: [
+        (FerryError.Code.cannotConnect, false), (.pinMismatch, false), (.proxyFailed, false),
+        (.meteredPathForbidden, false), (.invalidURL, false), (.connectionLost, true), (.idleTimedOut, true),
+    ])
     func failsAsARealTransportWould(code: FerryError.Code, reached: Bool) async throws {
         stub.on("*", .fail(code))
         let error = try await failure { try await makeSession(stub).data(from: url("https://a.test/")) }

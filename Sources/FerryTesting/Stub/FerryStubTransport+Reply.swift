@@ -1,4 +1,5 @@
 import FerryCore
+import FerryReachability
 import FoundationEssentials
 
 extension FerryStubTransport {
@@ -75,7 +76,10 @@ extension FerryError {
     fileprivate static func stubbed(_ code: Code) -> FerryError {
         let beforeSending: Set<Code> = [
             .hostNotFound, .cannotConnect, .connectTimedOut, .requestRefused, .tlsFailed, .certificateUntrusted,
-            .certificateExpired, .certificateNotYetValid, .certificateWrongHost,
+            .certificateExpired, .certificateNotYetValid, .certificateWrongHost, .pinMismatch, .proxyFailed,
+            .proxyAuthenticationRequired, .meteredPathForbidden, .cellularPathForbidden, .networkStateUnavailable,
+            .invalidURL, .unsupportedScheme, .invalidRequest, .invalidHeader, .invalidConfiguration,
+            .unsupportedSetting, .sessionInvalidated,
         ]
         var error: FerryError = FerryError(code, "The stub failed with \(code)")
         error.mayHaveReachedServer = !beforeSending.contains(code)
