@@ -32,7 +32,7 @@ enum PushOptions {
             configuration.session.tls.roots = .data(try OpenFile(reading: path).readToEnd(limit: 16 << 20))
         }
         let signingKey: FerryPushKey = try await FerryPushKey(
-            contentsOf: URL(filePath: arguments.required(key)), keyID: arguments.required(keyID),
+            contentsOf: URL(typedPath: arguments.required(key)), keyID: arguments.required(keyID),
             teamID: arguments.required(teamID))
         return try FerryPushProvider(
             bundleID: arguments.required(topic), credential: .key(signingKey), environment: environment ?? .production,

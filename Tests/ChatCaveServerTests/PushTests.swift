@@ -86,6 +86,13 @@ import Testing
         #expect(!cave.process.errors.contains(phone.token.hex))
     }
 
+    @Test func aTildeThatTheShellLeftIsPartOfTheKeysPath() async throws {
+        let result = try await Cave.refusal(
+            "--database", folder.file("chat.db").path, "--push-key", "~/absent.p8", "--push-key-id", "A",
+            "--push-team-id", "B", "--push-topic", "com.example.app")
+        #expect(result.status != 0 && result.errors.contains("~/absent.p8"))
+    }
+
     @Test func halfASetUpIsRefused() async throws {
         let result = try await Cave.refusal(
             "--database", folder.file("chat.db").path, "--push-topic", "com.example.app")
