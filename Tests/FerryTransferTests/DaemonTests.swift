@@ -63,6 +63,17 @@ import Testing
         }
     }
 
+    @Test func aListingInJSONCannotSteerATerminal() async throws {
+        try await Scene.withDaemon { scene in
+            scene.server.on("/a", .reply("ok"))
+            let name = "é\u{9B}\u{202E}"
+            try await scene.ferry("download", "--background", "-o", name, "\(scene.server.url("/a"))").checked()
+            let output = try await scene.ferry("transfers", "list", "--json").checked().output
+            #expect(output.contains(#"é\u009b\u202e""#))
+            #expect(try await (scene.listing().first?["file"] as? String)?.hasSuffix(name) == true)
+        }
+    }
+
     @Test func racingClientsShareOneDaemon() async throws {
         try await Scene.withDaemon { scene in
             scene.server.on("/a", .reply("ok"))

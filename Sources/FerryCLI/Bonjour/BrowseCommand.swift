@@ -60,7 +60,7 @@ private struct Browse {
         for try await batch in changes {
             for change in batch where found != count {
                 let line: BrowseReport = report(change)
-                try Output.standard.writeLine(arguments[.json] ? line.json : line.text.terminalSafe)
+                try Output.standard.writeLine(arguments[.json] ? line.jsonLine() : line.text.terminalSafe)
                 if case .added = change { found += 1 }
             }
             try Output.standard.flush()

@@ -38,18 +38,6 @@ struct BrowseReport: Encodable {
         txt = Dictionary(pairs) { first, _ in first }
     }
 
-    /// What could steer a terminal is escaped, also where JSON would let it stand.
-    var json: String {
-        get throws {
-            let encoder: JSONEncoder = JSONEncoder()
-            encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-            return String(decoding: try encoder.encode(self), as: UTF8.self).unicodeScalars.map { scalar in
-                let text: String = String(scalar)
-                return text.printable == text ? text : "\\u" + String(0x10000 + scalar.value, radix: 16).dropFirst()
-            }.joined()
-        }
-    }
-
     var text: String {
         let sign: String = event == .added ? "+" : event == .updated ? "=" : "-"
         guard let name, let host, let port else { return "\(sign) \(type)" }

@@ -80,7 +80,7 @@ private struct Net {
     }
 
     private func show(_ report: PathReport) throws {
-        try Output.standard.writeLine(arguments[.json] ? report.json : report.sentence.terminalSafe)
+        try Output.standard.writeLine(arguments[.json] ? report.jsonLine() : report.sentence.terminalSafe)
         try Output.standard.flush()
     }
 }

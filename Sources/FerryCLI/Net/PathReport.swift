@@ -1,5 +1,4 @@
 import Ferry
-import FoundationEssentials
 
 /// A path as `ferry net` prints it. The names of the stored properties are the keys of its JSON.
 struct PathReport: Encodable {
@@ -25,14 +24,6 @@ struct PathReport: Encodable {
         (ipv4, ipv6) = (path.supportsIPv4, path.supportsIPv6)
         interfaces = path.interfaces.map { Interface(name: $0.name, kind: $0.kind.rawValue, metered: $0.isMetered) }
         (gateways, addresses) = (path.gateways.map(\.description), path.localAddresses.map(\.description))
-    }
-
-    var json: String {
-        get throws {
-            let encoder: JSONEncoder = JSONEncoder()
-            encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-            return String(decoding: try encoder.encode(self), as: UTF8.self)
-        }
     }
 
     var sentence: String {

@@ -21,14 +21,6 @@ struct TransferLine: Encodable {
         return Self.columns(transfer.id, transfer.state.rawValue, amount, details).terminalSafe
     }
 
-    var json: String {
-        get throws {
-            let encoder: JSONEncoder = JSONEncoder()
-            encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-            return String(decoding: try encoder.encode(self), as: UTF8.self)
-        }
-    }
-
     /// By hand, so that what is not known is null and not left out.
     func encode(to encoder: any Encoder) throws {
         var object: KeyedEncodingContainer<CodingKeys> = encoder.container(keyedBy: CodingKeys.self)

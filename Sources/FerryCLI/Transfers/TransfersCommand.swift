@@ -41,7 +41,7 @@ extension Command {
             let transfers: [FerryTransfer] = try await FerryTransferQueue(arguments).transfers()
             if !arguments[.json], !transfers.isEmpty { try Output.standard.writeLine(TransferLine.heading) }
             for line in transfers.lazy.map(TransferLine.init) {
-                try Output.standard.writeLine(arguments[.json] ? try line.json : line.text)
+                try Output.standard.writeLine(arguments[.json] ? line.jsonLine() : line.text)
             }
         }
     }
