@@ -1,3 +1,4 @@
+import BenchSupport
 import FerryJSON
 import FoundationEssentials
 import Glibc
@@ -70,18 +71,11 @@ enum JSONBench {
         let start: ContinuousClock.Instant = .now
         let result: Result = try await work()
         let seconds: Double = (.now - start) / .seconds(1)
-        let peak: Substring = peakKibibytes()
+        let peak: String = peakKibibytes().map { String($0) } ?? "null"
         let found: Tally = try tally(result)
         print(
             #"{"seconds": \#(seconds), "peak_kib": \#(peak), "count": \#(found.count), "checksum": \#(found.checksum)}"#
         )
-    }
-
-    /// Unlike `getrusage`, this does not start at the size of the parent process.
-    private static func peakKibibytes() -> Substring {
-        let status: String = (try? String(contentsOfFile: "/proc/self/status", encoding: .utf8)) ?? ""
-        return status.split(separator: "\n").first { $0.hasPrefix("VmHWM:") }?.split(whereSeparator: \.isWhitespace)[1]
-            ?? "null"
     }
 
     private static func usage() -> Never {

@@ -1,3 +1,4 @@
+import BenchSupport
 import CHeap
 import FerryXML
 import Foundation
@@ -13,7 +14,9 @@ enum XMLBench {
         }
         let start: ContinuousClock.Instant = .now
         let check: Check = try await run(CommandLine.arguments[2])
-        let figures: [String: Double?] = ["seconds": (.now - start) / .seconds(1), "peak_kib": try peakKibibytes()]
+        let figures: [String: Double?] = [
+            "seconds": (.now - start) / .seconds(1), "peak_kib": peakKibibytes().map { Double($0) },
+        ]
         let report: [String: Double?] = figures.merging(try check().report) { $1 }
         print(String(decoding: try JSONEncoder().encode(report), as: UTF8.self))
     }
@@ -75,12 +78,6 @@ enum XMLBench {
         (parser.delegate, parser.shouldProcessNamespaces) = (delegate, processesNamespaces)
         guard parser.parse() else { throw parser.parserError ?? POSIXError(.EINVAL) }
         return { delegate.tally }
-    }
-
-    /// Unlike `getrusage`, this does not start at the size of the parent process.
-    private static func peakKibibytes() throws -> Double? {
-        try String(contentsOfFile: "/proc/self/status", encoding: .utf8).split(separator: "\n")
-            .first { $0.hasPrefix("VmHWM:") }.flatMap { Double($0.filter(\.isNumber)) }
     }
 }
 

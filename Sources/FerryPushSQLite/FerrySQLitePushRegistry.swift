@@ -69,7 +69,10 @@ public actor FerrySQLitePushRegistry: FerryPushRegistry {
 
     /// Every token, read a page at a time. None comes twice, even if the registry changes meanwhile.
     public nonisolated var allTokens: some AsyncSequence<FerryDeviceToken, any Error> & Sendable {
-        Pages(registry: self)
+        Pages<FerryDeviceToken> { last in
+            let page: [FerryDeviceToken] = try await self.page(after: last?.hex ?? "")
+            return page.isEmpty ? nil : page
+        }
     }
 
     private func page(after token: String) throws -> [FerryDeviceToken] {
@@ -82,26 +85,6 @@ public actor FerrySQLitePushRegistry: FerryPushRegistry {
         let open: SQLiteConnection = try connection ?? SQLiteConnection(path: path, schema: Self.schema)
         connection = open
         return open
-    }
-
-    private struct Pages: AsyncSequence, Sendable {
-        struct AsyncIterator: AsyncIteratorProtocol {
-            let registry: FerrySQLitePushRegistry
-            var page: ArraySlice<FerryDeviceToken> = []
-            var last: String = ""
-
-            mutating func next() async throws -> FerryDeviceToken? {
-                if page.isEmpty {
-                    page = try await registry.page(after: last)[...]
-                    last = page.last?.hex ?? last
-                }
-                return page.popFirst()
-            }
-        }
-
-        let registry: FerrySQLitePushRegistry
-
-        func makeAsyncIterator() -> AsyncIterator { AsyncIterator(registry: registry) }
     }
 }
 

@@ -121,7 +121,7 @@ struct DownloadRun: Sendable {
             response = try await loader.session.download(for: request, to: destination, options: options)
         }
         guard item.isFolder else { return }
-        try Output.standard.writeLine(DownloadItem.path(of: response.body.lastPathComponent, arguments))
+        try Output.standard.writeLine(arguments.outputPath(of: response.body.lastPathComponent))
         try Output.standard.flush()
     }
 

@@ -59,12 +59,6 @@ struct DownloadItem: Hashable, Sendable {
         return list
     }
 
-    /// A name as it is reached from the working folder.
-    static func path(of name: String, _ arguments: Arguments) -> String {
-        guard let folder = arguments.value(.outputDirectory), !folder.isEmpty, !name.hasPrefix("/") else { return name }
-        return folder.hasSuffix("/") ? folder + name : "\(folder)/\(name)"
-    }
-
     /// Makes the folders that are asked for, and throws `fileExists` for a file that is not to be replaced.
     func prepareDestination(_ arguments: Arguments) throws -> URL {
         let destination: URL = URL(typedPath: path)
@@ -92,7 +86,7 @@ struct DownloadItem: Hashable, Sendable {
             throw .usage("A download goes to a file", advice: "For standard output, use 'ferry get'")
         }
         let outputs: [String?] = arguments.uses(of: .output, .remoteName).map { use in
-            use.flag == .output ? path(of: use.text, arguments) : nil
+            use.flag == .output ? arguments.outputPath(of: use.text) : nil
         }
         let files: [String] = outputs.compactMap { $0 }.filter { $0 != "/dev/null" }
         guard Set(files).count == files.count else { throw .usage("Two -o flags name the same file") }

@@ -35,14 +35,13 @@ enum Destination {
     }
 
     func open(for url: URL, _ arguments: Arguments) throws -> Sink {
-        var path: String
+        let path: String
         switch self {
         case .unspecified: return Sink(.standard, refusesBinary: Output.standard.isTerminal)
         case .path("-"): return Sink(.standard)
-        case .path(let given): path = given
-        case .remoteName: path = try Self.name(in: url)
+        case .path(let given): path = arguments.outputPath(of: given)
+        case .remoteName: path = arguments.outputPath(of: try Self.name(in: url))
         }
-        if let folder = arguments.value(.outputDirectory), !path.hasPrefix("/") { path = "\(folder)/\(path)" }
         if arguments[.createDirectories] {
             // If this fails, so does opening the file, with the reason.
             let folder: URL = URL(typedPath: path).deletingLastPathComponent()
@@ -59,5 +58,13 @@ enum Destination {
             throw Failure("The URL ends in no file name for -O", advice: "Give one with -o", status: .cannotWrite)
         }
         return String(name)
+    }
+}
+
+extension Arguments {
+    /// A file's name with `--output-dir` before it, as it is reached from the working folder.
+    func outputPath(of name: String) -> String {
+        guard let folder = value(.outputDirectory), !name.hasPrefix("/") else { return name }
+        return folder.hasSuffix("/") ? folder + name : "\(folder)/\(name)"
     }
 }

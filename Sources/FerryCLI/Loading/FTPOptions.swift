@@ -40,5 +40,5 @@ struct FTPOptions: LoadOptions {
 
 extension Arguments {
     /// Whether `--key` may be meant for SSH, where it needs no certificate.
-    var namesSFTP: Bool { (operands + values(.url)).contains { $0.lowercased().hasPrefix("sftp://") } }
+    var namesSFTP: Bool { addresses.contains { $0.lowercased().hasPrefix("sftp://") } }
 }

@@ -5,7 +5,7 @@ import Synchronization
 final class Answer<Value: Sendable>: Hashable, Sendable {
     private struct State {
         var result: Result<Value, any Error>?
-        var waiters: [Promise<Void>] = []
+        var observers: Observers = Observers()
     }
 
     private let state: Mutex<State> = Mutex(State())
@@ -14,24 +14,20 @@ final class Answer<Value: Sendable>: Hashable, Sendable {
 
     /// The first result stands, unless a later one `overrides` it.
     func settle(_ result: Result<Value, any Error>, overrides: Bool = false) {
+        // The earlier result is released outside the lock, as a value's `deinit` may do anything.
         let earlier: State = state.withLock { state in
             defer { state = State(result: overrides ? result : state.result ?? result) }
             return state
         }
-        for waiter in earlier.waiters { waiter.settle(.success(())) }
+        earlier.observers.notify()
     }
 
     /// Reads the result after the wait, on the caller's actor, so an override made there meanwhile is seen.
     func value() async throws -> Value {
         while true {
             if let result { return try result.get() }
-            let waiter: Promise<Void> = Promise()
-            let waits: Bool = state.withLock { state in
-                state.waiters.removeAll(where: \.isSettled)
-                if state.result == nil { state.waiters.append(waiter) }
-                return state.result == nil
-            }
-            if waits { try await waiter.value() }
+            let change: Promise<Void>? = state.withLock { $0.result == nil ? $0.observers.add() : nil }
+            try await change?.value()
         }
     }
 

@@ -1,4 +1,5 @@
 import FerryCore
+import FoundationEssentials
 import Synchronization
 
 /// Which script answers which request.
@@ -36,27 +37,12 @@ final class Playbook: Sendable {
         state.withLock { state in
             if let script = state.byRequest.removeValue(forKey: number) { return .script(script) }
             // A test writes "/a b", and its client sends "/a%20b".
-            for key in [path, Self.unescaped(path), "*"] {
+            for key in [path, String(decoding: URL.percentDecoded(path.utf8), as: UTF8.self), "*"] {
                 guard let cues = state.byPath[key], let cue = cues.first else { continue }
                 if cues.count > 1 { state.byPath[key] = cues.dropFirst() }
                 return cue
             }
             return .script(.reply("No script for \(path.quoted)\n", status: 404))
         }
-    }
-
-    private static func unescaped(_ path: String) -> String {
-        var bytes: [UInt8] = []
-        var rest: Substring.UTF8View = path[...].utf8
-        while let byte = rest.popFirst() {
-            guard byte == UInt8(ascii: "%"), let high = rest.first?.hexValue, let low = rest.dropFirst().first?.hexValue
-            else {
-                bytes.append(byte)
-                continue
-            }
-            bytes.append(high << 4 | low)
-            rest = rest.dropFirst(2)
-        }
-        return String(decoding: bytes, as: UTF8.self)
     }
 }

@@ -14,7 +14,7 @@ final class Recorder: Sendable {
 
     let maximumBodyBytes: Int
     private let records: Mutex<Records> = Mutex(Records())
-    private let waiters: Mutex<[Promise<Void>]> = Mutex([])
+    private let observers: Mutex<Observers> = Mutex(Observers())
 
     init(maximumBodyBytes: Int) { self.maximumBodyBytes = max(0, maximumBodyBytes) }
 
@@ -22,15 +22,11 @@ final class Recorder: Sendable {
 
     @discardableResult
     func update<Value: Sendable>(_ body: (inout Records) -> Value) -> Value {
-        defer { for waiter in waiters.withLock({ exchange(&$0, with: []) }) { waiter.settle(.success(())) } }
+        defer { observers.withLock { $0.take() }.notify() }
         return records.withLock { body(&$0) }
     }
 
-    func nextChange() -> Promise<Void> {
-        let waiter: Promise<Void> = Promise()
-        waiters.withLock { $0.append(waiter) }
-        return waiter
-    }
+    func nextChange() -> Promise<Void> { observers.withLock { $0.add() } }
 }
 
 /// Reads a request's body as far as its script says, into the record.

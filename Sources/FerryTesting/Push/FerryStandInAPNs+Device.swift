@@ -19,7 +19,7 @@ extension FerryStandInAPNs {
         private struct State {
             var received: [Delivery] = []
             var takenCount: Int = 0
-            var waiters: [Promise<Void>] = []
+            var observers: Observers = Observers()
             var uninstalled: Date?
             var channels: Set<String> = []
         }
@@ -43,20 +43,16 @@ extension FerryStandInAPNs {
         public func next(timeout: Duration = .seconds(30)) async throws -> Delivery {
             let deadline: Uptime = Uptime.now.after(timeout)
             while true {
-                let arrival: Promise<Void> = Promise()
-                let delivery: Delivery? = state.withLock { state in
-                    guard state.takenCount < state.received.count else {
-                        state.waiters.append(arrival)
-                        return nil
-                    }
+                let (delivery, arrival): (Delivery?, Promise<Void>?) = state.withLock { state in
+                    guard state.takenCount < state.received.count else { return (nil, state.observers.add()) }
                     state.takenCount += 1
-                    return state.received[state.takenCount - 1]
+                    return (state.received[state.takenCount - 1], nil)
                 }
                 if let delivery { return delivery }
                 guard Uptime.now < deadline else {
                     throw FerryError(.totalTimedOut, "Waited \(timeout.spelledOut) for a push")
                 }
-                try await arrival.value(until: deadline)
+                try await arrival?.value(until: deadline)
             }
         }
 
@@ -76,12 +72,11 @@ extension FerryStandInAPNs {
         }
 
         func receive(_ delivery: Delivery) {
-            let waiters: [Promise<Void>] = state.withLock { state in
+            let observers: Observers = state.withLock { state in
                 state.received.append(delivery)
-                defer { state.waiters = [] }
-                return state.waiters
+                return state.observers.take()
             }
-            for waiter in waiters { waiter.settle(.success(())) }
+            observers.notify()
         }
     }
 }

@@ -1,4 +1,5 @@
 import Ferry
+import FerrySQLite
 import FoundationEssentials
 
 /// Downloads and uploads that are kept on disk until they are done.
