@@ -91,7 +91,7 @@ let package = Package(
         module("FerryImages", ["Ferry", "FerryCore", "CImageCodecs", "CWebP"]),
         .target(name: "CImageCodecs", dependencies: ["CJPEG", "CPNG"]),
         module("FerryJSON", ["FerryBytes"]),
-        module("FerryPropertyList", ["FerryBytes", "FerryJSON", "FerryXML"]),
+        module("FerryPropertyList", ["FerryJSON", "FerryXML"]),
         module("FerryPush", ["Ferry", "FerryHTTP", "FerryJSON", "FerrySockets", "COpenSSL"]),
         module("FerryPushSQLite", ["FerryPush", "FerrySQLite"]),
         module("FerryReachability", ["FerryCore", "FerrySockets"]),
@@ -100,7 +100,7 @@ let package = Package(
         module("FerrySQLite", ["FerryCore", "CSQLite"]),
         module(
             "FerryTransfers",
-            ["Ferry", "FerryCore", "FerryReachability", "FerryServer", "FerrySockets", "FerrySQLite", "CLinux"]),
+            ["Ferry", "FerryReachability", "FerryServer", "FerrySockets", "FerrySQLite", "CLinux"]),
         module(
             "FerryTesting",
             ["Ferry", "FerryCore", "FerryHTTP", "FerryPush", "FerryReachability", "FerryServer", "FerrySockets"]),

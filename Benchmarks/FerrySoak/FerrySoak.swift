@@ -1,5 +1,3 @@
-import Ferry
-import FoundationEssentials
 import Glibc
 
 /// The client of `scripts/soak`, on the public API alone. It prints what it sees, and the script judges that.

@@ -8,9 +8,9 @@ import Glibc
 @LoopActor
 package final class ChatServer {
     package struct Settings: Sendable {
-        package var address: SocketAddress
+        let address: SocketAddress
         /// A path for SQLite, or a `postgres://` URL.
-        package var database: String
+        let database: String
         /// With an identity the server speaks TLS alone.
         package var identity: TLSIdentity?
         /// Whether to believe `X-Forwarded-For` and `X-Forwarded-Proto`.

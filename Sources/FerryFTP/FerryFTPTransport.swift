@@ -1,5 +1,4 @@
 import Ferry
-import FoundationEssentials
 
 /// Loads `ftp:`, `ftps:` and `sftp:` URLs, through the system's libcurl.
 ///

@@ -47,9 +47,7 @@ extension Optional: SQLiteBindable where Wrapped: SQLiteBindable {
 package struct SQLiteRow {
     let statement: OpaquePointer
 
-    package func isNull(_ column: Int32) -> Bool { sqlite3_column_type(statement, column) == SQLITE_NULL }
     package func integer(_ column: Int32) -> Int64 { sqlite3_column_int64(statement, column) }
-    package func real(_ column: Int32) -> Double { sqlite3_column_double(statement, column) }
     package func text(_ column: Int32) -> String { String(decoding: bytes(column), as: UTF8.self) }
     package func data(_ column: Int32) -> Data { Data(bytes(column)) }
 

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import Glibc
 
 /// Runs Ferry against a misbehaving server on loopback, and fails if Ferry does not do as each step says.

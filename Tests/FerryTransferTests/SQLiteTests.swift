@@ -18,10 +18,10 @@ struct SQLiteTests {
     @Test func keepsValuesAsTheyAre() throws {
         let database = try open("CREATE TABLE t (a, b, c, d, e)")
         try database.execute("INSERT INTO t VALUES (?, ?, ?, ?, ?)", Int64.min, 0.5, "a\0'é", Data(), String?.none)
-        let rows = try database.query("SELECT * FROM t") {
-            "\($0.integer(0)) \($0.real(1)) \($0.text(2)) \($0.isNull(3)) \($0.isNull(4))"
+        let rows = try database.query("SELECT a, b, c, typeof(d), typeof(e) FROM t") {
+            "\($0.integer(0)) \($0.text(1)) \($0.text(2)) \($0.text(3)) \($0.text(4))"
         }
-        #expect(rows == ["\(Int64.min) 0.5 a\0'é false true"])
+        #expect(rows == ["\(Int64.min) 0.5 a\0'é blob null"])
     }
 
     @Test func severalMayMakeOneFileAtOnce() async throws {

@@ -1,5 +1,4 @@
 import ChatCaveKit
-import Ferry
 import FerryCommandLine
 import FoundationEssentials
 

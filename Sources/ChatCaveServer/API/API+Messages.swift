@@ -1,5 +1,4 @@
 import FerryCore
-import FerryJSON
 import FerryServer
 import FerrySockets
 import FoundationEssentials

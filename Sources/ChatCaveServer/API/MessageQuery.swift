@@ -1,5 +1,4 @@
 import FerryCore
-import FoundationEssentials
 
 /// Which of a room's messages a request asks for.
 struct MessageQuery {

@@ -80,7 +80,7 @@ package struct ChunkPuller {
     }
 
     /// Appends some bytes, or returns false at the end. It waits for no more than `count`, but may give more.
-    package func append(to buffer: inout [UInt8], needing count: Int) async throws -> Bool {
+    func append(to buffer: inout [UInt8], needing count: Int) async throws -> Bool {
         try await append(to: &buffer, upTo: givesSingleBytes ? min(count, 32 << 10) : 32 << 10, pausingAfter: .none)
     }
 }

@@ -1,4 +1,3 @@
-import Ferry
 import FerryJSON
 
 extension Command {

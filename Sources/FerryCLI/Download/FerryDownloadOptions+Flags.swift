@@ -1,5 +1,4 @@
 import Ferry
-import FoundationEssentials
 
 extension Flag {
     static let sha256: Flag = Flag("sha256", value: .text("HEX"), help: "Keep the file only if it has this SHA-256")

@@ -1,4 +1,3 @@
-import Ferry
 import FoundationEssentials
 
 extension Flag {

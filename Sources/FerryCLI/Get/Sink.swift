@@ -43,7 +43,6 @@ struct Sink: Sendable {
     }
 
     var isTerminal: Bool { output.isTerminal }
-    var isFile: Bool { staged != nil }
 
     func write(_ data: Data) throws {
         guard !refusesBinary || !data.contains(0) else {

@@ -32,7 +32,6 @@ struct Loader: Sendable {
         ProxyOptions.self,
         NetworkOptions.self,
         FTPOptions.self,
-        // After the schemes are registered.
         BonjourOptions.self,
         CacheOptions.self,
         CookieOptions.self,

@@ -1,5 +1,4 @@
 import FerryPush
-import FoundationEssentials
 
 /// The device tokens that the flags name.
 enum TokenList {

@@ -1,6 +1,5 @@
 internal import CCurl
 import FerryCore
-import FoundationEssentials
 
 /// All that is known of a failed transfer, and the error that it amounts to. It does no I/O.
 struct CurlFailure {

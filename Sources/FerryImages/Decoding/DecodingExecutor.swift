@@ -2,7 +2,7 @@ import Dispatch
 import FerryCore
 import FoundationEssentials
 
-/// Threads of their own for decoding, one a core, so that it never holds up Swift's cooperative threads.
+/// Threads of their own for the codecs, one a core, so that they never hold up Swift's cooperative threads.
 ///
 /// It is an executor rather than a plain pool so that the work stays in its task, and can see it cancelled.
 final class DecodingExecutor: TaskExecutor {

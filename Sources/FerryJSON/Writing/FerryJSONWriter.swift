@@ -12,8 +12,9 @@ import FoundationEssentials
 /// try await writer.finish()
 /// ```
 ///
-/// Each value at the root ends its line, so several of them make JSON Lines. Text is gathered into chunks of about
-/// 32 KiB, and a write waits while the sink does. A call that would not give JSON throws and writes nothing.
+/// Each value at the root ends its line, so several of them make JSON Lines unless they are pretty-printed. Text is
+/// gathered into chunks of about 32 KiB, and a write waits while the sink does. A call that would not give JSON throws
+/// and writes nothing.
 public struct FerryJSONWriter {
     private let encoder: FerryJSONEncoder
     private var printer: Printer

@@ -1,5 +1,4 @@
 import FerryJSON
-import FoundationEssentials
 
 extension FerryPropertyListValue {
     /// The most bytes that are read unless the caller says otherwise: 256 MiB.

@@ -1,4 +1,3 @@
-import Ferry
 import FoundationEssentials
 
 /// Remembers which devices a user has. `FerrySQLitePushRegistry`, in FerryPushSQLite, is one.

@@ -1,7 +1,6 @@
 import Ferry
 import FerryServer
 import FerrySockets
-import FoundationEssentials
 import Glibc
 
 /// Runs every background session in a state folder, and answers their apps on a Unix socket.

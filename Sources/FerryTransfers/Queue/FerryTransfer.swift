@@ -37,7 +37,7 @@ public struct FerryTransfer: Sendable, Identifiable {
         public var description: String { rawValue }
 
         /// Whether it goes on without anybody's help.
-        package var isActive: Bool { !isFinished && self != .paused && self != .waitingForCredential }
+        var isActive: Bool { !isFinished && self != .paused && self != .waitingForCredential }
     }
 
     let record: Record
