@@ -139,34 +139,3 @@ final class API {
         return .json(["status": "ok"])
     }
 }
-
-extension Problem {
-    init(allowing methods: [FerryMethod]) {
-        let list: String = methods.map(\.rawValue).joined(separator: ", ")
-        self.init(405, "This path takes \(list)", headers: ["Allow": list])
-    }
-}
-
-extension ServerRequest {
-    fileprivate var authorization: [UInt8]? {
-        var field: [UInt8]?
-        headers.forEachValue(of: "authorization") { field = Array($0) }
-        return field
-    }
-
-    /// Lends the two parts of the target, still percent-encoded, without making a string of either.
-    func withPathAndQuery<Value>(_ body: (UnsafeRawBufferPointer, UnsafeRawBufferPointer) -> Value) -> Value {
-        (target.utf8.first == UInt8(ascii: "/") ? target : "\(path)?\(query ?? "")").withBytes { bytes in
-            let end: Int = bytes.firstIndex(of: UInt8(ascii: "?")) ?? bytes.count
-            return body(bytes.head(end), bytes.skipping(min(bytes.count, end + 1)))
-        }
-    }
-
-    func idempotencyKey() throws(Problem) -> String? {
-        guard let key = headers["idempotency-key"] else { return nil }
-        guard Limits.idempotencyKeyLength.contains(key.unicodeScalars.count) else {
-            throw Problem(400, "An Idempotency-Key has 1 to \(Limits.idempotencyKeyLength.upperBound) characters")
-        }
-        return key
-    }
-}

@@ -19,6 +19,11 @@ struct Problem: Error {
         (self.status, self.detail, self.headers) = (status, detail, headers)
     }
 
+    init(allowing methods: [FerryMethod]) {
+        let list: String = methods.map(\.rawValue).joined(separator: ", ")
+        self.init(405, "This path takes \(list)", headers: ["Allow": list])
+    }
+
     var response: ServerResponse {
         let json: FerryJSONValue = [
             "type": "about:blank", "title": .string(status.reason),

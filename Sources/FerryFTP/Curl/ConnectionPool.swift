@@ -1,4 +1,3 @@
-import Dispatch
 import FerryCore
 import Synchronization
 
@@ -75,14 +74,5 @@ final class ConnectionPool: Sendable {
         for connection in idle.map(\.connection) {
             do { try Connection.threads.submit { connection.close() } } catch { connection.close() }
         }
-    }
-}
-
-extension Uptime {
-    /// Runs `work`, which must not block, at this moment.
-    func schedule(_ work: @escaping @Sendable () -> Void) {
-        guard self != .never else { return }
-        let delay: Int = Int(clamping: max(0, nanoseconds - Uptime.now.nanoseconds))
-        DispatchQueue.global().asyncAfter(deadline: .now() + .nanoseconds(delay), execute: work)
     }
 }

@@ -120,17 +120,6 @@ struct Job: Sendable, Codable {
     }
 }
 
-struct StoredCredential: Hashable, Sendable, Codable {
-    private let user: String?
-    private let secret: String
-
-    init(_ credential: FerryCredential) { (user, secret) = (credential.user, credential.secret) }
-
-    var credential: FerryCredential {
-        user.map { FerryCredential(user: $0, password: secret) } ?? FerryCredential(token: secret)
-    }
-}
-
 extension FerryRetryPolicy {
     /// Patient, as nobody is waiting.
     package static var transfers: FerryRetryPolicy {

@@ -40,28 +40,3 @@ struct Completion: Sendable, Codable {
     let record: Record
     let reply: Data
 }
-
-struct StoredError: Sendable, Codable {
-    let code: String
-    let message: String
-    let url: URL?
-    let mayHaveReachedServer: Bool
-
-    init(_ error: FerryError) {
-        (code, message, url) = (error.code.rawValue, error.message, error.url)
-        mayHaveReachedServer = error.mayHaveReachedServer
-    }
-
-    var error: FerryError {
-        var error: FerryError = FerryError(FerryError.Code(rawValue: code), message)
-        (error.url, error.mayHaveReachedServer) = (url, mayHaveReachedServer)
-        return error
-    }
-}
-
-extension Duration {
-    /// Within what a `Duration` and a `Date` can be made from again.
-    var storedSeconds: Double { Swift.min(Swift.max(self / .seconds(1), 0), 1e12) }
-
-    init(storedSeconds: Double) { self = .seconds(Swift.min(Swift.max(storedSeconds, 0), 1e12)) }
-}

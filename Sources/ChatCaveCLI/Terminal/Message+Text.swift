@@ -3,31 +3,6 @@ import FerryCommandLine
 import FoundationEssentials
 import Glibc
 
-/// Prints results a line each: for people, or as JSON.
-struct Listing {
-    static let flags: FlagGroup = FlagGroup("Output", [.json])
-
-    private let isJSON: Bool
-
-    init(_ arguments: Arguments) { isJSON = arguments[.json] }
-
-    /// - Parameter text: It must be safe for a terminal.
-    func print(_ value: some Encodable, as text: @autoclosure () -> String) throws {
-        try Output.standard.writeLine(isJSON ? jsonLine(value) : text())
-    }
-}
-
-/// JSON in which nothing can steer a terminal.
-func jsonLine(_ value: some Encodable) throws -> String {
-    let encoder: JSONEncoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-    return String(decoding: try encoder.encode(value), as: UTF8.self).unicodeScalars.map { scalar in
-        let text: String = String(scalar)
-        guard !scalar.isASCII || scalar.value == 0x7F, text.terminalSafe != text else { return text }
-        return "\\u" + String(0x10000 | scalar.value, radix: 16).dropFirst()
-    }.joined()
-}
-
 extension Message {
     private static let indent: String = "    | "
 

@@ -1,0 +1,38 @@
+import Ferry
+import FoundationEssentials
+
+struct StoredCredential: Hashable, Sendable, Codable {
+    private let user: String?
+    private let secret: String
+
+    init(_ credential: FerryCredential) { (user, secret) = (credential.user, credential.secret) }
+
+    var credential: FerryCredential {
+        user.map { FerryCredential(user: $0, password: secret) } ?? FerryCredential(token: secret)
+    }
+}
+
+struct StoredError: Sendable, Codable {
+    let code: String
+    let message: String
+    let url: URL?
+    let mayHaveReachedServer: Bool
+
+    init(_ error: FerryError) {
+        (code, message, url) = (error.code.rawValue, error.message, error.url)
+        mayHaveReachedServer = error.mayHaveReachedServer
+    }
+
+    var error: FerryError {
+        var error: FerryError = FerryError(FerryError.Code(rawValue: code), message)
+        (error.url, error.mayHaveReachedServer) = (url, mayHaveReachedServer)
+        return error
+    }
+}
+
+extension Duration {
+    /// Within what a `Duration` and a `Date` can be made from again.
+    var storedSeconds: Double { Swift.min(Swift.max(self / .seconds(1), 0), 1e12) }
+
+    init(storedSeconds: Double) { self = .seconds(Swift.min(Swift.max(storedSeconds, 0), 1e12)) }
+}
