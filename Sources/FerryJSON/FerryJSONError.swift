@@ -22,7 +22,7 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
         public static let truncated: Code = Code(description: "truncated")
         /// The character encoding is unknown, or the bytes are not valid in it.
         public static let invalidEncoding: Code = Code(description: "invalidEncoding")
-        /// A value is too large or nested too deeply.
+        /// A value is nested too deeply, or is too large for its limit or for memory.
         public static let limitExceeded: Code = Code(description: "limitExceeded")
         /// A JSON Pointer is not well formed.
         public static let invalidPointer: Code = Code(description: "invalidPointer")

@@ -1,20 +1,24 @@
 import FerryBytes
 
-/// What the lexer refused. It is put into words later, to keep the lexer's loop small.
+/// What stopped the lexer or the tape. It is put into words later, to keep the lexer's loop small.
 struct Fault: Error {
     enum Problem {
         case unexpected, unknownWord
         case leadingZero, missingDigit
         case controlCharacter, unknownEscape, loneSurrogate
         case invalidText
-        case tooDeep
+        case tooDeep, outOfMemory
     }
 
     let problem: Problem
     let offset: Int
 
     var code: FerryJSONError.Code {
-        problem == .tooDeep ? .limitExceeded : problem == .invalidText ? .invalidEncoding : .malformed
+        switch problem {
+        case .tooDeep, .outOfMemory: .limitExceeded
+        case .invalidText: .invalidEncoding
+        default: .malformed
+        }
     }
 
     func message(in bytes: UnsafeRawBufferPointer, lexer: Lexer, encoding: String, readsLines: Bool) -> String {
@@ -34,6 +38,7 @@ struct Fault: Error {
         case .loneSurrogate: return Escapes.loneSurrogate
         case .invalidText: return Wording.invalidText(in: encoding)
         case .tooDeep: return PathStep.tooDeep
+        case .outOfMemory: return "There is not enough memory to hold the value"
         }
     }
 

@@ -72,7 +72,7 @@ struct Parser: ~Copyable {
         if valueStart == nil {
             guard let first = try findValue(in: bytes) else { return nil }
             valueStart = first.start
-            isComplete = builder.add(first, origin: first.start)
+            isComplete = try builder.add(first, origin: first.start)
         }
         guard let start = valueStart else { return nil }
         if !isComplete {
@@ -93,7 +93,7 @@ struct Parser: ~Copyable {
         _ bytes: UnsafeRawBufferPointer, origin: Int, _ lexer: inout Lexer, _ builder: inout TapeBuilder
     ) throws(Fault) -> Bool {
         while let token = try lexer.next(in: bytes) {
-            if builder.add(token, origin: origin) { return true }
+            if try builder.add(token, origin: origin) { return true }
         }
         return false
     }

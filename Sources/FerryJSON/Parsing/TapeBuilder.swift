@@ -39,8 +39,8 @@ struct TapeBuilder: ~Copyable {
 
     /// Adds a token of the value that starts at `origin`, and says whether it was the last.
     @inline(__always)
-    mutating func add(_ token: Token, origin: Int) -> Bool {
-        if count == capacity { grow() }
+    mutating func add(_ token: Token, origin: Int) throws(Fault) -> Bool {
+        if count == capacity, !grow() { throw Fault(problem: .outOfMemory, offset: token.start) }
         let entries: UnsafeMutablePointer<TapeEntry> = entries.unsafelyUnwrapped
         if token.kind == .close {
             let (index, entry): (Int, TapeEntry) = (open &- 1, entries[open &- 1])
@@ -80,12 +80,12 @@ struct TapeBuilder: ~Copyable {
         return path.reversed()
     }
 
+    /// Returns false if there is no memory.
     @inline(never)
-    private mutating func grow() {
-        capacity = max(expectedCount, capacity * 2)
-        guard let block = realloc(entries, capacity * MemoryLayout<TapeEntry>.stride) else {
-            fatalError("Out of memory")
-        }
-        entries = block.bindMemory(to: TapeEntry.self, capacity: capacity)
+    private mutating func grow() -> Bool {
+        let wanted: Int = max(expectedCount, capacity * 2)
+        guard let block = realloc(entries, wanted * MemoryLayout<TapeEntry>.stride) else { return false }
+        (entries, capacity) = (block.bindMemory(to: TapeEntry.self, capacity: wanted), wanted)
+        return true
     }
 }
