@@ -29,10 +29,10 @@ final class Doctype {
         switch xmlEntityType(UInt32(type)) {
         case XML_INTERNAL_GENERAL_ENTITY where xmlGetPredefinedEntity(name) != nil: break
         case XML_INTERNAL_GENERAL_ENTITY, XML_INTERNAL_PARAMETER_ENTITY:
-            xmlAddDocEntity(document, name, type, nil, nil, text)
+            try add(name, type: type, text: text)
         case XML_EXTERNAL_PARAMETER_ENTITY:
             hasExternalPart = true
-            xmlAddDocEntity(document, name, Int32(XML_INTERNAL_PARAMETER_ENTITY.rawValue), nil, nil, "")
+            try add(name, type: Int32(XML_INTERNAL_PARAMETER_ENTITY.rawValue), text: "")
         default:
             if xmlGetDocEntity(document, name) == nil { externalEntities.insert(String(name)) }
         }
@@ -57,4 +57,12 @@ final class Doctype {
     }
 
     func parameterEntity(named name: NameTable.Text) -> xmlEntityPtr? { xmlGetParameterEntity(document, name) }
+
+    /// The first declaration of a name stands. Without memory libxml2 drops the entity, or just its text, unreported.
+    private func add(_ name: NameTable.Text, type: Int32, text: String) throws(FerryXMLError) {
+        xmlAddDocEntity(document, name, type, nil, nil, text)
+        let isGeneral: Bool = type == XML_INTERNAL_GENERAL_ENTITY.rawValue
+        let entity: xmlEntityPtr? = isGeneral ? xmlGetDocEntity(document, name) : parameterEntity(named: name)
+        guard entity?.pointee.content != nil else { throw .outOfMemory }
+    }
 }

@@ -1,4 +1,5 @@
 internal import CLibXML2
+import Glibc
 
 /// Parses one document from chunks of bytes: decodes them, frames whole tokens and gives those to libxml2.
 final class PushParser {
@@ -102,19 +103,23 @@ final class PushParser {
 
     private func parse(count: Int, isLast: Bool) throws(FerryXMLError) {
         handler.noteInput(byteCount: count)
-        let status: Int32 = held.withUnsafeBytes {
-            xmlParseChunk(
-                handler.context, $0.baseAddress?.assumingMemoryBound(to: CChar.self), Int32(count), isLast ? 1 : 0)
+        guard let context = handler.context else { throw .outOfMemory }
+        // libxml2 reports many a failed allocation as a fault of syntax, or only stops.
+        let (status, lackedMemory): (Int32, Bool) = held.withUnsafeBytes {
+            errno = 0
+            let status: Int32 = xmlParseChunk(
+                context, $0.baseAddress?.assumingMemoryBound(to: CChar.self), Int32(count), isLast ? 1 : 0)
+            return (status, errno == ENOMEM)
         }
         held.removeFirst(count)
+        let isSound: Bool = status == 0 || context.pointee.wellFormed == 1 && context.pointee.disableSAX == 0
+        if lackedMemory, handler.failure != nil || !isSound { throw FerryXMLError.outOfMemory.at(position) }
         if let failure = handler.failure {
             let undecodable: FerryXMLError = FerryXMLError(
                 .invalidEncoding, "The input is not valid \(decoder.encodingName)")
             throw (failure.code == .invalidEncoding ? undecodable : failure).at(absolute(failure.position))
         }
-        guard status == 0 || handler.context?.pointee.wellFormed == 1 && handler.context?.pointee.disableSAX == 0 else {
-            throw FerryXMLError(.malformed, "libxml2 stopped with error \(status)").at(position)
-        }
+        guard isSound else { throw FerryXMLError(.malformed, "libxml2 stopped with error \(status)").at(position) }
     }
 
     /// What libxml2 has been given and has not consumed.

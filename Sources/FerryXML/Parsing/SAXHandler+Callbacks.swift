@@ -80,6 +80,7 @@ extension SAXHandler {
         guard report.level != XML_ERR_WARNING, code != XML_WAR_NS_URI, code != XML_DTD_DUP_TOKEN else { return nil }
         let words: String = report.message.map { String(cString: $0).collapsingXMLSpace.excerpt(200) } ?? ""
         switch code {
+        case XML_ERR_NO_MEMORY: return .outOfMemory
         case XML_ERR_INVALID_CHAR where Self.signsOfForbiddenCharacter.contains(where: { words.contains($0) }):
             return FerryXMLError(.malformed, "XML forbids this character, as it does most control characters")
         case XML_ERR_INVALID_CHAR where words.starts(with: "Input is not proper UTF-8"), XML_ERR_INVALID_ENCODING:
