@@ -46,6 +46,9 @@ final class API {
             log.note("\(error)")
             let doubt: String = request.method.isSafe ? "" : ", so the change may or may not have been made"
             response = Problem(503, "The database is unavailable\(doubt)", headers: ["Retry-After": "1"]).response
+        } catch let error as FerryError where error.code == .systemLimitReached {
+            log.note("\(error)")
+            response = Problem(503, error.message, headers: ["Retry-After": "5"]).response
         }
         if logsRequests { log.record(request, from: client, by: caller, status: response.status, since: start) }
         return response

@@ -100,7 +100,7 @@ final class Passwords {
         let isRight: Bool = try await queue.withTurn { [cost] pool in
             try checkWiderLimits(name: name, client: client)
             let isRight: Bool = try await pool.run {
-                if let account { return Sodium.verify(password: password, against: account.passwordHash) }
+                if let account { return try Sodium.verify(password: password, against: account.passwordHash) }
                 // An unknown name takes as long as a known one.
                 _ = try Sodium.hash(password: password, cost: cost)
                 return false

@@ -27,9 +27,21 @@ enum Sodium {
         return String(decoding: hash.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self)
     }
 
-    /// Blocks. Also false if there is no memory for the check, which libsodium does not tell from a wrong password.
-    static func verify(password: String, against hash: String) -> Bool {
-        crypto_pwhash_argon2id_str_verify(hash, password, UInt64(password.utf8.count)) == 0
+    /// Blocks. It hashes and compares, since libsodium's own check calls the password wrong when memory runs out.
+    static func verify(password: String, against hash: String) throws -> Bool {
+        // $argon2id$v=19$m=KIBIBYTES,t=PASSES,p=1$SALT$DIGEST
+        let parts: [Substring] = hash.split { $0 == "$" || $0 == "," }
+        guard parts.count == 7, parts[0] == "argon2id", parts[1] == "v=19", parts[4] == "p=1",
+            let kibibytes = UInt32(parts[2].dropFirst(2)), let passes = UInt64(parts[3].dropFirst(2)),
+            let salt = bytes(base64: parts[5], count: crypto_pwhash_argon2id_saltbytes()),
+            let expected = bytes(base64: parts[6], count: 32)
+        else { return false }
+        var digest: [UInt8] = Array(repeating: 0, count: expected.count)
+        let status: Int32 = crypto_pwhash_argon2id(
+            &digest, UInt64(expected.count), password, UInt64(password.utf8.count), salt, passes, Int(kibibytes) << 10,
+            crypto_pwhash_argon2id_alg_argon2id13())
+        guard status == 0 else { throw FerryError(.systemLimitReached, "There is no memory to hash a password") }
+        return sodium_memcmp(digest, expected, expected.count) == 0
     }
 
     static func randomBytes(_ count: Int) -> [UInt8] {
@@ -49,6 +61,14 @@ enum Sodium {
         var hash: [UInt8] = Array(repeating: 0, count: 32)
         _ = crypto_generichash(&hash, 32, bytes, UInt64(bytes.count), nil, 0)
         return hexadecimal(hash)
+    }
+
+    /// Nil unless it is exactly `count` bytes, without padding.
+    private static func bytes(base64 text: Substring, count: Int) -> [UInt8]? {
+        var (bytes, length): ([UInt8], Int) = (Array(repeating: 0, count: count), 0)
+        let status: Int32 = sodium_base642bin(
+            &bytes, count, String(text), text.utf8.count, nil, &length, nil, sodium_base64_VARIANT_ORIGINAL_NO_PADDING)
+        return status == 0 && length == count ? bytes : nil
     }
 
     private static func hexadecimal(_ bytes: [UInt8]) -> String {
