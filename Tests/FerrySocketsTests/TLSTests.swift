@@ -147,7 +147,40 @@ extension TLSClient {
         #expect(try forged.withUnsafeBytes { try far.stream.socket.write($0) } == forged.count)
         #expect(try await near.read(exactly: 4) == Data("good".utf8))
         #expect(try await failure { try await near.read(timeout: .seconds(30)) }?.code == .tlsFailed)
+        #expect(try await failure { try await near.write(Data("more".utf8)) }?.code == .tlsFailed)
         far.close()
+    }
+
+    @Test func aPeerThatStopsSendingWithoutNoticeCanStillBeAnswered() async throws {
+        let (near, far) = try await securePair()
+        far.stream.socket.finishWriting()
+        #expect(try await near.readToEnd().isEmpty && !near.isEndVouchedFor)
+        try await near.write(Data("answer".utf8))
+        near.stream.finishWriting()
+        #expect(try await far.readToEnd() == Data("answer".utf8) && far.isEndVouchedFor)
+        for end in [near, far] { end.close() }
+    }
+
+    @Test func aServerWithoutACertificateIsRefusedThoughTheSystemAllowsAnonymousCiphers() async {
+        await #expect(processExitsWith: .success) {
+            let folder = try TemporaryDirectory()
+            let file = try folder.write(
+                "openssl.cnf",
+                """
+                openssl_conf = start
+                [start]
+                ssl_conf = tls
+                [tls]
+                system_default = anonymous
+                [anonymous]
+                CipherString = aNULL:@SECLEVEL=0
+                MaxProtocol = TLSv1.2
+
+                """)
+            setenv("OPENSSL_CONF", file.path, 1)
+            #expect(try await failure { try await securePair() }?.message == "localhost sent no certificate")
+            withExtendedLifetime(folder) {}
+        }
     }
 
     @Test func ourServerChoosesItsOwnFavouriteProtocolOrRefuses() async throws {

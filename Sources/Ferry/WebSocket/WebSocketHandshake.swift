@@ -1,5 +1,6 @@
 internal import COpenSSL
 import FerryCore
+import FerrySockets
 import FoundationEssentials
 
 /// The opening handshake (RFC 6455 4.1), as an HTTP request that every layer of a session understands.
@@ -35,6 +36,7 @@ package struct WebSocketHandshake {
     package static func proof(for key: String) -> String? {
         let input: [UInt8] = Array((key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11").utf8)
         var digest: [UInt8] = Array(repeating: 0, count: 20)
+        keepOpenSSLPastExit()
         guard EVP_Digest(input, input.count, &digest, nil, EVP_sha1(), nil) == 1 else { return nil }
         return Data(digest).base64EncodedString()
     }

@@ -43,7 +43,7 @@ enum CertificateFile {
                     certificates.append(CertificateHandle(owning: certificate))
                 }
             }
-            isWhole = ferry_error_reason(ERR_peek_last_error()) == PEM_R_NO_START_LINE
+            isWhole = ferry_error_reason(ERR_peek_last_error(), ERR_LIB_PEM) == PEM_R_NO_START_LINE
         }
         let error: OpenSSLError = .take()
         guard isWhole else {

@@ -15,7 +15,9 @@ extension TLSContextHandle {
                 nonisolated(unsafe) let bio: OpaquePointer? = SSL_get_rbio(connection)
                 if let approved = LoopActor.assume({ TLSStream.owner(of: bio)?.approvedCertificate }) {
                     // A renegotiation must not bring in another.
-                    return X509_cmp(approved.pointer, X509_STORE_CTX_get0_cert(store)) == 0 ? 1 : 0
+                    if X509_cmp(approved.pointer, X509_STORE_CTX_get0_cert(store)) == 0 { return 1 }
+                    X509_STORE_CTX_set_error(store, X509_V_ERR_APPLICATION_VERIFICATION)
+                    return 0
                 }
                 if X509_verify_cert(store) != 1 {
                     // Neither is a verdict on the server.

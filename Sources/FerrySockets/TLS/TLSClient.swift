@@ -53,6 +53,11 @@ package final class TLSClient {
             return configuration.verifiesServer && verdict != X509_V_OK
                 ? .certificate(verdict, of: host) : error.asFerryError
         }
+        // The system's configuration can allow anonymous ciphers, with which OpenSSL verifies nothing and succeeds.
+        if configuration.verifiesServer || configuration.judgesServers, SSL_get0_peer_certificate(connection) == nil {
+            secured.close()
+            throw FerryError(.certificateUntrusted, "\(host) sent no certificate")
+        }
         return secured
     }
 

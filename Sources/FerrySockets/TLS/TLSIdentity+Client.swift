@@ -48,7 +48,8 @@ private struct Lock {
             OPENSSL_sk_pop_free(issuers) { X509_free(OpaquePointer($0)) }
         }
         guard PKCS12_parse(bundle, passphrase ?? "", &key, &leaf, &issuers) == 1 else {
-            if ferry_error_reason(ERR_peek_last_error()) == PKCS12_R_MAC_VERIFY_FAILURE { throw locked(name) }
+            let reason: Int32 = ferry_error_reason(ERR_peek_last_error(), ERR_LIB_PKCS12)
+            if reason == PKCS12_R_MAC_VERIFY_FAILURE { throw locked(name) }
             throw FerryError(.invalidConfiguration, "\(name) cannot be decrypted: \(OpenSSLError.take().reason)")
         }
         guard key != nil, leaf != nil else {

@@ -4,7 +4,8 @@ import FerryCore
 /// TLS over another stream, which may itself be TLS, as through an HTTPS proxy.
 ///
 /// OpenSSL never sees a descriptor. It writes into a buffer that goes out in one call, with no SIGPIPE, and so it never
-/// has to be asked to repeat a write.
+/// has to be asked to repeat a part of a write. Nor is it told of the lower stream's end: it would take that for a fatal
+/// error, after which nothing may be written, although a peer that has only finished sending still reads.
 @LoopActor
 package final class TLSStream: ByteStream, StreamObserver {
     /// What one `write` takes at most, which bounds the buffer.
@@ -65,7 +66,7 @@ package final class TLSStream: ByteStream, StreamObserver {
             while true {
                 ERR_clear_error()
                 let result: Int32 = SSL_do_handshake(connection.pointer)
-                let wantsMore: Bool = result != 1 && SSL_get_error(connection.pointer, result) == SSL_ERROR_WANT_READ
+                let wantsMore: Bool = result != 1 && waitsForPeer(after: result)
                 let error: OpenSSLError = .take()
                 flush()
                 if result == 1 { break }
@@ -102,7 +103,7 @@ package final class TLSStream: ByteStream, StreamObserver {
                 == 1
             {
                 filled += count
-            } else if waitsForPeer {
+            } else if waitsForPeer(after: 0) {
                 break
             } else {
                 ending = explainEnd()
@@ -116,14 +117,19 @@ package final class TLSStream: ByteStream, StreamObserver {
     package func write(_ bytes: UnsafeRawBufferPointer) throws(FerryError) -> Int {
         flush()
         if let writeFailure { throw writeFailure }
+        // OpenSSL forbids reading and writing after a fatal error.
+        if case .failure(let error)? = ending { throw error }
+        guard !hasSentCloseNotify else { throw FerryError(.connectionLost, "The connection was closed for writing") }
         guard ciphertext.isEmpty, !bytes.isEmpty else { return 0 }
         var count: Int = 0
         ERR_clear_error()
         // During a renegotiation a write waits for the peer's messages.
         if SSL_write_ex(connection.pointer, bytes.baseAddress, min(bytes.count, Self.writeLimit), &count) != 1,
-            !waitsForPeer
+            !waitsForPeer(after: 0)
         {
-            throw FerryError(.connectionLost, "Cannot write over TLS: \(OpenSSLError.take().reason)")
+            let error: FerryError = FerryError(.connectionLost, "Cannot write over TLS: \(OpenSSLError.take().reason)")
+            ending = .failure(error)
+            throw error
         }
         // A failure here is left for the next call: some of these bytes may be out, so they count as taken.
         flush()
@@ -145,11 +151,15 @@ package final class TLSStream: ByteStream, StreamObserver {
         lower.close()
     }
 
-    /// Whether the read or write that has just failed can be tried again once more has come.
-    private var waitsForPeer: Bool { SSL_get_error(connection.pointer, 0) == SSL_ERROR_WANT_READ }
+    /// Whether the call that has just failed with `result` can be tried again once more has come.
+    private func waitsForPeer(after result: Int32) -> Bool {
+        SSL_get_error(connection.pointer, result) == SSL_ERROR_WANT_READ && !lowerEnded && readFailure == nil
+    }
+
+    private var hasSentCloseNotify: Bool { SSL_get_shutdown(connection.pointer) & SSL_SENT_SHUTDOWN != 0 }
 
     private func sendCloseNotify() {
-        guard SSL_get_shutdown(connection.pointer) & SSL_SENT_SHUTDOWN == 0 else { return }
+        guard !hasSentCloseNotify else { return }
         // OpenSSL forbids it after a failure. A fault of TLS itself puts the connection back in its handshake.
         if readFailure == nil, SSL_is_init_finished(connection.pointer) == 1 { SSL_shutdown(connection.pointer) }
         ERR_clear_error()
@@ -191,18 +201,18 @@ package final class TLSStream: ByteStream, StreamObserver {
         BIO_get_data(bio).map { Unmanaged<TLSStream>.fromOpaque($0).takeUnretainedValue() }
     }
 
-    /// Returns the count, 0 at the end or after a failure, and -1 if it would block.
+    /// Returns the count, or -1 if there is nothing, whether for now or for good.
     fileprivate func readCiphertext(into buffer: UnsafeMutableRawBufferPointer) -> Int32 {
         do {
             switch try lower.read(into: buffer) {
             case .bytes(let count): return Int32(count)
-            case .wouldBlock: return -1
+            case .wouldBlock: break
             case .end: lowerEnded = true
             }
         } catch {
             readFailure = error
         }
-        return 0
+        return -1
     }
 
     fileprivate func bufferCiphertext(_ bytes: UnsafeRawBufferPointer) {

@@ -33,6 +33,11 @@ static inline int ferry_print_name(BIO *sink, const X509_NAME *name) {
 
 static inline void ferry_clear_retry(BIO *bio) { BIO_clear_retry_flags(bio); }
 static inline void ferry_retry_read(BIO *bio) { BIO_set_retry_read(bio); }
-static inline int ferry_error_reason(unsigned long error) { return ERR_GET_REASON(error); }
+
+// A reason means something only within its library. Zero for another library's error.
+static inline int ferry_error_reason(unsigned long error, int library) {
+    return ERR_GET_LIB(error) == library ? ERR_GET_REASON(error) : 0;
+}
+
 static inline int ferry_error_errno(unsigned long error) { return ERR_SYSTEM_ERROR(error) ? ERR_GET_REASON(error) : 0; }
 static inline EVP_PKEY *ferry_make_p256_key(void) { return EVP_EC_gen("P-256"); }
