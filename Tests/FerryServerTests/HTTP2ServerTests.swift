@@ -68,6 +68,12 @@ private final class SecureServer: Sendable {
         #expect(try echo.checked().outputData == body)
     }
 
+    @Test func aHeadTooLargeToSendResetsItsStream() async throws {
+        let headers: FerryHeaders = ["X-Long": String(repeating: "x", count: 4 << 20)]
+        let site = try await SecureServer { _ in ServerResponse(headers: headers, body: .text("never sent")) }
+        #expect(try await site.node("console.log(await reset(open('GET', '/')))") == "2\n")
+    }
+
     @Test func limitsAndFailuresGetTheirStatuses() async throws {
         var configuration = ServerConfiguration()
         configuration.maximumBodyBytes = 1000

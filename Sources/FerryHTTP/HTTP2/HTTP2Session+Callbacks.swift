@@ -9,6 +9,7 @@ func makeHTTP2Callbacks() -> OpaquePointer? {
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, withoutIsolation(onData))
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, withoutIsolation(onFrameReceived))
     nghttp2_session_callbacks_set_on_frame_send_callback(callbacks, withoutIsolation(onFrameSent))
+    nghttp2_session_callbacks_set_on_frame_not_send_callback(callbacks, withoutIsolation(onFrameNotSent))
     nghttp2_session_callbacks_set_on_invalid_frame_recv_callback(callbacks, withoutIsolation(onInvalidFrame))
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, withoutIsolation(onStreamClosed))
     return callbacks
@@ -71,6 +72,16 @@ private let onFrameSent: @LoopActor @convention(c) (OpaquePointer?, Frame, Owner
     if frame.errorCode != NGHTTP2_NO_ERROR.rawValue, frame.errorCode != NGHTTP2_CANCEL.rawValue {
         delegate.foundFault(HTTP2Session.ErrorCode.name(frame.errorCode), on: frame.streamID)
     }
+    return 0
+}
+
+/// nghttp2 closes the stream of a request that is too large to send, but leaves that of a response or trailers open.
+private let onFrameNotSent: @LoopActor @convention(c) (OpaquePointer?, Frame, Int32, Owner) -> Int32 = {
+    _, frame, code, owner in
+    guard let frame, code == NGHTTP2_ERR_FRAME_SIZE_ERROR.rawValue, FrameSummary(frame).type == NGHTTP2_HEADERS,
+        frame.pointee.headers.cat != NGHTTP2_HCAT_REQUEST
+    else { return 0 }
+    session(owner)?.reset(frame.pointee.hd.stream_id, code: HTTP2Session.ErrorCode.internalError)
     return 0
 }
 

@@ -234,6 +234,7 @@ package final class HTTP2Session {
     }
 
     private static func failure(_ code: Int) -> FerryError {
-        .malformed("HTTP/2 failed: \(String(cString: nghttp2_strerror(Int32(clamping: code))))")
+        let message: String = "HTTP/2 failed: \(String(cString: nghttp2_strerror(Int32(clamping: code))))"
+        return code == NGHTTP2_ERR_NOMEM.rawValue ? FerryError(.systemLimitReached, message) : .malformed(message)
     }
 }
