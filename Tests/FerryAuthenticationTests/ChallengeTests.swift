@@ -83,6 +83,21 @@ import Testing
         #expect(await failure { try await session.data(from: server.url()) }?.code == .bodyTooLarge)
     }
 
+    /// The first attempt, 20 credentials, and 3 renewals if the nonce is called stale before the realms begin to change.
+    @Test(arguments: [(0, 21), (3, 24)])
+    func aServerThatNamesANewRealmEveryTimeIsGivenUp(renewals: Int, attempts: Int) async throws {
+        let (server, asked, made) = (try await FaultyServer(), Log<Void>(), Log<Void>())
+        server.on("*") { _ in
+            let count = asked.add(())
+            let realm = max(0, count - 1 - renewals)
+            return .reply(
+                status: 401, headers: ["WWW-Authenticate": "Digest realm=r\(realm), nonce=n\(count), stale=true"])
+        }
+        let session = makeSession { $0.challengeHandler = { _ in .use(.init(user: "u", password: "\(made.add(()))")) } }
+        #expect(try await session.data(from: server.url()).status == 401)
+        #expect(server.requests.count == attempts)
+    }
+
     @Test func aHandlerThatNeverRunsOutIsStopped() async throws {
         let server = try await FerryFaultyServer.guarded()
         let session = makeSession {

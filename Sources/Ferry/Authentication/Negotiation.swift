@@ -4,8 +4,6 @@ import FerryCore
 struct Negotiation {
     /// How often a credential is sent again although it was not accepted, as with an expired nonce.
     private static let maximumRenewals: Int = 3
-    /// Bounds a server that names a new realm every time.
-    private static let maximumRounds: Int = 32
 
     /// What the next attempt sends.
     private(set) var answer: (offer: Offer, credential: FerryCredential)?
@@ -24,9 +22,11 @@ struct Negotiation {
     }
 
     /// Finds the next answer. Returns false if there is none, and the refusal stands.
+    ///
+    /// Each round but the first counts as a renewal or as a refused credential, and both are limited.
     mutating func advance(after offers: [Offer], in response: FerryResponse<Void>?) async throws -> Bool {
         defer { rounds += 1 }
-        guard rounds < Self.maximumRounds, !offers.isEmpty else { return false }
+        guard !offers.isEmpty else { return false }
         if let (sent, credential) = answer.take() {
             let repeated: Offer? = offers.first { $0.space == sent.space }
             // Servers that have forgotten a nonce from an earlier request do not all say so.

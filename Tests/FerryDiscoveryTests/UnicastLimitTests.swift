@@ -1,0 +1,45 @@
+import FerryCore
+import FerrySockets
+import Foundation
+import TestSupport
+import Testing
+
+@testable import FerryDiscovery
+
+@Suite struct UnicastLimitTests {
+    @Test func only32RecommendedDomainsAreUsed() async throws {
+        try await TestNetwork.inside { network, here in
+            let there = try await network.addHost().prepared()
+            try await here.prepared(resolver: "nameserver \(there.ipv4)\\nsearch office.test\\n")
+            let domains = (10..<50).map { "d\($0).test" }
+            let server = try there.start(
+                "dnsmasq",
+                ["--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/test/arpa/"]
+                    + domains.map { "--ptr-record=b._dns-sd._udp.office.test,\($0)" })
+            try await server.waitUntil("start") { server.errors.contains("started") }
+            // They come in one answer, and so in one batch.
+            let seen = Recorder(FerryBonjour.browsingDomains())
+            try await seen.sees { $0 == .added("d10.test") }
+            #expect(seen.batches.joined().map(\.value).sorted() == domains.prefix(32) + ["local"])
+            withExtendedLifetime(server) {}
+        }
+    }
+
+    @Test func only8192QuestionsAreFollowedAtOnce() async throws {
+        try await TestNetwork.inside { _, here in
+            // Without a name server, each question has its answer at once: a failure.
+            try await here.prepared()
+            let keys = try (0..<8200).map { DNSKey(try #require(DNSName("n\($0).test")), .ptr) }
+            let querier = await UnicastQuerier { _ in }
+            try await querier.readSettings()
+            await querier.start(asking: Array(keys.dropLast()))
+            await querier.stop(asking: [keys[0]])
+            // It takes the place that came free, and is asked after all the others.
+            await querier.start(asking: [keys[8199]])
+            try await eventually { await querier.answer(to: keys[8199]) != nil }
+            try await eventually { await querier.answer(to: keys[8191]) != nil }
+            for key in keys[8192..<8199] { #expect(await querier.answer(to: key) == nil) }
+            await querier.stop(asking: keys)
+        }
+    }
+}
