@@ -182,7 +182,7 @@ let package = Package(
         tests("FerryLoadingTests", ["Ferry", "FerryTesting"]),
         tests("FerryDiscoveryCLITests", ["FerryCLI"]),
         tests("FerryDiscoveryTests", ["FerryCore", "FerryDiscovery", "FerryReachability", "FerrySockets"]),
-        tests("FerryDownloadTests", ["Ferry", "FerrySockets", "FerryTesting"]),
+        tests("FerryDownloadTests", ["COpenSSL", "Ferry", "FerrySockets", "FerryTesting"]),
         tests("FerryFTPTests", ["Ferry", "FerryCLI", "FerryCore", "FerryFTP"]),
         .testTarget(
             name: "FerryImageTests",
@@ -199,9 +199,15 @@ let package = Package(
         tests("FerrySocketsTests", ["COpenSSL", "FerryCore", "FerrySockets"]),
         tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),
         tests("FerryStreamingTests", ["Ferry", "FerryCLI", "FerryTesting"]),
-        tests("FerryXMLTests", ["FerryXML"]),
+        tests("FerryXMLTests", ["CLibXML2", "FerryXML"]),
         tests("FerryURLSessionTests", ["Ferry", "FerryTesting", "FerryURLSession"]),
         tests("FerryTransferTests", ["Ferry", "FerryCLI", "FerrySQLite", "FerryTesting", "FerryTransfers"]),
+        .testTarget(
+            name: "StoredFormatTests",
+            dependencies: [
+                "ChatCaveCLI", "ChatCaveKit", "Ferry", "FerryPush", "FerryPushSQLite", "FerryTransfers", "TestSupport",
+            ],
+            exclude: ["Samples"], swiftSettings: settings),
         tests("TestSupportTests", []),
     ]
 )

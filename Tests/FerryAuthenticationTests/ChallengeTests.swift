@@ -86,7 +86,7 @@ import Testing
     /// The first attempt, 20 credentials, and 3 renewals if the nonce is called stale before the realms begin to change.
     @Test(arguments: [(0, 21), (3, 24)])
     func aServerThatNamesANewRealmEveryTimeIsGivenUp(renewals: Int, attempts: Int) async throws {
-        let (server, asked, made) = (try await FaultyServer(), Log<Void>(), Log<Void>())
+        let (server, asked, made) = (try await FerryFaultyServer(), Log<Void>(), Log<Void>())
         server.on("*") { _ in
             let count = asked.add(())
             let realm = max(0, count - 1 - renewals)

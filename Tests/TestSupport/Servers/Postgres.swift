@@ -1,14 +1,13 @@
 import Foundation
 import Synchronization
-import TestSupport
 
 /// A PostgreSQL cluster of its own on 127.0.0.1, running until it is released.
-final class Postgres: Sendable {
-    static let password = "cluster-secret"
+package final class Postgres: Sendable {
+    package static let password = "cluster-secret"
     private static let sharedTask = Task { try await Postgres() }
 
     /// For the tests that leave it running.
-    static var shared: Postgres { get async throws { try await sharedTask.value } }
+    package static var shared: Postgres { get async throws { try await sharedTask.value } }
 
     private let directory: TemporaryDirectory
     private let programs: String
@@ -16,7 +15,7 @@ final class Postgres: Sendable {
     private let process = Mutex<ChildProcess?>(nil)
     private let databaseCount = Atomic(0)
 
-    init() async throws {
+    package init() async throws {
         let versions = (try? FileManager.default.contentsOfDirectory(atPath: "/usr/lib/postgresql")) ?? []
         guard let newest = versions.compactMap({ Int($0) }).max() else {
             throw FixtureError("PostgreSQL is not installed: run scripts/setup --test")
@@ -35,7 +34,7 @@ final class Postgres: Sendable {
     }
 
     /// Its commits are not synchronous unless the client insists, as a server that promises durability must.
-    func start() async throws {
+    package func start() async throws {
         let settings = [
             "listen_addresses=127.0.0.1", "port=\(port.number)", "unix_socket_directories=", "fsync=off",
             "synchronous_commit=off", "wal_writer_delay=10s", "dynamic_shared_memory_type=mmap", "shared_buffers=32MB",
@@ -46,20 +45,29 @@ final class Postgres: Sendable {
     }
 
     /// Stops it as a crash would, with no checkpoint.
-    func crash() async throws { try await process.withLock { $0 }?.stop(with: SIGQUIT) }
+    package func crash() async throws { try await process.withLock { $0 }?.stop(with: SIGQUIT) }
 
-    func url(_ database: String) -> String { "postgres://chat:\(Self.password)@127.0.0.1:\(port.number)/\(database)" }
+    package func url(_ database: String) -> String {
+        "postgres://chat:\(Self.password)@127.0.0.1:\(port.number)/\(database)"
+    }
 
     /// The URL of an empty database.
-    func newDatabase() async throws -> String {
+    package func newDatabase() async throws -> String {
         let name = "chat\(databaseCount.add(1, ordering: .relaxed).newValue)"
         try await run("CREATE DATABASE \(name)", at: url("postgres"))
         return url(name)
     }
 
     @discardableResult
-    func run(_ sql: String, at url: String) async throws -> String {
+    package func run(_ sql: String, at url: String) async throws -> String {
         try await ChildProcess.run(programs + "psql", ["-XqAt", "-c", sql, url]).checked().output
+    }
+
+    /// The statements that would make the database again, on any version of PostgreSQL.
+    package func dump(_ url: String) async throws -> String {
+        try await ChildProcess.run(programs + "pg_dump", ["--no-owner", "--no-acl", "--inserts", url]).checked().output
+            .split(separator: "\n").filter { line in !["--", "\\", "SET ", "SELECT "].contains { line.hasPrefix($0) } }
+            .map { $0 + "\n" }.joined()
     }
 
     /// PostgreSQL refuses to run as root.
