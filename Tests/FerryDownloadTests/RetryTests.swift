@@ -48,7 +48,7 @@ import Testing
     @Test func resumesAfterAStall() async throws {
         rig.server.on("*", served.whole.after(bytes: 3000, .stall), served.part(3000..<20_000))
         var request = rig.request
-        request.timeouts.idle = .milliseconds(500)
+        request.timeouts.idle = .seconds(2)
         try await rig.session.download(for: request, to: rig.file)
         try rig.expectOnlyFile(served.bytes)
     }
