@@ -86,6 +86,14 @@ import Testing
         await expectFailure(.requestBodyFailed) { try await session.upload(for: request, from: .stream(broken)) }
     }
 
+    /// A TLS 1.3 server sends its tickets so.
+    @Test func anUploadArrivesWholeThoughTheServerWroteOnItsConnection() async throws {
+        let server = try await Server.scripted("ticket")
+        let request = FerryRequest(url: try server.url(), method: .put)
+        #expect(try await server.session().upload(for: request, from: sample(2_000_000)).status == 201)
+        try await server.process.waitUntil("store it all") { server.process.output.contains("stored 2000000") }
+    }
+
     @Test func lineBreaksNeverReachTheServer() async throws {
         let server = try await Server.scripted("none")
         let session = try await server.session()

@@ -76,7 +76,12 @@ struct Server: Sendable {
                                       "PASV": f"227 At (127,0,0,2,{port >> 8},{port & 255})"}.get(verb, "502 Unknown"))
                 def transfer(self, verb, data):
                     if verb == "STOR":
-                        while data.recv(65536): pass
+                        if fault == "ticket": data.sendall(b"never read")
+                        count = 0
+                        while chunk := data.recv(16384):
+                            count += len(chunk)
+                            if fault == "ticket": time.sleep(0.002)
+                        print("stored", count)
                         return
                     data.sendall(b"0123456789")
                     if fault == "stall":

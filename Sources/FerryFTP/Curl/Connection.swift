@@ -20,6 +20,8 @@ final class Connection: @unchecked Sendable {
     /// Our own duplicates, by libcurl's descriptor. libcurl closes some sockets without a word, and their numbers may
     /// then be anyone's.
     private let sockets: Mutex<[Int32: Int32]> = Mutex([:])
+    /// During an upload, the duplicates of the sockets that libcurl has closed.
+    private var lingering: [Int32]?
 
     /// The handle, ready for a transfer's options. It may block.
     func prepare() throws -> CurlHandle {
@@ -30,7 +32,7 @@ final class Connection: @unchecked Sendable {
             return Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().openSocket(for: address)
         }
         let close: curl_closesocket_callback = { context, socket in
-            if let context { Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().note(nil, for: socket) }
+            if let context { Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().release(socket) }
             return Glibc.close(socket)
         }
         try handle.set(CURLOPT_OPENSOCKETFUNCTION, callback: open)
@@ -39,6 +41,15 @@ final class Connection: @unchecked Sendable {
             try handle.set(option, address: Unmanaged.passUnretained(self).toOpaque())
         }
         return handle
+    }
+
+    /// Keeps an upload's data socket open until the server has answered.
+    ///
+    /// libcurl closes it with a TLS 1.3 ticket unread, upon which the kernel would reset it and drop the file's end.
+    func uploading(_ body: () throws -> Void) rethrows {
+        lingering = []
+        defer { for duplicate in lingering.take() ?? [] { Glibc.close(duplicate) } }
+        try body()
     }
 
     /// Ends whatever libcurl is waiting for.
@@ -65,6 +76,14 @@ final class Connection: @unchecked Sendable {
         }
         note(duplicate, for: socket)
         return socket
+    }
+
+    private func release(_ socket: Int32) {
+        guard lingering != nil, let duplicate = sockets.withLock({ $0.removeValue(forKey: socket) }) else {
+            return note(nil, for: socket)
+        }
+        shutdown(duplicate, Int32(SHUT_WR))
+        lingering?.append(duplicate)
     }
 
     private func note(_ duplicate: Int32?, for socket: Int32) {

@@ -151,7 +151,8 @@ final class Transfer: Interruptible {
         let outcome: Result<Void, any Error> = Result {
             if job.route.resolver != nil, connection.addresses.isEmpty { connection.addresses = try lookUp() }
             run = CurlRun(self, on: try connection.prepare())
-            try run?.perform(addresses: connection.addresses)
+            let perform: () throws -> Void = { try run?.perform(addresses: connection.addresses) }
+            try job.action.isWrite ? connection.uploading(perform) : perform()
         }
         let wasSevered: Bool = state.withLock { state in
             (state.connection, state.waitingSince) = (nil, nil)
