@@ -32,7 +32,8 @@ class Terminal:
             stdin=self.slave,
             stdout=self.slave,
             stderr=self.slave,
-            env={"TERM": "xterm", "PATH": os.environ["PATH"], "XDG_STATE_HOME": f"{cave.folder}/{user}"},
+            env={"TERM": "xterm", "XDG_STATE_HOME": f"{cave.folder}/{user}"}
+            | {name: os.environ[name] for name in ["PATH", "ASAN_OPTIONS", "TSAN_OPTIONS"] if name in os.environ},
         )
 
     @property
