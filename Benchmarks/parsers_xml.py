@@ -47,9 +47,9 @@ def catalogue(directory: Path, *, copies: int = 1) -> Input:
 def xml_stream(directory: Path, rounds: int) -> Goals:
     """A 23 MB catalogue as events, as small trees and as structs."""
     modes = {
-        "ferry-events": "`XMLEvents`",
-        "ferry-elements": "`XMLElements`",
-        "ferry-decode": "`XMLElements`, decoded",
+        "ferry-events": "`FerryXMLEvents`",
+        "ferry-elements": "`FerryXMLElements`",
+        "ferry-decode": "`FerryXMLElements`, decoded",
         "foundation-namespaces": "`XMLParser(stream:)` with namespaces",
         "foundation-events": "`XMLParser(stream:)`",
     }
@@ -59,7 +59,7 @@ def xml_stream(directory: Path, rounds: int) -> Goals:
 
 def xml_tree(directory: Path, rounds: int) -> Goals:
     """The same catalogue as one tree."""
-    modes = {"ferry-tree": "`XMLTree`", "foundation-tree": "`XMLDocument`"}
+    modes = {"ferry-tree": "`FerryXMLTree`", "foundation-tree": "`XMLDocument`"}
     compare(BENCH, modes, catalogue(directory), rounds)
     ours, theirs = (run(BENCH, mode, catalogue(directory)).peak_mib for mode in modes)
     return {"A tree in no more memory than XMLDocument": ours <= theirs}

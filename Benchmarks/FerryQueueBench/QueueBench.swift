@@ -38,7 +38,7 @@ enum QueueBench {
         configuration.transport = SilentTransport()
         let requests: [FerryTransferRequest] = (0..<count).compactMap { index in
             URL(string: "http://bench.invalid/\(index)").map { url in
-                var request: FerryTransferRequest = .upload(FerryRequest(url: url), fromFile: file)
+                var request: FerryTransferRequest = .upload(for: FerryRequest(url: url), fromFile: file)
                 (request.priority, request.group) = (index % 7, "group \(index % 10)")
                 return request
             }

@@ -46,7 +46,7 @@ enum SilentPush {
         // The app, woken by the push. It could exit once the download is queued.
         let episode: NewEpisode = try FerryBackgroundPayload(decoding: try await phone.next().payload).data
         let queue: FerryTransferQueue = try await .background(identifier: "com.example.podcasts")
-        var download: FerryTransferRequest = .download(FerryRequest(url: episode.audio), into: folder)
+        var download: FerryTransferRequest = .download(for: FerryRequest(url: episode.audio), into: folder)
         download.proxies = .direct
         let id: String = try await queue.add(download)
         print("app: queued \"\(episode.title)\" \(queue.isInProcess ? "in its own process" : "with the daemon")")

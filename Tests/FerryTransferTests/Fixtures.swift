@@ -41,13 +41,13 @@ struct Scene {
     }
 
     func download(_ target: String, to name: String = "file", retries: Int = 3) -> FerryTransferRequest {
-        .download(request(target, retries: retries), to: folder.file(name))
+        .download(for: request(target, retries: retries), to: folder.file(name))
     }
 
     func upload(_ target: String, _ method: FerryMethod) throws -> FerryTransferRequest {
         var request = request(target, retries: 3)
         request.method = method
-        return .upload(request, fromFile: try folder.write("sent", "cargo"))
+        return .upload(for: request, fromFile: try folder.write("sent", "cargo"))
     }
 
     private func request(_ target: String, retries: Int) -> FerryRequest {

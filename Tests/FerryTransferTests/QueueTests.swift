@@ -75,7 +75,8 @@ import Testing
         let scene = try await Scene()
         scene.server.stallOnce(at: "/a")
         let queue = try await scene.open()
-        let id = try await queue.add(.download(FerryRequest(url: scene.server.url("/a?k=1")), into: scene.folder.url))
+        let id = try await queue.add(
+            .download(for: FerryRequest(url: scene.server.url("/a?k=1")), into: scene.folder.url))
         try await queue.stalls(id)
         if isPaused { try await queue.pause(id) }
         try await queue.cancel(id)
@@ -88,7 +89,9 @@ import Testing
         scene.server.on("*", .reply(headers: ["ETag": "\"1\""], body: .data(content)).cut(after: 1000))
         let queue = try await scene.open()
         let hidden = { try scene.folder.names().filter { $0.hasPrefix(".ferry") } }
-        let into = { FerryTransferRequest.download(scene.download($0, retries: 0).request, into: scene.folder.url) }
+        let into = {
+            FerryTransferRequest.download(for: scene.download($0, retries: 0).request, into: scene.folder.url)
+        }
         for id in try await queue.add([into("/a"), scene.download("/b", retries: 0)]) { try await queue.wait(for: id) }
         let others = try hidden()
         var later = scene.download("/c")
@@ -146,7 +149,7 @@ import Testing
         scene.server.on("/a", named("one", "feed"), named("two", "notes"))
         for name in ["feed", "notes"] { try scene.folder.write(name, "mine") }
         let queue = try await scene.open()
-        var request = FerryTransferRequest.download(scene.download("/a").request, into: scene.folder.url)
+        var request = FerryTransferRequest.download(for: scene.download("/a").request, into: scene.folder.url)
         request.repeatInterval = .seconds(1)
         try await queue.add(request)
         #expect(try await queue.firstCompletions(2).map(\.transfer.file.lastPathComponent) == ["feed (1)", "feed (1)"])

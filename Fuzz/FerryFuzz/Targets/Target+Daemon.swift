@@ -57,7 +57,7 @@ extension Target {
         var request: FerryRequest = FerryRequest(url: fixedURL)
         (request.retryPolicy, request.credential) = (.transient(limit: 3), FerryCredential(user: "u", password: "p"))
         (request.headers, request.timeouts.total) = (["Accept": "*/*"], .seconds(9))
-        var download: FerryTransferRequest = .download(request, to: URL(filePath: "/a/b"))
+        var download: FerryTransferRequest = .download(for: request, to: URL(filePath: "/a/b"))
         (download.repeatInterval, download.earliestStart, download.group) = (.seconds(60), fixedDate, "g")
         download.options.rateLimit = FerryRateLimit(bytesPerSecond: 9)
         download.tls.pins = ["example.com": [FerryPublicKeyPin(sha256: Data(count: 32))]]

@@ -53,7 +53,7 @@ struct BackgroundRun {
                     try loader.request(for: item.url), try item.prepareDestination(arguments)
                 )
                 var transfer: FerryTransferRequest =
-                    item.isFolder ? .download(request, into: place) : .download(request, to: place)
+                    item.isFolder ? .download(for: request, into: place) : .download(for: request, to: place)
                 transfer.options = options
                 transfers.append(transfer)
             } catch FerryError.Code.fileExists where arguments[.skipExisting] {
@@ -68,7 +68,7 @@ struct BackgroundRun {
         guard path != "-" else { throw Self.refusal(of: "Standard input") }
         // What the daemon would find only after this command has returned.
         guard try OpenFile(reading: path).knownLength() != nil else { throw Self.refusal(of: "A pipe or device") }
-        try await add([.upload(try loader.request(for: url, method: .put), fromFile: URL(typedPath: path))])
+        try await add([.upload(for: try loader.request(for: url, method: .put), fromFile: URL(typedPath: path))])
     }
 
     private func add(_ transfers: [FerryTransferRequest]) async throws {

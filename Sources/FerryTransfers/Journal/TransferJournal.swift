@@ -9,9 +9,9 @@ final class TransferJournal {
         migrations: [
             """
             CREATE TABLE transfers (
-                number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, label TEXT, ended REAL,
+                number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, group_name TEXT, ended REAL,
                 record BLOB NOT NULL);
-            CREATE INDEX transfers_by_label ON transfers (label) WHERE label IS NOT NULL;
+            CREATE INDEX transfers_by_group ON transfers (group_name) WHERE group_name IS NOT NULL;
             CREATE INDEX transfers_by_end ON transfers (ended) WHERE ended IS NOT NULL;
             CREATE TABLE jobs (
                 transfer INTEGER PRIMARY KEY REFERENCES transfers ON DELETE CASCADE, padding BLOB NOT NULL,
@@ -75,7 +75,7 @@ final class TransferJournal {
     func insert(_ transfer: NewTransfer) throws -> Record? {
         var record: Record = transfer.record
         try database.execute(
-            "INSERT OR IGNORE INTO transfers (id, label, record) VALUES (?, ?, ?)", record.id, record.group,
+            "INSERT OR IGNORE INTO transfers (id, group_name, record) VALUES (?, ?, ?)", record.id, record.group,
             try Coding.encode(record))
         guard database.changeCount > 0 else { return nil }
         record.number = database.lastInsertedRow
@@ -105,7 +105,7 @@ final class TransferJournal {
     func records(inGroup group: String?, after number: Int64) throws -> [Record] {
         let start: String = "SELECT number, record FROM transfers WHERE number > ?"
         guard let group else { return try database.query(start + " ORDER BY number LIMIT 1000", number, row: record) }
-        return try database.query(start + " AND label = ? ORDER BY number LIMIT 1000", number, group, row: record)
+        return try database.query(start + " AND group_name = ? ORDER BY number LIMIT 1000", number, group, row: record)
     }
 
     /// Removes and returns a page of the transfers that ended before `date` and have no completion waiting.

@@ -52,26 +52,26 @@ public struct FerryTransferRequest: Sendable {
     let kind: Job.Kind
     let file: URL
 
-    /// Saves what is at a URL to a file, as ``download(_:to:)`` does.
-    public static func download(from url: URL, to file: URL) -> Self { download(FerryRequest(url: url), to: file) }
+    /// Saves what is at a URL to a file, as ``download(for:to:)`` does.
+    public static func download(from url: URL, to file: URL) -> Self { download(for: FerryRequest(url: url), to: file) }
 
-    /// Saves what is at a URL in a folder, as ``download(_:into:)`` does.
+    /// Saves what is at a URL in a folder, as ``download(for:into:)`` does.
     public static func download(from url: URL, into folder: URL) -> Self {
-        download(FerryRequest(url: url), into: folder)
+        download(for: FerryRequest(url: url), into: folder)
     }
 
     /// Saves the response to a file, which appears or is replaced only when it is whole and checked.
-    public static func download(_ request: FerryRequest, to file: URL) -> Self {
+    public static func download(for request: FerryRequest, to file: URL) -> Self {
         Self(request: request, kind: .download, file: file)
     }
 
     /// Saves the response in a folder, under the name that the server suggests.
-    public static func download(_ request: FerryRequest, into folder: URL) -> Self {
+    public static func download(for request: FerryRequest, into folder: URL) -> Self {
         Self(request: request, kind: .downloadIntoFolder, file: folder)
     }
 
     /// Sends a file, as it is when its turn comes. A request whose method is GET is sent with PUT.
-    public static func upload(_ request: FerryRequest, fromFile file: URL) -> Self {
+    public static func upload(for request: FerryRequest, fromFile file: URL) -> Self {
         var request: FerryRequest = request
         if request.method == .get { request.method = .put }
         return Self(request: request, kind: .upload, file: file)

@@ -60,7 +60,7 @@ public struct FerryXMLDecoder: Sendable {
 }
 
 extension FerryXMLTree.Node {
-    /// Decodes a value from this node with an ``FerryXMLDecoder``.
+    /// Decodes a value from this node with a ``FerryXMLDecoder``.
     public func decode<Value: Decodable>(
         _ type: Value.Type = Value.self, using decoder: FerryXMLDecoder = FerryXMLDecoder()
     ) throws -> Value {

@@ -32,7 +32,7 @@ public struct FerryXPath: Sendable {
 }
 
 extension FerryXMLTree.Node {
-    /// Compiles and evaluates an ``FerryXPath`` expression with this node as its context.
+    /// Compiles and evaluates a ``FerryXPath`` expression with this node as its context.
     public func xpath(
         _ expression: String, variables: [String: FerryXMLValue] = [:], namespaces: [String: String] = [:]
     )

@@ -33,7 +33,7 @@ public struct FerryXQuery: Sendable {
 }
 
 extension FerryXMLTree.Node {
-    /// Compiles and evaluates an ``FerryXQuery`` with this node as its context.
+    /// Compiles and evaluates a ``FerryXQuery`` with this node as its context.
     public func xquery(_ query: String, variables: [String: FerryXMLValue] = [:], namespaces: [String: String] = [:])
         throws -> FerryXMLValue
     {

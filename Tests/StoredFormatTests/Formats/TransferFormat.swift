@@ -29,7 +29,7 @@ struct TransferFormat: StoredFormat {
         try add(elaborate()) { $0.state = .paused }
         try add(upload()) { $0.state = .waitingForCredential }
         try add(download("later")) { $0.start = farAhead }
-        try add(.download(FerryRequest(url: url("https://example.test/done")), into: place("")), reply: "thanks") {
+        try add(.download(for: FerryRequest(url: url("https://example.test/done")), into: place("")), reply: "thanks") {
             ($0.state, $0.end, $0.status, $0.savedPath) = (.succeeded, longAgo, 203, "/srv/downloads/done.txt")
             ($0.bytes, $0.total) = (5_000_000_000, 5_000_000_000)
         }
@@ -145,7 +145,7 @@ struct TransferFormat: StoredFormat {
         (policy.jitter, policy.statusCodes, policy.errorCodes) = (0.125, [418, 503], [.connectionLost, .tlsFailed])
         request.retryPolicy = policy
 
-        var transfer = FerryTransferRequest.download(request, to: place("feed"))
+        var transfer = FerryTransferRequest.download(for: request, to: place("feed"))
         (transfer.priority, transfer.group, transfer.earliestStart) = (-3, "Café", farAhead)
         transfer.label = "Morning news"
         (transfer.repeatInterval, transfer.isDiscretionary, transfer.options) = (
@@ -172,13 +172,13 @@ struct TransferFormat: StoredFormat {
     private func upload() throws -> FerryTransferRequest {
         var request = FerryRequest(url: try url("https://example.test/inbox"), method: .post)
         (request.credential, request.redirectPolicy) = (FerryCredential(token: "sample-token"), .never)
-        var transfer = FerryTransferRequest.upload(request, fromFile: place("letter"))
+        var transfer = FerryTransferRequest.upload(for: request, fromFile: place("letter"))
         (transfer.tls.clientCertificate, transfer.leavesCompletions) = (.data(Data([3]), key: Data([4])), false)
         return transfer
     }
 
     private func download(_ name: String) throws -> FerryTransferRequest {
-        .download(FerryRequest(url: try url("https://example.test/" + name)), to: place(name))
+        .download(for: FerryRequest(url: try url("https://example.test/" + name)), to: place(name))
     }
 
     /// Never opened, as nothing in the sample is due.
