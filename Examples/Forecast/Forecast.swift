@@ -36,7 +36,8 @@ enum Main {
 
     private static func load(_ location: String) async throws -> Outlook {
         guard location.contains("://"), let url = URL(string: location) else {
-            return try await decode(.file(URL(filePath: location)), isXML: location.hasSuffix(".xml"), charset: nil)
+            let isXML: Bool = location.lowercased().hasSuffix(".xml")
+            return try await decode(.file(URL(filePath: location)), isXML: isXML, charset: nil)
         }
         return try await FerrySession().stream(FerryRequest(url: url)) { response in
             try await decode(
