@@ -19,6 +19,8 @@ struct Visitor: Sendable {
         var configuration = FerrySession.Configuration()
         (configuration.cookieJar, configuration.cache, configuration.maximumConnectionsPerHost) = (nil, nil, 64)
         configuration.tls.roots = ca.map { .file($0) } ?? .system
+        // Under the thread sanitizer, a server can take minutes over a burst of messages.
+        configuration.timeouts.idle = .seconds(300)
         return FerrySession(configuration: configuration)
     }
 
