@@ -1,5 +1,6 @@
 internal import COpenSSL
 import FerryCore
+import Glibc
 
 /// The first error in OpenSSL's queue for this thread.
 struct OpenSSLError {
@@ -38,6 +39,22 @@ extension FerryError {
     static func shortageOfRoots(errno: Int32) -> FerryError? {
         let error: FerryError = FerryError(.tlsFailed, "Cannot read the trusted roots", errno: errno)
         return error.code == .systemLimitReached ? error : nil
+    }
+
+    /// The shortage, if `result` calls the issuer unknown while no file can be opened.
+    ///
+    /// OpenSSL 3.0.22, unlike 3.0.19, leaves no error of a root that it could not open in a hashed folder.
+    static func shortageOfRoots(behind result: Int) -> FerryError? {
+        let unknownIssuer: [Int32] = [
+            X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT, X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY,
+            X509_V_ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE, X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT,
+            X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN,
+        ]
+        guard unknownIssuer.contains(Int32(truncatingIfNeeded: result)) else { return nil }
+        let descriptor: Int32 = open("/", O_RDONLY | O_CLOEXEC)
+        guard descriptor >= 0 else { return shortageOfRoots(errno: Glibc.errno) }
+        close(descriptor)
+        return nil
     }
 
     /// The error for an `X509_V_ERR` code.

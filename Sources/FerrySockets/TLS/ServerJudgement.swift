@@ -20,8 +20,10 @@ extension TLSContextHandle {
                     return 0
                 }
                 if X509_verify_cert(store) != 1 {
+                    let result: Int = Int(X509_STORE_CTX_get_error(store))
+                    let shortage: FerryError? = OpenSSLError.peek().shortage ?? .shortageOfRoots(behind: result)
                     // Neither is a verdict on the server.
-                    if X509_STORE_CTX_get_error(store) == X509_V_OK || OpenSSLError.peek().shortage != nil { return 0 }
+                    if result == X509_V_OK || shortage != nil { return 0 }
                 }
                 ERR_clear_error()
                 return ferry_pause_verification(connection)

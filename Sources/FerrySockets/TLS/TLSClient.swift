@@ -47,9 +47,9 @@ package final class TLSClient {
         try await secured.handshake { [configuration] in
             try await secured.judgeServer(host: host, port: port, by: configuration)
         } explaining: { error in
-            if let shortage = error.shortage { return shortage }
-            sessions[server] = nil
             let verdict: Int = SSL_get_verify_result(connection)
+            if let shortage = error.shortage ?? .shortageOfRoots(behind: verdict) { return shortage }
+            sessions[server] = nil
             return configuration.verifiesServer && verdict != X509_V_OK
                 ? .certificate(verdict, of: host) : error.asFerryError
         }
