@@ -68,6 +68,8 @@ enter() {
         toolchain=$(toolchain)
         path=/opt/swift/bin:$path
     fi
+    # debootstrap makes none, and a test needs it for a VPN.
+    [[ -e $root/dev/net/tun ]] || { mkdir -p "$root/dev/net" && mknod -m 666 "$root/dev/net/tun" c 10 200; }
     local variables=(HOME=/root LANG=C.UTF-8 "PATH=$path" "TERM=${TERM:-dumb}")
     for name in http_proxy https_proxy no_proxy PIP_INDEX_URL; do
         [[ -z ${!name:-} ]] || variables+=("$name=${!name}")
