@@ -14,7 +14,9 @@ extension CacheLayer {
             return answer
         }
         var response: FerryResponse<FerryBody> = answer
-        let isDecodedAbove: Bool = decompresses && response.codingsToDecode(answering: hop.request.method) != nil
+        let isDecodedAbove: Bool =
+            (hop.request.decompressesResponse ?? decompresses)
+            && response.codingsToDecode(answering: hop.request.method) != nil
         let length: Int64? = Storability.promisedLength(of: response)
         // A body that ends with its connection looks the same when it is cut short, except to a decoder.
         guard isDecodedAbove || Storability.hasMarkedEnd(response), length ?? 0 <= cache.store.maximumBodyBytes,

@@ -74,7 +74,7 @@ final class CacheLayer: FerryTransport {
         if verdict == .staleWhileRevalidate {
             cache?.refreshes.start(
                 hop.request, for: Refreshes.Subject(key: hop.key, variant: entry.head.variant),
-                through: decompresses ? DecompressionLayer(next: self) : self)
+                through: DecompressionLayer(isOn: decompresses, next: self))
         }
         return response
     }

@@ -8,13 +8,18 @@ final class DecompressionLayer: FerryTransport {
     /// Each coding holds a window in memory, so a server may not stack them without end.
     private static let maximumCodings: Int = 5
 
+    /// For requests that do not say.
+    private let isOn: Bool
     private let next: any FerryTransport
 
-    init(next: any FerryTransport) { self.next = next }
+    init(isOn: Bool, next: any FerryTransport) {
+        self.isOn = isOn
+        self.next = next
+    }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         var response: FerryResponse<FerryBody> = try await next.send(request)
-        if let codings = response.codingsToDecode(answering: request.method) {
+        if let codings = response.codingsToDecode(answering: request.method), request.decompressesResponse ?? isOn {
             try Self.decode(&response, from: codings, answering: request)
         }
         return response
@@ -48,6 +53,20 @@ extension FerryResponse where Body == FerryBody {
             body.length != 0, !isContentDecoded, let codings = ContentCoding.list(in: headers), !codings.isEmpty
         else { return nil }
         return codings
+    }
+}
+
+private struct DecompressionChoice {
+    let isOn: Bool
+}
+
+extension FerryRequest {
+    /// Replaces the session's `decompressesResponses` for this request.
+    ///
+    /// If false, no compression is asked for, and the body is handed over as the server sent it.
+    public var decompressesResponse: Bool? {
+        get { attachments[DecompressionChoice.self]?.isOn }
+        set { attachments[DecompressionChoice.self] = newValue.map(DecompressionChoice.init) }
     }
 }
 

@@ -7,7 +7,7 @@ extension CurlCommand {
         if let limit = (request.redirectPolicy ?? configuration.redirectPolicy).limit {
             add("-L", "--max-redirs", "\(max(0, limit))")
         }
-        if configuration.decompressesResponses { add("--compressed") }
+        if request.decompressesResponse ?? configuration.decompressesResponses { add("--compressed") }
         if configuration.httpVersions == [.http11] { add("--http1.1") }
         if configuration.httpVersions == [.http2] { add("--http2-prior-knowledge") }
         let origin: Origin? = try? RequestTarget(url: request.url).origin

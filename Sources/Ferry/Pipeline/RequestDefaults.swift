@@ -3,27 +3,30 @@ import FerryCore
 /// What a session adds to requests that do not say otherwise.
 struct RequestDefaults: Sendable {
     let timeouts: FerryTimeouts
+    private let decompresses: Bool
     private let headers: FerryHeaders
+    private let decompressingHeaders: FerryHeaders
     /// A range of a compressed body could not be decoded, so a request for one offers no coding.
     private let rangeHeaders: FerryHeaders
 
     init(configuration: FerrySession.Configuration) {
+        func adding(_ defaults: FerryHeaders, to headers: FerryHeaders) -> FerryHeaders {
+            var headers: FerryHeaders = headers
+            headers.addMissing(from: defaults)
+            return headers
+        }
         var builtIn: FerryHeaders = ["Accept": "*/*"]
         builtIn["User-Agent"] = configuration.userAgent
-        var common: FerryHeaders = configuration.headers
-        common.addMissing(from: builtIn)
-
-        var (whole, ranged): (FerryHeaders, FerryHeaders) = (common, common)
-        if configuration.decompressesResponses {
-            whole.addMissing(from: ["Accept-Encoding": DecompressionLayer.acceptEncoding])
-            ranged.addMissing(from: ["Accept-Encoding": "identity"])
-        }
-        (timeouts, headers, rangeHeaders) = (configuration.timeouts, whole, ranged)
+        timeouts = configuration.timeouts
+        decompresses = configuration.decompressesResponses
+        headers = adding(builtIn, to: configuration.headers)
+        decompressingHeaders = adding(["Accept-Encoding": DecompressionLayer.acceptEncoding], to: headers)
+        rangeHeaders = adding(["Accept-Encoding": "identity"], to: headers)
     }
 
     func addHeaders(to request: inout FerryRequest) {
-        let defaults: FerryHeaders = request.headers.contains("range") ? rangeHeaders : headers
-        request.addMissingHeaders(from: defaults)
+        guard request.decompressesResponse ?? decompresses else { return request.addMissingHeaders(from: headers) }
+        request.addMissingHeaders(from: request.headers.contains("range") ? rangeHeaders : decompressingHeaders)
     }
 }
 
