@@ -28,7 +28,7 @@ enum Main {
     private static func fetch(_ feed: URL, into folder: URL) async throws {
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
         var configuration: FerrySession.Configuration = FerrySession.Configuration()
-        configuration.schemes = [:]  // A feed's URLs must not reach this machine's files.
+
         configuration.cache = .disk(at: folder)
         configuration.cachePolicy = .returnStaleDataOnError
         let session: FerrySession = FerrySession(configuration: configuration)

@@ -5,9 +5,10 @@ import FerrySockets
 /// Ferry's own engine: HTTP/1.1 and HTTP/2 over pooled connections. Dropping it closes them as they fall idle.
 package final class HTTPTransport: FerryTransport {
     package struct Settings: Sendable {
-        package var maximumConnectionsPerHost: Int = 6
+        package var maximumConnectionsPerHost: Int = 256
         package var maximumPipelineDepth: Int = 1
         package var idleConnectionLifetime: Duration = .seconds(30)
+        package var maximumConnectionAge: Duration = .seconds(300)
         package var maximumHeaderBytes: Int = 256 << 10
         package var protocols: HTTPProtocols = .either
         package var http2: HTTP2Options = HTTP2Options()
@@ -51,7 +52,9 @@ package final class HTTPTransport: FerryTransport {
         try EventLoop.shared.start()
         let route: Route = Route(
             origin: target.origin, protocols: pool.settings.protocols, hop: request.attachments[ProxyHop.self],
-            networkPolicy: request.networkPolicy ?? pool.settings.networkPolicy)
+            networkPolicy: request.networkPolicy ?? pool.settings.networkPolicy,
+            isThirdParty: pool.settings.tls.clientCertificate != nil
+                && request.load?.isThirdParty(target.origin) == true)
         return Exchange(plan: try RequestPlan(request: request, body: body, path: target.pathAndQuery, route: route))
     }
 

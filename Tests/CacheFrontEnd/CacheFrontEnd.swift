@@ -22,7 +22,7 @@ enum CacheFrontEnd {
         (configuration.redirectPolicy, configuration.decompressesResponses) = (.never, false)
         // Cookies are the client's. A jar here would add one client's to the requests of all the others.
         configuration.cookieJar = nil
-        configuration.maximumConnectionsPerHost = 64
+        configuration.cacheBehavior = .browser
         if arguments.count > 1 {
             let capacity: Int64? = arguments.dropFirst(2).first.flatMap { Int64($0) }
             configuration.cache = .disk(at: URL(filePath: arguments[1]), capacity: capacity ?? 64 << 20)

@@ -196,6 +196,27 @@ extension Nginx {
         #expect(try await session.data(from: nginx.url("/", on: .tls)).string == "")
     }
 
+    @Test(arguments: [Nginx.Listener.tls, .http2])
+    func aRedirectDoesNotTakeItToAnotherOriginUnlessItsHostsSaySo(listener: Nginx.Listener) async throws {
+        let nginx = try await Nginx(
+            server: """
+                ssl_verify_client optional; location = / { return 200 $ssl_client_s_dn; }
+                location = /away { return 302 https://localhost:$server_port/; } location = /here { return 302 /; }
+                """)
+        var client = FerryClientCertificate.file(nginx.pki.clientPKCS12, passphrase: TestPKI.passphrase)
+        let session = nginx.session { $0.clientCertificate = client }
+        // The direct request leaves a connection and a TLS session on which the certificate was shown.
+        let urls = [
+            nginx.url("/", on: listener, host: "localhost"), nginx.url("/away", on: listener),
+            nginx.url("/here", on: listener),
+        ]
+        var names: [String] = []
+        for url in urls { names.append(try await session.data(from: url).string) }
+        #expect(names == ["CN=client", "", "CN=client"])
+        client.hosts = ["localhost", "127.0.0.1"]
+        #expect(try await nginx.session { $0.clientCertificate = client }.data(from: urls[1]).string == "CN=client")
+    }
+
     @Test func aCurlCommandTakesTheSameWayWithTheSameProof() async throws {
         let (nginx, proxy) = (try await server(), try await ProxyServer.tinyproxy(guarded: true))
         let (folder, request) = (try TemporaryDirectory(), FerryRequest(url: nginx.url("/", on: .tls)))

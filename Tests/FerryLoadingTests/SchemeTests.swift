@@ -5,19 +5,21 @@ import TestSupport
 import Testing
 
 struct SchemeTests {
+    private let files = makeSession { $0.schemes["file"] = FerryFileTransport() }
+
     @Test func loadsAFileWithItsTypeAndLength() async throws {
         let folder = try TemporaryDirectory()
         let content = try await FerryBody.generated(1_200_000).collect(upTo: .max)
         let file = try folder.write("ä b#1.json", content)
-        let response = try await FerrySession().data(from: file)
+        let response = try await files.data(from: file)
         #expect(response.body == content)
         #expect(response.mediaType == "application/json")
-        let head = try await FerrySession().data(for: FerryRequest(url: file, method: .head))
+        let head = try await files.data(for: FerryRequest(url: file, method: .head))
         #expect(head.body.isEmpty && head.expectedLength == 1_200_000)
     }
 
     @Test func loadsAFileThatStatesNoLength() async throws {
-        #expect(try await FerrySession().data(from: url("file:///proc/self/status")).text().hasPrefix("Name:"))
+        #expect(try await files.data(from: url("file:///proc/self/status")).text().hasPrefix("Name:"))
     }
 
     @Test func refusesWhatIsNotALocalRegularFile() async throws {
@@ -30,26 +32,29 @@ struct SchemeTests {
             (try url("file://\(file.path)%00.png"), .invalidURL, "not the URL of a file"),
         ]
         for (place, code, words) in cases {
-            let error = try await failure { try await FerrySession().data(from: place) }
+            let error = try await failure { try await files.data(from: place) }
             #expect(error.code == code && error.message.contains(words), "\(error)")
         }
         let put = FerryRequest(url: file, method: .put, body: .text("other"))
-        #expect(try await failure { try await FerrySession().data(for: put) }.code == .invalidRequest)
+        #expect(try await failure { try await files.data(for: put) }.code == .invalidRequest)
     }
 
-    @Test(arguments: ["file", "FILE"]) func aSchemeThatIsTurnedOffReachesNoTransport(scheme: String) async throws {
+    @Test(arguments: ["file", "FILE"]) func filesAreOffByDefaultAndReachNoTransport(scheme: String) async throws {
         let (folder, stub) = (try TemporaryDirectory(), FerryStubTransport())
         let file = try folder.write("a", "secret")
-        let session = makeSession(stub) { $0.schemes["file"] = nil }
+        let session = makeSession(stub)
         let error = try await failure { try await session.data(from: url("\(scheme)://\(file.path)")) }
         #expect(error.code == .unsupportedScheme)
         #expect(stub.requests.isEmpty)
+        #expect(error.message.hasSuffix(#"configuration.schemes["file"] = FerryFileTransport()"#))
     }
 
     @Test func aRedirectNeverLeadsToAFile() async throws {
         let (folder, stub) = (try TemporaryDirectory(), FerryStubTransport())
         stub.on("*", .reply(status: 302, headers: ["Location": try folder.write("a", "secret").absoluteString]))
-        let error = try await failure { try await makeSession(stub).data(from: url("https://a.test/")) }
+        let error = try await failure {
+            try await makeSession(stub) { $0.schemes["file"] = FerryFileTransport() }.data(from: url("https://a.test/"))
+        }
         #expect(error.code == .invalidRedirect)
     }
 

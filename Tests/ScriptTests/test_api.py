@@ -132,10 +132,10 @@ class APITests(unittest.TestCase):
             ],
         )
 
-    def test_a_break_is_recorded_only_by_force(self):
-        def check(modules, **options):
+    def test_a_break_is_recorded_only_if_the_changelog_names_it(self):
+        def check(modules, changelog="", **options):
             with contextlib.redirect_stdout(io.StringIO()):
-                return record.check(self.folder, modules, **options)
+                return record.check(self.folder, modules, changelog, **options)
 
         first = {"Kit": {"A  struct A"}}
         grown = {"Kit": {"A  struct A", "A  init()"}, "Extra": {"B  struct B"}}
@@ -148,5 +148,9 @@ class APITests(unittest.TestCase):
             self.assertFalse(check(shrunk))
             self.assertFalse(check(shrunk, records=True))
             self.assertEqual(record.read(self.folder), grown)
-        self.assertTrue(check(first, records=True, allows_breaks=True))
+        for vague in ("## 2\n`A` and `B`", "## 2\nA.init and B", "## 3\n`B`\n## 2\n`A.init()`", "## 2\n`A.init()`"):
+            self.assertFalse(check(first, vague, records=True), vague)
+        named = "# Changelog\n## 2\n`A.init()` and `B` are gone."
+        self.assertFalse(check(first, named))
+        self.assertTrue(check(first, named, records=True))
         self.assertEqual(record.read(self.folder), first)

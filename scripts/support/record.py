@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+MEMBER = re.compile(r"\b(?:var|func|case|typealias|associatedtype) `?([^\s(<:`]+)|\b(init|subscript)\b")
 TYPE = re.compile(r"(?:@\w+ |\w+ )*?(?:struct|class|actor|enum|protocol) (?!func |var |subscript)")
 
 
@@ -48,6 +49,20 @@ def in_order(lines: Iterable[str]) -> list[str]:
     return sorted(lines, key=key)
 
 
+def is_announced(line: str, changelog: str, current: set[str]) -> bool:
+    """Whether the changelog's first section has `Type.member` in backticks, or `Type` for one that changed or went."""
+    sections = re.split(r"^## ", changelog, flags=re.MULTILINE)
+    spans = re.findall(r"`([^`]+)`", sections[1]) if len(sections) > 1 else []
+    named = {name for span in spans for name in re.findall(r"[\w.]*\w", span)}
+    owner, _, fact = line.partition("  ")
+    member = None if TYPE.match(fact) else MEMBER.search(fact)
+    if (f"{owner}.{member[1] or member[2]}" if member else owner) in named:
+        return True
+    # A type that is gone takes its members and nested types with it.
+    owners = {other.partition("  ")[0] for other in current}
+    return any(f"{owner}.".startswith(f"{name}.") and name not in owners for name in named)
+
+
 def read(folder: Path) -> dict[str, set[str]]:
     return {file.stem: set(file.read_text(encoding="utf-8").splitlines()) for file in folder.glob("*.txt")}
 
@@ -60,25 +75,27 @@ def write(folder: Path, modules: dict[str, set[str]]) -> None:
         (folder / f"{module}.txt").write_text("".join(f"{line}\n" for line in in_order(lines)), encoding="utf-8")
 
 
-def check(folder: Path, modules: dict[str, set[str]], *, records: bool = False, allows_breaks: bool = False) -> bool:
+def check(folder: Path, modules: dict[str, set[str]], changelog: str, *, records: bool = False) -> bool:
     """Prints how the modules differ from the record, records them if asked, and says whether the two now agree."""
     recorded = read(folder)
-    has_breaks = has_additions = False
+    has_silent_breaks = has_changes = False
     for module in sorted(recorded.keys() | modules.keys()):
-        changes = compare(recorded.get(module, set()), modules.get(module, set()))
+        current = modules.get(module, set())
+        changes = compare(recorded.get(module, set()), current)
         for reason, line in changes.breaks:
-            print(f"{module}: {reason}: {line}")
+            is_named = is_announced(line, changelog, current)
+            print(f"{module}: {reason}{', as the changelog says' if is_named else ''}: {line}")
+            has_silent_breaks |= not is_named
         for line in changes.additions if module in recorded else ["the whole module"]:
             print(f"{module}: new: {line}")
-        has_breaks |= bool(changes.breaks)
-        has_additions |= bool(changes.additions)
+        has_changes |= bool(changes.breaks or changes.additions)
 
-    if has_breaks and not allows_breaks:
-        print("This breaks programs written against the recorded API. Keep what was there, and add beside it.")
-        print("To record it all the same: scripts/api --record --allow-breaks")
+    if has_silent_breaks:
+        print("This breaks programs written against the recorded API. If users gain from that, name each symbol as")
+        print("`Type.member` in the first section of CHANGELOG.md, with its upgrade step.")
         return False
     if records:
         write(folder, modules)
-    elif has_additions:
-        print("The API has additions that are not recorded. Run `scripts/api --record`, and commit API/.")
-    return records or not has_additions
+    elif has_changes:
+        print("The API has changes that are not recorded. Run `scripts/api --record`, and commit API/.")
+    return records or not has_changes

@@ -6,25 +6,35 @@ final class AuthenticationLayer: FerryTransport {
     private let tokens: [Origin: FerryBearerToken]
     /// Handed on with the authenticator, to the transports of other schemes.
     private let proxies: ProxySelector?
-    private let memory: OfferMemory = OfferMemory()
+    private let passwordPolicy: FerryPasswordPolicy
+    /// Has the passwords that are sent without a challenge.
+    private let netrc: FerryNetrc?
+    private let memory: OfferMemory
     private let next: any FerryTransport
 
-    init(_ authenticator: Authenticator, tokens: [FerryBearerToken], proxies: ProxySelector?, next: any FerryTransport)
-        throws(FerryError)
-    {
+    init(
+        configuration: FerrySession.Configuration, authenticator: Authenticator, memory: OfferMemory,
+        next: any FerryTransport
+    ) throws(FerryError) {
         var byOrigin: [Origin: FerryBearerToken] = [:]
-        for token in tokens {
+        for token in configuration.bearerTokens {
             let origin: Origin = try RequestTarget(url: token.server).origin
             guard byOrigin.updateValue(token, forKey: origin) == nil else {
                 throw FerryError(.invalidConfiguration, "bearerTokens holds two tokens for \(origin)")
             }
         }
-        (self.authenticator, self.tokens, self.proxies, self.next) = (authenticator, byOrigin, proxies, next)
+        self.authenticator = authenticator
+        self.memory = memory
+        self.next = next
+        tokens = byOrigin
+        proxies = ProxySelector(configuration.proxies)
+        passwordPolicy = configuration.passwordPolicy
+        netrc = configuration.netrc
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         let moment: Int = authenticator.moment
-        guard memory.isEmpty, tokens.isEmpty, request.credential == nil, request.isHTTP else {
+        guard memory.isEmpty, tokens.isEmpty, netrc == nil, request.isHTTP, !request.hasOwnCredential else {
             return try await sendWithWhatIsKnown(request, since: moment)
         }
         let response: FerryResponse<FerryBody> = try await next.send(request)
@@ -55,38 +65,54 @@ final class AuthenticationLayer: FerryTransport {
         if let token = tokens[target.origin], request.ownCredential == nil {
             return try await token.send(request, to: next)
         }
-        let expected: Offer? =
-            request.credential?.suits(.bearer) == true
-            ? Offer(space: FerryProtectionSpace(origin: target.origin, realm: nil, method: .bearer, isProxy: false))
-            : memory.offer(at: target.origin, path: target.path)
-        if let expected { return try await negotiate(request, to: target, since: moment, expecting: expected) }
-        let response: FerryResponse<FerryBody> = try await next.send(request)
-        guard response.status.code == 401 else { return response }
-        return try await negotiate(request, to: target, since: moment, after: response)
+        return try await negotiate(request, to: target, since: moment)
     }
 
     /// - Parameter refusal: The response to the request without a credential, if it has been sent so.
     private func negotiate(
-        _ request: FerryRequest, to target: RequestTarget, since moment: Int, expecting expected: Offer? = nil,
+        _ request: FerryRequest, to target: RequestTarget, since moment: Int,
         after refusal: FerryResponse<FerryBody>? = nil
     ) async throws -> FerryResponse<FerryBody> {
-        var negotiation: Negotiation = Negotiation(
+        let policy: FerryPasswordPolicy = request.passwordPolicy ?? passwordPolicy
+        func isAllowed(_ offer: Offer) -> Bool { policy != .digestOnly || offer.space.method != .basic }
+        let expected: Offer? =
+            request.credential?.suits(.bearer) == true
+            ? Offer(presuming: .bearer, at: target.origin) : memory.offer(at: target.origin, path: target.path)
+        var negotiation = Negotiation(
             search: CredentialSearch(authenticator, request: request, own: request.ownCredential, since: moment),
-            memory: memory, path: target.path, expecting: expected)
+            memory: memory, path: target.path,
+            expecting: refusal == nil ? expected.flatMap { isAllowed($0) ? $0 : nil } : nil)
+        if refusal == nil, negotiation.answer == nil, policy == .preemptive {
+            let basic = Offer(presuming: .basic, at: target.origin)
+            if let password = try await password(for: request, in: basic.space) {
+                negotiation.preempt(basic, with: password)
+            }
+        }
         var refusal: FerryResponse<FerryBody>? = refusal
         while true {
             if var response = refusal {
-                let offers: [Offer] = Offer.all(in: response.headers, from: target.origin, isProxy: false)
+                let offers: [Offer] = Offer.all(in: response.headers, from: target.origin, isProxy: false).filter(
+                    isAllowed)
                 guard try await negotiation.advance(after: offers, holding: &response) else { return response }
             }
             var attempt: FerryRequest = request
             if let (offer, credential) = negotiation.answer {
                 offer.authorize(&attempt.headers, as: credential, method: request.method, target: target.pathAndQuery)
-                if offer.digest != nil { attempt.identifyToCache(as: credential.authorization) }
+                if offer.digest != nil {
+                    attempt.identify(toCache: credential.authorization, toCookies: credential.authorization)
+                }
             }
             let response: FerryResponse<FerryBody> = try await next.send(attempt)
             guard response.status.code == 401 else { return try await negotiation.finish(with: response) }
             refusal = response
         }
+    }
+
+    /// The password that was given for this very host: the request's own, or that of its `machine` in `.netrc`.
+    private func password(for request: FerryRequest, in space: FerryProtectionSpace) async throws -> FerryCredential? {
+        let own: FerryCredential? = request.ownCredential
+        guard own?.secret.isEmpty != false else { return own }
+        return try await netrc?.credential(for: space, user: own?.user, request: request, includingDefault: false)
+            ?? own
     }
 }

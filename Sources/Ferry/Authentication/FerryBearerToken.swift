@@ -14,10 +14,16 @@ public final class FerryBearerToken: Sendable {
     private struct State {
         var token: String?
         var account: String?
+        /// The token that all later ones were renewed from.
+        var firstToken: String?
         var isRefreshing: Bool = false
         /// Counts the refreshes that have ended.
         var generation: Int = 0
         var failure: (any Error)?
+
+        /// Encoded, as a name need not be fit for a field.
+        var accountIdentity: String? { account.map { "Account \(Data($0.utf8).base64EncodedString())" } }
+        var cookieIdentity: String? { accountIdentity ?? firstToken.map { "Bearer \($0)" } }
     }
 
     let server: URL
@@ -38,18 +44,19 @@ public final class FerryBearerToken: Sendable {
         refresh: (@Sendable () async throws -> String)? = nil
     ) {
         (self.server, self.refresh) = (server, refresh)
-        state = Mutex(State(token: token, account: account))
+        state = Mutex(State(token: token, account: account, firstToken: token))
     }
 
     /// The present token. Set it after signing in or out; a refresh that is running then no longer replaces it.
     public var token: String? {
         get { state.withLock { $0.token } }
-        set { state.withLock { $0 = State(token: newValue, generation: $0.generation + 1) } }
+        set { state.withLock { $0 = State(token: newValue, firstToken: newValue, generation: $0.generation + 1) } }
     }
 
     /// A name for the user whose token this is, such as their identifier. It is never sent.
     ///
     /// With one, cached responses belong to the account and outlive a refresh; without, to the token that loaded them.
+    /// Cookies outlive a refresh either way, and with an account also a restart.
     /// Setting ``token`` clears it, so that the next user is not taken for the last: set the token first.
     public var account: String? {
         get { state.withLock { $0.account } }
@@ -57,8 +64,13 @@ public final class FerryBearerToken: Sendable {
     }
 
     func send(_ request: FerryRequest, to next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
-        guard !refreshes.isCallerInside else { return try await next.send(request) }
         var current: State = state.withLock { $0 }
+        guard !refreshes.isCallerInside else {
+            // The refresh goes without the token, but may need a cookie that was set for it.
+            var request: FerryRequest = request
+            request.identify(toCache: nil, toCookies: current.cookieIdentity)
+            return try await next.send(request)
+        }
         var isFresh: Bool = false
         if current.isRefreshing || current.token == nil {
             (current, isFresh) = (try await renewed(after: current.generation, load: request.load), true)
@@ -67,10 +79,7 @@ public final class FerryBearerToken: Sendable {
         while true {
             var attempt: FerryRequest = request
             if let token = current.token { attempt.headers.add("Authorization", "Bearer \(token)") }
-            // Encoded, as a name need not be fit for a field.
-            if let name = current.account {
-                attempt.identifyToCache(as: "Account \(Data(name.utf8).base64EncodedString())")
-            }
+            attempt.identify(toCache: current.accountIdentity, toCookies: current.cookieIdentity)
             let response: FerryResponse<FerryBody> = try await next.send(attempt)
             guard response.status.code == 401, !isFresh, refresh != nil else { return response }
             // Another request's refresh may have ended long ago, so that its token has expired too.
@@ -101,6 +110,7 @@ public final class FerryBearerToken: Sendable {
         do { outcome.token = try await refresh() } catch { outcome.failure = error }
         state.withLock { state in
             outcome.account = state.account
+            outcome.firstToken = state.firstToken ?? outcome.token
             if state.generation == generation { state = outcome }
         }
     }

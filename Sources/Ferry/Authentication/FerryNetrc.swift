@@ -2,7 +2,7 @@ import FerryCore
 import FoundationEssentials
 import Glibc
 
-/// A `.netrc` file, whose passwords answer the challenges of the hosts that it names.
+/// A `.netrc` file, whose passwords go to the hosts that it names. Its `default` entry only answers a challenge.
 public struct FerryNetrc: Hashable, Sendable {
     private static let sizeLimit: Int = 16 << 20
 
@@ -11,20 +11,21 @@ public struct FerryNetrc: Hashable, Sendable {
     /// The file that `NETRC` names, or else `~/.netrc`. It need not exist.
     public static var standard: Self { Self(url: nil) }
 
-    /// This file. If it is missing, a request that is challenged fails.
+    /// This file. If it is missing, requests that need a password from it fail.
     public static func file(_ url: URL) -> Self { Self(url: url) }
 
     /// The file names hosts, not origins, so two rules keep a redirect from drawing a password out: `default` is only
     /// for the host that the load began at, and a load that began with TLS gives nothing away without it.
     func credential(
-        for space: FerryProtectionSpace, user: String?, request: FerryRequest
+        for space: FerryProtectionSpace, user: String?, request: FerryRequest, includingDefault: Bool = true
     ) async throws -> FerryCredential? {
         let start: Origin = try RequestTarget(url: (request.load?.originalRequest ?? request).url).origin
         guard space.isSecure || !start.isSecure else { return nil }
         let entries: [NetrcEntry] = try await BlockingPool.disk.runAbandonably { try read() }
             .filter { user == nil || $0.login == user }
         let entry: NetrcEntry? =
-            entries.first { $0.names(space.host) } ?? entries.first { $0.machine == nil && start.host == space.host }
+            entries.first { $0.names(space.host) }
+            ?? entries.first { includingDefault && $0.machine == nil && start.host == space.host }
         return entry.map { FerryCredential(user: $0.login ?? "", password: $0.password ?? "") }
     }
 

@@ -3,6 +3,8 @@ import FoundationEssentials
 
 extension FerrySession {
     /// Gives the session a credential for `space`, as if the challenge handler had. A permanent one is stored at once.
+    ///
+    /// One for Basic or Bearer goes with later requests to that origin, without waiting for a challenge.
     public func remember(
         _ credential: FerryCredential, for space: FerryProtectionSpace,
         persistence: FerryCredential.Persistence = .session
@@ -11,6 +13,10 @@ extension FerrySession {
             throw FerryError(.invalidConfiguration, "For one request, set that request's credential")
         }
         try await pipeline.get().authenticator.set(credential, for: space, inStore: persistence == .permanent)
+        // A server that also serves anonymous users would never ask for it.
+        if !space.isProxy, space.method == .basic || space.method == .bearer {
+            _ = try pipeline.get().offers.keep(Offer(space: space))
+        }
     }
 
     /// Signs out of `space`: removes its credential from the session and from the store.

@@ -12,6 +12,7 @@ struct Negotiation {
     private let path: Substring
     private var rounds: Int = 0
     private var renewals: Int = 0
+    private var isPreemptive: Bool = false
 
     /// - Parameter expected: An offer to answer before it is made, if a credential for it is at hand.
     init(search: CredentialSearch, memory: OfferMemory, path: Substring = "", expecting expected: Offer?) {
@@ -19,6 +20,12 @@ struct Negotiation {
         if let expected, let credential = search.credentialAtHand(for: expected.space) {
             answer = (expected, credential)
         }
+    }
+
+    /// Sends a password with the first attempt, before the server has said what it wants.
+    mutating func preempt(_ offer: Offer, with credential: FerryCredential) {
+        answer = (offer, credential)
+        isPreemptive = true
     }
 
     /// Finds the next answer. Returns false if there is none, and the refusal stands.
@@ -36,8 +43,10 @@ struct Negotiation {
                 answer = (memory.keep(repeated, path: path), credential)
                 return true
             }
-            // An answer that was sent unasked, to the wrong space, says nothing about the credential.
-            if repeated != nil || rounds > 0 { search.noteRefused(credential, in: sent.space) }
+            // An answer that was sent unasked, to the wrong space, says nothing about the credential. But Basic is the
+            // same in every realm, so a password that was sent first is worth another try only as Digest.
+            let isRefused: Bool = isPreemptive ? offers.allSatisfy { $0.digest == nil } : repeated != nil
+            if isRefused || rounds > 0 { search.noteRefused(credential, in: sent.space) }
         }
         guard let found = try await search.next(among: offers.map(\.space), response: response),
             let offer = offers.first(where: { $0.space == found.space })

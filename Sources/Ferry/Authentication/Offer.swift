@@ -12,6 +12,11 @@ final class Offer: Sendable {
 
     init(space: FerryProtectionSpace, digest: DigestChallenge? = nil) { (self.space, self.digest) = (space, digest) }
 
+    /// Stands for a challenge that the server has not made.
+    convenience init(presuming method: FerryProtectionSpace.Method, at origin: Origin) {
+        self.init(space: FerryProtectionSpace(origin: origin, realm: nil, method: method, isProxy: false))
+    }
+
     /// One offer for each space in a 401's or 407's fields: Digest by the strength of its hash, Basic, then Bearer.
     static func all(in headers: FerryHeaders, from origin: Origin, isProxy: Bool) -> [Offer] {
         let field: String = isProxy ? "proxy-authenticate" : "www-authenticate"

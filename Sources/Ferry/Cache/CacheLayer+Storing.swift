@@ -42,15 +42,15 @@ extension CacheLayer {
             headers = StoredFields.describingSameBytes(chosen, as: response.headers)
         }
         guard Storability.allows(response.status, headers),
-            // Middleware below the cache may have added credentials, which no later lookup would see.
-            CacheVariant.hasSameCredentials(hop.request.headers, response.request.headers),
-            let variant = CacheVariant(of: headers, answering: hop.request.selectingHeaders)
+            // Middleware below the cache may have added fields, which no later lookup would see.
+            CacheVariant.hasSameKey(hop.request.headers, response.request.headers, behavior: behavior),
+            let variant = CacheVariant(of: headers, answering: hop.request.selectingHeaders, behavior: behavior)
         else { return nil }
         // Some transports decode by themselves.
         if response.isContentDecoded { (headers["Content-Encoding"], headers["Content-Length"]) = (nil, nil) }
         let head: StoredResponse = StoredResponse(
             status: response.status, version: response.version, headers: StoredFields.kept(of: headers, at: received),
             variant: variant, requested: hop.started, received: received)
-        return Storability.isWorthKeeping(head) ? head : nil
+        return Storability.isWorthKeeping(head, under: behavior) ? head : nil
     }
 }

@@ -18,6 +18,7 @@ final class CacheLayer: FerryTransport {
     let cache: FerryCache?
     let hook: FerryCache.Hook?
     let decompresses: Bool
+    let behavior: FerryCache.Behavior
     let now: @Sendable () -> Date
     private let policy: FerryCachePolicy
     private let next: any FerryTransport
@@ -25,13 +26,15 @@ final class CacheLayer: FerryTransport {
     init(configuration: FerrySession.Configuration, next: any FerryTransport) throws(FerryError) {
         cache = try (configuration.cache?.makeStore(partition: configuration.cachePartition)).map(FerryCache.init)
         (policy, hook, now) = (configuration.cachePolicy, configuration.cacheHook, configuration.cacheClock)
+        behavior = configuration.cacheBehavior
         (decompresses, self.next) = (configuration.decompressesResponses, next)
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         guard let key = request.target, key.origin.isHTTP else { return try await next.send(request) }
         let hop: CacheHop = CacheHop(
-            request: request, key: key, demands: CacheDemands(request, policy: request.cachePolicy ?? policy),
+            request: request, key: key,
+            demands: CacheDemands(request, policy: request.cachePolicy ?? policy, behavior: behavior),
             started: now(), mark: cache?.invalidations.mark ?? 0)
         let mayBeHeld: Bool = hop.demands.isCacheable && cache?.store.mayHold(key) == true
         guard !mayBeHeld, hop.demands.mayLoad else { return try await consult(for: hop, mayBeHeld: mayBeHeld) }
@@ -47,8 +50,8 @@ final class CacheLayer: FerryTransport {
         let (request, key): (FerryRequest, RequestTarget) = (hop.request, hop.key)
         var entry: (any CacheEntry)?
         if mayBeHeld, let cache {
-            entry = try await cache.perform(for: request.load) { [headers = request.selectingHeaders] in
-                try cache.store.entry(for: key) { $0.variant.matches(headers) }
+            entry = try await cache.perform(for: request.load) { [headers = request.selectingHeaders, behavior] in
+                try cache.store.entry(for: key) { $0.variant.matches(headers, behavior: behavior) }
             }
             if let found = entry, hop.demands.canUse(found.head, length: found.length) {
                 if let response = try await answer(hop, with: found) { return response }
@@ -79,15 +82,15 @@ final class CacheLayer: FerryTransport {
         return response
     }
 
-    /// What was stored for the request's own password, which is not sent until a server has asked for it.
+    /// What was stored for the request's own password, where its policy holds that back until a server asks.
     private func signedInCopy(for hop: CacheHop, in cache: FerryCache) async throws -> (any CacheEntry)? {
         guard !hop.request.headers.contains("authorization"), let credential = hop.request.ownCredential else {
             return nil
         }
         var headers: FerryHeaders = hop.request.headers
         headers.add("Authorization", credential.authorization)
-        let copy: (any CacheEntry)? = try await cache.perform(for: hop.request.load) { [headers] in
-            try cache.store.entry(for: hop.key) { $0.variant.matches(headers) }
+        let copy: (any CacheEntry)? = try await cache.perform(for: hop.request.load) { [headers, behavior] in
+            try cache.store.entry(for: hop.key) { $0.variant.matches(headers, behavior: behavior) }
         }
         return copy.flatMap { hop.demands.canUse($0.head, length: $0.length) ? $0 : nil }
     }

@@ -20,6 +20,8 @@ extension FerrySession.Configuration {
             }
         let pins: [String] = tls.pins.flatMap { host, pins in pins.map { "\(host) \($0) \($0.matchesIssuers)" } }
         let judgement: String = "\(tls.verifiesServer) \(tls.trustHandler != nil)"
-        return ([unixSocketPath ?? "", identity, judgement] + roots + pins.sorted()).joined(separator: "\0")
+        // A browser's cache stores a user's response under the key that a strict one has for anonymous requests.
+        let behavior: [String] = cacheBehavior == .strict ? [] : [cacheBehavior.description]
+        return ([unixSocketPath ?? "", identity, judgement] + roots + pins.sorted() + behavior).joined(separator: "\0")
     }
 }

@@ -12,7 +12,8 @@ import Synchronization
 /// try await session.cache?.removeAll()
 /// ```
 ///
-/// A response is served only to requests with the same credentials as the one that it answered.
+/// A response is served only to requests with the same credentials and custom fields as the one that it answered.
+/// See ``Behavior``.
 public final class FerryCache: Sendable {
     /// Sees the head of each response to a GET, and returns the fields to store it with, or nil to keep it out.
     ///
@@ -30,7 +31,10 @@ public final class FerryCache: Sendable {
 
     /// The bytes that the stored responses take up.
     public var storedBytes: Int64 {
-        get async throws { try await perform(for: nil) { [store] in try store.size() } }
+        get async throws {
+            await store.waitForUpkeep(toFinish: true)
+            return try await perform(for: nil) { [store] in try store.size() }
+        }
     }
 
     /// Forgets every response for `url`, whoever it was for.

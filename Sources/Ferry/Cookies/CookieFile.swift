@@ -5,7 +5,10 @@ import FoundationEssentials
 package struct CookieFile: Sendable {
     private static let heading: String = "# Netscape HTTP Cookie File"
     private static let versionLabel: String = "# Ferry cookie file, version "
-    private static let version: Int64 = 1
+    /// Version 2 adds the lines that name a cookie's owner. A file without any is written as version 1.
+    private static let version: Int64 = 2
+    /// Stands on the line before a cookie that belongs to one credential. Other programs take it for a comment.
+    private static let ownerLabel: String = "# For credential "
     private static let httpOnlyMark: String = "#HttpOnly_"
     private static let tab: UInt8 = 0x09
     /// The end of the year 9999.
@@ -23,13 +26,18 @@ package struct CookieFile: Sendable {
     init(path: String) throws(FerryError) {
         var rest: ArraySlice<UInt8> = try Self.utf8(of: OpenFile(reading: path))[...]
         var number: Int = 0
+        var owner: CookieOwner?
         while !rest.isEmpty {
             let line: ArraySlice<UInt8> = rest.take { $0 != 0x0A && $0 != 0x0D }.drop(while: \.isSpaceOrTab)
             rest = rest.dropFirst(rest.starts(with: [0x0D, 0x0A]) ? 2 : 1)
             number += 1
-            if line.first == UInt8(ascii: "#"), !line.starts(with: Self.httpOnlyMark.utf8) {
+            if line.starts(with: Self.ownerLabel.utf8) {
+                owner = CookieOwner(
+                    digest: String(decoding: line.dropFirst(Self.ownerLabel.utf8.count).trimmingSpaces, as: UTF8.self))
+            } else if line.first == UInt8(ascii: "#"), !line.starts(with: Self.httpOnlyMark.utf8) {
                 try read(comment: line, in: path)
-            } else if let cookie = Self.cookie(in: line) {
+            } else if var cookie = Self.cookie(in: line) {
+                cookie.owner = owner.take()
                 cookies.append(cookie)
             } else if !line.isEmpty, damagedLines.count < 1000 {
                 damagedLines.append(number)
@@ -39,6 +47,7 @@ package struct CookieFile: Sendable {
 
     /// Leaves out a cookie with a tab in it, which the format cannot hold.
     package static func text(of cookies: [FerryCookie]) -> Data {
+        let version: Int64 = cookies.contains { $0.owner != nil } ? version : 1
         var text: [UInt8] = Array("\(heading)\n\(versionLabel)\(version)\n\n".utf8)
         for cookie in cookies {
             let expiry: Double = cookie.expires.map { min(max(1, $0.timeIntervalSince1970), latestExpiry) } ?? 0
@@ -49,6 +58,7 @@ package struct CookieFile: Sendable {
             ]
             let fields: [[UInt8]] = start.map { Array($0.utf8) } + [cookie.nameBytes, cookie.valueBytes]
             guard !fields.contains(where: { $0.contains(tab) }) else { continue }
+            if let owner = cookie.owner { text += "\(ownerLabel)\(owner.digest)\n".utf8 }
             text += fields.joined(separator: [tab])
             text.append(0x0A)
         }

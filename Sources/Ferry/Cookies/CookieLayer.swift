@@ -2,27 +2,79 @@ import FerryCore
 
 /// Gives each hop the jar's cookies for its own URL, and stores those that its response sets.
 final class CookieLayer: FerryTransport {
+    /// The cookies that one hop carries, and whose they are.
+    fileprivate struct Selection: Sendable {
+        let jar: FerryCookieJar
+        /// The `Cookie` field that the caller set.
+        let ownField: String?
+        /// The credential in the hop itself.
+        let credential: CookieOwner?
+        /// Who the response's cookies will belong to.
+        let owner: CookieOwner?
+    }
+
+    /// Stands below the hop middleware. If that has added a credential, the cookies are chosen again for it.
+    struct Recheck: FerryTransport {
+        let next: any FerryTransport
+
+        func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+            guard let earlier = request.attachments[Selection.self], CookieOwner(of: request) != earlier.credential
+            else { return try await next.send(request) }
+            var request: FerryRequest = request
+            request.headers["Cookie"] = earlier.ownField
+            let selection: Selection = CookieLayer.addCookies(from: earlier.jar, to: &request)
+            var response: FerryResponse<FerryBody> = try await next.send(request)
+            response.attachments[Selection.self] = selection
+            return response
+        }
+    }
+
     private let jar: FerryCookieJar
     private let policy: FerryCookiePolicy
+    private let isRechecked: Bool
     private let next: any FerryTransport
 
-    init(jar: FerryCookieJar, policy: FerryCookiePolicy, next: any FerryTransport) {
-        (self.jar, self.policy, self.next) = (jar, policy, next)
+    init(jar: FerryCookieJar, policy: FerryCookiePolicy, isRechecked: Bool, next: any FerryTransport) {
+        self.jar = jar
+        self.policy = policy
+        self.isRechecked = isRechecked
+        self.next = next
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         let jar: FerryCookieJar = request.ownCookieJar ?? jar
-        let response: FerryResponse<FerryBody> = try await next.send(
-            jar.isEmpty ? request : addingCookies(from: jar, to: request))
-        if response.headers.contains("set-cookie") { try await store(response.headers, in: jar, answering: request) }
+        var outgoing: FerryRequest = request
+        // With nothing to send, the credential matters only if the response turns out to set a cookie or to redirect.
+        let selection: Selection? = jar.isEmpty && !isRechecked ? nil : Self.addCookies(from: jar, to: &outgoing)
+        if isRechecked { outgoing.attachments[Selection.self] = selection }
+        let response: FerryResponse<FerryBody> = try await next.send(outgoing)
+        guard response.headers.contains("set-cookie") || RedirectRules.isRedirect(response.status) else {
+            return response
+        }
+        let owner: CookieOwner? =
+            (response.attachments[Selection.self] ?? selection).map(\.owner) ?? request.cookieOwner
+        // The hops after a redirect act for the same user, also where the credential stays behind.
+        if let owner { request.load?.withAttachments { $0[CookieOwner.self] = owner } }
+        if response.headers.contains("set-cookie") {
+            try await store(response.headers, in: jar, for: owner, answering: request)
+        }
         return response
     }
 
+    private static func addCookies(from jar: FerryCookieJar, to request: inout FerryRequest) -> Selection {
+        let credential: CookieOwner? = CookieOwner(of: request)
+        let owner: CookieOwner? = credential ?? request.inheritedCookieOwner
+        let cookies: [FerryCookie] = request.cookieTarget.map { jar.cookies(for: $0, owner: owner) } ?? []
+        // What a server sets in answer to a user's cookies is that user's too.
+        let selection = Selection(
+            jar: jar, ownField: request.headers["cookie"], credential: credential,
+            owner: owner ?? cookies.lazy.compactMap(\.owner).first)
+        if !cookies.isEmpty { request = adding(cookies, to: request) }
+        return selection
+    }
+
     /// Makes one `Cookie` field. What the caller set comes first, and hides the jar's cookies of the same names.
-    private func addingCookies(from jar: FerryCookieJar, to request: FerryRequest) -> FerryRequest {
-        guard let target = request.cookieTarget, case let cookies = jar.cookies(for: target), !cookies.isEmpty else {
-            return request
-        }
+    private static func adding(_ cookies: [FerryCookie], to request: FerryRequest) -> FerryRequest {
         var request: FerryRequest = request
         var field: [UInt8] = []
         var ownNames: Set<ArraySlice<UInt8>> = []
@@ -47,14 +99,16 @@ final class CookieLayer: FerryTransport {
         return request
     }
 
-    private func store(_ headers: FerryHeaders, in jar: FerryCookieJar, answering request: FerryRequest) async throws {
+    private func store(
+        _ headers: FerryHeaders, in jar: FerryCookieJar, for owner: CookieOwner?, answering request: FerryRequest
+    ) async throws {
         guard let target = request.cookieTarget else { return }
         try await PublicSuffixList.prepareSystem(for: request.load)
         var accepted: [FerryCookie] = []
         for cookie in jar.parse(headers, from: target) where try await policy.accepts(cookie, request) {
             accepted.append(cookie)
         }
-        jar.store(accepted, isTrusted: target.origin.isSecure)
+        jar.store(accepted, isTrusted: target.origin.isSecure, owner: owner)
     }
 }
 
@@ -65,5 +119,7 @@ extension FerryRequest {
         set { attachments[FerryCookieJar.self] = newValue }
     }
 
+    fileprivate var inheritedCookieOwner: CookieOwner? { load?.withAttachments { $0[CookieOwner.self] } }
+    fileprivate var cookieOwner: CookieOwner? { CookieOwner(of: self) ?? inheritedCookieOwner }
     fileprivate var cookieTarget: RequestTarget? { isHTTP && usesCookieJar ? target : nil }
 }

@@ -19,6 +19,8 @@ public struct FerryCookie: Hashable, Sendable {
     /// Bytes, since a server must get back exactly what it sent, in whatever encoding.
     var nameBytes: [UInt8]
     var valueBytes: [UInt8]
+    /// Nil for a cookie that was set without a credential, which any request may carry.
+    var owner: CookieOwner?
 
     /// The host that it is sent to. In a jar it is lower-case ASCII, without a leading dot.
     public var domain: String
@@ -65,7 +67,7 @@ public struct FerryCookie: Hashable, Sendable {
 
     func isExpired(at now: Date) -> Bool { expires.map { $0 <= now } ?? false }
 
-    /// Whether one replaces the other.
+    /// Whether one replaces the other, if both have the same owner.
     func hasIdentity(of other: FerryCookie) -> Bool {
         nameBytes == other.nameBytes && path == other.path && includesSubdomains == other.includesSubdomains
             && domain == other.domain

@@ -11,6 +11,8 @@ import Synchronization
 /// try await jar.save()
 /// ```
 ///
+/// A cookie that a server sets for one credential is never sent with another.
+///
 /// It holds 180 cookies for a domain, 5,000 for a site and 50,000 in all; beyond that the longest unused go.
 public final class FerryCookieJar: Sendable {
     private let store: Mutex<CookieStore>
@@ -40,8 +42,10 @@ public final class FerryCookieJar: Sendable {
         store.withLock { $0 }.all(at: now())
     }
 
-    /// The cookies that a request for `url` would carry, in their order.
-    public func cookies(for url: URL) -> [FerryCookie] { (try? RequestTarget(url: url)).map(cookies(for:)) ?? [] }
+    /// The cookies that a request for `url` without a credential would carry, in their order.
+    public func cookies(for url: URL) -> [FerryCookie] {
+        (try? RequestTarget(url: url)).map { cookies(for: $0, owner: nil) } ?? []
+    }
 
     /// Adds a cookie, in place of any with its name, domain and path.
     ///
@@ -75,7 +79,13 @@ public final class FerryCookieJar: Sendable {
 
     var isEmpty: Bool { !hasCookies.load(ordering: .acquiring) }
 
-    func cookies(for target: RequestTarget) -> [FerryCookie] { store.withLock { $0.cookies(for: target, at: now) } }
+    /// A request without a credential gets the cookies of the one that has signed in, but never a choice among several.
+    func cookies(for target: RequestTarget, owner: CookieOwner?) -> [FerryCookie] {
+        store.withLock { store in
+            let owner: CookieOwner? = owner ?? store.soleOwner(ofCookiesFor: target.origin.host)
+            return store.cookies(for: target, owner: owner, at: now)
+        }
+    }
 
     func parse(_ headers: FerryHeaders, from target: RequestTarget) -> [FerryCookie] {
         let time: Date = now()
@@ -90,11 +100,17 @@ public final class FerryCookieJar: Sendable {
     }
 
     /// - Parameter isTrusted: Whether they may replace secure cookies.
-    func store(_ cookies: [FerryCookie], isTrusted: Bool) {
+    /// - Parameter owner: The credential that a server has set them for.
+    func store(_ cookies: [FerryCookie], isTrusted: Bool, owner: CookieOwner? = nil) {
         let time: Date = now()
         change { store in
             var isChanged: Bool = false
-            for cookie in cookies where isTrusted || !store.wouldShadowSecureCookie(cookie, at: time) {
+            for var cookie in cookies where isTrusted || !store.wouldShadowSecureCookie(cookie, at: time) {
+                if let owner {
+                    // The server means to replace or delete the cookie that it was sent, which may have had no owner.
+                    if store.remove(cookie) { isChanged = true }
+                    cookie.owner = owner
+                }
                 if store.insert(cookie, at: time) { isChanged = true }
             }
             return isChanged

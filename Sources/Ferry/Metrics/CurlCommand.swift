@@ -22,6 +22,7 @@ extension FerrySession {
     public func curlCommand(for request: FerryRequest, revealingSecrets: Bool = false) -> String {
         var request: FerryRequest = request
         RequestDefaults(configuration: configuration).addHeaders(to: &request)
+        request.passwordPolicy = request.passwordPolicy ?? configuration.passwordPolicy
         var command: CurlCommand = CurlCommand(revealsSecrets: revealingSecrets)
         command.addSettings(of: configuration, for: request)
         command.add(request)
@@ -45,8 +46,9 @@ struct CurlCommand {
     mutating func add(_ texts: String...) { words += texts.map { Array($0.utf8) } }
 
     mutating func add(_ request: FerryRequest) {
+        var request: FerryRequest = request
+        if let type = request.body?.mediaType { request.addContentType(type) }
         var headers: FerryHeaders = request.headers
-        if !headers.contains("content-type") { headers["Content-Type"] = request.body?.mediaType }
         if request.method == .head {
             add("--head")
         } else if request.method != (request.body == nil ? .get : .post) {
@@ -54,7 +56,9 @@ struct CurlCommand {
         }
         if let credential = request.credential, !headers.contains("authorization") {
             if let user = credential.user {
-                add("--anyauth", "-u", shown(secret: "\(user):\(credential.secret)"))
+                if request.passwordPolicy == .afterChallenge { add("--anyauth") }
+                if request.passwordPolicy == .digestOnly { add("--digest") }
+                add("-u", shown(secret: "\(user):\(credential.secret)"))
             } else {
                 headers["Authorization"] = credential.authorization
             }

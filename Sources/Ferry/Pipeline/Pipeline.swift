@@ -4,6 +4,7 @@ import FerryHTTP
 /// A session's layers, from the caller's middleware down to the transport.
 final class Pipeline: Sendable {
     let authenticator: Authenticator
+    let offers = OfferMemory()
     private let top: any FerryTransport
     private let defaults: RequestDefaults
     private let engine: HTTPTransport?
@@ -13,7 +14,6 @@ final class Pipeline: Sendable {
         try configuration.require(configuration.maximumBufferedBodyBytes >= 0, "maximumBufferedBodyBytes is negative")
         defaults = RequestDefaults(configuration: configuration)
         authenticator = Authenticator(configuration: configuration)
-        let proxies: ProxySelector? = ProxySelector(configuration.proxies)
 
         // From the bottom up. A layer that the configuration does not need is left out.
         var layer: any FerryTransport
@@ -26,16 +26,18 @@ final class Pipeline: Sendable {
             layer = ProxyLayer.stack(for: configuration, authenticator: authenticator, over: transport)
         }
         layer = try SchemeLayer(configuration: configuration, http: layer)
+        let rechecksCookies: Bool = configuration.cookieJar != nil && !configuration.hopMiddleware.isEmpty
+        if rechecksCookies { layer = CookieLayer.Recheck(next: layer) }
         layer = MiddlewareLayer.stack(configuration.hopMiddleware, over: layer)
         let cacheLayer: CacheLayer = try CacheLayer(configuration: configuration, next: layer)
         (cache, layer) = (cacheLayer.cache, cacheLayer)
         layer = MeteringLayer(next: layer)
         layer = DecompressionLayer(isOn: configuration.decompressesResponses, next: layer)
         if let jar = configuration.cookieJar {
-            layer = CookieLayer(jar: jar, policy: configuration.cookiePolicy, next: layer)
+            layer = CookieLayer(jar: jar, policy: configuration.cookiePolicy, isRechecked: rechecksCookies, next: layer)
         }
         layer = try AuthenticationLayer(
-            authenticator, tokens: configuration.bearerTokens, proxies: proxies, next: layer)
+            configuration: configuration, authenticator: authenticator, memory: offers, next: layer)
         layer = RedirectLayer(policy: configuration.redirectPolicy, next: layer)
         layer = RetryLayer(policy: configuration.retryPolicy, clock: configuration.clock, next: layer)
         top = MiddlewareLayer.stack(configuration.middleware, over: layer)

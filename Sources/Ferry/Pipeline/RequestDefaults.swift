@@ -36,6 +36,17 @@ extension FerryRequest {
         self.load = load
         timeouts = timeouts.filled(from: defaults)
         if !isHTTP, target == nil { target = try RequestTarget(url: url) }
-        if let type = body?.mediaType, !headers.contains("content-type") { headers.add("Content-Type", type) }
+        if let type = body?.mediaType { addContentType(type) }
+    }
+
+    /// The caller's own `Content-Type` stays, but a multipart one needs the body's boundary, which the caller cannot know.
+    mutating func addContentType(_ bodyType: String) {
+        guard let stated = headers["content-type"] else { return headers.add("Content-Type", bodyType) }
+        guard stated.lowercased().hasPrefix("multipart/"), ParameterizedValue(stated)["boundary"] == nil,
+            let boundary = ParameterizedValue(bodyType)["boundary"]
+        else { return }
+        let value: [UInt8] = boundary.withBytes(\.isToken) ? Array(boundary.utf8) : Array(boundary.utf8).asQuotedString
+        let separator: String = stated.hasSuffix(";") ? " " : "; "
+        headers["Content-Type"] = "\(stated)\(separator)boundary=\(String(decoding: value, as: UTF8.self))"
     }
 }

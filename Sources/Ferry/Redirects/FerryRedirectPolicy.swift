@@ -8,37 +8,64 @@ import FerryCore
 /// }
 /// ```
 ///
-/// Whatever the policy, a redirect leads only to http or https, and the `Authorization`, `Proxy-Authorization`,
-/// `Cookie` and `Host` that the caller set are left behind when it leads to another origin. Only a hook that sets
-/// them on the next request sends them there.
+/// A redirect leads only to http or https. Only harmless header fields, such as `Accept` and `Range`, go along to
+/// another origin; a hook can set more on the next request. A redirect that needs one of the ``Permissions`` fails with
+/// `unsafeRedirect` unless the policy has it.
 public struct FerryRedirectPolicy: Sendable {
     /// Returns the request to send next, or nil to refuse, so that the redirect itself is the response.
     public typealias Hook = @Sendable (FerryRedirect) async throws -> FerryRequest?
 
+    /// Redirects that can leak or lose data, and are followed only when they are allowed.
+    public struct Permissions: OptionSet, Hashable, Sendable {
+        /// The bits of the set.
+        public let rawValue: Int
+
+        /// Makes a set from its bits.
+        public init(rawValue: Int) { self.rawValue = rawValue }
+
+        /// From https to http.
+        public static let httpsToHTTP = Self(rawValue: 1)
+        /// One that sends the request's body to another origin, as a 307 or 308 does.
+        public static let bodyToOtherOrigin = Self(rawValue: 2)
+        /// A 301 that turns a POST into a GET without its body, and a 301 or 302 that answers an upload.
+        public static let droppedBody = Self(rawValue: 4)
+    }
+
     /// Nil if none is followed.
     package let limit: Int?
+    package let permissions: Permissions
     package let hook: Hook?
 
     /// Follows none: a redirect is a response like any other.
-    public static var never: Self { Self(limit: nil, hook: nil) }
+    public static var never: Self { Self(limit: nil, permissions: [], hook: nil) }
 
     /// Follows up to `limit` redirects, asking `hook` about each. One more fails with `tooManyRedirects`.
-    public static func follow(limit: Int = 30, hook: Hook? = nil) -> Self { Self(limit: limit, hook: hook) }
+    public static func follow(limit: Int = 30, allowing permissions: Permissions = [], hook: Hook? = nil) -> Self {
+        Self(limit: limit, permissions: permissions, hook: hook)
+    }
 }
 
 /// A redirect that is about to be followed.
 public struct FerryRedirect: Sendable {
     /// The server's answer, with the request that it answered.
     public let response: FerryResponse<Void>
-
     /// The request that Ferry would send next.
     public let request: FerryRequest
 }
+
+private struct UploadMark {}
 
 extension FerryRequest {
     /// Replaces the session's redirect policy for this request.
     public var redirectPolicy: FerryRedirectPolicy? {
         get { attachments[FerryRedirectPolicy.self] }
         set { attachments[FerryRedirectPolicy.self] = newValue }
+    }
+
+    /// Whether its purpose is to deliver its body. A 302 then means that the body was not taken, where after a form it
+    /// usually leads to the result.
+    package var isUpload: Bool {
+        get { attachments.contains(UploadMark.self) }
+        set { attachments[UploadMark.self] = newValue ? UploadMark() : nil }
     }
 }

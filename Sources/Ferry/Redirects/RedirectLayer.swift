@@ -18,7 +18,9 @@ final class RedirectLayer: FerryTransport {
                 let following = try await follow(response, by: first.redirectPolicy ?? policy, after: count)
             else { return response }
             response.body.abandon()
-            (request, count) = (following, count + 1)
+            if let load = first.load, load.requestedOrigin == nil { load.requestedOrigin = first.target?.origin }
+            request = following
+            count += 1
             request.load?.noteRedirect(to: request)
             try await request.load?.checkpoint()
         }
@@ -41,6 +43,9 @@ final class RedirectLayer: FerryTransport {
             throw FerryError(
                 .tooManyRedirects, "The server redirected more than \(max(limit, 0)) times, perhaps in a loop")
         }
-        return try RedirectRules.approved(choice, for: proposal)
+        let next: FerryRequest = try RedirectRules.approved(choice, for: proposal)
+        try RedirectRules.checkSafety(
+            of: next, after: response.replacingBody(with: ()), permissions: policy.permissions)
+        return next
     }
 }

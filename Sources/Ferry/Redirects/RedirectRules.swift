@@ -2,9 +2,15 @@ import FerryCore
 import FoundationEssentials
 
 /// Works out the request that follows a redirect (RFC 9110 15.4). It does no I/O.
-enum RedirectRules {
-    private static let originBoundFields: [String] = ["Authorization", "Proxy-Authorization", "Cookie", "Host"]
-    private static let bodyFields: [String] = [
+package enum RedirectRules {
+    /// The only fields that go to another origin. Any other may be a secret, whatever its name.
+    private static let harmlessFields: Set<String> = [
+        "accept", "accept-charset", "accept-encoding", "accept-language", "cache-control", "connection", "depth",
+        "if-match", "if-modified-since", "if-none-match", "if-range", "if-unmodified-since", "last-event-id", "origin",
+        "pragma", "prefer", "priority", "range", "sec-websocket-key", "sec-websocket-version", "te", "traceparent",
+        "upgrade", "user-agent", "want-content-digest", "want-repr-digest",
+    ]
+    package static let bodyFields: [String] = [
         "Content-Type", "Content-Length", "Content-Encoding", "Content-Language", "Content-Location", "Content-Range",
         "Content-Digest", "Content-MD5", "Repr-Digest", "Digest", "Transfer-Encoding", "Expect",
     ]
@@ -22,11 +28,13 @@ enum RedirectRules {
         next.url = url
         next.target = try? RequestTarget(url: url)
         if status.code == 303 ? request.method != .head : status.code < 303 && request.method == .post {
-            (next.method, next.body) = (.get, nil)
+            next.method = .get
+            next.body = nil
+            next.isUpload = false
             for name in bodyFields { next.headers[name] = nil }
         }
-        if next.target?.origin != request.target?.origin {
-            for name in originBoundFields { next.headers[name] = nil }
+        if isCrossOrigin(from: request, to: next) {
+            for name in originBoundFields(of: next) { next.headers[name] = nil }
             next.credential = nil
         } else if next.ownCredential == nil {
             next.credential = request.ownCredential
@@ -47,13 +55,56 @@ enum RedirectRules {
             throw FerryError(.invalidRedirect, "The redirect leads to the scheme \(scheme), not to http or https")
         }
         // A hook that only changes the URL has not chosen to send the credentials there.
-        if origin != proposal.target?.origin {
-            for name in originBoundFields where next.headers[name] == proposal.headers[name] {
+        if isCrossOrigin(from: proposal, to: next) {
+            for name in originBoundFields(of: next) where next.headers[name] == proposal.headers[name] {
                 next.headers[name] = nil
             }
             if next.credential == proposal.credential { next.credential = nil }
         }
         return next
+    }
+
+    /// Throws if sending `next` in answer to the redirect needs a permission that the caller has not given.
+    static func checkSafety(
+        of next: FerryRequest, after response: FerryResponse<Void>, permissions: FerryRedirectPolicy.Permissions
+    ) throws(FerryError) {
+        let (request, code): (FerryRequest, Int) = (response.request, response.status.code)
+        func require(_ permission: FerryRedirectPolicy.Permissions, _ name: String, _ hazard: String) throws(FerryError)
+        {
+            guard !permissions.contains(permission) else { return }
+            let place: String = next.url.withoutSecrets?.absoluteString ?? ""
+            var error = FerryError(
+                .unsafeRedirect,
+                "The server redirected with \(code) to \(place), \(hazard). Use that URL, or allow .\(name) in redirectPolicy"
+            )
+            error.response = response.replacingBody(with: Data())
+            error.attachments[FerryRedirectPolicy.Permissions.self] = permission
+            throw error
+        }
+        if request.target?.origin.isSecure == true, next.target?.origin.isSecure != true {
+            try require(.httpsToHTTP, "httpsToHTTP", "which is not encrypted")
+        }
+        // A hook that has put the body back on a POST has chosen to send the upload on.
+        let isBodyRestored: Bool = request.method == .post && next.hasContent
+        let losesBody: Bool = code == 301 && request.hasContent && next.body == nil
+        if losesBody || (request.isUpload && code < 303 && !isBodyRestored) {
+            try require(.droppedBody, "droppedBody", "so the request's body was not delivered")
+        }
+        if next.hasContent, isCrossOrigin(from: request, to: next) {
+            try require(
+                .bodyToOtherOrigin, "bodyToOtherOrigin", "which would send the request's body to another origin")
+        }
+    }
+
+    private static func isCrossOrigin(from request: FerryRequest, to next: FerryRequest) -> Bool {
+        guard let source = request.target?.origin, let destination = next.target?.origin else { return true }
+        return !source.isSameServer(as: destination)
+    }
+
+    /// The names of the request's fields that must not go to another origin. Those that describe its body go with that.
+    private static func originBoundFields(of request: FerryRequest) -> Set<String> {
+        Set(request.headers.map { $0.name.lowercased() }).subtracting(harmlessFields)
+            .subtracting(request.body == nil ? [] : bodyFields.map { $0.lowercased() })
     }
 
     private static func location(in headers: FerryHeaders, relativeTo base: URL) throws(FerryError) -> URL? {
@@ -72,4 +123,8 @@ enum RedirectRules {
         }
         return url
     }
+}
+
+extension FerryRequest {
+    fileprivate var hasContent: Bool { body != nil && body?.length != 0 }
 }

@@ -27,6 +27,12 @@ final class SchemeLayer: FerryTransport {
         guard !request.isHTTP, let scheme = request.target?.origin.scheme else { return try await http.send(request) }
         // Never left to the HTTP transport, which might load a scheme that was turned off.
         guard let transport = transports[scheme] else {
+            guard scheme != "file" else {
+                throw FerryError(
+                    .unsupportedScheme,
+                    "This session does not load file: URLs. To allow them, add: "
+                        + #"configuration.schemes["file"] = FerryFileTransport()"#)
+            }
             let known: String = (["http", "https"] + transports.keys.sorted()).joined(separator: ", ")
             throw FerryError(.unsupportedScheme, "The scheme \(scheme.quoted) is not supported; use \(known)")
         }

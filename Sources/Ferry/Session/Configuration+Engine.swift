@@ -10,6 +10,7 @@ extension FerrySession.Configuration {
             "maximumConnectionsPerHost": maximumConnectionsPerHost != defaults.maximumConnectionsPerHost,
             "maximumPipelineDepth": maximumPipelineDepth != defaults.maximumPipelineDepth,
             "idleConnectionLifetime": idleConnectionLifetime != defaults.idleConnectionLifetime,
+            "maximumConnectionAge": maximumConnectionAge != defaults.maximumConnectionAge,
             "httpVersions": httpVersions != defaults.httpVersions,
             "tls": !tls.isDefault,
             "proxies": proxies != defaults.proxies && proxies != .direct,
@@ -24,6 +25,7 @@ extension FerrySession.Configuration {
     func engineSettings() throws(FerryError) -> HTTPTransport.Settings {
         try require(maximumConnectionsPerHost > 0, "maximumConnectionsPerHost must be at least 1")
         try require((1...64).contains(maximumPipelineDepth), "maximumPipelineDepth must be from 1 to 64")
+        try require(maximumConnectionAge > .zero, "maximumConnectionAge must be above zero")
         try require(maximumHeaderBytes > 0, "maximumHeaderBytes must be at least 1")
         try require(
             !httpVersions.isEmpty && !httpVersions.contains(.http10), "httpVersions must hold HTTP/1.1, HTTP/2 or both")
@@ -32,6 +34,7 @@ extension FerrySession.Configuration {
         settings.maximumConnectionsPerHost = maximumConnectionsPerHost
         settings.maximumPipelineDepth = maximumPipelineDepth
         settings.idleConnectionLifetime = idleConnectionLifetime
+        settings.maximumConnectionAge = maximumConnectionAge
         settings.maximumHeaderBytes = maximumHeaderBytes
         settings.protocols = httpVersions.count > 1 ? .either : httpVersions.contains(.http2) ? .http2 : .http1
         settings.http2 = http2

@@ -43,6 +43,8 @@ extension FerrySession {
         /// The `.netrc` file to read passwords from. None is read unless it is set.
         public var netrc: FerryNetrc?
 
+        /// When a password from a request, its URL or `.netrc` is sent, for requests that do not say: at once, as Basic.
+        public var passwordPolicy: FerryPasswordPolicy = .preemptive
         /// Tokens that go unasked with every request to their origins.
         public var bearerTokens: [FerryBearerToken] = []
 
@@ -73,6 +75,8 @@ extension FerrySession {
         /// How the cache is used, for requests that do not say.
         public var cachePolicy: FerryCachePolicy = .useProtocolCachePolicy
 
+        /// Whether the cache keeps callers apart and never guesses a lifetime, or behaves exactly as a browser's does.
+        public var cacheBehavior: FerryCache.Behavior = .strict
         /// Refuses or alters what the cache stores.
         public var cacheHook: FerryCache.Hook?
 
@@ -81,8 +85,11 @@ extension FerrySession {
 
         // MARK: Connections
 
-        /// How many connections one origin gets. Further requests wait their turn; on HTTP/2 they share one.
-        public var maximumConnectionsPerHost: Int = 6
+        /// How many connections one origin gets: 256. Further requests wait for one; on HTTP/2 they share one.
+        ///
+        /// A request that waits fails with `idleTimedOut` once no request has left the queue for its idle timeout.
+        /// Unless you change this, downloads and FTP use at most 6 connections to a host.
+        public var maximumConnectionsPerHost: Int = 256
 
         /// How many GET and HEAD requests may be unanswered on one HTTP/1.1 connection, from 1 to 64.
         ///
@@ -91,6 +98,9 @@ extension FerrySession {
 
         /// How long an unused connection is kept.
         public var idleConnectionLifetime: Duration = .seconds(30)
+        /// How long a connection takes new requests: 5 minutes. The next one looks the host up again, so that a busy
+        /// session follows DNS changes. Requests that are under way finish.
+        public var maximumConnectionAge: Duration = .seconds(300)
 
         /// The versions to speak. HTTP/2 is negotiated by TLS; if it is the only one, it is also used without TLS.
         public var httpVersions: Set<FerryHTTPVersion> = [.http11, .http2]
@@ -121,10 +131,10 @@ extension FerrySession {
         /// What sends each hop, in place of Ferry's own engine. The engine's settings must then keep their defaults.
         public var transport: (any FerryTransport)?
 
-        /// What loads each scheme other than http and https: `data` and `file`, and any that you add.
+        /// What loads each scheme other than http and https: `data`, and any that you add.
         ///
-        /// A program that loads URLs which others give it should empty this, or they can read its files.
-        public var schemes: [String: any FerryTransport] = ["data": DataTransport(), "file": FileTransport()]
+        /// To load `file:` URLs, set `schemes["file"] = FerryFileTransport()`.
+        public var schemes: [String: any FerryTransport] = ["data": DataTransport()]
 
         /// Makes the default configuration.
         public init() {}

@@ -50,9 +50,13 @@ extension FerrySession {
     }
 
     /// Sends `body`, such as a stream or a form, in place of the request's own. A GET becomes a POST.
+    ///
+    /// - Throws: `unsafeRedirect` if the server answers 301 or 302, which means that it has not taken the body. Send a
+    ///   form whose 302 leads to its result with ``data(for:)``.
     public func upload(for request: FerryRequest, from body: FerryBody) async throws -> FerryResponse<Data> {
         var request: FerryRequest = request
         request.body = body
+        request.isUpload = true
         if request.method == .get { request.method = .post }
         return try await data(for: request)
     }

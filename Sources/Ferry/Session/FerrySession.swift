@@ -11,8 +11,12 @@ import FerrySockets
 /// Every load ends exactly once: with a response, a ``FerryError``, or `CancellationError` if it was cancelled. A
 /// session needs no shutdown. Dropping it lets its loads finish, and then closes its connections.
 public final class FerrySession: Sendable {
-    /// A session with the default configuration, which cannot be invalidated.
-    public static let shared: FerrySession = FerrySession()
+    /// A session for any code in the process. It keeps no cookies and no cache, so that nothing passes between unrelated
+    /// callers, and it cannot be invalidated.
+    public static let shared: FerrySession = .unending {
+        $0.cookieJar = nil
+        $0.cache = nil
+    }
 
     /// The version of Ferry.
     public static let version: String = "1.0.0"
@@ -30,11 +34,24 @@ public final class FerrySession: Sendable {
     public let configuration: Configuration
 
     let pipeline: Result<Pipeline, FerryError>
-    let registry: LoadRegistry = LoadRegistry()
+    let registry = LoadRegistry()
+    private let isShared: Bool
 
     /// Makes a session. If a setting is invalid, or its transport cannot honour one, every request throws that error.
-    public init(configuration: Configuration = Configuration()) {
+    public convenience init(configuration: Configuration = Configuration()) {
+        self.init(configuration: configuration, isShared: false)
+    }
+
+    /// Makes a session that ignores invalidation, as one that unrelated code relies on must.
+    package static func unending(_ configure: (inout Configuration) -> Void) -> FerrySession {
+        var configuration = Configuration()
+        configure(&configuration)
+        return FerrySession(configuration: configuration, isShared: true)
+    }
+
+    private init(configuration: Configuration, isShared: Bool) {
         self.configuration = configuration
+        self.isShared = isShared
         pipeline = Result { () throws(FerryError) in try Pipeline(configuration: configuration) }
     }
 
@@ -65,6 +82,7 @@ public final class FerrySession: Sendable {
         for (entry, _) in loads where entry.load.phase == .ready { entry.load.interrupt(with: FerryError.invalidated) }
         for (_, outcome) in loads { try? await outcome.wait() }
         await cache?.refreshes.finish()
+        await cache?.store.waitForUpkeep(toFinish: false)
     }
 
     /// Refuses new requests, cancels the rest, and closes the connections.
@@ -77,7 +95,7 @@ public final class FerrySession: Sendable {
     /// Returns false for the shared session, which other code relies on.
     @discardableResult
     package func invalidate() -> Bool {
-        guard self !== Self.shared else { return false }
+        guard !isShared else { return false }
         registry.close()
         try? pipeline.get().shutDown()
         return true

@@ -29,14 +29,15 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
         /// The limit on a message that is received: 16 MiB. A larger one ends the socket with `bodyTooLarge`.
         public var maximumMessageBytes: Int = 16 << 20
 
-        /// After this much silence a ping is sent, and after as much again the socket fails with `idleTimedOut`.
+        /// After this much silence a ping is sent, and after as much again the socket fails with `idleTimedOut`: 30 s.
+        /// With nil, only TCP notices a dead peer, which can take a quarter of an hour.
         public var keepAliveInterval: Duration?
 
         /// How long the server has to answer a close: 5 s.
         public var closeTimeout: Duration = .seconds(5)
 
         /// Makes options.
-        public init(subprotocols: [String] = [], keepAliveInterval: Duration? = nil) {
+        public init(subprotocols: [String] = [], keepAliveInterval: Duration? = .seconds(30)) {
             self.subprotocols = subprotocols
             self.keepAliveInterval = keepAliveInterval
         }

@@ -57,6 +57,7 @@ struct Loader: Sendable {
     ) async throws {
         var options: [any LoadOptions] = []
         var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        configuration.schemes["file"] = FerryFileTransport()
         for type in types { options.append(try await type.init(arguments)) }
         for group in options { try group.configure(&configuration) }
         adjust(&configuration)

@@ -4,8 +4,11 @@ import Glibc
 
 extension Flag {
     static let user: Flag = Flag(
-        "user", "u", value: .text("USER[:PASSWORD]"), help: "Answer Basic or Digest, whichever the server asks for")
-    static let basic: Flag = Flag("basic", help: "Send -u as Basic at once, for a server that does not ask")
+        "user", "u", value: .text("USER[:PASSWORD]"),
+        help: "Sign in with Basic at once, or with Digest if the server asks")
+    static let basic = Flag("basic", help: "Send the password as Basic at once (the default)")
+    static let digest = Flag("digest", help: "Wait for the server's challenge, and answer only Digest")
+    static let anyAuth = Flag("anyauth", help: "Wait for the server's challenge, and answer Digest or Basic")
     static let bearer: Flag = Flag("oauth2-bearer", value: .text("TOKEN"), help: "Send this bearer token")
     static let netrc: Flag = Flag("netrc", "n", help: "Take passwords from ~/.netrc")
     static let netrcFile: Flag = Flag("netrc-file", value: .file, help: "Take passwords from this .netrc file")
@@ -13,19 +16,20 @@ extension Flag {
 
 /// Who to sign in to servers as.
 struct SignInOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup("Authentication", [.user, .basic, .bearer, .netrc, .netrcFile])
+    static let flags: FlagGroup = FlagGroup(
+        "Authentication", [.user, .basic, .digest, .anyAuth, .bearer, .netrc, .netrcFile])
 
     private let netrc: FerryNetrc?
     private let credential: FerryCredential?
-    private let sendsAtOnce: Bool
+    private let policy: FerryPasswordPolicy
 
     init(_ arguments: Arguments) async throws {
         netrc = arguments.value(.netrcFile).map { .file(URL(typedPath: $0)) } ?? (arguments[.netrc] ? .standard : nil)
-        sendsAtOnce = arguments[.basic]
+        let method: Flag? = arguments.uses(of: .basic, .digest, .anyAuth).last { arguments[$0.flag] }?.flag
+        policy = method == .digest ? .digestOnly : method == .anyAuth ? .afterChallenge : .preemptive
         if let token = arguments.value(.bearer) {
             credential = FerryCredential(token: token)
-        } else if let user = arguments.value(.user), netrc != nil, !sendsAtOnce, !user.utf8.contains(UInt8(ascii: ":"))
-        {
+        } else if let user = arguments.value(.user), netrc != nil, !user.utf8.contains(UInt8(ascii: ":")) {
             credential = FerryCredential(user: user, password: "")
         } else {
             credential = try await arguments.credential(.user)
@@ -36,8 +40,7 @@ struct SignInOptions: LoadOptions {
 
     func prepare(_ request: inout FerryRequest) {
         request.credential = credential
-        guard sendsAtOnce, !request.headers.contains("Authorization") else { return }
-        request.headers["Authorization"] = request.ownCredential?.authorization
+        request.passwordPolicy = policy
     }
 }
 

@@ -31,6 +31,7 @@ struct TrustOptions: LoadOptions {
             certificate = .file(
                 URL(typedPath: path), key: arguments.value(.privateKey).map { URL(typedPath: $0) },
                 passphrase: arguments.value(.passphrase) ?? passphrase)
+            if arguments[.locationTrusted] { certificate?.hosts = ["*"] }
         } else if arguments[.privateKey], !arguments.namesSFTP {
             throw Failure.usage("--key has no certificate to go with", advice: "Name that with --cert")
         }

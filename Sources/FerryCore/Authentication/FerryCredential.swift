@@ -56,12 +56,15 @@ extension FerryCredential: CustomStringConvertible, CustomReflectable {
 extension FerryRequest {
     /// Who this request signs in as, in place of a user in its URL and of whatever the session knows.
     ///
-    /// A password answers the server's challenge; a token is sent unasked. Neither serves another request, or follows
-    /// a redirect to another origin.
+    /// It is sent at once, unless `passwordPolicy` says to wait for a challenge. It serves no other request, and does not
+    /// follow a redirect to another origin.
     public var credential: FerryCredential? {
         get { attachments[FerryCredential.self] }
         set { attachments[FerryCredential.self] = newValue }
     }
 
     package var ownCredential: FerryCredential? { credential ?? FerryCredential(in: url) }
+
+    /// Whether it has an ``ownCredential``. This is cheap enough to ask of every request.
+    package var hasOwnCredential: Bool { attachments.contains(FerryCredential.self) || hasUserInURL }
 }

@@ -49,7 +49,7 @@ extension FerryError.Code {
     public static let requestRefused: Self = Self(rawValue: "requestRefused")
     /// Connecting took longer than the connect timeout.
     public static let connectTimedOut: Self = Self(rawValue: "connectTimedOut")
-    /// The server sent and took nothing for the idle timeout.
+    /// For the idle timeout, the server sent and took nothing, or no connection became free.
     public static let idleTimedOut: Self = Self(rawValue: "idleTimedOut")
     /// The whole load took longer than the total timeout.
     public static let totalTimedOut: Self = Self(rawValue: "totalTimedOut")
@@ -87,6 +87,9 @@ extension FerryError.Code {
     public static let tooManyRedirects: Self = Self(rawValue: "tooManyRedirects")
     /// A redirect leads to something that is not an http or https URL.
     public static let invalidRedirect: Self = Self(rawValue: "invalidRedirect")
+    /// Following a redirect would lose the request's body, send it to another origin, or leave TLS.
+    /// ``FerryError/response`` has the redirect.
+    public static let unsafeRedirect: Self = Self(rawValue: "unsafeRedirect")
     /// The status is not one that the caller accepts. See ``FerryError/response``.
     public static let unacceptableStatus: Self = Self(rawValue: "unacceptableStatus")
     /// The body is not the text or value that was asked for.

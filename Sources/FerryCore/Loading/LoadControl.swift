@@ -20,6 +20,7 @@ package final class LoadControl: Sendable {
         var gates: [Promise<Void>] = []
         var hasReachedServer: Bool = false
         var currentRequest: FerryRequest?
+        var requestedOrigin: Origin?
         var progress: ProgressLedger = ProgressLedger()
         var deadline: Uptime = .never
         var hopLog: HopLog = HopLog()
@@ -55,6 +56,15 @@ package final class LoadControl: Sendable {
         request.load = nil
         state.withLock { $0.currentRequest = request }
     }
+
+    /// The origin that the caller asked for. Nil until a redirect is followed.
+    package var requestedOrigin: Origin? {
+        get { state.withLock { $0.requestedOrigin } }
+        set { state.withLock { $0.requestedOrigin = newValue } }
+    }
+
+    /// Whether only a redirect, and not the caller, has led to `origin`.
+    package func isThirdParty(_ origin: Origin) -> Bool { requestedOrigin?.isSameServer(as: origin) == false }
 
     package func noteReachedServer() { state.withLock { $0.hasReachedServer = true } }
 

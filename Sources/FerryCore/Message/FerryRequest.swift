@@ -18,6 +18,7 @@ public struct FerryRequest: Sendable {
         var target: RequestTarget?
         /// Of the target, which is too large to copy for every layer that asks.
         var isHTTP: Bool = false
+        var hasUserInURL: Bool = false
         var load: LoadControl?
     }
 
@@ -87,12 +88,16 @@ public struct FerryRequest: Sendable {
         get { fields.target }
         set {
             fields.isHTTP = newValue?.origin.isHTTP == true
+            fields.hasUserInURL = newValue?.hasUserInfo == true
             fields.target = newValue
         }
     }
 
     /// Whether ``target`` is an `http` or `https` URL.
     package var isHTTP: Bool { fields.isHTTP }
+
+    /// Whether the URL of ``target`` has a user or password.
+    var hasUserInURL: Bool { fields.hasUserInURL }
 
     /// The load that this request is a hop of.
     package var load: LoadControl? {

@@ -4,12 +4,13 @@
 public struct FerryTimeouts: Hashable, Sendable {
     /// The limit for looking up the host, connecting and the TLS handshake. Fails with `connectTimedOut`.
     ///
-    /// Waiting for a turn on busy connections does not count.
+    /// Waiting for a busy connection to become free does not count.
     public var connect: Duration?
 
     /// The longest wait for the server to send or take a byte. Fails with `idleTimedOut`.
     ///
-    /// Time in which the caller is the slow one does not count.
+    /// Time in which the caller is the slow one does not count. It also limits a wait for a free connection, counted
+    /// from when the queue last moved.
     public var idle: Duration?
 
     /// The limit from the start to the body's last byte, through every redirect. Fails with `totalTimedOut`.

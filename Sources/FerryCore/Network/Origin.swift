@@ -37,4 +37,9 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
         default: 0
         }
     }
+
+    /// Whether what was meant for this origin may go to `other`: the same origin, or its https form on the usual port.
+    package func isSameServer(as other: Origin) -> Bool {
+        self == other || (scheme == "http" && port == 80 && other == Origin(scheme: "https", host: host, port: nil))
+    }
 }

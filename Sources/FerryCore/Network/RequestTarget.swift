@@ -5,6 +5,8 @@ package struct RequestTarget: Hashable, Sendable {
     package let origin: Origin
     /// The path and query, percent-encoded, without dot segments.
     package let pathAndQuery: String
+    /// Whether the URL has a user or password. They do not make it another target.
+    let hasUserInfo: Bool
 
     /// - Parameter punycode: Converts a host name that is not ASCII, for which FerryCore has no library.
     package init(url: URL, punycode: (String) throws(FerryError) -> String) throws(FerryError) {
@@ -29,6 +31,7 @@ package struct RequestTarget: Hashable, Sendable {
         origin = Origin(scheme: scheme, host: host, port: port)
         guard !host.isEmpty || origin.port == 0 else { throw FerryError(.invalidURL, "The URL has no host") }
 
+        hasUserInfo = parts.hasUserInfo
         let target: String
         if parts.path.isEmpty || parts.mayHaveDotSegment {
             let path: String = parts.path.isEmpty ? "/" : Self.removingDotSegments(from: URLParts.text(parts.path))
@@ -38,6 +41,15 @@ package struct RequestTarget: Hashable, Sendable {
         }
         let isVisibleASCII: Bool = parts.pathAndQuery.allSatisfy { $0 > 0x20 && $0 < 0x7F }
         pathAndQuery = isVisibleASCII ? target : URL.escapingIllegalBytes(in: target)
+    }
+
+    package static func == (left: Self, right: Self) -> Bool {
+        left.origin == right.origin && left.pathAndQuery == right.pathAndQuery
+    }
+
+    package func hash(into hasher: inout Hasher) {
+        hasher.combine(origin)
+        hasher.combine(pathAndQuery)
     }
 
     package var path: Substring { pathAndQuery.prefix { $0 != "?" } }

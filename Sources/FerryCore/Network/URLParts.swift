@@ -3,6 +3,7 @@ struct URLParts {
     private(set) var scheme: String?
     private(set) var host: UnsafeRawBufferPointer?
     private(set) var port: UnsafeRawBufferPointer?
+    private(set) var hasUserInfo: Bool = false
     let path: UnsafeRawBufferPointer
     let pathAndQuery: UnsafeRawBufferPointer
 
@@ -21,6 +22,7 @@ struct URLParts {
             rest = rest.skipping(2)
             let end: Int = rest.find(UInt8(ascii: "/")) ?? rest.count
             (host, port) = Self.split(authority: rest.head(end))
+            hasUserInfo = host?.baseAddress != rest.baseAddress
             rest = rest.skipping(end)
         }
         (path, pathAndQuery) = (rest, whole.skipping(queryStart - rest.count))

@@ -11,8 +11,10 @@ public struct FerryClientCertificate: Sendable {
     package let key: Source?
     package let passphrase: String?
 
-    /// The hosts that may see it, written as the keys of ``FerryTLSConfiguration/pins`` are. At first, all.
-    public var hosts: [String] = ["*"]
+    /// The hosts that may see it, also after a redirect, written as the keys of ``FerryTLSConfiguration/pins`` are.
+    ///
+    /// While this is empty, the origin that a request asks for sees it, and no other that a redirect leads to.
+    public var hosts: [String] = []
 
     /// A PKCS #12 file, or a PEM or DER chain with its own certificate first. A PEM file may hold the key too.
     public static func file(_ url: URL, key: URL? = nil, passphrase: String? = nil) -> Self {
@@ -27,7 +29,9 @@ public struct FerryClientCertificate: Sendable {
 
 extension FerryClientCertificate: CustomStringConvertible, CustomReflectable {
     /// Names the hosts alone.
-    public var description: String { "a client certificate for \(hosts.joined(separator: ", "))" }
+    public var description: String {
+        "a client certificate for \(hosts.isEmpty ? "the requested origin" : hosts.joined(separator: ", "))"
+    }
 
     /// Shows nothing but the description, so that `dump` reveals no secret.
     public var customMirror: Mirror { Mirror(self, children: []) }

@@ -13,8 +13,10 @@ extension FerryTLSConfiguration {
     /// Whether OpenSSL's own verdict on a chain is not the last word.
     package var judgesServers: Bool { trustHandler != nil || !pins.isEmpty }
 
-    package func showsClientCertificate(to host: String) -> Bool {
-        clientCertificate?.hosts.contains { HostPattern($0).closeness(to: host) != nil } ?? false
+    /// - Parameter isThirdParty: Whether a redirect has led to `host` from the origin that the caller asked for.
+    package func showsClientCertificate(to host: String, isThirdParty: Bool = false) -> Bool {
+        guard let hosts = clientCertificate?.hosts else { return false }
+        return hosts.isEmpty ? !isThirdParty : hosts.contains { HostPattern($0).closeness(to: host) != nil }
     }
 
     /// Throws for a host that is written so that it could never match, and would be left unpinned unnoticed.

@@ -35,7 +35,7 @@ public struct FerryTLSConfiguration: Sendable {
     /// Whether the server's chain and host name are checked. Without that, anyone on the path can pose as the server.
     public var verifiesServer: Bool = true
 
-    /// The oldest version of TLS to accept.
+    /// The oldest version of TLS to accept. A higher `MinProtocol` in the system's openssl.cnf still holds.
     public var minimumVersion: Version = .tls12
 
     /// The keys that servers must show, by host: `example.com`, `*.example.com` for every host below it, or `*`.

@@ -7,6 +7,7 @@ import FerryCore
 struct IdleClock {
     let limit: Duration?
     private(set) var lastActivity: Uptime = .never
+    private var excusedUntil = Uptime(nanoseconds: 0)
     private var unsentBytes: Int = 0
     /// How much of what the kernel holds can be this request's. The rest is its neighbours', and no sign of life.
     private var backlog: Int?
@@ -14,6 +15,9 @@ struct IdleClock {
     init(limit: Duration?) { self.limit = limit }
 
     mutating func noteActivity(at now: Uptime) { (lastActivity, backlog) = (now, nil) }
+
+    /// Does not count the silence up to `time`, which was not the server's fault.
+    mutating func excuse(until time: Uptime) { excusedUntil = max(excusedUntil, time) }
 
     var error: FerryError {
         FerryError(.idleTimedOut, "The server sent and took nothing for \((limit ?? .zero).spelledOut)")
@@ -29,7 +33,7 @@ struct IdleClock {
             if drained > 0, backlog != 0 { lastActivity = now }
             (unsentBytes, backlog) = (unsent, backlog.map { max(0, $0 - drained) } ?? unsent)
         }
-        let deadline: Uptime = lastActivity.after(limit)
+        let deadline: Uptime = max(lastActivity, excusedUntil).after(limit)
         guard now < deadline else { return nil }
         return unsent == nil ? deadline : min(deadline, now.after(Self.drainCheckInterval(for: limit)))
     }

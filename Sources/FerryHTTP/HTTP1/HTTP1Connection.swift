@@ -31,6 +31,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
 
     private let stream: any ByteStream
     private let pool: HostPool
+    private let expiry: Uptime
     private let timer: LoopTimer = LoopTimer()
     private var writer: HTTP1RequestWriter
     @exclusivity(unchecked) private var flight: Flight?
@@ -46,6 +47,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     init(_ dialled: Dialer.Dialled, pool: HostPool) {
         (stream, record, self.pool) = (dialled.stream, dialled.record, pool)
         canSplice = stream === stream.socket
+        expiry = pool.owner.newExpiry()
         writer = HTTP1RequestWriter(authority: pool.route.origin.authority)
     }
 
@@ -113,7 +115,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     /// How many requests are unanswered; nil if no other can be sent behind them.
     var pipelineLength: Int? {
         guard let followers, !followers.isWritingOver, let flight, flight.isRequestSent, flight.keepsAlive,
-            !flight.exchange.isFinished, flight.exchange.plan.mayBePipelined
+            !flight.exchange.isFinished, flight.exchange.plan.mayBePipelined, Uptime.now < expiry
         else { return nil }
         return followers.count + 1
     }
@@ -350,9 +352,10 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         var lifetime: Duration = pool.owner.idleLifetime
         // Leave before the server does, as a request that crosses with its close may not be safe to repeat.
         if let limit = serverIdleLimit { lifetime = min(lifetime, limit - min(limit / 2, .seconds(1))) }
-        guard lifetime > .zero, !stream.mayBeReadable || isQuiet() else { return close() }
+        let now: Uptime = .now
+        guard lifetime > .zero, now < expiry, !stream.mayBeReadable || isQuiet() else { return close() }
         hasIdled = true
-        timer.schedule(at: Uptime.now.after(lifetime))
+        timer.schedule(at: min(expiry, now.after(lifetime)))
         pool.offer(self)
     }
 

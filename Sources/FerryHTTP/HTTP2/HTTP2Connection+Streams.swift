@@ -17,8 +17,11 @@ extension HTTP2Connection: HTTP2SessionDelegate {
     func received(data: UnsafeRawBufferPointer, on streamID: Int32) {
         guard let stream = liveStream(streamID) else { return }
         stream.exchange.idleClock.noteActivity(at: lastRead)
+        stream.progress.lastData = lastRead
         stream.receive(data: data)
     }
+
+    func receivedFullDataFrame(on streamID: Int32) { liveStream(streamID)?.progress.lastFullFrame = lastRead }
 
     func receivedEndOfStream(_ streamID: Int32) {
         guard let stream = liveStream(streamID) else { return }
@@ -69,6 +72,7 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         lastUsedStream = nil
         guard let stream = streams.removeValue(forKey: streamID) else { return }
         windowAllowance += stream.window.growth
+        lastClosedBody = stream.progress
         let exchange: Exchange = stream.exchange
         guard !exchange.isFinished else { return }
         if stream.isResponseComplete { return exchange.finish(.success(())) }
@@ -108,6 +112,33 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         let reason: String =
             goAway ?? (error?.cause == nil ? "the server closed the connection" : "the connection was reset")
         exchange.finish(.failure(explained(stream.failure(because: reason, cause: error?.cause))))
+    }
+
+    /// Moves the requests that are safe to send again off a connection that seems dead.
+    ///
+    /// The others stay until their idle timeout, since a server that has only stalled would still answer them.
+    func evacuate() {
+        for (id, stream) in streams {
+            let exchange: Exchange = stream.exchange
+            guard !exchange.hasBeenResent, exchange.canBeResent(wasIgnored: false) else { continue }
+            streams[id] = nil
+            session.reset(id)
+            exchange.detach(wasIgnored: false)
+            toResubmit.append(exchange)
+        }
+        lastUsedStream = nil
+    }
+
+    /// The last time at which a silent stream may have been waiting for other responses to be sent.
+    func lastHoldUp(of stream: HTTP2Stream) -> Uptime? {
+        let clock: IdleClock = stream.exchange.idleClock
+        let cutoff: Uptime = clock.lastActivity.after(clock.limit.map { min($0 / 2, .seconds(1)) })
+        // Headers are not subject to flow control, so only what the windows allowed can have been ahead of them.
+        let mayWaitEndlessly: Bool =
+            stream.exchange.hasResponse || bytesRead - stream.bytesReadAtStart < ReceiveWindow.connectionAllowance
+        let bodies: [BodyProgress] = streams.values.map(\.progress) + (lastClosedBody.map { [$0] } ?? [])
+        return bodies.compactMap { $0.lastHoldUp(ofStreamSilentSince: cutoff, mayWaitEndlessly: mayWaitEndlessly) }
+            .max()
     }
 
     /// The error, with whatever the server's GOAWAY said.

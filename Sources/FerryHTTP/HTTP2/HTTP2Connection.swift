@@ -7,8 +7,6 @@ import FerrySockets
 @LoopActor
 final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     private static let writeSize: Int = 128 << 10
-    /// How long a connection has to answer a PING once a request on it was given up unanswered.
-    private static let probeTimeout: Duration = .seconds(5)
     /// How often a request goes out again after a connection ended under it or turned it away.
     private static let retryLimit: Int = 16
 
@@ -34,7 +32,10 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     var fault: FerryError?
     var toResubmit: [Exchange] = []
     var windowAllowance: Int = ReceiveWindow.connectionAllowance
-    private(set) var lastRead: Uptime = Uptime(nanoseconds: 0)
+    private(set) var lastRead = Uptime(nanoseconds: 0)
+    private(set) var bytesRead: Int = 0
+    /// The stream after it in the server's queue may not have had its first byte yet.
+    var lastClosedBody: BodyProgress?
 
     private let stream: any ByteStream
     private let pool: HostPool
@@ -49,11 +50,15 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     private var isFlushScheduled: Bool = false
     private var hasServed: Bool = false
     private var idleDeadline: Uptime?
-    private var probeSent: Uptime?
+    private var health: HealthCheck
+    private let expiry: Uptime
 
     init(_ dialled: Dialer.Dialled, pool: HostPool) throws(FerryError) {
         (stream, record, self.pool, authority) = (dialled.stream, dialled.record, pool, pool.route.origin.authority)
         (headerLimit, options) = (pool.owner.settings.maximumHeaderBytes, pool.owner.settings.http2)
+        health = HealthCheck(
+            idlePingInterval: options.pingInterval, connectTime: record.connected - record.resolved, now: .now)
+        expiry = pool.owner.newExpiry()
         session = try HTTP2Session(
             streamWindow: ReceiveWindow.initialSize, maximumHeaderBytes: headerLimit,
             awaitsSettings: options.awaitsWelcome)
@@ -83,9 +88,12 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         let now: Uptime = .now
         exchange.attach(to: self, isReused: hasServed, at: now)
         exchange.streamID = id
-        streams[id] = HTTP2Stream(exchange: exchange, started: now, couldBeStale: hasSettings)
+        streams[id] = HTTP2Stream(
+            exchange: exchange, started: now, bytesReadAtStart: bytesRead, couldBeStale: hasSettings)
         (hasServed, idleDeadline) = (true, nil)
-        timer.schedule(at: min(timer.deadline, exchange.idleClock.firstCheck(isUploading: exchange.upload != nil)))
+        health.noteRequest(at: now)
+        let idleCheck: Uptime = exchange.idleClock.firstCheck(isUploading: exchange.upload != nil)
+        timer.schedule(at: min(timer.deadline, idleCheck, nextConnectionCheck))
         scheduleFlush()
         offerIfThereIsRoom()
     }
@@ -114,14 +122,6 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
     func exchangeWasAborted(_ exchange: Exchange, mayDrain: Bool) {
         session.reset(exchange.streamID)
         scheduleFlush()
-        // If the path is dead, every later request would be lost on this connection too.
-        let now: Uptime = .now
-        guard probeSent == nil, let open = streams[exchange.streamID], lastRead < open.started,
-            now - open.started > .milliseconds(500)
-        else { return }
-        session.ping()
-        probeSent = now
-        timer.schedule(at: min(timer.deadline, now.after(Self.probeTimeout)))
     }
 
     func closeIfIdle() { if streams.isEmpty { close(because: nil) } }
@@ -142,7 +142,9 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
                 case .end: throw FerryError(.connectionLost, "The server closed the connection")
                 case .bytes(let count):
                     lastRead = .now
-                    if probeSent.take() != nil { timer.schedule(at: min(timer.deadline, nextPing)) }
+                    bytesRead += count
+                    health.noteRead(at: lastRead)
+                    timer.schedule(at: min(timer.deadline, nextConnectionCheck))
                     try session.receive(UnsafeRawBufferPointer(readBuffer).head(count))
                 }
             }
@@ -209,7 +211,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         resubmitRefused()
         if streams.isEmpty, idleDeadline == nil, !isClosed {
             idleDeadline = Uptime.now.after(pool.owner.idleLifetime)
-            timer.schedule(at: min(timer.deadline, idleDeadline ?? .never, nextPing))
+            timer.schedule(at: min(timer.deadline, idleDeadline ?? .never, nextConnectionCheck))
         }
         offerIfThereIsRoom()
         if hasSettings, !isSettled, !isRetired {
@@ -255,23 +257,31 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
 
     // MARK: Ending
 
-    /// When an idle connection is next to be tested.
-    private var nextPing: Uptime {
-        idleDeadline == nil || probeSent != nil || isDraining ? .never : lastRead.after(options.pingInterval)
+    /// When the connection's health or age is next to be looked at.
+    private var nextConnectionCheck: Uptime {
+        min(health.deadline(isBusy: !streams.isEmpty), isDraining ? .never : expiry)
+    }
+
+    private var delivery: HealthCheck.Delivery {
+        let socket: SocketStream = stream.socket
+        return HealthCheck.Delivery(
+            written: socket.writtenByteCount + output.count - outputWritten,
+            acknowledged: socket.writtenByteCount - socket.unsentByteCount)
     }
 
     private func timerFired() {
         let now: Uptime = .now
         if let idleDeadline, idleDeadline <= now { return close(because: nil) }
-        if nextPing <= now {
-            session.ping()
-            probeSent = now
+        if expiry <= now { isDraining = true }
+        switch health.check(at: now, isBusy: !streams.isEmpty, delivery: delivery) {
+        case .ping: session.ping()
+        case .drain: isDraining = true
+        case .evacuate: evacuate()
+        case nil: break
         }
-        let probeDeadline: Uptime = probeSent?.after(Self.probeTimeout) ?? .never
-        if probeDeadline <= now { (isDraining, probeSent) = (true, nil) }
-        var next: Uptime = min(idleDeadline ?? .never, probeSent == nil ? nextPing : probeDeadline)
+        var next: Uptime = min(idleDeadline ?? .never, nextConnectionCheck)
         for (id, open) in streams where !open.exchange.isFinished {
-            if let check = open.exchange.nextIdleCheck(at: now, socket: stream.socket) {
+            if let check = nextIdleCheck(of: open, at: now) {
                 next = min(next, check)
                 continue
             }
@@ -282,6 +292,14 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         }
         timer.schedule(at: next)
         scheduleFlush()
+    }
+
+    /// Nil if the stream has timed out.
+    private func nextIdleCheck(of open: HTTP2Stream, at now: Uptime) -> Uptime? {
+        if let check = open.exchange.nextIdleCheck(at: now, socket: stream.socket) { return check }
+        guard let holdUp = lastHoldUp(of: open) else { return nil }
+        open.exchange.idleClock.excuse(until: holdUp)
+        return open.exchange.nextIdleCheck(at: now, socket: stream.socket)
     }
 
     private func close(because error: FerryError?) {

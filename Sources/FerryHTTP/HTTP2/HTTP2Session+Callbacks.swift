@@ -52,6 +52,9 @@ private let onFrameReceived: @LoopActor @convention(c) (OpaquePointer?, Frame, O
     guard let whole, let delegate = session(owner)?.delegate else { return 0 }
     let frame: FrameSummary = FrameSummary(whole)
     if frame.type == NGHTTP2_HEADERS { delegate.receivedEndOfFields(on: frame.streamID) }
+    if frame.type == NGHTTP2_DATA, whole.pointee.hd.length >= BodyProgress.fullFrameSize {
+        delegate.receivedFullDataFrame(on: frame.streamID)
+    }
     if frame.endsStream { delegate.receivedEndOfStream(frame.streamID) }
     if frame.type == NGHTTP2_SETTINGS { delegate.receivedSettings() }
     if frame.type == NGHTTP2_GOAWAY {

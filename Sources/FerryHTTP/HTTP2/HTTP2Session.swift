@@ -8,6 +8,7 @@ package protocol HTTP2SessionDelegate: AnyObject {
     func received(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, on streamID: Int32)
     func receivedEndOfFields(on streamID: Int32)
     func received(data: UnsafeRawBufferPointer, on streamID: Int32)
+    func receivedFullDataFrame(on streamID: Int32)
     func receivedEndOfStream(_ streamID: Int32)
     func receivedSettings()
     func receivedGoAway(errorCode: UInt32, lastStreamID: Int32, debugData: [UInt8])
@@ -20,6 +21,11 @@ package protocol HTTP2SessionDelegate: AnyObject {
     ///
     /// Fields that are added to the session with the last bytes go out as trailers.
     func provideData(for streamID: Int32, into buffer: UnsafeMutableRawBufferPointer) -> (count: Int, isLast: Bool)?
+}
+
+extension HTTP2SessionDelegate {
+    /// Only a client has a use for it.
+    package func receivedFullDataFrame(on streamID: Int32) {}
 }
 
 /// HTTP/2 framing, by nghttp2, with windows that open only when told.

@@ -5,7 +5,9 @@ import FerrySockets
 @LoopActor
 final class HTTP2Stream {
     let exchange: Exchange
-    let started: Uptime
+    var progress: BodyProgress
+    /// How many bytes the connection had read when this stream began.
+    let bytesReadAtStart: Int
     /// The server may have closed the connection before this stream began.
     let couldBeStale: Bool
     var window: ReceiveWindow = ReceiveWindow()
@@ -20,9 +22,14 @@ final class HTTP2Stream {
     private var interimCount: Int = 0
     @exclusivity(unchecked) private var received: Int64 = 0
 
-    init(exchange: Exchange, started: Uptime, couldBeStale: Bool) {
-        (self.exchange, self.started, self.couldBeStale) = (exchange, started, couldBeStale)
+    init(exchange: Exchange, started: Uptime, bytesReadAtStart: Int, couldBeStale: Bool) {
+        self.exchange = exchange
+        self.bytesReadAtStart = bytesReadAtStart
+        self.couldBeStale = couldBeStale
+        progress = BodyProgress(started: started)
     }
+
+    var started: Uptime { progress.started }
 
     /// nghttp2 has checked the field, and that the body matches `content-length`.
     func receive(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, limit: Int) throws(FerryError) {
@@ -49,6 +56,7 @@ final class HTTP2Stream {
         }
         let status: FerryStatus = FerryStatus(code: Int(code))
         if !status.allowsBody(answering: exchange.plan.request.method) { length = 0 }
+        progress.hasLength = length != nil
         exchange.receive(status: status, headers: section, version: .http2, length: length)
     }
 

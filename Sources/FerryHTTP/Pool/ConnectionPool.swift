@@ -26,6 +26,12 @@ final class ConnectionPool {
     /// How long a connection may stay idle.
     var idleLifetime: Duration { isShutDown ? .zero : settings.idleConnectionLifetime }
 
+    /// When a connection that is made now stops taking requests. It varies, so that a burst of them does not end at once.
+    func newExpiry() -> Uptime {
+        let latest: Uptime = Uptime.now.after(settings.maximumConnectionAge)
+        return latest == .never ? latest : Uptime.now.after(settings.maximumConnectionAge * .random(in: 0.9...1))
+    }
+
     func submit(_ exchange: Exchange) { pool(for: exchange.plan.route).submit(exchange) }
 
     func pool(for route: Route) -> HostPool {
@@ -42,12 +48,14 @@ final class ConnectionPool {
 
     func connectionDidOpen(_ connection: any HTTPConnection) {
         openCount += 1
+        DescriptorBudget.used += 1
         sweep(count: min(connections.count, 4)) { self.openCount > Self.comfortableCount }
         connections.append(connection)
     }
 
     func connectionDidRetire() {
         openCount -= 1
+        DescriptorBudget.used -= 1
         // Connections refer to their pool, so the last must not be left in the queue.
         if openCount == 0 { connections = Queue() }
     }

@@ -40,7 +40,8 @@ final class Dialer {
         var secured: TLSStream?
         if origin.isSecure {
             secured = try await tls.secure(
-                link.stream, host: origin.host, port: origin.port, protocols: route.protocols.alpn)
+                link.stream, host: origin.host, port: origin.port, protocols: route.protocols.alpn,
+                isThirdParty: route.isThirdParty)
         }
         let isHTTP2: Bool = secured.map { $0.applicationProtocol == "h2" } ?? (route.protocols == .http2)
         guard isHTTP2 || route.protocols != .http2 else {

@@ -31,6 +31,8 @@ final class HostPool {
     /// Explains a timeout, which may belong to no dial.
     private var latestGuard: PathGuard?
     private var isActing: Bool = false
+    /// When a request last left the queue for a connection.
+    private var lastAdvance = Uptime(nanoseconds: 0)
     /// The connections that have proved fit for pipelining. Nil while that is off.
     private var pipelines: [HTTP1Connection]?
 
@@ -95,20 +97,39 @@ final class HostPool {
     private func enqueue(_ exchange: Exchange, place: PoolState<Exchange, Member>.Place) {
         let timer: LoopTimer = LoopTimer()
         exchange.ticket = Ticket(pool: self, number: state.enqueue(exchange, place: place), timer: timer)
-        if let limit = exchange.plan.request.timeouts.connect {
-            let arrival: Uptime = .now
-            timer.handler = { self.checkConnectTimeout(of: exchange, waitingSince: arrival, limit: limit) }
-            timer.schedule(at: arrival.after(limit))
-        }
+        let (arrival, timeouts): (Uptime, FerryTimeouts) = (.now, exchange.plan.request.timeouts)
+        timer.handler = { self.checkTimeouts(of: exchange, waitingSince: arrival) }
+        timer.schedule(at: min(arrival.after(timeouts.connect), arrival.after(timeouts.idle)))
         act()
     }
 
-    /// A waiter's connect timeout runs while the route has no settled connection, and during a dial of its own.
-    private func checkConnectTimeout(of exchange: Exchange, waitingSince arrival: Uptime, limit: Duration) {
-        let now: Uptime = .now
-        let deadline: Uptime = max(arrival, state.unconnectedSince ?? now).after(limit)
-        guard deadline > now else { return exchange.abort(with: timeout(after: limit)) }
-        exchange.ticket?.timer.schedule(at: deadline)
+    /// A waiter's connect timeout runs while the route has no settled connection, and during a dial of its own. Its idle
+    /// timeout runs while it is behind other requests and none of them gets a connection.
+    private func checkTimeouts(of exchange: Exchange, waitingSince arrival: Uptime) {
+        // Other origins may have given descriptors back, which nothing tells this one.
+        act()
+        guard let ticket = exchange.ticket else { return }
+        let (now, timeouts): (Uptime, FerryTimeouts) = (.now, exchange.plan.request.timeouts)
+        let connectDeadline: Uptime = max(arrival, state.unconnectedSince ?? now).after(timeouts.connect)
+        let stalledSince: Uptime = state.isQueued(ticket: ticket.number) ? max(arrival, lastAdvance) : now
+        let queueDeadline: Uptime = stalledSince.after(timeouts.idle.map { max($0, .milliseconds(1)) })
+        if connectDeadline <= now { return exchange.abort(with: timeout(after: timeouts.connect ?? .zero)) }
+        if queueDeadline <= now { return exchange.abort(with: queueTimeout(after: timeouts.idle ?? .zero)) }
+        ticket.timer.schedule(at: min(connectDeadline, queueDeadline))
+    }
+
+    private func queueTimeout(after limit: Duration) -> FerryError {
+        let maximum: Int = owner.settings.maximumConnectionsPerHost
+        let reason: String =
+            if state.connectionCount >= maximum {
+                "all \(maximum) are busy. Raise maximumConnectionsPerHost, or keep fewer responses open"
+            } else if !DescriptorBudget.allowsDial(beside: state.connectionCount) {
+                "all are busy, and the limit on open files (ulimit -n) allows fewer than maximumConnectionsPerHost"
+            } else {
+                "all are busy, and the server has not accepted another"
+            }
+        return FerryError(
+            .idleTimedOut, "No connection to \(route.origin.authority) became free in \(limit.spelledOut): \(reason)")
     }
 
     private func timeout(after limit: Duration) -> FerryError {
@@ -120,9 +141,10 @@ final class HostPool {
         // An action can cause events that call back in here.
         guard !isActing else { return }
         isActing = true
-        while let action = state.nextAction() {
+        while let action = state.nextAction(isAffordable: { DescriptorBudget.allowsDial(beside: $0) }) {
             switch action {
             case .run(let exchange, let member):
+                lastAdvance = .now
                 exchange.ticket.take()?.timer.cancel()
                 member.connection.start(exchange)
             case .dial(let id, let exchange):
@@ -152,6 +174,7 @@ final class HostPool {
             connection.pipelineLength ?? .max < owner.settings.maximumPipelineDepth,
             let exchange = state.takeFirst(where: { $0.plan.mayBePipelined })
         {
+            lastAdvance = .now
             exchange.ticket.take()?.timer.cancel()
             connection.pipeline(exchange)
         }
@@ -166,6 +189,7 @@ final class HostPool {
         }
         timer.schedule(at: Uptime.now.after(limit))
         dials[id] = (task, timer)
+        DescriptorBudget.used += 1
     }
 
     private func runDial(id: Int) async {
@@ -181,6 +205,7 @@ final class HostPool {
     /// Returns false if it had ended already.
     private func endDial(id: Int) -> Bool {
         guard let dial = dials.removeValue(forKey: id) else { return false }
+        DescriptorBudget.used -= 1
         dial.timer.cancel()
         dial.task.cancel()
         return true
@@ -200,6 +225,7 @@ final class HostPool {
         let first: Exchange? = state.dialSucceeded(
             id: id, with: Member(connection: connection), isMultiplexed: dialled.isHTTP2)
         first?.ticket.take()?.timer.cancel()
+        lastAdvance = .now
         paths.attach(connection)
         owner.connectionDidOpen(connection)
         connection.open(with: first)

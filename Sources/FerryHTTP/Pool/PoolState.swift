@@ -123,7 +123,14 @@ package struct PoolState<Waiter, Connection: Equatable> {
         return waiters.sorted { $0.key < $1.key }.map(\.value)
     }
 
-    package mutating func nextAction() -> Action? {
+    /// Whether the waiter with this ticket is held up by the other requests, and not by a dial of its own.
+    package func isQueued(ticket: Int) -> Bool { unconnectedSince == nil && !dials.contains(ticket) }
+
+    /// The open connections, and those that are being made.
+    package var connectionCount: Int { openCount + dials.count }
+
+    /// - Parameter isAffordable: Whether the process has the descriptors for one more, given the route's count.
+    package mutating func nextAction(isAffordable: (Int) -> Bool = { _ in true }) -> Action? {
         if let id = unwantedDials.popLast() { return .cancelDial(id: id) }
         guard !waiters.isEmpty else { return nil }
         while let connection = available.last, let ticket = order.popFirst() {
@@ -131,7 +138,8 @@ package struct PoolState<Waiter, Connection: Equatable> {
             available.removeLast()
             return .run(waiter, on: connection)
         }
-        guard openCount + dials.count < limit else { return nil }
+        guard connectionCount < limit, !needNewConnection.isEmpty || !undialled.isEmpty, isAffordable(connectionCount)
+        else { return nil }
         if let ticket = needNewConnection.popLast() { return dial(for: ticket) }
         // Where each needs a connection to itself, none counts on a dial that another has left behind: it may hang.
         guard isMultiplexed == false || (dials.isEmpty && settling == nil) else { return nil }

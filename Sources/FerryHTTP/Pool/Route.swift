@@ -16,6 +16,9 @@ struct Route: Hashable, Sendable {
     var protocols: HTTPProtocols
     var hop: ProxyHop?
     var networkPolicy: FerryNetworkPolicy
+    /// Whether a redirect has led here from another origin, in a session that has a client certificate. Such a request
+    /// must not share a connection on which the certificate was shown.
+    let isThirdParty: Bool
 
     /// Whether connections will be multiplexed; nil if only a handshake can tell.
     var isMultiplexed: Bool? { protocols == .either && origin.isSecure ? nil : protocols == .http2 }

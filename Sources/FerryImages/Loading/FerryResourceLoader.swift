@@ -18,14 +18,15 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
         /// The bound on the decoded values that are kept: 128 MiB.
         public var maximumCachedBytes: Int = 128 << 20
 
-        /// How many loads run at once, and at least 1. The default is as many as a session has connections to a host.
+        /// How many loads run at once, and at least 1. The default is as many as a browser has connections to a host.
         public var maximumConcurrentLoads: Int = 6
 
         /// The limit on one body, after decompression: 128 MiB.
         public var maximumDownloadBytes: Int = 128 << 20
 
-        /// Which failures are tried again, in place of the session's policy: those that may pass, while still wanted.
-        public var retryPolicy: FerryRetryPolicy = .transient(limit: .max)
+        /// Which failures are tried again, in place of the session's policy: those that may pass, up to 8
+        /// times, which takes about a minute.
+        public var retryPolicy: FerryRetryPolicy = .transient(limit: 8)
 
         /// Makes the default configuration.
         public init() {
@@ -45,7 +46,7 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
     private let state: Mutex<State>
 
     /// Makes a loader. The session brings the HTTP cache, credentials, header fields and timeouts.
-    public init(session: FerrySession = .shared, configuration: Configuration = Configuration()) {
+    public init(session: FerrySession = FerrySession(), configuration: Configuration = Configuration()) {
         (self.session, self.configuration) = (session, configuration)
         state = Mutex(
             State(
@@ -72,8 +73,6 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
     }
 
     /// Asks for a resource and waits for it. Cancelling the task leaves the load.
-    ///
-    /// Offline it goes on waiting, unless ``Configuration/retryPolicy`` has a limit.
     public func value(for resource: Resource, priority: FerryResourcePriority = .visible) async throws -> Resource.Value
     {
         try Task.checkCancellation()

@@ -25,6 +25,8 @@ final class Courier: Sendable {
         if settings.transport == nil {
             (settings.httpVersions, settings.idleConnectionLifetime) = ([.http2], FerryTimeouts.never)
             settings.maximumConnectionsPerHost = configuration.maximumConnections
+            // Apple asks providers to keep their connections, and takes frequent new ones for an attack.
+            settings.maximumConnectionAge = .seconds(6 * 60 * 60)
             settings.http2.indexesPath = false
             settings.http2.awaitsWelcome = true
             settings.http2.pingInterval = configuration.pingInterval

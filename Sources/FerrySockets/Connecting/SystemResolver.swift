@@ -4,7 +4,7 @@ import Synchronization
 
 /// Resolves names with `getaddrinfo` on threads of its own, so that `/etc/hosts` and NSS apply as in any program.
 package struct SystemResolver: FerryResolver {
-    private static let threads: BlockingPool = BlockingPool(maximumThreads: 64)
+    private static let threads = LookupThreads()
     /// Callers who ask for the same name at the same time share one look-up.
     private static let lookups: Mutex<[String: [Promise<[FerryIPAddress]>]]> = Mutex([:])
 
@@ -23,16 +23,20 @@ package struct SystemResolver: FerryResolver {
             return lookups[host]?.count == 1
         }
         if isFirst {
-            do { try Self.threads.submit { Self.serve(host) } } catch { Self.answer(host, with: .failure(error)) }
+            do { try Self.threads.submit(host) { Self.serve(host) } } catch { Self.answer(host, with: .failure(error)) }
         }
         return try await answer.value()
     }
 
-    private static func serve(_ host: String) {
+    /// Returns whether the name was found.
+    private static func serve(_ host: String) -> Bool {
         let isAbandoned: Bool = lookups.withLock { lookups in
             lookups[host]?.allSatisfy(\.isSettled) == true && lookups.removeValue(forKey: host) != nil
         }
-        if !isAbandoned { answer(host, with: Result { try lookUp(host) }) }
+        guard !isAbandoned else { return false }
+        let result: Result<[FerryIPAddress], any Error> = Result { try lookUp(host) }
+        answer(host, with: result)
+        return (try? result.get()) != nil
     }
 
     private static func answer(_ host: String, with result: Result<[FerryIPAddress], any Error>) {

@@ -24,6 +24,9 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
         var needsWaking: Bool = false
     }
 
+    /// Keeps sockets that are never quiet from holding the timers back for good.
+    private static let maximumIncompletePolls: Int = 16
+
     private let inbox: Mutex<Inbox> = Mutex(Inbox())
     private let turn: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
     private let turnHolder: Atomic<pthread_t> = Atomic(0)
@@ -130,6 +133,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     @LoopActor private func run() {
         let capacity: Int = 256
         let events: UnsafeMutablePointer<epoll_event> = .allocate(capacity: capacity)
+        var incompletePolls: Int = 0
         takeTurn()
         while true {
             // Jobs beget jobs; a few rounds let a task reach its next real wait without starving the sockets.
@@ -142,7 +146,8 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
                 return inbox.needsWaking
             }
             sleepsUntil = timers.nextDeadline
-            let timeout: Int32 = maySleep ? Self.milliseconds(until: sleepsUntil) : 0
+            let polled: Uptime = sleepsUntil == .never ? Uptime(nanoseconds: 0) : .now
+            let timeout: Int32 = maySleep ? Self.milliseconds(from: polled, to: sleepsUntil) : 0
             let served: [WakeUpBatch.Resumption] = WakeUpBatch.shared.take()
             releaseTurn()
             WakeUpBatch.resume(served)
@@ -151,7 +156,10 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             if maySleep { inbox.withLock { $0.needsWaking = false } }
 
             for index in 0..<Int(max(count, 0)) { watchers.dispatch(events[index].events, to: events[index].data.u64) }
-            timers.fireDue()
+            // A timeout must not fire over a reply that is waiting in its socket. So a timer fires only after a poll
+            // that began past its deadline, and that was neither interrupted nor left events behind.
+            incompletePolls = (0..<capacity).contains(Int(count)) ? 0 : incompletePolls + 1
+            if incompletePolls % Self.maximumIncompletePolls == 0 { timers.fire(dueBefore: polled) }
             endTurn()
         }
     }
@@ -186,9 +194,9 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
         }
     }
 
-    private static func milliseconds(until deadline: Uptime) -> Int32 {
+    private static func milliseconds(from now: Uptime, to deadline: Uptime) -> Int32 {
         guard deadline != .never else { return -1 }
-        return Int32(clamping: max(0, deadline.nanoseconds - Uptime.now.nanoseconds + 999_999) / 1_000_000)
+        return Int32(clamping: max(0, deadline.nanoseconds - now.nanoseconds + 999_999) / 1_000_000)
     }
 }
 

@@ -29,17 +29,26 @@ package final class LoopTimer {
 /// The loop's timers, the soonest first.
 @LoopActor
 final class TimerHeap {
+    private static let toleratedDelay: Duration = .milliseconds(100)
+    private static let gracePeriod: Duration = .milliseconds(200)
+
     private var heap: [LoopTimer] = []
+    /// Set while timers that are long overdue are held back.
+    private var graceEnd: Uptime?
     /// No timer wakes before this, so that one set for the past by its own handler waits for the next turn.
     private var latestFiring: Uptime = Uptime(nanoseconds: 0)
 
     nonisolated init() {}
 
-    var nextDeadline: Uptime { heap.first?.wakeTime ?? .never }
+    var nextDeadline: Uptime { heap.first.map { max($0.wakeTime, graceEnd ?? $0.wakeTime) } ?? .never }
 
-    func fireDue() {
-        guard !heap.isEmpty else { return }
-        let now: Uptime = .now
+    func fire(dueBefore now: Uptime) {
+        guard nextDeadline < now else { return }
+        // The process has not been running, as after SIGSTOP. What came meanwhile may need several steps to be handled.
+        if graceEnd.take() == nil, nextDeadline.after(Self.toleratedDelay) < now {
+            graceEnd = now.after(Self.gracePeriod)
+            return
+        }
         latestFiring = now
         while let timer = heap.first, timer.wakeTime < now {
             remove(timer)

@@ -11,6 +11,8 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
     /// Whether the peer has closed its side or reset the connection. What it sent before may still be unread.
     package private(set) var isPeerDone: Bool = false
 
+    /// The bytes that the kernel has taken so far.
+    @exclusivity(unchecked) package private(set) var writtenByteCount: Int = 0
     /// Called once, when it is closed.
     package var onClose: (@LoopActor () -> Void)?
 
@@ -127,7 +129,10 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
         let count: Int = retryingInterrupts {
             send(descriptor.rawValue, bytes.baseAddress, bytes.count, Int32(MSG_NOSIGNAL))
         }
-        if count >= 0 { return count }
+        if count >= 0 {
+            writtenByteCount += count
+            return count
+        }
         let status: Int32 = errno
         guard status == EAGAIN else {
             // EPIPE follows an orderly close by the peer, whose last bytes are therefore whole.

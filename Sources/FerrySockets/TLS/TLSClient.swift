@@ -17,8 +17,10 @@ package final class TLSClient {
     package func prepare() async throws { _ = try await loadedContext() }
 
     /// Runs the handshake over `stream`, offering `protocols` by ALPN. On failure `stream` is closed.
+    ///
+    /// - Parameter isThirdParty: Whether a redirect has led to this server from the one that the caller asked for.
     package func secure(
-        _ stream: any ByteStream, host: String, port: Int, protocols: [String]
+        _ stream: any ByteStream, host: String, port: Int, protocols: [String], isThirdParty: Bool = false
     ) async throws -> TLSStream {
         let context: TLSContextHandle
         do {
@@ -39,11 +41,13 @@ package final class TLSClient {
             throw FerryError(.invalidURL, "\(host.quoted) is not a name that TLS can verify")
         }
 
-        let server: String = "\(host):\(port)"
+        let showsCertificate: Bool = configuration.showsClientCertificate(to: host, isThirdParty: isThirdParty)
+        // A resumed session carries the identity that it was made with.
+        let server: String = "\(host):\(port) \(showsCertificate)"
         if let session = takeSession(for: server) { SSL_set_session(connection, session.pointer) }
         // A resumed handshake has no chain to show a handler.
         if configuration.trustHandler == nil { secured.onNewSession = { [weak self] in self?.keep($0, for: server) } }
-        if !configuration.showsClientCertificate(to: host) { SSL_certs_clear(connection) }
+        if !showsCertificate { SSL_certs_clear(connection) }
         try await secured.handshake { [configuration] in
             try await secured.judgeServer(host: host, port: port, by: configuration)
         } explaining: { error in
@@ -107,9 +111,7 @@ private func makeContext(_ configuration: FerryTLSConfiguration) throws -> TLSCo
     try configuration.validateHosts()
     if configuration.judgesServers { context.pauseForJudgement() }
     if let client = configuration.clientCertificate { try TLSIdentity(client).install(in: context) }
-    if configuration.minimumVersion != .tls12 {
-        SSL_CTX_ctrl(context.pointer, SSL_CTRL_SET_MIN_PROTO_VERSION, configuration.minimumVersion.wireValue, nil)
-    }
+    ferry_raise_minimum_version(context.pointer, Int32(configuration.minimumVersion.wireValue))
     ferry_keep_sessions_outside(context.pointer)
     SSL_CTX_sess_set_new_cb(context.pointer) { connection, pointer in
         guard let pointer else { return 0 }

@@ -23,6 +23,7 @@ extension FerrySession.Configuration {
         try refuse("networkServiceType", if: source.networkServiceType != .default)
 
         self.init()
+        schemes["file"] = FerryFileTransport()
         let fields: [(String, String)] = (source.httpAdditionalHeaders ?? [:]).map { ("\($0.key.base)", "\($0.value)") }
         for (name, value) in fields.sorted(by: <) { try headers.append(name, value) }
         timeouts.setPatience(source.timeoutIntervalForRequest)
@@ -43,7 +44,7 @@ extension FerrySession.Configuration {
     /// Sessions that share the shared storage share a jar. It gains the storage's cookies, and keeps its own newer ones.
     private static func jar(for storage: HTTPCookieStorage) throws -> FerryCookieJar {
         let shared: FerryCookieJar? =
-            storage === HTTPCookieStorage.shared ? FerrySession.shared.configuration.cookieJar : nil
+            storage === HTTPCookieStorage.shared ? FerryPortedURLSession.shared.session.configuration.cookieJar : nil
         let jar: FerryCookieJar = shared ?? FerryCookieJar()
         let held: Set<[String]> = Set(jar.cookies.map { [$0.name, $0.domain, $0.path] })
         for cookie in storage.cookies ?? [] {

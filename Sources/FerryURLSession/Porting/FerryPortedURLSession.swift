@@ -10,8 +10,8 @@ import FoundationNetworking
 ///
 /// Every failure is a `URLError`, with the `FerryError` under `NSUnderlyingErrorKey`. Cancellation is `.cancelled`.
 public final class FerryPortedURLSession: Sendable {
-    /// Loads through `FerrySession.shared`.
-    public static let shared: FerryPortedURLSession = FerryPortedURLSession(FerrySession.shared)
+    /// As `URLSession.shared` does, it keeps cookies and a cache, loads `file:` URLs, and cannot be invalidated.
+    public static let shared = FerryPortedURLSession(.unending { $0.schemes["file"] = FerryFileTransport() })
 
     /// The session that does the work, for what `URLSession` has no word for.
     public let session: FerrySession

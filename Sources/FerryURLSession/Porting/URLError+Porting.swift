@@ -28,6 +28,7 @@ extension URLError {
         .malformedMessage: .cannotParseResponse,
         .headersTooLarge: .badServerResponse,
         .invalidRedirect: .badServerResponse,
+        .unsafeRedirect: .badServerResponse,
         .unacceptableStatus: .badServerResponse,
         .tooManyRedirects: .httpTooManyRedirects,
         .bodyTooLarge: .dataLengthExceedsMaximum,

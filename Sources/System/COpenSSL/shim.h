@@ -6,8 +6,13 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+// A new context starts with the minimum from the system's openssl.cnf, which must never be lowered.
+static inline void ferry_raise_minimum_version(SSL_CTX *context, int version) {
+    if (SSL_CTX_get_min_proto_version(context) < version) SSL_CTX_set_min_proto_version(context, version);
+}
+
 static inline void ferry_configure_context(SSL_CTX *context) {
-    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    ferry_raise_minimum_version(context, TLS1_2_VERSION);
     SSL_CTX_set_options(context, SSL_OP_NO_COMPRESSION);
     // A write that waited for a renegotiation is repeated from wherever its bytes then are.
     SSL_CTX_set_mode(context, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);

@@ -10,6 +10,7 @@ struct CacheDemands: Sendable {
     ]
 
     let policy: FerryCachePolicy.Kind
+    private let behavior: FerryCache.Behavior
     /// Whether its response may be looked for, and stored.
     private(set) var isCacheable: Bool
     private(set) var range: ByteRange?
@@ -17,8 +18,9 @@ struct CacheDemands: Sendable {
     /// A caller that sets conditions wants the server's own answer to them.
     private var isConditional: Bool = false
 
-    init(_ request: FerryRequest, policy: FerryCachePolicy) {
+    init(_ request: FerryRequest, policy: FerryCachePolicy, behavior: FerryCache.Behavior) {
         self.policy = policy.kind
+        self.behavior = behavior
         isCacheable = request.method == .get && request.body == nil && request.attachments[CacheBypass.self] == nil
         var (hasControl, hasPragma): (Bool, Bool) = (false, false)
         request.headers.forEachField { name, value in
@@ -65,7 +67,7 @@ struct CacheDemands: Sendable {
 
     /// The ground on which `stored` is served without waiting for the server; nil if there is none.
     func verdict(on stored: StoredResponse, at now: Date) -> FerryCacheVerdict? {
-        let staleness: Double = stored.freshness.staleness(at: now)
+        let staleness: Double = stored.freshness.staleness(at: now, under: behavior)
         let isFresh: Bool = staleness < 0 && !stored.control.noCache
         switch policy {
         case .returnCacheDataElseLoad, .returnCacheDataDontLoad: return isFresh ? .hit : stored.isGood ? .stale : nil
@@ -88,6 +90,6 @@ struct CacheDemands: Sendable {
         guard policy == .useProtocolCachePolicy, !control.noCache, stored.mayBeServedStale,
             let limit = control.staleIfError ?? stored.control.staleIfError
         else { return false }
-        return stored.freshness.staleness(at: now) <= limit
+        return stored.freshness.staleness(at: now, under: behavior) <= limit
     }
 }

@@ -7,7 +7,9 @@ struct Freshness: Sendable {
     /// A clock that has been set back by more than this says nothing of a response's age.
     private static let clockTolerance: Double = 5
 
-    let lifetime: Double
+    /// What the server stated, or else a guess.
+    private let lifetime: Double
+    private let isGuessed: Bool
     private let initialAge: Double
     private let received: Date
 
@@ -23,6 +25,7 @@ struct Freshness: Sendable {
         } else {
             lifetime = 0
         }
+        isGuessed = control.maxAge == nil && !headers.contains("expires")
         let statedAge: Double = headers.tokens(in: "age").first?.withBytes(CacheControl.seconds) ?? 0
         let delay: Double = max(0, received.timeIntervalSince(requested))
         initialAge = max(received.timeIntervalSince(generated), statedAge + delay)
@@ -35,6 +38,12 @@ struct Freshness: Sendable {
         return min(initialAge + max(0, stay), CacheControl.longestTime)
     }
 
+    func lifetime(under behavior: FerryCache.Behavior) -> Double {
+        isGuessed && behavior == .strict ? 0 : min(lifetime, CacheControl.longestTime)
+    }
+
     /// For how long it has been stale; negative while it is fresh.
-    func staleness(at now: Date) -> Double { age(at: now) - min(lifetime, CacheControl.longestTime) }
+    func staleness(at now: Date, under behavior: FerryCache.Behavior) -> Double {
+        age(at: now) - lifetime(under: behavior)
+    }
 }

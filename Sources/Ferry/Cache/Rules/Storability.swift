@@ -28,9 +28,9 @@ enum Storability {
     }
 
     /// An error or a passing redirect that is stale from the start would only push out the last good copy.
-    static func isWorthKeeping(_ head: StoredResponse) -> Bool {
+    static func isWorthKeeping(_ head: StoredResponse, under behavior: FerryCache.Behavior) -> Bool {
         head.status.isSuccess || head.status.code == 301 || head.status.code == 308
-            || (head.freshness.lifetime > 0 && !head.control.noCache)
+            || (head.freshness.lifetime(under: behavior) > 0 && !head.control.noCache)
     }
 
     /// The length that the body must turn out to have, where one is stated.

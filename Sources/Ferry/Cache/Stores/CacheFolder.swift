@@ -5,7 +5,7 @@ import Glibc
 /// The folder that a disk cache owns. Its calls block.
 ///
 ///     ferry-cache-1/
-///         ledger                   the size of all entries, and the lock for changing any
+///         ledger                   the size of all entries
 ///         drafts/RANDOM            a response that is being written, locked by its writer
 ///         entries/URL/VARIANT      a response, under the digests of its URL and variant
 struct CacheFolder: Sendable {
@@ -63,6 +63,13 @@ struct CacheFolder: Sendable {
     }
 
     func items(in folder: String) -> [Item] { contents(of: folder).compactMap(Item.init) }
+
+    /// The entries of one URL. Its folder is removed if there are none.
+    func tidiedItems(in shelf: String) -> [Item] {
+        let found: [Item] = items(in: shelf)
+        if found.isEmpty, rmdir(shelf) != 0 { unlink(shelf) }
+        return found
+    }
 
     /// Makes one of the cache's own folders, in place of any file of that name.
     func make(_ folder: String) {

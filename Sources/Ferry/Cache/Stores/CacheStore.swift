@@ -18,6 +18,9 @@ protocol CacheStore: Sendable {
     func remove(_ key: RequestTarget)
     func removeAll() throws
     func size() throws -> Int64
+
+    /// Waits for work in the background: for all of it, or only for what a process should not end without.
+    func waitForUpkeep(toFinish: Bool) async
 }
 
 extension CacheStore {

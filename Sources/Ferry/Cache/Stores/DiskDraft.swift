@@ -59,21 +59,21 @@ final class DiskDraft: CacheDraft {
 
     private func install(_ file: OpenFile, costing cost: Int64, as variant: String, on shelf: String) throws {
         let (folder, path): (CacheFolder, String) = (store.folder, "\(shelf)/\(variant)")
-        try Ledger.withLock(in: folder) { ledger in
-            try ledger.reserve(cost, within: store.capacity)
-            let others: [CacheFolder.Item] = folder.items(in: shelf).filter { $0.path != path }
-            for item in others.sorted(by: { $0.lastUse > $1.lastUse }).dropFirst(DiskStore.maximumVariants - 1) {
-                ledger.remove(item)
-            }
+        guard cost <= store.capacity, store.upkeep.hasRoom else {
+            throw FerryError(.bodyTooLarge, "The response does not fit in the cache")
+        }
+        let others: [CacheFolder.Item] = folder.items(in: shelf).filter { $0.path != path }
+        store.remove(Array(others.sorted { $0.lastUse > $1.lastUse }.dropFirst(DiskStore.maximumVariants - 1)))
+        // Whoever finds the folder empty removes it, which can happen between these steps.
+        for _ in 0..<3 {
             let replaced: CacheFolder.Item? = CacheFolder.Item(path: path)
             folder.make(folder.entries)
             folder.make(shelf)
-            guard rename(file.path, path) == 0 else {
-                defer { ledger.release(cost) }
-                throw FerryError.file(.cannotWriteFile, "replace", path)
-            }
-            if let replaced { ledger.release(replaced.cost) }
+            guard rename(file.path, path) == 0 else { continue }
+            flock(file.descriptor, LOCK_UN)
+            return store.upkeep.note(cost - (replaced?.cost ?? 0))
         }
+        throw FerryError.file(.cannotWriteFile, "replace", path)
     }
 
     private func makeFile() throws -> OpenFile {

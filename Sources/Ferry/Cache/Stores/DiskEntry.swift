@@ -11,13 +11,13 @@ struct DiskEntry: CacheEntry {
     /// Nil if it cannot be read. A damaged file is removed.
     init?(at path: String, named name: String, in store: DiskStore) {
         guard let file = OpenFile(inCache: path) else { return nil }
-        // Another process may be rewriting the head, so only a second look, under the lock, shows damage.
+        // Another process may be rewriting the head, so only a second look, under the file's lock, shows damage.
         let content: EntryFile? =
-            try? (try? EntryFile(reading: file, named: name))
-            ?? Ledger.withLock(in: store.folder) { ledger in
+            (try? EntryFile(reading: file, named: name))
+            ?? file.ifUnlocked {
                 if let content = try? EntryFile(reading: file, named: name) { return content }
-                if let item = file.itemInPlace { ledger.remove(item) }
-                throw CacheDamage()
+                store.remove(file.itemInPlace.map { [$0] } ?? [])
+                return nil
             }
         guard let content else { return nil }
         (self.store, self.file, self.content) = (store, file, content)
@@ -39,19 +39,28 @@ struct DiskEntry: CacheEntry {
         var renewed: EntryFile = content
         renewed.head = head
         let tail: Data = renewed.tail
-        try? Ledger.withLock(in: store.folder) { ledger in
-            guard let item = file.itemInPlace else { return }
+        // If the file is locked, somebody else is renewing it.
+        let growth: Int64? = file.ifUnlocked {
+            guard let item = file.itemInPlace, (try? file.write(tail, at: renewed.tailOffset)) != nil else {
+                return nil
+            }
             file.noteUse()
-            let growth: Int64 = CacheFolder.cost(ofFile: renewed.tailOffset + Int64(tail.count)) - item.cost
-            if growth > 0 { try ledger.reserve(growth, within: store.capacity) }
-            try file.write(tail, at: renewed.tailOffset)
+            return CacheFolder.cost(ofFile: renewed.tailOffset + Int64(tail.count)) - item.cost
         }
+        if let growth, growth > 0 { store.upkeep.note(growth) }
     }
 
-    func remove() { store.removeItems { file.itemInPlace.map { [$0] } ?? [] } }
+    func remove() { store.remove(file.itemInPlace.map { [$0] } ?? []) }
 }
 
 extension OpenFile {
+    /// Runs `body` under the file's lock. Returns nil at once if somebody else holds that.
+    fileprivate func ifUnlocked<Value>(_ body: () -> Value?) -> Value? {
+        guard flock(descriptor, LOCK_EX | LOCK_NB) == 0 else { return nil }
+        defer { flock(descriptor, LOCK_UN) }
+        return body()
+    }
+
     /// The file as a listing would find it, unless it has been removed or replaced.
     fileprivate var itemInPlace: CacheFolder.Item? {
         isAt(path) ? CacheFolder.Item(path: path) : nil

@@ -3,18 +3,20 @@ import FoundationEssentials
 import Glibc
 import Synchronization
 
-/// Keeps each response in a file, which appears whole or not at all. Reading takes no lock.
+/// Keeps each response in a file, which appears whole or not at all. No request waits for a lock.
 ///
-/// Nothing is remembered in memory, so that processes that share the folder always agree. The kernel's page cache
+/// No response is remembered in memory, so that processes that share the folder always agree. The kernel's page cache
 /// serves what is hot.
 final class DiskStore: CacheStore {
     let folder: CacheFolder
     let capacity: Int64
+    let upkeep: DiskUpkeep
     private let partition: [UInt8]?
     private let hasTidied: Atomic<Bool> = Atomic(false)
 
     init(in folder: CacheFolder, capacity: Int64, partition: String) {
         (self.folder, self.capacity, self.partition) = (folder, capacity, sha256(Array(partition.utf8)))
+        upkeep = DiskUpkeep(of: folder, capacity: capacity)
     }
 
     var isBlocking: Bool { true }
@@ -23,7 +25,7 @@ final class DiskStore: CacheStore {
 
     func entry(for key: RequestTarget, where isSuitable: (StoredResponse) -> Bool) throws -> (any CacheEntry)? {
         guard try folder.prepare(), let name = name(of: key) else { return nil }
-        if !hasTidied.exchange(true, ordering: .relaxed) { folder.removeOrphans() }
+        if !hasTidied.exchange(true, ordering: .relaxed) { upkeep.start() }
         var newest: DiskEntry?
         for path in folder.contents(of: shelf(named: name)) {
             guard let entry = DiskEntry(at: path, named: name, in: self), isSuitable(entry.head) else { continue }
@@ -36,21 +38,27 @@ final class DiskStore: CacheStore {
 
     func remove(_ key: RequestTarget) {
         guard (try? folder.prepare()) == true, let name = name(of: key) else { return }
-        guard access(shelf(named: name), F_OK) == 0 else { return }
-        removeItems { folder.items(in: shelf(named: name)) }
+        remove(folder.items(in: shelf(named: name)))
     }
 
     func removeAll() throws {
         guard try folder.prepare() else { throw FerryError(.cannotWriteFile, "Cannot clear \(folder.root.quoted)") }
-        try Ledger.withLock(in: folder) { ledger in
-            ledger.sweep(leaving: 0)
-            guard folder.contents(of: folder.entries).isEmpty else {
-                throw FerryError(.cannotWriteFile, "Cannot remove all that is in \(folder.entries.quoted)")
-            }
+        let items: [CacheFolder.Item] = folder.contents(of: folder.entries).flatMap(folder.tidiedItems)
+        remove(items)
+        folder.removeOrphans()
+        guard !items.contains(where: { CacheFolder.Item(path: $0.path)?.lastUse == $0.lastUse }) else {
+            throw FerryError(.cannotWriteFile, "Cannot remove all that is in \(folder.entries.quoted)")
         }
+        upkeep.recount()
     }
 
-    func size() throws -> Int64 { try folder.prepare() ? try Ledger.withLock(in: folder) { $0.size } : 0 }
+    func size() throws -> Int64 { try folder.prepare() ? try upkeep.record(within: .seconds(2)) : 0 }
+
+    func waitForUpkeep(toFinish: Bool) async {
+        // A ledger that is missing or damaged is noticed only by reading it.
+        if toFinish { upkeep.start() }
+        await upkeep.wait(toFinish: toFinish)
+    }
 
     /// The folder of one URL's entries.
     func shelf(named name: String) -> String { "\(folder.entries)/\(name)" }
@@ -64,14 +72,7 @@ final class DiskStore: CacheStore {
         sha256(bytes)?.prefix(20).hexDigits
     }
 
-    /// Removes the files that `list` gives, even if the lock cannot be had: the ledger may err on the high side.
-    func removeItems(_ list: () -> [CacheFolder.Item]) {
-        do {
-            try Ledger.withLock(in: folder) { ledger in
-                for item in list() { ledger.remove(item) }
-            }
-        } catch {
-            for item in list() { _ = folder.remove(item) }
-        }
+    func remove(_ items: [CacheFolder.Item]) {
+        if !items.isEmpty { upkeep.note(-items.reduce(0) { $0 + folder.remove($1) }) }
     }
 }

@@ -89,6 +89,7 @@ final class MemoryStore: CacheStore {
     func removeAll() { state.withLock { $0 = State() } }
 
     func size() -> Int64 { state.withLock { $0.size } }
+    func waitForUpkeep(toFinish: Bool) {}
 
     private func change(_ key: RequestTarget, _ edit: (inout Variants) -> Void) {
         state.withLock { state in

@@ -3,8 +3,18 @@ import FoundationEssentials
 import Glibc
 
 /// Loads `file:` URLs (RFC 8089). It only reads, and only regular files.
-struct FileTransport: FerryTransport {
-    func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+///
+/// ```swift
+/// configuration.schemes["file"] = FerryFileTransport()
+/// ```
+///
+/// Sessions lack it by default, since whoever supplies a URL could otherwise read the program's files.
+public struct FerryFileTransport: FerryTransport {
+    /// Makes the transport.
+    public init() {}
+
+    /// Answers a GET or HEAD with the file.
+    public func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         guard request.method == .get || request.method == .head else {
             throw FerryError(.invalidRequest, "A file URL takes GET or HEAD, not \(request.method.rawValue.quoted)")
         }
