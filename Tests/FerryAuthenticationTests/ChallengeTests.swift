@@ -195,7 +195,8 @@ import Testing
 
     @Test func aBodyIsSentAgainUnlessItIsOneShot() async throws {
         let server = try await FerryFaultyServer.guarded()
-        let post = request(server.url(), as: alice)
+        var post = request(server.url(), as: alice)
+        post.passwordPolicy = .afterChallenge
         #expect(try await makeSession().upload(for: post, from: Data("note".utf8)).string == "alice")
         #expect(server.requests.map(\.text) == ["note", "note"])
         let error = await failure { try await makeSession().upload(for: post, from: .stream(FerryBody.text("note"))) }

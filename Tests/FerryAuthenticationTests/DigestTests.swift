@@ -76,7 +76,8 @@ import Testing
     @Test func theStrongestHashIsChosenAndARefusedPasswordIsNotShownToBasic() async throws {
         let server = try await FerryFaultyServer.guarded(
             by: "Basic realm=r, Digest realm=r, nonce=1, algorithm=MD5, Digest realm=r, nonce=2, algorithm=SHA-256")
-        #expect(try await makeSession().data(for: request(server.url(), as: alice)).status == 401)
+        let session = makeSession { $0.passwordPolicy = .afterChallenge }
+        #expect(try await session.data(for: request(server.url(), as: alice)).status == 401)
         #expect(server.authorizations.map { $0?.contains("algorithm=SHA-256") } == [nil, true])
     }
 

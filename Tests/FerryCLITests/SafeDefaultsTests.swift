@@ -20,7 +20,7 @@ import Testing
     @Test(arguments: [("TLSv1.3", false), ("TLSv1.2", true)])
     func theSystemsMinimumVersionOfTLSHolds(minimum: String, succeeds: Bool) async throws {
         let nginx = try await Nginx(
-            http: "ssl_protocols TLSv1.2;", server: "location = / { return 200 $ssl_protocol; }")
+            server: "ssl_protocols TLSv1.2; location = / { return 200 $ssl_protocol; }")
         let file = try nginx.root.write(
             "openssl.cnf",
             "openssl_conf = a\n[a]\nssl_conf = b\n[b]\nsystem_default = c\n[c]\nMinProtocol = \(minimum)\n")

@@ -23,7 +23,7 @@ import Testing
     ]
 
     @Test(arguments: lifetimes) func servesUntilTheLifetimeEnds(headers: FerryHeaders, lifetime: Double) async throws {
-        let rig = try await Rig()
+        let rig = try await Rig { if headers.contains("Last-Modified") { $0.cacheBehavior = .browser } }
         rig.server.on("/", .reply("one", headers: headers), .reply("two"))
         #expect(try await rig.get().outcome == "miss one")
         rig.time.advance(lifetime - 1)

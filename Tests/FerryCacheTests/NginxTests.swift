@@ -48,8 +48,10 @@ import Testing
         #expect(await errorCode { try await load { $0.roots = .system } } == .certificateUntrusted)
     }
 
-    @Test func guessesALifetimeForAnOldFileAndServesItsRanges() async throws {
-        let (nginx, session) = (try await Nginx(), FerrySession())
+    @Test func aBrowsersCacheGuessesALifetimeForAnOldFileAndServesItsRanges() async throws {
+        var configuration = FerrySession.Configuration()
+        configuration.cacheBehavior = .browser
+        let (nginx, session) = (try await Nginx(), FerrySession(configuration: configuration))
         let file = try nginx.root.write("a.txt", "0123456789")
         try FileManager.default.setAttributes([.modificationDate: Date() - 86400], ofItemAtPath: file.path)
         var range = FerryRequest(url: nginx.url("/a.txt"), headers: ["Range": "bytes=2-4"])

@@ -12,14 +12,15 @@ import Testing
         let second: FerryHeaders
         let isServed: Bool
         var control = "max-age=60"
+        var behavior = FerryCache.Behavior.strict
     }
 
     static let rows = [
-        Row(vary: "A", first: ["A": "1", "B": "1"], second: ["a": "1", "B": "2"], isServed: true),
+        Row(vary: "A", first: ["A": "1", "B": "1"], second: ["a": "1", "B": "2"], isServed: true, behavior: .browser),
         Row(vary: "A", first: ["A": "1"], second: ["A": "2"], isServed: false),
         Row(vary: "A", first: ["A": ""], second: [:], isServed: false),
         Row(vary: "A, B", first: ["A": "1"], second: ["B": "1"], isServed: false),
-        Row(vary: "A", first: ["A": "1,2"], second: ["A": "1", "A": " 2"], isServed: true),
+        Row(vary: "A", first: ["A": "1,2"], second: ["A": "1", "A": " 2"], isServed: true, behavior: .browser),
         Row(vary: "A", first: ["A": "\"1,2\""], second: ["A": "\"1, 2\""], isServed: false),
         Row(
             vary: "Accept-Language", first: ["Accept-Language": "en"], second: ["Accept-Language": "EN"], isServed: true
@@ -31,15 +32,15 @@ import Testing
         Row(vary: nil, first: ["X-API-Key": "a"], second: ["X-API-Key": "b"], isServed: false),
         Row(vary: nil, first: ["X-Auth-Key": "a"], second: ["X-Auth-Key": "b"], isServed: false),
         Row(vary: nil, first: ["X-Session-Id": "a"], second: ["X-Session-Id": "b"], isServed: false),
-        Row(vary: nil, first: ["X-Author": "a"], second: ["X-Author": "b"], isServed: true),
+        Row(vary: nil, first: ["X-Author": "a"], second: ["X-Author": "b"], isServed: false),
         Row(vary: nil, first: ["Host": "a.test"], second: ["Host": "b.test"], isServed: false),
         Row(vary: nil, first: ["Cookie": "u=a"], second: ["Cookie": "u=b"], isServed: false),
         Row(vary: nil, first: ["Cookie": "u=a"], second: [:], isServed: true, control: "max-age=60, public"),
-        Row(vary: nil, first: [:], second: ["Cookie": "u=b"], isServed: true),
+        Row(vary: nil, first: [:], second: ["Cookie": "u=b"], isServed: false),
     ]
 
     @Test(arguments: Medium.allCases, rows) func servesOnlyMatchingRequests(medium: Medium, row: Row) async throws {
-        let rig = try await Rig(medium)
+        let rig = try await Rig(medium) { $0.cacheBehavior = row.behavior }
         var headers: FerryHeaders = ["Cache-Control": row.control]
         headers["Vary"] = row.vary
         rig.server.on("/", .reply("one", headers: headers), .reply("two", headers: headers))
@@ -51,7 +52,7 @@ import Testing
     }
 
     @Test func aNewSessionFindsWhatItsPasswordLoadedEvenOffline() async throws {
-        let rig = try await Rig(.disk)
+        let rig = try await Rig(.disk) { $0.passwordPolicy = .afterChallenge }
         rig.server.on("/") {
             $0.headers.contains("Authorization")
                 ? .reply("mine", headers: ["Cache-Control": "max-age=60", "ETag": "\"1\""])

@@ -45,7 +45,7 @@ private struct Canned: FerryTransport {
         var request = try sampleRequest()
         (request.method, request.load) = (method, load)
         let response = try reply(body, status: status, headers: ["Content-Encoding": coding, "Content-Length": "7"])
-        return try await DecompressionLayer(next: Canned(response: response)).send(request)
+        return try await DecompressionLayer(isOn: true, next: Canned(response: response)).send(request)
     }
 
     func decode(_ chunks: [Data], as coding: String) async throws -> Data {

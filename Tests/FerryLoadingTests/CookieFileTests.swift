@@ -72,7 +72,7 @@ struct CookieFileTests {
         #expect(jar.cookies.map(\.name) == ["name", "empty", "last"])
     }
 
-    @Test(arguments: [("Dear diary,\n", "not a Netscape"), ("# Ferry cookie file, version 2\n", "newer Ferry")])
+    @Test(arguments: [("Dear diary,\n", "not a Netscape"), ("# Ferry cookie file, version 3\n", "newer Ferry")])
     func refusesAFileThatItWouldRuin(text: String, words: String) async throws {
         let file = try folder.write("jar", text)
         #expect(try await failure { try await FerryCookieJar(file: file) }.message.contains(words))

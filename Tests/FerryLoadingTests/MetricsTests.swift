@@ -30,7 +30,8 @@ struct MetricsTests {
     @Test func aChallengeMakesAHop() async throws {
         let stub = FerryStubTransport()
         stub.on("*", .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=\"a\""]), .reply("in"))
-        let hops = try await makeSession(stub).data(from: url("https://me:hush@a.test/")).metrics.hops
+        let session = makeSession(stub) { $0.passwordPolicy = .afterChallenge }
+        let hops = try await session.data(from: url("https://me:hush@a.test/")).metrics.hops
         #expect(hops.map(\.cause) == [.initial, .challenge])
         #expect(hops.last?.request.curlCommand().contains("'Authorization: <hidden>'") == true)
     }

@@ -44,10 +44,14 @@ private struct Storm {
         do {
             let session = FerrySession(trusting: nginx.pki) {
                 ($0.idleConnectionLifetime, $0.cache) = (.seconds(999), nil)
+                // Fewer than the workers, so that requests are also cancelled in the queue.
+                $0.maximumConnectionsPerHost = 6
             }
             let storm = Storm(session: session, nginx: nginx, listener: listener, files: files, endings: endings)
             let successes = try await together(workers) { try await storm.work(as: $0) }.reduce(0, +)
-            #expect((100..<workers * requestsEach - 100).contains(successes), "both outcomes must be common")
+            #expect(
+                (100..<workers * requestsEach - 100).contains(successes),
+                "both outcomes must be common, but \(successes) succeeded")
             #expect(session.tasks.isEmpty)
             #expect(session.activeRequestCount == 0)
             #expect(try await session.data(from: nginx.url("/1", on: listener)).body == files[1])

@@ -71,7 +71,8 @@ import Testing
         }
         // Each request comes well before nginx or the session would close an idle connection.
         try await eventually("a third look-up", timeout: .seconds(10)) {
-            #expect(try await session.text(nginx.url("/", on: .http2, host: "a.ferry.test")) == "ok")
+            let text = try await session.text(nginx.url("/", on: .http2, host: "a.ferry.test"))
+            #expect(text == "ok")
             return lookups.value >= 3
         }
     }

@@ -9,7 +9,8 @@ import Testing
         let server = try await Nghttpd()
         try server.root.write("a", "ok")
         let relay = try await Relay(to: server.port)
-        let (patient, hasty) = (FerrySession(trusting: server.pki), FerrySession(trusting: server.pki))
+        let patient = FerrySession(trusting: server.pki) { $0.cache = nil }
+        let hasty = FerrySession(configuration: patient.configuration)
         for session in [patient, hasty] { #expect(try await session.text(relay.url("/a")) == "ok") }
         try await relay.silence()
 

@@ -62,7 +62,7 @@ import Testing
     @Test(arguments: Nginx.Listener.allCases)
     func sharesConnectionsAmongManyRequests(listener: Nginx.Listener) async throws {
         let nginx = try await Nginx(server: "location /n/ { return 200 $uri; }")
-        let session = FerrySession(trusting: nginx.pki)
+        let session = FerrySession(trusting: nginx.pki) { $0.maximumConnectionsPerHost = 6 }
         let replies = try await together(100) { try await session.data(from: nginx.url("/n/\($0)", on: listener)).body }
         #expect(replies == (0..<100).map { Data("/n/\($0)".utf8) })
         let log = try await nginx.accessLog(atLeast: 100)

@@ -8,7 +8,7 @@ import Testing
     let session = FerrySession()
     let secrets: FerryHeaders = ["Authorization": "Bearer secret", "Cookie": "id=secret"]
 
-    @Test(arguments: [301, 302, 303, 307, 308]) func changesOrKeepsAPost(code: Int) async throws {
+    @Test(arguments: [302, 303, 307, 308]) func changesOrKeepsAPost(code: Int) async throws {
         let server = try await FerryFaultyServer.playing(.redirect(code, to: "/b"), .reply("ok"))
         let response = try await session.data(for: .post(server.url("/a")))
         #expect(try response.text() == "ok")

@@ -84,13 +84,13 @@ import Testing
         try await failure(.totalTimedOut, reachedServer: true) { try await task.value }
     }
 
-    @Test func waitingForATurnCountsOnlyTowardsTheTotal() async throws {
+    @Test func waitingForABusyConnectionIsNoConnectTimeout() async throws {
         let gate = FerryFaultyServer.Gate()
         let server = try await FerryFaultyServer.playing(.wait(for: gate) + .reply("ok"), .reply("ok"))
         let session = FerrySession { $0.maximumConnectionsPerHost = 1 }
         let first = session.started(server.url())
         try await server.request(1)
-        let patient = session.started(FerryRequest(url: server.url()).limited(connect: Self.brief, idle: .seconds(1)))
+        let patient = session.started(FerryRequest(url: server.url()).limited(connect: Self.brief))
         try await failure(.totalTimedOut, reachedServer: false) {
             try await session.data(for: .post(server.url()).limited(total: .milliseconds(1200)))
         }

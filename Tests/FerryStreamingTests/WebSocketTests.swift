@@ -63,7 +63,9 @@ import Testing
             "/", .reply(status: 401, headers: ["WWW-Authenticate": "Basic realm=\"r\""]),
             .reply(status: 307, headers: ["Location": "\(server.url("/headers"))", "Set-Cookie": "a=1"]))
         let url = try #require(URL(string: "ws://u:p@127.0.0.1:\(gate.port)/"))
-        let socket = try await session.webSocket(for: FerryRequest(url: url, headers: ["Origin": "https://app.test"]))
+        var request = FerryRequest(url: url, headers: ["Origin": "https://app.test"])
+        request.passwordPolicy = .afterChallenge
+        let socket = try await session.webSocket(for: request)
         guard case .text(let headers) = try await socket.receive() else { throw FixtureError("no text came") }
         #expect(gate.requests.last?.headers["Authorization"] == "Basic dTpw")
         #expect(headers.contains("Origin: https://app.test") && !headers.contains("Authorization"))

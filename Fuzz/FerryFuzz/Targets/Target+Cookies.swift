@@ -36,7 +36,7 @@ extension Target {
             store.insert(cookie, at: fixedDate)
         }
         expectEqual(store.count, store.all(at: fixedDate).count, "the store counts its cookies")
-        use(store.cookies(for: target) { fixedDate })
+        use(store.cookies(for: target, owner: nil) { fixedDate })
     }
 
     private static func checkCookieFile(_ input: [UInt8]) throws {

@@ -78,7 +78,7 @@ extension CacheVariant {
         guard !names.contains("*"), names.count <= Self.maximumFields else { return nil }
         // Servers often leave these two out of `Vary`, at the cost of an unreadable body or another user's page.
         if response.contains("content-encoding") { names.insert("accept-encoding") }
-        if behavior == .strict, request.contains("cookie"), !CacheControl(response).isPublic { names.insert("cookie") }
+        if behavior == .strict, !CacheControl(response).isPublic { names.insert("cookie") }
         let fields: [String] = names.sorted()
         guard let digest = Self.digest(of: fields, in: request, behavior: behavior) else { return nil }
         self.init(fields: fields, digest: digest)
