@@ -127,6 +127,16 @@ import Testing
         #expect(session.tasks.isEmpty)
     }
 
+    @Test func aSourceThatHasNeverConnectedGivesUp() async throws {
+        let port = try ReservedPort()
+        var options = FerryEventSource.Options()
+        options.reconnectionDelay = .zero
+        let told = await story(of: session.eventSource(from: .loopback(port: port.number, path: "/"), options: options))
+        #expect(told == Array(repeating: "lost: cannotConnect", count: 3) + ["threw: cannotConnect"])
+    }
+
+    @Test func aWebSocketIsKeptAliveByDefault() { #expect(FerryWebSocket.Options().keepAliveInterval == .seconds(30)) }
+
     @Test func theWaitDoublesUpToItsLimitAndStartsAfreshOnAConnection() {
         var rule = Reconnection(options: .init(), request: FerryRequest(url: server.url()))
         let refused = FerryError(.cannotConnect, "")

@@ -20,7 +20,8 @@ public struct FerryEventSource: AsyncSequence, Sendable {
         /// Each failed attempt doubles the wait, up to this: 30 s. A longer `retry` is still obeyed.
         public var maximumReconnectionDelay: Duration = .seconds(30)
 
-        /// After this many attempts in a row have failed, the last one's error is thrown. Nil never gives up.
+        /// After this many attempts in a row have failed, the last one's error is thrown. With nil, a source gets 4
+        /// attempts to connect for the first time, and never gives up after that.
         public var maximumFailedAttempts: Int?
 
         /// Statuses that count as a failed attempt instead of ending the stream, such as 502 and 503.
