@@ -202,7 +202,7 @@ import Testing
 
     @Test func aJournalFromANewerVersionIsLeftAlone() async throws {
         try await rig.breakOff()
-        let (journal, newer) = (try rig.leftover(".journal"), Data("ferry-download 2 whatever\n".utf8))
+        let (journal, newer) = (try rig.leftover(".journal"), Data("ferry-download 3 whatever\n".utf8))
         try newer.write(to: journal)
         try await failure(.invalidResumeData) { try await rig.download() }
         #expect(try Data(contentsOf: journal) == newer)

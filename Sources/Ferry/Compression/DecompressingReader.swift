@@ -8,6 +8,8 @@ final class DecompressingReader: BodyReader {
     private static let stepsPerTurn: Int = 32
 
     private let request: FerryRequest
+    /// Whether it gives the encoded bytes, and decodes them only to find damage.
+    private let keepsCoding: Bool
     private let output: UnsafeMutableRawBufferPointer = .allocate(byteCount: stepSize, alignment: 1)
     private var source: FerryBody.AsyncIterator
     private var decoder: ContentDecoder
@@ -16,7 +18,8 @@ final class DecompressingReader: BodyReader {
     private var mayHoldOutput: Bool = false
     private var steps: Int = 0
 
-    init(_ source: FerryBody.AsyncIterator, coding: ContentCoding, request: FerryRequest) {
+    init(_ source: FerryBody.AsyncIterator, coding: ContentCoding, request: FerryRequest, keepsCoding: Bool) {
+        self.keepsCoding = keepsCoding
         self.source = source
         self.decoder = ContentDecoder(coding)
         self.request = request
@@ -33,9 +36,11 @@ final class DecompressingReader: BodyReader {
                     return nil
                 }
                 (input, offset) = (chunk, 0)
+                if keepsCoding { return chunk }
             }
             try await giveWay()
-            return try step()
+            let decoded: Data = try step()
+            return keepsCoding ? Data() : decoded
         } catch let fault as DecoderFault {
             throw FerryError(.decompressionFailed, "The \(decoder.coding.rawValue) body \(fault.predicate)")
                 .during(request, mayHaveReachedServer: true)
@@ -58,5 +63,15 @@ final class DecompressingReader: BodyReader {
         if steps == 0 { await Task.yield() }
         try Task.checkCancellation()
         try await request.load?.checkpoint()
+    }
+}
+
+extension FerryBody {
+    /// The body with one coding undone as it is read. With `keepingCoding` it stays encoded, and is only checked.
+    func decoding(_ coding: ContentCoding, for request: FerryRequest, keepingCoding: Bool = false) -> FerryBody {
+        let provider = DerivedBody(of: self) {
+            DecompressingReader($0, coding: coding, request: request, keepsCoding: keepingCoding)
+        }
+        return FerryBody(provider: provider, length: keepingCoding ? length : nil, mediaType: mediaType)
     }
 }

@@ -6,42 +6,79 @@ final class DecompressionLayer: FerryTransport {
     static let acceptEncoding: String = "gzip, deflate, br, zstd"
 
     /// Each coding holds a window in memory, so a server may not stack them without end.
-    private static let maximumCodings: Int = 5
+    static let maximumCodings: Int = 5
 
     /// For requests that do not say.
     private let isOn: Bool
     private let next: any FerryTransport
 
-    init(isOn: Bool, next: any FerryTransport) {
+    init(isOn: Bool = true, next: any FerryTransport) {
         self.isOn = isOn
-        self.next = next
+        self.next = HostLimitLayer(next: next)
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        if isOn, let file = request.attachments[SavedFile.self], request.decompressesResponse == nil {
+            return try await send(request, savedAs: file)
+        }
         var response: FerryResponse<FerryBody> = try await next.send(request)
         if let codings = response.codingsToDecode(answering: request.method), request.decompressesResponse ?? isOn {
-            try Self.decode(&response, from: codings, answering: request)
+            try Self.checkCount(of: codings, in: response, answering: request)
+            response.decode(codings, answering: request)
+            response.reportDecodingToCache()
         }
         return response
     }
 
+    /// Undoes the codings that were added for the transfer, and keeps one that is the file's own format.
     @inline(never)
-    private static func decode(
-        _ response: inout FerryResponse<FerryBody>, from codings: [ContentCoding], answering request: FerryRequest
-    ) throws {
-        guard codings.count <= Self.maximumCodings else {
-            response.body.abandon()
-            let message: String = "The body has \(codings.count) content codings; the limit is \(Self.maximumCodings)"
-            throw FerryError(.decompressionFailed, message).during(request, mayHaveReachedServer: true)
+    private func send(_ original: FerryRequest, savedAs file: SavedFile) async throws -> FerryResponse<FerryBody> {
+        var request: FerryRequest = original
+        // If no compression is offered, a coding in the response is unlikely to be for the transfer.
+        if request.headers["accept-encoding"] == Self.acceptEncoding, file.isNamedAsCompressed(at: request.url) {
+            request.headers["Accept-Encoding"] = "identity"
         }
-        for coding in codings.reversed() {
-            let decoded: DerivedBody = DerivedBody(of: response.body) {
-                DecompressingReader($0, coding: coding, request: request)
+        var response: FerryResponse<FerryBody> = try await next.send(request)
+        guard let codings = response.codingsToDecode(answering: request.method) else { return response }
+        try Self.checkCount(of: codings, in: response, answering: request)
+        let carriesFile: Bool = (200..<300).contains(response.status.code)
+        if carriesFile, file.keepsEveryCoding { return response }
+
+        let innermost: ContentCoding = codings[0]
+        let mayBeOwnFormat: Bool = carriesFile && file.hasFormat(innermost, in: response)
+        response.decode(Array(codings.dropFirst()), answering: request)
+        if mayBeOwnFormat, await Self.isCompressedOnce(&response, by: innermost, answering: request) {
+            // A body that ends with its connection looks the same when it is cut short, except to a decoder.
+            if !Storability.hasMarkedEnd(response) {
+                response.body = response.body.decoding(innermost, for: request, keepingCoding: true)
             }
-            response.body = FerryBody(provider: decoded, length: nil, mediaType: response.body.mediaType)
+        } else {
+            response.decode([innermost], answering: request)
         }
-        response.attachments[DecodedContent.self] = DecodedContent()
         response.reportDecodingToCache()
+        return response
+    }
+
+    private static func isCompressedOnce(
+        _ response: inout FerryResponse<FerryBody>, by coding: ContentCoding, answering request: FerryRequest
+    ) async -> Bool {
+        guard var probe = CodingProbe(coding) else {
+            // Without a signature to look for, a coding that was negotiated is taken to be for the transfer.
+            return !request.headers.tokens(in: "accept-encoding").contains(coding.rawValue)
+                || !response.headers.tokens(in: "vary").contains("accept-encoding")
+        }
+        response.body = await response.body.peeking { probe.add($0) }
+        return probe.isCompressedOnce
+    }
+
+    @inline(never)
+    private static func checkCount(
+        of codings: [ContentCoding], in response: FerryResponse<FerryBody>, answering request: FerryRequest
+    ) throws {
+        guard codings.count > Self.maximumCodings else { return }
+        response.body.abandon()
+        let message: String = "The body has \(codings.count) content codings; the limit is \(Self.maximumCodings)"
+        throw FerryError(.decompressionFailed, message).during(request, mayHaveReachedServer: true)
     }
 }
 
@@ -54,6 +91,12 @@ extension FerryResponse where Body == FerryBody {
         else { return nil }
         return codings
     }
+
+    @inline(never)
+    fileprivate mutating func decode(_ codings: [ContentCoding], answering request: FerryRequest) {
+        for coding in codings.reversed() { body = body.decoding(coding, for: request) }
+        if !codings.isEmpty { isContentDecoded = true }
+    }
 }
 
 private struct DecompressionChoice {
@@ -63,7 +106,8 @@ private struct DecompressionChoice {
 extension FerryRequest {
     /// Replaces the session's `decompressesResponses` for this request.
     ///
-    /// If false, no compression is asked for, and the body is handed over as the server sent it.
+    /// If false, no compression is asked for, and the body is handed over as the server sent it. If true, even
+    /// a download of a compressed file, such as a `.tar.gz` with `Content-Encoding: gzip`, is decoded.
     public var decompressesResponse: Bool? {
         get { attachments[DecompressionChoice.self]?.isOn }
         set { attachments[DecompressionChoice.self] = newValue.map(DecompressionChoice.init) }
@@ -74,5 +118,8 @@ private struct DecodedContent {}
 
 extension FerryResponse {
     /// Whether the body is the decoded form of what the headers describe.
-    var isContentDecoded: Bool { attachments[DecodedContent.self] != nil }
+    var isContentDecoded: Bool {
+        get { attachments[DecodedContent.self] != nil }
+        set { attachments[DecodedContent.self] = newValue ? DecodedContent() : nil }
+    }
 }

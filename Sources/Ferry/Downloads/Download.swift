@@ -1,12 +1,24 @@
 import FerryCore
 import FoundationEssentials
+import Synchronization
 
 /// Asks for what is missing until the file is whole and checked, and puts it in place.
-struct Download {
+struct Download: Sendable {
+    private final class Latest: Sendable {
+        let download: Mutex<Download>
+
+        init(_ download: Download) { self.download = Mutex(download) }
+    }
+
     private let job: DownloadJob
     private let part: PartialFile
     private let ticket: DownloadTicket
     private let stamp: VersionStamp?
+    private let stampedName: String
+    /// The connection of the present try.
+    private var slot: ConnectionSlot
+    /// When the first try could use a connection.
+    private var firstStart: Uptime?
     /// The file whose bytes are held.
     private var file: FileIdentity?
     /// Whether the next request may build on them.
@@ -23,6 +35,8 @@ struct Download {
 
     init(_ job: DownloadJob, from start: DownloadJob.Start) {
         (self.job, part, ticket, stamp, file) = (job, start.part, start.ticket, start.stamp, start.file)
+        stampedName = start.likelyName ?? ""
+        slot = job.makeSlot()
         canResume = start.file != nil && !start.part.held.isEmpty
         maySplit = job.options.connections > 1 && !start.part.site.isDevice
         retries = DownloadRetries(
@@ -33,16 +47,17 @@ struct Download {
     mutating func finish() async throws -> (FerryResponse<Void>, PartialFile.Outcome) {
         while true {
             do {
-                guard let response = try await advance() else { continue }
+                var response: FerryResponse<Void> = try await attempt()
                 guard let file, response.status.code != 304 else {
-                    try await onDisk { $0.close(keeping: false) }
-                    return (response, PartialFile.Outcome(name: job.likelyName, isUnchanged: true))
+                    try await onDisk { [job] in
+                        $0.close(keeping: false)
+                        job.options.listEntry?.notePlaced()
+                    }
+                    return (response, PartialFile.Outcome(name: stampedName, isUnchanged: true))
                 }
-                try await checkDigests(stated: file.digest ?? response.trailingDigest)
-                let options: FerryDownloadOptions = job.options
-                let stamp: VersionStamp? =
-                    options.replacesOnlyIfChanged ? VersionStamp(source: job.source, headers: response.headers) : nil
-                return (response, try await onDisk { try $0.commit(as: file.name, options: options, stamp: stamp) })
+                let decoded: PartialFile? = try await checkDigests(stated: file.digest ?? response.trailingDigest)
+                if decoded != nil { response.isContentDecoded = true }
+                return (response, try await commit(decoded, as: file.name, headers: response.headers))
             } catch is Contradiction {
                 try await forget()
                 guard isJoined else { throw FerryError(.bodyLengthMismatch, "The body exceeds its stated length") }
@@ -51,10 +66,34 @@ struct Download {
                 // What has gone into a pipe cannot be taken back.
                 guard canResume || !part.site.isDevice || part.held.isEmpty,
                     let retry = retries.retry(
-                        after: .init(endingIn: error, of: job.load), bytes: canResume ? part.held.size : 0,
+                        after: .init(endingIn: error, of: job.load, since: firstStart ?? .now),
+                        bytes: canResume ? part.held.size : 0,
                         chance: .random(in: 0...1)), try await job.wait(for: retry)
                 else { throw error }
             }
+        }
+    }
+
+    /// Makes one try: waits until the host has a connection to spare, and loads until the file is whole.
+    private mutating func attempt() async throws -> FerryResponse<Void> {
+        slot = job.makeSlot()
+        defer { slot.close() }
+        try await slot.acquire(for: job.request)
+        firstStart = firstStart ?? .now
+        guard job.options.attemptTimeout != nil else { return try await loadWhole() }
+        // The try runs in a task of its own, and what it has learnt counts even if it fails.
+        let latest = Latest(self)
+        defer { self = latest.download.withLock { $0 } }
+        return try await job.withinAttemptTimeout {
+            var download: Download = latest.download.withLock { $0 }
+            defer { latest.download.withLock { [download] in $0 = download } }
+            return try await download.loadWhole()
+        }
+    }
+
+    private mutating func loadWhole() async throws -> FerryResponse<Void> {
+        while true {
+            if let response = try await advance() { return response }
         }
     }
 
@@ -65,7 +104,7 @@ struct Download {
         let question: RangeQuestion = RangeQuestion(
             file: known, held: held, wanted: held.gaps(in: known.length).first ?? held.size..<held.size,
             hasGivenDigest: job.options.sha256 != nil)
-        let response: FerryResponse<FerryBody> = try await job.fetch(question.addFields)
+        let response: FerryResponse<FerryBody> = try await job.fetch(for: part.site, on: slot, question.addFields)
         defer { response.body.abandon() }
         switch question.verdict(on: response) {
         case .whole: return try await begin(with: response)
@@ -94,7 +133,9 @@ struct Download {
 
     private mutating func askForWhole() async throws -> FerryResponse<Void>? {
         guard job.request.method != .head else { throw FerryError(.invalidRequest, "HEAD gives no file to download") }
-        let response: FerryResponse<FerryBody> = try await job.fetch { stamp?.addConditions(to: &$0) }
+        let response: FerryResponse<FerryBody> = try await job.fetch(for: part.site, on: slot) {
+            stamp?.addConditions(to: &$0)
+        }
         defer { response.body.abandon() }
         if response.status.code == 304, stamp != nil { return response.replacingBody(with: ()) }
         // These say that the file is not ready or not there, and must not take the place of an earlier one.
@@ -103,7 +144,7 @@ struct Download {
         let isSlice: Bool = response.status.code == 206 || response.headers.contains("content-range")
         if isSlice, !job.request.headers.contains("range") {
             let range: ContentRange? = ContentRange(in: response.headers)
-            guard let range, range.isWholeFile, !response.headers.hasContentCoding || response.isContentDecoded,
+            guard let range, range.isWholeFile, response.status.code != 206 || response.headers.contentCoding == nil,
                 response.statedLength ?? range.length == range.length
             else { throw FerryError(.malformedMessage, "The server sent a part of the file when asked for all of it") }
         }
@@ -126,7 +167,7 @@ struct Download {
 
         let digests: [FileDigest] = [job.options.digest, new.digest].compactMap { $0 }
         let isResumable: Bool =
-            job.allowsRanges && response.status.code == 200 && !response.headers.hasContentCoding
+            job.allowsRanges && response.status.code == 200 && !response.isContentDecoded
             && (new.validator != nil || !digests.isEmpty) && contradictions < 2
         let record: JournalRecord? = isResumable ? JournalRecord(ticket: ticket, source: job.source, file: new) : nil
         let algorithms: [FileDigest.Algorithm] = digests.map(\.algorithm)
@@ -153,7 +194,7 @@ struct Download {
         guard let file else { return }
         // The progress of a compressed body is known only on the wire.
         let receiver: RangeReceiver = RangeReceiver(
-            job: job, part: part, file: file, showsProgress: !response.isContentDecoded)
+            job: job, part: part, file: file, slot: slot, showsProgress: !response.isContentDecoded)
         receiver.showProgress()
         guard maySplit, canResume, file.length ?? 0 >= 2 * RangeReceiver.smallestShare else {
             unwritten = try await receiver.save(response.body, as: bytes, from: start, sparingWhole: sparingWhole)
@@ -166,30 +207,58 @@ struct Download {
 
     private var isWhole: Bool { unwritten != nil || part.held.size == file?.length }
 
-    /// Spares loading a file that could not be put in place.
+    /// Tells the list of the name, and spares loading a file that could not be put in place.
     private mutating func checkName(_ name: String) async throws {
-        let options: FerryDownloadOptions = job.options
-        guard part.site.file == nil, ![.replace, .keepBoth].contains(options.existingFile) else { return }
-        let path: String = part.site.folder + name
-        try await onDisk { _ in if fileStatus(at: path) != nil { throw FerryError.fileExists(path) } }
+        guard job.refusesExistingFile || job.options.listEntry != nil else { return }
+        try await onDisk { [job] part in
+            job.options.listEntry?.suggest(name)
+            try job.checkDestination(at: part.site, suggestion: name)
+        }
     }
 
-    private mutating func checkDigests(stated: FileDigest?) async throws {
+    /// Returns a decoded copy of the file if that, and not the file itself, has the given digest.
+    private mutating func checkDigests(stated: FileDigest?) async throws -> PartialFile? {
         var found: [FileDigest.Algorithm: Data] = [:]
+        var decoded: PartialFile?
         // A device cannot be read back for a digest that comes after the body.
         let stated: FileDigest? = part.site.isDevice ? file?.digest : stated
-        for (digest, origin) in [(job.options.digest, "expected"), (stated, "that the server states")] {
+        for (digest, isGiven) in [(job.options.digest, true), (stated, false)] {
             guard let digest else { continue }
             while found[digest.algorithm] == nil {
                 found[digest.algorithm] = try await onDisk { try $0.advanceDigest(digest.algorithm) }
             }
             guard let actual = found[digest.algorithm], actual != digest.value else { continue }
+            if isGiven, job.decodesByDigest, !part.site.isDevice, let codings = file?.codings {
+                decoded = try await part.decoded(from: codings, matching: digest, in: job)
+                if decoded != nil { continue }
+            }
             if isJoined, !part.site.isDevice { throw Contradiction() }
             try await forget()
             throw FerryError(
                 .digestMismatch,
                 "The file's \(digest.algorithm.rawValue.uppercased()) is \(actual.hexDigits), "
-                    + "not the \(digest.value.hexDigits) \(origin)")
+                    + "not the \(digest.value.hexDigits) \(isGiven ? "expected" : "that the server states")")
+        }
+        return decoded
+    }
+
+    /// Puts the file in place, or its decoded copy, once the downloads before it in its list have their names.
+    private mutating func commit(_ decoded: PartialFile?, as name: String, headers: FerryHeaders) async throws
+        -> PartialFile.Outcome
+    {
+        let options: FerryDownloadOptions = job.options
+        if let entry = options.listEntry, let readiness = try await onDisk({ _ in entry.suggest(name) }) {
+            entry.onWait?()
+            try await job.load.interruptibly { try await readiness.value() }
+        }
+        // A list needs only the source, by which its next run knows whose file this is.
+        let stamp: VersionStamp? =
+            options.replacesOnlyIfChanged || options.listEntry != nil
+            ? VersionStamp(source: job.source, headers: options.replacesOnlyIfChanged ? headers : FerryHeaders()) : nil
+        return try await onDisk { part in
+            let outcome: PartialFile.Outcome = try (decoded ?? part).commit(as: name, options: options, stamp: stamp)
+            part.close(keeping: false)
+            return outcome
         }
     }
 

@@ -16,6 +16,8 @@ final class DownloadJob: Sendable {
         var file: FileIdentity?
         var stamp: VersionStamp?
         var ticket: DownloadTicket
+        /// The name of the file that the stamp is of.
+        let likelyName: String?
     }
 
     /// Keeps a journal's record small.
@@ -26,6 +28,8 @@ final class DownloadJob: Sendable {
     let request: FerryRequest
     let source: String
     let retryPolicy: FerryRetryPolicy
+    /// Whether the bytes are saved still encoded, and decoded afterwards if only then they have the given digest.
+    let decodesByDigest: Bool
     private let session: FerrySession
     private let place: DownloadPlace
     private let destination: URL
@@ -52,6 +56,8 @@ final class DownloadJob: Sendable {
             request.headers.addMissing(from: ["Accept-Encoding": "identity"])
         }
         request.attachments[CacheBypass.self] = CacheBypass()
+        decodesByDigest =
+            options.sha256 != nil && request.decompressesResponse == nil && session.configuration.decompressesResponses
         // The download retries as a whole, so its requests must not do so as well.
         (self.source, retryPolicy) = (source, request.retryPolicy ?? session.configuration.retryPolicy)
         (request.retryPolicy, request.load) = (.never, load)
@@ -62,11 +68,30 @@ final class DownloadJob: Sendable {
     var allowsRanges: Bool { request.method == .get && request.body == nil && !request.headers.contains("range") }
 
     /// The name that a download into a folder is looked for under before the server has suggested one.
-    var likelyName: String { FileName.suggested(disposition: nil, url: request.url) }
+    private var likelyName: String? {
+        guard let entry = options.listEntry else { return FileName.suggested(disposition: nil, url: request.url) }
+        return entry.likelyName
+    }
+
+    /// Whether a file that is already there makes the download fail.
+    var refusesExistingFile: Bool {
+        place.isFolder ? ![.replace, .keepBoth].contains(options.existingFile) : !options.replacesDestination
+    }
+
+    func makeSlot() -> ConnectionSlot { ConnectionSlot(for: request, in: session, connections: options.connections) }
+
+    /// Throws `fileExists` if the file's path is known by now and must not be replaced. It blocks.
+    func checkDestination(at site: DownloadSite, suggestion: String) throws {
+        guard refusesExistingFile, !site.isDevice else { return }
+        let name: String? = options.listEntry == nil ? suggestion : options.listEntry?.claimedName
+        if let path = site.file ?? name.map({ site.folder + $0 }), fileStatus(at: path) != nil {
+            throw FerryError.fileExists(path)
+        }
+    }
 
     func run() async throws -> FerryResponse<URL> {
         // First, so that a folder that cannot be written to costs no request.
-        let start: Start = try await open()
+        let start: Start = try await withinAttemptTimeout { try await self.open() }
         do {
             var download: Download = Download(self, from: start)
             let (response, outcome): (FerryResponse<Void>, PartialFile.Outcome) = try await download.finish()
@@ -76,7 +101,10 @@ final class DownloadJob: Sendable {
             if outcome.isUnchanged { result.attachments[UnchangedFile.self] = UnchangedFile() }
             return result
         } catch {
-            let keeps: Bool = options.isResumable || load.withAttachments { $0[ResumeDataWanted.self] != nil }
+            // In a list, bytes may have come before the name was known to be taken.
+            let isSkipped: Bool = options.listEntry != nil && FerryError.Code.fileExists ~= error
+            let keeps: Bool =
+                !isSkipped && (options.isResumable || load.withAttachments { $0[ResumeDataWanted.self] != nil })
             let kept: FerryResumeData? = try? await BlockingPool.disk.run { start.part.close(keeping: keeps) }
             // What another URL left there is not this caller's to resume.
             guard let kept, kept.ticket.id == start.ticket.id else { throw error }
@@ -87,8 +115,21 @@ final class DownloadJob: Sendable {
         }
     }
 
-    func fetch(_ addFields: (inout FerryHeaders) -> Void) async throws -> FerryResponse<FerryBody> {
+    func withinAttemptTimeout<Value: Sendable>(_ work: @escaping @Sendable () async throws -> Value) async throws
+        -> Value
+    {
+        guard let limit = options.attemptTimeout else { return try await work() }
+        return try await AttemptTimeout(limit: limit).run(work)
+    }
+
+    func fetch(for site: DownloadSite, on slot: ConnectionSlot, _ addFields: (inout FerryHeaders) -> Void) async throws
+        -> FerryResponse<FerryBody>
+    {
         var request: FerryRequest = request
+        // What has gone into a pipe cannot be decoded afterwards.
+        request.markAsSavedFile(
+            at: place.isFolder ? nil : place.path, keepingEveryCoding: decodesByDigest && !site.isDevice)
+        request.attachments[ConnectionSlot.self] = slot
         addFields(&request.headers)
         return try await session.fetch(request, for: load)
     }
@@ -120,9 +161,12 @@ final class DownloadJob: Sendable {
             url: isPlain && url.absoluteString.utf8.count <= Self.maximumURLBytes
                 ? url.withoutSecrets?.absoluteString : nil,
             sha256: options.digest?.value.hexDigits, mediaType: options.expectedMediaType)
-        var start: Start = Start(part: try PartialFile(at: site, keepsProgress: options.isResumable), ticket: ticket)
-        if options.replacesOnlyIfChanged, allowsRanges, options.sha256 == nil {
-            start.stamp = VersionStamp(of: site.file ?? site.folder + likelyName, source: source)
+        let part = try PartialFile(at: site, keepsProgress: options.isResumable, umask: options.umask)
+        var start = Start(part: part, ticket: ticket, likelyName: likelyName)
+        if options.replacesOnlyIfChanged, allowsRanges, options.sha256 == nil,
+            site.file != nil || start.likelyName != nil
+        {
+            start.stamp = VersionStamp(of: site.file ?? site.folder + (start.likelyName ?? ""), source: source)
         }
         // Two URLs can have the same validator for different files, so only the caller or a digest can link them.
         guard allowsRanges, let record = start.part.keeper?.record, options.accepts(mediaType: record.file.mediaType),

@@ -34,6 +34,8 @@ public struct FerryDownloadOptions: Sendable {
     // MARK: Checks
 
     /// The SHA-256 that the file must have, as 64 hexadecimal digits. Fails with `digestMismatch`.
+    ///
+    /// If the response has a `Content-Encoding`, the encoded or the decoded bytes are saved, whichever have it.
     public var sha256: String?
 
     /// The media type that the response must have, such as "application/zip" or "image/*", which catches a sign-in
@@ -49,7 +51,10 @@ public struct FerryDownloadOptions: Sendable {
 
     // MARK: Speed
 
-    /// How many ranges are loaded at once, where the server allows it. The session's limit for a host also holds.
+    /// How many ranges are loaded at once, where the server allows it.
+    ///
+    /// A session's downloads use at most 6 connections to a host together, or this many if that is more. A
+    /// `maximumConnectionsPerHost` other than the default takes the place of that limit.
     public var connections: Int = 1
 
     /// The most bytes a second. Downloads that are given the same limit share it.
@@ -62,6 +67,20 @@ public struct FerryDownloadOptions: Sendable {
 
     /// What a download into a folder does when the suggested name is taken. One to a file always replaces it.
     public var existingFile: ExistingFile = .keepBoth
+
+    // MARK: For the command and the queue
+
+    /// Whether a download to a file may replace that file. If not, it throws `fileExists`.
+    package var replacesDestination: Bool = true
+
+    /// The download's place in a list, which then decides its name in the folder.
+    package var listEntry: DownloadList.Entry?
+
+    /// The limit for each try, which starts once that may use a connection. Fails with `totalTimedOut`.
+    package var attemptTimeout: Duration?
+
+    /// The permissions that a new file must not have, where another process has asked for the download.
+    package var umask: UInt32 = 0
 
     /// Makes the options of a plain download: one connection, and nothing left behind.
     public init() {}

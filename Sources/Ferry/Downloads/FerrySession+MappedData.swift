@@ -10,7 +10,8 @@ extension FerrySession {
 
     /// Does what ``data(for:)`` does for a body of any size: the `Data` is a view of a file, paged in as it is read.
     ///
-    /// The file has no name, and its space is freed with the data.
+    /// The file has no name, and its space is freed with the data. As in a download, a compressed file such as a
+    /// `.tar.gz` keeps its bytes even if the server names its format in `Content-Encoding`.
     /// - Parameters:
     ///   - request: What to load.
     ///   - folder: Where the file lies. By default `TMPDIR`, or else `/var/tmp`, since `/tmp` is often in memory.
@@ -20,6 +21,8 @@ extension FerrySession {
         try await perform(try register(request, phase: .running)) { load in
             do {
                 let file: OpenFile = try await BlockingPool.disk.runAbandonably(for: load) { try .nameless(in: folder) }
+                var request: FerryRequest = request
+                if !request.attachments.contains(SavedFile.self) { request.markAsSavedFile(at: nil) }
                 let response: FerryResponse<FerryBody> = try await fetch(request, for: load)
                 defer { response.body.abandon() }
                 let length: Int = try await file.append(contentsOf: response.body, for: load)

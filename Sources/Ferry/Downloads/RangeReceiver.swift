@@ -18,6 +18,8 @@ struct RangeReceiver: Sendable {
     let job: DownloadJob
     let part: PartialFile
     let file: FileIdentity
+    /// That of the first connection.
+    let slot: ConnectionSlot
     let showsProgress: Bool
 
     func showProgress() { job.load.noteSaved(showsProgress ? (part.held.size, file.length) : nil) }
@@ -52,6 +54,8 @@ struct RangeReceiver: Sendable {
                     try await job.load.interruptibly { try await Task.sleep(for: delay) }
                 }
                 try await part.site.perform(for: job.load) { [portion, position] in
+                    // A list may decide the name only while the body is being loaded.
+                    if job.options.listEntry != nil { try job.checkDestination(at: part.site, suggestion: file.name) }
                     try part.store(portion, at: position)
                 }
                 position += Int64(count)
@@ -71,7 +75,11 @@ struct RangeReceiver: Sendable {
             var (starts, width, minimum): ([Int64], Int, Int64) = ([start], job.options.connections, Self.smallestShare)
             var (wasRefused, failure): (Bool, (any Error)?) = (false, nil)
             group.addTask {
-                defer { body.abandon() }
+                defer {
+                    body.abandon()
+                    // The other connections may be waiting for it.
+                    slot.release()
+                }
                 do { try await save(body, as: bytes, from: start) } catch { return (start, .failed(error)) }
                 return (start, .done)
             }
@@ -108,8 +116,10 @@ struct RangeReceiver: Sendable {
     private func load(_ range: Range<Int64>) async -> Ending {
         let question: RangeQuestion = RangeQuestion(
             file: file, held: part.held, wanted: range, hasGivenDigest: job.options.sha256 != nil)
+        let slot: ConnectionSlot = job.makeSlot()
+        defer { slot.close() }
         // Whatever is wrong with more than this connection, the next request of its own will meet too.
-        guard let response = try? await job.fetch(question.addFields) else { return .refused }
+        guard let response = try? await job.fetch(for: part.site, on: slot, question.addFields) else { return .refused }
         defer { response.body.abandon() }
         guard case .part(let bytes, _) = question.verdict(on: response), bytes.lowerBound >= question.start else {
             return .refused

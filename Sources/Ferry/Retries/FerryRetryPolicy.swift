@@ -40,6 +40,10 @@ public struct FerryRetryPolicy: Sendable {
     /// Sees each retry before its wait, to log it or to refuse it.
     public var hook: Hook?
 
+    /// No retry is planned once this long has passed since the first attempt began, as with curl's `--retry-max-time`.
+    /// It holds for downloads, queued transfers and the command, which keep that time.
+    package var timeLimit: Duration?
+
     /// Retries nothing.
     public static var never: Self { Self(limit: 0) }
 
@@ -75,4 +79,11 @@ extension FerryRequest {
         get { attachments[FerryRetryPolicy.self] }
         set { attachments[FerryRetryPolicy.self] = newValue }
     }
+}
+
+/// Marks a request that its caller is sending again after `delay`, so that the metrics show it as a retry.
+package struct CallersRetry: Sendable {
+    let delay: Duration
+
+    package init(after delay: Duration) { self.delay = delay }
 }

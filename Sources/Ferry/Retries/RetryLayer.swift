@@ -21,6 +21,9 @@ final class RetryLayer: FerryTransport {
     private func sendAndRetry(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         let policy: FerryRetryPolicy = request.retryPolicy ?? policy
         var schedule: RetrySchedule = RetrySchedule(policy: policy, request: request)
+        if let retry = request.attachments[CallersRetry.self] {
+            request.load?.noteRetry(of: request, after: retry.delay)
+        }
         while true {
             let result: Result<FerryResponse<FerryBody>, FerryError>
             do {

@@ -11,6 +11,8 @@ package struct RetrySchedule: Sendable {
         /// What is left of the total timeout.
         package var timeLeft: Duration?
         package var now: Date
+        /// The time since the first attempt began.
+        package var elapsed: Duration = .zero
 
         package init(
             outcome: Result<FerryResponse<Void>, FerryError>, hasReachedServer: Bool, timeLeft: Duration?, now: Date
@@ -34,10 +36,14 @@ package struct RetrySchedule: Sendable {
     /// - Parameter chance: A random number from 0 to 1.
     package mutating func retry(after attempt: Attempt, chance: Double) -> FerryRetry? {
         guard count < policy.limit, isTransient(attempt.outcome), isSafeToRepeat(after: attempt) else { return nil }
+        let timeLimit: Duration = policy.timeLimit ?? FerryTimeouts.never
+        guard attempt.elapsed < timeLimit else { return nil }
         let jitter: Double = policy.jitter > 0 ? min(policy.jitter, 1) : 0
         var delay: Duration = backoff * (1 - jitter + jitter * chance)
         if case .success(let response) = attempt.outcome, let asked = Self.retryAfter(response.headers, attempt.now) {
-            guard asked <= min(policy.maximumRetryAfter, Self.longestDelay) else { return nil }
+            guard asked <= min(policy.maximumRetryAfter, Self.longestDelay, timeLimit - attempt.elapsed) else {
+                return nil
+            }
             // Everyone who was turned away was given the same time, and must not come back together.
             delay = max(delay, asked + min(asked / 10, backoff) * (jitter * chance))
         }
@@ -76,5 +82,13 @@ package struct RetrySchedule: Sendable {
             return HTTPDate.parse(text, now: now)?.timeIntervalSince(sent)
         }
         return waits.max().map { .seconds(min(max(0, $0), 1e12)) }
+    }
+}
+
+extension FerryError {
+    /// How a retry policy sees the error: a refused status is judged as its response, with that `Retry-After`.
+    package var retryOutcome: Result<FerryResponse<Void>, FerryError> {
+        guard code == .unacceptableStatus, let response else { return .failure(self) }
+        return .success(response.replacingBody(with: ()))
     }
 }

@@ -8,15 +8,14 @@ struct DownloadJournalFormat: StoredFormat {
     let name = "download-journal"
 
     func write(in folder: TemporaryDirectory) async throws -> Int {
-        _ = try await SampleDownload.breakOff { try await download(by: $0, in: folder) }
+        _ = try await SampleDownload.breakOff(coding: "gzip") { try await download(by: $0, in: folder) }
         // As after a sync, for which a download would have to run for seconds.
         var journal = try open(in: folder)
         var record = try #require(try journal.read())
         let crc = SampleDownload.bytes[1000..<2500].withUnsafeBytes { checksum(of: $0) }
         (record.synced, record.unsynced) = ([0..<1000], [.init(bytes: 1000..<2500, crc: crc)])
         try journal.write(record)
-        let words = try folder.text(journalName(in: folder)).split(separator: " ")
-        return try #require(Int(words[1]))
+        return try version(in: folder)
     }
 
     func check(_ folder: TemporaryDirectory) async throws {
@@ -28,6 +27,7 @@ struct DownloadJournalFormat: StoredFormat {
         #expect(record.file.digest == FileDigest(sha256: SampleDownload.sha256))
         #expect(record.file.resource == fingerprint(of: "/files/chart"))
         #expect(record.file.name == "chart.png" && record.file.mediaType == "image/png")
+        #expect(try record.file.coding == (version(in: folder) < 2 ? nil : "gzip"))
         #expect(record.synced == [0..<1000] && record.unsynced.map(\.bytes) == [1000..<2500])
 
         _ = try await download(by: SampleDownload.sessionForTheRest, in: folder)
@@ -45,6 +45,10 @@ struct DownloadJournalFormat: StoredFormat {
     private func download(by session: FerrySession, in folder: TemporaryDirectory) async throws -> FerryResponse<URL> {
         try await session.download(
             for: SampleDownload.request, to: folder.file("chart"), options: SampleDownload.options)
+    }
+
+    private func version(in folder: TemporaryDirectory) throws -> Int {
+        try #require(Int(folder.text(journalName(in: folder)).split(separator: " ")[1]))
     }
 
     private func journalName(in folder: TemporaryDirectory) throws -> String {

@@ -22,13 +22,16 @@ enum SampleDownload {
         return options
     }
 
-    static func breakOff(_ download: (FerrySession) async throws -> FerryResponse<URL>) async throws -> FerryResumeData
+    static func breakOff(coding: String? = nil, _ download: (FerrySession) async throws -> FerryResponse<URL>)
+        async throws -> FerryResumeData
     {
         let transport = CannedTransport { _ in
             let chunks = AsyncThrowingStream<Data, any Error> {
                 $0.yield(bytes.prefix(2500))
                 $0.finish(throwing: FerryError(.truncatedBody, "The body broke off"))
             }
+            var headers = headers
+            headers["Content-Encoding"] = coding
             return (200, headers, .stream(chunks, length: 3000))
         }
         let error = await #expect(throws: FerryError.self) { try await download(transport.session()) }

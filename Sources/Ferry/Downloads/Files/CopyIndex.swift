@@ -6,6 +6,11 @@ import Synchronization
 /// Remembers the numbered copies of a name, so that a list whose URLs all suggest it costs no more for its last file
 /// than for its first. It only says where to look, so a stale one does no harm. Its calls block.
 final class CopyIndex: Sendable {
+    struct Numbers {
+        let alike: [Int]
+        let free: Range<Int>
+    }
+
     /// The same for equal files, and seldom for others.
     private struct Mark: Hashable {
         let size: Int64
@@ -19,6 +24,7 @@ final class CopyIndex: Sendable {
 
     private struct Known {
         var next: Int = CopyIndex.start
+        var lastFound: Int?
         var copies: [Mark: [Int]] = [:]
     }
 
@@ -29,29 +35,37 @@ final class CopyIndex: Sendable {
 
     private let known: Mutex<Known> = Mutex(Known())
 
-    /// The copies of `name` that `file` may equal, and then those that may be free.
-    static func numbers(for file: OpenFile, named name: String, in folder: String) -> some Sequence<Int> {
-        let index: CopyIndex = recent.withLock { recent in
+    /// The index that downloads outside a list share.
+    static func shared(for name: String, in folder: String) -> CopyIndex {
+        recent.withLock { recent in
             if let index = recent[folder + name] { return index }
             if recent.count >= 64 { recent = [:] }
             let index: CopyIndex = CopyIndex()
             recent[folder + name] = index
             return index
         }
-        let (alike, next): ([Int], Int) = index.look(for: Mark(file)) { folder + FileName.numbered(name, $0) }
-        return (alike.map { $0..<$0 + 1 } + [next..<end]).joined()
     }
 
-    private func look(for mark: Mark?, path: (Int) -> String) -> (alike: [Int], next: Int) {
-        known.withLock { known in
-            if fileStatus(at: path(known.next - 1)) == nil { known = Known() }
-            while known.next < Self.end, let status = fileStatus(at: path(known.next)) {
-                if status.isRegular, let mark = (try? OpenFile(reading: path(known.next))).flatMap(Mark.init) {
-                    known.copies[mark, default: []].append(known.next)
+    /// The copies of `name` that `file` may equal, and then those that may be free.
+    ///
+    /// - Parameter isReserved: Whether a name is to be passed over although no file may have it yet.
+    func numbers(for file: OpenFile, named name: String, in folder: String, isReserved: (String) -> Bool) -> Numbers {
+        let mark: Mark? = Mark(file)
+        let path: (Int) -> String = { folder + FileName.numbered(name, $0) }
+        return known.withLock { known in
+            if let last = known.lastFound, fileStatus(at: path(last)) == nil { known = Known() }
+            while known.next < Self.end {
+                if let status = fileStatus(at: path(known.next)) {
+                    known.lastFound = known.next
+                    if status.isRegular, let mark = (try? OpenFile(reading: path(known.next))).flatMap(Mark.init) {
+                        known.copies[mark, default: []].append(known.next)
+                    }
+                } else if !isReserved(FileName.numbered(name, known.next)) {
+                    break
                 }
                 known.next += 1
             }
-            return (mark.flatMap { known.copies[$0] } ?? [], known.next)
+            return Numbers(alike: mark.flatMap { known.copies[$0] } ?? [], free: known.next..<Self.end)
         }
     }
 }

@@ -6,7 +6,7 @@ struct DownloadPlace: Hashable, Sendable, Codable {
     let path: String
     let isFolder: Bool
     /// What its partial file is named after; nil for the destination's name.
-    let key: String?
+    private(set) var key: String?
 
     /// A download that is not resumable gets a partial file that no other will look for.
     init(file: URL, isResumable: Bool) throws(FerryError) {
@@ -17,6 +17,13 @@ struct DownloadPlace: Hashable, Sendable, Codable {
     init(folder: URL, source: String, isResumable: Bool) throws(FerryError) {
         (path, isFolder) = (try folder.filePath(or: .cannotWriteFile), true)
         key = isResumable ? source : randomFingerprint()
+    }
+
+    /// The same destination, with a partial file that no other download will look for.
+    var withRandomKey: DownloadPlace {
+        var place: DownloadPlace = self
+        place.key = randomFingerprint()
+        return place
     }
 
     var isWellFormed: Bool {

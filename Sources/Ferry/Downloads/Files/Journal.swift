@@ -41,6 +41,8 @@ struct JournalRecord: Sendable, Codable {
 struct Journal: Sendable {
     private static let slotSize: Int = 16 << 10
     private static let signature: String = "ferry-download"
+    /// Version 2 added the content coding of the bytes.
+    private static let version: Int = 2
 
     private let file: OpenFile
     private var serial: UInt64 = 0
@@ -79,7 +81,7 @@ struct Journal: Sendable {
             json = try JSONEncoder().encode(record)
         }
         serial &+= 1
-        let head: String = "\(Self.signature) 1 \(serial) \(json.withUnsafeBytes { checksum(of: $0) })\n"
+        let head: String = "\(Self.signature) \(Self.version) \(serial) \(json.withUnsafeBytes { checksum(of: $0) })\n"
         try file.write(Data(head.utf8) + json + [UInt8(ascii: "\n")], at: Int64(serial % 2) * Int64(Self.slotSize))
     }
 
@@ -103,7 +105,7 @@ struct Journal: Sendable {
                 .split(separator: UInt8(ascii: "\n"), maxSplits: 2)
             let words: [Substring] = String(decoding: lines.first ?? Data(), as: UTF8.self).split(separator: " ")
             guard words.count >= 2, words[0] == Self.signature, let version = Int(words[1]) else { continue }
-            guard version <= 1 else {
+            guard version <= Self.version else {
                 let message: String = "\(file.path.quoted) is from a newer version of Ferry; use that, or remove it"
                 throw FerryError(.invalidResumeData, message)
             }

@@ -24,12 +24,14 @@ extension PartialFile {
         if Int64(status.st_size) > length, ftruncate(file.descriptor, off_t(length)) != 0 {
             throw FerryError.file(.cannotWriteFile, "write", file.path)
         }
-        let replaces: Bool = site.file != nil || options.existingFile == .replace
-        let keepsBoth: Bool = !replaces && options.existingFile == .keepBoth
+        let replaces: Bool = site.file != nil ? options.replacesDestination : options.existingFile == .replace
+        let keepsBoth: Bool = site.file == nil && options.existingFile == .keepBoth
+        let entry: DownloadList.Entry? = options.listEntry
+        let name: String = keepsBoth ? name : entry?.claimedName ?? name
         var isSynced: Bool = false
 
-        func place(asCopy copy: Int) throws -> Outcome? {
-            let name: String = FileName.numbered(name, copy)
+        func place(as name: String) throws -> Outcome? {
+            if keepsBoth, entry?.share(name) == false { return nil }
             let path: String = site.file ?? site.folder + name
             let existing: stat? = fileStatus(at: path)
             let isUnchanged: Bool = try (keepsBoth || options.replacesOnlyIfChanged) && isEqual(to: path, existing)
@@ -40,6 +42,7 @@ extension PartialFile {
                 guard try move(to: path, replacing: replaces) else { return nil }
             }
             stamp?.write(to: path)
+            entry?.notePlaced()
             if !isUnchanged, let existing, existing.isRegular { fchmod(file.descriptor, existing.st_mode & 0o777) }
             close(keeping: false, isRenamed: !isUnchanged)
             // The file is whole and in place whether or not its folder can be synced.
@@ -47,15 +50,25 @@ extension PartialFile {
             return Outcome(name: name, isUnchanged: isUnchanged)
         }
 
-        for copy in 0..<(keepsBoth ? CopyIndex.start : 1) {
-            if let outcome = try place(asCopy: copy) { return outcome }
-        }
-        if keepsBoth {
-            for copy in CopyIndex.numbers(for: file, named: name, in: site.folder) {
-                if let outcome = try place(asCopy: copy) { return outcome }
+        func place(asAnyOf copies: some Sequence<Int>) throws -> Outcome? {
+            for copy in copies {
+                if let outcome = try place(as: FileName.numbered(name, copy)) { return outcome }
             }
+            return nil
         }
-        throw FerryError.fileExists(site.folder + name)
+
+        if let outcome = try place(asAnyOf: 0..<(keepsBoth ? CopyIndex.start : 1)) { return outcome }
+        if keepsBoth {
+            let copies: CopyIndex.Numbers =
+                entry?.copyNumbers(for: file, named: name, in: site.folder)
+                ?? CopyIndex.shared(for: name, in: site.folder).numbers(for: file, named: name, in: site.folder) { _ in
+                    false
+                }
+            if let outcome = try place(asAnyOf: copies.alike) { return outcome }
+            if let claimed = entry?.claimedName, let outcome = try place(as: claimed) { return outcome }
+            if let outcome = try place(asAnyOf: copies.free) { return outcome }
+        }
+        throw FerryError.fileExists(site.file ?? site.folder + name)
     }
 
     /// Returns false if the name is taken and must not be replaced.
@@ -81,7 +94,7 @@ extension PartialFile {
 
 extension FileName {
     /// "name (1).tar.gz" for the first copy of "name.tar.gz", within the length that a name can have.
-    static func numbered(_ name: String, _ copy: Int) -> String {
+    package static func numbered(_ name: String, _ copy: Int) -> String {
         guard copy > 0 else { return name }
         var dot: String.Index = name.suffix(17).lastIndex(of: ".") ?? name.endIndex
         if name[..<dot].hasSuffix(".tar") { dot = name.index(dot, offsetBy: -4) }

@@ -26,7 +26,8 @@ final class PartialFile: Sendable {
     private let isClosed: Atomic<Bool> = Atomic(false)
 
     /// - Parameter keepsProgress: Whether the journal is written as bytes come, not only at the end.
-    init(at site: DownloadSite, keepsProgress: Bool) throws {
+    /// - Parameter umask: The permissions that a new file must not have, beside those in the process's own mask.
+    init(at site: DownloadSite, keepsProgress: Bool, umask: UInt32 = 0) throws {
         (self.site, self.keepsProgress) = (site, keepsProgress)
         if site.isDevice {
             let descriptor: Int32 = retryingInterrupts { open(site.place.path, O_WRONLY | O_CLOEXEC | O_NOCTTY) }
@@ -34,7 +35,7 @@ final class PartialFile: Sendable {
             (file, keeper) = (OpenFile(descriptor: descriptor, path: site.place.path), nil)
             isTouched = Atomic(false)
         } else {
-            let (file, isNew): (OpenFile, Bool) = try Self.claim(site)
+            let (file, isNew): (OpenFile, Bool) = try Self.claim(site, umask: umask)
             isTouched = Atomic(!isNew)
             do {
                 (self.file, keeper) = (file, try JournalKeeper(for: file, at: site.journalPath, isNew: isNew))
@@ -182,11 +183,11 @@ final class PartialFile: Sendable {
         }
     }
 
-    private static func claim(_ site: DownloadSite) throws -> (file: OpenFile, isNew: Bool) {
+    private static func claim(_ site: DownloadSite, umask: UInt32) throws -> (file: OpenFile, isNew: Bool) {
         let (path, name): (String, String) = (site.partPath, site.place.path)
         // A process that was just killed may hold its lock for a moment longer.
         for _ in 0..<50 {
-            let new: OpenFile? = try .create(at: path, mode: (site.mode ?? 0o666) | 0o600, reportedAs: name)
+            let new: OpenFile? = try .create(at: path, mode: (site.mode ?? 0o666 & ~umask) | 0o600, reportedAs: name)
             if let file = try new ?? OpenFile.leftover(at: path, reportedAs: name) {
                 // Where the file system has no locks, only a file that nobody else can have made is safe.
                 let isLocked: Bool =

@@ -22,14 +22,14 @@ struct VersionStamp: Sendable, Codable {
 
     /// Nil unless the file is still as it came from `source`.
     init?(of path: String, source: String) {
-        var bytes: [UInt8] = Array(repeating: 0, count: 4096)
-        let count: Int = ferry_getxattr(path, Self.attribute, &bytes, UInt(bytes.count))
-        guard count > 0, let stamp = try? JSONDecoder().decode(Self.self, from: Data(bytes[..<count])),
-            stamp.version == 1, stamp.source == source, stamp.state == Self.state(of: path),
+        guard let stamp = Self.read(at: path), stamp.source == source, stamp.state == Self.state(of: path),
             stamp.entityTag != nil || stamp.lastModified != nil
         else { return nil }
         self = stamp
     }
+
+    /// The fingerprint of the URL that the file came from, even if it has been changed since.
+    static func source(of path: String) -> String? { read(at: path)?.source }
 
     /// A date is sent only for want of a tag, as it would hide a file that was replaced by an older one.
     func addConditions(to headers: inout FerryHeaders) {
@@ -42,6 +42,15 @@ struct VersionStamp: Sendable, Codable {
         _ = try? JSONEncoder().encode(stamp).withUnsafeBytes {
             ferry_setxattr(path, Self.attribute, $0.baseAddress, UInt($0.count), 0)
         }
+    }
+
+    private static func read(at path: String) -> VersionStamp? {
+        var bytes = [UInt8](repeating: 0, count: 4096)
+        let count: Int = ferry_getxattr(path, attribute, &bytes, UInt(bytes.count))
+        guard count > 0, let stamp = try? JSONDecoder().decode(Self.self, from: Data(bytes[..<count])) else {
+            return nil
+        }
+        return stamp.version == 1 ? stamp : nil
     }
 
     private static func state(of path: String) -> [Int64] {

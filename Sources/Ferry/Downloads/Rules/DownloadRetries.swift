@@ -26,7 +26,10 @@ struct DownloadRetries {
     mutating func retry(after attempt: RetrySchedule.Attempt, bytes: Int64, chance: Double) -> FerryRetry? {
         let gain: Int64 = bytes - mostBytes
         mostBytes = max(mostBytes, bytes)
-        if gain > 0 || schedule == nil {
+        // A try that ran out of time counts whatever it gained, so that the limits bound the whole download.
+        var hasTimedOut: Bool = false
+        if case .failure(let error) = attempt.outcome { hasTimedOut = error.code == .totalTimedOut }
+        if (gain > 0 && !hasTimedOut) || schedule == nil {
             var policy: FerryRetryPolicy = policy
             policy.errorCodes.insert(.truncatedBody)
             schedule = RetrySchedule(policy: policy, request: request)
@@ -38,11 +41,9 @@ struct DownloadRetries {
 }
 
 extension RetrySchedule.Attempt {
-    /// A status is judged as the response that it came in, with its `Retry-After`.
-    init(endingIn error: FerryError, of load: LoadControl) {
-        let refusal: FerryResponse<Data>? = error.code == .unacceptableStatus ? error.response : nil
+    init(endingIn error: FerryError, of load: LoadControl, since start: Uptime) {
         self.init(
-            outcome: refusal.map { .success($0.replacingBody(with: ())) } ?? .failure(error),
-            hasReachedServer: load.hasReachedServer, timeLeft: load.timeLeft, now: Date())
+            outcome: error.retryOutcome, hasReachedServer: load.hasReachedServer, timeLeft: load.timeLeft, now: Date())
+        elapsed = .now - start
     }
 }

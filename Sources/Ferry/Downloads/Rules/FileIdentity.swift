@@ -14,6 +14,8 @@ struct FileIdentity: Hashable, Sendable, Codable {
     var resource: String?
     var name: String
     var mediaType: String?
+    /// The `Content-Encoding` that the bytes still have.
+    var coding: String?
 
     init(_ response: FerryResponse<FerryBody>) {
         let headers: FerryHeaders = response.headers
@@ -25,6 +27,14 @@ struct FileIdentity: Hashable, Sendable, Codable {
         resource = response.resourceFingerprint
         name = response.suggestedFilename
         mediaType = response.mediaType.map { String($0.prefix(255)) }
+        coding = response.isContentDecoded ? nil : headers.contentCoding
+    }
+
+    /// The codings that the bytes still have; nil if one of them is unknown.
+    var codings: [ContentCoding]? {
+        var headers = FerryHeaders()
+        headers["Content-Encoding"] = coding
+        return ContentCoding.list(in: headers)
     }
 
     /// The value in `headers` that stands where the validator stood.
@@ -46,7 +56,11 @@ extension FerryHeaders {
         return text
     }
 
-    var hasContentCoding: Bool { tokens(in: "content-encoding").contains { $0 != "identity" } }
+    /// The codings other than `identity`, cut to a length that keeps a journal's record small; nil if there are none.
+    var contentCoding: String? {
+        let codings: [String] = tokens(in: "content-encoding").filter { $0 != "identity" }
+        return codings.isEmpty ? nil : String(codings.joined(separator: ", ").prefix(255))
+    }
 }
 
 extension FerryResponse where Body == FerryBody {

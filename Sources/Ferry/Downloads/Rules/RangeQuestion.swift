@@ -46,7 +46,9 @@ struct RangeQuestion: Sendable {
         let hasChanged: Bool = showsChange(headers, resource: resource)
         switch status.code {
         case 206:
-            guard !hasChanged, isProven(by: headers), !headers.hasContentCoding, let range else { return .startOver }
+            guard !hasChanged, isProven(by: headers), let range, hasSameCoding(headers, range: range) else {
+                return .startOver
+            }
             return verdict(on: range, bodyLength: bodyLength)
         case 416:
             let isAllHeld: Bool = heldCount == wanted.lowerBound && (file.length ?? heldCount) == heldCount
@@ -80,6 +82,12 @@ struct RangeQuestion: Sendable {
             return old != new
         }
         return !hasGivenDigest && resource != file.resource ?? resource
+    }
+
+    /// A 206 may leave out `Content-Encoding` (RFC 9110 15.3.7). Its length then shows that it is of the encoded bytes.
+    private func hasSameCoding(_ headers: FerryHeaders, range: ContentRange) -> Bool {
+        let coding: String? = headers.contentCoding
+        return coding == file.coding || (coding == nil && file.length != nil && range.length == file.length)
     }
 
     /// A 206 alone is no proof, as many servers ignore `If-Range`.
