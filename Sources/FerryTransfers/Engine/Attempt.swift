@@ -9,9 +9,14 @@ final class Attempt: Sendable {
 
     let record: Record
     let job: Job
+    let listEntry: DownloadList.Entry?
     private let source: Mutex<(@Sendable () -> FerryProgress)?> = Mutex(nil)
 
-    init(_ record: Record, job: Job) { (self.record, self.job) = (record, job) }
+    init(_ record: Record, job: Job, listEntry: DownloadList.Entry?) {
+        self.record = record
+        self.job = job
+        self.listEntry = listEntry
+    }
 
     /// The record with the bytes so far.
     var latest: Record {
@@ -65,16 +70,20 @@ final class Attempt: Sendable {
         var request: FerryRequest = job.request(needing: record.needs)
         let file: URL = URL(filePath: record.path)
         guard record.kind == .upload else {
+            var options: FerryDownloadOptions = job.options
+            options.listEntry = listEntry
+            // Waiting behind other transfers, for a connection or a name, must not use up its time.
+            options.attemptTimeout = request.timeouts.total.take()
             let response: FerryResponse<URL> = try await value(
                 of: record.kind == .download
-                    ? session.downloadTask(for: request, to: file, options: job.options)
-                    : session.downloadTask(for: request, into: file, options: job.options))
+                    ? session.downloadTask(for: request, to: file, options: options)
+                    : session.downloadTask(for: request, into: file, options: options))
             return .success(
                 status: response.status.code, savedPath: response.body.path(percentEncoded: false),
                 isUnchanged: response.isFileUnchanged, reply: Data())
         }
         request.body = .file(file)
-        let task: FerryTask<Outcome> = session.streamTask(for: request) { response in
+        let task: FerryTask<Outcome> = session.hostLimitedStreamTask(for: request) { response in
             try await response.validated()
             // The server has accepted the file, whatever becomes of its reply.
             var (reply, chunks): (Data, FerryBody.AsyncIterator) = (Data(), response.body.makeAsyncIterator())

@@ -12,9 +12,12 @@ extension Engine {
         case .configure(let settings):
             try configure(settings)
             startCommands()
-        case .add(let transfers):
-            let added: [Record] = try journal.transaction(isSynced: true) { try transfers.compactMap(journal.insert) }
-            for record in added { admit(record) }
+        case .add(let transfers), .addVersion2(let transfers):
+            let added: [Record?] = try journal.transaction(isSynced: true) { try transfers.map(journal.insert) }
+            for case (let record?, let transfer) in zip(added, transfers) {
+                admit(record)
+                lists.add(record) { transfer.job }
+            }
         case .pause(let id): try await stop(id, as: .paused)
         case .cancel(let id): try await stop(id, as: .cancelled)
         case .resume(let id, let credential): try resume(try journal.record(id: id), with: credential)
@@ -80,6 +83,7 @@ extension Engine {
         // A wait after a failure is cut short; an earliest start holds.
         if old.failure != nil { (new.start, new.failure, new.status) = (nil, nil, nil) }
         (new.failureCount, new.mostBytes) = (0, 0)
+        new.firstStart = nil
         let verdict: Verdict = Verdict(new, becoming: old.state == .running ? .running : .queued, now: Date())
         try apply(verdict, to: old, isSynced: true) {
             guard let credential else { return }

@@ -32,7 +32,10 @@ extension Engine {
             // Once this is on the disk, not even a power cut makes it send a POST again.
             try apply(verdict, to: old, isSynced: !old.isRepeatable)
             surroundings.forget(number)
-            let attempt: Attempt = Attempt(verdict.record, job: job)
+            var entry: DownloadList.Entry? = lists.entry(for: old, job: job)
+            entry?.start()
+            entry?.onWait = { Task { await self.noteWaitForName(number) } }
+            let attempt = Attempt(verdict.record, job: job, listEntry: entry)
             let session: Result<FerrySession, any Error> = Result { try self.session(for: job.connection) }
             let task: Task<Void, Never> = Task {
                 let (outcome, outage): (Outcome, Outage?) = await attempt.run(in: session, monitor: monitor)
@@ -54,8 +57,15 @@ extension Engine {
         }
     }
 
+    /// A download that is whole and waits for its name lets another transfer start.
+    private func noteWaitForName(_ number: Int64) {
+        schedule.noteIdle(number)
+        advance()
+    }
+
     private func finish(_ attempt: Attempt, as outcome: Outcome, outage: Outage?) async {
         let number: Int64 = attempt.record.number
+        attempt.listEntry?.pass()
         var stored: Record?
         while stored == nil {
             stored = try? store(outcome, of: attempt)
@@ -74,6 +84,7 @@ extension Engine {
         let old: Record = try journal.record(number: attempt.record.number)
         var (latest, now): (Record, Date) = (old, Date())
         (latest.bytes, latest.total) = (attempt.latest.bytes, attempt.latest.total)
+        latest.claimedName = attempt.listEntry?.claimedName
         var verdict: Verdict = Verdict(
             on: outcome, of: latest, policy: attempt.job.retryPolicy, now: now, chance: .random(in: 0...1))
         let wish: FerryTransfer.State? = runs[old.number]?.wish
@@ -93,9 +104,6 @@ extension Engine {
         (settings.cache, settings.pathMonitor) = (nil, configuration.pathMonitor)
         if let transport = configuration.transport {
             (settings.transport, settings.pathMonitor) = (transport, nil)
-        } else {
-            // The queue has its own limit, and a transfer that it has started must not wait behind another.
-            settings.maximumConnectionsPerHost = 64 * FerryDownloadOptions.maximumConnections
         }
         if sessions.count >= Self.maximumSessions { sessions = [:] }
         let session: FerrySession = FerrySession(configuration: settings)

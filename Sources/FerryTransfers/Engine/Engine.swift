@@ -24,6 +24,7 @@ actor Engine: TransferService {
     var settings: Settings = Settings()
     var schedule: Schedule = Schedule()
     var runs: [Int64: Run] = [:]
+    var lists = TransferLists()
     /// By group, and under nil for all.
     var tallies: [String?: Tally] = [:]
     var sessions: [StoredConnection: FerrySession] = [:]
@@ -129,7 +130,13 @@ actor Engine: TransferService {
         while let old = try? journal.transaction(isSynced: false, { try journal.prune(before: now - Self.retention) }),
             !old.isEmpty
         {
-            for record in old { count(record, sign: -1) }
+            for record in old {
+                count(record, sign: -1)
+                lists.remove(record)
+            }
+            // Nobody can cancel these transfers any more, which is what would have removed their bytes.
+            let remains: [FerryResumeData] = old.filter { $0.state == .failed }.compactMap(\.remains)
+            if !remains.isEmpty { Task { for data in remains { try? await data.discard() } } }
         }
     }
 
@@ -147,6 +154,7 @@ actor Engine: TransferService {
         while case let page = try journal.records(inGroup: nil, after: last), let end = page.last {
             for record in page {
                 admit(record)
+                lists.add(record) { [journal] in try? journal.job(of: record.number) }
                 // The network may be another by now.
                 if record.state == .waitingForNetwork { schedule.hasten(record.number) }
                 guard record.state == .running else { continue }

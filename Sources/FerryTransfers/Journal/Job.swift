@@ -21,6 +21,7 @@ struct Job: Sendable, Codable {
         let jitter: Double
         let statuses: Set<Int>
         let codes: [String]
+        let timeLimit: Double?
     }
 
     private static let harmlessFields: Set<String> = [
@@ -44,8 +45,13 @@ struct Job: Sendable, Codable {
     private let bytesPerSecond: Int?
     private let onlyIfChanged: Bool
     private let existingFile: String
+    private let decompresses: Bool?
+    /// Nil in a job of version 1, which always replaces it.
+    private let replacesDestination: Bool?
+    /// That of the process which added it.
+    private let umask: UInt32?
 
-    init(_ transfer: FerryTransferRequest, proxies: FerryProxyConfiguration) {
+    init(_ transfer: FerryTransferRequest, proxies: FerryProxyConfiguration, umask: UInt32?) {
         let (request, options): (FerryRequest, FerryDownloadOptions) = (transfer.request, transfer.options)
         (url, method) = (request.url.absoluteURL, request.method.rawValue)
         connection = StoredConnection(tls: transfer.tls, proxies: proxies)
@@ -60,13 +66,19 @@ struct Job: Sendable, Codable {
                 limit: $0.limit, initialDelay: $0.initialDelay.storedSeconds,
                 maximumDelay: $0.maximumDelay.storedSeconds,
                 maximumRetryAfter: $0.maximumRetryAfter.storedSeconds, jitter: $0.jitter, statuses: $0.statusCodes,
-                codes: $0.errorCodes.map(\.rawValue))
+                codes: $0.errorCodes.map(\.rawValue), timeLimit: $0.timeLimit?.storedSeconds)
         }
         (sha256, mediaType, connections) = (options.sha256, options.expectedMediaType, options.connections)
         bytesPerSecond = options.rateLimit?.bytesPerSecond
         onlyIfChanged = options.replacesOnlyIfChanged || transfer.repeatInterval != nil
         existingFile = options.existingFile.rawValue
+        decompresses = request.decompressesResponse
+        replacesDestination = options.replacesDestination
+        self.umask = umask
     }
+
+    /// Whether it has a setting that a daemon which knows only version 1 would drop.
+    var needsVersion2: Bool { decompresses != nil || replacesDestination == false || retries?.timeLimit != nil }
 
     /// Any query or unknown header may be a credential.
     var mayHoldSecret: Bool {
@@ -80,6 +92,8 @@ struct Job: Sendable, Codable {
         (options.isResumable, options.replacesOnlyIfChanged) = (true, onlyIfChanged)
         options.rateLimit = bytesPerSecond.map(FerryRateLimit.init)
         options.existingFile = FerryDownloadOptions.ExistingFile(rawValue: existingFile)
+        options.replacesDestination = replacesDestination ?? true
+        options.umask = umask ?? 0
         return options
     }
 
@@ -92,6 +106,7 @@ struct Job: Sendable, Codable {
         policy.maximumRetryAfter = Duration(storedSeconds: retries.maximumRetryAfter)
         (policy.jitter, policy.statusCodes) = (retries.jitter, retries.statuses)
         policy.errorCodes = Set(retries.codes.map(FerryError.Code.init))
+        policy.timeLimit = retries.timeLimit.map(Duration.init(storedSeconds:))
         return policy
     }
 
@@ -99,6 +114,7 @@ struct Job: Sendable, Codable {
         var request: FerryRequest = FerryRequest(url: url, method: FerryMethod(rawValue: method))
         for field in headers { request.headers.add(field.name, field.value) }
         request.credential = credential?.credential
+        request.decompressesResponse = decompresses
         // Transfers share a session, and one's sign-in must not pass for another's.
         request.ownCookieJar = FerryCookieJar()
         request.timeouts = FerryTimeouts(

@@ -7,7 +7,10 @@ struct NewTransfer: Sendable, Codable {
     let record: Record
     let job: Job
 
-    init(_ transfer: FerryTransferRequest, defaultProxies: FerryProxyConfiguration) throws {
+    init(
+        _ transfer: FerryTransferRequest, defaultProxies: FerryProxyConfiguration, list: String? = nil,
+        umask: UInt32? = nil
+    ) throws {
         let request: FerryRequest = transfer.request
         guard let url = request.url.withoutSecrets, url.host()?.isEmpty == false else {
             throw FerryError(.invalidURL, "A transfer needs a URL with a host")
@@ -27,11 +30,12 @@ struct NewTransfer: Sendable, Codable {
             transfer.repeatInterval?.storedSeconds, transfer.leavesCompletions
         )
         record.label = transfer.label
+        if transfer.kind != .upload { record.list = list }
         record.isRepeatable = request.method.isIdempotent || request.headers["idempotency-key"]?.isEmpty == false
         if transfer.isDiscretionary { record.needs = [.unmetered, .mainsPower] }
         if request.networkPolicy?.allowsMetered == false { record.needs.insert(.unmetered) }
         if request.networkPolicy?.allowsCellular == false { record.needs.insert(.notCellular) }
-        (self.record, job) = (record, Job(transfer, proxies: transfer.proxies ?? defaultProxies))
+        (self.record, job) = (record, Job(transfer, proxies: transfer.proxies ?? defaultProxies, umask: umask))
     }
 
     private static func checkRules(_ transfer: FerryTransferRequest) throws(FerryError) {

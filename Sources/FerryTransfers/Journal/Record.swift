@@ -11,6 +11,8 @@ struct Record: Sendable, Codable {
     var path: String
     var group: String?
     var label: String?
+    /// What the downloads that were added together share, if any of them goes into a folder.
+    var list: String?
     var priority: Int = 0
     var needs: Conditions = []
     var repeatSeconds: Double?
@@ -31,6 +33,10 @@ struct Record: Sendable, Codable {
     var failure: StoredError?
     var status: Int?
     var savedPath: String?
+    /// The name that its list keeps free for it.
+    var claimedName: String?
+    /// When the first attempt of the present run began, for a retry policy's time limit.
+    var firstStart: Date?
     /// What a download that has failed has kept, which its URL can no longer lead to if that was a secret.
     var remains: FerryResumeData?
 }

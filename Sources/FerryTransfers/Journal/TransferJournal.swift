@@ -21,7 +21,11 @@ final class TransferJournal {
                 record BLOB NOT NULL, reply BLOB NOT NULL);
             CREATE INDEX completions_by_transfer ON completions (transfer);
             CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL);
+            """,
             """
+            ALTER TABLE transfers ADD COLUMN list TEXT;
+            CREATE INDEX unfinished_by_list ON transfers (list) WHERE list IS NOT NULL AND ended IS NULL;
+            """,
         ])
     private static let pageSize: Int = 1024
     /// Of one repeating transfer, for an app that never comes back.
@@ -75,7 +79,9 @@ final class TransferJournal {
     func insert(_ transfer: NewTransfer) throws -> Record? {
         var record: Record = transfer.record
         try database.execute(
-            "INSERT OR IGNORE INTO transfers (id, group_name, record) VALUES (?, ?, ?)", record.id, record.group,
+            "INSERT OR IGNORE INTO transfers (id, group_name, list, record) VALUES (?, ?, ?, ?)", record.id,
+            record.group,
+            record.repeatSeconds == nil ? record.list : nil,
             try Coding.encode(record))
         guard database.changeCount > 0 else { return nil }
         record.number = database.lastInsertedRow
@@ -109,11 +115,14 @@ final class TransferJournal {
     }
 
     /// Removes and returns a page of the transfers that ended before `date` and have no completion waiting.
+    ///
+    /// One stays while others of its list have yet to end, as they must not take its name.
     func prune(before date: Date) throws -> [Record] {
         let sql: String = """
             DELETE FROM transfers WHERE number IN (
                 SELECT number FROM transfers AS old
-                WHERE ended < ? AND NOT EXISTS (SELECT 1 FROM completions WHERE transfer = old.number) LIMIT 1000)
+                WHERE ended < ? AND NOT EXISTS (SELECT 1 FROM completions WHERE transfer = old.number)
+                    AND NOT EXISTS (SELECT 1 FROM transfers WHERE list = old.list AND ended IS NULL) LIMIT 1000)
             RETURNING number, record
             """
         return try database.query(sql, date.timeIntervalSince1970, row: record)

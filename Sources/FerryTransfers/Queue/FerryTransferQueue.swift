@@ -78,12 +78,24 @@ public final class FerryTransferQueue: Sendable {
     public func add(_ request: FerryTransferRequest) async throws -> String { try await add([request])[0] }
 
     /// Adds transfers, and returns their ids. All are checked first; then each thousand is stored as one.
+    ///
+    /// Downloads into a folder that share a name are numbered in this order, and none replaces another's file.
     @discardableResult
     public func add(_ requests: [FerryTransferRequest]) async throws -> [String] {
         let proxies: FerryProxyConfiguration = .environment
-        let entries: [NewTransfer] = try requests.map { try NewTransfer($0, defaultProxies: proxies) }
+        let umask: UInt32? = try await BlockingPool.disk.run { currentUmask() }
+        let intoFolders: [FerryTransferRequest] = requests.filter { $0.kind == .downloadIntoFolder }
+        let list: String? = intoFolders.isEmpty ? nil : String(UInt64.random(in: .min ... .max), radix: 16)
+        let entries: [NewTransfer] = try requests.map {
+            try NewTransfer($0, defaultProxies: proxies, list: list, umask: umask)
+        }
+        // An older daemon that is still running would silently drop a setting, or lose files of the list.
+        let needsVersion2: Bool =
+            entries.contains(where: \.job.needsVersion2)
+            || (requests.count > 1 && intoFolders.contains { $0.options.existingFile != .keepBoth })
         for start in stride(from: 0, to: entries.count, by: Self.batchSize) {
-            _ = try await service.perform(.add(transfers: Array(entries[start...].prefix(Self.batchSize))))
+            let batch = Array(entries[start...].prefix(Self.batchSize))
+            _ = try await service.perform(needsVersion2 ? .addVersion2(transfers: batch) : .add(transfers: batch))
         }
         return entries.map(\.record.id)
     }

@@ -12,7 +12,8 @@ import FoundationEssentials
 ///
 /// It is stored, and may run in another process, so it can hold no closure: a hook or a trust handler is refused.
 public struct FerryTransferRequest: Sendable {
-    /// What to send, without a body. Its credential, timeouts, and redirect, retry and network policies all hold.
+    /// What to send, without a body. Its credential, timeouts, `decompressesResponse`, and redirect, retry and
+    /// network policies all hold.
     ///
     /// Without a retry policy it is tried 10 more times, after 1 second at first and at most 10 minutes.
     public var request: FerryRequest

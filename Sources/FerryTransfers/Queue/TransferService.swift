@@ -8,6 +8,8 @@ enum Call: Sendable, Codable {
     case configure(settings: Settings)
     /// An id that the queue already has is passed over.
     case add(transfers: [NewTransfer])
+    /// The same, for transfers that a daemon which knows only version 1 of the journal must refuse.
+    case addVersion2(transfers: [NewTransfer])
     case pause(id: String)
     case resume(id: String, credential: StoredCredential?)
     case cancel(id: String)

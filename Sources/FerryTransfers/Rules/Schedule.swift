@@ -26,12 +26,17 @@ struct Schedule {
         static func < (left: Self, right: Self) -> Bool { (left.key, left.number) < (right.key, right.number) }
     }
 
+    /// Each idle transfer keeps its files open.
+    private static let maximumIdleCount: Int = 64
+
     var limit: Int = 1
     /// Those that hold now.
     var conditions: Conditions = []
 
     private var waiting: [Int64: Entry] = [:]
     private var running: [Int64: Conditions] = [:]
+    /// The running transfers that load nothing any more, and so do not count against the limit.
+    private var idle: Set<Int64> = []
     private var early: Heap<Place<Date>> = Heap()
     /// Apart by their needs, so that those which cannot run are never looked at.
     private var due: [Conditions: Heap<Place<Int>>] = [:]
@@ -62,7 +67,10 @@ struct Schedule {
         if let entry = waiting[number] { enter(number, priority: entry.priority, needs: entry.needs, start: nil) }
     }
 
+    mutating func noteIdle(_ number: Int64) { if running[number] != nil { idle.insert(number) } }
+
     mutating func remove(_ number: Int64) {
+        idle.remove(number)
         let needs: Conditions? = waiting.removeValue(forKey: number)?.needs ?? running.removeValue(forKey: number)
         if needs?.isEmpty == false { needyCount -= 1 }
     }
@@ -73,7 +81,7 @@ struct Schedule {
             early.removeFirst()
             if isCurrent(first), let entry = waiting[first.number] { makeDue(first.number, entry) }
         }
-        guard running.count < limit else { return nil }
+        guard running.count - min(idle.count, Self.maximumIdleCount) < limit else { return nil }
         var best: (place: Place<Int>, needs: Conditions)?
         for needs in Array(due.keys) where conditions.isSuperset(of: needs) {
             while let first = due[needs]?.first, !isCurrent(first) { due[needs]?.removeFirst() }

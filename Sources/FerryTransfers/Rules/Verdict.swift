@@ -54,6 +54,7 @@ struct Verdict {
     init(_ record: Record, becoming state: FerryTransfer.State, now: Date) {
         self.record = record
         (self.record.state, self.record.end) = (state, state.isFinished ? now : nil)
+        if state == .running, record.firstStart == nil { self.record.firstStart = now }
         if state.isFinished { completion = self.record }
     }
 
@@ -74,7 +75,9 @@ struct Verdict {
             return
         }
         if let kept = error.resumeData?.bytesReceived, kept > record.mostBytes {
-            (record.mostBytes, record.failureCount) = (kept, 0)
+            record.mostBytes = kept
+            // An attempt that ran out of time counts whatever it gained, so that the limits bound the whole transfer.
+            if error.code != .totalTimedOut { record.failureCount = 0 }
         }
         let delay: Duration? = delay(after: error, policy: policy, now: now, chance: chance)
         record.failureCount = min(record.failureCount, .max - 1) + 1
@@ -96,10 +99,9 @@ struct Verdict {
             storedSeconds: policy.initialDelay.storedSeconds * Double(1 << min(record.failureCount, 30)))
         var schedule: RetrySchedule = RetrySchedule(
             policy: policy, request: FerryRequest(url: record.url, method: record.isRepeatable ? .get : .post))
-        let refusal: FerryResponse<Data>? = error.code == .unacceptableStatus ? error.response : nil
-        let attempt: RetrySchedule.Attempt = RetrySchedule.Attempt(
-            outcome: refusal.map { .success($0.replacingBody(with: ())) } ?? .failure(error),
-            hasReachedServer: error.mayHaveReachedServer, timeLeft: nil, now: now)
+        var attempt = RetrySchedule.Attempt(
+            outcome: error.retryOutcome, hasReachedServer: error.mayHaveReachedServer, timeLeft: nil, now: now)
+        attempt.elapsed = Duration(storedSeconds: now.timeIntervalSince(record.firstStart ?? now))
         return schedule.retry(after: attempt, chance: chance)?.delay
     }
 
@@ -109,5 +111,6 @@ struct Verdict {
         guard let interval = record.repeatSeconds else { return }
         (record.state, record.end, record.start) = (.queued, nil, now + interval)
         (record.failureCount, record.mostBytes) = (0, 0)
+        record.firstStart = nil
     }
 }

@@ -18,7 +18,8 @@ struct TransferFormat: StoredFormat {
     func write(in folder: TemporaryDirectory) async throws -> Int {
         let journal = try TransferJournal(path: folder.file(file).path)
         func add(_ request: FerryTransferRequest, reply: String = "", _ change: (inout Record) throws -> Void) throws {
-            var record = try #require(try journal.insert(NewTransfer(request, defaultProxies: .direct)))
+            let transfer = try NewTransfer(request, defaultProxies: .direct, list: "list", umask: 0o027)
+            var record = try #require(try journal.insert(transfer))
             try change(&record)
             try journal.update(record)
             guard record.state.isFinished else { return }
@@ -26,7 +27,7 @@ struct TransferFormat: StoredFormat {
             // This also keeps it from being dropped after a week.
             try journal.addCompletion(record, reply: Data(reply.utf8))
         }
-        try add(elaborate()) { $0.state = .paused }
+        try add(elaborate(version: 2)) { $0.state = .paused }
         try add(upload()) { $0.state = .waitingForCredential }
         try add(download("later")) { $0.start = farAhead }
         try add(.download(for: FerryRequest(url: url("https://example.test/done")), into: place("")), reply: "thanks") {
@@ -38,6 +39,8 @@ struct TransferFormat: StoredFormat {
             (error.url, error.mayHaveReachedServer) = ($0.url, true)
             ($0.state, $0.end, $0.failure, $0.failureCount) = (.failed, longAgo + 0.5, StoredError(error), 11)
             ($0.bytes, $0.total, $0.mostBytes) = (10, 30, 20)
+            $0.claimedName = "lost (1)"
+            $0.firstStart = longAgo
             $0.remains = try FerryResumeData(encoded: Data(remains.utf8))
         }
         try add(download("dropped")) { ($0.state, $0.end) = (.cancelled, longAgo) }
@@ -49,9 +52,11 @@ struct TransferFormat: StoredFormat {
     }
 
     func check(_ folder: TemporaryDirectory) async throws {
+        let version = try await folder.sqliteVersion(file)
         let journal = try TransferJournal(path: folder.file(file).path)
         #expect(try journal.setting("settings") == settings && journal.setting("announced") == 2)
-        try checkJob(journal.job(of: 1), isFor: elaborate())
+        try checkJob(journal.job(of: 1), isFor: elaborate(version: version))
+        #expect(try journal.job(of: 1)?.options.umask == (version < 2 ? 0 : 0o027))
         try checkJob(journal.job(of: 2), isFor: upload())
         try checkJob(journal.job(of: 5), isFor: download("lost"))
         journal.close()
@@ -76,6 +81,11 @@ struct TransferFormat: StoredFormat {
         #expect(all[4].error?.code == .truncatedBody && all[4].error?.message == "The body broke off")
         #expect(all[4].error?.url == all[4].url && all[4].error?.mayHaveReachedServer == true)
         #expect(try all[4].failureCount == 11 && all[4].record.remains == FerryResumeData(encoded: Data(remains.utf8)))
+
+        if version >= 2 {
+            #expect(all.map(\.record.list) == ["list", nil, "list", "list", "list", "list"])
+            #expect(all[4].record.claimedName == "lost (1)" && all[4].record.firstStart == longAgo)
+        }
 
         let completions: [FerryTransferCompletion] = try await queue.completions.prefix(3).reduce(into: []) {
             $0.append($1)
@@ -106,11 +116,14 @@ struct TransferFormat: StoredFormat {
         #expect(retries.maximumRetryAfter == policy.maximumRetryAfter)
         #expect(retries.statusCodes == policy.statusCodes && retries.errorCodes == policy.errorCodes)
 
+        #expect(retries.timeLimit == policy.timeLimit && request.decompressesResponse == wanted.decompressesResponse)
+
         let (options, given) = (job.options, transfer.options)
         #expect(options.sha256 == given.sha256 && options.expectedMediaType == given.expectedMediaType)
         #expect(options.connections == given.connections && options.existingFile == given.existingFile)
         #expect(options.rateLimit?.bytesPerSecond == given.rateLimit?.bytesPerSecond)
         #expect(options.replacesOnlyIfChanged == given.replacesOnlyIfChanged)
+        #expect(options.replacesDestination == given.replacesDestination)
 
         var session = FerrySession.Configuration()
         try job.connection.apply(to: &session)
@@ -133,7 +146,7 @@ struct TransferFormat: StoredFormat {
     }
 
     /// With nothing left at its default.
-    private func elaborate() throws -> FerryTransferRequest {
+    private func elaborate(version: Int) throws -> FerryTransferRequest {
         var request = FerryRequest(
             url: try url("https://example.test/feed?key=sample"), headers: ["X-A": "1", "x-a": "é"])
         request.credential = FerryCredential(user: "ada", password: "sample")
@@ -166,6 +179,11 @@ struct TransferFormat: StoredFormat {
         ])
         transfer.proxies?.choices["ftp"] = .invalid(message: "The proxy is not valid")
         transfer.proxies?.credential = FerryCredential(user: "cy", password: "sample")
+        if version >= 2 {
+            transfer.request.decompressesResponse = false
+            transfer.request.retryPolicy?.timeLimit = .seconds(11)
+            transfer.options.replacesDestination = false
+        }
         return transfer
     }
 
