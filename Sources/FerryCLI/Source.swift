@@ -21,6 +21,8 @@ struct Source: AsyncSequence, Sendable {
         }
         let url: URL = try URL(typed: operand)
         let loader: Loader = try await Loader(arguments, options: Loader.sourceOptions)
+        // While a write waits for its reader, nothing reads the body and so nothing would notice the timeout.
+        Output.standard.limitWaiting(to: loader.session.configuration.timeouts.total)
         let response: FerryResponse<FerryBody> = try await loader.session.open(try loader.request(for: url)).validated()
         self.init(
             name: url.withoutSecrets?.absoluteString ?? "", charset: response.textEncodingName, body: response.body)
@@ -46,7 +48,9 @@ struct Source: AsyncSequence, Sendable {
         mutating func next() async throws -> Data? {
             // The results so far must not sit in a buffer while a slow source is awaited.
             try Output.standard.flush()
-            return try await chunks.next()
+            let chunk: Data? = try await chunks.next()
+            if chunk == nil { Output.standard.limitWaiting(to: nil) }
+            return chunk
         }
 
         mutating func next(isolation actor: isolated (any Actor)?) async throws -> Data? { try await next() }
@@ -64,6 +68,7 @@ struct Source: AsyncSequence, Sendable {
     /// All of it, in memory.
     func data(upTo limit: Int = 1 << 30) async throws -> Data {
         do {
+            defer { Output.standard.limitWaiting(to: nil) }
             return try await body.collect(upTo: limit)
         } catch FerryError.Code.bodyTooLarge {
             throw FerryCLI.Failure(

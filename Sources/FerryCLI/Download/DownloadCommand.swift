@@ -13,7 +13,8 @@ extension Command {
                 """,
                 """
                 Without -o the server names the file, and its path is printed. If that name is taken by other bytes, \
-                the file is saved as 'name (1).ext'.
+                the file is saved as 'name (1).ext'. URLs that share a name are numbered so in their order, and \
+                with --clobber, --skip-existing or --if-changed each keeps to its own file.
                 """,
             ],
             examples: [
@@ -37,6 +38,14 @@ struct DownloadRun: Sendable {
 
     /// More than a host's connections, which then stay busy while files are synced.
     private static let defaultWidth: Int = 16
+    /// How many whole files may wait for their names, beyond the width. Each keeps its descriptors.
+    private static let maximumWaitingCount: Int = 64
+
+    private enum Event {
+        /// The file is whole, and waits until the earlier URLs have their names.
+        case waiting(index: Int)
+        case ended(index: Int, failure: Failure.Status?)
+    }
 
     private let arguments: Arguments
     private let options: FerryDownloadOptions
@@ -45,35 +54,61 @@ struct DownloadRun: Sendable {
     private let loader: Loader
 
     init(_ arguments: Arguments) async throws {
-        let options: FerryDownloadOptions = try FerryDownloadOptions(arguments)
+        var options = try FerryDownloadOptions(arguments)
         let width: Int? = try arguments.integer(.parallelMax, in: 1...100)
-        (self.arguments, self.options, self.width) = (arguments, options, width ?? Self.defaultWidth)
+        self.arguments = arguments
+        self.width = width ?? Self.defaultWidth
         list = try await DownloadItem.list(arguments)
 
         var withRetries: Arguments = arguments
         withRetries.uses.insert(.init(flag: .retry, bytes: Array("\(Self.defaultRetries)".utf8), position: 0), at: 0)
         loader = try await Loader(withRetries, options: Self.loadOptions) { configuration in
-            configuration.maximumConnectionsPerHost = max(
-                configuration.maximumConnectionsPerHost, options.connections, width ?? 0)
+            // Downloads keep their own limit for a host, unless this setting is changed.
+            if width ?? 0 > FerrySession.downloadConnectionsPerHost
+                || options.connections > configuration.maximumConnectionsPerHost
+            {
+                configuration.maximumConnectionsPerHost = max(options.connections, width ?? 0)
+            }
+            options.attemptTimeout = configuration.timeouts.total.take()
             Self.adapt(&configuration.retryPolicy, to: arguments)
         }
+        self.options = options
     }
 
     func run() async throws {
         var last: (index: Int, status: Failure.Status)?
-        await withTaskGroup(of: (index: Int, status: Failure.Status)?.self) { group in
-            var waiting: ArraySlice<DownloadItem> = list.items[...]
-            var running: Int = 0
+        let entries: [DownloadList.Entry?] = makeEntries()
+        let (events, reporter) = AsyncStream.makeStream(of: Event.self)
+        await withDiscardingTaskGroup { group in
+            var pending: Range<Int> = list.items.indices
+            var loading: Set<Int> = []
+            var runningCount: Int = 0
+            var iterator: AsyncStream<Event>.Iterator = events.makeAsyncIterator()
             while true {
-                while running < width, !group.isCancelled, let item = waiting.popFirst() {
-                    group.addTask { [index = waiting.startIndex] in await attempt(item).map { (index, $0) } }
-                    running += 1
+                while loading.count < width, runningCount < width + Self.maximumWaitingCount, !group.isCancelled,
+                    let index = pending.popFirst()
+                {
+                    loading.insert(index)
+                    runningCount += 1
+                    group.addTask {
+                        var entry: DownloadList.Entry? = entries[index]
+                        entry?.onWait = { reporter.yield(.waiting(index: index)) }
+                        let failure: Failure.Status? = await attempt(list.items[index], as: entry)
+                        entry?.pass()
+                        reporter.yield(.ended(index: index, failure: failure))
+                    }
                 }
-                guard let result = await group.next() else { return }
-                running -= 1
-                guard let result, !group.isCancelled else { continue }
-                if result.index > last?.index ?? 0 { last = result }
-                if arguments[.failEarly] || [.closedPipe, .usage].contains(result.status) { group.cancelAll() }
+                guard runningCount > 0, let event = await iterator.next() else { return }
+                switch event {
+                case .waiting(let index):
+                    loading.remove(index)
+                case .ended(let index, let failure):
+                    loading.remove(index)
+                    runningCount -= 1
+                    guard let failure, !group.isCancelled else { continue }
+                    if index > last?.index ?? -1 { last = (index, failure) }
+                    if arguments[.failEarly] || [.closedPipe, .usage].contains(failure) { group.cancelAll() }
+                }
             }
         }
         try await loader.finish()
@@ -81,10 +116,22 @@ struct DownloadRun: Sendable {
         if let status = last?.status ?? (list.hasBadURL ? .badURL : nil) { throw Failure(quietly: status) }
     }
 
+    /// An entry for each item whose file the server names.
+    private func makeEntries() -> [DownloadList.Entry?] {
+        let names = DownloadList()
+        for item in list.items where !item.isFolder { names.reserve(URL(typedPath: item.path)) }
+        let folder = URL(typedPath: arguments.value(.outputDirectory) ?? ".")
+        return list.items.map {
+            $0.isFolder ? names.add($0.url, into: folder, existingFile: options.existingFile) : nil
+        }
+    }
+
     /// Reports a failure, and returns its status.
-    private func attempt(_ item: DownloadItem) async -> Failure.Status? {
+    private func attempt(_ item: DownloadItem, as entry: DownloadList.Entry?) async -> Failure.Status? {
+        var options: FerryDownloadOptions = options
+        options.listEntry = entry
         do {
-            try await save(item)
+            try await save(item, options: options)
             return nil
         } catch FerryError.Code.fileExists where arguments[.skipExisting] {
             return nil
@@ -101,7 +148,7 @@ struct DownloadRun: Sendable {
         }
     }
 
-    private func save(_ item: DownloadItem) async throws {
+    private func save(_ item: DownloadItem, options: FerryDownloadOptions) async throws {
         let request: FerryRequest = try loader.request(for: item.url)
         let destination: URL = try item.prepareDestination(arguments)
         let response: FerryResponse<URL>
@@ -127,6 +174,8 @@ struct DownloadRun: Sendable {
 
     private static func adapt(_ policy: inout FerryRetryPolicy, to arguments: Arguments) {
         if !arguments[.retryDelay] { policy.initialDelay = .milliseconds(400) }
+        // Retries that nobody asked for must not wait silently for hours.
+        if !arguments[.retry] { policy.maximumRetryAfter = FerryRetryPolicy.never.maximumRetryAfter }
         let announce: FerryRetryPolicy.Hook? = policy.hook
         policy.hook = { retry in
             // A server that has never answered is more likely a mistake than an outage.

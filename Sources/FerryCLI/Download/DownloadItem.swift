@@ -67,8 +67,7 @@ struct DownloadItem: Hashable, Sendable {
             let folder: URL = isFolder ? destination : destination.deletingLastPathComponent()
             try? FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
         }
-        let isProtected: Bool = arguments[.skipExisting] || arguments.uses(of: .clobber).last?.isNegated == true
-        if !isFolder, isProtected, FileManager.default.fileExists(atPath: path) {
+        if !isFolder, !arguments.replacesOutputFiles, FileManager.default.fileExists(atPath: path) {
             throw FerryError(.fileExists, "\(path.quoted) already exists")
         }
         return destination
@@ -88,8 +87,7 @@ struct DownloadItem: Hashable, Sendable {
         let outputs: [String?] = arguments.uses(of: .output, .remoteName).map { use in
             use.flag == .output ? arguments.outputPath(of: use.text) : nil
         }
-        let files: [String] = outputs.compactMap { $0 }.filter { $0 != "/dev/null" }
-        guard Set(files).count == files.count else { throw .usage("Two -o flags name the same file") }
+        try Destination.distinctFiles(at: outputs.compactMap { $0 })
         if outputs.count > count { Console.shared.warn("There are more -o and -O flags than URLs") }
         return outputs
     }

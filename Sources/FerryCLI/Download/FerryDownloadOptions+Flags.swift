@@ -40,6 +40,7 @@ extension FerryDownloadOptions {
         replacesOnlyIfChanged = arguments[.ifChanged]
         let replaces: Bool = arguments.uses(of: .clobber).isEmpty ? replacesOnlyIfChanged : arguments[.clobber]
         existingFile = arguments[.skipExisting] ? .fail : replaces ? .replace : .keepBoth
+        replacesDestination = arguments.replacesOutputFiles
     }
 
     /// As in curl, the suffixes count in 1,024s, and 0 is no limit.
@@ -50,4 +51,9 @@ extension FerryDownloadOptions {
         else { return nil }
         return Int(min(value * Double(1 << (10 * power)), 1e18).rounded(.up))
     }
+}
+
+extension Arguments {
+    /// Whether the file of `-o` may replace one that is there.
+    var replacesOutputFiles: Bool { !self[.skipExisting] && uses(of: .clobber).last?.isNegated != true }
 }

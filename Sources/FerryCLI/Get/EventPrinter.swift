@@ -8,14 +8,18 @@ struct EventPrinter {
 
     func follow(_ request: FerryRequest, in session: FerrySession) async throws {
         var lastID: String?
+        var hasConnected: Bool = false
         for try await update in session.eventSource(for: request.limited(by: session)).updates {
             switch update {
             case .connected(let response):
+                hasConnected = true
                 try onConnect(response)
             case .event(let event):
                 try sink.write(Data(Self.text(of: event, after: lastID).utf8))
                 lastID = event.id
             case .disconnected(let error, let delay):
+                // A server that has never answered is more likely a mistake than an outage.
+                if let error, !hasConnected { throw error }
                 Console.shared.warn("\(error?.message ?? "The stream ended"). Reconnecting in \(delay.spelledOut)")
             }
         }

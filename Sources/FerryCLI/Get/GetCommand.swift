@@ -39,7 +39,7 @@ struct Get {
     func run() async throws {
         let addresses: [String] = arguments.addresses
         guard !addresses.isEmpty else { throw Failure.usage("No URL was given", advice: "See 'ferry get --help'") }
-        let destinations: [Destination] = try Destination.list(for: addresses.count, arguments)
+        let destinations: [Destination] = try Destination.list(for: addresses, arguments)
         let uploads: [String] = arguments.values(.uploadFile)
         guard uploads.count <= addresses.count else {
             throw Failure.usage("There are more -T flags than URLs", advice: "Give each file a URL")
@@ -62,8 +62,11 @@ struct Get {
                     try Output.standard.writeLine(loader.session.curlCommand(for: request))
                     continue
                 }
-                let early: Prefetcher.Load? = prefetcher?.load(at: index, in: loader.session) {
-                    $0 < addresses.count ? try? loader.request(for: URL(typed: addresses[$0])) : nil
+                let early: Prefetcher.Load? = prefetcher?.load(at: index, in: loader.session) { index in
+                    guard index < addresses.count else { return nil }
+                    var request: FerryRequest? = try? loader.request(for: URL(typed: addresses[index]))
+                    if case .path(let path) = destinations[index] { request?.markAsSavedFile(at: path) }
+                    return request
                 }
                 try await Delivery(of: request, to: destinations[index], heads: heads, arguments).run(
                     in: loader.session, early: early)

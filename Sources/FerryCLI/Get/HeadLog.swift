@@ -26,6 +26,7 @@ final class HeadLog: FerryMiddleware {
     func record(final: FerryResponse<FerryBody>) throws -> Data {
         guard isWanted else { return Data() }
         var heads: [FerryResponse<Void>] = hops.withLock { $0 }
+        startLoad()
         // The last hop is the final response, unless that was made without one.
         if heads.last?.url == final.url { heads.removeLast() }
         var text: String = ""

@@ -21,7 +21,12 @@ struct Prefetcher {
             request.method == .get || request.method == .head, request.body == nil, !request.isForWebSocket
         {
             loads[nextIndex] = Task {
-                let response: FerryResponse<Data> = try await session.mappedData(for: request)
+                let retrier = Retrier(for: request, in: session)
+                let response: FerryResponse<Data> = try await retrier.run { request in
+                    let response: FerryResponse<Data> = try await session.mappedData(for: request)
+                    try retrier.check(response)
+                    return response
+                }
                 return response.replacingBody(with: .data(response.body))
             }
             nextIndex += 1

@@ -5,11 +5,14 @@ extension Flag {
     static let events: Flag = Flag("events", help: "Follow server-sent events, reconnecting when they break")
     static let pipeline: Flag = Flag("pipeline", help: "Request several URLs ahead, on one connection to each server")
     static let keepOpen: Flag = Flag("keep-open", help: "Keep a WebSocket open after standard input has ended")
+    static let replies = Flag(
+        "replies", value: .text("N"),
+        help: "Fail unless a WebSocket answers with N messages (one for each line piped in)")
 }
 
 /// The flags of loads that go on: event streams, WebSockets and pipelines.
 enum StreamOptions {
-    static let flags: FlagGroup = FlagGroup("Streams", [.events, .keepOpen, .pipeline])
+    static let flags: FlagGroup = FlagGroup("Streams", [.events, .keepOpen, .replies, .pipeline])
 }
 
 extension FerryRequest {
@@ -20,5 +23,14 @@ extension FerryRequest {
         var request: FerryRequest = self
         request.timeouts.total = session.configuration.timeouts.total
         return request
+    }
+}
+
+extension FerryResponse {
+    /// Whether the head says that the body has no end: events, a camera's frames, or internet radio.
+    var isEndlessStream: Bool {
+        guard (200..<300).contains(status.code), expectedLength == nil else { return false }
+        return ["text/event-stream", "multipart/x-mixed-replace"].contains(mediaType)
+            || headers.contains { $0.name.lowercased().hasPrefix("icy-") }
     }
 }

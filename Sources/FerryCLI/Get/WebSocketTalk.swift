@@ -1,27 +1,59 @@
 import Ferry
 import FoundationEssentials
+import Glibc
 import Synchronization
 
 /// Prints a WebSocket's messages, a line each, and sends it the lines of standard input.
 final class WebSocketTalk: Sendable {
-    /// When the input has ended, the server's replies are awaited until it has been silent for this long.
-    private static let patience: Duration = .seconds(1)
+    struct Options {
+        let keepsOpen: Bool
+        /// How many messages must come in answer; nil for one to each line.
+        let replyCount: Int?
+        /// How long the server may be silent while an answer is missing.
+        let idleTimeout: Duration?
+
+        init(_ arguments: Arguments, idleTimeout: Duration?) throws {
+            keepsOpen = arguments[.keepOpen]
+            // Somebody who types the lines sees the answers, and ends the input when there have been enough.
+            replyCount = try arguments.integer(.replies) ?? (isatty(STDIN_FILENO) == 1 ? 0 : nil)
+            self.idleTimeout = idleTimeout
+        }
+    }
+
+    private struct State {
+        var lineCount: Int = 0
+        /// Nil until the first line is sent, as what comes before that answers nothing.
+        var replyCount: Int?
+        /// `never` while a message is being written, which a slow reader can draw out.
+        var quietSince: Uptime = .now
+        var hasTimedOut: Bool = false
+    }
+
+    /// The first line waits this long after the socket opens, so that a greeting is not taken for its answer.
+    private static let greetingTime: Duration = .milliseconds(250)
+    /// Once the answers have come, further messages are awaited until the server has been silent for this long.
+    private static let lingerTime: Duration = .seconds(2)
 
     private let socket: FerryWebSocket
     private let sink: Sink
-    /// Odd while a message is being written, which a slow reader can draw out.
-    private let activity: Atomic<Int> = Atomic(0)
+    private let options: Options
+    private let opened: Uptime = .now
+    private let state = Mutex(State())
 
-    init(on socket: FerryWebSocket, to sink: Sink) { (self.socket, self.sink) = (socket, sink) }
+    init(on socket: FerryWebSocket, to sink: Sink, options: Options) {
+        self.socket = socket
+        self.sink = sink
+        self.options = options
+    }
 
-    func run(keepsOpen: Bool) async throws {
+    func run() async throws {
         try await withThrowingTaskGroup(of: Bool.self) { group in
             group.addTask {
                 try await self.printMessages()
                 return true
             }
             group.addTask {
-                if try await self.sendInput() > 0, !keepsOpen { try await self.closeWhenQuiet() }
+                if try await self.sendInput() > 0, !self.options.keepsOpen { try await self.closeWhenQuiet() }
                 return false
             }
             while let isOver = try await group.next(), !isOver {}
@@ -29,38 +61,70 @@ final class WebSocketTalk: Sendable {
         }
         // The answer to the server's close must be out before the process ends.
         try await socket.close()
+        try checkReplies()
     }
 
     private func printMessages() async throws {
         for try await message in socket {
-            activity.add(1, ordering: .relaxed)
+            state.withLock { state in
+                state.replyCount? += 1
+                state.quietSince = .never
+            }
             try sink.write(Data((Self.line(for: message) + "\n").utf8))
-            activity.add(1, ordering: .relaxed)
+            state.withLock { $0.quietSince = .now }
         }
     }
 
     /// Returns how many lines there were. A failure of the socket is left to the receiver, which has more to print.
     private func sendInput() async throws -> Int {
-        var count: Int = 0
         do {
             for try await line in Source(path: "-").body.lines {
-                count += 1
+                state.withLock { $0.lineCount += 1 }
+                if state.withLock({ $0.replyCount == nil }) {
+                    try await Task.sleep(for: max(.zero, opened.after(Self.greetingTime) - .now))
+                    state.withLock { $0.replyCount = 0 }
+                }
                 guard (try? await socket.send(line)) != nil else { break }
             }
         } catch let error as FerryError where [.bodyTooLarge, .decodingFailed].contains(error.code) {
             // "The body" would be taken for something that the server sent.
             throw Failure(error.message.replacing("the body", with: "standard input"))
         }
-        return count
+        return state.withLock { $0.lineCount }
     }
 
     private func closeWhenQuiet() async throws {
-        var seen: Int
-        repeat {
-            seen = activity.load(ordering: .relaxed)
-            try await Task.sleep(for: Self.patience)
-        } while !seen.isMultiple(of: 2) || seen != activity.load(ordering: .relaxed)
+        let inputEnded: Uptime = .now
+        var isOver: Bool = false
+        while !isOver {
+            try await Task.sleep(for: .milliseconds(100))
+            isOver = state.withLock { state in
+                let isAnswered: Bool = state.replyCount ?? 0 >= options.replyCount ?? state.lineCount
+                let patience: Duration? = isAnswered ? Self.lingerTime : options.idleTimeout
+                guard max(state.quietSince, inputEnded).after(patience) <= .now else { return false }
+                state.hasTimedOut = !isAnswered
+                return true
+            }
+        }
         try? await socket.close()
+    }
+
+    private func checkReplies() throws {
+        let state: State = state.withLock { $0 }
+        let count: Int = state.replyCount ?? 0
+        let expected: Int = options.replyCount ?? state.lineCount
+        guard state.lineCount > 0, count < expected else { return }
+        let shortfall: String = count == 0 ? "no answer" : "\(count) of \(expected) answers"
+        let advice: String = "If no more are due, add --replies \(count)"
+        if state.hasTimedOut {
+            throw Failure(
+                "The server sent \(shortfall), and was silent for \((options.idleTimeout ?? .zero).spelledOut)",
+                advice: "\(advice), or else raise --idle-timeout", status: .timedOut)
+        }
+        let cause: String = "The server closed the WebSocket after \(shortfall)"
+        // A server that has answered may close in answer to the last line.
+        guard count > 0, options.replyCount == nil else { throw Failure(cause, advice: advice) }
+        Console.shared.warn(cause)
     }
 
     /// Line breaks become spaces, which leaves JSON as it was.

@@ -2,7 +2,8 @@ import Ferry
 import FoundationEssentials
 
 extension Flag {
-    static let maxTime: Flag = Flag("max-time", "m", value: .text("SECONDS"), help: "Limit each URL's whole load")
+    static let maxTime: Flag = Flag(
+        "max-time", "m", value: .text("SECONDS"), help: "Limit each try at a URL, from start to last byte")
     static let connectTimeout: Flag = Flag(
         "connect-timeout", value: .text("SECONDS"), help: "Limit connecting, with DNS and TLS (30; 0 for no limit)")
     static let idleTimeout: Flag = Flag(

@@ -10,7 +10,8 @@ extension Flag {
     static let referer: Flag = Flag(
         "referer", "e", value: .text("URL"), help: "Send this Referer. With ';auto' at its end, redirects update it")
     static let compressed: Flag = Flag(
-        "compressed", isOnByDefault: true, help: "Ask for gzip, deflate, brotli or zstd, and decode it")
+        "compressed", isOnByDefault: true,
+        help: "Ask for gzip, deflate, brotli or zstd, and decode it. A saved .gz file is decoded only if this is given")
     static let globOff: Flag = Flag("globoff", "g", help: "No effect: {} and [] in a URL are never patterns")
 }
 
@@ -22,13 +23,14 @@ struct RequestOptions: LoadOptions {
     private static let advice: String = "Write it as 'Name: value'"
 
     private let method: FerryMethod?
-    private let decompresses: Bool
+    /// Nil without a flag: the body is then decoded, unless it is a compressed file that is being saved.
+    private let decompresses: Bool?
     private var headers: FerryHeaders = FerryHeaders()
     private var removedNames: [String] = []
 
     init(_ arguments: Arguments) async throws {
         method = arguments.value(.request).map(FerryMethod.init(rawValue:))
-        decompresses = arguments[.compressed]
+        decompresses = arguments.uses(of: .compressed).last.map { !$0.isNegated }
         for value in arguments.values(.header) {
             guard value.hasPrefix("@") else {
                 try add(value, place: "A value of --header")
@@ -49,12 +51,13 @@ struct RequestOptions: LoadOptions {
     }
 
     func configure(_ configuration: inout FerrySession.Configuration) {
-        configuration.decompressesResponses = decompresses
+        configuration.decompressesResponses = decompresses ?? true
         if !removedNames.isEmpty { configuration.hopMiddleware.append(HeaderRemover(names: removedNames)) }
     }
 
     func prepare(_ request: inout FerryRequest) {
         if let method { request.method = method }
+        request.decompressesResponse = decompresses
         var merged: FerryHeaders = headers
         merged.addMissing(from: request.headers)
         request.headers = merged

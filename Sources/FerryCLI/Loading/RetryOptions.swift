@@ -5,12 +5,15 @@ extension Flag {
         "retry", value: .text("N"), help: "Try up to N more times after a passing failure, where repeating is safe")
     static let retryDelay: Flag = Flag(
         "retry-delay", value: .text("SECONDS"), help: "Wait this long each time, not about 1 s and then ever longer")
+    static let retryMaxTime = Flag(
+        "retry-max-time", value: .text("SECONDS"),
+        help: "Retry only a try that fails within this long of the first one's start")
     static let retryRefused: Flag = Flag("retry-connrefused", help: "No effect: --retry covers a refused connection")
 }
 
 /// Which failures are tried again. The statuses and waits are curl's.
 struct RetryOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup("Retries", [.retry, .retryDelay, .retryRefused])
+    static let flags: FlagGroup = FlagGroup("Retries", [.retry, .retryDelay, .retryMaxTime, .retryRefused])
 
     private var policy: FerryRetryPolicy
 
@@ -27,6 +30,8 @@ struct RetryOptions: LoadOptions {
             return true
         }
         policy.statusCodes.insert(500)
+        policy.errorCodes.insert(.totalTimedOut)
+        policy.timeLimit = try arguments.seconds(.retryMaxTime).flatMap { $0 > .zero ? $0 : nil }
         (policy.initialDelay, policy.maximumDelay) = (.seconds(1), .seconds(600))
         policy.maximumRetryAfter = .seconds(3600)
         if let delay = try arguments.seconds(.retryDelay), delay > .zero {

@@ -62,7 +62,7 @@ private struct Net {
     private func follow(_ host: String?) async throws {
         guard let host else {
             for await path in monitor.paths() { try show(PathReport(path)) }
-            return
+            return try requireInterruption()
         }
         var last: FerryNetworkPath?
         while !Task.isCancelled {
@@ -70,13 +70,20 @@ private struct Net {
             // A name that cannot be found has no path, until the network changes.
             let network: FerryNetworkPath? = try? await monitor.path()
             for address in (try? await resolver.resolve(host)) ?? [] { addresses.append(address) }
-            guard let survey = try? await PathSurvey(of: addresses + [nil], by: monitor) else { return }
+            guard let survey = try? await PathSurvey(of: addresses + [nil], by: monitor) else {
+                return try requireInterruption()
+            }
             guard survey.paths.last == network else { continue }
             let path: FerryNetworkPath = PathSurvey.best(of: Array(survey.paths.dropLast()))
             if path != last { try show(PathReport(path)) }
             last = path
             try? await survey.change(in: monitor)
         }
+    }
+
+    /// Watching ends only by a signal, or because the network's state cannot be read.
+    private func requireInterruption() throws {
+        if !Task.isCancelled { throw FerryError(.networkStateUnavailable, "The network's state cannot be read") }
     }
 
     private func show(_ report: PathReport) throws {

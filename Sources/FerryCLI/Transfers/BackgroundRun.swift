@@ -34,7 +34,7 @@ struct BackgroundRun {
             throw Failure.usage("\(use.flag.spelling) is for a background transfer", advice: "Add --background")
         }
         for use in arguments.uses
-        where !Self.honoured.contains(use.flag) || (use.isNegated && [.resume, .compressed].contains(use.flag)) {
+        where !Self.honoured.contains(use.flag) || (use.isNegated && use.flag == .resume) {
             throw Self.refusal(of: use.isNegated ? use.flag.negation ?? "" : use.flag.spelling)
         }
         (self.arguments, loader) = (arguments, try await Loader(arguments))
@@ -47,18 +47,20 @@ struct BackgroundRun {
             try FerryDownloadOptions(arguments), try await DownloadItem.list(arguments)
         )
         var transfers: [FerryTransferRequest] = []
+        let folder: String? = list.items.first(where: \.isFolder).map { URL(typedPath: $0.path).canonicalPath }
         for item in list.items {
+            let place = URL(typedPath: item.path)
             do {
-                let (request, place): (FerryRequest, URL) = (
-                    try loader.request(for: item.url), try item.prepareDestination(arguments)
-                )
-                var transfer: FerryTransferRequest =
-                    item.isFolder ? .download(for: request, into: place) : .download(for: request, to: place)
-                transfer.options = options
-                transfers.append(transfer)
+                _ = try item.prepareDestination(arguments)
             } catch FerryError.Code.fileExists where arguments[.skipExisting] {
-                continue
+                // The queue must know of a file that a server's name could be mistaken for. It skips the file itself.
+                guard place.deletingLastPathComponent().canonicalPath == folder else { continue }
             }
+            let request: FerryRequest = try loader.request(for: item.url)
+            var transfer: FerryTransferRequest =
+                item.isFolder ? .download(for: request, into: place) : .download(for: request, to: place)
+            transfer.options = options
+            transfers.append(transfer)
         }
         try await add(transfers)
         if list.hasBadURL { throw Failure(quietly: .badURL) }
@@ -76,6 +78,8 @@ struct BackgroundRun {
         let priority: Int = try arguments.integer(.priority, in: -1000...1000) ?? 0
         var retries: FerryRetryPolicy = arguments[.retryDelay] ? settings.retryPolicy : .transfers
         (retries.limit, retries.hook) = (try arguments.integer(.retry) ?? FerryRetryPolicy.transfers.limit, nil)
+        retries.errorCodes.insert(.totalTimedOut)
+        retries.timeLimit = settings.retryPolicy.timeLimit
         let timeouts: FerryTimeouts = FerryTimeouts(
             connect: settings.timeouts.connect ?? FerryTimeouts.never,
             idle: settings.timeouts.idle ?? FerryTimeouts.never,

@@ -32,14 +32,20 @@ struct UploadRun: Sendable {
         let (url, source): (URL, Source) = (try URL(typed: address).completed(withNameOf: path), Source(path: path))
         if let background = try await BackgroundRun(arguments) { return try await background.upload(path, to: url) }
         let loader: Loader = try await Loader(arguments)
-        let task: FerryTask<FerryResponse<Data>> = loader.session.dataTask(
-            for: try loader.request(for: url, method: .put, body: source.body))
-        task.resume()
+        let request: FerryRequest = try loader.request(for: url, method: .put, body: source.body)
+        let retrier = Retrier(for: request, in: loader.session)
         let response: FerryResponse<Data>
         do {
-            response =
-                arguments.showsProgress
-                ? try await ProgressBars.shared.value(of: task, label: source.name) : try await task.value
+            response = try await retrier.run { request in
+                Output.standard.limitWaiting(to: loader.session.configuration.timeouts.total)
+                let task: FerryTask<FerryResponse<Data>> = loader.session.streamTask(for: request) { response in
+                    try retrier.check(response)
+                    return try await loader.session.buffer(response)
+                }
+                task.resume()
+                guard arguments.showsProgress else { return try await task.value }
+                return try await ProgressBars.shared.value(of: task, label: source.name)
+            }
         } catch {
             try? await loader.finish()
             throw error

@@ -14,13 +14,20 @@ package final class Output: Sendable {
     private static let capacity: Int = 64 << 10
 
     package let isTerminal: Bool
+    package let isRegularFile: Bool
     private let descriptor: Int32
     private let name: String
     private let pending: Mutex<[UInt8]> = Mutex([])
+    private let deadline = Mutex(Uptime.never)
 
     package init(descriptor: Int32, name: String) {
         (self.descriptor, self.name, isTerminal) = (descriptor, name, isatty(descriptor) == 1)
+        var status = stat()
+        isRegularFile = fstat(descriptor, &status) == 0 && status.st_mode & S_IFMT == S_IFREG
     }
+
+    /// Makes a write throw `totalTimedOut` if it is still waiting for the reader `limit` from now. Nil lifts the limit.
+    package func limitWaiting(to limit: Duration?) { deadline.withLock { $0 = Uptime.now.after(limit) } }
 
     package func write(_ bytes: some ContiguousBytes) throws {
         try bytes.withUnsafeBytes { bytes in
@@ -49,15 +56,31 @@ package final class Output: Sendable {
 
     private func send(_ bytes: UnsafeRawBufferPointer) throws {
         var rest: UnsafeRawBufferPointer = bytes
+        let deadline: Uptime = isRegularFile ? .never : deadline.withLock { $0 }
         while !rest.isEmpty {
-            let count: Int = retryingInterrupts { Glibc.write(descriptor, rest.baseAddress, rest.count) }
+            if deadline != .never { try waitForReader(until: deadline) }
+            // Other programs share the descriptor, so it must stay blocking. A pipe that is ready takes this much at once.
+            let size: Int = deadline == .never ? rest.count : min(rest.count, Int(PIPE_BUF))
+            let count: Int = retryingInterrupts { Glibc.write(descriptor, rest.baseAddress, size) }
             switch count < 0 ? errno : count == 0 ? ENOSPC : 0 {
             case 0: rest = rest.skipping(count)
-            case EAGAIN: waitUntilReady(descriptor, for: POLLOUT)
+            case EAGAIN: try waitForReader(until: deadline)
             case EPIPE: throw Failure(quietly: .closedPipe)
             case let code: throw FerryError(.cannotWriteFile, "Cannot write to \(name)", errno: code)
             }
         }
+    }
+
+    private func waitForReader(until deadline: Uptime) throws {
+        var request = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+        repeat {
+            let wait: Duration = max(.zero, min(deadline - .now, .seconds(60)))
+            let result: Int32 = poll(&request, 1, Int32((wait / .milliseconds(1)).rounded(.up)))
+            if result > 0 || (result < 0 && errno != EINTR) { return }
+        } while .now < deadline
+        // Standard error may lead to the same reader, and the message about this must not wait for it.
+        if self !== Self.error { Self.error.limitWaiting(to: .seconds(1)) }
+        throw FerryError(.totalTimedOut, "The time ran out while waiting for the reader of \(name)")
     }
 }
 
