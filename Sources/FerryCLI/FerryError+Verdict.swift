@@ -5,6 +5,12 @@ import FerryPush
 import FoundationEssentials
 
 extension FerryError {
+    /// The description, without the advice that only a Swift program can follow.
+    var commandDescription: String {
+        guard code == .unsafeRedirect, let advice = message.firstRange(of: ". Use that URL") else { return description }
+        return description.replacing(message[advice.lowerBound...], with: "")
+    }
+
     /// The exit status for this error, and what the user can try.
     var verdict: (status: Failure.Status, advice: String?) {
         switch code {
@@ -41,6 +47,10 @@ extension FerryError {
         case .truncatedBody: (.cutShort, "Try again")
         case .decompressionFailed: (.badEncoding, "Try --no-compressed")
         case .tooManyRedirects: (.tooManyRedirects, "See the hops with -v, or raise --max-redirs")
+        case .unsafeRedirect where message.contains(".httpsToHTTP"): (.other, "To follow it, add --proto-redir http")
+        case .unsafeRedirect where message.contains(".bodyToOtherOrigin"):
+            (.other, "Use that URL, or add --location-trusted")
+        case .unsafeRedirect: (.other, "Use that URL. If it is a sign-in page, give a credential")
         case .invalidRedirect: (.other, "See the redirect with -i --no-location")
         case .unacceptableStatus where response?.status == 401:
             (.httpStatus, "Give the right credential with -u, --netrc or --oauth2-bearer")

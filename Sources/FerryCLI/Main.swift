@@ -11,7 +11,7 @@ extension Failure {
         case let failure as Failure: self = failure
         case let error as FerryError:
             let (status, advice): (Status, String?) = error.verdict
-            self.init(error.description, advice: advice, status: status)
+            self.init(error.commandDescription, advice: advice, status: status)
         default: self.init("\(error)")
         }
     }

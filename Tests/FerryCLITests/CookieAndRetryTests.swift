@@ -20,9 +20,10 @@ struct CookieAndRetryTests {
     @Test func saysWhatIsWrongWithACookieFile() async throws {
         let folder = try TemporaryDirectory()
         try folder.write("jar", "# a comment\nhush\n")
-        let result = try await ferry(["get", "-b", "jar", "-b", "typo", "data:,ok"], in: folder).checked()
+        let result = try await ferry(["get", "-b", "jar", "data:,ok"], in: folder).checked()
         #expect(result.output == "ok" && !result.errors.contains("hush"))
-        #expect(result.errors.contains("line 2 of \"jar\"") && result.errors.contains("no cookie file \"typo\""))
+        #expect(result.errors.contains("line 2 of \"jar\""))
+        try await ferry(["get", "-b", "typo", "data:,"], in: folder).expectFailure(1, saying: "typo", "No such file")
         try await ferry(["get", "-c", "no/jar", "data:,"], in: folder).expectFailure(23, saying: "no/jar")
     }
 

@@ -41,6 +41,23 @@ import Testing
         }
     }
 
+    @Test func aQueuedUploadFailsAtARedirectAndKeepsItsPasswordPolicy() async throws {
+        try await Scene.withDaemon { scene in
+            let folder = try TemporaryDirectory()
+            defer { withExtendedLifetime(folder) {} }
+            let file = try folder.write("file", "content")
+            scene.server.on("/old", .reply(status: 302, headers: ["Location": "/new"]))
+            scene.server.on("/new", .reply("a sign-in page"))
+            for flags in [["-X", "POST"], ["--digest"]] {
+                let words = ["upload", "--background", "-u", "a:b", file.path, "\(scene.server.url("/old"))"] + flags
+                let id = try await scene.start(words).firstLine()
+                let result = try await scene.start(["transfers", "wait", id]).wait()
+                #expect(result.status == 1 && result.errors.contains("\(scene.server.url("/new"))"), "\(result)")
+            }
+            #expect(scene.server.requests.map { $0.headers["Authorization"] } == ["Basic YTpi", nil])
+        }
+    }
+
     @Test func aListKeepsItsNamesAcrossALaunchAndAPause() async throws {
         var scene = try await Scene()
         scene.configuration.maximumConcurrentTransfers = 2

@@ -12,9 +12,9 @@ final class DecompressionLayer: FerryTransport {
     private let isOn: Bool
     private let next: any FerryTransport
 
-    init(isOn: Bool = true, next: any FerryTransport) {
+    init(isOn: Bool, next: any FerryTransport) {
         self.isOn = isOn
-        self.next = HostLimitLayer(next: next)
+        self.next = next
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {

@@ -32,6 +32,7 @@ final class Pipeline: Sendable {
         let cacheLayer: CacheLayer = try CacheLayer(configuration: configuration, next: layer)
         (cache, layer) = (cacheLayer.cache, cacheLayer)
         layer = MeteringLayer(next: layer)
+        layer = HostLimitLayer(next: layer)
         layer = DecompressionLayer(isOn: configuration.decompressesResponses, next: layer)
         if let jar = configuration.cookieJar {
             layer = CookieLayer(jar: jar, policy: configuration.cookiePolicy, isRechecked: rechecksCookies, next: layer)

@@ -78,7 +78,7 @@ package enum RedirectRules {
                 "The server redirected with \(code) to \(place), \(hazard). Use that URL, or allow .\(name) in redirectPolicy"
             )
             error.response = response.replacingBody(with: Data())
-            error.attachments[FerryRedirectPolicy.Permissions.self] = permission
+
             throw error
         }
         if request.target?.origin.isSecure == true, next.target?.origin.isSecure != true {

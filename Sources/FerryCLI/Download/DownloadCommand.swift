@@ -139,7 +139,8 @@ struct DownloadRun: Sendable {
             let kept: String = "Run it again to go on from \(ByteCount.text(error.resumeData?.bytesReceived ?? 0))"
             let (status, advice): (Failure.Status, String?) = error.verdict
             let steps: [String?] = [error.code == .truncatedBody ? nil : advice, kept]
-            Failure(error.description, advice: steps.compactMap { $0 }.joined(separator: ". "), status: status).report()
+            Failure(error.commandDescription, advice: steps.compactMap { $0 }.joined(separator: ". "), status: status)
+                .report()
             return status
         } catch {
             let failure: Failure = Task.isCancelled ? Failure(quietly: .other) : Failure(error)

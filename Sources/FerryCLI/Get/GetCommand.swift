@@ -87,7 +87,10 @@ struct Get {
 
     private func request(for url: URL, uploading path: String?, by loader: Loader) throws -> FerryRequest {
         guard let path else { return try loader.request(for: url) }
-        return try loader.request(for: url.completed(withNameOf: path), method: .put, body: Source(path: path).body)
+        var request: FerryRequest = try loader.request(
+            for: url.completed(withNameOf: path), method: .put, body: Source(path: path).body)
+        request.isUpload = true
+        return request
     }
 }
 

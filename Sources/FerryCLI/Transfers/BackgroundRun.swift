@@ -20,7 +20,8 @@ struct BackgroundRun {
         [flags, DownloadItem.flags, FerryDownloadOptions.flags, RequestOptions.flags, RedirectOptions.flags]
         .flatMap(\.flags).filter { $0 != .parallelMax }
         + [TrustOptions.flags, RetryOptions.flags, NetworkOptions.flags].flatMap(\.flags) + [
-            .maxTime, .connectTimeout, .idleTimeout, .caCertificate, .caPath, .insecure, .user, .basic, .bearer, .proxy,
+            .maxTime, .connectTimeout, .idleTimeout, .caCertificate, .caPath, .insecure, .user, .basic, .digest,
+            .anyAuth, .bearer, .proxy,
             .proxyUser, .noProxy, .silent, .showError, .progressMeter, .progressBar,
         ]
 
@@ -40,6 +41,10 @@ struct BackgroundRun {
         (self.arguments, loader) = (arguments, try await Loader(arguments))
         guard loader.session.configuration.hopMiddleware.isEmpty else { throw Self.refusal(of: "Removing a header") }
         guard !arguments.referer.followsRedirects else { throw Self.refusal(of: "--referer with ';auto'") }
+        guard loader.session.configuration.redirectPolicy.hook == nil else {
+            throw Self.refusal(
+                of: arguments[.locationTrusted] ? "--location-trusted" : "--proto-redir without both http and https")
+        }
     }
 
     func download() async throws {

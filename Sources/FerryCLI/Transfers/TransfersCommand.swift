@@ -106,7 +106,7 @@ extension Failure {
         let (status, advice): (Status, String?) = error.verdict
         let needsCredential: Bool = transfer.state == .waitingForCredential
         self.init(
-            error.description,
+            error.commandDescription,
             advice: needsCredential ? "Give a credential with 'ferry transfers resume -u USER \(transfer.id)'" : advice,
             status: status)
     }

@@ -32,7 +32,8 @@ struct UploadRun: Sendable {
         let (url, source): (URL, Source) = (try URL(typed: address).completed(withNameOf: path), Source(path: path))
         if let background = try await BackgroundRun(arguments) { return try await background.upload(path, to: url) }
         let loader: Loader = try await Loader(arguments)
-        let request: FerryRequest = try loader.request(for: url, method: .put, body: source.body)
+        var request: FerryRequest = try loader.request(for: url, method: .put, body: source.body)
+        request.isUpload = true
         let retrier = Retrier(for: request, in: loader.session)
         let response: FerryResponse<Data>
         do {

@@ -83,6 +83,7 @@ final class Attempt: Sendable {
                 isUnchanged: response.isFileUnchanged, reply: Data())
         }
         request.body = .file(file)
+        request.isUpload = true
         let task: FerryTask<Outcome> = session.hostLimitedStreamTask(for: request) { response in
             try await response.validated()
             // The server has accepted the file, whatever becomes of its reply.

@@ -38,6 +38,9 @@ struct Job: Sendable, Codable {
     private let totalTimeout: Double?
     /// Nil to follow none.
     private let redirectLimit: Int?
+    private let redirectPermissions: Int?
+    /// Nil for the default.
+    private let passwordPolicy: String?
     private let retries: Retries?
     private let sha256: String?
     private let mediaType: String?
@@ -61,6 +64,8 @@ struct Job: Sendable, Codable {
         idleTimeout = request.timeouts.idle?.storedSeconds
         totalTimeout = request.timeouts.total?.storedSeconds
         redirectLimit = (request.redirectPolicy ?? .follow()).limit
+        redirectPermissions = request.redirectPolicy.flatMap { $0.permissions.isEmpty ? nil : $0.permissions.rawValue }
+        passwordPolicy = request.passwordPolicy == .preemptive ? nil : request.passwordPolicy?.description
         retries = request.retryPolicy.map {
             Retries(
                 limit: $0.limit, initialDelay: $0.initialDelay.storedSeconds,
@@ -78,7 +83,10 @@ struct Job: Sendable, Codable {
     }
 
     /// Whether it has a setting that a daemon which knows only version 1 would drop.
-    var needsVersion2: Bool { decompresses != nil || replacesDestination == false || retries?.timeLimit != nil }
+    var needsVersion2: Bool {
+        decompresses != nil || replacesDestination == false || retries?.timeLimit != nil
+            || redirectPermissions != nil || passwordPolicy != nil
+    }
 
     /// Any query or unknown header may be a credential.
     var mayHoldSecret: Bool {
@@ -121,7 +129,11 @@ struct Job: Sendable, Codable {
             connect: connectTimeout.map(Duration.init(storedSeconds:)),
             idle: idleTimeout.map(Duration.init(storedSeconds:)),
             total: totalTimeout.map(Duration.init(storedSeconds:)))
-        request.redirectPolicy = redirectLimit.map { .follow(limit: $0) } ?? .never
+        let permissions = FerryRedirectPolicy.Permissions(rawValue: redirectPermissions ?? 0)
+        request.redirectPolicy = redirectLimit.map { .follow(limit: $0, allowing: permissions) } ?? .never
+        request.passwordPolicy = [.afterChallenge, .digestOnly].first { (policy: FerryPasswordPolicy) in
+            policy.description == passwordPolicy
+        }
         // The queue knows the path to the internet; the session holds each connection to its own.
         if !needs.isEmpty {
             request.networkPolicy = FerryNetworkPolicy(
