@@ -5,13 +5,16 @@ import Glibc
 import Synchronization
 
 /// Trusted roots, as an `X509_STORE`. Loading blocks. Unchecked: OpenSSL locks the store.
-final class TrustStore: @unchecked Sendable {
+package final class TrustStore: @unchecked Sendable {
     /// The system's roots by the variables that chose them. Reading a bundle takes 25 ms, so sessions share it.
     private static let systemStores: Mutex<[[String?]: TrustStore]> = Mutex([:])
 
+    /// It is never released, because stores point to it and may outlive their `TrustStore`.
+    private static let defaultBundle: Mutex<RootBundle?> = Mutex(nil)
+
     let pointer: OpaquePointer
 
-    static func load(_ roots: FerryTLSConfiguration.Roots) throws -> TrustStore {
+    package static func load(_ roots: FerryTLSConfiguration.Roots) throws -> TrustStore {
         guard roots == .system else { return try TrustStore(roots) }
         return try systemStores.withLock { stores in
             let key: [String?] = [variable("SSL_CERT_FILE"), variable("SSL_CERT_DIR")]
@@ -38,34 +41,36 @@ final class TrustStore: @unchecked Sendable {
 
     deinit { X509_STORE_free(pointer) }
 
-    private func addSystemRoots() throws {
-        let (file, directories): (String?, String?) = (Self.variable("SSL_CERT_FILE"), Self.variable("SSL_CERT_DIR"))
-        if let file { try addFile(file, origin: " (from SSL_CERT_FILE)") }
-        if let directories { X509_STORE_load_path(pointer, directories) }
-        guard file == nil, directories == nil else { return }
-        // A hashed folder is read one certificate at a time, when it is needed.
-        let directory: String = String(cString: X509_get_default_cert_dir())
-        ERR_clear_error()
-        if try Self.isHashed(directory) {
-            X509_STORE_load_path(pointer, directory)
-        } else {
-            X509_STORE_load_file(pointer, X509_get_default_cert_file())
-        }
-        // The process keeps this store, so one that a passing shortage left empty would trust nobody for good.
-        if let shortage = OpenSSLError.take().shortage { throw shortage }
+    /// Makes an `SSL_CTX` that another library owns verify servers by these roots, and ignore its own store.
+    /// Returns whether it succeeded.
+    package func install(in context: OpaquePointer) -> Bool {
+        SSL_CTX_ctrl(context, SSL_CTRL_SET_VERIFY_CERT_STORE, 1, UnsafeMutableRawPointer(pointer)) == 1
     }
 
-    private static func isHashed(_ path: String) throws -> Bool {
-        guard let directory = opendir(path) else {
-            if let shortage = FerryError.shortageOfRoots(errno: errno) { throw shortage }
-            return false
+    /// Trusts a bundle and a hashed folder, as `X509_STORE_set_default_paths` does. Each variable replaces only its
+    /// own.
+    private func addSystemRoots() throws {
+        if let file = Self.variable("SSL_CERT_FILE") {
+            try addFile(file, origin: " (from SSL_CERT_FILE)")
+        } else {
+            try Self.loadDefaultBundle()?.attach(to: pointer)
         }
-        defer { closedir(directory) }
-        while let entry = readdir(directory) {
-            let name: UnsafeRawPointer = UnsafeRawPointer(entry) + (MemoryLayout<dirent>.offset(of: \.d_name) ?? 0)
-            if String(cString: name.assumingMemoryBound(to: CChar.self)).hasSuffix(".0") { return true }
+        X509_STORE_load_path(pointer, Self.variable("SSL_CERT_DIR") ?? String(cString: X509_get_default_cert_dir()))
+    }
+
+    /// Nil if the system has no readable bundle.
+    private static func loadDefaultBundle() throws -> RootBundle? {
+        try defaultBundle.withLock { bundle in
+            if let bundle { return bundle }
+            let path = String(cString: X509_get_default_cert_file())
+            do {
+                bundle = RootBundle(pem: try CertificateFile.read(path, failure: "Cannot read the trusted roots"))
+            } catch FerryError.Code.invalidConfiguration {
+                // The folder may still hold roots. A lack of descriptors has another code and is thrown, because the
+                // process would otherwise keep an incomplete store.
+            }
+            return bundle
         }
-        return false
     }
 
     private func addDirectory(_ path: String) throws {
