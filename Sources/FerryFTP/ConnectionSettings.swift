@@ -11,6 +11,7 @@ struct ConnectionSettings: Sendable {
     var tls: FerryTLSConfiguration = FerryTLSConfiguration()
     var hasProxyTLS: Bool = false
     var resolver: (any FerryResolver)?
+    /// Lower than the default for HTTP, because each transfer has a thread and FTP servers allow few connections.
     var maximumConnectionsPerHost: Int = 6
     var idleConnectionLifetime: Duration = .seconds(30)
 }
@@ -22,7 +23,9 @@ extension ConnectionSettings {
         if let name = changed.first(where: { !Self.known.contains($0) }) { throw .unsupported(name) }
         self.init(
             tls: configuration.tls, hasProxyTLS: changed.contains("proxyTLS"), resolver: configuration.resolver,
-            maximumConnectionsPerHost: configuration.maximumConnectionsPerHost,
             idleConnectionLifetime: configuration.idleConnectionLifetime)
+        if configuration.maximumConnectionsPerHost != FerrySession.Configuration().maximumConnectionsPerHost {
+            maximumConnectionsPerHost = configuration.maximumConnectionsPerHost
+        }
     }
 }

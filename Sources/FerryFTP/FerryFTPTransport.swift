@@ -47,7 +47,9 @@ public struct FerryFTPTransport: FerryTransport {
         switch request.method {
         case .get where request.body == nil: return try await client.get()
         case .head where request.body == nil: return try await client.head()
-        case .put: return try await client.put()
+        case .put:
+            var upload: Upload = try await Upload(client)
+            return try await upload.run()
         default:
             throw FerryError(
                 .invalidRequest,

@@ -10,7 +10,7 @@ struct Route: Sendable {
 
     let origin: Origin
     /// Percent-encoded, with nothing left in it that libcurl would give a meaning to.
-    let path: String
+    private(set) var path: String
     let proxy: FerryProxy?
     /// Nil where TLS is not used.
     let tls: FerryTLSConfiguration?
@@ -30,7 +30,7 @@ struct Route: Sendable {
 
         try tls?.validateHosts()
         if tls?.trustHandler != nil { throw FerryError.unsupported("tls.trustHandler") }
-        if proxy?.origin.scheme == "https", settings.hasProxyTLS {
+        if hasTLSProxy, settings.hasProxyTLS {
             throw FerryError.unsupported("proxyTLS")
         }
         try proxy?.credential?.checkIsOneLine()
@@ -38,6 +38,39 @@ struct Route: Sendable {
 
     var isSSH: Bool { origin.scheme == "sftp" }
     var isFolder: Bool { path.hasSuffix("/") }
+    var hasTLSProxy: Bool { proxy?.origin.scheme == "https" }
+
+    /// The last component of the path, decoded. It is empty for a folder.
+    var name: [UInt8] { URL.percentDecoded((segments.last ?? "").utf8) }
+
+    /// The route to the folder that holds the file.
+    var folder: Route { sibling([]) }
+
+    /// The route to the same path, taken as a folder.
+    var asFolder: Route {
+        var route: Route = self
+        if !isFolder { route.path += "/" }
+        return route
+    }
+
+    /// The decoded path as an SFTP server takes it, which is relative if it starts at the home folder.
+    var sftpPath: [UInt8] {
+        let decoded: [UInt8] = URL.percentDecoded(path.utf8)
+        return decoded.starts(with: "/~/".utf8) ? Array("./".utf8) + decoded.dropFirst(3) : decoded
+    }
+
+    /// libcurl decodes a path before it splits it, so an encoded slash separates components too.
+    private var segments: [Substring] {
+        path.replacing("%2F", with: "/").replacing("%2f", with: "/").split(
+            separator: "/", omittingEmptySubsequences: false)
+    }
+
+    /// The route to another name in the same folder.
+    func sibling(_ name: [UInt8]) -> Route {
+        var route: Route = self
+        route.path = segments.dropLast().joined(separator: "/") + "/" + name.map(URL.percentEncoded).joined()
+        return route
+    }
 
     /// What the resolver says of the names that are looked up on this machine.
     func lookUp() async throws -> Addresses {
@@ -49,12 +82,12 @@ struct Route: Sendable {
         return found
     }
 
-    func url(asFolder: Bool, addresses: Addresses) -> String {
+    func url(addresses: Addresses) -> String {
         // Through a proxy, libcurl would ask the system for the data connection's host. TLS and SSH need the name.
         let name: String =
             (proxy != nil && tls == nil && !isSSH ? addresses[origin]?.first?.description : nil) ?? origin.host
         let host: String = name.contains(":") ? "[\(name.replacing("%", with: "%25"))]" : name
-        return "\(origin.scheme)://\(host):\(origin.port)\(path)\(asFolder && !isFolder ? "/" : "")"
+        return "\(origin.scheme)://\(host):\(origin.port)\(path)"
     }
 
     private static func path(of target: RequestTarget) throws(FerryError) -> String {

@@ -138,4 +138,16 @@ import Testing
             _ = try CurlLibrary.shared()
         }
     }
+
+    @Test func aSocketThatLibsshClosedIsNotClosedAgain() throws {
+        let connection = Connection()
+        let socket = connection.openSocket(family: AF_INET, type: Int32(SOCK_STREAM.rawValue), protocol: 0)
+        let file = open("/dev/null", O_RDONLY | O_CLOEXEC)
+        // This closes the socket and gives its number to another file in one step.
+        try #require(dup2(file, socket) == socket)
+        connection.closeSocket(socket)
+        #expect(try TestProcess.openDescriptors()[socket] == "/dev/null")
+        close(file)
+        close(socket)
+    }
 }

@@ -27,10 +27,13 @@ struct Server: Sendable {
     }
 
     /// Lets in alice with the password "wonder", and anonymous users unless it is `guarded`.
-    static func pyftpdlib(guarded: Bool = false) async throws -> Server {
+    /// `rights` are pyftpdlib's letters, and `setup` is Python that may change `handler`.
+    static func pyftpdlib(guarded: Bool = false, rights: String = "elradfmwM", setup: String = "") async throws
+        -> Server
+    {
         let server = try await PythonServer(
             script: """
-                import logging, sys
+                import logging, os, sys
                 from pyftpdlib import authorizers, handlers, log, servers
                 log.config_logging(level=logging.DEBUG)
                 handler = handlers.FTPHandler
@@ -38,33 +41,38 @@ struct Server: Sendable {
                 handler.authorizer = authorizers.DummyAuthorizer()
                 handler.authorizer.add_user("alice", "wonder", ".", perm="elradfmw")
                 if sys.argv[1] == "false":
-                    handler.authorizer.add_anonymous(".", perm="elradfmw")
+                    handler.authorizer.add_anonymous(".", perm=sys.argv[2])
+                exec(sys.argv[3])
                 server = servers.FTPServer(("127.0.0.1", 0), handler)
                 print(server.address[1])
                 server.serve_forever()
                 """,
-            arguments: ["\(guarded)"])
+            arguments: ["\(guarded)", rights, setup])
         return Server(python: server)
     }
 
     /// Serves the ten digits as any file, and misbehaves as `fault` says. It prints each command.
     static func scripted(_ fault: String) async throws -> Server {
         let script = #"""
-            import socket, socketserver, sys, time
+            import os, signal, socket, socketserver, sys, time
             fault = sys.argv[1]
             class Handler(socketserver.StreamRequestHandler):
                 def say(self, text): self.wfile.write(text.encode() + b"\r\n")
                 def handle(self):
                     if fault == "mute": time.sleep(60)
-                    self.say({"busy": "421 Too many users", "odd": "150 What"}.get(fault, "220 Hi"))
-                    passive = socket.create_server(("127.0.0.1", 0))
-                    port = passive.getsockname()[1]
+                    if fault == "stop at login": self.while_stopped(lambda: self.say("220 Hi"))
+                    else: self.say({"busy": "421 Too many users", "odd": "150 What"}.get(fault, "220 Hi"))
+                    port = 0
                     for line in self.rfile:
                         line = line.decode().strip()
                         print(line)
                         verb = line.split()[0]
+                        if verb == "PASV":
+                            passive = socket.create_server(("127.0.0.1", 0))
+                            port = passive.getsockname()[1]
                         if verb in ("RETR", "STOR"):
-                            self.say("150 Here")
+                            if fault == "stop at data": self.while_stopped(lambda: self.say("150 Here"))
+                            else: self.say("150 Here")
                             with passive.accept()[0] as data: self.transfer(verb, data)
                             if fault == "hangup": return
                             if fault == "unconfirmed": time.sleep(60)
@@ -74,6 +82,14 @@ struct Server: Sendable {
                         else:
                             self.say({"USER": "331 Go on", "PASS": "230 In", "PWD": '257 "/"', "TYPE": "200 Set",
                                       "PASV": f"227 At (127,0,0,2,{port >> 8},{port & 255})"}.get(verb, "502 Unknown"))
+                def while_stopped(self, reply):
+                    while not os.path.exists("pid"): time.sleep(0.001)
+                    client = int(open("pid").read())
+                    os.kill(client, signal.SIGSTOP)
+                    time.sleep(2.5)
+                    reply()
+                    os.kill(client, signal.SIGCONT)
+                    time.sleep(0.02)
                 def transfer(self, verb, data):
                     if verb == "STOR":
                         if fault == "ticket": data.sendall(b"never read")
@@ -84,6 +100,9 @@ struct Server: Sendable {
                         print("stored", count)
                         return
                     data.sendall(b"0123456789")
+                    while fault == "drip" and not os.path.exists("done"):
+                        data.sendall(b".")
+                        time.sleep(0.02)
                     if fault == "stall":
                         data.recv(1)
                         print("closed")
@@ -113,7 +132,9 @@ struct Server: Sendable {
         base = "\(scheme)://127.0.0.1:\(port.number)\(scheme == "sftp" ? root.path : "")/"
     }
 
-    static func vsftpd(_ kind: Kind = .vsftpdExplicit, certificate: TestPKI.Leaf = .good) async throws -> Server {
+    static func vsftpd(_ kind: Kind = .vsftpdExplicit, certificate: TestPKI.Leaf = .good, isDropBox: Bool = false)
+        async throws -> Server
+    {
         let (root, home, port) = (try TemporaryDirectory(), try TemporaryDirectory(), try ReservedPort())
         let pki = try await TestPKI.shared
         let yes = """
@@ -123,6 +144,7 @@ struct Server: Sendable {
         var lines = yes.split(separator: " ").filter { kind != .vsftpd || !$0.hasSuffix("ssl") }.map { "\($0)=YES" }
         lines += ["seccomp_sandbox", "isolate", "isolate_network", "anon_world_readable_only"].map { "\($0)=NO" }
         lines += ["listen_address=127.0.0.1", "listen_port=\(port.number)", "anon_root=\(root.path)"]
+        if isDropBox { lines += ["anon_other_write_enable=NO", "dirlist_enable=NO", "download_enable=NO"] }
         if kind != .vsftpd {
             lines += [
                 "ssl_enable=YES", "rsa_cert_file=\(pki.certificate(certificate).path)",
@@ -139,7 +161,8 @@ struct Server: Sendable {
     }
 
     /// Its `home` has a `.ssh` folder that knows the server and can sign in to it.
-    private static func sshd() async throws -> Server {
+    /// `denied` lists the SFTP requests that it refuses.
+    static func sshd(denied: String? = nil) async throws -> Server {
         let (root, home, port) = (try TemporaryDirectory(), try TemporaryDirectory(), try ReservedPort())
         try home.write(".ssh/known_hosts", "")
         for name in ["host", "other", ".ssh/id_ed25519"] {
@@ -164,7 +187,8 @@ struct Server: Sendable {
             StrictModes no
             PasswordAuthentication no
             KbdInteractiveAuthentication no
-            Subsystem sftp internal-sftp
+            Subsystem sftp internal-sftp \(denied.map { "-P " + $0 } ?? "")
+            LogLevel VERBOSE
 
             """)
         var server = try await Server(
@@ -229,4 +253,9 @@ func expectFailure<Value>(
         #expect((error as? FerryError)?.code == code, "\(error)", sourceLocation: sourceLocation)
         return error as? FerryError
     }
+}
+
+/// Runs the command. A nil value in `environment` removes a variable.
+func runFerry(_ arguments: [String], environment: [String: String?] = [:]) async throws -> ProcessResult {
+    try await ChildProcess.run(TestProcess.builtProduct("ferry").path, arguments, environment: environment)
 }

@@ -194,4 +194,18 @@ private struct OneNameResolver: FerryResolver {
         #expect(try await named.data(from: url).body == Data([1]))
         try await proxy.stop()
     }
+
+    @Test func entriesIncludeNamesThatStartWithADot() async throws {
+        let strict = """
+            handler.ftp_MLSD = lambda self, path: self.respond("502 Unknown")
+            plain = handler.pre_process_command
+            handler.pre_process_command = lambda self, line, *rest: (
+                self.respond("550 No such file") if line == "LIST -a" else plain(self, line, *rest))
+            """
+        for server in [try await Server.start(.vsftpd), try await Server.pyftpdlib(setup: strict)] {
+            for name in [".hidden", "plain"] { try server.put(name, Data()) }
+            let entries = try await server.session().data(for: .listing(of: server.url(""))).remoteEntries()
+            #expect(entries.map(\.name).sorted() == [".hidden", "plain"])
+        }
+    }
 }

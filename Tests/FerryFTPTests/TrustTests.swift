@@ -1,9 +1,10 @@
 import Ferry
-import FerryFTP
 import Foundation
 import Synchronization
 import TestSupport
 import Testing
+
+@testable import FerryFTP
 
 @Suite struct TrustTests {
     @Test func theHandlerIsAskedUntilAPasswordIsAcceptedAndStored() async throws {
@@ -121,8 +122,19 @@ import Testing
         await expectFailure(.hostKeyMismatch) { try await load(.knownHosts(home.file("wrong_hosts"))) }
         await expectFailure(.hostKeyMismatch) { try await load(fingerprint("other.pub")) }
         await expectFailure(.invalidConfiguration) { try await load(.fingerprint("")) }
+        // The server logs every key that is offered to it.
+        #expect(!server.log.contains("publickey"))
         for name in ["host.pub", "ecdsa.pub"] { try await load(fingerprint(name)) }
         try await load(.unverified)
+        try await server.waitForLog(of: "Accepted publickey")
         await expectFailure(.loginDenied) { try await load(.unverified, key: "other") }
+    }
+
+    /// Built with libssh, libcurl skips a placeholder that is not well formed.
+    @Test func placeholderKeysAreWellFormed() async throws {
+        let lines = HostKeyType.allCases.flatMap(\.placeholders)
+        let input = Data(lines.map { $0 + "\n" }.joined().utf8)
+        let output = try await ChildProcess.run("ssh-keygen", ["-lf", "-"], input: input).checked().output
+        #expect(output.split(separator: "\n").map { $0.prefix { $0 != " " } } == ["256", "256", "384", "521", "2048"])
     }
 }

@@ -8,19 +8,23 @@ extension Flag {
         "knownhosts", value: .file, help: "Verify SFTP servers by this file, not ~/.ssh/known_hosts")
     static let hostFingerprint: Flag = Flag(
         "hostpubsha256", value: .text("BASE64"), help: "Accept only the SFTP server whose key has this SHA-256")
-    static let resumeUpload: Flag = Flag("resume-upload", help: "Send only what the FTP or SFTP server's file lacks")
+    static let resumeUpload = Flag("resume-upload", help: "Continue an interrupted FTP or SFTP upload")
+    static let uploadInPlace = Flag(
+        "upload-in-place", help: "Write an FTP or SFTP upload straight to its name, not to a temporary file")
 }
 
 /// Turns on `ftp:`, `ftps:` and `sftp:`.
 struct FTPOptions: LoadOptions {
     static let flags: FlagGroup = FlagGroup(
-        "FTP and SFTP", [.sslRequired, .knownHosts, .hostFingerprint, .resumeUpload])
+        "FTP and SFTP", [.sslRequired, .knownHosts, .hostFingerprint, .resumeUpload, .uploadInPlace])
 
     private var options: FerryFTPTransport.Options = FerryFTPTransport.Options()
     private let resumesUpload: Bool
+    private let uploadsInPlace: Bool
 
     init(_ arguments: Arguments) {
         resumesUpload = arguments[.resumeUpload]
+        uploadsInPlace = arguments[.uploadInPlace]
         options.requiresTLS = arguments[.sslRequired]
         let file: URL? = arguments.value(.knownHosts).map { URL(typedPath: $0) }
         options.hostKeys =
@@ -35,7 +39,10 @@ struct FTPOptions: LoadOptions {
         configuration.schemes.register(FerryFTPTransport(options: options))
     }
 
-    func prepare(_ request: inout FerryRequest) { if resumesUpload { request.resumesUpload = true } }
+    func prepare(_ request: inout FerryRequest) {
+        if resumesUpload { request.resumesUpload = true }
+        if uploadsInPlace { request.uploadsInPlace = true }
+    }
 }
 
 extension Arguments {

@@ -15,6 +15,10 @@ final class Connection: @unchecked Sendable {
 
     /// What the session's resolver said when it was made.
     var addresses: Route.Addresses = [:]
+    /// Loaded for its first job.
+    var roots: TrustedRoots?
+    /// The login of the SFTP job that is running.
+    var login: SSHLogin?
 
     private var handle: CurlHandle?
     /// Our own duplicates, by libcurl's descriptor. libcurl closes some sockets without a word, and their numbers may
@@ -29,11 +33,12 @@ final class Connection: @unchecked Sendable {
         self.handle = handle
         let open: curl_opensocket_callback = { context, _, address in
             guard let context, let address = address?.pointee else { return -1 }
-            return Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().openSocket(for: address)
+            return Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().openSocket(
+                family: address.family, type: address.socktype, protocol: address.protocol)
         }
         let close: curl_closesocket_callback = { context, socket in
-            if let context { Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().release(socket) }
-            return Glibc.close(socket)
+            if let context { Unmanaged<Connection>.fromOpaque(context).takeUnretainedValue().closeSocket(socket) }
+            return 0
         }
         try handle.set(CURLOPT_OPENSOCKETFUNCTION, callback: open)
         try handle.set(CURLOPT_CLOSESOCKETFUNCTION, callback: close)
@@ -66,8 +71,9 @@ final class Connection: @unchecked Sendable {
         sockets.withLock { for duplicate in $0.values { shutdown(duplicate, Int32(how)) } }
     }
 
-    private func openSocket(for address: curl_sockaddr) -> Int32 {
-        let socket: Int32 = socket(address.family, address.socktype | Int32(SOCK_CLOEXEC.rawValue), address.protocol)
+    func openSocket(family: Int32, type: Int32, protocol number: Int32) -> Int32 {
+        do { try login?.socketWillOpen() } catch { return -1 }
+        let socket: Int32 = socket(family, type | Int32(SOCK_CLOEXEC.rawValue), number)
         guard socket >= 0 else { return -1 }
         let duplicate: Int32 = fcntl(socket, F_DUPFD_CLOEXEC, 0)
         guard duplicate >= 0 else {
@@ -76,6 +82,21 @@ final class Connection: @unchecked Sendable {
         }
         note(duplicate, for: socket)
         return socket
+    }
+
+    /// libssh closes a broken socket itself, and libcurl then asks for it to be closed again. By that time its number
+    /// may belong to another file, which must stay open.
+    func closeSocket(_ socket: Int32) {
+        let isOurs: Bool = sockets.withLock { $0[socket].map { Self.isSameFile($0, socket) } ?? false }
+        release(socket)
+        if isOurs { Glibc.close(socket) }
+    }
+
+    private static func isSameFile(_ first: Int32, _ second: Int32) -> Bool {
+        var one = stat()
+        var other = stat()
+        return fstat(first, &one) == 0 && fstat(second, &other) == 0 && one.st_dev == other.st_dev
+            && one.st_ino == other.st_ino
     }
 
     private func release(_ socket: Int32) {

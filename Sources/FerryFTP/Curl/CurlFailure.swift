@@ -10,7 +10,7 @@ struct CurlFailure {
     let reply: Reply?
     /// The status with which an HTTP proxy answered CONNECT, or 0.
     let tunnelStatus: Int64
-    let hostKey: curl_khmatch?
+    let hostKey: HostKeyVerifier.Verdict?
     let hasMovedData: Bool
 
     var error: FerryError {
@@ -72,9 +72,11 @@ struct CurlFailure {
         case CURLE_UPLOAD_FAILED: return (.uploadFailed, "The upload was refused")
         case CURLE_FTP_COULDNT_USE_REST, CURLE_BAD_DOWNLOAD_RESUME: return (.cannotResume, "Cannot resume")
         case CURLE_USE_SSL_FAILED: return (.tlsUnavailable, "TLS is required, and \(server) refuses it")
-        case CURLE_PEER_FAILED_VERIFICATION: return job.route.isSSH ? hostKeyVerdict : certificateVerdict
+        case CURLE_PEER_FAILED_VERIFICATION:
+            // On SFTP, a failure before any host key was shown concerns the certificate of the proxy.
+            return job.route.isSSH && (hostKey != nil || !job.route.hasTLSProxy) ? hostKeyVerdict : certificateVerdict
         case CURLE_SSL_PINNEDPUBKEYNOTMATCH:
-            return (.pinMismatch, "No pin is that of the own key of \(server), and FTPS cannot match an issuer's")
+            return (.pinMismatch, "The public key of \(server) matches no pin, and FTPS cannot pin an issuer")
         case CURLE_SSL_CACERT_BADFILE: return (.invalidConfiguration, "The trusted roots cannot be used")
         case CURLE_SSL_CERTPROBLEM: return (.invalidConfiguration, "The client certificate cannot be used")
         case CURLE_SSL_CONNECT_ERROR, CURLE_SSL_CIPHER: return (.tlsFailed, "TLS with \(server) failed")
@@ -87,7 +89,7 @@ struct CurlFailure {
     }
 
     private var hostKeyVerdict: (FerryError.Code, String) {
-        hostKey == CURLKHMATCH_MISSING
+        hostKey == .unknown
             ? (.hostKeyUnknown, "The host \(server) is not among the known hosts")
             : (.hostKeyMismatch, "The host key of \(server) is not the expected one")
     }
@@ -99,6 +101,7 @@ struct CurlFailure {
             "subject name": .certificateWrongHost,
         ]
         let code: FerryError.Code = causes.first { detail.contains($0.key) }?.value ?? .certificateUntrusted
-        return (code, "The certificate of \(server) was refused")
+        let peer: String = job.route.hasTLSProxy ? "\(server) or of \(firstHop)" : server
+        return (code, "The certificate of \(peer) was refused")
     }
 }

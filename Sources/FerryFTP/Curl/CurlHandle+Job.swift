@@ -18,21 +18,34 @@ extension CurlHandle {
         return list
     }
 
-    /// Sets all that `job` asks for. It may read files. One that it returns must stay open until the transfer ends.
-    func configure(for job: Job, addresses: Route.Addresses) throws -> OpenFile? {
+    /// Sets the commands to send. The caller frees the list that is returned, after the transfer.
+    func queue(_ command: FileCommand, on route: Route) throws -> UnsafeMutableRawPointer? {
+        var list: UnsafeMutableRawPointer?
+        for line in command.lines(for: route) {
+            // An asterisk keeps libcurl from closing an FTP connection when the command is refused.
+            let text: [UInt8] = (route.isSSH ? [] : [UInt8(ascii: "*")]) + line + [0]
+            list = library.appendToList(list, text.map(CChar.init(bitPattern:)))
+        }
+        // On FTP, only the commands that follow a transfer run in the URL's folder.
+        try set(route.isSSH ? CURLOPT_QUOTE : CURLOPT_POSTQUOTE, address: list)
+        return list
+    }
+
+    /// Sets the options of `job`, apart from those that `SSHLogin` sets. It may read files.
+    func configure(for job: Job, addresses: Route.Addresses) throws {
         let route: Route = job.route
-        try set(CURLOPT_URL, text: route.url(asFolder: job.action.isListing, addresses: addresses))
+        try set(CURLOPT_URL, text: (job.action.isListing ? route.asFolder : route).url(addresses: addresses))
         try set(CURLOPT_NOSIGNAL, 1)
         // The control connection is silent during a transfer, and routers forget silent connections.
         try set(CURLOPT_TCP_KEEPALIVE, 1)
         try set(CURLOPT_BUFFERSIZE, 256 << 10)
         // The transfer and the pool keep the time themselves, so libcurl's own limits are moved out of their way.
-        for limit in [CURLOPT_CONNECTTIMEOUT, CURLOPT_SERVER_RESPONSE_TIMEOUT, CURLOPT_MAXAGE_CONN] {
+        for limit in [CURLOPT_CONNECTTIMEOUT, ferry_curl_response_timeout_option(), CURLOPT_MAXAGE_CONN] {
             try set(limit, 2_000_000)
         }
         // The data connection goes to the control connection's host, whatever a passive reply names.
         try set(CURLOPT_FTP_SKIP_PASV_IP, 1)
-        try set(CURLOPT_FTP_FILEMETHOD, Int(CURLFTPMETHOD_SINGLECWD.rawValue))
+        try set(CURLOPT_FTP_FILEMETHOD, ferry_curl_ftp_single_cwd)
 
         // Empty texts keep libcurl from reading the environment, which the session has done.
         try set(CURLOPT_PROXY, text: route.proxy?.description ?? "")
@@ -48,21 +61,27 @@ extension CurlHandle {
             try set(CURLOPT_PASSWORD, text: credential.secret)
         }
         if let tls = route.tls { try configure(tls, for: route.origin.host) }
-        if route.isSSH { try configureSSH(route.options, credential: job.credential) }
+        if route.hasTLSProxy { try configureProxyTLS() }
 
         switch job.action {
         case .inspect:
             try set(CURLOPT_NOBODY, 1)
             try set(CURLOPT_FILETIME, 1)
         case .read(let start, _):
-            try set(CURLOPT_RESUME_FROM_LARGE, offset: start)
+            if route.isSSH, start > 0 {
+                // Built with libssh, libcurl subtracts an offset to resume from twice. It reads a range correctly.
+                try set(CURLOPT_RANGE, text: "\(start)-")
+            } else {
+                try set(CURLOPT_RESUME_FROM_LARGE, offset: start)
+            }
             try set(CURLOPT_FILETIME, 1)
         case .list(let command): try set(CURLOPT_CUSTOMREQUEST, text: command)
-        case .write(let length, let appends):
+        case .command: try set(CURLOPT_NOBODY, 1)
+        case .write(let length, let appends, let permissions):
             try set(CURLOPT_UPLOAD, 1)
             try set(CURLOPT_APPEND, appends ? 1 : 0)
             try set(CURLOPT_INFILESIZE_LARGE, offset: length ?? -1)
+            if route.isSSH, let permissions { try set(CURLOPT_NEW_FILE_PERMS, permissions) }
         }
-        return route.isSSH ? try configureHostKeys(for: job) : nil
     }
 }

@@ -1,42 +1,47 @@
 internal import CCurl
+internal import COpenSSL
 import FerryCore
 import FoundationEssentials
 
 extension CurlHandle {
+    /// The `MinProtocol` of OpenSSL's configuration, or 0. libcurl overwrites it with whatever minimum it is given.
+    private static func systemMinimumVersion() throws(FerryError) -> Int {
+        guard let context = SSL_CTX_new(TLS_client_method()) else {
+            ERR_clear_error()
+            throw FerryError(.tlsFailed, "Cannot set up TLS; check OpenSSL's configuration")
+        }
+        defer { SSL_CTX_free(context) }
+        return SSL_CTX_ctrl(context, SSL_CTRL_GET_MIN_PROTO_VERSION, 0, nil)
+    }
+
+    /// The value for libcurl that asks for `version`, or for the system's minimum if that is higher.
+    private static func minimum(_ version: FerryTLSConfiguration.Version) throws(FerryError) -> Int {
+        let highest: Int = max(version.wireValue, try systemMinimumVersion())
+        return highest > TLS1_2_VERSION ? ferry_curl_tls_minimum_1_3 : ferry_curl_tls_minimum_1_2
+    }
+
+    func configureProxyTLS() throws {
+        try set(CURLOPT_PROXY_SSLVERSION, Self.minimum(.tls12))
+        // The roots come from `TrustedRoots`.
+        try set(CURLOPT_PROXY_CAINFO, text: nil)
+        try set(CURLOPT_PROXY_CAPATH, text: nil)
+    }
+
     func configure(_ tls: FerryTLSConfiguration, for host: String) throws {
         // For ftps too, whose data would else go in the clear if the server refused to protect it.
-        try set(CURLOPT_USE_SSL, Int(CURLUSESSL_ALL.rawValue))
-        try set(CURLOPT_SSLVERSION, tls.minimumVersion == .tls13 ? CURL_SSLVERSION_TLSv1_3 : CURL_SSLVERSION_TLSv1_2)
+        try set(CURLOPT_USE_SSL, ferry_curl_use_ssl_all)
+        // The maximum excludes no version. `TrustedRoots` uses it to tell the server's handshake from a proxy's.
+        try set(CURLOPT_SSLVERSION, Self.minimum(tls.minimumVersion) | ferry_curl_tls_maximum_1_3)
         try set(CURLOPT_SSL_VERIFYPEER, tls.verifiesServer ? 1 : 0)
         try set(CURLOPT_SSL_VERIFYHOST, tls.verifiesServer ? 2 : 0)
-        if tls.verifiesServer { try trust(tls.roots) }
+        // The roots come from `TrustedRoots`.
+        try set(CURLOPT_CAINFO, text: nil)
+        try set(CURLOPT_CAPATH, text: nil)
         if let pins = tls.pins(for: host) {
             guard !pins.isEmpty else { throw FerryError(.pinMismatch, "The list of pins for \(host) is empty") }
             try set(CURLOPT_PINNEDPUBLICKEY, text: pins.map(\.description).joined(separator: ";"))
         }
         if let certificate = tls.clientCertificate, tls.showsClientCertificate(to: host) { try show(certificate) }
-    }
-
-    private func trust(_ roots: FerryTLSConfiguration.Roots) throws {
-        var (bundle, folders): (Data, [String]) = (Data(), [])
-        for source in roots.sources {
-            switch source {
-            case .file(let url): bundle += try Data(setting: url).certificatesAsPEM
-            case .data(let data): bundle += data.certificatesAsPEM
-            case .directory(let url): folders.append(try url.filePath(or: .invalidConfiguration))
-            case .system:
-                let variables: [String: String] = ProcessInfo.processInfo.environment.filter { !$0.value.isEmpty }
-                let file: String? = variables["SSL_CERT_FILE"]
-                if let file { bundle += try Data(setting: URL(filePath: file)).certificatesAsPEM }
-                // Not the system's bundle, which libcurl would parse anew for each data connection.
-                if let folder = variables["SSL_CERT_DIR"] ?? (file == nil ? "/etc/ssl/certs" : nil) {
-                    folders.append(folder)
-                }
-            }
-        }
-        try set(CURLOPT_CAINFO, text: nil)
-        try set(CURLOPT_CAPATH, text: folders.isEmpty ? nil : folders.joined(separator: ":"))
-        if !bundle.isEmpty { try set(CURLOPT_CAINFO_BLOB, bytes: bundle) }
     }
 
     private func show(_ identity: FerryClientCertificate) throws {
@@ -73,9 +78,4 @@ extension Data {
 
     fileprivate var isPEM: Bool { firstRange(of: Data("-----BEGIN".utf8)) != nil }
 
-    fileprivate var certificatesAsPEM: Data {
-        if let start = firstRange(of: Data("-----BEGIN".utf8)) { return self[start.lowerBound...] + [0x0A] }
-        let text: String = base64EncodedString(options: [.lineLength64Characters, .endLineWithLineFeed])
-        return Data("-----BEGIN CERTIFICATE-----\n\(text)\n-----END CERTIFICATE-----\n".utf8)
-    }
 }

@@ -29,6 +29,8 @@ struct CurlLibrary: @unchecked Sendable {
     let freeList: @convention(c) (UnsafeMutableRawPointer?) -> Void
     let setOption: UnsafeMutableRawPointer
     let getInfo: UnsafeMutableRawPointer
+    /// Whether libcurl uses the same copy of OpenSSL as Ferry, so that the two can share its objects.
+    let sharesOpenSSL: Bool
 
     init(named name: String) throws(FerryError) {
         func failure() -> FerryError {
@@ -59,5 +61,9 @@ struct CurlLibrary: @unchecked Sendable {
         guard start(Int(CURL_GLOBAL_SSL)) == CURLE_OK else {
             throw FerryError(.libraryUnavailable, "libcurl could not start")
         }
+        let version: @convention(c) () -> UnsafePointer<CChar> = try find("curl_version")
+        sharesOpenSSL =
+            String(cString: version()).contains(" OpenSSL/")
+            && dlsym(library, "SSL_CTX_new") == dlsym(nil, "SSL_CTX_new")
     }
 }

@@ -10,35 +10,63 @@ final class CurlRun {
     ]
 
     private let transfer: Transfer
+    private let connection: Connection
     private let handle: CurlHandle
     private var reply: Reply?
-    private var hostKey: curl_khmatch?
+    private var isSignedIn: Bool = false
     private var received: Int64 = 0
     private var sent: Int64 = 0
     /// What libcurl has yet to take of the upload's present chunk.
     private var outgoing: Data = Data()
     private(set) var leavesConnectionUsable: Bool = false
 
-    init(_ transfer: Transfer, on handle: CurlHandle) { (self.transfer, self.handle) = (transfer, handle) }
+    init(_ transfer: Transfer, on connection: Connection) throws {
+        self.transfer = transfer
+        self.connection = connection
+        handle = try connection.prepare()
+    }
 
-    func perform(addresses: Route.Addresses) throws {
+    func perform() throws {
+        let job: Job = transfer.job
         let words: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
         words.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
-        var pinned: UnsafeMutableRawPointer?
+        var lists: [UnsafeMutableRawPointer?] = []
         defer {
             // The connection outlives this object, and must keep no pointer to it.
             handle.library.reset(handle.pointer)
-            handle.library.freeList(pinned)
+            connection.login = nil
+            for list in lists { handle.library.freeList(list) }
             words.deallocate()
         }
         try handle.set(CURLOPT_ERRORBUFFER, address: words)
-        pinned = try handle.pin(addresses)
-        let hostKeys: OpenFile? = try handle.configure(for: transfer.job, addresses: addresses)
+        lists.append(try handle.pin(connection.addresses))
+        try handle.configure(for: job, addresses: connection.addresses)
+        if case .command(let command) = job.action { lists.append(try handle.queue(command, on: job.route)) }
+        if job.route.isSSH { connection.login = try SSHLogin(for: job, on: handle) }
+        if connection.roots == nil { connection.roots = try TrustedRoots(for: job.route, library: handle.library) }
         try installCallbacks()
-        var code: CURLcode = withExtendedLifetime((self, hostKeys)) { handle.library.perform(handle.pointer) }
+
+        var code: CURLcode = withExtendedLifetime(self) { handle.library.perform(handle.pointer) }
+        // Built with libssh, libcurl gives up at a key that it cannot decrypt, without trying the password.
+        if code == CURLE_LOGIN_DENIED, String(cString: words).contains("Could not load private key"),
+            connection.login?.fallBackToPassword() == true
+        {
+            code = withExtendedLifetime(self) { handle.library.perform(handle.pointer) }
+        }
         leavesConnectionUsable = Self.harmless.contains(code) && !(code == CURLE_OK && mayLackTicket)
         if received == 0 { transfer.note(facts) }
         transfer.note(reply)
+        transfer.note(connection.login?.hostKeyType)
+        if let login = connection.login, login.isUnverified, login.verdict == nil,
+            code == CURLE_OK || code == CURLE_LOGIN_DENIED || isSignedIn
+        {
+            leavesConnectionUsable = false
+            throw FerryError(.libraryUnavailable, "This libcurl did not let Ferry verify the server's host key")
+        }
+        if job.action.isCommand, code == CURLE_QUOTE_ERROR || (code == CURLE_OK && reply?.isRefusal == true) {
+            leavesConnectionUsable = true
+            return transfer.noteRefusal(job.route.isSSH ? String(cString: words) : reply?.line ?? "")
+        }
 
         // libcurl takes a 450 for an empty folder.
         if code == CURLE_OK, transfer.job.action.isListing, reply?.isRefusal == true { code = CURLE_PARTIAL_FILE }
@@ -52,15 +80,14 @@ final class CurlRun {
             code: code,
             detail: String(cString: words.pointee == 0 ? handle.library.describe(code) : UnsafePointer(words)),
             job: transfer.job, reply: reply, tunnelStatus: handle.number(CURLINFO_HTTP_CONNECTCODE) ?? 0,
-            hostKey: hostKey, hasMovedData: received > 0 || sent > 0
+            hostKey: connection.login?.verdict, hasMovedData: received > 0 || sent > 0
         ).error
     }
 
     /// Whether libcurl may have closed a data connection without reading from it. Under TLS 1.3 that connection used up
     /// the session's ticket and held the next, and most servers refuse a data connection that resumes no session.
     private var mayLackTicket: Bool {
-        if case .inspect = transfer.job.action { return false }
-        return transfer.job.route.tls != nil && received == 0
+        transfer.job.action.movesData && transfer.job.route.tls != nil && received == 0
     }
 
     private var facts: FileFacts {
@@ -89,12 +116,13 @@ final class CurlRun {
             CurlRun.of(context)?.transfer.isOver == false ? 0 : 1
         }
         let signedIn: curl_prereq_callback = { context, _, _, _, _ in
-            CurlRun.of(context)?.transfer.noteSignedIn()
-            return CURL_PREREQFUNC_OK
+            CurlRun.of(context)?.noteSignedIn() == true ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
         }
-        let judgeHostKey: curl_sshkeycallback = { _, _, _, match, context in
-            CurlRun.of(context)?.hostKey = match
-            return Int32((match == CURLKHMATCH_OK ? CURLKHSTAT_FINE : CURLKHSTAT_REJECT).rawValue)
+        let prepareTLS: curl_ssl_ctx_callback = { _, tls, context in
+            guard let tls, CurlRun.of(context)?.connection.roots?.install(in: OpaquePointer(tls)) == true else {
+                return CURLE_SSL_CACERT_BADFILE
+            }
+            return CURLE_OK
         }
         try handle.set(CURLOPT_WRITEFUNCTION, callback: write)
         try handle.set(CURLOPT_READFUNCTION, callback: read)
@@ -105,24 +133,36 @@ final class CurlRun {
         var contexts: [CURLoption] = [
             CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_HEADERDATA, CURLOPT_XFERINFODATA, CURLOPT_PREREQDATA,
         ]
-        if transfer.job.route.isSSH {
-            try handle.set(CURLOPT_SSH_KEYFUNCTION, callback: judgeHostKey)
-            contexts.append(CURLOPT_SSH_KEYDATA)
+        if connection.roots?.isEmpty == false {
+            try handle.set(CURLOPT_SSL_CTX_FUNCTION, callback: prepareTLS)
+            contexts.append(CURLOPT_SSL_CTX_DATA)
         }
         for option in contexts { try handle.set(option, address: Unmanaged.passUnretained(self).toOpaque()) }
+    }
+
+    /// Returns whether to go on. An unverified SFTP server may let anyone in, and must not be sent a request.
+    private func noteSignedIn() -> Bool {
+        isSignedIn = true
+        guard connection.login?.isUnverified != true else { return false }
+        // A refusal during the login, such as that of an unknown command, says nothing about the job.
+        reply = nil
+        transfer.noteSignedIn()
+        return true
     }
 
     private func hear(_ line: UnsafeRawBufferPointer) {
         // The answer to QUIT would hide why libcurl gave up.
         guard let reply = Reply(line), reply.code != 221 else { return }
-        self.reply = reply
         transfer.noteActivity()
+        // RNTO is sent even if RNFR was refused, and its answer would hide the reason.
+        if transfer.job.action.isCommand, isSignedIn, self.reply?.isRefusal == true { return }
+        self.reply = reply
     }
 
     /// Returns whether to go on.
     private func receive(_ bytes: UnsafeRawBufferPointer) -> Bool {
         // libcurl makes up header lines for a file that it only inspects.
-        if case .inspect = transfer.job.action { return true }
+        guard transfer.job.action.movesData else { return true }
         if received == 0 { transfer.note(facts) }
         let count: Int = Int(min(Int64(bytes.count), (transfer.job.action.count ?? .max) - received))
         received += Int64(count)

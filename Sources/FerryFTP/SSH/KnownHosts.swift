@@ -5,8 +5,8 @@ import Glibc
 
 /// The keys that a file of OpenSSH's form gives for one server.
 ///
-/// libcurl is shown only these. On a whole file it takes the first hashed line for the server's and asks for that type
-/// of key, stops at a line that it cannot read, and knows neither patterns nor `@revoked`.
+/// libcurl cannot be left to read the file. It takes the first hashed line for the server's and asks for that type of
+/// key, stops at a line that it cannot read, and knows neither patterns nor `@revoked`.
 struct KnownHosts {
     /// The preferred first.
     static let keyTypes: [String] = [

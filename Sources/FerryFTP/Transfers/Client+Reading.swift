@@ -42,21 +42,36 @@ extension Client {
         return FerryResponse(status: 206, headers: headers, body: transfer.body(length: count), request: request)
     }
 
-    private mutating func list() async throws -> FerryResponse<FerryBody> {
-        if request.wantsEntries, !route.isSSH {
+    /// Starts a listing in the form of `ls -l` that includes the names that start with a dot, if the server can.
+    mutating func listAll(in folder: Route) async throws -> Transfer {
+        if !route.isSSH {
             do {
-                return try await list(by: "MLSD", as: ListingParser.factsMediaType)
-            } catch FerryError.Code.unexpectedReply where refusal?.code ?? 0 >= 500 {
+                // A server that takes the option for a name refuses it or finds nothing.
+                let transfer: Transfer = try await start(.list(command: "LIST -a"), at: folder)
+                if !transfer.isExhausted { return transfer }
+            } catch let error as FerryError where isRefusal(error) && error.code != .remoteAccessDenied {
+                // Plain LIST follows.
+            }
+        }
+        return try await start(.list(command: nil), at: folder)
+    }
+
+    private mutating func list() async throws -> FerryResponse<FerryBody> {
+        guard request.wantsEntries else { return response(listing: try await start(.list(command: nil))) }
+        if !route.isSSH {
+            do {
+                return response(listing: try await start(.list(command: "MLSD")), as: ListingParser.factsMediaType)
+            } catch FerryError.Code.unexpectedReply where failed?.reply?.code ?? 0 >= 500 {
                 // The server does not know the command.
             } catch FerryError.Code.remoteFileNotFound {
                 // A server that forbids the command says 550.
             }
         }
-        return try await list(by: nil, as: "text/plain")
+        return response(listing: try await listAll(in: route))
     }
 
-    private mutating func list(by command: String?, as mediaType: String) async throws -> FerryResponse<FerryBody> {
-        let body: FerryBody = try await start(.list(command: command)).body(length: nil)
-        return FerryResponse(status: 200, headers: ["Content-Type": mediaType], body: body, request: request)
+    private func response(listing: Transfer, as mediaType: String = "text/plain") -> FerryResponse<FerryBody> {
+        FerryResponse(
+            status: 200, headers: ["Content-Type": mediaType], body: listing.body(length: nil), request: request)
     }
 }

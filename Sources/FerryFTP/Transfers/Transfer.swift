@@ -15,6 +15,7 @@ final class Transfer: Interruptible {
     }
 
     private struct State {
+        var slot: ConnectionPool.Slot?
         var connection: Connection?
         var outcome: Result<Void, any Error>?
         var incoming: Data = Data()
@@ -23,6 +24,8 @@ final class Transfer: Interruptible {
         var needsChunk: Bool = false
         var facts: FileFacts = FileFacts()
         var reply: Reply?
+        var refusal: String?
+        var hostKeyType: HostKeyType?
         var isSignedIn: Bool = false
         /// When the present wait for the server began; nil while the thread waits for the task.
         var waitingSince: Uptime?
@@ -33,24 +36,28 @@ final class Transfer: Interruptible {
     private static let bufferLimit: Int = 512 << 10
 
     let job: Job
+    private let pool: ConnectionPool
     private let timeouts: FerryTimeouts
     private let load: LoadControl?
     private let sentBefore: Int64
     private let state: Mutex<State> = Mutex(State())
     private let wakeUp: DispatchSemaphore = DispatchSemaphore(value: 0)
 
-    /// Starts `job` when the pool has a connection for it.
+    /// Starts `job`, and keeps `slot` until libcurl has finished.
     /// - Parameter sentBefore: How much of an upload the server already has.
-    init(_ job: Job, for request: FerryRequest, in pool: ConnectionPool, sentBefore: Int64) throws {
-        (self.job, timeouts, load, self.sentBefore) = (job, request.timeouts, request.load, sentBefore)
+    init(_ job: Job, for request: FerryRequest, in slot: ConnectionPool.Slot, sentBefore: Int64) throws {
+        self.job = job
+        self.sentBefore = sentBefore
+        pool = slot.pool
+        timeouts = request.timeouts
+        load = request.load
         try load?.watch(self)
-        pool.lend(for: job.key) { [self] connection in
-            do {
-                try Connection.threads.submit { self.run(on: connection, from: pool) }
-            } catch {
-                interrupt(with: error)
-                pool.takeBack(connection, for: job.key)
-            }
+        state.withLock { $0.slot = slot }
+        do {
+            try Connection.threads.submit { self.run() }
+        } catch {
+            releaseSlot()
+            interrupt(with: error)
         }
     }
 
@@ -63,6 +70,15 @@ final class Transfer: Interruptible {
     var reply: Reply? { state.withLock { $0.reply } }
 
     var isSignedIn: Bool { state.withLock { $0.isSignedIn } }
+
+    /// Why the server refused a `FileCommand`, once the transfer is over.
+    var refusal: String? { state.withLock { $0.refusal } }
+
+    /// The type of the key that an SFTP server showed, once the transfer is over.
+    var hostKeyType: HostKeyType? { state.withLock { $0.hostKeyType } }
+
+    /// Whether it has ended and has no data left to read.
+    var isExhausted: Bool { state.withLock { $0.outcome != nil && $0.incoming.isEmpty } }
 
     /// Waits until there is an event, without taking it.
     func waitForEvent() async throws {
@@ -80,6 +96,7 @@ final class Transfer: Interruptible {
     func next() async throws -> Event {
         if Task.isCancelled { interrupt(with: CancellationError()) }
         try await waitForEvent()
+        pool.noteProgress(at: job.route.origin)
         return try update { state in
             defer { (state.incoming, state.needsChunk) = (Data(), false) }
             if !state.incoming.isEmpty { return .chunk(state.incoming) }
@@ -115,22 +132,31 @@ final class Transfer: Interruptible {
 
     func note(_ facts: FileFacts) { state.withLock { $0.facts = facts } }
     func note(_ reply: Reply?) { state.withLock { $0.reply = reply } }
-    func noteActivity() { state.withLock { if $0.isSignedIn { $0.waitingSince = .now } } }
+    func note(_ type: HostKeyType?) { state.withLock { $0.hostKeyType = type } }
+    func noteRefusal(_ reason: String) { state.withLock { $0.refusal = reason } }
+
+    func noteActivity() {
+        state.withLock { if $0.isSignedIn { $0.waitingSince = .now } }
+        pool.noteProgress(at: job.route.origin)
+    }
 
     func noteSignedIn() {
-        state.withLock { ($0.isSignedIn, $0.waitingSince) = (true, .now) }
+        state.withLock { $0.isSignedIn = true }
+        noteActivity()
+        if timeouts.connect != nil { watchForSilence() }
         if job.action.isWrite { load?.noteReachedServer() }
     }
 
     func noteSent(_ count: Int64) {
         noteActivity()
-        guard case .write(let length, _) = job.action else { return }
+        guard case .write(let length, _, _) = job.action, length != 0 else { return }
         load?.noteSent(sentBefore + count, of: length.map { sentBefore + $0 })
     }
 
     /// Blocks while the buffer is full. Returns whether to go on.
     func deliver(_ bytes: UnsafeRawBufferPointer) -> Bool {
         update { if $0.outcome == nil { $0.incoming.append(contentsOf: bytes) } }
+        pool.noteProgress(at: job.route.origin)
         return sleep { $0.incoming.count < Self.bufferLimit }
     }
 
@@ -140,18 +166,21 @@ final class Transfer: Interruptible {
         return sleep { $0.outgoing != nil } ? state.withLock { $0.outgoing.take() } : nil
     }
 
-    private func run(on connection: Connection, from pool: ConnectionPool) {
-        let isWanted: Bool = state.withLock { state in
-            if state.outcome == nil { (state.connection, state.waitingSince) = (connection, .now) }
-            return state.outcome == nil
+    private func run() {
+        defer { releaseSlot() }
+        guard !isOver else { return }
+        let connection: Connection = pool.lend(for: job.key)
+        state.withLock { state in
+            state.connection = connection
+            state.waitingSince = .now
         }
-        guard isWanted else { return pool.takeBack(connection, for: job.key) }
-        checkTime()
+        if let limit = timeouts.connect { watchLogin(limit: limit) } else { watchForSilence() }
         var run: CurlRun?
         let outcome: Result<Void, any Error> = Result {
+            guard !isOver else { throw CancellationError() }
             if job.route.resolver != nil, connection.addresses.isEmpty { connection.addresses = try lookUp() }
-            run = CurlRun(self, on: try connection.prepare())
-            let perform: () throws -> Void = { try run?.perform(addresses: connection.addresses) }
+            run = try CurlRun(self, on: connection)
+            let perform: () throws -> Void = { try run?.perform() }
             try job.action.isWrite ? connection.uploading(perform) : perform()
         }
         let wasSevered: Bool = state.withLock { state in
@@ -209,23 +238,27 @@ final class Transfer: Interruptible {
         }
     }
 
-    /// Ends the transfer if the server has been silent for too long, or else looks again when that could be so.
-    private func checkTime() {
-        let (isSignedIn, since, isOver): (Bool, Uptime?, Bool) = state.withLock {
-            ($0.isSignedIn, $0.waitingSince, $0.outcome != nil)
+    /// The slot is released outside the lock, because that may start another request.
+    private func releaseSlot() { _ = state.withLock { $0.slot.take() } }
+
+    private func watchLogin(limit: Duration) {
+        let message: String = "Cannot connect and sign in to \(job.route.origin.authority) within \(limit.spelledOut)"
+        let watchdog = Watchdog(limit: limit) { [weak self] in
+            self?.state.withLock { $0.outcome == nil && !$0.isSignedIn ? $0.waitingSince : nil }
+        } expire: { [weak self] in
+            self?.interrupt(with: FerryError(.connectTimedOut, message))
         }
-        guard !isOver else { return }
-        let isConnecting: Bool = !isSignedIn && timeouts.connect != nil
-        let limit: Duration? = isConnecting ? timeouts.connect : timeouts.idle
-        let deadline: Uptime = (since ?? .now).after(limit)
-        guard let limit, since != nil, deadline <= .now else {
-            let next: Uptime = min(deadline, .now.after(timeouts.idle))
-            return max(next, .now.after(.milliseconds(1))).schedule { [weak self] in self?.checkTime() }
+        watchdog.start()
+    }
+
+    private func watchForSilence() {
+        guard let limit = timeouts.idle else { return }
+        let message: String = "Nothing came from or went to \(job.route.origin.authority) for \(limit.spelledOut)"
+        let watchdog = Watchdog(limit: limit) { [weak self] in
+            self?.state.withLock { $0.outcome == nil ? $0.waitingSince ?? .now : nil }
+        } expire: { [weak self] in
+            self?.interrupt(with: FerryError(.idleTimedOut, message))
         }
-        let server: String = job.route.origin.authority
-        interrupt(
-            with: isConnecting
-                ? FerryError(.connectTimedOut, "Cannot connect and sign in to \(server) within \(limit.spelledOut)")
-                : FerryError(.idleTimedOut, "Nothing came from or went to \(server) for \(limit.spelledOut)"))
+        watchdog.start()
     }
 }

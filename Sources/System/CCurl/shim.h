@@ -25,3 +25,17 @@ static inline int64_t ferry_curl_get_number(void *function, CURL *handle, CURLIN
     if ((info & CURLINFO_TYPEMASK) == CURLINFO_LONG) return get(handle, info, &number) ? -1 : number;
     return get(handle, info, &offset) ? -1 : offset;
 }
+
+// These are enums in some versions of libcurl's headers and macros in others, and Swift imports the two differently.
+enum {
+    ferry_curl_use_ssl_all = CURLUSESSL_ALL,
+    ferry_curl_ftp_single_cwd = CURLFTPMETHOD_SINGLECWD,
+    ferry_curl_ssh_auth_none = CURLSSH_AUTH_NONE,
+    ferry_curl_ssh_auth_key = CURLSSH_AUTH_PUBLICKEY,
+    ferry_curl_ssh_auth_password = CURLSSH_AUTH_PASSWORD | CURLSSH_AUTH_KEYBOARD,
+    ferry_curl_tls_minimum_1_2 = CURL_SSLVERSION_TLSv1_2,
+    ferry_curl_tls_minimum_1_3 = CURL_SSLVERSION_TLSv1_3,
+    ferry_curl_tls_maximum_1_3 = CURL_SSLVERSION_MAX_TLSv1_3,
+};
+
+static inline CURLoption ferry_curl_response_timeout_option(void) { return CURLOPT_SERVER_RESPONSE_TIMEOUT; }
