@@ -13,7 +13,7 @@ public struct FerryTLSConfiguration: Sendable {
 
         package let sources: [Source]
 
-        /// The system's roots, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
+        /// OpenSSL's default bundle and folder. `SSL_CERT_FILE` replaces the bundle, and `SSL_CERT_DIR` the folder.
         public static var system: Roots { Roots(sources: [.system]) }
 
         /// The certificates in a PEM or DER file.
