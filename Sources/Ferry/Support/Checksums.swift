@@ -3,7 +3,7 @@ internal import CZlib
 import FerrySockets
 
 /// Nil only if libcrypto is out of memory or cannot start.
-func sha256(_ bytes: [UInt8]) -> [UInt8]? {
+package func sha256(_ bytes: [UInt8]) -> [UInt8]? {
     keepOpenSSLPastExit()
     var digest: [UInt8] = Array(repeating: 0, count: 32)
     return EVP_Digest(bytes, bytes.count, &digest, nil, EVP_sha256(), nil) == 1 ? digest : nil

@@ -16,7 +16,7 @@ package struct ManualSection: Sendable {
         let shared: [(term: String, text: String)] = [
             ("http_proxy, https_proxy, all_proxy", "The proxy for a scheme, or for those without one of their own"),
             ("no_proxy", "Names, addresses and CIDR ranges to reach without a proxy"),
-            ("SSL_CERT_FILE, SSL_CERT_DIR", "Certificates to trust in place of the system's"),
+            ("SSL_CERT_FILE, SSL_CERT_DIR", "Replace the system's bundle and folder of trusted certificates"),
             ("NO_COLOR", "Turns colour off"),
             ("XDG_STATE_HOME", "Where state is kept (default: ~/.local/state)"),
         ]

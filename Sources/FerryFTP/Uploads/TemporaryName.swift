@@ -1,4 +1,6 @@
+import Ferry
 import FerryCore
+import FerrySockets
 import FoundationEssentials
 import Glibc
 
@@ -60,8 +62,9 @@ final class TemporaryName: Sendable {
 
     /// Nil if the name is taken, or no socket can be made.
     private static func lock(_ name: [UInt8]) -> OpenFile? {
-        let descriptor: Int32 = socket(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
-        guard descriptor >= 0 else { return nil }
+        guard let descriptor = try? SocketAddress.unix(path: "lock").makeSocket(failing: .systemLimitReached) else {
+            return nil
+        }
         let file = OpenFile(descriptor: descriptor, path: "the upload's lock")
         var address = sockaddr_un()
         address.sun_family = sa_family_t(AF_UNIX)

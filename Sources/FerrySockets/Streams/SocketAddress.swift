@@ -55,7 +55,9 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
     }
 
     /// Opens a non-blocking socket of this address's family, which no child process inherits.
-    func makeSocket(failing code: FerryError.Code, type: __socket_type = SOCK_STREAM) throws(FerryError) -> Int32 {
+    package func makeSocket(failing code: FerryError.Code, type: __socket_type = SOCK_STREAM) throws(FerryError)
+        -> Int32
+    {
         if case .unix(let path) = self, !(1...Self.maximumPathLength).contains(path.utf8.count) {
             throw FerryError(
                 code, "A Unix socket's path has 1 to \(Self.maximumPathLength) bytes, unlike \(path.quoted)")
