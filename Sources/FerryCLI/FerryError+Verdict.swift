@@ -30,10 +30,13 @@ extension FerryError {
         case .connectionLost, .requestRefused:
             (.other, mayHaveReachedServer ? "Try again if the request is safe to repeat" : "Try again")
         case .connectTimedOut: (.timedOut, "Check the address, or raise --connect-timeout")
+        case .idleTimedOut where message.contains("keep-alive ping"): (.timedOut, "The server or the network has gone")
         case .idleTimedOut: (.timedOut, "Try again, or raise --idle-timeout")
         case .totalTimedOut: (.timedOut, "Try again, or raise --max-time")
         case .tlsFailed where url?.scheme == "ftps":
             (.other, "If the server starts without TLS, use ftp:// and --ssl-reqd")
+        case .tlsFailed where message.contains("no version of TLS"):
+            (.other, "Check --tlsv1.3, and MinProtocol in openssl.cnf")
         case .tlsFailed: (.other, "Check that this port speaks \(url?.scheme == "ftp" ? "TLS" : "HTTPS")")
         case .certificateUntrusted: (.certificate, "If you trust its issuer, name that with --cacert")
         case .certificateExpired, .certificateNotYetValid:

@@ -26,6 +26,9 @@ import Testing
         ]
         #expect(answers.map(\.string) == Array(repeating: bob.authorization, count: 5))
         #expect(try await plain.data(from: server.url()).string == "anonymous")
+        var patient = FerryRequest(url: server.url())
+        patient.passwordPolicy = .afterChallenge
+        #expect(try await told.data(for: patient).string == "anonymous")
     }
 
     @Test func theDefaultEntryOfANetrcWaitsToBeAsked() async throws {

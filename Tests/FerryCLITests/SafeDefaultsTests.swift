@@ -60,6 +60,7 @@ import Testing
         let get = ["get", "-k", secure.url().absoluteString]
         try await ferry(get).expectFailure(1, saying: "not encrypted", "--proto-redir")
         try await ferry(get + ["--proto-redir", "-all,https"]).expectFailure(1, saying: "--proto-redir forbids")
+        try await ferry(get + ["--proto-redir", "https"]).expectFailure(1, saying: "not encrypted")
         #expect(plain.requests.isEmpty)
         #expect(try await ferry(get + ["--proto-redir", "=https,http"]).checked().output == "plain")
     }

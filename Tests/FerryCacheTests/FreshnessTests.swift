@@ -50,7 +50,7 @@ import Testing
     }
 
     @Test(arguments: Medium.allCases) func keepsTheHeadButNotWhatConcernsOneExchange(medium: Medium) async throws {
-        let rig = try await Rig(medium)
+        let rig = try await Rig(medium) { $0.cookieJar = nil }
         let headers: FerryHeaders = [
             "Cache-Control": "max-age=60", "Age": "5", "Connection": "x-hop", "X-Hop": "1", "Set-Cookie": "a=b",
             "Link": "é", "Link": "2",

@@ -8,7 +8,7 @@ import Testing
     private let tagged: FerryHeaders = ["Cache-Control": "no-cache", "ETag": "\"1\"", "Last-Modified": date(-5)]
 
     @Test(arguments: Medium.allCases) func a304UpdatesAllButTheLength(medium: Medium) async throws {
-        let rig = try await Rig(medium)
+        let rig = try await Rig(medium) { $0.cookieJar = nil }
         rig.server.on(
             "/",
             .raw(

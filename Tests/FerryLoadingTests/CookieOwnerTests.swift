@@ -18,7 +18,7 @@ import Testing
         try await session.data(for: FerryRequest(url: url("https://a.test\(path)"), headers: headers)).text()
     }
 
-    @Test(arguments: ["Authorization", "X-Api-Key", "PRIVATE-TOKEN"])
+    @Test(arguments: ["Authorization", "X-Api-Key", "PRIVATE-TOKEN", "Circle-Token", "X-Session-Id"])
     func cookiesStayWithTheirCredential(field: String) async throws {
         let (session, ann, bob): (FerrySession, FerryHeaders, FerryHeaders) = (
             makeSession(stub), [field: "Bearer ann"], [field: "Bearer bob"]
@@ -40,14 +40,41 @@ import Testing
         #expect(try await load("/", in: session) == "")
     }
 
-    @Test func whatIsSetInAnswerToAUsersCookieOrRedirectIsTheirsToo() async throws {
+    @Test func whatIsSetInAnswerToAUsersCookieOrRedirectReachesNoOtherCredential() async throws {
         let session = makeSession(stub)
         stub.on("https://sso.test/go", .reply(status: 302, headers: ["Location": "https://a.test/set?one=ann"]))
         _ = try await session.data(
             for: FerryRequest(url: url("https://sso.test/go"), headers: ["Authorization": "ann"]))
         try await load("/set?two=ann", in: session)
-        #expect(try await load("/", ["Authorization": "ann"], in: session) == "one=ann; two=ann")
+        #expect(try await load("/", ["Authorization": "ann"], in: session) == "one=ann")
+        #expect(try await load("/", in: session) == "one=ann; two=ann")
         #expect(try await load("/", ["Authorization": "bob"], in: session) == "")
+    }
+
+    @Test func aLoginWithoutACredentialNeverReplacesACredentialsCookie() async throws {
+        let (session, ann): (FerrySession, FerryHeaders) = (makeSession(stub), ["Authorization": "ann"])
+        try await load("/set?id=ann", ann, in: session)
+        try await load("/set?id=bob", in: session)
+        #expect(try await [load("/", ann, in: session), load("/", in: session)] == ["id=ann", "id=bob"])
+        try await load("/set?id=;Max-Age=0", in: session)
+        #expect(try await load("/", in: session) == "")
+    }
+
+    @Test func aRefreshCookieOutlivesTokensThatAreRenewedByHand() async throws {
+        let session = makeSession(stub)
+        for round in 1...3 {
+            try await load("/set?refresh=\(round)", in: session)
+            try await load("/set?balancer=\(round)", ["Authorization": "Bearer \(round)"], in: session)
+        }
+        #expect(try await load("/", in: session) == "refresh=3")
+    }
+
+    @Test func theCallersCookieIsACredentialAndAnInsertedOneReplacesEverybodys() async throws {
+        let session = makeSession(stub)
+        try await load("/set?id=ann", ["Cookie": "u=ann"], in: session)
+        #expect(try await load("/", ["Cookie": "u=bob"], in: session) == "u=bob")
+        try session.configuration.cookieJar?.insert(FerryCookie(name: "id", value: "mine", domain: "a.test"))
+        #expect(try await load("/", ["Cookie": "u=ann"], in: session) == "u=ann; id=mine")
     }
 
     @Test func aRenewedTokenKeepsItsCookiesAndAnotherUsersDoesNot() async throws {

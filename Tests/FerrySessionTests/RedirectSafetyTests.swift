@@ -76,6 +76,10 @@ import Testing
             try await session(code, to: "/new").upload(for: request, from: .text("file"))
         }
         #expect(error.message.contains("https://a.test/new"))
+        let folder = try TemporaryDirectory()
+        let file = FerryRequest(url: request.url, method: method, body: .file(try folder.write("file", "content")))
+        try await failure(.unsafeRedirect) { try await session(code, to: "/new").data(for: file) }
+        withExtendedLifetime(folder) {}
     }
 
     @Test func formsAndUploadsStillReachTheirResults() async throws {

@@ -139,6 +139,8 @@ import Testing
 
     @Test func theWaitDoublesUpToItsLimitAndStartsAfreshOnAConnection() {
         var rule = Reconnection(options: .init(), request: FerryRequest(url: server.url()))
+        rule.didConnect()
+        _ = rule.delay(after: nil, jitter: 0)
         let refused = FerryError(.cannotConnect, "")
         let waits = (0..<100).map { _ in rule.delay(after: refused, jitter: 0) }
         #expect(Array(waits.prefix(4)) == [6, 12, 24, 30].map { .seconds($0) } && waits[99] == .seconds(30))

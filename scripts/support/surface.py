@@ -146,7 +146,7 @@ def declaration(symbol: Node) -> str:
             text += "_"
         else:
             text = text.rstrip()
-    text = " ".join(text.split()).replace(" : ", ": ")
+    text = " ".join(text.split()).replace(" : ", ": ").replace("convenience init", "init")
     if symbol["kind"]["identifier"] in ("swift.property", "swift.type.property", "swift.var"):
         text, is_constant = re.subn(r"\blet ", "var ", text, count=1)
         if not text.endswith("}"):

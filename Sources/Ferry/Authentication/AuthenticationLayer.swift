@@ -74,7 +74,9 @@ final class AuthenticationLayer: FerryTransport {
         after refusal: FerryResponse<FerryBody>? = nil
     ) async throws -> FerryResponse<FerryBody> {
         let policy: FerryPasswordPolicy = request.passwordPolicy ?? passwordPolicy
-        func isAllowed(_ offer: Offer) -> Bool { policy != .digestOnly || offer.space.method != .basic }
+        func isAllowed(_ offer: Offer) -> Bool {
+            offer.space.method != .basic || policy == .preemptive || (policy == .afterChallenge && !offer.isPresumed)
+        }
         let expected: Offer? =
             request.credential?.suits(.bearer) == true
             ? Offer(presuming: .bearer, at: target.origin) : memory.offer(at: target.origin, path: target.path)

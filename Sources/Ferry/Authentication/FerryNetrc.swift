@@ -11,7 +11,7 @@ public struct FerryNetrc: Hashable, Sendable {
     /// The file that `NETRC` names, or else `~/.netrc`. It need not exist.
     public static var standard: Self { Self(url: nil) }
 
-    /// This file. If it is missing, requests that need a password from it fail.
+    /// This file. If it is missing, or cannot be read, every request that has no password of its own fails.
     public static func file(_ url: URL) -> Self { Self(url: url) }
 
     /// The file names hosts, not origins, so two rules keep a redirect from drawing a password out: `default` is only

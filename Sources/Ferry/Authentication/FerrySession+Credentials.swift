@@ -15,7 +15,7 @@ extension FerrySession {
         try await pipeline.get().authenticator.set(credential, for: space, inStore: persistence == .permanent)
         // A server that also serves anonymous users would never ask for it.
         if !space.isProxy, space.method == .basic || space.method == .bearer {
-            _ = try pipeline.get().offers.keep(Offer(space: space))
+            _ = try pipeline.get().offers.keep(Offer(space: space, isPresumed: true))
         }
     }
 

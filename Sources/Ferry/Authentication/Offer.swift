@@ -8,9 +8,15 @@ final class Offer: Sendable {
 
     let space: FerryProtectionSpace
     let digest: DigestChallenge?
+    /// Whether the server has never made this challenge.
+    let isPresumed: Bool
     private let uses: Atomic<UInt32> = Atomic(0)
 
-    init(space: FerryProtectionSpace, digest: DigestChallenge? = nil) { (self.space, self.digest) = (space, digest) }
+    init(space: FerryProtectionSpace, digest: DigestChallenge? = nil, isPresumed: Bool = false) {
+        self.space = space
+        self.digest = digest
+        self.isPresumed = isPresumed
+    }
 
     /// Stands for a challenge that the server has not made.
     convenience init(presuming method: FerryProtectionSpace.Method, at origin: Origin) {

@@ -32,7 +32,7 @@ final class OfferMemory: Sendable {
             if let index = known.firstIndex(where: { $0.offer.space == offer.space }) {
                 let old: Place = known.remove(at: index)
                 folder = zip(folder, old.folder).prefix { $0 == $1 }.map(\.0)
-                if old.offer.digest?.nonce == offer.digest?.nonce { kept = old.offer }
+                if old.offer.digest?.nonce == offer.digest?.nonce, !old.offer.isPresumed { kept = old.offer }
             }
             while let last = folder.last, last != UInt8(ascii: "/") { folder.removeLast() }
             if places.count >= Self.maximumOrigins { places.remove(at: places.startIndex) }

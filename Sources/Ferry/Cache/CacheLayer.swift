@@ -20,6 +20,8 @@ final class CacheLayer: FerryTransport {
     let decompresses: Bool
     let behavior: FerryCache.Behavior
     let now: @Sendable () -> Date
+    /// Whether the session has one that it shows only to the requested origin.
+    private let hasClientCertificate: Bool
     private let policy: FerryCachePolicy
     private let next: any FerryTransport
 
@@ -27,11 +29,17 @@ final class CacheLayer: FerryTransport {
         cache = try (configuration.cache?.makeStore(partition: configuration.cachePartition)).map(FerryCache.init)
         (policy, hook, now) = (configuration.cachePolicy, configuration.cacheHook, configuration.cacheClock)
         behavior = configuration.cacheBehavior
+        hasClientCertificate = configuration.tls.clientCertificate?.hosts.isEmpty == true
         (decompresses, self.next) = (configuration.decompressesResponses, next)
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         guard let key = request.target, key.origin.isHTTP else { return try await next.send(request) }
+        var request: FerryRequest = request
+        // The server answers differently where the session's client certificate is withheld.
+        if hasClientCertificate, request.load?.isThirdParty(key.origin) == true {
+            request.attachments[CacheBypass.self] = CacheBypass()
+        }
         let hop: CacheHop = CacheHop(
             request: request, key: key,
             demands: CacheDemands(request, policy: request.cachePolicy ?? policy, behavior: behavior),

@@ -48,7 +48,7 @@ final class Refreshes: Sendable {
     private static func load(_ original: FerryRequest, through transport: any FerryTransport) async throws {
         var request: FerryRequest = original
         let load: LoadControl = LoadControl(request: request)
-        load.requestedOrigin = original.load?.requestedOrigin
+
         defer { load.finish(error: nil) }
         (request.load, request.cachePolicy) = (load, FerryCachePolicy(kind: .refresh))
         let response: FerryResponse<FerryBody> = try await transport.send(request)

@@ -18,12 +18,12 @@ final class CookieLayer: FerryTransport {
         let next: any FerryTransport
 
         func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
-            guard let earlier = request.attachments[Selection.self], CookieOwner(of: request) != earlier.credential
-            else { return try await next.send(request) }
-            var request: FerryRequest = request
-            request.headers["Cookie"] = earlier.ownField
-            let selection: Selection = CookieLayer.addCookies(from: earlier.jar, to: &request)
-            var response: FerryResponse<FerryBody> = try await next.send(request)
+            guard let earlier = request.attachments[Selection.self] else { return try await next.send(request) }
+            var bare: FerryRequest = request
+            bare.headers["Cookie"] = earlier.ownField
+            guard CookieOwner(of: bare) != earlier.credential else { return try await next.send(request) }
+            let selection: Selection = CookieLayer.addCookies(from: earlier.jar, to: &bare)
+            var response: FerryResponse<FerryBody> = try await next.send(bare)
             response.attachments[Selection.self] = selection
             return response
         }
@@ -54,7 +54,7 @@ final class CookieLayer: FerryTransport {
         let owner: CookieOwner? =
             (response.attachments[Selection.self] ?? selection).map(\.owner) ?? request.cookieOwner
         // The hops after a redirect act for the same user, also where the credential stays behind.
-        if let owner { request.load?.withAttachments { $0[CookieOwner.self] = owner } }
+        if let owner, owner != .anonymous { request.load?.withAttachments { $0[CookieOwner.self] = owner } }
         if response.headers.contains("set-cookie") {
             try await store(response.headers, in: jar, for: owner, answering: request)
         }
@@ -65,10 +65,10 @@ final class CookieLayer: FerryTransport {
         let credential: CookieOwner? = CookieOwner(of: request)
         let owner: CookieOwner? = credential ?? request.inheritedCookieOwner
         let cookies: [FerryCookie] = request.cookieTarget.map { jar.cookies(for: $0, owner: owner) } ?? []
-        // What a server sets in answer to a user's cookies is that user's too.
+        // What a server sets in answer to a user's cookies may be that user's too, and must not reach other credentials.
         let selection = Selection(
             jar: jar, ownField: request.headers["cookie"], credential: credential,
-            owner: owner ?? cookies.lazy.compactMap(\.owner).first)
+            owner: owner ?? (cookies.contains { $0.owner != nil } ? .anonymous : nil))
         if !cookies.isEmpty { request = adding(cookies, to: request) }
         return selection
     }
@@ -108,7 +108,10 @@ final class CookieLayer: FerryTransport {
         for cookie in jar.parse(headers, from: target) where try await policy.accepts(cookie, request) {
             accepted.append(cookie)
         }
-        jar.store(accepted, isTrusted: target.origin.isSecure, owner: owner)
+        jar.store(accepted, isTrusted: target.origin.isSecure) { store, cookie, now in
+            guard let owner else { return store.insert(cookie, at: now) }
+            return store.accept(cookie, for: owner, at: now)
+        }
     }
 }
 

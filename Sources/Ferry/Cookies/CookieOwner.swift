@@ -2,12 +2,13 @@ import FerryCore
 
 /// The credential that a cookie was set for, as a digest. The cookie is never sent with another credential.
 struct CookieOwner: Hashable, Sendable {
-    /// What the names of fields that hold an API key contain. Not every secret is a credential: a CSRF token or a
-    /// signature changes between the requests of one user, who would lose their cookies.
-    private static let keyNames: [String] = [
-        "accesskey", "accesstoken", "apikey", "apitoken", "appkey", "apptoken", "authentication", "authkey",
-        "authorization", "authtoken", "deploytoken", "functionskey", "jobtoken", "privatetoken", "secretkey",
-        "sessiontoken", "subscriptionkey", "usertoken", "vaulttoken", "xtoken",
+    /// Owns the cookies that only requests without a credential carry.
+    static let anonymous = Self(digest: "none")
+
+    /// What the names of secrets contain that change between one user's requests, who would then lose their cookies.
+    private static let passingNames: [String] = [
+        "captcha", "continuation", "csrf", "forgery", "hmac", "idempoten", "nonce", "otp", "page", "proxy", "sig",
+        "verif", "websocket", "xsrf",
     ]
 
     let digest: String
@@ -15,16 +16,14 @@ struct CookieOwner: Hashable, Sendable {
     /// Nil for a request without a credential.
     init?(of request: FerryRequest) {
         var lines: [String] = request.stableAuthorization.map { [$0] } ?? []
-        request.headers.forEachField { name, value in
-            switch CaselessName(name) {
-            case "accept", "accept-encoding", "authorization", "content-type", "proxy-authorization", "user-agent":
-                return
+        request.headers.forEachField { bytes, value in
+            switch CaselessName(bytes) {
+            case "accept", "accept-encoding", "authorization", "content-type", "user-agent": return
             default: break
             }
-            let letters = String(decoding: name.filter(\.isLetter).map(\.lowercased), as: UTF8.self)
-            if Self.keyNames.contains(where: letters.contains) {
-                lines.append("\(letters): \(String(fieldBytes: value))")
-            }
+            let name = String(fieldBytes: bytes)
+            guard name.namesSecret, !Self.passingNames.contains(where: name.lowercased().contains) else { return }
+            lines.append("\(name.lowercased()): \(String(fieldBytes: value))")
         }
         guard !lines.isEmpty else { return nil }
         digest = fingerprint(of: "cookie owner\n" + lines.sorted().joined(separator: "\n"))

@@ -42,7 +42,7 @@ struct CookieStore {
     }
 
     /// The credential that has cookies for `host`; nil if none has, or several have.
-    func soleOwner(ofCookiesFor host: String) -> CookieOwner? {
+    private func soleOwner(ofCookiesFor host: String) -> CookieOwner? {
         guard !owners.isEmpty else { return nil }
         var found: Set<CookieOwner> = []
         for domain in sequence(first: host, next: CookieDomain.sharingParent) {
@@ -52,13 +52,17 @@ struct CookieStore {
     }
 
     /// The cookies to send to `target`, in their order (RFC 6265bis 5.8.3): those of `owner`, and those of nobody.
+    ///
+    /// A request without a credential also gets those of the one that has signed in, but never a choice among several.
     mutating func cookies(for target: RequestTarget, owner: CookieOwner?, at time: () -> Date) -> [FerryCookie] {
+        let host: String = target.origin.host
+        let owners: [CookieOwner?] =
+            (owner.map { [$0] } ?? [.anonymous, soleOwner(ofCookiesFor: host)].compactMap { $0 }) + [nil]
         var found: [Entry] = []
-        for domain in sequence(first: target.origin.host, next: CookieDomain.sharingParent) {
-            let own: [Entry] = owner == nil ? [] : use(Key(domain: domain, owner: owner), for: target, at: time)
-            found += own
-            found += use(Key(domain: domain, owner: nil), for: target, at: time).filter { shared in
-                !own.contains { $0.cookie.hasIdentity(of: shared.cookie) }
+        for domain in sequence(first: host, next: CookieDomain.sharingParent) {
+            for owner in owners {
+                let entries: [Entry] = use(Key(domain: domain, owner: owner), for: target, at: time)
+                found += entries.filter { entry in !found.contains { $0.cookie.hasIdentity(of: entry.cookie) } }
             }
         }
         guard found.count > 1 else { return found.map(\.cookie) }
@@ -108,7 +112,7 @@ struct CookieStore {
         ticks += 1
         let creation: Int = old.flatMap { $0.cookie.isExpired(at: now) ? nil : $0.creation } ?? ticks
         entries[key, default: []].append(Entry(cookie: cookie, creation: creation, lastUse: ticks))
-        if let owner = key.owner { owners[key.domain, default: []].insert(owner) }
+        if let owner = key.owner, owner != .anonymous { owners[key.domain, default: []].insert(owner) }
         let site: String = Self.site(of: cookie.domain)
         sites[site, default: Site()].keys.insert(key)
         tally(cookie, in: site, change: 1)
@@ -125,6 +129,27 @@ struct CookieStore {
             evict(from: Array(entries.keys), keeping: capacity / 10 * 9, sparingSecure: false, at: now)
         }
         return old?.cookie != cookie
+    }
+
+    /// Stores a cookie that a server has set for `owner`, in place of the one that the request carried.
+    mutating func accept(_ cookie: FerryCookie, for owner: CookieOwner, at now: Date) -> Bool {
+        guard owner == .anonymous else {
+            let removed: [Bool] = [nil, .anonymous].map { remove(cookie.owned(by: $0)) }
+            return insert(cookie.owned(by: owner), at: now) || removed.contains(true)
+        }
+        // Signing out also ends the cookie that the request had from a credential. But a new value never replaces that
+        // cookie, as it may be another user's login.
+        let signsOut: Bool =
+            cookie.isExpired(at: now) && remove(cookie.owned(by: soleOwner(ofCookiesFor: cookie.domain)))
+        let isShared: Bool = remove(cookie.owned(by: nil))
+        return insert(cookie.owned(by: isShared ? nil : owner), at: now) || isShared || signsOut
+    }
+
+    /// Adds a cookie from the program, in place of every credential's cookie with its name, domain and path.
+    mutating func replaceAll(with cookie: FerryCookie, at now: Date) -> Bool {
+        let others: [CookieOwner] = Array(owners[cookie.domain, default: []]) + [.anonymous]
+        let removed: [Bool] = cookie.owner == nil ? others.map { remove(cookie.owned(by: $0)) } : []
+        return insert(cookie, at: now) || removed.contains(true)
     }
 
     /// Returns whether it was there.

@@ -65,6 +65,12 @@ public struct FerryCookie: Hashable, Sendable {
         set { valueBytes = Array(newValue.utf8) }
     }
 
+    func owned(by owner: CookieOwner?) -> FerryCookie {
+        var cookie: FerryCookie = self
+        cookie.owner = owner
+        return cookie
+    }
+
     func isExpired(at now: Date) -> Bool { expires.map { $0 <= now } ?? false }
 
     /// Whether one replaces the other, if both have the same owner.

@@ -52,12 +52,14 @@ public final class FerryCookieJar: Sendable {
     /// A domain with a leading dot includes its subdomains. A public suffix or an address never does.
     ///
     /// - Throws: `invalidCookie`, with the rule that it breaks.
-    public func insert(_ cookie: FerryCookie) throws { store([try cookie.checked(against: .system)], isTrusted: true) }
+    public func insert(_ cookie: FerryCookie) throws {
+        store([try cookie.checked(against: .system)], isTrusted: true) { $0.replaceAll(with: $1, at: $2) }
+    }
 
     /// Stores what the `Set-Cookie` fields of a response from `url` set. Invalid cookies are ignored.
     public func setCookies(from headers: FerryHeaders, for url: URL) {
         guard let target = try? RequestTarget(url: url), !target.origin.host.isEmpty else { return }
-        store(parse(headers, from: target), isTrusted: target.origin.isSecure)
+        store(parse(headers, from: target), isTrusted: target.origin.isSecure) { $0.replaceAll(with: $1, at: $2) }
     }
 
     /// Removes every cookie.
@@ -79,12 +81,8 @@ public final class FerryCookieJar: Sendable {
 
     var isEmpty: Bool { !hasCookies.load(ordering: .acquiring) }
 
-    /// A request without a credential gets the cookies of the one that has signed in, but never a choice among several.
     func cookies(for target: RequestTarget, owner: CookieOwner?) -> [FerryCookie] {
-        store.withLock { store in
-            let owner: CookieOwner? = owner ?? store.soleOwner(ofCookiesFor: target.origin.host)
-            return store.cookies(for: target, owner: owner, at: now)
-        }
+        store.withLock { $0.cookies(for: target, owner: owner, at: now) }
     }
 
     func parse(_ headers: FerryHeaders, from target: RequestTarget) -> [FerryCookie] {
@@ -100,18 +98,16 @@ public final class FerryCookieJar: Sendable {
     }
 
     /// - Parameter isTrusted: Whether they may replace secure cookies.
-    /// - Parameter owner: The credential that a server has set them for.
-    func store(_ cookies: [FerryCookie], isTrusted: Bool, owner: CookieOwner? = nil) {
+    /// - Parameter insert: Stores one, and returns whether that changed anything.
+    func store(
+        _ cookies: [FerryCookie], isTrusted: Bool,
+        by insert: (inout CookieStore, FerryCookie, Date) -> Bool = { $0.insert($1, at: $2) }
+    ) {
         let time: Date = now()
         change { store in
             var isChanged: Bool = false
-            for var cookie in cookies where isTrusted || !store.wouldShadowSecureCookie(cookie, at: time) {
-                if let owner {
-                    // The server means to replace or delete the cookie that it was sent, which may have had no owner.
-                    if store.remove(cookie) { isChanged = true }
-                    cookie.owner = owner
-                }
-                if store.insert(cookie, at: time) { isChanged = true }
+            for cookie in cookies where isTrusted || !store.wouldShadowSecureCookie(cookie, at: time) {
+                if insert(&store, cookie, time) { isChanged = true }
             }
             return isChanged
         }

@@ -87,7 +87,8 @@ package enum RedirectRules {
         // A hook that has put the body back on a POST has chosen to send the upload on.
         let isBodyRestored: Bool = request.method == .post && next.hasContent
         let losesBody: Bool = code == 301 && request.hasContent && next.body == nil
-        if losesBody || (request.isUpload && code < 303 && !isBodyRestored) {
+        let isUpload: Bool = request.isUpload || request.body?.fileURL != nil
+        if losesBody || (isUpload && code < 303 && !isBodyRestored) {
             try require(.droppedBody, "droppedBody", "so the request's body was not delivered")
         }
         if next.hasContent, isCrossOrigin(from: request, to: next) {

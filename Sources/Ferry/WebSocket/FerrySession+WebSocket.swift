@@ -30,6 +30,14 @@ extension FerrySession {
             var response: FerryResponse<FerryBody> = try await fetch(handshake.request, for: ending.load)
             let upgraded: UpgradedConnection? = response.attachments[UpgradedConnection.self].take()
             try await response.validated(accepting: [101])
+            let offered: String = "Sec-WebSocket-Protocol"
+            if handshake.request.headers.contains(offered), !response.request.headers.contains(offered) {
+                // They stay behind, since some services put a token among them.
+                let place: String = response.url.withoutSecrets?.absoluteString ?? ""
+                throw FerryError(
+                    .unsafeRedirect,
+                    "The server redirected to \(place), where the subprotocols were not offered. Use that URL")
+            }
             if let fault = handshake.fault(in: response.headers) {
                 throw response.replacingBody(with: Data()).error(.webSocketHandshakeFailed, fault)
             }

@@ -8,7 +8,7 @@ extension Flag {
     static let remoteName: Flag = Flag(
         "remote-name", "O", help: "Like -o, with the name at the end of the URL, numbered if URLs share it")
     static let remoteNameAll: Flag = Flag("remote-name-all", help: "Use -O for every URL that has no -o")
-    static let outputDirectory: Flag = Flag("output-dir", value: .directory, help: "Put the files of -o and -O here")
+    static let outputDirectory: Flag = Flag("output-dir", value: .directory, help: "Put the files here")
     static let createDirectories: Flag = Flag("create-dirs", help: "Make the folders that those files need")
     static let include: Flag = Flag("include", "i", help: "Write the response's head before its body")
     static let dumpHeader: Flag = Flag("dump-header", "D", value: .file, help: "Write the responses' heads to FILE")

@@ -29,7 +29,9 @@ struct RedirectOptions: LoadOptions {
         let isTrusted: Bool = arguments[.locationTrusted]
         let updatesReferer: Bool = arguments.referer.followsRedirects
         var permissions: FerryRedirectPolicy.Permissions = isTrusted ? .bodyToOtherOrigin : []
-        if schemes?.contains("http") == true { permissions.insert(.httpsToHTTP) }
+        // A list starts with http in it, so only naming it is a choice.
+        let named: [Substring] = arguments.value(.redirectProtocols)?.lowercased().split { "+=,".contains($0) } ?? []
+        if named.contains("http") || named.contains("all") { permissions.insert(.httpsToHTTP) }
         var hook: FerryRedirectPolicy.Hook?
         if isTrusted || updatesReferer || schemes?.isSuperset(of: Self.webSchemes) == false {
             hook = { redirect in

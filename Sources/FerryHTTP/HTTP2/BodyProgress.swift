@@ -8,6 +8,9 @@ package struct BodyProgress {
     /// A server that has more to send than the link carries fills its frames. An event stream does not.
     package static let fullFrameSize: Int = 4 << 10
 
+    /// How many bytes of bodies without a length a stream waits behind. They may never end.
+    static let longestEndlessQueue: Int = 1 << 30
+
     let started: Uptime
     package var hasLength: Bool = false
     package var lastData = Uptime(nanoseconds: 0)

@@ -133,10 +133,13 @@ extension HTTP2Connection: HTTP2SessionDelegate {
     func lastHoldUp(of stream: HTTP2Stream) -> Uptime? {
         let clock: IdleClock = stream.exchange.idleClock
         let cutoff: Uptime = clock.lastActivity.after(clock.limit.map { min($0 / 2, .seconds(1)) })
+        let bytesAhead: Int = bytesRead - stream.bytesReadAtStart
         // Headers are not subject to flow control, so only what the windows allowed can have been ahead of them.
-        let mayWaitEndlessly: Bool =
-            stream.exchange.hasResponse || bytesRead - stream.bytesReadAtStart < ReceiveWindow.connectionAllowance
+        guard stream.exchange.hasResponse || bytesAhead < ReceiveWindow.connectionAllowance else { return nil }
         let bodies: [BodyProgress] = streams.values.map(\.progress) + (lastClosedBody.map { [$0] } ?? [])
+        // A server that has answered a later request has passed this one over.
+        guard !bodies.contains(where: { $0.started > cutoff && $0.lastData > cutoff }) else { return nil }
+        let mayWaitEndlessly: Bool = bytesAhead < BodyProgress.longestEndlessQueue
         return bodies.compactMap { $0.lastHoldUp(ofStreamSilentSince: cutoff, mayWaitEndlessly: mayWaitEndlessly) }
             .max()
     }

@@ -277,6 +277,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         case .ping: session.ping()
         case .drain: isDraining = true
         case .evacuate: evacuate()
+        case .close: return close(because: FerryError(.idleTimedOut, "The server has not answered a PING for a minute"))
         case nil: break
         }
         var next: Uptime = min(idleDeadline ?? .never, nextConnectionCheck)

@@ -8,6 +8,8 @@ package struct HealthCheck {
         case drain
         /// Also move the open requests that are safe to send again.
         case evacuate
+        /// Give it up, with the requests that have no idle timeout to end them.
+        case close
     }
 
     /// How much has been written to the connection, and how much of that the peer's TCP has acknowledged.
@@ -33,6 +35,8 @@ package struct HealthCheck {
     private static let silenceWhileBusy: Duration = .seconds(15)
     /// Sending again costs more than a new connection does, so a server that has only stalled gets longer.
     private static let evacuationDelay: Duration = .seconds(3)
+
+    private static let closeDelay: Duration = .seconds(60)
 
     private let silenceWhileIdle: Duration?
     private let pingTimeout: Duration
@@ -63,8 +67,9 @@ package struct HealthCheck {
             let routine: Uptime = lastHeard.after(isBusy ? Self.silenceWhileBusy : silenceWhileIdle)
             return min(routine, unansweredSince.after(Self.silenceAfterRequest))
         }
-        guard ping.verdict != .evacuate else { return .never }
-        return ping.waitingSince.after(ping.verdict == nil ? pingTimeout : pingTimeout + Self.evacuationDelay)
+        let delay: Duration =
+            ping.verdict == nil ? .zero : ping.verdict == .drain ? Self.evacuationDelay : Self.closeDelay
+        return ping.waitingSince.after(pingTimeout + delay)
     }
 
     package mutating func check(at now: Uptime, isBusy: Bool, delivery: @autoclosure () -> Delivery) -> Action? {
@@ -80,7 +85,7 @@ package struct HealthCheck {
             ping?.backlog = Delivery(written: sent.backlog.written, acknowledged: delivery.acknowledged)
             return nil
         }
-        ping?.verdict = sent.verdict == nil ? .drain : .evacuate
+        ping?.verdict = sent.verdict == nil ? .drain : sent.verdict == .drain ? .evacuate : .close
         return ping?.verdict
     }
 }

@@ -49,6 +49,7 @@ final class ConnectionPool {
     func connectionDidOpen(_ connection: any HTTPConnection) {
         openCount += 1
         DescriptorBudget.used += 1
+        DescriptorBudget.holders[ObjectIdentifier(self)] = self
         sweep(count: min(connections.count, 4)) { self.openCount > Self.comfortableCount }
         connections.append(connection)
     }
@@ -57,7 +58,9 @@ final class ConnectionPool {
         openCount -= 1
         DescriptorBudget.used -= 1
         // Connections refer to their pool, so the last must not be left in the queue.
-        if openCount == 0 { connections = Queue() }
+        guard openCount == 0 else { return }
+        connections = Queue()
+        DescriptorBudget.holders[ObjectIdentifier(self)] = nil
     }
 
     func closeIdleConnections() { sweep(count: connections.count) { true } }

@@ -1,3 +1,4 @@
+import FerryCore
 import FerrySockets
 
 /// Counts the connections and dials of all sessions, so that a burst of requests queues before it uses up the
@@ -6,9 +7,26 @@ import FerrySockets
 enum DescriptorBudget {
     /// How many connections an origin may have however many the others hold.
     private static let guaranteedPerHost: Int = 6
+    private static let retryInterval: Duration = .milliseconds(50)
 
     static var used: Int = 0
+    /// The pools that have open connections.
+    static var holders: [ObjectIdentifier: ConnectionPool] = [:]
+
+    private static var waiting: [ObjectIdentifier: HostPool] = [:]
+    private static let timer = LoopTimer { reclaim() }
 
     /// Whether an origin that has `count` connections may dial another. All together get half of the descriptors.
     static func allowsDial(beside count: Int) -> Bool { count < guaranteedPerHost || used < openFileLimit() / 2 }
+
+    /// Has `pool` try again shortly, after the idle connections of all sessions have been closed.
+    static func retry(_ pool: HostPool) {
+        if waiting.isEmpty { timer.schedule(at: Uptime.now.after(retryInterval)) }
+        waiting[ObjectIdentifier(pool)] = pool
+    }
+
+    private static func reclaim() {
+        for pool in holders.values { pool.closeIdleConnections() }
+        for pool in exchange(&waiting, with: [:]).values { pool.act() }
+    }
 }

@@ -106,8 +106,7 @@ final class HostPool {
     /// A waiter's connect timeout runs while the route has no settled connection, and during a dial of its own. Its idle
     /// timeout runs while it is behind other requests and none of them gets a connection.
     private func checkTimeouts(of exchange: Exchange, waitingSince arrival: Uptime) {
-        // Other origins may have given descriptors back, which nothing tells this one.
-        act()
+
         guard let ticket = exchange.ticket else { return }
         let (now, timeouts): (Uptime, FerryTimeouts) = (.now, exchange.plan.request.timeouts)
         let connectDeadline: Uptime = max(arrival, state.unconnectedSince ?? now).after(timeouts.connect)
@@ -137,11 +136,11 @@ final class HostPool {
         return FerryError(.connectTimedOut, message).noting(latestGuard?.survey)
     }
 
-    private func act() {
+    func act() {
         // An action can cause events that call back in here.
         guard !isActing else { return }
         isActing = true
-        while let action = state.nextAction(isAffordable: { DescriptorBudget.allowsDial(beside: $0) }) {
+        while let action = state.nextAction(isAffordable: isAffordable) {
             switch action {
             case .run(let exchange, let member):
                 lastAdvance = .now
@@ -156,6 +155,12 @@ final class HostPool {
         if pipelines != nil { fillPipelines() }
         isActing = false
         if state.isEmpty { owner.remove(self, for: route) }
+    }
+
+    private func isAffordable(dialBeside count: Int) -> Bool {
+        if DescriptorBudget.allowsDial(beside: count) { return true }
+        DescriptorBudget.retry(self)
+        return false
     }
 
     // MARK: Pipelining

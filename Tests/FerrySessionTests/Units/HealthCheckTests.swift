@@ -19,7 +19,9 @@ extension HealthCheck {
         health.noteRequest(at: time(0))
         health.noteRequest(at: time(0.8))
         #expect(
-            [0.9, 1, 2.9, 3, 5.9, 6, 99].map { health.check(at: $0) } == [nil, .ping, nil, .drain, nil, .evacuate, nil])
+            [0.9, 1, 2.9, 3, 5.9, 6, 62, 63].map { health.check(at: $0) } == [
+                nil, .ping, nil, .drain, nil, .evacuate, nil, .close,
+            ])
     }
 
     @Test func aSlowServerThatAnswersItsPingIsLeftAlone() {

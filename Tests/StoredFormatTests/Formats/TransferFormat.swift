@@ -192,6 +192,7 @@ struct TransferFormat: StoredFormat {
         (request.credential, request.redirectPolicy) = (FerryCredential(token: "sample-token"), .never)
         var transfer = FerryTransferRequest.upload(for: request, fromFile: place("letter"))
         (transfer.tls.clientCertificate, transfer.leavesCompletions) = (.data(Data([3]), key: Data([4])), false)
+        transfer.tls.clientCertificate?.hosts = ["*"]
         return transfer
     }
 

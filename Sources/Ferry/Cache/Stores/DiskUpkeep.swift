@@ -49,10 +49,10 @@ final class DiskUpkeep: Sendable {
 
     /// Brings the ledger up to date, and returns the size.
     @discardableResult
-    func record(within timeout: Duration) throws -> Int64 {
+    func record(within timeout: Duration, correcting correct: @Sendable (Int64) -> Int64 = { $0 }) throws -> Int64 {
         let ledger = try Ledger(locking: folder.ledger, within: timeout)
         let size: Int64 = state.withLock { state in
-            state.size = max(0, (ledger.size ?? 0) + exchange(&state.unrecorded, with: 0))
+            state.size = max(0, correct((ledger.size ?? 0) + exchange(&state.unrecorded, with: 0)))
             state.isSizeUnknown = state.isSizeUnknown || ledger.size == nil
             state.isLedgerStuck = false
             return state.size
@@ -116,35 +116,40 @@ final class DiskUpkeep: Sendable {
     /// Counts the files, which corrects the ledger, and removes the least recently used of each random sample until a
     /// fifth of the capacity is free. Returns whether it removed any.
     private func evict() throws -> Bool {
-        // Read before the listing, so that an entry that is added meanwhile is counted twice rather than never.
-        var assumed: Int64 = try record(within: Self.lockTimeout)
+        // What the ledger says if nobody else changes it. It is read before the listing, so that an entry that is added
+        // meanwhile is counted twice rather than never.
+        var expected: Int64 = try record(within: Self.lockTimeout)
+        func correct(to actual: Int64) throws {
+            try record(within: Self.lockTimeout) { [expected] in actual + max(0, $0 - expected) }
+            expected = actual
+        }
         let shelves: [String] = folder.contents(of: folder.entries).shuffled()
         let isOneSample: Bool = shelves.count <= Self.sampleSize
-        var (counted, hasRemoved): (Int64, Bool) = (0, false)
+        var kept: Int64 = 0
+        var hasRemoved: Bool = false
         var isOverCapacity: Bool = false
         for start in stride(from: 0, to: max(1, shelves.count), by: Self.sampleSize) {
             let sample: ArraySlice<String> = shelves.dropFirst(start).prefix(Self.sampleSize)
             let items: [CacheFolder.Item] = sample.flatMap(folder.tidiedItems).sorted { $0.lastUse < $1.lastUse }
-            counted += items.reduce(0) { $0 + $1.cost }
+            kept += items.reduce(0) { $0 + $1.cost }
             if start == 0, isOneSample || state.withLock({ $0.isSizeUnknown }) {
-                let estimate: Int64 = isOneSample ? counted : counted / Int64(sample.count) * Int64(shelves.count)
-                state.withLock { $0.unrecorded += estimate - assumed }
-                assumed = estimate
+                try correct(to: isOneSample ? kept : kept / Int64(sample.count) * Int64(shelves.count))
             }
             var size: Int64 = try record(within: Self.lockTimeout)
             isOverCapacity = isOverCapacity || size > capacity
             for item in items.prefix(isOneSample ? .max : items.count / 4 + 1)
             where isOverCapacity && size > capacity / 5 * 4 {
                 let freed: Int64 = folder.remove(item)
+                // At once, or another process's count would miss the file and then have it subtracted again.
                 state.withLock { $0.unrecorded -= freed }
-                size -= freed
+                size = try record(within: Self.lockTimeout)
+                kept -= item.cost
+                expected -= freed
                 hasRemoved = hasRemoved || freed > 0
             }
-            try record(within: Self.lockTimeout)
             change { $0.isSizeUnknown = false }
         }
-        state.withLock { $0.unrecorded += counted - assumed }
-        try record(within: Self.lockTimeout)
+        if !isOneSample { try correct(to: kept) }
         return hasRemoved
     }
 
