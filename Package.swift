@@ -1,226 +1,273 @@
-// swift-tools-version: 6.2
+// swift-tools-version: 6.3
 import PackageDescription
+
+/// Where Ferry's own engine and the C libraries beside it are used. Elsewhere, sessions run over URLSession.
+///
+/// With FERRY_WITHOUT_ENGINE set, Linux is built as Apple's platforms are, so that CI can run that configuration.
+let engine: [Platform] = Context.environment["FERRY_WITHOUT_ENGINE"] == nil ? [.linux] : [.custom("none")]
+let apple: [Platform] = [.macOS, .iOS]
+let withoutEngine: [Platform] = engine == [.linux] ? apple : apple + [.linux]
 
 let settings: [SwiftSetting] = [
     // Lets a closure given to `stream` run on its caller's actor, and saves a hop in every layer of a request.
     .enableUpcomingFeature("NonisolatedNonsendingByDefault"),
     .enableUpcomingFeature("ExistentialAny"),
     .enableUpcomingFeature("MemberImportVisibility"),
+    .define("FERRY_ENGINE", .when(platforms: engine)),
+    .define("FERRY_BROTLI", .when(platforms: engine, traits: ["Brotli"])),
+    .define("FERRY_IDN", .when(platforms: engine, traits: ["IDN"])),
+    .define("FERRY_PSL", .when(platforms: engine, traits: ["PublicSuffixList"])),
+    .define("FERRY_ZSTD", .when(platforms: engine, traits: ["Zstd"])),
 ]
 
-func module(_ name: String, _ dependencies: [Target.Dependency] = []) -> Target {
-    .target(name: name, dependencies: dependencies, swiftSettings: settings)
+/// A dependency that only the engine's platforms have.
+func withEngine(_ name: String, trait: String? = nil) -> Target.Dependency {
+    .target(name: name, condition: trait.map { .when(platforms: engine, traits: [$0]) } ?? .when(platforms: engine))
+}
+
+func onLinux(_ name: String) -> Target.Dependency { .target(name: name, condition: .when(platforms: [.linux])) }
+
+/// - Parameter path: The layer's folder and the module's name.
+func module(_ path: String, _ dependencies: [Target.Dependency] = [], linking: [LinkerSetting] = []) -> Target {
+    .target(
+        name: name(in: path), dependencies: dependencies, path: "Sources/\(path)", swiftSettings: settings,
+        linkerSettings: linking)
+}
+
+func command(_ path: String, _ dependencies: [Target.Dependency]) -> Target {
+    .executableTarget(
+        name: name(in: path), dependencies: dependencies, path: "Sources/\(path)", swiftSettings: settings)
 }
 
 /// A program that sees only the public API, as a user's does.
-func client(_ name: String, in folder: String, _ dependencies: [Target.Dependency]) -> Target {
+func client(_ path: String, _ dependencies: [Target.Dependency]) -> Target {
     .executableTarget(
-        name: name, dependencies: dependencies, path: "\(folder)/\(name)", packageAccess: false,
-        swiftSettings: settings)
+        name: name(in: path), dependencies: dependencies, path: path, packageAccess: false, swiftSettings: settings)
 }
 
-func tests(_ name: String, _ dependencies: [Target.Dependency]) -> Target {
-    .testTarget(name: name, dependencies: dependencies + ["TestSupport"], swiftSettings: settings)
+/// The tests of a module.
+func tests(_ module: String, _ dependencies: [Target.Dependency] = [], excluding: [String] = []) -> Target {
+    .testTarget(
+        name: module + "Tests", dependencies: [.target(name: module), "FerryTestFixtures"] + dependencies,
+        exclude: excluding, swiftSettings: settings)
 }
 
-func library(_ name: String, pkgConfig: String, apt: String) -> Target {
-    .systemLibrary(name: name, path: "Sources/System/\(name)", pkgConfig: pkgConfig, providers: [.apt([apt])])
+func library(_ name: String, pkgConfig: String? = nil, apt: String? = nil) -> Target {
+    .systemLibrary(
+        name: name, path: "Sources/System/\(name)", pkgConfig: pkgConfig, providers: apt.map { [.apt([$0])] })
 }
+
+func name(in path: String) -> String { String(path.split(separator: "/").last ?? "") }
+
+let libraries: [String] = [
+    "ChatCaveKit", "Ferry", "FerryBytes", "FerryCore", "FerryDiscovery", "FerryFTP", "FerryImages", "FerryJSON",
+    "FerryPropertyList", "FerryPush", "FerryPushPayloads", "FerryPushSQLite", "FerryReachability", "FerryResources",
+    "FerrySockets", "FerryTesting", "FerryTransfers", "FerryURLSession", "FerryXML",
+]
 
 let package = Package(
     name: "Ferry",
-    products: [
-        .library(name: "ChatCaveKit", targets: ["ChatCaveKit"]),
-        .library(name: "Ferry", targets: ["Ferry"]),
-        .library(name: "FerryBytes", targets: ["FerryBytes"]),
-        .library(name: "FerryCore", targets: ["FerryCore"]),
-        .library(name: "FerryDiscovery", targets: ["FerryDiscovery"]),
-        .library(name: "FerryFTP", targets: ["FerryFTP"]),
-        .library(name: "FerryImages", targets: ["FerryImages"]),
-        .library(name: "FerryJSON", targets: ["FerryJSON"]),
-        .library(name: "FerryPropertyList", targets: ["FerryPropertyList"]),
-        .library(name: "FerryPush", targets: ["FerryPush"]),
-        .library(name: "FerryPushSQLite", targets: ["FerryPushSQLite"]),
-        .library(name: "FerryReachability", targets: ["FerryReachability"]),
-        .library(name: "FerrySockets", targets: ["FerrySockets"]),
-        .library(name: "FerryTesting", targets: ["FerryTesting"]),
-        .library(name: "FerryXML", targets: ["FerryXML"]),
-        .library(name: "FerryURLSession", targets: ["FerryURLSession"]),
-        .library(name: "FerryTransfers", targets: ["FerryTransfers"]),
+    platforms: [.macOS(.v15), .iOS(.v18)],
+    products: libraries.map { .library(name: $0, targets: [$0]) } + [
         .executable(name: "chatcave", targets: ["ChatCaveCLI"]),
         .executable(name: "ferry", targets: ["FerryCLI"]),
-        .executable(name: "ferry-bench", targets: ["FerryBench"]),
-        .executable(name: "ferry-image-bench", targets: ["FerryImageBench"]),
-        .executable(name: "ferry-json-bench", targets: ["FerryJSONBench"]),
-        .executable(name: "ferry-push-bench", targets: ["FerryPushBench"]),
-        .executable(name: "ferry-queue-bench", targets: ["FerryQueueBench"]),
-        .executable(name: "ferry-scaling-bench", targets: ["FerryScalingBench"]),
-        .executable(name: "ferry-soak", targets: ["FerrySoak"]),
         .executable(name: "ferry-tour", targets: ["FerryTour"]),
-        .executable(name: "ferry-xml-bench", targets: ["FerryXMLBench"]),
     ],
-    targets: [
-        .target(name: "ChatCaveKit", dependencies: ["Ferry"], packageAccess: false, swiftSettings: settings),
-        module(
-            "ChatCaveServer",
-            [
-                "ChatCaveWeb", "FerryCore", "FerryJSON", "FerryPush", "FerryServer", "FerrySockets", "FerrySQLite",
-                "CPostgres", "CSodium",
-            ]),
-        .target(
-            name: "ChatCaveWeb",
-            resources: [
-                "api.js", "app.css", "app.js", "base.css", "conversation.js", "dom.js", "feed.js", "gate.js",
-                "icon.svg", "index.html", "outbox.js", "sidebar.js", "transcript.js",
-            ].map { .embedInCode("App/\($0)") },
-            swiftSettings: settings),
-        module(
-            "Ferry",
-            [
-                "FerryBytes", "FerryCore", "FerryHTTP", "FerryReachability", "FerrySockets", "CBrotli", "CIdn2",
-                "CLinux", "COpenSSL",
-                "CPsl", "CZlib",
-                "CZstd",
-            ]),
-        module("FerryBytes"),
-        module("FerryCommandLine", ["Ferry"]),
-        module("FerryCore"),
-        module("FerryDiscovery", ["FerryCore", "FerryReachability", "FerrySockets"]),
-        module("FerryFTP", ["Ferry", "FerryCore", "FerrySockets", "CCurl", "COpenSSL"]),
-        module("FerryHTTP", ["FerryCore", "FerryReachability", "FerrySockets", "CNghttp2"]),
-        module("FerryImages", ["Ferry", "FerryCore", "CImageCodecs", "CWebP"]),
-        .target(name: "CImageCodecs", dependencies: ["CJPEG", "CPNG"]),
-        module("FerryJSON", ["FerryBytes"]),
-        module("FerryPropertyList", ["FerryJSON", "FerryXML"]),
-        module("FerryPush", ["Ferry", "FerryHTTP", "FerryJSON", "FerrySockets", "COpenSSL"]),
-        module("FerryPushSQLite", ["FerryPush", "FerrySQLite"]),
-        module("FerryReachability", ["FerryCore", "FerrySockets"]),
-        module("FerryServer", ["FerryCore", "FerryHTTP", "FerrySockets"]),
-        module("FerrySockets", ["FerryCore", "CLinux", "COpenSSL"]),
-        module("FerrySQLite", ["FerryCore", "CSQLite"]),
-        module(
-            "FerryTransfers",
-            ["Ferry", "FerryReachability", "FerryServer", "FerrySockets", "FerrySQLite", "CLinux"]),
-        module(
-            "FerryTesting",
-            ["Ferry", "FerryCore", "FerryHTTP", "FerryPush", "FerryReachability", "FerryServer", "FerrySockets"]),
-        module("FerryXML", ["FerryBytes", "CLibXML2"]),
-        module("FerryURLSession", ["Ferry"]),
-
-        .executableTarget(
-            name: "ChatCaveCLI",
-            dependencies: [
-                "ChatCaveKit", "ChatCaveServer", "Ferry", "FerryCommandLine", "FerryDiscovery", "FerryPush",
-                "FerrySockets",
-            ],
-            swiftSettings: settings),
-        .executableTarget(
-            name: "FerryCLI",
-            dependencies: [
-                "Ferry", "FerryCommandLine", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList",
-                "FerryPush", "FerrySockets", "FerryTransfers", "FerryXML",
-            ],
-            swiftSettings: settings),
-        client("FerryTour", in: "Sources", ["Ferry", "FerryTesting"]),
-        client("FerryBench", in: "Benchmarks", ["Ferry"]),
-        client("FerryImageBench", in: "Benchmarks", ["FerryImages"]),
-        client("FerryJSONBench", in: "Benchmarks", ["BenchSupport", "FerryJSON"]),
-        client("FerryXMLBench", in: "Benchmarks", ["BenchSupport", "FerryXML", "CHeap"]),
-        .target(name: "BenchSupport", path: "Benchmarks/BenchSupport", packageAccess: false, swiftSettings: settings),
-        .systemLibrary(name: "CHeap", path: "Benchmarks/CHeap"),
-        client("ContactSheet", in: "Examples", ["Ferry", "FerryImages", "FerryTesting"]),
-        client("FeedReader", in: "Examples", ["Ferry", "FerryXML"]),
-        client("Forecast", in: "Examples", ["Ferry", "FerryJSON", "FerryXML"]),
-        client("NearbyGreeter", in: "Examples", ["FerryBytes", "FerryDiscovery", "FerrySockets"]),
-        client("NotesClient", in: "Examples", ["Ferry", "FerryTesting"]),
-        client("PodcastFetcher", in: "Examples", ["Ferry", "FerryImages", "FerryTransfers", "FerryXML"]),
-        client("SilentPush", in: "Examples", ["FerryPush", "FerryPushSQLite", "FerryTesting", "FerryTransfers"]),
-        client("FerryPushBench", in: "Benchmarks", ["FerryPush"]),
-        client("FerryScalingBench", in: "Benchmarks", ["Ferry"]),
-        client("FerrySoak", in: "Benchmarks", ["Ferry", "CHeap"]),
-        client("FerryQueueBench", in: "Benchmarks", ["Ferry", "FerryTransfers"]),
-
-        library("CBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
-        // Without pkgConfig, which would link it: FerryFTP opens libcurl at first use.
-        .systemLibrary(name: "CCurl", path: "Sources/System/CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
-        library("CIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),
-        library("CJPEG", pkgConfig: "libjpeg", apt: "libjpeg-dev"),
-        library("CLibXML2", pkgConfig: "libxml-2.0", apt: "libxml2-dev"),
-        .systemLibrary(name: "CLinux", path: "Sources/System/CLinux"),
-        library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
-        library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
-        library("CPNG", pkgConfig: "libpng", apt: "libpng-dev"),
-        library("CPostgres", pkgConfig: "libpq", apt: "libpq-dev"),
-        library("CPsl", pkgConfig: "libpsl", apt: "libpsl-dev"),
-        library("CSodium", pkgConfig: "libsodium", apt: "libsodium-dev"),
-        library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
-        library("CWebP", pkgConfig: "libwebpdemux", apt: "libwebp-dev"),
-        library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
-        library("CZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
-
-        .target(name: "TestSupport", path: "Tests/TestSupport", swiftSettings: settings),
-        .executableTarget(
-            name: "CacheFrontEnd", dependencies: ["Ferry", "FerryCore", "FerryServer", "FerrySockets"],
-            path: "Tests/CacheFrontEnd", exclude: ["score.mjs"], swiftSettings: settings),
-        tests("ChatCaveClientTests", ["ChatCaveCLI", "ChatCaveKit", "Ferry", "FerryTesting"]),
-        tests(
-            "ChatCaveServerTests", ["ChatCaveCLI", "Ferry", "FerryJSON", "FerryPush", "FerrySockets", "FerryTesting"]),
-        tests(
-            "ExampleTests",
-            [
-                "FeedReader", "Ferry", "FerryCLI", "FerryImages", "FerryTesting", "Forecast", "NearbyGreeter",
-                "NotesClient", "PodcastFetcher",
-            ]),
-        tests("FerryAuthenticationTests", ["Ferry", "FerryTesting"]),
-        tests("FerryBytesTests", ["FerryBytes"]),
-        tests("FerryCacheTests", ["Ferry", "FerryCore", "FerryTesting", "FerryCLI", "CacheFrontEnd"]),
-        tests("FerryCodecTests", ["FerryCore", "FerryHTTP"]),
-        tests("FerryCLITests", ["Ferry", "FerryCLI", "FerryTesting", "FerryTour"]),
-        tests("FerryConnectivityTests", ["Ferry", "FerryCLI", "FerryTesting"]),
-        tests("FerryContentTests", ["Ferry"]),
-        tests("FerryCoreTests", ["FerryCore"]),
-        tests("FerryLoadingTests", ["Ferry", "FerryTesting"]),
-        tests("FerryDiscoveryCLITests", ["FerryCLI"]),
-        tests("FerryDiscoveryTests", ["FerryCore", "FerryDiscovery", "FerryReachability", "FerrySockets"]),
-        tests("FerryDownloadTests", ["COpenSSL", "Ferry", "FerrySockets", "FerryTesting"]),
-        tests("FerryFTPTests", ["Ferry", "FerryCLI", "FerryCore", "FerryFTP"]),
-        .testTarget(
-            name: "FerryImageTests",
-            dependencies: ["ContactSheet", "Ferry", "FerryImages", "FerryTesting", "TestSupport"],
-            exclude: ["samples.py"], swiftSettings: settings),
-        tests("FerryJSONTests", ["FerryJSON"]),
-        tests("FerryPropertyListTests", ["FerryPropertyList"]),
-        .testTarget(
-            name: "FerryPushTests",
-            dependencies: ["FerryCLI", "FerryPush", "FerryPushSQLite", "FerryTesting", "SilentPush", "TestSupport"],
-            exclude: ["apns.mjs"], swiftSettings: settings),
-        tests("FerryReachabilityTests", ["FerryReachability", "FerrySockets"]),
-        tests("FerryServerTests", ["Ferry", "FerryCore", "FerryServer", "FerrySockets", "FerryTesting"]),
-        tests("FerrySocketsTests", ["COpenSSL", "FerryCore", "FerrySockets"]),
-        tests("FerrySessionTests", ["Ferry", "FerryCore", "FerryHTTP", "FerryTesting"]),
-        tests("FerryStreamingTests", ["Ferry", "FerryCLI", "FerryTesting"]),
-        tests("FerryXMLTests", ["CLibXML2", "FerryXML"]),
-        tests("FerryURLSessionTests", ["Ferry", "FerryTesting", "FerryURLSession"]),
-        tests("FerryTransferTests", ["Ferry", "FerryCLI", "FerrySQLite", "FerryTesting", "FerryTransfers"]),
-        .testTarget(
-            name: "StoredFormatTests",
-            dependencies: [
-                "ChatCaveCLI", "ChatCaveKit", "Ferry", "FerryPush", "FerryPushSQLite", "FerryTransfers", "TestSupport",
-            ],
-            exclude: ["Samples"], swiftSettings: settings),
-        tests("TestSupportTests", []),
+    traits: [
+        .trait(name: "Brotli", description: "Decodes brotli responses, with libbrotli"),
+        .trait(name: "IDN", description: "Loads URLs with international host names, with libidn2"),
+        .trait(name: "PublicSuffixList", description: "Shares cookies among a site's hosts, with libpsl"),
+        .trait(name: "Zstd", description: "Decodes zstd responses, with libzstd"),
+        .default(enabledTraits: ["Brotli", "IDN", "PublicSuffixList", "Zstd"]),
     ]
 )
 
-// The fuzzer builds only with the flags that scripts/fuzz passes.
+package.targets += [
+    module("Base/FerryPlatform"),
+    module("Base/FerryBytes", ["FerryPlatform"], linking: [.linkedLibrary("iconv", .when(platforms: apple))]),
+    module("Base/FerryCrypto", [onLinux("CFerryOpenSSL")]),
+    module("Base/FerryCore", ["FerryBytes", "FerryPlatform", onLinux("CFerryFiles")]),
+    module("Base/FerrySQLite", ["FerryCore", "CFerrySQLite"]),
+
+    module("Formats/FerryJSON", ["FerryBytes", "FerryPlatform"]),
+    module("Formats/FerryXML", ["FerryBytes", "FerryPlatform", "CFerryLibXML2"]),
+    module("Formats/FerryPropertyList", ["FerryJSON", "FerryPlatform", "FerryXML"]),
+
+    module("Transports/FerrySockets", ["FerryCore", "FerryCrypto", "CFerryLinux", "CFerryOpenSSL"]),
+    module("Transports/FerryReachability", ["FerryCore", "FerrySockets"]),
+    module("Transports/FerryHTTP", ["FerryCore", "FerryReachability", "FerrySockets", "CFerryNghttp2"]),
+    // It needs Ferry only to re-export it.
+    module(
+        "Transports/FerryFTP", ["Ferry", "FerryCore", "FerryCrypto", "FerrySockets", "CFerryCurl", "CFerryOpenSSL"]),
+    module("Transports/FerryServer", ["FerryCore", "FerryHTTP", "FerrySockets"]),
+    module("Transports/FerryFoundationTransport", ["FerryCore"]),
+
+    module(
+        "Client/FerryClient",
+        [
+            "FerryCore", "FerryCrypto", "FerryPlatform", "CFerryZlib", withEngine("CFerryBrotli", trait: "Brotli"),
+            withEngine("CFerryIdn2", trait: "IDN"), withEngine("CFerryPsl", trait: "PublicSuffixList"),
+            withEngine("CFerryZstd", trait: "Zstd"),
+        ]),
+    module("Client/FerryDownloads", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform"]),
+    module("Client/FerryStreaming", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform"]),
+
+    module(
+        "Ferry/Ferry",
+        [
+            "FerryClient", "FerryCore", "FerryDownloads", "FerryStreaming", withEngine("FerryHTTP"),
+            withEngine("FerryReachability"), withEngine("FerrySockets"),
+            .target(name: "FerryFoundationTransport", condition: .when(platforms: withoutEngine)),
+        ]),
+    module("Adapters/FerryURLSession", ["Ferry", "FerryFoundationTransport"]),
+
+    .target(
+        name: "ChatCaveKit", dependencies: ["Ferry", "FerryPlatform"], path: "Sources/Services/ChatCaveKit",
+        packageAccess: false, swiftSettings: settings),
+    module("Services/FerryDiscovery", ["FerryCore", "FerryReachability", "FerrySockets"]),
+    module("Services/FerryResources", ["Ferry", "FerryPlatform"]),
+    module("Services/FerryImages", ["Ferry", "FerryResources", "CFerryImageCodecs", "CFerryWebP"]),
+    module("Services/FerryPushPayloads", ["FerryCore", "FerryJSON", "FerryPlatform"]),
+    module("Services/FerryPush", ["Ferry", "FerryCrypto", "FerryPushPayloads", "FerrySockets", "CFerryOpenSSL"]),
+    module("Services/FerryPushSQLite", ["FerryPush", "FerrySQLite"]),
+    module(
+        "Services/FerryTransfers",
+        ["Ferry", "FerryReachability", "FerryServer", "FerrySockets", "FerrySQLite", "CFerryLinux"]),
+    module("Services/FerryTestDoubles", ["FerryClient", "FerryCore", "FerryPlatform"]),
+    module(
+        "Services/FerryTestServers",
+        ["Ferry", "FerryHTTP", "FerryPush", "FerryServer", "FerrySockets", "FerryTestDoubles"]),
+    module("Services/FerryTesting", ["Ferry", "FerryTestDoubles", onLinux("FerryTestServers")]),
+
+    module("Apps/FerryCommandLine", ["Ferry"]),
+    module(
+        "Apps/ChatCaveServer",
+        [
+            "ChatCaveWeb", "FerryCore", "FerryJSON", "FerryPush", "FerryServer", "FerrySockets", "FerrySQLite",
+            "CFerryPostgres", "CFerrySodium",
+        ]),
+    .target(
+        name: "ChatCaveWeb", path: "Sources/Apps/ChatCaveWeb",
+        resources: [
+            "api.js", "app.css", "app.js", "base.css", "conversation.js", "dom.js", "feed.js", "gate.js", "icon.svg",
+            "index.html", "outbox.js", "sidebar.js", "transcript.js",
+        ].map { .embedInCode("App/\($0)") },
+        swiftSettings: settings),
+    command(
+        "Apps/ChatCaveCLI",
+        ["ChatCaveKit", "ChatCaveServer", "Ferry", "FerryCommandLine", "FerryDiscovery", "FerryPush", "FerrySockets"]),
+    command(
+        "Apps/FerryCLI",
+        [
+            "Ferry", "FerryCommandLine", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerryPush",
+            "FerrySockets", "FerryTransfers", "FerryXML",
+        ]),
+    client("Sources/Apps/FerryTour", ["Ferry", "FerryTesting"]),
+]
+
+package.targets += [
+    library("CFerryBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
+    // Without pkgConfig, which would link it: FerryFTP opens libcurl at first use.
+    library("CFerryCurl", apt: "libcurl4-openssl-dev"),
+    library("CFerryFiles"),
+    library("CFerryIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),
+    .target(
+        name: "CFerryImageCodecs", dependencies: ["CFerryJPEG", "CFerryPNG"], path: "Sources/System/CFerryImageCodecs"),
+    library("CFerryJPEG", pkgConfig: "libjpeg", apt: "libjpeg-dev"),
+    library("CFerryLibXML2", pkgConfig: "libxml-2.0", apt: "libxml2-dev"),
+    library("CFerryLinux"),
+    library("CFerryNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
+    library("CFerryOpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
+    library("CFerryPNG", pkgConfig: "libpng", apt: "libpng-dev"),
+    library("CFerryPostgres", pkgConfig: "libpq", apt: "libpq-dev"),
+    library("CFerryPsl", pkgConfig: "libpsl", apt: "libpsl-dev"),
+    library("CFerrySodium", pkgConfig: "libsodium", apt: "libsodium-dev"),
+    library("CFerrySQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+    library("CFerryWebP", pkgConfig: "libwebpdemux", apt: "libwebp-dev"),
+    library("CFerryZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
+    library("CFerryZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
+]
+
+package.targets += [
+    client("Examples/ContactSheet", ["Ferry", "FerryImages", "FerryTesting"]),
+    client("Examples/FeedReader", ["Ferry", "FerryXML"]),
+    client("Examples/Forecast", ["Ferry", "FerryJSON", "FerryXML"]),
+    client("Examples/NearbyGreeter", ["FerryBytes", "FerryDiscovery", "FerrySockets"]),
+    client("Examples/NotesClient", ["Ferry", "FerryTesting"]),
+    client("Examples/PodcastFetcher", ["Ferry", "FerryImages", "FerryTransfers", "FerryXML"]),
+    client("Examples/SilentPush", ["FerryPush", "FerryPushSQLite", "FerryTesting", "FerryTransfers"]),
+
+    client("Benchmarks/FerryBench", ["Ferry"]),
+    client("Benchmarks/FerryImageBench", ["FerryImages"]),
+    client("Benchmarks/FerryJSONBench", ["FerryBenchSupport", "FerryJSON"]),
+    client("Benchmarks/FerryPushBench", ["FerryPush"]),
+    client("Benchmarks/FerryQueueBench", ["Ferry", "FerryTransfers"]),
+    client("Benchmarks/FerryScalingBench", ["Ferry"]),
+    client("Benchmarks/FerrySoak", ["Ferry", "CFerryHeap"]),
+    client("Benchmarks/FerryXMLBench", ["FerryBenchSupport", "FerryXML", "CFerryHeap"]),
+    .target(
+        name: "FerryBenchSupport", path: "Benchmarks/FerryBenchSupport", packageAccess: false, swiftSettings: settings),
+    .systemLibrary(name: "CFerryHeap", path: "Benchmarks/CFerryHeap"),
+]
+
+package.targets += [
+    .target(name: "FerryTestSupport", path: "Tests/FerryTestSupport", swiftSettings: settings),
+    .executableTarget(
+        name: "CacheFrontEnd", dependencies: ["Ferry", "FerryCore", "FerryServer", "FerrySockets"],
+        path: "Tests/CacheFrontEnd", exclude: ["score.mjs"], swiftSettings: settings),
+    .target(
+        name: "FerryTestFixtures", dependencies: ["ChatCaveKit", "Ferry", "FerryTestSupport", "FerryTesting"],
+        path: "Tests/FerryTestFixtures", swiftSettings: settings),
+    tests("ChatCaveCLI"),
+    tests("ChatCaveKit", ["ChatCaveCLI"]),
+    tests("ChatCaveServer", ["ChatCaveCLI"]),
+    tests("Ferry", ["FerryCLI"]),
+    tests("FerryBytes"),
+    tests("FerryCLI", ["FerryTour"]),
+    tests("FerryClient", ["CacheFrontEnd", "FerryCLI"]),
+    tests("FerryCore"),
+    tests("FerryDiscovery"),
+    tests("FerryDownloads"),
+    tests("FerryFoundationTransport", ["FerryURLSession"]),
+    tests("FerryFTP", ["FerryCLI"]),
+    tests("FerryHTTP"),
+    tests("FerryImages", ["ContactSheet"], excluding: ["samples.py"]),
+    tests("FerryJSON"),
+    tests("FerryPropertyList"),
+    tests("FerryPush", ["FerryCLI", "FerryPushSQLite", "SilentPush"], excluding: ["apns.mjs"]),
+    tests("FerryPushPayloads"),
+    tests("FerryReachability"),
+    tests("FerryResources"),
+    tests("FerryServer"),
+    tests("FerrySockets"),
+    tests("FerrySQLite"),
+    tests("FerryStreaming", ["FerryCLI"]),
+    tests("FerryTestDoubles"),
+    tests("FerryTestServers"),
+    tests("FerryTestSupport"),
+    tests("FerryTransfers", ["FerryCLI"]),
+    tests("FerryURLSession"),
+    tests("FerryXML"),
+    .testTarget(
+        name: "ExampleTests",
+        dependencies: [
+            "FeedReader", "FerryCLI", "FerryTestFixtures", "Forecast", "NearbyGreeter", "NotesClient", "PodcastFetcher",
+        ], swiftSettings: settings),
+    .testTarget(
+        name: "StoredFormatTests",
+        dependencies: ["ChatCaveCLI", "FerryPushSQLite", "FerryTestFixtures", "FerryTransfers"],
+        exclude: ["Samples"], swiftSettings: settings),
+]
+
+// The fuzzer links only with the flags that scripts/fuzz passes.
 if Context.environment["FERRY_FUZZ"] != nil {
-    package.products.append(.executable(name: "ferry-fuzz", targets: ["FerryFuzz"]))
     package.targets += [
-        .systemLibrary(name: "CFuzzer", path: "Fuzz/CFuzzer"),
+        .systemLibrary(name: "CFerryFuzzer", path: "Fuzz/CFerryFuzzer"),
         .executableTarget(
             name: "FerryFuzz",
             dependencies: [
-                "CFuzzer", "Ferry", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList", "FerryTransfers",
+                "CFerryFuzzer", "Ferry", "FerryDiscovery", "FerryFTP", "FerryJSON", "FerryPropertyList",
+                "FerryTransfers",
                 "FerryXML",
             ], path: "Fuzz/FerryFuzz", swiftSettings: settings),
     ]

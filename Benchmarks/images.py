@@ -96,11 +96,11 @@ def compare(program: str, file: Path, rounds: int) -> tuple[list[float], list[fl
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench images", description=__doc__)
-    parser.add_argument("--program", help="a build of ferry-image-bench, in place of a fresh release build")
+    parser.add_argument("--program", help="a build of FerryImageBench, in place of a fresh release build")
     parser.add_argument("-r", "--rounds", type=int, choices=range(1, 1001), metavar="N", default=5, help="(5)")
     parser.add_argument("--check", action="store_true", help="fail if Ferry is slower on any file")
     options = parser.parse_args()
-    program = options.program or build("ferry-image-bench")
+    program = options.program or build("FerryImageBench")
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     print(f"Thumbnails that fit {SIDE} pixels, beside Pillow {Image.__version__}\n")

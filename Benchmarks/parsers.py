@@ -49,7 +49,7 @@ def books(directory: Path, *, copies: int = 1, snake_case: bool = False) -> Inpu
     return Input(path, len(records) * copies, checksum * copies)
 
 
-JSON_BENCH: str = "ferry-json-bench"
+JSON_BENCH: str = "FerryJSONBench"
 
 
 def json_decode(directory: Path, rounds: int) -> Goals:

@@ -10,7 +10,7 @@ from statistics import median
 
 from parser_runs import MB, Goals, Input, added_memory, build, compare, run
 
-BENCH: str = "ferry-xml-bench"
+BENCH: str = "FerryXMLBench"
 WORDS: list[str] = ["river", "stone", "harbour", "light", "winter", "garden", "silent", "north", "paper", "glass"]
 WORDS += ["journey", "shadow", "café", "morning", "letters", "island"]
 

@@ -97,10 +97,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench push", description=__doc__)
     parser.add_argument("--count", type=int, default=100_000, help="pushes in each run")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--binary", type=Path, help="a ferry-push-bench that is already built")
+    parser.add_argument("--binary", type=Path, help="a FerryPushBench that is already built")
     options = parser.parse_args()
     count: int = options.count
-    ferry = [str(options.binary.resolve()) if options.binary else build("ferry-push-bench")]
+    ferry = [str(options.binary.resolve()) if options.binary else build("FerryPushBench")]
     node = ["node", str(ROOT / "Benchmarks" / "Peers" / "push.mjs")]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

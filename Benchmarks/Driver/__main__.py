@@ -57,7 +57,7 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("-w", "--workloads", type=choose_workloads, default=WORKLOADS, help="names or patterns, such as http1,slow*")
-    add("-p", "--peers", type=choose_peers, default=PEERS, help="clients, or paths of other builds of ferry-bench")
+    add("-p", "--peers", type=choose_peers, default=PEERS, help="clients, or paths of other builds of FerryBench")
     add("-r", "--rounds", type=positive, default=3, help="each runs every client twice (default 3)")
     add("-s", "--seconds", type=positive, default=2, help="length of a run of small requests (default 2)")
     add("--scratch", default="/dev/shm", help="a tmpfs with 3 GiB free (default /dev/shm)")

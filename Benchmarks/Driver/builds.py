@@ -37,7 +37,7 @@ def go_compiler() -> str:
 
 
 @cache
-def ferry(product: str = "ferry-bench") -> Path:
+def ferry(product: str = "FerryBench") -> Path:
     built = subprocess.run([ROOT / "scripts" / "build", product], check=True, stdout=subprocess.PIPE, text=True)
     return Path(built.stdout.strip())
 

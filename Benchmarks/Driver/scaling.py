@@ -50,13 +50,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench scaling", description=__doc__)
     parser.add_argument("-r", "--rounds", type=int, choices=range(1, 101), metavar="N", default=1, help="(1)")
     parser.add_argument("--only", choices=sorted({name for _, name, _, _ in _WORKLOADS}), help="run one workload")
-    parser.add_argument("--client", help="the path of a ferry-scaling-bench, in place of a fresh release build")
+    parser.add_argument("--client", help="the path of a FerryScalingBench, in place of a fresh release build")
     parser.add_argument("--check", action="store_true", help=f"fail if a ratio exceeds {_LIMIT}")
     options = parser.parse_args()
 
     network = os.readlink("/proc/self/ns/net")
     if os.environ.get(_OUTER, network) == network:
-        client = options.client or str(builds.ferry("ferry-scaling-bench"))
+        client = options.client or str(builds.ferry("FerryScalingBench"))
         environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         environment |= {_OUTER: network, "PATH": f"{os.environ['PATH']}:/usr/sbin"}
         again = [sys.executable, "-B", *sys.argv, "--client", client]

@@ -11,7 +11,7 @@ enum FerryBench {
             let tally = try await run(Array(CommandLine.arguments.dropFirst()))
             print(tally.requests, tally.bytes, (ContinuousClock.now - start) / .seconds(1))
         } catch {
-            let message = "ferry-bench: \(error)\n"
+            let message = "FerryBench: \(error)\n"
             _ = write(STDERR_FILENO, message, message.utf8.count)
             exit(1)
         }

@@ -9,7 +9,7 @@ enum ImageBench {
     static func main() async throws {
         let arguments: [String] = CommandLine.arguments
         guard arguments.count == 5, let side = Int(arguments[2]), let count = Int(arguments[3]) else {
-            print("Usage: ferry-image-bench FILE SIDE COUNT OUTPUT")
+            print("Usage: FerryImageBench FILE SIDE COUNT OUTPUT")
             exit(2)
         }
         do {

@@ -1,4 +1,4 @@
-import BenchSupport
+import FerryBenchSupport
 
 /// A file one byte at a time.
 struct FileBytes: AsyncSequence, AsyncIteratorProtocol {

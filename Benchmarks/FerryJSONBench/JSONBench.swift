@@ -1,4 +1,4 @@
-import BenchSupport
+import FerryBenchSupport
 import FerryJSON
 import FoundationEssentials
 import Glibc
@@ -79,7 +79,7 @@ enum JSONBench {
     }
 
     private static func usage() -> Never {
-        print("Usage: ferry-json-bench MODE FILE [--snake-case]. `scripts/bench parsers` runs every mode.")
+        print("Usage: FerryJSONBench MODE FILE [--snake-case]. `scripts/bench parsers` runs every mode.")
         exit(2)
     }
 }

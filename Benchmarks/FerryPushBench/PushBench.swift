@@ -10,7 +10,7 @@ enum PushBench {
         guard words.count == 6, let endpoint = URL(string: words[1]), let count = Int(words[4]), count >= 0,
             let distinct = Int(words[5]), distinct > 0
         else {
-            print("usage: ferry-push-bench URL ROOTS KEY COUNT DISTINCT")
+            print("usage: FerryPushBench URL ROOTS KEY COUNT DISTINCT")
             exit(2)
         }
         var configuration: FerryPushProvider.Configuration = FerryPushProvider.Configuration()

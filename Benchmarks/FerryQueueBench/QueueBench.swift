@@ -10,13 +10,13 @@ struct InstantTransport: FerryTransport {
     }
 }
 
-/// Measures what each transfer costs in queues of several lengths: `ferry-queue-bench FOLDER COUNT…`.
+/// Measures what each transfer costs in queues of several lengths: `FerryQueueBench FOLDER COUNT…`.
 @main
 enum QueueBench {
     static func main() async throws {
         let counts: [Int] = CommandLine.arguments.dropFirst(2).compactMap { Int($0) }
         guard !counts.isEmpty, counts.allSatisfy({ $0 > 0 }) else {
-            print("usage: ferry-queue-bench FOLDER COUNT...")
+            print("usage: FerryQueueBench FOLDER COUNT...")
             exit(2)
         }
         let folder: URL = URL(filePath: CommandLine.arguments[1]).appending(component: "ferry-queue-\(getpid())")

@@ -7,7 +7,7 @@ enum ScalingBench {
     static func main() async throws {
         let words: [String] = CommandLine.arguments
         guard words.count == 6, let count = Int(words[2]), let url = URL(string: words[3]) else {
-            throw Failure(description: "Usage: ferry-scaling-bench WORKLOAD COUNT URL ROOTS FOLDER")
+            throw Failure(description: "Usage: FerryScalingBench WORKLOAD COUNT URL ROOTS FOLDER")
         }
         let workloads: Workloads = Workloads(url: url, roots: URL(filePath: words[4]), folder: URL(filePath: words[5]))
         // What a process does only once would flatter the ratio.

@@ -1,4 +1,4 @@
-import CHeap
+import CFerryHeap
 import Ferry
 import FoundationEssentials
 import Glibc

@@ -1,5 +1,5 @@
-import BenchSupport
-import CHeap
+import CFerryHeap
+import FerryBenchSupport
 import FerryXML
 import Foundation
 import FoundationXML
@@ -9,7 +9,7 @@ import FoundationXML
 enum XMLBench {
     static func main() async throws {
         guard CommandLine.arguments.count == 3, let run = modes[CommandLine.arguments[1]] else {
-            print("Usage: ferry-xml-bench \(modes.keys.sorted().joined(separator: "|")) FILE")
+            print("Usage: FerryXMLBench \(modes.keys.sorted().joined(separator: "|")) FILE")
             exit(2)
         }
         let start: ContinuousClock.Instant = .now

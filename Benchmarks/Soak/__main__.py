@@ -17,12 +17,12 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="fixes the requests, but not their timing (0)")
     parser.add_argument("--only", choices=["mix", "shortages"], help="run one of the two parts")
     parser.add_argument("--sabotage", action="store_true", help="do wrong on purpose; succeed if every check fails")
-    parser.add_argument("--client", help="the path of a ferry-soak, in place of a fresh release build")
+    parser.add_argument("--client", help="the path of a FerrySoak, in place of a fresh release build")
     options = parser.parse_args()
     if not 10_000 <= options.requests <= 100_000_000 or not 0 <= options.seed < 1 << 32:
         parser.error("the number of requests or the seed is out of range")
     if not network.is_isolated():
-        build = [str(Path(__file__).resolve().parents[2] / "scripts/build"), "ferry-soak"]
+        build = [str(Path(__file__).resolve().parents[2] / "scripts/build"), "FerrySoak"]
         network.restart_isolated(["--client", options.client or subprocess.check_output(build, text=True).strip()])
 
     folder = network.set_up()

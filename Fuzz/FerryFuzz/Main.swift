@@ -1,4 +1,4 @@
-import CFuzzer
+import CFerryFuzzer
 import FoundationEssentials
 import Glibc
 

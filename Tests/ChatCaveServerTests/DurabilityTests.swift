@@ -1,8 +1,8 @@
 import Ferry
 import FerryJSON
+import FerryTestSupport
 import Foundation
 import Synchronization
-import TestSupport
 import Testing
 
 /// Posts from several tasks until it is stopped, and tries each message until it is acknowledged.

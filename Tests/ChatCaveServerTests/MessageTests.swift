@@ -1,7 +1,7 @@
 import Ferry
 import FerryJSON
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct MessageTests {

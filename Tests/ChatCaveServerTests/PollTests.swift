@@ -1,7 +1,7 @@
 import Ferry
 import FerryJSON
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 /// A repeated poll is answered from memory by a shorter way, which must not differ from the long one.

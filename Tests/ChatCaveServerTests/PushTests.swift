@@ -1,9 +1,9 @@
 import Ferry
 import FerryJSON
 import FerryPush
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct PushTests {

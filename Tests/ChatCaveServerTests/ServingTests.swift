@@ -1,8 +1,8 @@
 import Ferry
 import FerryJSON
 import FerrySockets
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct ServingTests {

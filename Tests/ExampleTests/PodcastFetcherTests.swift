@@ -1,8 +1,8 @@
 import Ferry
 import FerryImages
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct PodcastFetcherTests {

@@ -1,6 +1,6 @@
 import FerryBytes
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct ChunkPullerTests {

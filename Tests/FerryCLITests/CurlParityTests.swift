@@ -1,7 +1,7 @@
 import Ferry
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 import Testing
 
 /// The same command line must put the same request on the wire as it does with curl.

@@ -1,7 +1,7 @@
 import Ferry
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 import Testing
 
 @testable import FerryCLI

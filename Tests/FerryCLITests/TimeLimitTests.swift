@@ -1,7 +1,7 @@
 import Ferry
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 import Testing
 
 /// `--max-time` and `--retry-max-time`.

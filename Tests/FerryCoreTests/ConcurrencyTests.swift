@@ -1,7 +1,7 @@
 import Dispatch
+import FerryTestSupport
 import Foundation
 import Synchronization
-import TestSupport
 import Testing
 
 @testable import FerryCore

@@ -1,7 +1,7 @@
 import FerryCore
 import FerryReachability
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @testable import FerryDiscovery

@@ -1,7 +1,7 @@
 import FerryCore
 import FerryDiscovery
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 /// Each test runs in a network of its own, beside programs that share no code with Ferry.

@@ -1,8 +1,8 @@
 import FerryCore
 import FerryDiscovery
+import FerryTestSupport
 import Foundation
 import Synchronization
-import TestSupport
 
 enum Family { case ipv4, ipv6, both }
 

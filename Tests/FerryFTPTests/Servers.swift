@@ -1,7 +1,7 @@
 import Ferry
 import FerryFTP
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 /// A real server on loopback, with `root` as the folder that its URLs start at.

@@ -1,8 +1,8 @@
 import Ferry
 import FerryFTP
+import FerryTestSupport
 import Foundation
 import Synchronization
-import TestSupport
 import Testing
 
 /// Breaks the first response's body after its first chunk, and notes the statuses.

@@ -1,7 +1,7 @@
 import Ferry
+import FerryTestSupport
 import Foundation
 import Synchronization
-import TestSupport
 import Testing
 
 @testable import FerryFTP

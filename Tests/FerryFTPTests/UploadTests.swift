@@ -1,7 +1,7 @@
 import Ferry
 import FerryFTP
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 private let old = Data("The good old file".utf8)

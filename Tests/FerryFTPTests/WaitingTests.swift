@@ -1,17 +1,17 @@
 import Ferry
 import FerryCore
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @testable import FerryFTP
 
 @Suite struct WaitingTests {
-    @Test func theLimitIsSixUnlessTheUserChangedIt() throws {
+    @Test func theLimitIsSixUnlessTheUserChangedIt() {
         var configuration = FerrySession.Configuration()
-        #expect(try ConnectionSettings(configuration).maximumConnectionsPerHost == 6)
+        #expect(ConnectionSettings(configuration.connectionSettings).maximumConnectionsPerHost == 6)
         configuration.maximumConnectionsPerHost = 20
-        #expect(try ConnectionSettings(configuration).maximumConnectionsPerHost == 20)
+        #expect(ConnectionSettings(configuration.connectionSettings).maximumConnectionsPerHost == 20)
     }
 
     @Test func aQueueThatDoesNotMoveTimesOut() async throws {

@@ -1,6 +1,6 @@
 import FerryJSON
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 struct Order: Codable, Equatable {

@@ -1,6 +1,6 @@
 import FerryJSON
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite(.timeLimit(.minutes(1))) struct JSONStreamingTests {

@@ -1,6 +1,6 @@
 import FerryJSON
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct JSONWritingTests {

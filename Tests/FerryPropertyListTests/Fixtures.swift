@@ -1,6 +1,6 @@
 import FerryPropertyList
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 typealias List = FerryPropertyListValue

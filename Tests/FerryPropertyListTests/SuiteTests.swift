@@ -1,6 +1,6 @@
 import FerryPropertyList
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite(.enabled(if: PublicSuites.areAvailable, "FERRY_SUITES is not set")) struct PropertyListSuiteTests {

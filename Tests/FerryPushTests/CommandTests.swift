@@ -1,6 +1,6 @@
 import FerryPush
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct CommandTests {

@@ -1,8 +1,8 @@
 import FerryPush
+import FerryTestSupport
 import FerryTesting
 import Foundation
 import Synchronization
-import TestSupport
 import Testing
 
 @Suite struct FanOutTests {

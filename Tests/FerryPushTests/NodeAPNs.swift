@@ -1,7 +1,7 @@
 import FerryPush
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 
 /// Runs apns.mjs until it is released.
 final class NodeAPNs: Sendable {
@@ -77,7 +77,3 @@ func token(_ number: Int, prefix: String = "00") throws -> FerryDeviceToken {
 func hello() throws -> FerryNotification { try FerryNotification(FerryAlertPayload(alert: "Hello")) }
 
 /// The `FerryError` that `body` throws, if it throws one.
-func failure(of body: () async throws -> some Any) async -> FerryError? {
-    do { _ = try await body() } catch { return error as? FerryError }
-    return nil
-}

@@ -1,9 +1,11 @@
 import FerryPush
+import FerryTestSupport
 import FerryTesting
 import Foundation
 import Synchronization
-import TestSupport
 import Testing
+
+@testable import FerryTestFixtures
 
 @Suite struct ProviderTests {
     @Test func aPushCarriesWhatAppleAsksFor() async throws {

@@ -1,9 +1,11 @@
 import FerryPush
 import FerryPushSQLite
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 import Testing
+
+@testable import FerryTestFixtures
 
 @Suite struct RegistryTests {
     let folder: TemporaryDirectory

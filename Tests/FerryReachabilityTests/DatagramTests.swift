@@ -1,6 +1,6 @@
 import FerrySockets
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct DatagramTests {

@@ -1,6 +1,6 @@
 import FerryReachability
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct DerivationTests {

@@ -1,6 +1,6 @@
 import FerryReachability
+import FerryTestSupport
 import Foundation
-import TestSupport
 
 func ip(_ text: String) -> FerryIPAddress {
     guard let address = FerryIPAddress(text) else { preconditionFailure("\(text) is not an address") }

@@ -1,10 +1,12 @@
 import Ferry
 import FerryServer
 import FerrySockets
+import FerryTestSupport
 import Foundation
 import Synchronization
-import TestSupport
 import Testing
+
+@testable import FerryTestFixtures
 
 /// A server that offers HTTP/2, and clients that trust it.
 private final class SecureServer: Sendable {

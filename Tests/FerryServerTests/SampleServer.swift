@@ -1,10 +1,12 @@
 import FerryCore
 import FerryServer
 import FerrySockets
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 import Testing
+
+@testable import FerryTestFixtures
 
 /// A server with a route for each kind of response, shut down when it is released.
 @LoopActor

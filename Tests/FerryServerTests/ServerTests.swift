@@ -1,9 +1,11 @@
 import FerryCore
 import FerryServer
 import FerrySockets
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
+
+@testable import FerryTestFixtures
 
 @LoopActor
 @Suite struct ServerTests {

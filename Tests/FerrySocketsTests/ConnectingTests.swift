@@ -1,10 +1,10 @@
 import FerryCore
 import FerrySockets
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
-@Suite struct AddressRaceTests {
+@Suite struct HappyEyeballsTests {
     let start = Uptime(nanoseconds: 1)
 
     /// These are never connected to: a race does no I/O.
@@ -18,7 +18,7 @@ import Testing
         ("::1 ::1 ::2", "::1 ::2"), ("", ""),
     ])
     func familiesTakeTurns(given: String, tried: String) {
-        var race = AddressRace(addresses: addresses(given))
+        var race = HappyEyeballs(addresses: addresses(given))
         for address in addresses(tried) {
             #expect(race.next(at: start) == .attempt(address))
             race.attemptFailed(FerryError(.cannotConnect, "refused"))
@@ -28,7 +28,7 @@ import Testing
 
     @Test func anAttemptHasAHeadStartAndIsNotGivenUp() {
         let both = addresses("::1 127.0.0.1")
-        var race = AddressRace(addresses: both)
+        var race = HappyEyeballs(addresses: both)
         let later = start.after(.milliseconds(250))
         #expect(race.next(at: start) == .attempt(both[0]))
         #expect(race.next(at: start.after(.milliseconds(249))) == .wait(until: later))
@@ -39,7 +39,7 @@ import Testing
 
     @Test(arguments: [[ECONNREFUSED, ENETUNREACH], [EADDRNOTAVAIL, ECONNREFUSED]])
     func aMissingFamilyDoesNotHideTheRealFailure(failures: [Int32]) {
-        var race = AddressRace(addresses: addresses("::1 127.0.0.1"))
+        var race = HappyEyeballs(addresses: addresses("::1 127.0.0.1"))
         for failure in failures {
             _ = race.next(at: start)
             race.attemptFailed(FerryError(.cannotConnect, "failed", errno: failure))

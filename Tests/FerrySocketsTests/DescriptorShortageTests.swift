@@ -1,7 +1,7 @@
 import FerryCore
 import FerrySockets
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 /// Libraries that open files of their own take a lack of descriptors for a missing name or issuer.

@@ -1,6 +1,6 @@
 import FerryCore
 import FerrySockets
-import TestSupport
+import FerryTestSupport
 import Testing
 
 @LoopActor

@@ -1,8 +1,8 @@
-import COpenSSL
+import CFerryOpenSSL
 import FerryCore
 import FerrySockets
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 func client(trusting roots: FerryTLSConfiguration.Roots, verifies: Bool = true) -> TLSClient {

@@ -1,7 +1,7 @@
 import FerryCore
 import FerrySockets
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct TrustedRootsTests {

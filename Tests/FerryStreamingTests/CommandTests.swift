@@ -1,7 +1,7 @@
 import Ferry
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 import Testing
 
 func startGet(_ arguments: [String], input: String = "") throws -> ChildProcess {

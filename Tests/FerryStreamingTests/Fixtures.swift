@@ -1,7 +1,7 @@
 import Ferry
+import FerryTestSupport
 import FerryTesting
 import Foundation
-import TestSupport
 
 /// The elements that a sequence gave, and the error that ended it.
 func drain<Source: AsyncSequence>(_ source: Source) async -> (elements: [Source.Element], error: (any Error)?) {

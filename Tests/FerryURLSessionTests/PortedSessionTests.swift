@@ -1,7 +1,7 @@
 import Ferry
+import FerryTestSupport
 import FerryTesting
 import FerryURLSession
-import TestSupport
 import Testing
 
 @Suite struct PortedSessionTests {

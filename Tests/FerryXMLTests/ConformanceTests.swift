@@ -1,6 +1,6 @@
+import FerryTestSupport
 import FerryXML
 import Foundation
-import TestSupport
 import Testing
 
 /// The W3C's QT3 suite: those of its cases that need XQuery 1.0 and no optional feature.

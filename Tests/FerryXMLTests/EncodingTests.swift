@@ -1,6 +1,6 @@
+import FerryTestSupport
 import FerryXML
 import Foundation
-import TestSupport
 import Testing
 
 @Suite struct EncodingTests {

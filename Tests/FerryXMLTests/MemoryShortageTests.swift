@@ -1,4 +1,4 @@
-import CLibXML2
+import CFerryLibXML2
 import FerryXML
 import Foundation
 import Testing

@@ -1,6 +1,6 @@
+import FerryTestSupport
 import FerryXML
 import Foundation
-import TestSupport
 import Testing
 
 private func outline(_ event: FerryXMLEvent) -> String {

@@ -1,4 +1,4 @@
-// For: docs/chatcave*.md Sources/ChatCaveKit/*
+// For: docs/chatcave*.md Sources/Services/ChatCaveKit/*
 
 import ChatCaveKit
 

@@ -1,5 +1,5 @@
 // For: docs/byte-streams.md docs/json.md docs/property-lists.md docs/xml.md docs/xquery.md
-// For: Sources/FerryBytes/* Sources/FerryJSON/* Sources/FerryPropertyList/* Sources/FerryXML/*
+// For: Sources/Base/FerryBytes/* Sources/Formats/FerryJSON/* Sources/Formats/FerryPropertyList/* Sources/Formats/FerryXML/*
 
 import Ferry
 import FerryJSON

@@ -1,4 +1,4 @@
-// For: docs/images.md Sources/FerryImages/*
+// For: docs/images.md Sources/Services/FerryImages/* Sources/Services/FerryResources/*
 
 import FerryImages
 

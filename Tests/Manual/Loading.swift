@@ -1,6 +1,6 @@
 // For: README.md docs/authentication.md docs/bodies.md docs/cache.md docs/cookies.md docs/downloads.md docs/ftp.md
 // For: docs/events-and-websockets.md docs/metrics.md docs/reachability.md docs/retries.md docs/schemes.md
-// For: docs/sessions.md docs/tls.md Sources/Ferry/* Sources/FerryCore/* Sources/FerryFTP/* Sources/FerryReachability/*
+// For: docs/sessions.md docs/tls.md Sources/Ferry/* Sources/Client/* Sources/Base/FerryCore/* Sources/Transports/FerryFTP/* Sources/Transports/FerryReachability/*
 
 import Ferry
 import FerryTesting

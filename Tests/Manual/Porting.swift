@@ -1,4 +1,4 @@
-// For: docs/porting.md Sources/FerryURLSession/*
+// For: docs/porting.md Sources/Adapters/FerryURLSession/* Sources/Transports/FerryFoundationTransport/*
 
 import FerryURLSession
 

@@ -1,4 +1,4 @@
-// For: docs/push.md Sources/FerryPush/* Sources/FerryPushSQLite/*
+// For: docs/push.md Sources/Services/FerryPush*
 
 import FerryPush
 import FerryPushSQLite

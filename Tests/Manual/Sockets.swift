@@ -1,4 +1,4 @@
-// For: docs/bonjour.md docs/sockets.md Sources/FerryDiscovery/* Sources/FerrySockets/*
+// For: docs/bonjour.md docs/sockets.md Sources/Services/FerryDiscovery/* Sources/Transports/FerrySockets/*
 
 import FerryDiscovery
 import Foundation

@@ -1,4 +1,4 @@
-// For: docs/testing.md Sources/FerryTesting/*
+// For: docs/testing.md Sources/Services/FerryTest*
 
 import Ferry
 import FerryPush

@@ -1,4 +1,4 @@
-// For: docs/transfers.md Sources/FerryTransfers/*
+// For: docs/transfers.md Sources/Services/FerryTransfers/*
 
 import FerryTransfers
 

@@ -1,5 +1,5 @@
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 /// Something that Ferry stores. Its writer and checks may grow, but every sample that was released must still pass.

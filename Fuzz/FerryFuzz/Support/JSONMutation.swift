@@ -1,4 +1,4 @@
-import CFuzzer
+import CFerryFuzzer
 import FerryJSON
 
 /// libFuzzer calls this for each new input. Changing bytes seldom leaves JSON well formed; changing a value does.

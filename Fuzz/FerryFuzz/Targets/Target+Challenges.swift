@@ -1,4 +1,6 @@
-@testable import Ferry
+import Ferry
+
+@testable import FerryClient
 @testable import FerryCore
 
 extension Target {

@@ -1,6 +1,7 @@
+import Ferry
 import FoundationEssentials
 
-@testable import Ferry
+@testable import FerryClient
 @testable import FerryCore
 @testable import FerryTransfers
 

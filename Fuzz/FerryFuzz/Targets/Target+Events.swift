@@ -1,6 +1,7 @@
+import Ferry
 import FoundationEssentials
 
-@testable import Ferry
+@testable import FerryClient
 
 extension Target {
     static let events: Target = Target(

@@ -1,7 +1,9 @@
+import Ferry
 import FoundationEssentials
 
-@testable import Ferry
+@testable import FerryClient
 @testable import FerryCore
+@testable import FerryDownloads
 
 extension Target {
     /// Resume data, and the journal beside a partial file.

@@ -1,8 +1,10 @@
+import Ferry
 import FoundationEssentials
 
-@testable import Ferry
+@testable import FerryClient
 @testable import FerryCore
 @testable import FerryDiscovery
+@testable import FerryDownloads
 @testable import FerryFTP
 @testable import FerryReachability
 
@@ -65,7 +67,9 @@ extension Target {
         let response: FerryResponse<Data> = FerryResponse(
             status: 200, headers: headers, body: Data(input), request: FerryRequest(url: fixedURL))
         use(response.link("next"), response.mediaType, response.expectedLength, try? response.text())
-        use(FileDigest(statedIn: headers), CacheVariant(of: headers, answering: headers), stored(headers).freshness)
+        use(
+            FileDigest(statedIn: headers), CacheVariant(of: headers, answering: headers, behavior: .browser),
+            stored(headers).freshness)
         use(ContentRange(in: headers)?.bytes?.size, input.withUnsafeBytes { ByteRange($0) }.resolved(in: 100))
         let name: String = response.suggestedFilename
         expect(name.utf8.count <= 255 && !name.utf8.contains(0x2F) && name.utf8.first != 0x2E, "a file's name is safe")
@@ -102,7 +106,7 @@ extension Target {
             let file: OpenFile = try OpenFile(reading: ScratchFile.path(holding: bytes))
             let entry: EntryFile = try EntryFile(reading: file, named: "n")
             use(
-                entry.tail, entry.head.freshness.staleness(at: fixedDate),
+                entry.tail, entry.head.freshness.staleness(at: fixedDate, under: .browser),
                 try entry.body(in: 0..<entry.length, of: file))
         })
 

@@ -1,5 +1,5 @@
+import FerryTestSupport
 import Foundation
-import TestSupport
 
 enum Backend: CaseIterable { case sqlite, postgres }
 

@@ -1,8 +1,8 @@
 import Ferry
 import FerryJSON
+import FerryTestSupport
 import Foundation
 import Synchronization
-import TestSupport
 
 /// Collects the events of one stream, and does not reconnect.
 final class Listener: Sendable {

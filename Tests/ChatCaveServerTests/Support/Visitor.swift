@@ -1,7 +1,7 @@
 import Ferry
 import FerryJSON
+import FerryTestSupport
 import Foundation
-import TestSupport
 
 /// Somebody who sends requests, with exactly the credentials that the test gives.
 struct Visitor: Sendable {

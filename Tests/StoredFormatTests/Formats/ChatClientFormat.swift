@@ -1,5 +1,5 @@
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 /// The terminal client's files. A port and a path stand in the sample for those of the test.

@@ -1,6 +1,6 @@
 import ChatCaveKit
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 /// ChatCave's database, as an SQLite file or as a dump of PostgreSQL.

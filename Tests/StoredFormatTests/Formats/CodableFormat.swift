@@ -1,8 +1,8 @@
 import ChatCaveKit
 import FerryPush
+import FerryTestSupport
 import FerryTransfers
 import Foundation
-import TestSupport
 import Testing
 
 /// The public `Codable` types that an app may store inside its own. They have no version, so they can only grow.

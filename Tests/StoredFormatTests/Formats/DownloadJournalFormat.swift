@@ -1,8 +1,9 @@
+import Ferry
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
-@testable import Ferry
+@testable import FerryDownloads
 
 struct DownloadJournalFormat: StoredFormat {
     let name = "download-journal"

@@ -1,6 +1,6 @@
 import FerryPushSQLite
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 struct PushRegistryFormat: StoredFormat {

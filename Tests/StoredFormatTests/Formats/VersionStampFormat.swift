@@ -1,6 +1,6 @@
 import Ferry
+import FerryTestSupport
 import Foundation
-import TestSupport
 import Testing
 
 /// Git keeps neither extended attributes nor times, so the sample has the attribute as a file.

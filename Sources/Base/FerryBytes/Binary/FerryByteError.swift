@@ -1,0 +1,35 @@
+import FerryPlatform
+
+/// Why a byte stream could not be read or written. The stream's own errors pass through unchanged.
+public struct FerryByteError: Error, Hashable, Sendable, CustomStringConvertible, LocalizedError {
+    /// The kind of a failure. Later versions may add to the set.
+    public struct Code: Hashable, Sendable, CustomStringConvertible {
+        /// The code's name.
+        public let description: String
+
+        /// The stream ended inside a number, a run of bytes or a frame.
+        public static let truncated: Code = Code(description: "truncated")
+        /// A frame is longer than the framing's limit, or than its prefix can say.
+        public static let frameTooLong: Code = Code(description: "frameTooLong")
+        /// A length is negative, or a prefix has an impossible width.
+        public static let invalidLength: Code = Code(description: "invalidLength")
+
+        /// Lets `catch` match an error by its code.
+        public static func ~= (code: Code, error: any Error) -> Bool { (error as? FerryByteError)?.code == code }
+    }
+
+    /// The kind of failure.
+    public let code: Code
+
+    /// What went wrong, without the offset.
+    public let message: String
+
+    /// How many bytes of the stream precede the item that could not be read. Nil for a failure to write.
+    public let offset: Int64?
+
+    /// The message and the offset, on one line.
+    public var description: String { offset.map { "\(message) (at byte \($0))" } ?? message }
+
+    /// The same as ``description``.
+    public var errorDescription: String? { description }
+}

@@ -1,0 +1,74 @@
+import FerryPlatform
+import Synchronization
+
+/// A file that has not been opened yet.
+final class FileBody: BodyProvider {
+    let url: URL
+    /// A pipe that is opened again gives only what is left in it, which must not pass for the whole.
+    private let isDrained: Atomic<Bool> = Atomic(false)
+
+    init(url: URL) { self.url = url }
+
+    var isReplayable: Bool { !isDrained.load(ordering: .relaxed) }
+
+    func open() async throws -> any BodyReader {
+        let (file, length) = try await openFile()
+        return FileReader(file: file, range: length.map { 0..<$0 })
+    }
+
+    func prepare() async throws -> FerryBody? {
+        let (file, length) = try await openFile()
+        if let length { return .region(0..<length, of: file) }
+        return FerryBody(provider: OneShotBody { FileReader(file: file, range: nil) }, length: nil)
+    }
+
+    private func openFile() async throws -> (OpenFile, length: Int64?) {
+        guard isReplayable else { throw FerryError.bodyAlreadyRead }
+        return try await BlockingPool.disk.runAbandonably { [self] in
+            let file: OpenFile = try OpenFile(reading: try url.filePath(or: .cannotReadFile))
+            if !file.isSeekable { isDrained.store(true, ordering: .relaxed) }
+            return (file, try file.knownLength())
+        }
+    }
+}
+
+extension FerryBody {
+    /// The file, if the body is one whole file.
+    package var fileURL: URL? {
+        guard case .provider(let provider) = storage else { return nil }
+        return (provider as? FileBody)?.url
+    }
+
+    /// Part of a file that is already open.
+    package static func region(_ range: Range<Int64>, of file: OpenFile) -> FerryBody {
+        let provider: RestartableBody = RestartableBody { FileReader(file: file, range: range) }
+        return FerryBody(provider: provider, length: range.upperBound - range.lowerBound)
+    }
+}
+
+/// Reads a range of a file, or a pipe or device to its end.
+private final class FileReader: BodyReader {
+    private static let chunkSize: Int64 = 512 << 10
+
+    private let file: OpenFile
+    private var range: Range<Int64>?
+
+    init(file: OpenFile, range: Range<Int64>?) {
+        self.file = file
+        self.range = range
+    }
+
+    func read() async throws -> Data? {
+        if range?.isEmpty == true { return nil }
+        let count: Int = Int(range.map { min($0.upperBound - $0.lowerBound, Self.chunkSize) } ?? 64 << 10)
+        let chunk: Data = try await BlockingPool.disk.runAbandonably { [file, range] in
+            try file.read(upTo: count, at: range?.lowerBound)
+        }
+        guard let range else { return chunk.isEmpty ? nil : chunk }
+        guard !chunk.isEmpty else {
+            throw FerryError(.bodyLengthMismatch, "The file \(file.path.quoted) shrank while it was read")
+        }
+        self.range = (range.lowerBound + Int64(chunk.count))..<range.upperBound
+        return chunk
+    }
+}

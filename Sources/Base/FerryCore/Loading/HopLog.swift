@@ -1,0 +1,112 @@
+import FerryPlatform
+import Synchronization
+
+/// What is noted of one hop as it ends or its head comes. It only keeps references: metrics are made when asked for.
+///
+/// It holds neither the request nor the error, since they lead back to the load that holds it.
+package struct HopRecord: Sendable {
+    package let url: URL
+    package let method: FerryMethod
+    package let requestHeaders: FerryHeaders
+    package let requestBody: FerryBody?
+    package let started: Uptime
+    /// When the head or the failure came, and when the hop was over. An exchange has its own times.
+    package var answered: Uptime?
+    package var ended: Uptime?
+    package var status: FerryStatus?
+    package var responseHeaders: FerryHeaders = FerryHeaders()
+    package var version: FerryHTTPVersion?
+    package var exchange: (any ExchangeRecord)?
+    /// Plain values from upper modules. The response's own attachments may lead back to the load.
+    package var attachments: Attachments = Attachments()
+    package var failure: (code: FerryError.Code?, message: String)?
+    /// The wait before it, if it starts a retry.
+    package var retryDelay: Duration?
+
+    package init(request: FerryRequest, started: Uptime) {
+        (url, method, requestHeaders, requestBody) = (request.url, request.method, request.headers, request.body)
+        self.started = started
+    }
+
+    package mutating func note(_ response: FerryResponse<FerryBody>) {
+        (status, responseHeaders, version) = (response.status, response.headers, response.version)
+        exchange = response.exchange
+        guard exchange == nil else { return }
+        answered = .now
+        if case .data = response.body.storage { ended = answered }
+    }
+
+    /// Notes the end of a hop, by `error` if it failed.
+    package mutating func end(error: (any Error)?) {
+        ended = ended ?? .now
+        guard let error else { return }
+        let own: FerryError? = error as? FerryError
+        // What another error says of itself may hold a secret.
+        let other: String = error is CancellationError ? "Cancelled" : "Failed with \(type(of: error))"
+        failure = (own?.code, own?.message ?? other)
+        exchange = exchange ?? own?.attachments[FailedExchange.self]?.record
+    }
+}
+
+/// The exchange that an error ended, among its attachments.
+package struct FailedExchange: Sendable {
+    let record: any ExchangeRecord
+
+    package init(_ record: any ExchangeRecord) { self.record = record }
+}
+
+/// A load's hops.
+package struct HopLog: Sendable {
+    /// A load that retries without end must not grow without end.
+    package static let limit: Int = 100
+
+    /// The latest hops.
+    package private(set) var hops: [HopRecord] = []
+    package private(set) var droppedCount: Int = 0
+    package private(set) var started: Uptime?
+    fileprivate var pendingRetryDelay: Duration?
+
+    package init() {}
+
+    /// Returns the hop's number.
+    mutating func append(_ hop: consuming HopRecord) -> Int {
+        hop.retryDelay = pendingRetryDelay.take()
+        started = started ?? hop.started
+        if hops.count == Self.limit {
+            hops.removeFirst()
+            droppedCount += 1
+        }
+        hops.append(hop)
+        return droppedCount + hops.count - 1
+    }
+
+    fileprivate mutating func end(hop number: Int, error: (any Error)?) {
+        if hops.indices.contains(number - droppedCount) { hops[number - droppedCount].end(error: error) }
+    }
+}
+
+extension LoadControl {
+    package var hopLog: HopLog { state.withLock { $0.hopLog } }
+
+    /// Returns the hop's number.
+    package func note(_ hop: HopRecord) -> Int { state.withLock { $0.hopLog.append(hop) } }
+
+    package func noteEnd(ofHop number: Int, error: (any Error)?) {
+        state.withLock { $0.hopLog.end(hop: number, error: error) }
+    }
+
+    package func noteRetry(of request: FerryRequest, after delay: Duration) {
+        noteRedirect(to: request)
+        state.withLock { $0.hopLog.pendingRetryDelay = delay }
+    }
+}
+
+extension Error {
+    /// Gives a `FerryError` the present URL of `load` and its hops so far. Any other error passes through.
+    package func addingContext(of load: LoadControl) -> any Error {
+        guard var error = self as? FerryError else { return self }
+        error = error.during(load.currentRequest, mayHaveReachedServer: load.hasReachedServer)
+        error.attachments[HopLog.self] = load.hopLog
+        return error
+    }
+}

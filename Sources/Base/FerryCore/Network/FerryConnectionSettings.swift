@@ -1,0 +1,165 @@
+import Synchronization
+
+/// How a session wants its connections made. They travel with each request, and so pass through any wrapper.
+///
+/// A transport honours every setting that has been changed from its default, or throws:
+///
+/// ```swift
+/// func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+///     try request.refuseConnectionSettings(except: [.maximumConnectionsPerHost])
+///     return try await connection.fetch(request)
+/// }
+/// ```
+///
+/// `FerrySession.Configuration` describes each setting.
+public struct FerryConnectionSettings: Sendable {
+    /// Names a setting. The set is open, so that a transport which lists those it honours refuses any that are added.
+    public struct Setting: Hashable, Sendable, CustomStringConvertible {
+        /// The name of the setting's property.
+        public let description: String
+
+        /// ``FerryConnectionSettings/tls``.
+        public static let tls = Self(description: "tls")
+        /// ``FerryConnectionSettings/proxies``.
+        public static let proxies = Self(description: "proxies")
+        /// ``FerryConnectionSettings/proxyTLS``.
+        public static let proxyTLS = Self(description: "proxyTLS")
+        /// ``FerryConnectionSettings/resolver``.
+        public static let resolver = Self(description: "resolver")
+        /// ``FerryConnectionSettings/unixSocketPath``.
+        public static let unixSocketPath = Self(description: "unixSocketPath")
+        /// ``FerryConnectionSettings/networkPolicy``.
+        public static let networkPolicy = Self(description: "networkPolicy")
+        /// ``FerryConnectionSettings/httpVersions``.
+        public static let httpVersions = Self(description: "httpVersions")
+        /// ``FerryConnectionSettings/maximumConnectionsPerHost``.
+        public static let maximumConnectionsPerHost = Self(description: "maximumConnectionsPerHost")
+        /// ``FerryConnectionSettings/maximumPipelineDepth``.
+        public static let maximumPipelineDepth = Self(description: "maximumPipelineDepth")
+        /// ``FerryConnectionSettings/idleConnectionLifetime``.
+        public static let idleConnectionLifetime = Self(description: "idleConnectionLifetime")
+        /// ``FerryConnectionSettings/maximumConnectionAge``.
+        public static let maximumConnectionAge = Self(description: "maximumConnectionAge")
+        /// ``FerryConnectionSettings/maximumHeaderBytes``.
+        public static let maximumHeaderBytes = Self(description: "maximumHeaderBytes")
+    }
+
+    /// How servers are verified, and the client's certificate.
+    public package(set) var tls = FerryTLSConfiguration()
+    /// Which requests go through which proxy.
+    public package(set) var proxies: FerryProxyConfiguration = .environment
+    /// How an `https` proxy is verified.
+    public package(set) var proxyTLS = FerryTLSConfiguration()
+    /// What finds hosts' addresses, in place of the system's resolver.
+    public package(set) var resolver: (any FerryResolver)?
+    /// A Unix socket to connect to, whatever the URL's host.
+    public package(set) var unixSocketPath: String?
+    /// Which paths may be taken, unless the request has a policy of its own.
+    public package(set) var networkPolicy = FerryNetworkPolicy()
+    /// What tells the network's paths to the policy.
+    public package(set) var pathMonitor: (any FerryPathMonitor)?
+    /// The versions of HTTP to speak.
+    public package(set) var httpVersions: Set<FerryHTTPVersion> = [.http11, .http2]
+    /// How many connections one origin gets.
+    public package(set) var maximumConnectionsPerHost: Int = 256
+    /// How many requests may be unanswered on one HTTP/1.1 connection.
+    public package(set) var maximumPipelineDepth: Int = 1
+    /// How long an unused connection is kept.
+    public package(set) var idleConnectionLifetime: Duration = .seconds(30)
+    /// How long a connection takes new requests.
+    public package(set) var maximumConnectionAge: Duration = .seconds(300)
+    /// The limit on a response's header fields.
+    public package(set) var maximumHeaderBytes: Int = 256 << 10
+    package var http2 = HTTP2Options()
+
+    /// Set when the settings are handed to requests, and from then on they do not change.
+    package private(set) var scope: ConnectionScope?
+
+    package init() {}
+
+    /// The settings that differ from their defaults. For proxies, the default is what the environment says.
+    public var changed: Set<Setting> { scope?.changed ?? differences(from: Self()) }
+
+    /// The same settings, for the requests of one session.
+    package func scoped(authenticator: Authenticator) -> Self {
+        var settings: Self = self
+        settings.scope = ConnectionScope(
+            changed: differences(from: Self()), proxies: proxies, authenticator: authenticator)
+        return settings
+    }
+
+    /// These settings, with `base`'s in place of those that have not been changed.
+    package func filled(from base: Self) -> Self {
+        var result: Self = base
+        let changed: Set<Setting> = changed
+        func take<Value>(_ setting: Setting, _ path: WritableKeyPath<Self, Value>) {
+            if changed.contains(setting) { result[keyPath: path] = self[keyPath: path] }
+        }
+        result.tls = tls.filled(from: base.tls)
+        result.proxyTLS = proxyTLS.filled(from: base.proxyTLS)
+        result.pathMonitor = pathMonitor ?? base.pathMonitor
+        take(.proxies, \.proxies)
+        take(.resolver, \.resolver)
+        take(.unixSocketPath, \.unixSocketPath)
+        take(.networkPolicy, \.networkPolicy)
+        take(.httpVersions, \.httpVersions)
+        take(.maximumConnectionsPerHost, \.maximumConnectionsPerHost)
+        take(.maximumPipelineDepth, \.maximumPipelineDepth)
+        take(.idleConnectionLifetime, \.idleConnectionLifetime)
+        take(.maximumConnectionAge, \.maximumConnectionAge)
+        take(.maximumHeaderBytes, \.maximumHeaderBytes)
+        return result
+    }
+
+    private func differences(from defaults: Self) -> Set<Setting> {
+        let differs: [Setting: Bool] = [
+            .tls: !tls.isDefault,
+            .proxies: proxies != defaults.proxies,
+            .proxyTLS: !proxyTLS.isDefault,
+            .resolver: resolver != nil,
+            .unixSocketPath: unixSocketPath != nil,
+            .networkPolicy: !networkPolicy.isDefault,
+            .httpVersions: httpVersions != defaults.httpVersions,
+            .maximumConnectionsPerHost: maximumConnectionsPerHost != defaults.maximumConnectionsPerHost,
+            .maximumPipelineDepth: maximumPipelineDepth != defaults.maximumPipelineDepth,
+            .idleConnectionLifetime: idleConnectionLifetime != defaults.idleConnectionLifetime,
+            .maximumConnectionAge: maximumConnectionAge != defaults.maximumConnectionAge,
+            .maximumHeaderBytes: maximumHeaderBytes != defaults.maximumHeaderBytes,
+        ]
+        return Set(differs.filter(\.value).keys)
+    }
+}
+
+extension FerryRequest {
+    /// The settings of the session that is sending this request; nil outside a session, which means the defaults.
+    ///
+    /// A session sets them as the request goes to a transport. A wrapper that makes a new request copies them to it.
+    public var connectionSettings: FerryConnectionSettings? {
+        get {
+            connectionContext?.settings.scope?.noteRead()
+            return connectionContext?.settings
+        }
+        set { connectionContext = newValue.map(ConnectionContext.init) }
+    }
+
+    /// Throws `unsupportedSetting` if the request has a changed connection setting that is not among `honoured`.
+    public func refuseConnectionSettings(except honoured: Set<FerryConnectionSettings.Setting> = []) throws {
+        _ = connectionSettings
+        guard let name = changedConnectionSettings.subtracting(honoured).map(\.description).min() else { return }
+        throw FerryError(.unsupportedSetting, "The transport cannot honour the setting \(name)")
+    }
+
+    /// The session's changed settings, and the request's own network policy. Asking does not count as reading them.
+    package var changedConnectionSettings: Set<FerryConnectionSettings.Setting> {
+        let changed: Set<FerryConnectionSettings.Setting> = connectionContext?.settings.changed ?? []
+        guard let networkPolicy else { return changed }
+        return networkPolicy.isDefault ? changed.subtracting([.networkPolicy]) : changed.union([.networkPolicy])
+    }
+}
+
+/// Keeps a request small, and cheap to copy.
+package final class ConnectionContext: Sendable {
+    package let settings: FerryConnectionSettings
+
+    package init(_ settings: FerryConnectionSettings) { self.settings = settings }
+}

@@ -1,0 +1,90 @@
+import FerryPlatform
+
+/// A URL taken apart as a request needs it.
+package struct RequestTarget: Hashable, Sendable {
+    package let origin: Origin
+    /// The path and query, percent-encoded, without dot segments.
+    package let pathAndQuery: String
+    /// Whether the URL has a user or password. They do not make it another target.
+    let hasUserInfo: Bool
+
+    /// - Parameter punycode: Converts a host name that is not ASCII, for which FerryCore has no library.
+    package init(url: URL, punycode: (String) throws(FerryError) -> String) throws(FerryError) {
+        self = try url.absoluteString.withBytes { bytes in
+            Result { () throws(FerryError) in try RequestTarget(URLParts(bytes), punycode: punycode) }
+        }.get()
+    }
+
+    private init(_ parts: URLParts, punycode: (String) throws(FerryError) -> String) throws(FerryError) {
+        guard let scheme = parts.scheme else {
+            throw FerryError(.invalidURL, "The URL has no scheme; start it with https:// or http://")
+        }
+        var port: Int?
+        if let digits = parts.port, !digits.isEmpty {
+            guard let number = digits.decimalValue, (1...65535).contains(number) else {
+                throw FerryError(.invalidURL, "The URL's port is not a number from 1 to 65535")
+            }
+            port = Int(number)
+        }
+        var host: String = ""
+        if let name = parts.host { host = try Self.canonicalHost(name, punycode: punycode) }
+        origin = Origin(scheme: scheme, host: host, port: port)
+        guard !host.isEmpty || origin.port == 0 else { throw FerryError(.invalidURL, "The URL has no host") }
+
+        hasUserInfo = parts.hasUserInfo
+        let target: String
+        if parts.path.isEmpty || parts.mayHaveDotSegment {
+            let path: String = parts.path.isEmpty ? "/" : Self.removingDotSegments(from: URLParts.text(parts.path))
+            target = path + URLParts.text(parts.pathAndQuery.skipping(parts.path.count))
+        } else {
+            target = URLParts.text(parts.pathAndQuery)
+        }
+        let isVisibleASCII: Bool = parts.pathAndQuery.allSatisfy { $0 > 0x20 && $0 < 0x7F }
+        pathAndQuery = isVisibleASCII ? target : URL.escapingIllegalBytes(in: target)
+    }
+
+    package static func == (left: Self, right: Self) -> Bool {
+        left.origin == right.origin && left.pathAndQuery == right.pathAndQuery
+    }
+
+    package func hash(into hasher: inout Hasher) {
+        hasher.combine(origin)
+        hasher.combine(pathAndQuery)
+    }
+
+    package var path: Substring { pathAndQuery.prefix { $0 != "?" } }
+
+    private static func canonicalHost(
+        _ bytes: UnsafeRawBufferPointer, punycode: (String) throws(FerryError) -> String
+    ) throws(FerryError) -> String {
+        let host: String = URLParts.text(bytes)
+        if bytes.allSatisfy({ isNameByte($0) && $0 == $0.lowercased }) { return host }
+        var name: String = String(decoding: URL.percentDecoded(host.utf8), as: UTF8.self)
+        if host.hasPrefix("["), host.hasSuffix("]") {
+            if let address = FerryIPAddress(String(name.dropFirst().dropLast())), address.isIPv6 {
+                return address.description
+            }
+        } else {
+            if name.utf8.contains(where: { $0 >= 0x80 }) { name = try punycode(name) }
+            if name.utf8.allSatisfy(isNameByte) { return name.lowercased() }
+        }
+        throw FerryError(.invalidURL, "\(name.quoted) is not a valid host")
+    }
+
+    private static func isNameByte(_ byte: UInt8) -> Bool {
+        byte.isLetter || byte.isDigit || byte == UInt8(ascii: ".") || byte == UInt8(ascii: "-")
+            || byte == UInt8(ascii: "_")
+    }
+
+    /// RFC 3986 5.2.4.
+    private static func removingDotSegments(from path: String) -> String {
+        guard path.hasPrefix("/") else { return path }
+        let segments: [Substring] = path.dropFirst().split(separator: "/", omittingEmptySubsequences: false)
+        var kept: [Substring] = []
+        for segment in segments where segment != "." {
+            if segment == ".." { _ = kept.popLast() } else { kept.append(segment) }
+        }
+        if segments.last == "." || segments.last == ".." { kept.append("") }
+        return "/" + kept.joined(separator: "/")
+    }
+}

@@ -1,0 +1,58 @@
+import FerryPlatform
+
+/// A proxy server.
+///
+/// Its scheme is `http`, `https` (TLS to the proxy itself), `socks5` (names are resolved here) or `socks5h` (names
+/// are resolved by the proxy).
+public struct FerryProxy: Hashable, Sendable {
+    package let origin: Origin
+
+    /// Who to sign in to the proxy as. Without one, the session's store and challenge handler are asked.
+    public var credential: FerryCredential?
+
+    /// Reads `[scheme://][user:password@]host[:port]` as curl does: `http` and port 1080, or 443 for `https`, unless
+    /// it says otherwise.
+    ///
+    /// - Throws: `invalidConfiguration`. The message leaves the text out, as it may hold a password.
+    public init(_ text: String) throws { try self.init(text, named: "The proxy") }
+
+    init(_ text: String, named name: String) throws(FerryError) {
+        let parts: [Substring] = text.trimmingPrefix(while: \.isWhitespace)
+            .split(separator: "://", maxSplits: 1, omittingEmptySubsequences: false)
+        let scheme: String = parts.count == 2 ? parts[0].lowercased() : "http"
+        var address: Substring = parts.last ?? ""
+        while address.last?.isWhitespace == true { address.removeLast() }
+        guard ["http", "https", "socks5", "socks5h"].contains(scheme) else {
+            throw FerryError(.invalidConfiguration, "\(name) must have the scheme http, https, socks5 or socks5h")
+        }
+        // A password's raw "/" or "#" would make a part of it pass for the host.
+        guard let url = URL(lenient: "\(scheme)://\(address)".utf8), url.fragment() == nil, url.query() == nil,
+            !url.path().contains("@"), let host = try? RequestTarget(url: url, punycode: { $0 }).origin.host,
+            !host.isEmpty
+        else {
+            let form: String = "[scheme://][user:password@]host[:port], with a password's symbols percent-encoded"
+            throw FerryError(.invalidConfiguration, "\(name) is not of the form \(form)")
+        }
+        origin = Origin(scheme: scheme, host: host, port: url.port ?? (scheme == "https" ? 443 : 1080))
+        credential = FerryCredential(in: url)
+    }
+
+    package var isSOCKS: Bool { !origin.isHTTP }
+}
+
+extension FerryProxy: CustomStringConvertible {
+    /// The proxy's URL, with its port and without its credential.
+    public var description: String { "\(origin.scheme)://\(origin.bracketedHost):\(origin.port)" }
+}
+
+extension FerryError {
+    /// The code that the same outage has without a proxy, by which to judge whether it may pass.
+    package var directCode: Code { code == .proxyFailed ? (cause as? FerryError)?.code ?? code : code }
+}
+
+extension FerryError.Code {
+    /// The proxy broke its protocol, or would not open a tunnel.
+    public static let proxyFailed: Self = Self(rawValue: "proxyFailed")
+    /// The proxy opens no tunnel without a credential that it accepts.
+    public static let proxyAuthenticationRequired: Self = Self(rawValue: "proxyAuthenticationRequired")
+}

@@ -1,0 +1,63 @@
+/// Says which proxy an origin is reached through. It does no I/O.
+package struct ProxySelector: Sendable {
+    private var choices: [String: FerryProxyConfiguration.Choice]
+    private var domains: Set<Substring> = []
+    private var ranges: [(start: FerryIPAddress, bits: Int)] = []
+
+    /// Nil if nothing goes through a proxy.
+    package init?(_ configuration: FerryProxyConfiguration) {
+        guard !configuration.choices.isEmpty, !configuration.exceptions.contains("*") else { return nil }
+        choices = configuration.choices
+        for case (let scheme, .proxy(var proxy)) in choices {
+            proxy.credential = proxy.credential ?? configuration.credential
+            choices[scheme] = .proxy(proxy)
+        }
+        for exception in configuration.exceptions {
+            let parts: [Substring] = exception.split(separator: "/", maxSplits: 1)
+            guard let address = parts.first.flatMap({ FerryIPAddress($0.filter { $0 != "[" && $0 != "]" }) }) else {
+                domains.insert(Self.withoutFinalDot(exception.lowercased()).trimmingPrefix("*.").trimmingPrefix("."))
+                continue
+            }
+            let width: Int = 8 * address.bytes.count
+            if let bits = parts.count == 2 ? Int(parts[1]) : width, (0...width).contains(bits) {
+                ranges.append((address, bits))
+            }
+        }
+    }
+
+    /// Nil for a direct connection. Throws `invalidConfiguration` if the variable that names the proxy is not valid.
+    package func proxy(for origin: Origin) throws(FerryError) -> FerryProxy? {
+        guard let choice = choices[origin.scheme] ?? choices[FerryProxyConfiguration.anyScheme], !excepts(origin.host)
+        else { return nil }
+        switch choice {
+        case .proxy(let proxy): return proxy
+        case .invalid(let message): throw FerryError(.invalidConfiguration, message)
+        }
+    }
+
+    private func excepts(_ host: String) -> Bool {
+        guard !domains.isEmpty || !ranges.isEmpty else { return false }
+        if host.utf8.last?.isDigit == true || host.utf8.contains(UInt8(ascii: ":")), let address = FerryIPAddress(host)
+        {
+            return ranges.contains { $0.start.sharesPrefix(with: address, bits: $0.bits) }
+        }
+        var name: Substring = Self.withoutFinalDot(host)
+        while !domains.contains(name) {
+            guard let dot = name.utf8.firstIndex(of: UInt8(ascii: ".")) else { return false }
+            name = name[name.utf8.index(after: dot)...]
+        }
+        return true
+    }
+
+    private static func withoutFinalDot(_ name: String) -> Substring {
+        name.hasSuffix(".") ? name.dropLast() : name[...]
+    }
+}
+
+extension FerryRequest {
+    /// The proxy that the session's settings choose for this request, for the transport of a scheme other than HTTP.
+    package func proxy() throws(FerryError) -> FerryProxy? {
+        guard let origin = target?.origin else { return nil }
+        return try connectionSettings?.scope?.proxies?.proxy(for: origin)
+    }
+}

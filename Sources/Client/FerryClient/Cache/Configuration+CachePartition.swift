@@ -1,0 +1,27 @@
+import FerryCore
+import FerryPlatform
+
+extension FerrySession.Configuration {
+    /// The settings that change who may answer a URL, or who is asking, without showing in a request. Sessions that
+    /// differ in them share no entries, even in one folder.
+    var cachePartition: String {
+        let roots: [String] = tls.roots.sources.map { source in
+            switch source {
+            case .system: "system"
+            case .file(let url), .directory(let url): url.absoluteString
+            case .data(let data): data.base64EncodedString()
+            }
+        }
+        let identity: String =
+            switch tls.clientCertificate?.certificate {
+            case .file(let url): url.absoluteString
+            case .data(let data): data.base64EncodedString()
+            case nil: ""
+            }
+        let pins: [String] = tls.pins.flatMap { host, pins in pins.map { "\(host) \($0) \($0.matchesIssuers)" } }
+        let judgement: String = "\(tls.verifiesServer) \(tls.trustHandler != nil)"
+        // A browser's cache stores a user's response under the key that a strict one has for anonymous requests.
+        let behavior: [String] = cacheBehavior == .strict ? [] : [cacheBehavior.description]
+        return ([unixSocketPath ?? "", identity, judgement] + roots + pins.sorted() + behavior).joined(separator: "\0")
+    }
+}

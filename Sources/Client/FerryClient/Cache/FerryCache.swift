@@ -1,0 +1,76 @@
+import FerryCore
+import FerryPlatform
+import Synchronization
+
+/// A session's private HTTP cache (RFC 9111).
+///
+/// ```swift
+/// var configuration = FerrySession.Configuration.default
+/// configuration.cache = .disk(at: folder)
+/// configuration.cachePolicy = .returnStaleDataOnError
+/// let session = FerrySession(configuration: configuration)
+/// try await session.cache?.removeAll()
+/// ```
+///
+/// A response is served only to requests with the same credentials and custom fields as the one that it answered.
+/// See ``Behavior``.
+public final class FerryCache: Sendable {
+    /// Sees the head of each response to a GET, and returns the fields to store it with, or nil to keep it out.
+    ///
+    /// The rules of HTTP then apply to those fields, so a hook can also give a lifetime to a response that has none.
+    /// An error that it throws fails the load.
+    public typealias Hook = @Sendable (FerryResponse<Void>) async throws -> FerryHeaders?
+
+    let store: any CacheStore
+    let invalidations: Invalidations = Invalidations()
+    let refreshes: Refreshes = Refreshes()
+    /// The bytes of the bodies that are still coming, which the store does not count yet.
+    let draftBytes: Atomic<Int64> = Atomic(0)
+
+    init(store: any CacheStore) { self.store = store }
+
+    /// The bytes that the stored responses take up.
+    public var storedBytes: Int64 {
+        get async throws {
+            await store.waitForUpkeep(toFinish: true)
+            return try await perform(for: nil) { [store] in try store.size() }
+        }
+    }
+
+    /// Forgets every response for `url`, whoever it was for.
+    public func removeResponses(for url: URL) async throws {
+        try await remove([try RequestTarget(url: url)], for: nil)
+    }
+
+    /// Forgets every response, and those that are still coming.
+    public func removeAll() async throws {
+        invalidations.noteAll()
+        try await perform(for: nil) { [store] in try store.removeAll() }
+    }
+
+    /// The removal is made even if the wait for it is cut short.
+    func remove(_ keys: [RequestTarget], for load: LoadControl?) async throws {
+        for key in keys { invalidations.note(key) }
+        guard store.isBlocking else { return keys.forEach(store.remove) }
+        let done: Promise<Void> = Promise()
+        try BlockingPool.disk.submit { [store] in
+            for key in keys { store.remove(key) }
+            done.settle(.success(()))
+        }
+        try load?.watch(done)
+        defer { load?.unwatch(done) }
+        try await done.value()
+    }
+
+    /// Runs a call to the store where it may block.
+    func perform<Value: Sendable>(
+        for load: LoadControl?, _ work: @escaping @Sendable () throws -> Value
+    ) async throws -> Value {
+        store.isBlocking ? try await BlockingPool.disk.runAbandonably(for: load, work) : try work()
+    }
+}
+
+extension FerrySession {
+    /// The session's cache, unless its configuration has none or is invalid.
+    public var cache: FerryCache? { try? pipeline.get().cache }
+}

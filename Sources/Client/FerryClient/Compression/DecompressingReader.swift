@@ -1,0 +1,78 @@
+import FerryCore
+import FerryPlatform
+
+/// Decodes a body one bounded step at a time, as its consumer pulls.
+final class DecompressingReader: BodyReader {
+    /// The most that one step reads or writes.
+    private static let stepSize: Int = 64 << 10
+    private static let stepsPerTurn: Int = 32
+
+    private let request: FerryRequest
+    /// Whether it gives the encoded bytes, and decodes them only to find damage.
+    private let keepsCoding: Bool
+    private let output: UnsafeMutableRawBufferPointer = .allocate(byteCount: stepSize, alignment: 1)
+    private var source: FerryBody.AsyncIterator
+    private var decoder: ContentDecoder
+    private var input: Data = Data()
+    private var offset: Int = 0
+    private var mayHoldOutput: Bool = false
+    private var steps: Int = 0
+
+    init(_ source: FerryBody.AsyncIterator, coding: ContentCoding, request: FerryRequest, keepsCoding: Bool) {
+        self.keepsCoding = keepsCoding
+        self.source = source
+        self.decoder = ContentDecoder(coding)
+        self.request = request
+    }
+
+    deinit { output.deallocate() }
+
+    func read() async throws -> Data? {
+        do {
+            if offset == input.count, !mayHoldOutput {
+                // Only the source's end ends the body: its own error must surface, and its connection be freed.
+                guard let chunk = try await source.next() else {
+                    try decoder.finish()
+                    return nil
+                }
+                (input, offset) = (chunk, 0)
+                if keepsCoding { return chunk }
+            }
+            try await giveWay()
+            let decoded: Data = try step()
+            return keepsCoding ? Data() : decoded
+        } catch let fault as DecoderFault {
+            throw FerryError(.decompressionFailed, "The \(decoder.coding.rawValue) body \(fault.predicate)")
+                .during(request, mayHaveReachedServer: true)
+        }
+    }
+
+    private func step() throws -> Data {
+        let step: DecoderStep = try input.withUnsafeBytes { bytes in
+            let rest: UnsafeRawBufferPointer = bytes.skipping(offset)
+            return try decoder.decode(rest.head(min(rest.count, Self.stepSize)), into: output)
+        }
+        offset += step.consumed
+        mayHoldOutput = step.produced == output.count && !step.isEnd
+        return output.baseAddress.map { Data(bytes: $0, count: step.produced) } ?? Data()
+    }
+
+    /// A few bytes can decode to gigabytes with no wait for the network, where a load would otherwise be stopped.
+    private func giveWay() async throws {
+        steps = (steps + 1) % Self.stepsPerTurn
+        if steps == 0 { await Task.yield() }
+        try Task.checkCancellation()
+        try await request.load?.checkpoint()
+    }
+}
+
+extension FerryBody {
+    /// The body with one coding undone as it is read. With `keepingCoding` it stays encoded, and is only checked.
+    package func decoding(_ coding: ContentCoding, for request: FerryRequest, keepingCoding: Bool = false) -> FerryBody
+    {
+        let provider = DerivedBody(of: self) {
+            DecompressingReader($0, coding: coding, request: request, keepsCoding: keepingCoding)
+        }
+        return FerryBody(provider: provider, length: keepingCoding ? length : nil, mediaType: mediaType)
+    }
+}

@@ -1,0 +1,128 @@
+import FerryCore
+import FerryPlatform
+import Synchronization
+
+/// Keeps cookies by RFC 6265bis, in memory or in a Netscape cookie file. Sessions and threads may share one.
+///
+/// ```swift
+/// let jar = try await FerryCookieJar(file: folder.appending(path: "cookies.txt"))
+/// configuration.cookieJar = jar
+/// // After the loads:
+/// try await jar.save()
+/// ```
+///
+/// A cookie that a server sets for one credential is never sent with another.
+///
+/// It holds 180 cookies for a domain, 5,000 for a site and 50,000 in all; beyond that the longest unused go.
+public final class FerryCookieJar: Sendable {
+    private let store: Mutex<CookieStore>
+    /// Lets a request pass an empty jar without its lock.
+    private let hasCookies: Atomic<Bool>
+    private let now: @Sendable () -> Date
+    let writer: CookieFileWriter?
+
+    /// Makes an empty jar in memory.
+    public convenience init() { self.init(path: nil) }
+
+    /// - Parameter path: The file to keep up to date, which holds `cookies`.
+    package init(
+        path: String?, cookies: [FerryCookie] = [], capacity: Int = CookieLimits.total,
+        now: @escaping @Sendable () -> Date = { Date() }
+    ) {
+        var filled: CookieStore = CookieStore(capacity: capacity)
+        for cookie in cookies { filled.insert(cookie, at: now()) }
+        hasCookies = Atomic(filled.count > 0)
+        store = Mutex(filled)
+        (writer, self.now) = (path.map(CookieFileWriter.init), now)
+    }
+
+    /// Every cookie that has not expired, the oldest first.
+    public var cookies: [FerryCookie] {
+        // Sorting a copy keeps requests from waiting.
+        store.withLock { $0 }.all(at: now())
+    }
+
+    /// The cookies that a request for `url` without a credential would carry, in their order.
+    public func cookies(for url: URL) -> [FerryCookie] {
+        (try? RequestTarget(url: url)).map { cookies(for: $0, owner: nil) } ?? []
+    }
+
+    /// Adds a cookie, in place of any with its name, domain and path.
+    ///
+    /// A domain with a leading dot includes its subdomains. A public suffix or an address never does.
+    ///
+    /// - Throws: `invalidCookie`, with the rule that it breaks.
+    public func insert(_ cookie: FerryCookie) throws {
+        guard !PublicSuffixList.system.isMissing || !(cookie.includesSubdomains || cookie.domain.hasPrefix(".")) else {
+            throw FerryError(
+                .invalidCookie, "A cookie cannot include subdomains: Ferry was built without its PublicSuffixList trait"
+            )
+        }
+        store([try cookie.checked(against: .system)], isTrusted: true) { $0.replaceAll(with: $1, at: $2) }
+    }
+
+    /// Stores what the `Set-Cookie` fields of a response from `url` set. Invalid cookies are ignored.
+    public func setCookies(from headers: FerryHeaders, for url: URL) {
+        guard let target = try? RequestTarget(url: url), !target.origin.host.isEmpty else { return }
+        store(parse(headers, from: target), isTrusted: target.origin.isSecure) { $0.replaceAll(with: $1, at: $2) }
+    }
+
+    /// Removes every cookie.
+    public func removeAll() {
+        change { store in
+            defer { store = CookieStore(capacity: store.capacity) }
+            return store.count > 0
+        }
+    }
+
+    /// Removes the cookies for which `isRemoved` returns true.
+    public func removeAll(where isRemoved: (FerryCookie) throws -> Bool) rethrows {
+        let doomed: [FerryCookie] = try cookies.filter(isRemoved)
+        change { store in
+            for cookie in doomed { store.remove(cookie) }
+            return !doomed.isEmpty
+        }
+    }
+
+    var isEmpty: Bool { !hasCookies.load(ordering: .acquiring) }
+
+    func cookies(for target: RequestTarget, owner: CookieOwner?) -> [FerryCookie] {
+        store.withLock { $0.cookies(for: target, owner: owner, at: now) }
+    }
+
+    func parse(_ headers: FerryHeaders, from target: RequestTarget) -> [FerryCookie] {
+        let time: Date = now()
+        var cookies: [FerryCookie] = []
+        headers.forEachValue(of: "set-cookie") { field in
+            guard let cookie = FerryCookie(setCookie: Array(field), from: target, at: time, suffixes: .system) else {
+                return
+            }
+            cookies.append(cookie)
+        }
+        return cookies
+    }
+
+    /// - Parameter isTrusted: Whether they may replace secure cookies.
+    /// - Parameter insert: Stores one, and returns whether that changed anything.
+    func store(
+        _ cookies: [FerryCookie], isTrusted: Bool,
+        by insert: (inout CookieStore, FerryCookie, Date) -> Bool = { $0.insert($1, at: $2) }
+    ) {
+        let time: Date = now()
+        change { store in
+            var isChanged: Bool = false
+            for cookie in cookies where isTrusted || !store.wouldShadowSecureCookie(cookie, at: time) {
+                if insert(&store, cookie, time) { isChanged = true }
+            }
+            return isChanged
+        }
+    }
+
+    private func change(_ body: (inout CookieStore) -> Bool) {
+        let isChanged: Bool = store.withLock { store in
+            defer { hasCookies.store(store.count > 0, ordering: .releasing) }
+            return body(&store)
+        }
+        if isChanged { writer?.noteChange(in: self) }
+    }
+}

@@ -1,0 +1,108 @@
+import FerryCore
+
+/// Chooses each hop's proxy, and answers that proxy's challenges. It stands right above the engine, so that no other
+/// layer sees the proxy's credential.
+package final class ProxyLayer: FerryTransport {
+    private let selector: ProxySelector
+    private let authenticator: Authenticator
+    private let speaksHTTP1: Bool
+    private let memory: OfferMemory = OfferMemory()
+    private let next: any FerryTransport
+
+    private init(selector: ProxySelector, authenticator: Authenticator, speaksHTTP1: Bool, next: any FerryTransport) {
+        (self.selector, self.authenticator, self.speaksHTTP1, self.next) = (selector, authenticator, speaksHTTP1, next)
+    }
+
+    /// The engine alone, where nothing goes through a proxy.
+    package static func stack(for settings: FerryConnectionSettings, over engine: any FerryTransport)
+        -> any FerryTransport
+    {
+        guard let selector = ProxySelector(settings.proxies), settings.unixSocketPath == nil else { return engine }
+        let authenticator: Authenticator = settings.scope?.authenticator ?? Authenticator()
+        let speaksHTTP1: Bool = settings.httpVersions.contains(.http11)
+        return ProxyLayer(selector: selector, authenticator: authenticator, speaksHTTP1: speaksHTTP1, next: engine)
+    }
+
+    package func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+        guard let destination = request.target?.origin, destination.isHTTP,
+            let proxy = try selector.proxy(for: destination)
+        else { return try await next.send(request) }
+        // A proxy that reads the request passes on neither HTTP/2 nor an upgrade.
+        let forwards: Bool =
+            !proxy.isSOCKS && !destination.isSecure && speaksHTTP1 && !request.headers.contains("upgrade")
+        if let stated = request.headers["Proxy-Authorization"] {
+            return try await send(request, through: proxy, forwards: forwards, authorization: stated)
+        }
+        var negotiation: Negotiation = Negotiation(
+            search: CredentialSearch(
+                authenticator, request: request, own: proxy.credential, since: authenticator.moment),
+            memory: memory, expecting: memory.offer(at: proxy.origin) ?? Self.firstOffer(of: proxy))
+        while true {
+            var attempt: FerryRequest = request
+            attempt.proxyHop = hop(through: proxy, forwards: forwards, answering: negotiation.answer)
+            var response: FerryResponse<FerryBody>
+            do {
+                response = try await next.send(attempt)
+            } catch let refusal as ProxyRefusal {
+                let head: FerryResponse<Void>? = refusal.headers.map {
+                    FerryResponse(status: 407, headers: $0, body: (), request: request)
+                }
+                // SOCKS names no challenge, and some HTTP proxies name none after a wrong password.
+                var offers: [Offer] = [negotiation.answer?.offer ?? Self.firstOffer(of: proxy)]
+                if let headers = refusal.headers, headers.contains("proxy-authenticate") {
+                    offers = Offer.all(in: headers, from: proxy.origin, isProxy: true)
+                }
+                guard try await negotiation.advance(after: offers, in: head) else {
+                    throw refusal.failure.during(request, mayHaveReachedServer: false)
+                }
+                continue
+            }
+            response.request = request
+            // Through a tunnel, a 407 is the server's, which must not be taken for the proxy.
+            guard response.status.code == 407, forwards else {
+                return try await negotiation.finish(with: response)
+            }
+            let offers: [Offer] = Offer.all(in: response.headers, from: proxy.origin, isProxy: true)
+            guard try await negotiation.advance(after: offers, holding: &response) else { return response }
+        }
+    }
+
+    /// Gives the caller's own `Proxy-Authorization` to the proxy, and keeps it out of a tunnel.
+    private func send(
+        _ request: FerryRequest, through proxy: FerryProxy, forwards: Bool, authorization: String
+    ) async throws -> FerryResponse<FerryBody> {
+        var (request, proxy): (FerryRequest, FerryProxy) = (request, proxy)
+        request.headers["Proxy-Authorization"] = nil
+        if !proxy.isSOCKS { proxy.credential = FerryCredential(token: authorization) }
+        request.proxyHop = ProxyHop(proxy, forwards: forwards) { headers, _, _ in
+            headers.add("Proxy-Authorization", authorization)
+        }
+        do {
+            return try await next.send(request)
+        } catch let refusal as ProxyRefusal {
+            throw refusal.failure.during(request, mayHaveReachedServer: false)
+        }
+    }
+
+    /// What is answered before the proxy has asked: many never do, and only refuse.
+    private static func firstOffer(of proxy: FerryProxy) -> Offer {
+        let method: FerryProtectionSpace.Method =
+            proxy.isSOCKS ? .password : proxy.credential?.suits(.bearer) == true ? .bearer : .basic
+        return Offer(space: FerryProtectionSpace(origin: proxy.origin, realm: nil, method: method, isProxy: true))
+    }
+
+    private func hop(
+        through proxy: FerryProxy, forwards: Bool, answering answer: (offer: Offer, credential: FerryCredential)?
+    ) -> ProxyHop {
+        var proxy: FerryProxy = proxy
+        proxy.credential = answer?.credential
+        guard let (offer, credential) = answer, !proxy.isSOCKS else {
+            return ProxyHop(proxy, forwards: forwards, authorize: nil)
+        }
+        return ProxyHop(proxy, forwards: forwards) { [memory] headers, method, target in
+            // A route outlives its nonce, so each new tunnel answers the latest challenge.
+            (memory.offer(at: offer.space.origin) ?? offer)
+                .authorize(&headers, as: credential, method: method, target: target)
+        }
+    }
+}

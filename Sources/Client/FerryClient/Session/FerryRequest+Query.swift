@@ -1,0 +1,33 @@
+import FerryCore
+import FerryPlatform
+
+extension FerryRequest {
+    /// Makes a request for `url` with fields added to its query, in order. A name may come more than once.
+    ///
+    /// ```swift
+    /// let request = FerryRequest(url: url, query: ["tag": "c++ & swift", "page": "2"])
+    /// ```
+    ///
+    /// Unlike Foundation's query items, it escapes a plus, which most servers would read as a space.
+    public init(
+        url: URL, query: KeyValuePairs<String, String>, method: FerryMethod = .get,
+        headers: FerryHeaders = FerryHeaders(), body: FerryBody? = nil
+    ) {
+        self.init(url: url, query: query.map { ($0.key, $0.value) }, method: method, headers: headers, body: body)
+    }
+
+    /// Makes a request for `url` with pairs of name and value added to its query, in order.
+    public init(
+        url: URL, query: [(String, String)], method: FerryMethod = .get, headers: FerryHeaders = FerryHeaders(),
+        body: FerryBody? = nil
+    ) {
+        self.init(url: url, method: method, headers: headers, body: body)
+        guard !query.isEmpty, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return }
+        // Only some servers read a plus as a space, and all of them %20.
+        let added: String = FormEncoding.text(of: query).split(separator: "+", omittingEmptySubsequences: false)
+            .joined(separator: "%20")
+        let own: String = parts.percentEncodedQuery ?? ""
+        parts.percentEncodedQuery = own.isEmpty ? added : "\(own)&\(added)"
+        self.url = parts.url ?? url
+    }
+}

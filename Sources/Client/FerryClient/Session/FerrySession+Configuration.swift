@@ -1,0 +1,189 @@
+import FerryCore
+import FerryPlatform
+
+extension FerrySession {
+    /// A session's settings.
+    public struct Configuration: Sendable {
+        // MARK: Requests
+
+        /// Header fields for every request that does not set them itself.
+        public var headers: FerryHeaders = FerryHeaders()
+
+        /// The `User-Agent` of requests that set none; nil sends none.
+        public var userAgent: String? = "Ferry/\(FerrySession.version)"
+
+        /// The limits for requests that set none: 30 s to connect, 60 s of silence, and no total.
+        public var timeouts: FerryTimeouts = FerryTimeouts(connect: .seconds(30), idle: .seconds(60))
+
+        /// Which redirects are followed, for requests that do not say.
+        public var redirectPolicy: FerryRedirectPolicy = .follow()
+
+        /// Which failures are tried again, for requests that do not say: none, as the caller may have retries of its own.
+        public var retryPolicy: FerryRetryPolicy = .never
+
+        /// What times the waits to retry or reconnect, so that a test can skip them. Timeouts always run on real time.
+        public var clock: any Clock<Duration> = ContinuousClock()
+
+        /// Steps that see each request once, before redirects and all else. The first is the outermost.
+        public var middleware: [any FerryMiddleware] = []
+
+        /// Steps that see every hop just as it goes to the transport, also one to another origin.
+        public var hopMiddleware: [any FerryMiddleware] = []
+
+        // MARK: Authentication
+
+        /// Answers the challenges of servers and proxies. Without one, the store and `.netrc` are tried.
+        public var challengeHandler: FerryChallenge.Handler?
+
+        /// Where permanent credentials are kept, such as a ``FerryCredentialFile``.
+        public var credentialStore: (any FerryCredentialStore)?
+
+        /// The `.netrc` file to read passwords from. None is read unless it is set.
+        public var netrc: FerryNetrc?
+
+        /// When a password from a request, its URL or `.netrc` is sent, for requests that do not say: at once, as Basic.
+        public var passwordPolicy: FerryPasswordPolicy = .preemptive
+        /// Tokens that go unasked with every request to their origins.
+        public var bearerTokens: [FerryBearerToken] = []
+
+        // MARK: Cookies
+
+        /// Where cookies are kept; nil keeps and sends none. Sessions made from one configuration share its jar.
+        public var cookieJar: FerryCookieJar? = FerryCookieJar()
+
+        /// Which of the cookies that servers set are kept.
+        public var cookiePolicy: FerryCookiePolicy = .always
+
+        // MARK: Responses
+
+        /// Whether gzip, deflate, brotli and zstd are asked for and decoded.
+        public var decompressesResponses: Bool = true
+
+        /// The most that `data` holds in memory, after decompression: 256 MiB. Streams and downloads have no limit.
+        public var maximumBufferedBodyBytes: Int = 256 << 20
+
+        /// The limit on a response's header fields: 256 KiB.
+        public var maximumHeaderBytes: Int {
+            get { connection.maximumHeaderBytes }
+            set { connection.maximumHeaderBytes = newValue }
+        }
+
+        // MARK: The cache
+
+        /// Where responses are cached: in the session's own memory unless told otherwise. Nil caches none.
+        public var cache: FerryCache.Storage? = .memory()
+
+        /// How the cache is used, for requests that do not say.
+        public var cachePolicy: FerryCachePolicy = .useProtocolCachePolicy
+
+        /// Whether the cache keeps callers apart and never guesses a lifetime, or behaves exactly as a browser's does.
+        public var cacheBehavior: FerryCache.Behavior = .strict
+        /// Refuses or alters what the cache stores.
+        public var cacheHook: FerryCache.Hook?
+
+        /// The time by which stored responses age.
+        package var cacheClock: @Sendable () -> Date = { Date() }
+
+        // MARK: Connections
+
+        /// How many connections one origin gets: 256. Further requests wait for one; on HTTP/2 they share one.
+        ///
+        /// A request that waits fails with `idleTimedOut` once no request has left the queue for its idle timeout.
+        /// Unless you change this, downloads and FTP use at most 6 connections to a host.
+        public var maximumConnectionsPerHost: Int {
+            get { connection.maximumConnectionsPerHost }
+            set { connection.maximumConnectionsPerHost = newValue }
+        }
+
+        /// How many GET and HEAD requests may be unanswered on one HTTP/1.1 connection, from 1 to 64.
+        ///
+        /// Above 1, a request that would wait for a turn is pipelined instead. It may then reach the server twice.
+        public var maximumPipelineDepth: Int {
+            get { connection.maximumPipelineDepth }
+            set { connection.maximumPipelineDepth = newValue }
+        }
+
+        /// How long an unused connection is kept.
+        public var idleConnectionLifetime: Duration {
+            get { connection.idleConnectionLifetime }
+            set { connection.idleConnectionLifetime = newValue }
+        }
+        /// How long a connection takes new requests: 5 minutes. The next one looks the host up again, so that a busy
+        /// session follows DNS changes. Requests that are under way finish.
+        public var maximumConnectionAge: Duration {
+            get { connection.maximumConnectionAge }
+            set { connection.maximumConnectionAge = newValue }
+        }
+
+        /// The versions to speak. HTTP/2 is negotiated by TLS; if it is the only one, it is also used without TLS.
+        public var httpVersions: Set<FerryHTTPVersion> {
+            get { connection.httpVersions }
+            set { connection.httpVersions = newValue }
+        }
+
+        package var connection = FerryConnectionSettings()
+
+        /// How servers are verified.
+        public var tls: FerryTLSConfiguration {
+            get { connection.tls }
+            set { connection.tls = newValue }
+        }
+
+        /// Which requests go through which proxy: at first, what the environment says.
+        public var proxies: FerryProxyConfiguration {
+            get { connection.proxies }
+            set { connection.proxies = newValue }
+        }
+
+        /// How an `https` proxy is verified. Nothing in ``tls`` applies to it.
+        public var proxyTLS: FerryTLSConfiguration {
+            get { connection.proxyTLS }
+            set { connection.proxyTLS = newValue }
+        }
+
+        /// Which paths may be taken and whether to wait for one, for requests that do not say.
+        public var networkPolicy: FerryNetworkPolicy {
+            get { connection.networkPolicy }
+            set { connection.networkPolicy = newValue }
+        }
+
+        /// What tells the network's paths, in place of a `FerrySystemPathMonitor` with its defaults.
+        public var pathMonitor: (any FerryPathMonitor)? {
+            get { connection.pathMonitor }
+            set { connection.pathMonitor = newValue }
+        }
+
+        /// What finds hosts' addresses, in place of the system's resolver.
+        public var resolver: (any FerryResolver)? {
+            get { connection.resolver }
+            set { connection.resolver = newValue }
+        }
+
+        /// A Unix socket to connect to, whatever the URL's host.
+        public var unixSocketPath: String? {
+            get { connection.unixSocketPath }
+            set { connection.unixSocketPath = newValue }
+        }
+
+        /// What sends each hop, in place of the platform's transport. It finds the settings above in each request's
+        /// `connectionSettings`.
+        public var transport: (any FerryTransport)?
+
+        /// What loads each scheme other than http and https: `data`, and any that you add.
+        ///
+        /// To load `file:` URLs, set `schemes["file"] = FerryFileTransport()`.
+        public var schemes: [String: any FerryTransport] = ["data": DataTransport()]
+
+        /// Makes the default configuration.
+        public init() {}
+
+        /// The connection settings, for a request that is given to a transport directly.
+        public var connectionSettings: FerryConnectionSettings {
+            connection.scoped(authenticator: Authenticator(configuration: self))
+        }
+
+        package func require(_ condition: Bool, _ rule: String) throws(FerryError) {
+            guard condition else { throw FerryError(.invalidConfiguration, rule) }
+        }
+    }
+}

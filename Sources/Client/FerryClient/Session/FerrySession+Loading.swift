@@ -1,0 +1,88 @@
+import FerryCore
+import FerryPlatform
+
+extension FerrySession {
+    /// Loads a URL into memory.
+    public func data(from url: URL) async throws -> FerryResponse<Data> { try await data(for: FerryRequest(url: url)) }
+
+    /// Sends a request, and reads its response into memory. Any status is a response.
+    ///
+    /// - Throws: `bodyTooLarge` if the body exceeds ``Configuration/maximumBufferedBodyBytes``.
+    public func data(for request: FerryRequest) async throws -> FerryResponse<Data> {
+        try await stream(request) { try await buffer($0) }
+    }
+
+    /// Sends a request, and lends its response to `body` as soon as the head has come.
+    ///
+    /// ```swift
+    /// try await session.stream(request) { response in
+    ///     for try await chunk in response.body { digest.update(chunk) }
+    /// }
+    /// ```
+    ///
+    /// The network is read only as fast as `body` pulls. Leaving the closure cancels the rest.
+    public func stream<Value>(
+        _ request: FerryRequest, _ body: (FerryResponse<FerryBody>) async throws -> Value
+    ) async throws -> Value {
+        try await run(try register(request, phase: .running), body)
+    }
+
+    /// Loads a URL as a sequence of bytes.
+    public func bytes(from url: URL) async throws -> FerryResponse<FerryBody.Bytes> {
+        try await bytes(for: FerryRequest(url: url))
+    }
+
+    /// Sends a request, and returns when the head has come. The load ends when its body is read or dropped.
+    public func bytes(for request: FerryRequest) async throws -> FerryResponse<FerryBody.Bytes> {
+        let response: FerryResponse<FerryBody> = try await open(request)
+        return response.replacingBody(with: response.body.bytes)
+    }
+
+    /// Loads a URL as a sequence of lines.
+    public func lines(from url: URL) async throws -> FerryResponse<FerryBody.Lines> {
+        try await lines(for: FerryRequest(url: url))
+    }
+
+    /// Sends a request, and returns when the head has come. The load ends when its body is read or dropped.
+    public func lines(for request: FerryRequest) async throws -> FerryResponse<FerryBody.Lines> {
+        let response: FerryResponse<FerryBody> = try await open(request)
+        return response.replacingBody(with: response.body.lines)
+    }
+
+    /// Sends `body`, such as a stream or a form, in place of the request's own. A GET becomes a POST.
+    ///
+    /// - Throws: `unsafeRedirect` if the server answers 301 or 302, which means that it has not taken the body. Send a
+    ///   form whose 302 leads to its result with ``data(for:)``.
+    public func upload(for request: FerryRequest, from body: FerryBody) async throws -> FerryResponse<Data> {
+        var request: FerryRequest = request
+        request.body = body
+        request.isUpload = true
+        if request.method == .get { request.method = .post }
+        return try await data(for: request)
+    }
+
+    /// Sends `data` as the request's body. A GET becomes a POST.
+    public func upload(for request: FerryRequest, from data: Data) async throws -> FerryResponse<Data> {
+        try await upload(for: request, from: .data(data))
+    }
+
+    /// Sends a file as the request's body, without holding it in memory. A GET becomes a POST.
+    public func upload(for request: FerryRequest, fromFile file: URL) async throws -> FerryResponse<Data> {
+        try await upload(for: request, from: .file(file))
+    }
+
+    @inline(__always)
+    package func buffer(
+        _ response: FerryResponse<FerryBody>, upTo limit: Int? = nil
+    ) async throws -> FerryResponse<Data> {
+        let limit: Int = limit ?? configuration.maximumBufferedBodyBytes
+        if case .data(let data) = response.body.storage, data.count <= limit {
+            return response.replacingBody(with: data)
+        }
+        do {
+            return response.replacingBody(with: try await response.body.collect(upTo: limit))
+        } catch {
+            throw error.addingContext(response.request, mayHaveReachedServer: true)
+        }
+    }
+}

@@ -1,0 +1,78 @@
+import FerryCore
+
+/// Loads URLs, sharing connections and settings among its requests.
+///
+/// ```swift
+/// let session = FerrySession()
+/// let note = try await session.data(from: url).decode(Note.self)
+/// ```
+///
+/// Every load ends exactly once: with a response, a ``FerryError``, or `CancellationError` if it was cancelled. A
+/// session needs no shutdown. Dropping it lets its loads finish, and then closes its connections.
+public final class FerrySession: Sendable {
+
+    /// The version of Ferry.
+    public static let version: String = "1.0.0"
+
+    /// The settings that it was made with.
+    public let configuration: Configuration
+
+    let pipeline: Result<Pipeline, FerryError>
+    package let registry = LoadRegistry()
+    package let platform: any SessionPlatform
+    private let isShared: Bool
+
+    /// - Parameter isShared: Whether it ignores invalidation, as a session that unrelated code relies on must.
+    package init(configuration: Configuration, platform: any SessionPlatform, isShared: Bool) {
+        self.platform = platform
+        self.configuration = configuration
+        self.isShared = isShared
+        pipeline = Result { () throws(FerryError) in try Pipeline(configuration: configuration, platform: platform) }
+    }
+
+    /// The loads that have not ended, the oldest first, whether they were made as tasks or by a call such as `data`.
+    public var tasks: [FerryTask<Void>] {
+        registry.list().map { entry, outcome in FerryTask(entry: entry, ownsLoad: false, outcome: outcome.wait) }
+    }
+
+    /// How many loads are running. Those that are suspended or not yet started do not count.
+    public var activeRequestCount: Int { registry.activeCount }
+
+    /// ``activeRequestCount`` now and after each change, for an activity indicator. A slow reader gets the latest.
+    public var activeRequestCounts: some AsyncSequence<Int, Never> & Sendable {
+        Changes { [registry] in await registry.activeCount(after: $0) }
+    }
+
+    /// Cancels every load that has not ended. The session stays usable.
+    public func cancelAll() {
+        for task in tasks { task.cancel() }
+    }
+
+    /// Refuses new requests, waits for the started ones to end, and closes the connections.
+    ///
+    /// Tasks that were never resumed fail with `sessionInvalidated`. Cancelling the caller ends only its wait.
+    public func finishTasksAndInvalidate() async {
+        guard invalidate() else { return }
+        let loads: [(entry: LoadRegistry.Entry, outcome: LoadOutcome)] = registry.list()
+        for (entry, _) in loads where entry.load.phase == .ready { entry.load.interrupt(with: FerryError.invalidated) }
+        for (_, outcome) in loads { try? await outcome.wait() }
+        await cache?.refreshes.finish()
+        await cache?.store.waitForUpkeep(toFinish: false)
+    }
+
+    /// Refuses new requests, cancels the rest, and closes the connections.
+    public func invalidateAndCancel() {
+        guard invalidate() else { return }
+        cancelAll()
+        cache?.refreshes.cancel()
+    }
+
+    /// Returns false for the shared session, which other code relies on.
+    @discardableResult
+    package func invalidate() -> Bool {
+        guard !isShared else { return false }
+        registry.close()
+        try? pipeline.get().shutDown()
+        return true
+    }
+}

@@ -1,0 +1,26 @@
+import FerryCore
+
+/// What a session needs of the platform that it runs on. The `Ferry` module supplies it.
+package protocol SessionPlatform: Sendable {
+    /// The transport for a session that has none of its own, and how to close its connections.
+    func makeTransport(for settings: FerryConnectionSettings) throws(FerryError) -> DefaultTransport
+    func makeAlarm(_ handler: @escaping @Sendable () -> Void) throws(FerryError) -> any Alarm
+}
+
+package struct DefaultTransport: Sendable {
+    package let transport: any FerryTransport
+    let shutDown: @Sendable () -> Void
+
+    package init(_ transport: any FerryTransport, shutDown: @escaping @Sendable () -> Void = {}) {
+        self.transport = transport
+        self.shutDown = shutDown
+    }
+}
+
+/// A timer that any thread may set.
+package protocol Alarm: AnyObject, Sendable {
+    /// Has the handler called once at `deadline`, in place of any earlier time.
+    func schedule(at deadline: Uptime)
+    /// Stops it for good, and lets go of the handler.
+    func cancel()
+}

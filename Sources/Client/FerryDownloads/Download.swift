@@ -1,0 +1,305 @@
+import FerryClient
+import FerryCore
+import FerryPlatform
+import Synchronization
+
+/// Asks for what is missing until the file is whole and checked, and puts it in place.
+struct Download: Sendable {
+    private final class Latest: Sendable {
+        let download: Mutex<Download>
+
+        init(_ download: Download) { self.download = Mutex(download) }
+    }
+
+    private let job: DownloadJob
+    private let part: PartialFile
+    private let ticket: DownloadTicket
+    private let stamp: VersionStamp?
+    private let stampedName: String
+    /// The connection of the present try.
+    private var slot: ConnectionSlot
+    /// When the first try could use a connection.
+    private var firstStart: Uptime?
+    /// The file whose bytes are held.
+    private var file: FileIdentity?
+    /// Whether the next request may build on them.
+    private var canResume: Bool
+    /// Whether they came in more than one response, so that a wrong digest may be the fault of the joining.
+    private var isJoined: Bool = false
+    private var retries: DownloadRetries
+    /// How often it has begun at the first byte, and how often joined bytes proved wrong. Each makes it more careful,
+    /// so that no server can keep it going round.
+    private var (beginnings, contradictions): (Int, Int) = (0, 0)
+    private var maySplit: Bool
+    /// A file that came in one piece. It is written with the next work on the disk, as the trip there costs more.
+    private var unwritten: Data?
+
+    init(_ job: DownloadJob, from start: DownloadJob.Start) {
+        (self.job, part, ticket, stamp, file) = (job, start.part, start.ticket, start.stamp, start.file)
+        stampedName = start.likelyName ?? ""
+        slot = job.makeSlot()
+        canResume = start.file != nil && !start.part.held.isEmpty
+        maySplit = job.options.connections > 1 && !start.part.site.isDevice
+        retries = DownloadRetries(
+            policy: job.retryPolicy, request: job.request, bytes: canResume ? start.part.held.size : 0)
+        job.load.noteSaved(canResume ? (start.part.held.size, start.file?.length) : nil)
+    }
+
+    mutating func finish() async throws -> (FerryResponse<Void>, PartialFile.Outcome) {
+        while true {
+            do {
+                var response: FerryResponse<Void> = try await attempt()
+                guard let file, response.status.code != 304 else {
+                    try await onDisk { [job] in
+                        $0.close(keeping: false)
+                        job.options.listEntry?.notePlaced()
+                    }
+                    return (response, PartialFile.Outcome(name: stampedName, isUnchanged: true))
+                }
+                let decoded: PartialFile? = try await checkDigests(stated: file.digest ?? response.trailingDigest)
+                if decoded != nil { response.isContentDecoded = true }
+                return (response, try await commit(decoded, as: file.name, headers: response.headers))
+            } catch is Contradiction {
+                try await forget()
+                guard isJoined else { throw FerryError(.bodyLengthMismatch, "The body exceeds its stated length") }
+                (contradictions, maySplit) = (contradictions + 1, false)
+            } catch let error as FerryError {
+                // What has gone into a pipe cannot be taken back.
+                guard canResume || !part.site.isDevice || part.held.isEmpty,
+                    let retry = retries.retry(
+                        after: .init(endingIn: error, of: job.load, since: firstStart ?? .now),
+                        bytes: canResume ? part.held.size : 0,
+                        chance: .random(in: 0...1)), try await job.wait(for: retry)
+                else { throw error }
+            }
+        }
+    }
+
+    /// Makes one try: waits until the host has a connection to spare, and loads until the file is whole.
+    private mutating func attempt() async throws -> FerryResponse<Void> {
+        slot = job.makeSlot()
+        defer { slot.close() }
+        try await slot.acquire(for: job.request)
+        firstStart = firstStart ?? .now
+        guard job.options.attemptTimeout != nil else { return try await loadWhole() }
+        // The try runs in a task of its own, and what it has learnt counts even if it fails.
+        let latest = Latest(self)
+        defer { self = latest.download.withLock { $0 } }
+        return try await job.withinAttemptTimeout {
+            var download: Download = latest.download.withLock { $0 }
+            defer { latest.download.withLock { [download] in $0 = download } }
+            return try await download.loadWhole()
+        }
+    }
+
+    private mutating func loadWhole() async throws -> FerryResponse<Void> {
+        while true {
+            if let response = try await advance() { return response }
+        }
+    }
+
+    /// Makes one request, and more beside it if the file can be split. Returns the response once the file is whole.
+    private mutating func advance() async throws -> FerryResponse<Void>? {
+        guard canResume, let known = file, !part.held.isEmpty else { return try await askForWhole() }
+        let held: RangeSet<Int64> = part.held
+        let question: RangeQuestion = RangeQuestion(
+            file: known, held: held, wanted: held.gaps(in: known.length).first ?? held.size..<held.size,
+            hasGivenDigest: job.options.sha256 != nil)
+        let response: FerryResponse<FerryBody> = try await job.fetch(for: part.site, on: slot, question.addFields)
+        defer { response.body.abandon() }
+        switch question.verdict(on: response) {
+        case .whole: return try await begin(with: response)
+        case .part(let bytes, let length):
+            // Bytes held beyond the end belong to no file of this length.
+            guard held.ranges.last?.upperBound ?? 0 <= length else { break }
+            try await checkName(known.name)
+            var same: FileIdentity = known
+            (same.length, same.resource) = (length, response.resourceFingerprint)
+            same.digest = known.digest ?? FileDigest(statedIn: response.headers)
+            if same != known { try await onDisk { [same] in $0.keeper?.amend { $0.file = same } } }
+            (file, isJoined) = (same, true)
+            try await receive(response, as: bytes, from: question.wanted.lowerBound)
+            if isWhole { return response.asWhole(length: length) }
+            if part.held.size > held.size { return nil }
+        case .complete:
+            isJoined = true
+            job.load.noteSaved((held.size, held.size))
+            return response.asWhole(length: held.size)
+        case .startOver: break
+        case .failure: try await response.validated(accepting: EmptyCollection())
+        }
+        canResume = false
+        return nil
+    }
+
+    private mutating func askForWhole() async throws -> FerryResponse<Void>? {
+        guard job.request.method != .head else { throw FerryError(.invalidRequest, "HEAD gives no file to download") }
+        let response: FerryResponse<FerryBody> = try await job.fetch(for: part.site, on: slot) {
+            stamp?.addConditions(to: &$0)
+        }
+        defer { response.body.abandon() }
+        if response.status.code == 304, stamp != nil { return response.replacingBody(with: ()) }
+        // These say that the file is not ready or not there, and must not take the place of an earlier one.
+        let lacksFile: Bool = job.request.method == .get && [202, 204, 205].contains(response.status.code)
+        try await response.validated(accepting: lacksFile ? 0..<0 : 200..<300)
+        let isSlice: Bool = response.status.code == 206 || response.headers.contains("content-range")
+        if isSlice, !job.request.headers.contains("range") {
+            let range: ContentRange? = ContentRange(in: response.headers)
+            guard let range, range.isWholeFile, response.status.code != 206 || response.headers.contentCoding == nil,
+                response.statedLength ?? range.length == range.length
+            else { throw FerryError(.malformedMessage, "The server sent a part of the file when asked for all of it") }
+        }
+        return try await begin(with: response)
+    }
+
+    /// Takes a whole file in place of whatever is held.
+    private mutating func begin(with response: FerryResponse<FerryBody>) async throws -> FerryResponse<Void>? {
+        var new: FileIdentity = FileIdentity(response)
+        guard job.options.accepts(mediaType: new.mediaType) else {
+            let (found, expected): (String?, String?) = (new.mediaType, job.options.expectedMediaType)
+            throw response.replacingBody(with: Data()).error(
+                .unexpectedMediaType,
+                "The server sent \(found?.quoted ?? "no media type") in place of \((expected ?? "").quoted)")
+        }
+        if new.length == nil, !response.isContentDecoded {
+            new.length = ContentRange(in: response.headers)?.bytes?.size
+        }
+        try await checkName(new.name)
+
+        let digests: [FileDigest] = [job.options.digest, new.digest].compactMap { $0 }
+        let isResumable: Bool =
+            job.allowsRanges && response.status.code == 200 && !response.isContentDecoded
+            && (new.validator != nil || !digests.isEmpty) && contradictions < 2
+        let record: JournalRecord? = isResumable ? JournalRecord(ticket: ticket, source: job.source, file: new) : nil
+        let algorithms: [FileDigest.Algorithm] = digests.map(\.algorithm)
+        if part.blocksToRestart(as: record) {
+            try await onDisk { try $0.restart(as: record, digests: algorithms) }
+        } else {
+            try part.restart(as: record, digests: algorithms)
+        }
+        // The bytes of a file that has been replaced are no measure of progress on the new one.
+        if beginnings < 2, new.validator != file?.validator { retries.mostBytes = 0 }
+        (file, canResume, isJoined, beginnings) = (new, isResumable, false, beginnings + 1)
+        if beginnings > 1 || response.headers.tokens(in: "accept-ranges") == ["none"] { maySplit = false }
+
+        try await receive(response, as: 0..<(new.length ?? .max), from: 0, sparingWhole: !part.site.isDevice)
+        if new.length == nil { file?.length = part.held.size }
+        if isWhole { return response.replacingBody(with: ()) }
+        guard isJoined else { throw FerryError(.truncatedBody, "The body is shorter than its stated length") }
+        return nil
+    }
+
+    private mutating func receive(
+        _ response: FerryResponse<FerryBody>, as bytes: Range<Int64>, from start: Int64, sparingWhole: Bool = false
+    ) async throws {
+        guard let file else { return }
+        // The progress of a compressed body is known only on the wire.
+        let receiver: RangeReceiver = RangeReceiver(
+            job: job, part: part, file: file, slot: slot, showsProgress: !response.isContentDecoded)
+        receiver.showProgress()
+        guard maySplit, canResume, file.length ?? 0 >= 2 * RangeReceiver.smallestShare else {
+            unwritten = try await receiver.save(response.body, as: bytes, from: start, sparingWhole: sparingWhole)
+            if unwritten != nil, receiver.showsProgress { job.load.noteSaved((bytes.size, bytes.size)) }
+            return
+        }
+        isJoined = true
+        maySplit = try await receiver.saveWithHelp(response.body, as: bytes, from: start)
+    }
+
+    private var isWhole: Bool { unwritten != nil || part.held.size == file?.length }
+
+    /// Tells the list of the name, and spares loading a file that could not be put in place.
+    private mutating func checkName(_ name: String) async throws {
+        guard job.refusesExistingFile || job.options.listEntry != nil else { return }
+        try await onDisk { [job] part in
+            job.options.listEntry?.suggest(name)
+            try job.checkDestination(at: part.site, suggestion: name)
+        }
+    }
+
+    /// Returns a decoded copy of the file if that, and not the file itself, has the given digest.
+    private mutating func checkDigests(stated: FileDigest?) async throws -> PartialFile? {
+        var found: [FileDigest.Algorithm: Data] = [:]
+        var decoded: PartialFile?
+        // A device cannot be read back for a digest that comes after the body.
+        let stated: FileDigest? = part.site.isDevice ? file?.digest : stated
+        for (digest, isGiven) in [(job.options.digest, true), (stated, false)] {
+            guard let digest else { continue }
+            while found[digest.algorithm] == nil {
+                found[digest.algorithm] = try await onDisk { try $0.advanceDigest(digest.algorithm) }
+            }
+            guard let actual = found[digest.algorithm], actual != digest.value else { continue }
+            if isGiven, job.decodesByDigest, !part.site.isDevice, let codings = file?.codings {
+                decoded = try await part.decoded(from: codings, matching: digest, in: job)
+                if decoded != nil { continue }
+            }
+            if isJoined, !part.site.isDevice { throw Contradiction() }
+            try await forget()
+            throw FerryError(
+                .digestMismatch,
+                "The file's \(digest.algorithm.rawValue.uppercased()) is \(actual.hexDigits), "
+                    + "not the \(digest.value.hexDigits) \(isGiven ? "expected" : "that the server states")")
+        }
+        return decoded
+    }
+
+    /// Puts the file in place, or its decoded copy, once the downloads before it in its list have their names.
+    private mutating func commit(_ decoded: PartialFile?, as name: String, headers: FerryHeaders) async throws
+        -> PartialFile.Outcome
+    {
+        let options: FerryDownloadOptions = job.options
+        if let entry = options.listEntry, let readiness = try await onDisk({ _ in entry.suggest(name) }) {
+            entry.onWait?()
+            try await job.load.interruptibly { try await readiness.value() }
+        }
+        // A list needs only the source, by which its next run knows whose file this is.
+        let stamp: VersionStamp? =
+            options.replacesOnlyIfChanged || options.listEntry != nil
+            ? VersionStamp(source: job.source, headers: options.replacesOnlyIfChanged ? headers : FerryHeaders()) : nil
+        return try await onDisk { part in
+            let outcome: PartialFile.Outcome = try (decoded ?? part).commit(as: name, options: options, stamp: stamp)
+            part.close(keeping: false)
+            return outcome
+        }
+    }
+
+    /// Drops bytes that are known to be wrong, even if the load has been cancelled.
+    private mutating func forget() async throws {
+        (file, canResume) = (nil, false)
+        if !part.site.isDevice { try await BlockingPool.disk.run { [part] in try part.restart(as: nil, digests: []) } }
+    }
+
+    @discardableResult
+    private mutating func onDisk<Value: Sendable>(_ work: @escaping @Sendable (PartialFile) throws -> Value)
+        async throws
+        -> Value
+    {
+        let whole: Data? = unwritten.take()
+        return try await part.site.perform(for: job.load) { [part] in
+            if let whole { try part.storeWhole(whole) }
+            return try work(part)
+        }
+    }
+}
+
+extension RangeQuestion {
+    func verdict(on response: FerryResponse<FerryBody>) -> Verdict {
+        verdict(
+            status: response.status, headers: response.headers, bodyLength: response.statedLength,
+            resource: response.resourceFingerprint)
+    }
+}
+
+extension FerryResponse {
+    /// The response that the joined parts amount to (RFC 9110 15.3.7.3).
+    fileprivate func asWhole(length: Int64) -> FerryResponse<Void> {
+        var whole: FerryResponse<Void> = replacingBody(with: ())
+        if status.code == 416 { whole.headers["Content-Type"] = nil }
+        whole.status = 200
+        whole.headers["Content-Range"] = nil
+        whole.headers["Content-Length"] = String(length)
+        return whole
+    }
+
+    fileprivate var trailingDigest: FileDigest? { isContentDecoded ? nil : FileDigest(statedIn: trailers) }
+}

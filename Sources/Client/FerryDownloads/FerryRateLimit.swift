@@ -1,0 +1,29 @@
+import FerryClient
+import FerryCore
+import Synchronization
+
+/// A limit on bytes a second, shared by all the downloads that are given it.
+public final class FerryRateLimit: Sendable {
+    /// Time that went unused is made up for only this far, so that a pause is not followed by a burst.
+    private static let credit: Int64 = 100_000_000
+
+    /// The limit.
+    public let bytesPerSecond: Int
+    private let nextTurn: Mutex<Uptime?> = Mutex(nil)
+
+    /// Makes a limit of at least 1 byte a second.
+    public init(bytesPerSecond: Int) { self.bytesPerSecond = bytesPerSecond }
+
+    /// The most to pass at once, so that progress moves evenly.
+    var portion: Int { max(1, bytesPerSecond / 20) }
+
+    /// Books `count` bytes, and returns how long they must wait.
+    func delay(for count: Int, at now: Uptime) -> Duration {
+        nextTurn.withLock { turn in
+            let start: Uptime = turn.map { max($0, Uptime(nanoseconds: now.nanoseconds - Self.credit)) } ?? now
+            let end: Uptime = start.after(.seconds(count) / bytesPerSecond)
+            turn = end
+            return max(.zero, end - now)
+        }
+    }
+}

@@ -1,0 +1,71 @@
+import FerryClient
+import FerryCore
+import FerryPlatform
+import Synchronization
+
+/// Remembers the numbered copies of a name, so that a list whose URLs all suggest it costs no more for its last file
+/// than for its first. It only says where to look, so a stale one does no harm. Its calls block.
+final class CopyIndex: Sendable {
+    struct Numbers {
+        let alike: [Int]
+        let free: Range<Int>
+    }
+
+    /// The same for equal files, and seldom for others.
+    private struct Mark: Hashable {
+        let size: Int64
+        let crc: UInt32
+
+        init?(_ file: OpenFile) {
+            guard let status = file.status, let start = try? file.read(upTo: 64 << 10, at: 0) else { return nil }
+            (size, crc) = (Int64(status.st_size), start.withUnsafeBytes { checksum(of: $0) })
+        }
+    }
+
+    private struct Known {
+        var next: Int = CopyIndex.start
+        var lastFound: Int?
+        var copies: [Mark: [Int]] = [:]
+    }
+
+    /// The copies below this are simply tried in turn.
+    static let start: Int = 16
+    private static let end: Int = 100_001
+    private static let recent: Mutex<[String: CopyIndex]> = Mutex([:])
+
+    private let known: Mutex<Known> = Mutex(Known())
+
+    /// The index that downloads outside a list share.
+    static func shared(for name: String, in folder: String) -> CopyIndex {
+        recent.withLock { recent in
+            if let index = recent[folder + name] { return index }
+            if recent.count >= 64 { recent = [:] }
+            let index: CopyIndex = CopyIndex()
+            recent[folder + name] = index
+            return index
+        }
+    }
+
+    /// The copies of `name` that `file` may equal, and then those that may be free.
+    ///
+    /// - Parameter isReserved: Whether a name is to be passed over although no file may have it yet.
+    func numbers(for file: OpenFile, named name: String, in folder: String, isReserved: (String) -> Bool) -> Numbers {
+        let mark: Mark? = Mark(file)
+        let path: (Int) -> String = { folder + FileName.numbered(name, $0) }
+        return known.withLock { known in
+            if let last = known.lastFound, fileStatus(at: path(last)) == nil { known = Known() }
+            while known.next < Self.end {
+                if let status = fileStatus(at: path(known.next)) {
+                    known.lastFound = known.next
+                    if status.isRegular, let mark = (try? OpenFile(reading: path(known.next))).flatMap(Mark.init) {
+                        known.copies[mark, default: []].append(known.next)
+                    }
+                } else if !isReserved(FileName.numbered(name, known.next)) {
+                    break
+                }
+                known.next += 1
+            }
+            return Numbers(alike: mark.flatMap { known.copies[$0] } ?? [], free: known.next..<Self.end)
+        }
+    }
+}

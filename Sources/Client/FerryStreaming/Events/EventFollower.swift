@@ -1,0 +1,77 @@
+import FerryClient
+import FerryCore
+
+/// One reading of an event source. It is a single load through all its connections and the waits between them, so
+/// that the session can list and cancel it at any moment.
+final class EventFollower {
+    private let session: FerrySession
+    private let maximumEventBytes: Int
+    private var request: FerryRequest
+    private var reconnection: Reconnection
+    private var ending: LoadEnding?
+    private var events: FerryBody.Events.AsyncIterator?
+    private var pause: Duration?
+    private var outcome: Result<Void, any Error>?
+
+    init(source: FerryEventSource) {
+        (session, request, maximumEventBytes) = (source.session, source.request, source.options.maximumEventBytes)
+        reconnection = Reconnection(options: source.options, request: source.request)
+    }
+
+    deinit { ending?.end(error: CancellationError()) }
+
+    func next() async throws -> FerryEventSource.Update? {
+        if outcome == nil {
+            do {
+                if ending == nil { ending = try await session.beginOpenEndedLoad(request) }
+                if let load = ending?.load, let update = try await advance(load) { return update }
+                finish(error: nil)
+            } catch {
+                finish(error: error.addingContext(request, mayHaveReachedServer: ending?.load.hasReachedServer == true))
+            }
+        }
+        try outcome?.get()
+        return nil
+    }
+
+    private func finish(error: (any Error)?) {
+        (outcome, events) = (error.map { .failure($0) } ?? .success(()), nil)
+        ending?.end(error: error)
+    }
+
+    private func advance(_ load: LoadControl) async throws -> FerryEventSource.Update? {
+        try await load.checkpoint()
+        var failure: FerryError?
+        do {
+            guard events != nil else { return try await connect(load) }
+            if let event = try await events?.next() { return .event(event) }
+        } catch let error as FerryError {
+            failure = error
+        }
+        if let parser = events.take()?.parser {
+            request.headers["Last-Event-ID"] = parser.lastID
+            reconnection.retry = parser.retry ?? reconnection.retry
+        }
+        pause = reconnection.delay(after: failure, jitter: .random(in: 0...1))
+        if let pause { return .disconnected(failure, retryingIn: pause) }
+        if let failure { throw failure }
+        return nil
+    }
+
+    private func connect(_ load: LoadControl) async throws -> FerryEventSource.Update? {
+        if let pause = pause.take() {
+            try await load.interruptibly { [clock = session.configuration.clock] in try await clock.sleep(for: pause) }
+            try await load.checkpoint()
+            guard !session.registry.isClosed else { throw FerryError.invalidated }
+            load.noteRetry(of: request, after: pause)
+        }
+        let response: FerryResponse<FerryBody> = try await session.fetch(request, for: load)
+        try await response.requireEventStream(accepting: [200, 204])
+        guard response.status.code != 204 else { return nil }
+        let parser: EventParser = EventParser(
+            maximumEventBytes: maximumEventBytes, lastID: request.headers["Last-Event-ID"])
+        events = FerryBody.Events(body: response.body, parser: parser).makeAsyncIterator()
+        reconnection.didConnect()
+        return .connected(response.replacingBody(with: ()))
+    }
+}

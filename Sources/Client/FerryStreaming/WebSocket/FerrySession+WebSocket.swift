@@ -1,0 +1,58 @@
+import FerryClient
+import FerryCore
+import FerryPlatform
+
+extension FerrySession {
+    /// Opens a WebSocket to a ws: or wss: URL. See ``webSocket(for:options:)``.
+    public func webSocket(
+        to url: URL, options: FerryWebSocket.Options = FerryWebSocket.Options()
+    ) async throws -> FerryWebSocket {
+        try await webSocket(for: FerryRequest(url: url), options: options)
+    }
+
+    /// Opens a WebSocket, and returns when the server has accepted it.
+    ///
+    /// The handshake is a request like any other, to the URL's http: or https: twin, so middleware, cookies,
+    /// credentials, proxies and trust apply. The socket is among ``tasks`` until it ends. The session's total timeout
+    /// does not apply, though the request's own does. The idle timeout limits the handshake, a send and a ping, and not
+    /// the wait for a message.
+    ///
+    /// - Throws: `unacceptableStatus`, with the response, unless the status is 101; `webSocketHandshakeFailed` if that
+    ///   does not open the WebSocket that was asked for.
+    public func webSocket(
+        for request: FerryRequest, options: FerryWebSocket.Options = FerryWebSocket.Options()
+    ) async throws -> FerryWebSocket {
+        let ending: LoadEnding = try await beginOpenEndedLoad(request)
+        do {
+            try configuration.require(
+                options.keepAliveInterval.map { $0 > .zero } ?? true, "keepAliveInterval must be above zero")
+            let handshake: WebSocketHandshake = try WebSocketHandshake(request, subprotocols: options.subprotocols)
+            var response: FerryResponse<FerryBody> = try await fetch(handshake.request, for: ending.load)
+            let channel: (any WebSocketChannel)? = response.webSocket.take()
+            try await response.validated(accepting: [101])
+            let offered: String = "Sec-WebSocket-Protocol"
+            if handshake.request.headers.contains(offered), !response.request.headers.contains(offered) {
+                // They stay behind, since some services put a token among them.
+                let place: String = response.url.withoutSecrets?.absoluteString ?? ""
+                throw FerryError(
+                    .unsafeRedirect,
+                    "The server redirected to \(place), where the subprotocols were not offered. Use that URL")
+            }
+            if let fault = handshake.fault(in: response.headers, isVerified: channel?.hasVerifiedHandshake == true) {
+                throw response.replacingBody(with: Data()).error(.webSocketHandshakeFailed, fault)
+            }
+            guard let channel else {
+                throw FerryError(.unsupportedSetting, "The session's transport cannot carry a WebSocket")
+            }
+            let connection = WebSocketConnection(
+                channel: channel, platform: platform, ending: ending, options: options,
+                idleTimeout: request.timeouts.idle ?? configuration.timeouts.idle)
+            try await connection.start()
+            return FerryWebSocket(connection: connection, response: response.replacingBody(with: ()))
+        } catch {
+            let error: any Error = error.addingContext(request, mayHaveReachedServer: ending.load.hasReachedServer)
+            ending.end(error: error)
+            throw error
+        }
+    }
+}

@@ -1,2 +1,0 @@
-@_exported import FerryCore
-@_exported import FerryReachability

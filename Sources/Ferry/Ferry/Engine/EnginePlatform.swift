@@ -1,0 +1,44 @@
+#if FERRY_ENGINE
+    import FerryClient
+    import FerryCore
+    import FerryHTTP
+    import FerrySockets
+
+    /// Sessions on Linux: Ferry's own engine, and its event loop's timers.
+    struct CurrentPlatform: SessionPlatform {
+        /// A timer of the loop, which fires only after the replies that are waiting have been read.
+        private final class LoopAlarm: Alarm {
+            private let timer: LoopTimer
+
+            init(_ handler: @escaping @Sendable () -> Void) { timer = LoopTimer(handler: handler) }
+
+            func schedule(at deadline: Uptime) {
+                // The cancellation may overtake this.
+                EventLoop.shared.runOrEnqueue { [timer] in if timer.handler != nil { timer.schedule(at: deadline) } }
+            }
+
+            func cancel() { EventLoop.shared.runOrEnqueue { [timer] in timer.cancel() } }
+        }
+
+        func makeTransport(for settings: FerryConnectionSettings) throws(FerryError) -> DefaultTransport {
+            let engine = try HTTPTransport(settings: settings)
+            return DefaultTransport(ProxyLayer.stack(for: settings, over: engine), shutDown: engine.shutDown)
+        }
+
+        func makeAlarm(_ handler: @escaping @Sendable () -> Void) throws(FerryError) -> any Alarm {
+            try EventLoop.shared.start()
+            return LoopAlarm(handler)
+        }
+    }
+
+    extension FerrySession {
+        /// Runs tasks on the thread that serves the sockets, which saves each request two hops between threads. Linux only.
+        ///
+        /// ```swift
+        /// await withTaskExecutorPreference(FerrySession.executor) { await crawl(urls) }
+        /// ```
+        ///
+        /// While such a task computes or blocks, all of the process's networking waits.
+        public static var executor: any TaskExecutor { LoopTaskExecutor.shared }
+    }
+#endif

@@ -1,0 +1,69 @@
+import FerryPlatform
+
+/// Decodes `Decodable` values from elements.
+///
+/// ```swift
+/// struct Story: Decodable {
+///     let title: String       // <title>, or else the attribute title
+///     let pubDate: Date
+///     let category: [String]  // every <category>, perhaps none
+/// }
+/// let story = try FerryXMLDecoder().decode(Story.self, from: item)
+/// ```
+///
+/// A key names child elements as in ``FerryXMLTree/Node/child(named:)``, or an attribute if there is no such child.
+/// `@id` is only ever an attribute, `#text` is the element's own text, and `tags/tag` reaches through a wrapper.
+/// An optional is nil where its element is missing, is empty with no attributes, or has `xsi:nil="true"`.
+public struct FerryXMLDecoder: Sendable {
+    /// How text becomes a `Date`.
+    public struct DateDecodingStrategy: Sendable {
+        let read: @Sendable (String) throws -> Date?
+
+        /// Reads XML Schema's dates (`2026-03-01`, `2026-03-01T08:30:00Z`) and RSS's (`Sun, 01 Mar 2026 08:30 GMT`).
+        ///
+        /// One without a time zone is taken to be in UTC.
+        public static let standard: DateDecodingStrategy = DateDecodingStrategy { Date(xmlText: $0) }
+
+        /// Reads a number of seconds since 1970.
+        public static let secondsSince1970: DateDecodingStrategy = DateDecodingStrategy {
+            Double(schemaText: $0).flatMap { $0.isFinite ? Date(timeIntervalSince1970: $0) : nil }
+        }
+
+        /// Reads dates with a closure, which gives nil for text that is not one.
+        public static func custom(_ read: @escaping @Sendable (String) throws -> Date?) -> DateDecodingStrategy {
+            DateDecodingStrategy(read: read)
+        }
+    }
+
+    /// How text becomes a `Date`.
+    public var dateDecodingStrategy: DateDecodingStrategy = .standard
+
+    /// Whether a key that finds nothing tries again without regard to case, `-` and `_`.
+    ///
+    /// With it, `windSpeed` finds `<wind-speed>`, `<wind_speed>` and `<WindSpeed>`.
+    public var matchesKeysLoosely: Bool = false
+
+    /// Values for `init(from:)` to read.
+    public var userInfo: [CodingUserInfoKey: any Sendable] = [:]
+
+    /// Makes a decoder with the default settings.
+    public init() {}
+
+    /// Decodes a value from `node`. An array takes the node's child elements, whatever their names.
+    ///
+    /// - Throws: `DecodingError`, with the path to the value that failed.
+    public func decode<Value: Decodable>(_ type: Value.Type = Value.self, from node: FerryXMLTree.Node) throws -> Value
+    {
+        let element: FerryXMLTree.Node = node.kind == .document ? node.child(named: "*") ?? node : node
+        return try NodeDecoder(settings: self, content: .node(element), codingPath: []).decode(type)
+    }
+}
+
+extension FerryXMLTree.Node {
+    /// Decodes a value from this node with a ``FerryXMLDecoder``.
+    public func decode<Value: Decodable>(
+        _ type: Value.Type = Value.self, using decoder: FerryXMLDecoder = FerryXMLDecoder()
+    ) throws -> Value {
+        try decoder.decode(type, from: self)
+    }
+}

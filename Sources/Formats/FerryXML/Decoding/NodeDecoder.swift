@@ -1,0 +1,107 @@
+import FerryPlatform
+
+/// Decodes one value from a node, or from the elements that a key found.
+struct NodeDecoder: Decoder {
+    enum Content {
+        case node(FerryXMLTree.Node)
+        /// All that a key found. An array takes every one, and any other value the first.
+        case matches([FerryXMLTree.Node])
+        /// An element's own text.
+        case text(String)
+    }
+
+    /// A recursive type recurses on the stack, and the coding path is copied at each level.
+    private static let maximumDepth: Int = 512
+    private static let nilAttribute: NamePattern = NamePattern("{\(FerryXMLName.schemaInstanceURI)}nil")
+
+    let settings: FerryXMLDecoder
+    let content: Content
+    let codingPath: [any CodingKey]
+
+    var userInfo: [CodingUserInfoKey: Any] { settings.userInfo }
+
+    var node: FerryXMLTree.Node? {
+        switch content {
+        case .node(let node): node
+        case .matches(let nodes): nodes.first
+        case .text: nil
+        }
+    }
+
+    private var text: String {
+        if case .text(let text) = content { text } else { node?.text ?? "" }
+    }
+
+    /// Whether it holds white space and nothing else.
+    var isBlank: Bool {
+        if case .matches(let nodes) = content, nodes.count > 1 { return false }
+        if let node, !node.attributes.isEmpty || !node.children(named: "*").isEmpty { return false }
+        return text.trimmingXMLSpace.isEmpty
+    }
+
+    func nested(_ content: Content, at key: any CodingKey) throws -> NodeDecoder {
+        guard codingPath.count < Self.maximumDepth else {
+            throw corruption("Values nest more than \(Self.maximumDepth) deep.")
+        }
+        return NodeDecoder(settings: settings, content: content, codingPath: codingPath + [key])
+    }
+
+    func container<Key: CodingKey>(keyedBy type: Key.Type) -> KeyedDecodingContainer<Key> {
+        KeyedDecodingContainer(KeyedNodeContainer(decoder: self))
+    }
+
+    func unkeyedContainer() -> any UnkeyedDecodingContainer {
+        guard case .matches(let nodes) = content else {
+            return UnkeyedNodeContainer(decoder: self, nodes: node?.children(named: "*") ?? [])
+        }
+        return UnkeyedNodeContainer(decoder: self, nodes: nodes)
+    }
+
+    func singleValueContainer() -> any SingleValueDecodingContainer { self }
+
+    private func corruption(_ message: String) -> DecodingError {
+        .dataCorrupted(DecodingError.Context(codingPath: codingPath, debugDescription: message))
+    }
+
+    private func read<Value>(_ parse: (String) throws -> Value?) throws -> Value {
+        let text: String = text.trimmingXMLSpace
+        guard let value = try parse(text) else {
+            throw corruption("\"\(text.excerpt())\" is not a valid \(Value.self).")
+        }
+        return value
+    }
+}
+
+extension NodeDecoder: SingleValueDecodingContainer {
+    /// What feeds write beside XML Schema's words.
+    private static let answers: [String: Bool] = ["yes": true, "no": false, "true": true, "false": false]
+
+    func decodeNil() -> Bool {
+        if case .matches(let nodes) = content, nodes.count > 1 { return false }
+        guard let node, node.kind == .element else { return text.isEmpty }
+        if let flag = node.attribute(Self.nilAttribute), Bool(schemaText: flag.text) == true { return true }
+        return node.arena.tag(of: node.index).upperBound == node.arena.end(of: node.index) && node.attributes.isEmpty
+    }
+
+    // One generic method satisfies the protocol's overloads for every primitive type.
+    func decode<Value: Decodable>(_ type: Value.Type) throws -> Value {
+        guard let primitive = try primitive(type), let value = primitive as? Value else { return try Value(from: self) }
+        return value
+    }
+
+    private func primitive(_ type: Any.Type) throws -> Any? {
+        if type == String.self { return text }
+        if type == Int.self { return try read { Int($0) } }
+        if type == Double.self { return try read(Double.init(schemaText:)) }
+        if type == Float.self { return try read(Float.init(schemaText:)) }
+        if type == Bool.self { return try read { Self.answers[$0.lowercased()] ?? Bool(schemaText: $0) } }
+        if type == Date.self { return try read(settings.dateDecodingStrategy.read) }
+        if type == URL.self { return try read { URL(string: $0) } }
+        if type == Data.self { return try read { Data(base64Encoded: Data($0.utf8.filter { !$0.isXMLSpace })) } }
+        if type == Decimal.self { return try read { NumberText($0) == nil ? nil : Decimal(string: $0) } }
+        if type == UUID.self { return try read { UUID(uuidString: $0) } }
+        return try (type as? any FixedWidthInteger.Type).map { try integer($0) }
+    }
+
+    private func integer<Value: FixedWidthInteger>(_ type: Value.Type) throws -> Any { try read { Value($0) } }
+}

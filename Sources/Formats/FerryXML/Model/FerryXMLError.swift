@@ -1,0 +1,87 @@
+import FerryPlatform
+
+/// Why a document could not be read. An error of the source, or cancellation, passes through as it is.
+///
+/// ```swift
+/// do {
+///     feed = try await FerryXMLTree(reading: body)
+/// } catch FerryXMLError.Code.truncated {
+///     retryLater()
+/// }
+/// ```
+public struct FerryXMLError: Error, Sendable, Hashable, CustomStringConvertible, LocalizedError {
+    /// A kind of failure. Later versions may add more.
+    public struct Code: Sendable, Hashable, CustomStringConvertible {
+        /// The code's name.
+        public let description: String
+
+        /// The input breaks a rule of XML 1.0 or of its namespaces.
+        public static let malformed: Code = Code(description: "malformed")
+        /// The input ends before the document does.
+        public static let truncated: Code = Code(description: "truncated")
+        /// The input names an encoding that this system cannot read.
+        public static let unsupportedEncoding: Code = Code(description: "unsupportedEncoding")
+        /// The input has bytes that its encoding does not allow.
+        public static let invalidEncoding: Code = Code(description: "invalidEncoding")
+        /// The document needs an entity from outside itself, and those are never loaded.
+        public static let externalEntity: Code = Code(description: "externalEntity")
+        /// The document passes a limit that ``FerryXMLReadingOptions`` describes, or libxml2 runs out of memory.
+        public static let limitExceeded: Code = Code(description: "limitExceeded")
+
+        /// Lets `catch` match an error by its code.
+        public static func ~= (code: Code, error: any Error) -> Bool { (error as? FerryXMLError)?.code == code }
+    }
+
+    /// The kind of failure.
+    public let code: Code
+    /// What went wrong, without the position.
+    public let message: String
+    /// The option that would lift the limit that was passed.
+    package private(set) var limit: String?
+    var position: Position = Position()
+
+    init(_ code: Code, _ message: String) { (self.code, self.message) = (code, message) }
+
+    /// The line at which reading stopped, from 1.
+    public var line: Int { position.line }
+
+    /// The character in that line, from 1.
+    public var column: Int { position.column }
+
+    /// The message and the position, on one line.
+    public var description: String {
+        "\(message) (line \(line), column \(column))" + (limit.map { "; raise \($0) to allow it" } ?? "")
+    }
+
+    /// The same as ``description``.
+    public var errorDescription: String? { description }
+
+    func at(_ position: Position) -> FerryXMLError {
+        var error: FerryXMLError = self
+        error.position = position
+        return error
+    }
+
+    static var outOfMemory: FerryXMLError { .limit("There is not enough memory to read the document") }
+
+    static func limit(_ what: String, option: String? = nil) -> FerryXMLError {
+        var error: FerryXMLError = FerryXMLError(.limitExceeded, what)
+        error.limit = option
+        return error
+    }
+}
+
+struct Position: Sendable, Hashable {
+    var line: Int = 1
+    var column: Int = 1
+
+    mutating func advance(over utf8: some Sequence<UInt8>) {
+        for byte: UInt8 in utf8 {
+            if byte == .lineFeed {
+                (line, column) = (line + 1, 1)
+            } else if !UTF8.isContinuation(byte) {
+                column += 1
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+import FerryPlatform
+
+/// What someone said in a room, or the notice that they joined or left it.
+public struct Message: Sendable, Hashable, Identifiable {
+    /// What a message tells of. A newer server may send kinds that are not named here.
+    public struct Kind: Sendable, Hashable, Codable, RawRepresentable {
+        /// The kind's name on the wire.
+        public let rawValue: String
+
+        /// Makes a kind from its name on the wire.
+        public init(rawValue: String) { self.rawValue = rawValue }
+
+        /// The author said the text.
+        public static let chat: Kind = Kind(rawValue: "chat")
+        /// The author joined the room.
+        public static let join: Kind = Kind(rawValue: "join")
+        /// The author left the room.
+        public static let leave: Kind = Kind(rawValue: "leave")
+    }
+
+    /// The id that stands before a room's first message, to fetch or follow the room from its beginning.
+    public static let beginning: String = "0"
+
+    /// The server's identifier: a decimal number that rises within a room.
+    public var id: String
+    /// What it tells of.
+    public var kind: Kind
+    /// What was said, exactly as it was posted. Treat it as text, never as markup.
+    public var text: String
+    /// The author's name.
+    public var author: String
+    /// When the server stored it, to the millisecond.
+    public var timestamp: Date
+
+    /// Makes a message from its parts.
+    public init(id: String, kind: Kind, text: String, author: String, timestamp: Date) {
+        (self.id, self.kind, self.text, self.author, self.timestamp) = (id, kind, text, author, timestamp)
+    }
+}
+
+extension Message: Codable {
+    private enum CodingKeys: String, CodingKey {
+        case id, text, author, timestamp
+        case kind = "type"
+    }
+
+    private static let timeFormat: Date.ISO8601FormatStyle = Date.ISO8601FormatStyle(includingFractionalSeconds: true)
+
+    /// Reads the wire format, whatever the decoder's strategy for dates.
+    public init(from decoder: any Decoder) throws {
+        let fields: KeyedDecodingContainer<CodingKeys> = try decoder.container(keyedBy: CodingKeys.self)
+        guard let timestamp = try? Self.timeFormat.parse(try fields.decode(String.self, forKey: .timestamp)) else {
+            throw DecodingError.dataCorruptedError(
+                forKey: .timestamp, in: fields, debugDescription: "Expected a time in ISO 8601")
+        }
+        self.init(
+            id: try fields.decode(String.self, forKey: .id), kind: try fields.decode(Kind.self, forKey: .kind),
+            text: try fields.decodeIfPresent(String.self, forKey: .text) ?? "",
+            author: try fields.decode(String.self, forKey: .author), timestamp: timestamp)
+    }
+
+    /// Writes the wire format, whatever the encoder's strategy for dates.
+    public func encode(to encoder: any Encoder) throws {
+        var fields: KeyedEncodingContainer<CodingKeys> = encoder.container(keyedBy: CodingKeys.self)
+        try fields.encode(id, forKey: .id)
+        try fields.encode(kind, forKey: .kind)
+        try fields.encode(text, forKey: .text)
+        try fields.encode(author, forKey: .author)
+        // The format cuts digits off, and a Double can lie just below the millisecond that it stands for.
+        try fields.encode(Self.timeFormat.format(timestamp + 0.0005), forKey: .timestamp)
+    }
+}

@@ -1,0 +1,77 @@
+import FerryPlatform
+
+/// Why a call failed. Cancellation is not one of these: it throws `CancellationError`.
+///
+/// ```swift
+/// do {
+///     try await service.signUp(name: name, password: password)
+/// } catch ChatCaveError.Code.nameTaken {
+///     askForAnotherName()
+/// }
+/// ```
+public struct ChatCaveError: Error, Sendable, CustomStringConvertible, LocalizedError {
+    /// The kind of failure. More may be added.
+    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+        /// The code's name.
+        public let rawValue: String
+
+        /// Makes a code from its name.
+        public init(rawValue: String) { self.rawValue = rawValue }
+
+        /// The code's name.
+        public var description: String { rawValue }
+
+        /// Lets `catch` and `case` match an error by its code.
+        public static func ~= (code: Code, error: any Error) -> Bool { (error as? ChatCaveError)?.code == code }
+
+        /// There is no password that the server accepts, and the app gave none when asked.
+        public static let notSignedIn: Code = Code(rawValue: "notSignedIn")
+        /// The name and password given to sign in with belong to no account.
+        public static let wrongPassword: Code = Code(rawValue: "wrongPassword")
+        /// Another chatter or room has that name.
+        public static let nameTaken: Code = Code(rawValue: "nameTaken")
+        /// Only a room's members, or only its creator, may do that.
+        public static let notAllowed: Code = Code(rawValue: "notAllowed")
+        /// There is no such room or message.
+        public static let notFound: Code = Code(rawValue: "notFound")
+        /// A name, password or text is empty, too long or otherwise unfit.
+        public static let invalidInput: Code = Code(rawValue: "invalidInput")
+        /// The server wants a pause before the next try.
+        public static let tooManyTries: Code = Code(rawValue: "tooManyTries")
+        /// The server is out of reach or out of order. A later try may work.
+        public static let unavailable: Code = Code(rawValue: "unavailable")
+        /// What answered is not a ChatCave server.
+        public static let unexpectedReply: Code = Code(rawValue: "unexpectedReply")
+        /// Something on this side needs mending, such as the trusted certificates or the credential store.
+        public static let misconfigured: Code = Code(rawValue: "misconfigured")
+    }
+
+    /// The kind of failure.
+    public let code: Code
+    /// What went wrong, often in the server's words. Treat it as text, never as markup.
+    public let message: String
+    /// Whether the server may have done what was asked, in spite of this error.
+    public let mayHaveTakenEffect: Bool
+    /// How long the server asks to be left alone, if it gives that in seconds.
+    public let retryAfter: Duration?
+    /// The underlying error, if any; usually a `FerryError`.
+    public let cause: (any Error)?
+
+    /// Makes an error.
+    public init(
+        _ code: Code, _ message: String, mayHaveTakenEffect: Bool = false, retryAfter: Duration? = nil,
+        cause: (any Error)? = nil
+    ) {
+        (self.code, self.message, self.cause) = (code, message, cause)
+        (self.mayHaveTakenEffect, self.retryAfter) = (mayHaveTakenEffect, retryAfter)
+    }
+
+    /// Whether the same call may work later.
+    public var isTemporary: Bool { code == .unavailable || code == .tooManyTries }
+
+    /// The message.
+    public var description: String { message }
+
+    /// The message, for `localizedDescription`.
+    public var errorDescription: String? { message }
+}

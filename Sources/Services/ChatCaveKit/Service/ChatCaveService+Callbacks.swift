@@ -1,0 +1,104 @@
+import FerryPlatform
+
+// Each of these does what the async call of the same name does.
+extension ChatCaveService {
+    /// Makes an account and signs in to it.
+    @discardableResult
+    public func signUp(name: String, password: String, completion: @escaping Completion<Chatter>) -> CallID {
+        start(completion) { try await self.signUp(name: name, password: password) }
+    }
+
+    /// Checks the password, and keeps it.
+    @discardableResult
+    public func signIn(name: String, password: String, completion: @escaping Completion<Chatter>) -> CallID {
+        start(completion) { try await self.signIn(name: name, password: password) }
+    }
+
+    /// Cancels the calls and feeds in progress, tells the server and forgets the password.
+    @discardableResult
+    public func signOut(completion: @escaping Completion<Void>) -> CallID {
+        calls.start(completion) { try await self.signOut() }
+    }
+
+    /// Fetches who is signed in.
+    @discardableResult
+    public func account(completion: @escaping Completion<Chatter>) -> CallID {
+        start(completion) { try await self.account() }
+    }
+
+    /// Fetches every room.
+    @discardableResult
+    public func rooms(completion: @escaping Completion<[Chatroom]>) -> CallID {
+        start(completion) { try await self.rooms() }
+    }
+
+    /// Fetches one room.
+    @discardableResult
+    public func room(_ id: Chatroom.ID, completion: @escaping Completion<Chatroom>) -> CallID {
+        start(completion) { try await self.room(id) }
+    }
+
+    /// Makes a room, and joins it.
+    @discardableResult
+    public func createRoom(named name: String, completion: @escaping Completion<Chatroom>) -> CallID {
+        start(completion) { try await self.createRoom(named: name) }
+    }
+
+    /// Deletes a room and its messages.
+    @discardableResult
+    public func deleteRoom(_ id: Chatroom.ID, completion: @escaping Completion<Void>) -> CallID {
+        start(completion) { try await self.deleteRoom(id) }
+    }
+
+    /// Fetches a room's members.
+    @discardableResult
+    public func chatters(in room: Chatroom.ID, completion: @escaping Completion<[Chatter]>) -> CallID {
+        start(completion) { try await self.chatters(in: room) }
+    }
+
+    /// Becomes a member of a room.
+    @discardableResult
+    public func join(_ room: Chatroom.ID, completion: @escaping Completion<Void>) -> CallID {
+        start(completion) { try await self.join(room) }
+    }
+
+    /// Ceases to be a member of a room.
+    @discardableResult
+    public func leave(_ room: Chatroom.ID, completion: @escaping Completion<Void>) -> CallID {
+        start(completion) { try await self.leave(room) }
+    }
+
+    /// Fetches all of a room's messages, or those after one.
+    @discardableResult
+    public func messages(in room: Chatroom.ID, since id: Message.ID? = nil, completion: @escaping Completion<[Message]>)
+        -> CallID
+    {
+        start(completion) { try await self.messages(in: room, since: id) }
+    }
+
+    /// Fetches a room's newest messages, or the newest before one.
+    @discardableResult
+    public func history(
+        of room: Chatroom.ID, before id: Message.ID? = nil, limit: Int = 50,
+        completion: @escaping Completion<MessagePage>
+    ) -> CallID {
+        start(completion) { try await self.history(of: room, before: id, limit: limit) }
+    }
+
+    /// Says something in a room.
+    @discardableResult
+    public func post(
+        _ text: String, to room: Chatroom.ID, key: UUID = UUID(), completion: @escaping Completion<Message>
+    ) -> CallID {
+        start(completion) { try await self.post(text, to: room, key: key) }
+    }
+
+    /// Follows a room, giving `onUpdate` one update at a time, until the call is cancelled or fails for good.
+    @discardableResult
+    public func follow(
+        _ room: Chatroom.ID, since id: Message.ID? = nil, onUpdate: @escaping @Sendable (MessageFeed.Update) -> Void,
+        completion: @escaping Completion<Void>
+    ) -> CallID {
+        start(completion) { for try await update in self.follow(room, since: id).updates { onUpdate(update) } }
+    }
+}

@@ -1,0 +1,66 @@
+import Ferry
+import FerryPlatform
+
+/// Checks names and passwords, and answers the server's challenges with them.
+struct ChatAuthenticator: Sendable {
+    let space: FerryProtectionSpace
+    /// A session of its own, so that a wrong password is an answer, and no challenge that asks the app again.
+    private let channel: Channel
+    private let configuration: ChatCaveService.Configuration
+
+    init(server: URL, configuration: ChatCaveService.Configuration) throws {
+        let space: FerryProtectionSpace = try FerryProtectionSpace(
+            url: server, realm: "ChatCave Server", method: .basic)
+        var anonymous: FerrySession.Configuration = configuration.session
+        anonymous.challengeHandler = { challenge in
+            guard challenge.protectionSpace != space else { return .continueWithoutCredential }
+            return try await configuration.session.challengeHandler?(challenge) ?? .performDefaultHandling
+        }
+        channel = Channel(server: server, session: FerrySession(configuration: anonymous))
+        (self.space, self.configuration) = (space, configuration)
+    }
+
+    func signUp(name: String, password: String) async throws -> Chatter {
+        try await channel.fetch(Endpoint(.post, "users", fields: ["name": name, "password": password]))
+    }
+
+    func signIn(name: String, password: String) async throws -> Chatter {
+        do {
+            return try await channel.fetch(Endpoint(.put, "account", fields: ["name": name, "password": password]))
+        } catch let error as ChatCaveError where error.code == .notSignedIn {
+            throw ChatCaveError(.wrongPassword, "The name or the password is wrong", cause: error.cause)
+        }
+    }
+
+    /// Ferry calls this once for all the requests that wait.
+    func answer(_ challenge: FerryChallenge) async throws -> FerryChallenge.Answer {
+        guard challenge.protectionSpace == space else {
+            return try await configuration.session.challengeHandler?(challenge) ?? .performDefaultHandling
+        }
+        if challenge.previousFailureCount == 0, challenge.proposedCredential != nil { return .performDefaultHandling }
+        let isSigningOut: Bool =
+            challenge.request.method == .delete && challenge.request.url == channel.server.appending(path: "account")
+        guard !isSigningOut, let credential = try await askApp(suggesting: challenge.proposedCredential?.user) else {
+            return .continueWithoutCredential
+        }
+        try await configuration.session.credentialStore?.setCredential(credential, for: space)
+        return .use(credential)
+    }
+
+    /// Each answer is checked here. Left to the waiting requests, a slip would count as a failed try for each of them.
+    private func askApp(suggesting name: String?) async throws -> FerryCredential? {
+        var prompt: ChatCaveService.SignInPrompt = ChatCaveService.SignInPrompt(name: name, failure: nil)
+        var refused: FerryCredential?
+        while let credential = try await configuration.signInHandler?(prompt), let name = credential.user,
+            credential != refused
+        {
+            do {
+                _ = try await signIn(name: name, password: credential.secret)
+                return credential
+            } catch let error as ChatCaveError where error.code == .wrongPassword || error.code == .invalidInput {
+                (prompt, refused) = (ChatCaveService.SignInPrompt(name: name, failure: error), credential)
+            }
+        }
+        return nil
+    }
+}

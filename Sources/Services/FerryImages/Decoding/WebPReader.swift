@@ -1,0 +1,73 @@
+internal import CFerryWebP
+import FerryCore
+
+/// Reads a WebP, or the first frame of an animated one.
+final class WebPReader: RowReader {
+    let size: FerryImage.Size
+    let orientation: Orientation
+
+    private let frame: WebPIterator
+    private var pixels: Scratch<UInt8>?
+    private var rowBytes: Int = 0
+    private var offset: Int = 0
+
+    init(of bytes: UnsafeRawBufferPointer) throws {
+        var data: WebPData = WebPData(bytes: bytes.start, size: bytes.count)
+        guard let file = WebPDemux(&data) else { throw ImageFormat.webP.damaged("it is cut short or malformed") }
+        // What the iterators point to lies in `bytes`, and outlives this.
+        defer { WebPDemuxDelete(file) }
+        var frame: WebPIterator = WebPIterator()
+        guard WebPDemuxGetFrame(file, 1, &frame) != 0 else { throw ImageFormat.webP.damaged("it has no picture") }
+        var exif: WebPChunkIterator = WebPChunkIterator()
+        WebPDemuxGetChunk(file, "EXIF", 1, &exif)
+
+        self.frame = frame
+        size = FerryImage.Size(
+            width: Int(WebPDemuxGetI(file, WEBP_FF_CANVAS_WIDTH)),
+            height: Int(WebPDemuxGetI(file, WEBP_FF_CANVAS_HEIGHT)))
+        orientation = Orientation(exif: UnsafeRawBufferPointer(start: exif.chunk.bytes, count: exif.chunk.size))
+    }
+
+    func start(atLeast least: FerryImage.Size) throws -> RowLayout {
+        let isOpaque: Bool = frame.has_alpha == 0 && frame.width == size.width && frame.height == size.height
+        // libwebp's scaler lets the colour of transparent pixels bleed, and on a lossless file is slower than ours.
+        let shrinks: Bool = isOpaque && isLossy && least.width * 2 <= size.width && least.height * 2 <= size.height
+        let layout: RowLayout = RowLayout(size: shrinks ? least : size, channels: isOpaque ? 3 : 4)
+        rowBytes = layout.size.width * layout.channels
+        let canvas: Scratch<UInt8> = try Scratch(count: rowBytes * layout.size.height)
+        pixels = canvas
+
+        var decoder: WebPDecoderConfig = WebPDecoderConfig()
+        WebPInitDecoderConfig(&decoder)
+        decoder.options.use_scaling = shrinks ? 1 : 0
+        decoder.options.scaled_width = Int32(layout.size.width)
+        decoder.options.scaled_height = Int32(layout.size.height)
+        decoder.output.colorspace = isOpaque ? MODE_RGB : MODE_RGBA
+        decoder.output.is_external_memory = 1
+        // A frame may cover only part of the canvas. The demuxer has checked that it lies inside.
+        let corner: Int = Int(frame.y_offset) * rowBytes + Int(frame.x_offset) * layout.channels
+        decoder.output.u.RGBA = WebPRGBABuffer(
+            rgba: canvas.start + corner, stride: Int32(rowBytes), size: rowBytes * layout.size.height - corner)
+        defer { WebPFreeDecBuffer(&decoder.output) }
+
+        switch WebPDecode(frame.fragment.bytes, frame.fragment.size, &decoder) {
+        case VP8_STATUS_OK: return layout
+        case VP8_STATUS_OUT_OF_MEMORY: throw FerryError.noMemoryForImage
+        default: throw ImageFormat.webP.damaged("its pixels cannot be decoded")
+        }
+    }
+
+    func nextRow() -> UnsafePointer<UInt8> {
+        guard let pixels else { preconditionFailure("The reader has not started") }
+        defer { offset += rowBytes }
+        return UnsafePointer(pixels.start + offset)
+    }
+
+    func finish() {}
+
+    private var isLossy: Bool {
+        var features: WebPBitstreamFeatures = WebPBitstreamFeatures()
+        WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features)
+        return features.format == 1
+    }
+}

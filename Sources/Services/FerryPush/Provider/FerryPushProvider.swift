@@ -1,0 +1,101 @@
+import Ferry
+import FoundationEssentials
+
+/// Sends push notifications through APNs, over HTTP/2 connections that it keeps. Make one, and keep it.
+///
+/// ```swift
+/// let key = try await FerryPushKey(contentsOf: file, keyID: "ABC123DEFG", teamID: "DEF123GHIJ")
+/// let provider = try FerryPushProvider(bundleID: "com.example.app", credential: .key(key), environment: .sandbox)
+/// let result = try await provider.send(FerryNotification(FerryAlertPayload(alert: "Lunch?")), to: token)
+/// ```
+///
+/// A push is sent again only when it certainly was not taken. Releasing the provider closes its connections.
+public final class FerryPushProvider: Sendable {
+    /// How a provider proves who it is.
+    public struct Credential: Sendable {
+        var key: FerryPushKey?
+        var certificate: FerryClientCertificate?
+
+        /// By tokens that this key signs.
+        public static func key(_ key: FerryPushKey) -> Self { Self(key: key) }
+
+        /// By a TLS client certificate, which is read at the first connection.
+        public static func certificate(_ certificate: FerryClientCertificate) -> Self { Self(certificate: certificate) }
+    }
+
+    /// A provider's settings.
+    public struct Configuration: Sendable {
+        /// The roots, proxies, timeouts, clock and middleware to use.
+        ///
+        /// The provider decides on versions and connections, and turns off caching, cookies, redirects and retries.
+        public var session: FerrySession.Configuration = FerrySession.Configuration()
+
+        /// How often, and after what waits, a push that certainly was not taken is sent again. `statusCodes` is not used.
+        public var retryPolicy: FerryRetryPolicy = .transient()
+
+        /// How many connections it opens to a server. Another is opened only when those that it has are full.
+        public var maximumConnections: Int = 1
+
+        /// How many pushes of one fan-out may be under way or waiting to be reported.
+        public var maximumConcurrentPushes: Int = 1000
+
+        /// How long a connection may be idle before a PING tests it.
+        public var pingInterval: Duration = .seconds(3600)
+
+        /// The time by which provider tokens are issued and age.
+        package var now: @Sendable () -> Date = { Date() }
+
+        /// Makes the default configuration.
+        public init() {}
+    }
+
+    /// The app that it pushes to.
+    public let bundleID: String
+
+    let sender: PushSender
+    let maximumConcurrentPushes: Int
+    /// Each is a URL, short of its last part.
+    let prefixes: (device: String, broadcast: String, app: String)
+
+    /// Makes a provider. It connects at the first push.
+    ///
+    /// - Throws: `invalidConfiguration` for a malformed bundle ID or endpoint, or a setting that is out of range.
+    public init(
+        bundleID: String, credential: Credential, environment: FerryPushEnvironment,
+        configuration: Configuration = Configuration()
+    ) throws {
+        guard bundleID.isIdentifier else {
+            throw FerryError(.invalidConfiguration, "\(bundleID.quoted) is not a bundle ID, such as com.example.app")
+        }
+        guard configuration.maximumConnections > 0, configuration.maximumConcurrentPushes > 0,
+            configuration.pingInterval > .zero
+        else {
+            throw FerryError(
+                .invalidConfiguration, "maximumConnections, maximumConcurrentPushes and pingInterval must be above 0")
+        }
+        (self.bundleID, maximumConcurrentPushes) = (bundleID, configuration.maximumConcurrentPushes)
+        prefixes = (
+            try environment.pushURL.endpointPrefix() + "/3/device/",
+            try environment.broadcastURL.endpointPrefix() + "/4/broadcasts/apps/",
+            try environment.channelURL.endpointPrefix() + "/1/apps/\(bundleID)/"
+        )
+        sender = PushSender(credential: credential, configuration: configuration)
+    }
+
+    /// Sends a push to one device. A refusal or a failure of the network is a result, not an error.
+    ///
+    /// - Throws: `payloadTooLarge` or `invalidNotification` before anything is sent, and `CancellationError`, after
+    ///   which the push may or may not have been taken.
+    public func send(_ notification: FerryNotification, to token: FerryDeviceToken) async throws -> FerryPushResult {
+        let headers: FerryHeaders = try notification.headers(bundleID: bundleID, isBroadcast: false)
+        return try await sender.deliver(.post, to: prefixes.device + token.hex, headers, body: notification.payload)
+            .unlessCancelled()
+    }
+}
+
+extension FerryPushResult {
+    func unlessCancelled() throws -> Self {
+        if let cancellation = error as? CancellationError { throw cancellation }
+        return self
+    }
+}

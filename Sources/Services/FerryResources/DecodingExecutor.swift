@@ -1,0 +1,33 @@
+import Dispatch
+import FerryCore
+import FerryPlatform
+
+/// Threads of their own for the codecs, one a core, so that they never hold up Swift's cooperative threads.
+///
+/// It is an executor rather than a plain pool so that the work stays in its task, and can see it cancelled.
+package final class DecodingExecutor: TaskExecutor {
+    private static let shared: DecodingExecutor = DecodingExecutor()
+
+    private let pool: BlockingPool = BlockingPool(maximumThreads: ProcessInfo.processInfo.activeProcessorCount)
+
+    package static func run<Value: Sendable>(_ work: @Sendable () throws -> Value) async throws -> Value {
+        try await withTaskExecutorPreference(shared) { try await leaveActor(for: work) }
+    }
+
+    @concurrent
+    private static func leaveActor<Value: Sendable>(for work: @Sendable () throws -> Value) async throws -> Value {
+        try Task.checkCancellation()
+        return try work()
+    }
+
+    package func enqueue(_ job: consuming ExecutorJob) {
+        let job: UnownedJob = UnownedJob(job)
+        let run: @Sendable () -> Void = { job.runSynchronously(on: self.asUnownedTaskExecutor()) }
+        do {
+            try pool.submit(run)
+        } catch {
+            // No thread can be started, and a job cannot be refused.
+            DispatchQueue.global().async(execute: run)
+        }
+    }
+}

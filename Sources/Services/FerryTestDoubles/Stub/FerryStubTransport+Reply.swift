@@ -1,0 +1,87 @@
+import FerryCore
+import FerryPlatform
+
+extension FerryStubTransport {
+    /// What a stub does with a request.
+    public struct Reply: Sendable {
+        let play: @Sendable (FerryRequest) async throws -> FerryResponse<FerryBody>
+
+        /// A response, without its body where the method or status forbids one.
+        ///
+        /// To send chunks on cue, give it `.stream` of an `AsyncThrowingStream` and keep the continuation.
+        public static func reply(status: FerryStatus = 200, headers: FerryHeaders = [:], body: FerryBody = .empty)
+            -> Self
+        {
+            Self { request in
+                var headers: FerryHeaders = headers
+                if !headers.contains("content-type") { headers["Content-Type"] = body.mediaType }
+                let content: FerryBody = status.allowsBody(answering: request.method) ? body : .empty
+                return FerryResponse(status: status, headers: headers, body: content, request: request)
+            }
+        }
+
+        /// A response of plain text.
+        public static func reply(_ text: String, status: FerryStatus = 200, headers: FerryHeaders = [:]) -> Self {
+            .reply(status: status, headers: headers, body: .text(text))
+        }
+
+        /// A response whose body comes in these chunks, one for each read, and then ends, fails or hangs.
+        public static func chunks(
+            _ chunks: [Data], then ending: Ending = .finish, status: FerryStatus = 200, headers: FerryHeaders = [:]
+        ) -> Self {
+            let provider: RestartableBody = RestartableBody { ChunkReader(chunks: chunks[...], ending: ending) }
+            return .reply(status: status, headers: headers, body: FerryBody(provider: provider, length: nil))
+        }
+
+        /// No response, but a `FerryError` of this code. It says, as a real one would, whether a server was reached.
+        public static func fail(_ code: FerryError.Code) -> Self { .fail(with: FerryError.stubbed(code)) }
+
+        /// No response, but this error.
+        public static func fail(with error: any Error) -> Self { Self { _ in throw error } }
+
+        /// No response, until the request is cancelled or its total timeout is up.
+        public static var hang: Self { Self { _ in try await Promise<FerryResponse<FerryBody>>().value() } }
+    }
+
+    /// What follows the last chunk of a body.
+    public struct Ending: Sendable {
+        fileprivate let play: @Sendable () async throws -> Void
+
+        /// The body is whole.
+        public static var finish: Self { Self {} }
+
+        /// Reading throws a `FerryError` of this code.
+        public static func fail(_ code: FerryError.Code) -> Self { Self { throw FerryError.stubbed(code) } }
+
+        /// Reading waits until the request is cancelled or its total timeout is up.
+        public static var hang: Self { Self { try await Promise<Void>().value() } }
+    }
+}
+
+private final class ChunkReader: BodyReader {
+    private var chunks: ArraySlice<Data>
+    private let ending: FerryStubTransport.Ending
+
+    init(chunks: ArraySlice<Data>, ending: FerryStubTransport.Ending) { (self.chunks, self.ending) = (chunks, ending) }
+
+    func read() async throws -> Data? {
+        if let chunk = chunks.popFirst() { return chunk }
+        try await ending.play()
+        return nil
+    }
+}
+
+extension FerryError {
+    fileprivate static func stubbed(_ code: Code) -> FerryError {
+        let beforeSending: Set<Code> = [
+            .hostNotFound, .cannotConnect, .connectTimedOut, .requestRefused, .tlsFailed, .certificateUntrusted,
+            .certificateExpired, .certificateNotYetValid, .certificateWrongHost, .pinMismatch, .proxyFailed,
+            .proxyAuthenticationRequired, .meteredPathForbidden, .cellularPathForbidden, .networkStateUnavailable,
+            .invalidURL, .unsupportedScheme, .invalidRequest, .invalidHeader, .invalidConfiguration,
+            .unsupportedSetting, .sessionInvalidated,
+        ]
+        var error: FerryError = FerryError(code, "The stub failed with \(code)")
+        error.mayHaveReachedServer = !beforeSending.contains(code)
+        return error
+    }
+}

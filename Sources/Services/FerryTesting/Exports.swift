@@ -1,0 +1,6 @@
+@_exported import Ferry
+@_exported import FerryTestDoubles
+
+#if os(Linux)
+    @_exported import FerryTestServers
+#endif

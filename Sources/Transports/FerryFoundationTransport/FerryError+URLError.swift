@@ -1,0 +1,32 @@
+import FerryCore
+import Foundation
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+extension FerryError {
+    /// Foundation's error is neither the cause nor the message, as it holds the URL with its secrets.
+    init(from error: any Error, during request: FerryRequest, hasResponse: Bool) {
+        let number: Int = (error as? URLError)?.errorCode ?? (error as NSError).code
+        let (code, words): (Code, String) =
+            switch URLError.Code(rawValue: number) {
+            case .cannotFindHost, .dnsLookupFailed: (.hostNotFound, "could not find the host")
+            case .cannotConnectToHost, .notConnectedToInternet: (.cannotConnect, "could not connect")
+            case .timedOut: (.idleTimedOut, "timed out")
+            case .secureConnectionFailed: (.tlsFailed, "could not set up TLS")
+            case .serverCertificateUntrusted, .serverCertificateHasUnknownRoot:
+                (.certificateUntrusted, "does not trust the certificate")
+            case .serverCertificateHasBadDate: (.certificateExpired, "found the certificate out of date")
+            case .badURL: (.invalidURL, "refused the URL")
+            case .dataLengthExceedsMaximum: (.invalidRequest, "refused the request's body")
+            case .cannotDecodeRawData, .cannotDecodeContentData: (.decompressionFailed, "could not decode the body")
+            case .cannotParseResponse, .unsupportedURL: (.malformedMessage, "could not read the response")
+            default: (hasResponse ? .truncatedBody : .connectionLost, "failed before the response was whole")
+            }
+        let wasNotSent: Bool = [.hostNotFound, .cannotConnect, .certificateUntrusted, .invalidURL].contains(code)
+        let cause: URLError = URLError(URLError.Code(rawValue: number) ?? .unknown)
+        self = FerryError(code, "URLSession \(words) (error \(number))", cause: cause)
+            .during(request, mayHaveReachedServer: !wasNotSent)
+    }
+}

@@ -1,0 +1,128 @@
+import FerryCore
+import Foundation
+import Synchronization
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+/// One `URLSessionTask`, from its callbacks to a response whose body streams.
+final class Transfer: Sendable {
+    /// Cancels the task when the body is dropped.
+    private final class Body: BodyProvider, BodyReader {
+        private let transfer: Transfer
+        private let isClaimed: Atomic<Bool> = Atomic(false)
+
+        init(_ transfer: Transfer) { self.transfer = transfer }
+
+        deinit { abandon() }
+
+        var isReplayable: Bool { false }
+
+        func open() async throws -> any BodyReader {
+            guard !isClaimed.exchange(true, ordering: .relaxed) else { throw FerryError.bodyAlreadyRead }
+            return self
+        }
+
+        func read() async throws -> Data? { try await transfer.nextChunk() }
+        func abandon() { transfer.abort(with: CancellationError()) }
+    }
+
+    private struct State {
+        var chunks: Queue<Data> = Queue()
+        var unreadBytes: Int = 0
+        var outcome: Result<Void, any Error>?
+        var reader: Promise<Void>?
+    }
+
+    /// Suspending a task on Linux repeats bytes and requests, so a slow reader cannot hold the server back.
+    private static let unreadLimit: Int = 64 << 20
+
+    let task: URLSessionTask
+    private let request: FerryRequest
+    private let spooledBody: URL?
+    private let head: Promise<HTTPURLResponse> = Promise()
+    private let state: Mutex<State> = Mutex(State())
+
+    init(_ task: URLSessionTask, for request: FerryRequest, removing spooledBody: URL?) {
+        (self.task, self.request, self.spooledBody) = (task, request, spooledBody)
+    }
+
+    deinit {
+        if let spooledBody { try? BlockingPool.disk.submit { try? FileManager.default.removeItem(at: spooledBody) } }
+    }
+
+    var hasResponse: Bool { head.isSettled }
+
+    func response() async throws -> FerryResponse<FerryBody> {
+        let body: Body = Body(self)
+        let response: HTTPURLResponse = try await head.value()
+        let status: FerryStatus = FerryStatus(code: response.statusCode)
+        let headers: FerryHeaders = FerryHeaders(decodedBy: response)
+        let length: Int64? =
+            status.allowsBody(answering: request.method) ? headers["content-length"].flatMap { Int64($0) } : 0
+        return FerryResponse(
+            status: status, headers: headers, body: FerryBody(provider: body, length: length), request: request)
+    }
+
+    func receive(_ response: URLResponse?) {
+        if let response = response as? HTTPURLResponse { head.settle(.success(response)) }
+    }
+
+    func receive(_ data: Data) {
+        // A redirect that names no place is never announced.
+        if !hasResponse { receive(task.response) }
+        let (reader, unreadBytes): (Promise<Void>?, Int) = state.withLock { state in
+            guard state.outcome == nil else { return (nil, 0) }
+            state.chunks.append(data)
+            state.unreadBytes += data.count
+            return (state.reader.take(), state.unreadBytes)
+        }
+        reader?.settle(.success(()))
+        guard unreadBytes > Self.unreadLimit else { return }
+        abort(with: FerryError(.bodyTooLarge, "The reader fell 64 MiB behind, and URLSession cannot wait for it"))
+    }
+
+    func finish(error: (any Error)?) {
+        if error == nil { receive(task.response) }
+        settle(error.map { .failure(FerryError(from: $0, during: request, hasResponse: hasResponse)) } ?? .success(()))
+    }
+
+    private func abort(with error: any Error) {
+        // Not from here: cancelling waits for Foundation's own queue, which may be waiting for this thread.
+        if settle(.failure(error)) { DispatchQueue.global().async { self.task.cancel() } }
+    }
+
+    /// Returns false if it had ended already.
+    @discardableResult
+    private func settle(_ outcome: Result<Void, any Error>) -> Bool {
+        let (isFirst, reader): (Bool, Promise<Void>?) = state.withLock { state in
+            guard state.outcome == nil else { return (false, nil) }
+            state.outcome = outcome
+            return (true, state.reader.take())
+        }
+        reader?.settle(.success(()))
+        if case .failure(let error) = outcome { head.interrupt(with: error) }
+        head.interrupt(
+            with: FerryError(.malformedMessage, "URLSession gave no HTTP response").during(
+                request, mayHaveReachedServer: true))
+        return isFirst
+    }
+
+    private func nextChunk() async throws -> Data? {
+        try Task.checkCancellation()
+        while true {
+            let (chunk, change): (Data?, Promise<Void>?) = try state.withLock { state in
+                if let chunk = state.chunks.popFirst() {
+                    state.unreadBytes -= chunk.count
+                    return (chunk, nil)
+                }
+                try state.outcome?.get()
+                if state.outcome == nil { state.reader = Promise() }
+                return (nil, state.reader)
+            }
+            guard let change else { return chunk }
+            try await change.value()
+        }
+    }
+}

@@ -1,0 +1,241 @@
+import FerryCore
+import FerryReachability
+import FerrySockets
+import FoundationEssentials
+
+/// One request and its response: the meeting point of the caller's task and whichever connection carries them.
+///
+/// It ends once, by `finish`. Its caller is woken only at the end of the loop's turn, so a response that came whole is
+/// handed over whole, with no stream behind it.
+@LoopActor
+final class Exchange: Interruptible, TurnEndAction {
+    typealias Response = FerryResponse<FerryBody>
+
+    nonisolated let plan: RequestPlan
+
+    /// Where it is: waiting in a pool, on a connection, or neither.
+    var ticket: HostPool.Ticket?
+    private(set) var connection: (any HTTPConnection)?
+    /// The stream that carries it, on HTTP/2.
+    var streamID: Int32 = 0
+
+    private(set) var upload: Upload?
+    @exclusivity(unchecked) var inbox: Inbox = Inbox()
+    /// While there is one, the socket is read only into it, and only when the reader asks.
+    var pipe: KernelPipe?
+    private(set) var takesPipes: Bool = false
+    var idleClock: IdleClock
+    var log: ExchangeTimeline
+    /// Whether any of this attempt has been handed to the socket.
+    var isWritten: Bool = false
+    /// How often HTTP/2 connections have handed it back, not counting those that had merely served their quota.
+    var retries: Int = 0
+    /// Whether it failed because the server wants HTTP/1.1 for it.
+    var needsHTTP1: Bool = false
+    /// The network paths that were found by the dial which it failed with.
+    var failedDialSurvey: PathSurvey?
+    private(set) var hasResponse: Bool = false
+    private(set) var hasUsedBody: Bool = false
+    /// Whether an earlier attempt may have reached the server.
+    private(set) var hasBeenResent: Bool = false
+
+    @exclusivity(unchecked) private var response: FerryResponse<Void>?
+    private var bodyLength: Int64?
+    private var outcome: Result<Void, any Error>?
+    @exclusivity(unchecked) private var responseWaiter: UnsafeContinuation<Void, any Error>?
+    /// Unsafe only in name: the loop sets it before it resumes the caller, who then takes it.
+    @exclusivity(unchecked) nonisolated(unsafe) private var delivery: Response?
+    private var chunkWaiter: UnsafeContinuation<ResponseBody.Chunk, any Error>?
+    private var isCallerOnLoop: Bool = false
+    private var isDeliveryScheduled: Bool = false
+    private let record: PublishedExchange
+
+    nonisolated init(plan: consuming RequestPlan) {
+        let timeline: ExchangeTimeline = ExchangeTimeline(started: .now)
+        idleClock = IdleClock(limit: plan.request.timeouts.idle)
+        self.plan = plan
+        log = timeline
+        record = PublishedExchange(timeline: timeline)
+    }
+
+    var isFinished: Bool { outcome != nil }
+
+    /// Whether the reader waits, and nothing is on its way to it.
+    var isReaderStarved: Bool { chunkWaiter != nil && inbox.count == 0 && pipe?.count ?? 0 == 0 }
+
+    // MARK: The caller's side
+
+    @inline(__always)
+    nonisolated func run(in pool: ConnectionPool) async throws -> Response {
+        try Task.checkCancellation()
+        try plan.request.load?.watch(self)
+        let isCallerOnLoop: Bool = EventLoop.shared.holdsTurn
+        try await withTaskCancellationHandler {
+            try await withUnsafeThrowingContinuation { (waiter: UnsafeContinuation<Void, any Error>) in
+                EventLoop.shared.runOrEnqueue {
+                    (self.responseWaiter, self.isCallerOnLoop) = (waiter, isCallerOnLoop)
+                    if self.isFinished { self.scheduleDelivery() } else { pool.submit(self) }
+                }
+            }
+        } onCancel: {
+            interrupt(with: CancellationError())
+        }
+        if !isCallerOnLoop { WakeUpBatch.shared.noteTaskRunning() }
+        guard let response = delivery.take() else { throw CancellationError() }
+        return response
+    }
+
+    nonisolated func nextChunk(takingPipes: Bool) async throws -> ResponseBody.Chunk {
+        try await withTaskCancellationHandler {
+            try await withUnsafeThrowingContinuation { waiter in
+                EventLoop.shared.runOrEnqueue {
+                    (self.chunkWaiter, self.takesPipes) = (waiter, takingPipes)
+                    if self.inbox.count == 0 { self.connection?.readerIsWaiting(self) }
+                    self.scheduleDelivery()
+                }
+            }
+        } onCancel: {
+            interrupt(with: CancellationError())
+        }
+    }
+
+    nonisolated func interrupt(with error: any Error) {
+        EventLoop.shared.enqueue { self.abort(with: error) }
+    }
+
+    /// Ends it from our side, dropping what has come.
+    /// - Parameter mayDrain: Nobody wants the body, but reading a short rest would save the connection.
+    func abort(with error: any Error, mayDrain: Bool = false) {
+        guard !isFinished else { return }
+        let carrier: (any HTTPConnection)? = connection
+        (inbox, pipe, response) = (Inbox(), nil, nil)
+        finish(.failure(error))
+        ticket.take()?.withdraw()
+        carrier?.exchangeWasAborted(self, mayDrain: mayDrain)
+    }
+
+    // MARK: The connection's side
+
+    func attach(to connection: any HTTPConnection, isReused: Bool, at now: Uptime) {
+        self.connection = connection
+        (log.assigned, log.connection, log.isConnectionReused) = (now, connection.record, isReused)
+        idleClock.noteActivity(at: now)
+        if let body = plan.body { upload = Upload(body: body, for: self) }
+    }
+
+    /// Whether this attempt can be given up and the request sent again with no harm (RFC 9110 9.2.2).
+    /// - Parameter wasIgnored: The server has said that it did not act on the request.
+    func canBeResent(wasIgnored: Bool) -> Bool {
+        guard !hasResponse, !isFinished else { return false }
+        guard plan.body?.isReplayable != false || upload?.hasBegun != true else { return false }
+        return wasIgnored || !isWritten || plan.request.method.isIdempotent
+    }
+
+    /// Leaves the connection, for another attempt or to fail.
+    func detach(wasIgnored: Bool) {
+        if isWritten, !wasIgnored { hasBeenResent = true }
+        isWritten = false
+        stopUpload()
+        connection = nil
+    }
+
+    func stopUpload() {
+        guard let upload = upload.take() else { return }
+        hasUsedBody = hasUsedBody || upload.hasBegun
+        upload.stop()
+    }
+
+    func noteActivity() { idleClock.noteActivity(at: .now) }
+
+    /// Takes the final response's head. An upload goes on after a success, and stops after anything else.
+    func receive(status: FerryStatus, headers: FerryHeaders, version: FerryHTTPVersion, length: Int64?) {
+        guard !isFinished else { return }
+        response = FerryResponse(status: status, headers: headers, version: version, to: plan.request, by: record)
+        (bodyLength, hasResponse) = (length, true)
+        log.responseStarted = idleClock.lastActivity
+        if status.isSuccess { upload?.begin() } else { stopUpload() }
+        scheduleDelivery()
+    }
+
+    func receive(upgraded socket: AsyncSocket) {
+        response?.webSocket = SocketChannel(socket: socket)
+    }
+
+    func receive(body bytes: UnsafeRawBufferPointer) {
+        guard !isFinished else { return }
+        inbox.append(bytes)
+        scheduleDelivery()
+    }
+
+    func receive(trailers: FerryHeaders) {
+        if !trailers.isEmpty { record.trailers = trailers }
+    }
+
+    /// Ends it. After a failure, the reader still gets the bytes that came before it.
+    func finish(_ result: Result<Void, any Error>) {
+        guard !isFinished else { return }
+        let mayHaveArrived: Bool = isWritten || hasResponse || hasBeenResent
+        outcome = result.mapError { error in
+            if mayHaveArrived { plan.request.load?.noteReachedServer() }
+            guard var failure = error as? FerryError else { return error }
+            failure.attachments[FailedExchange.self] = FailedExchange(record)
+            return failure.during(plan.request, mayHaveReachedServer: mayHaveArrived)
+        }
+        stopUpload()
+        connection = nil
+        log.ended = .now
+        plan.request.load?.unwatch(self)
+        scheduleDelivery()
+    }
+
+    /// The next time to ask again; nil if the server has been silent for too long.
+    func nextIdleCheck(at now: Uptime, socket: SocketStream) -> Uptime? {
+        let isServerAwaited: Bool = (pipe == nil ? inbox.count == 0 : isReaderStarved) && upload?.isStarved != true
+        return idleClock.nextCheck(
+            at: now, isServerAwaited: isServerAwaited, unsent: plan.body == nil ? nil : socket.unsentByteCount)
+    }
+
+    // MARK: Waking the caller
+
+    func scheduleDelivery() {
+        guard !isDeliveryScheduled else { return }
+        isDeliveryScheduled = true
+        EventLoop.shared.atTurnEnd(self)
+    }
+
+    func turnDidEnd() {
+        isDeliveryScheduled = false
+        if responseWaiter != nil || isFinished { record.timeline = log }
+        if responseWaiter != nil { deliverResponse() } else if chunkWaiter != nil { deliverChunk() }
+    }
+
+    private func deliverResponse() {
+        guard let head = response.take() else {
+            if case .failure(let error) = outcome { responseWaiter.take()?.resume(throwing: error) }
+            return
+        }
+        let body: FerryBody =
+            if case .success = outcome, inbox.isOneChunk {
+                .data(inbox.take() ?? Data())
+            } else {
+                FerryBody(provider: ResponseBody(exchange: self), length: bodyLength)
+            }
+        guard let waiter = responseWaiter.take() else { return }
+        delivery = head.replacingBody(with: body)
+        if isCallerOnLoop { waiter.resume() } else { WakeUpBatch.shared.add(waiter) }
+    }
+
+    private func deliverChunk() {
+        if let pipe, pipe.count > 0 {
+            chunkWaiter.take()?.resume(returning: ResponseBody.Chunk(piece: .piped(pipe), isLast: false))
+        } else if let data = inbox.take() {
+            let isLast: Bool = if case .success = outcome { inbox.count == 0 } else { false }
+            let waiter: UnsafeContinuation<ResponseBody.Chunk, any Error>? = chunkWaiter.take()
+            noteActivity()
+            connection?.exchange(self, didHandOver: data.count)
+            waiter?.resume(returning: ResponseBody.Chunk(piece: .data(data), isLast: isLast))
+        } else if let outcome {
+            chunkWaiter.take()?.resume(with: outcome.map { ResponseBody.Chunk(piece: nil, isLast: true) })
+        }
+    }
+}

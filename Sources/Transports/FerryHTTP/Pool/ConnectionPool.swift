@@ -1,0 +1,81 @@
+import FerryCore
+import FerrySockets
+
+/// All the connections of one transport, by route.
+@LoopActor
+final class ConnectionPool {
+    /// Above this many connections, each new one closes idle ones, so that a crawler does not run out of descriptors.
+    private static let comfortableCount: Int = 256
+
+    nonisolated let settings: FerryConnectionSettings
+    let dialer: Dialer
+
+    private var hosts: [Route: HostPool] = [:]
+    /// Requests come in runs for one route, and comparing is cheaper than hashing.
+    private var lastUsed: HostPool?
+    /// In the order that they were opened or last found busy. Closed ones are dropped when they are met.
+    private var connections: Queue<any HTTPConnection> = Queue()
+    private var openCount: Int = 0
+    private var isShutDown: Bool = false
+
+    nonisolated init(settings: FerryConnectionSettings) {
+        self.settings = settings
+        dialer = Dialer(settings: settings)
+    }
+
+    /// How long a connection may stay idle.
+    var idleLifetime: Duration { isShutDown ? .zero : settings.idleConnectionLifetime }
+
+    /// When a connection that is made now stops taking requests. It varies, so that a burst of them does not end at once.
+    func newExpiry() -> Uptime {
+        let latest: Uptime = Uptime.now.after(settings.maximumConnectionAge)
+        return latest == .never ? latest : Uptime.now.after(settings.maximumConnectionAge * .random(in: 0.9...1))
+    }
+
+    func submit(_ exchange: Exchange) { pool(for: exchange.plan.route).submit(exchange) }
+
+    func pool(for route: Route) -> HostPool {
+        if let lastUsed, lastUsed.route == route { return lastUsed }
+        let pool: HostPool = hosts[route] ?? HostPool(route: route, owner: self)
+        (hosts[route], lastUsed) = (pool, pool)
+        return pool
+    }
+
+    func remove(_ pool: HostPool, for route: Route) {
+        if hosts[route] === pool { hosts[route] = nil }
+        if lastUsed === pool { lastUsed = nil }
+    }
+
+    func connectionDidOpen(_ connection: any HTTPConnection) {
+        openCount += 1
+        DescriptorBudget.used += 1
+        DescriptorBudget.holders[ObjectIdentifier(self)] = self
+        sweep(count: min(connections.count, 4)) { self.openCount > Self.comfortableCount }
+        connections.append(connection)
+    }
+
+    func connectionDidRetire() {
+        openCount -= 1
+        DescriptorBudget.used -= 1
+        // Connections refer to their pool, so the last must not be left in the queue.
+        guard openCount == 0 else { return }
+        connections = Queue()
+        DescriptorBudget.holders[ObjectIdentifier(self)] = nil
+    }
+
+    func closeIdleConnections() { sweep(count: connections.count) { true } }
+
+    /// Closes idle connections, and each busy one when its work is done.
+    func shutDown() {
+        isShutDown = true
+        closeIdleConnections()
+    }
+
+    private func sweep(count: Int, closingIdle shouldClose: () -> Bool) {
+        for _ in 0..<count {
+            guard let connection = connections.popFirst() else { return }
+            if shouldClose() { connection.closeIfIdle() }
+            if !connection.isClosed, openCount > 0 { connections.append(connection) }
+        }
+    }
+}

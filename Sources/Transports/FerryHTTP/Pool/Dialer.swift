@@ -1,0 +1,97 @@
+import FerryCore
+import FerrySockets
+
+/// Makes the stream for a route: finds the host, connects and secures. It has no time limit: cancel its task.
+@LoopActor
+final class Dialer {
+    struct Dialled {
+        let stream: any ByteStream
+        let isHTTP2: Bool
+        let record: ConnectionRecord
+    }
+
+    /// A stream that is ready for the origin's own protocols.
+    struct Link {
+        var stream: any ByteStream
+        let resolved: Uptime
+    }
+
+    let settings: FerryConnectionSettings
+    let proxyTLS: TLSClient
+    private let tls: TLSClient
+
+    nonisolated init(settings: FerryConnectionSettings) {
+        self.settings = settings
+        tls = TLSClient(configuration: settings.tls)
+        proxyTLS = TLSClient(configuration: settings.proxyTLS)
+    }
+
+    func dial(_ route: Route, guardedBy paths: PathGuard) async throws -> Dialled {
+        let origin: Origin = route.origin
+        // Before the socket, so that unreadable roots cost the server nothing.
+        if origin.isSecure { try await tls.prepare() }
+        let started: Uptime = .now
+        let link: Link =
+            if let hop = route.hop { try await reach(origin, through: hop, paths) } else {
+                try await connect(to: origin, paths)
+            }
+        let connected: Uptime = .now
+
+        var secured: TLSStream?
+        if origin.isSecure {
+            secured = try await tls.secure(
+                link.stream, host: origin.host, port: origin.port, protocols: route.protocols.alpn,
+                isThirdParty: route.isThirdParty)
+        }
+        let isHTTP2: Bool = secured.map { $0.applicationProtocol == "h2" } ?? (route.protocols == .http2)
+        guard isHTTP2 || route.protocols != .http2 else {
+            secured?.close()
+            throw FerryError(
+                .cannotConnect, "\(origin.authority) does not offer HTTP/2, and no other version is allowed")
+        }
+        let record: ConnectionRecord = ConnectionRecord(
+            remoteAddress: link.stream.socket.remoteAddress.description, started: started, resolved: link.resolved,
+            connected: connected,
+            secured: secured == nil ? nil : .now, tlsVersion: secured?.version,
+            isTLSResumed: secured?.isResumed ?? false)
+        return Dialled(stream: secured ?? link.stream, isHTTP2: isHTTP2, record: record)
+    }
+
+    func connect(to origin: Origin, _ paths: PathGuard) async throws -> Link {
+        var resolved: Uptime = .now
+        let socket: SocketStream
+        if let path = settings.unixSocketPath {
+            socket = try await .connect(toUnixSocket: path)
+        } else {
+            let addresses: [FerryIPAddress] = try await paths.permittedAddresses(of: origin.host) {
+                try await resolve($0)
+            }
+            resolved = .now
+            socket = try await .connect(toFirstOf: addresses.map { .ip($0, port: UInt16(clamping: origin.port)) })
+            paths.watch(socket)
+        }
+        return Link(stream: socket, resolved: resolved)
+    }
+
+    func resolve(_ host: String) async throws -> [FerryIPAddress] {
+        guard let resolver = settings.resolver else { return try await SystemResolver().resolve(host) }
+        return try await Self.resolveOffTheLoop(host, with: resolver)
+    }
+
+    @concurrent
+    private nonisolated static func resolveOffTheLoop(_ host: String, with resolver: any FerryResolver) async throws
+        -> [FerryIPAddress]
+    {
+        try await resolver.resolve(host)
+    }
+}
+
+extension HTTPProtocols {
+    fileprivate var alpn: [String] {
+        switch self {
+        case .http1: ["http/1.1"]
+        case .http2: ["h2"]
+        case .either: ["h2", "http/1.1"]
+        }
+    }
+}

@@ -1,0 +1,254 @@
+import FerryCore
+import FerryReachability
+import FerrySockets
+
+/// The connections of one route. It does what its `PoolState` decides.
+@LoopActor
+final class HostPool {
+    /// An exchange's place in the queue.
+    @LoopActor
+    struct Ticket {
+        fileprivate let pool: HostPool
+        fileprivate let number: Int
+        fileprivate let timer: LoopTimer
+
+        func withdraw() {
+            timer.cancel()
+            pool.state.withdraw(ticket: number)
+            pool.act()
+        }
+    }
+
+    private struct Member: Equatable {
+        let connection: any HTTPConnection
+
+        static func == (left: Member, right: Member) -> Bool { left.connection === right.connection }
+    }
+
+    let owner: ConnectionPool
+    let route: Route
+    private var state: PoolState<Exchange, Member>
+    private var dials: [Int: (task: Task<Void, Never>, timer: LoopTimer)] = [:]
+    /// Explains a timeout, which may belong to no dial.
+    private var latestGuard: PathGuard?
+    private var isActing: Bool = false
+    /// When a request last left the queue for a connection.
+    private var lastAdvance = Uptime(nanoseconds: 0)
+    /// The connections that have proved fit for pipelining. Nil while that is off.
+    private var pipelines: [HTTP1Connection]?
+
+    init(route: Route, owner: ConnectionPool) {
+        (self.route, self.owner) = (route, owner)
+        state = PoolState(
+            limit: owner.settings.maximumConnectionsPerHost, isMultiplexed: route.isMultiplexed, now: .now)
+        pipelines = owner.settings.maximumPipelineDepth > 1 ? [] : nil
+    }
+
+    func submit(_ exchange: Exchange) {
+        guard let member = state.takeAvailable() else { return enqueue(exchange, place: .last) }
+        member.connection.start(exchange)
+    }
+
+    /// Gives an exchange that has left its connection another attempt, ahead of the queue.
+    func resubmit(_ exchange: Exchange, needsNewConnection: Bool) {
+        // A connection that is draining may outlive its route's entry.
+        owner.pool(for: route).enqueue(exchange, place: needsNewConnection ? .newConnection : .first)
+    }
+
+    /// Takes back the requests that were pipelined on a connection.
+    func resubmit(inOrder exchanges: [Exchange]) {
+        let pool: HostPool = owner.pool(for: route)
+        // None may start before all have their places.
+        let wasActing: Bool = pool.isActing
+        pool.isActing = true
+        for exchange in exchanges.reversed() {
+            exchange.detach(wasIgnored: false)
+            pool.enqueue(exchange, place: .first)
+        }
+        pool.isActing = wasActing
+        pool.act()
+    }
+
+    func offer(_ connection: any HTTPConnection) {
+        state.offer(Member(connection: connection))
+        act()
+    }
+
+    func didSettle(_ connection: any HTTPConnection) {
+        state.didSettle(Member(connection: connection))
+        act()
+    }
+
+    /// Call it once for each connection.
+    func retire(_ connection: any HTTPConnection) {
+        state.retire(Member(connection: connection), now: .now)
+        pipelines?.removeAll { $0 === connection }
+        owner.connectionDidRetire()
+        act()
+    }
+
+    /// Ends the requests that wait for a connection, as a failed dial does.
+    func failWaiters(with error: FerryError) {
+        while let exchange = state.takeFirst(where: { _ in true }) {
+            exchange.ticket.take()?.timer.cancel()
+            exchange.finish(.failure(error))
+        }
+    }
+
+    private func enqueue(_ exchange: Exchange, place: PoolState<Exchange, Member>.Place) {
+        let timer: LoopTimer = LoopTimer()
+        exchange.ticket = Ticket(pool: self, number: state.enqueue(exchange, place: place), timer: timer)
+        let (arrival, timeouts): (Uptime, FerryTimeouts) = (.now, exchange.plan.request.timeouts)
+        timer.handler = { self.checkTimeouts(of: exchange, waitingSince: arrival) }
+        timer.schedule(at: min(arrival.after(timeouts.connect), arrival.after(timeouts.idle)))
+        act()
+    }
+
+    /// A waiter's connect timeout runs while the route has no settled connection, and during a dial of its own. Its idle
+    /// timeout runs while it is behind other requests and none of them gets a connection.
+    private func checkTimeouts(of exchange: Exchange, waitingSince arrival: Uptime) {
+
+        guard let ticket = exchange.ticket else { return }
+        let (now, timeouts): (Uptime, FerryTimeouts) = (.now, exchange.plan.request.timeouts)
+        let connectDeadline: Uptime = max(arrival, state.unconnectedSince ?? now).after(timeouts.connect)
+        let stalledSince: Uptime = state.isQueued(ticket: ticket.number) ? max(arrival, lastAdvance) : now
+        let queueDeadline: Uptime = stalledSince.after(timeouts.idle.map { max($0, .milliseconds(1)) })
+        if connectDeadline <= now {
+            exchange.failedDialSurvey = latestGuard?.survey
+            return exchange.abort(with: timeout(after: timeouts.connect ?? .zero))
+        }
+        if queueDeadline <= now { return exchange.abort(with: queueTimeout(after: timeouts.idle ?? .zero)) }
+        ticket.timer.schedule(at: min(connectDeadline, queueDeadline))
+    }
+
+    private func queueTimeout(after limit: Duration) -> FerryError {
+        let maximum: Int = owner.settings.maximumConnectionsPerHost
+        let reason: String =
+            if state.connectionCount >= maximum {
+                "all \(maximum) are busy. Raise maximumConnectionsPerHost, or keep fewer responses open"
+            } else if !DescriptorBudget.allowsDial(beside: state.connectionCount) {
+                "all are busy, and the limit on open files (ulimit -n) allows fewer than maximumConnectionsPerHost"
+            } else {
+                "all are busy, and the server has not accepted another"
+            }
+        return FerryError(
+            .idleTimedOut, "No connection to \(route.origin.authority) became free in \(limit.spelledOut): \(reason)")
+    }
+
+    private func timeout(after limit: Duration) -> FerryError {
+        let message: String = "No connection to \(route.origin.authority) was made in \(limit.spelledOut)"
+        return FerryError(.connectTimedOut, message)
+    }
+
+    func act() {
+        // An action can cause events that call back in here.
+        guard !isActing else { return }
+        isActing = true
+        while let action = state.nextAction(isAffordable: isAffordable) {
+            switch action {
+            case .run(let exchange, let member):
+                lastAdvance = .now
+                exchange.ticket.take()?.timer.cancel()
+                member.connection.start(exchange)
+            case .dial(let id, let exchange):
+                dial(id: id, limit: exchange.plan.request.timeouts.connect)
+            case .cancelDial(let id):
+                _ = endDial(id: id)
+            }
+        }
+        if pipelines != nil { fillPipelines() }
+        isActing = false
+        if state.isEmpty { owner.remove(self, for: route) }
+    }
+
+    private func isAffordable(dialBeside count: Int) -> Bool {
+        if DescriptorBudget.allowsDial(beside: count) { return true }
+        DescriptorBudget.retry(self)
+        return false
+    }
+
+    // MARK: Pipelining
+
+    /// Returns false if pipelining is off.
+    func enlistForPipelining(_ connection: HTTP1Connection) -> Bool { pipelines?.append(connection) != nil }
+
+    func pipelineHasRoom() { act() }
+
+    /// Lasts for as long as the route has a connection or a waiter.
+    func stopPipelining() { pipelines = nil }
+
+    /// Sends requests that have no other way forward behind those of the connections with the fewest.
+    private func fillPipelines() {
+        while let connection = pipelines?.min(by: { $0.pipelineLength ?? .max < $1.pipelineLength ?? .max }),
+            connection.pipelineLength ?? .max < owner.settings.maximumPipelineDepth,
+            let exchange = state.takeFirst(where: { $0.plan.mayBePipelined })
+        {
+            lastAdvance = .now
+            exchange.ticket.take()?.timer.cancel()
+            connection.pipeline(exchange)
+        }
+    }
+
+    // MARK: Dialling
+
+    private func dial(id: Int, limit: Duration?) {
+        let task: Task<Void, Never> = Task.detached { await self.runDial(id: id) }
+        let timer: LoopTimer = LoopTimer {
+            self.dialFailed(
+                id: id, error: self.timeout(after: limit ?? .zero), timedOut: true, survey: self.latestGuard?.survey)
+        }
+        timer.schedule(at: Uptime.now.after(limit))
+        dials[id] = (task, timer)
+        DescriptorBudget.used += 1
+    }
+
+    private func runDial(id: Int) async {
+        let paths: PathGuard = PathGuard(route: route, monitor: owner.settings.pathMonitor)
+        latestGuard = paths
+        do {
+            adopt(try await owner.dialer.dial(route, guardedBy: paths), fromDial: id, guardedBy: paths)
+        } catch {
+            dialFailed(id: id, error: error, timedOut: false, survey: paths.survey)
+        }
+    }
+
+    /// Returns false if it had ended already.
+    private func endDial(id: Int) -> Bool {
+        guard let dial = dials.removeValue(forKey: id) else { return false }
+        DescriptorBudget.used -= 1
+        dial.timer.cancel()
+        dial.task.cancel()
+        return true
+    }
+
+    private func adopt(_ dialled: Dialer.Dialled, fromDial id: Int, guardedBy paths: PathGuard) {
+        guard dials[id] != nil else { return dialled.stream.close() }
+        let connection: any HTTPConnection
+        do {
+            connection =
+                dialled.isHTTP2 ? try HTTP2Connection(dialled, pool: self) : HTTP1Connection(dialled, pool: self)
+        } catch {
+            dialled.stream.close()
+            return dialFailed(id: id, error: error, timedOut: false)
+        }
+        _ = endDial(id: id)
+        let first: Exchange? = state.dialSucceeded(
+            id: id, with: Member(connection: connection), isMultiplexed: dialled.isHTTP2)
+        first?.ticket.take()?.timer.cancel()
+        lastAdvance = .now
+        paths.attach(connection)
+        owner.connectionDidOpen(connection)
+        connection.open(with: first)
+        act()
+    }
+
+    private func dialFailed(id: Int, error: any Error, timedOut: Bool, survey: PathSurvey? = nil) {
+        guard endDial(id: id) else { return }
+        for exchange in state.dialFailed(id: id, timedOut: timedOut) {
+            exchange.failedDialSurvey = survey
+            exchange.ticket.take()?.timer.cancel()
+            exchange.finish(.failure(error))
+        }
+        act()
+    }
+}

@@ -1,0 +1,13 @@
+import FerryCore
+
+extension FerryProxy {
+    func failure(_ fault: String, cause: (any Error)? = nil) -> FerryError {
+        FerryError(.proxyFailed, "The proxy \(self) \(fault)", cause: cause)
+    }
+
+    /// - Parameter isOutage: Whether the proxy tried and failed, rather than refused.
+    func failure(_ fault: String, isOutage: Bool) -> FerryError {
+        failure(fault, cause: isOutage ? FerryError(.cannotConnect, "The proxy could not reach the server") : nil)
+    }
+
+}

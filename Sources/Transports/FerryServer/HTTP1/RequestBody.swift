@@ -1,0 +1,101 @@
+import FerryCore
+import FerryHTTP
+import FerrySockets
+import FoundationEssentials
+
+/// A request's body that had not all come with its head.
+@LoopActor
+final class RequestBody: TrailerSource {
+    private final class Reader: BodyReader {
+        let body: RequestBody
+
+        init(_ body: RequestBody) { self.body = body }
+
+        func read() async throws -> Data? { try await body.read() }
+    }
+
+    private(set) var trailers: FerryHeaders = FerryHeaders()
+    private(set) var isComplete: Bool = false
+    /// What the client did wrong.
+    private(set) var failure: FerryError?
+    /// Whether the client waits for `100 Continue`, and may still be sent it.
+    var owesContinue: Bool
+
+    private let input: RequestInput
+    private let output: ResponseOutput
+    private let server: HTTPServer
+    private var count: Int64 = 0
+    private var patience: MinimumDataRate
+    private var isReading: Bool = false
+    private var isWithdrawn: Bool = false
+
+    init(input: RequestInput, output: ResponseOutput, server: HTTPServer, expectsContinue: Bool) {
+        (self.input, self.output, self.server, owesContinue) = (input, output, server, expectsContinue)
+        patience = MinimumDataRate(server.configuration)
+    }
+
+    func stream(length: Int64?) -> FerryBody { FerryBody(provider: OneShotBody { Reader(self) }, length: length) }
+
+    /// Whether the rest is worth reading only to keep the connection.
+    var isCheapToSkip: Bool {
+        isComplete || (failure == nil && !owesContinue && !isReading && input.remainingLength ?? .max <= 256 << 10)
+    }
+
+    /// Ends the handler's use of it. Returns whether the connection now stands at the next request.
+    func withdraw(skippingRest: Bool) async -> Bool {
+        isWithdrawn = true
+        if skippingRest, isCheapToSkip { while (try? await pull()) != nil {} }
+        return isComplete
+    }
+
+    func sendContinueIfOwed() throws {
+        guard owesContinue else { return }
+        owesContinue = false
+        output.encoder.writeStatusLine(100)
+        output.encoder.endLine()
+        try output.send()
+    }
+
+    private func read() async throws -> Data? {
+        guard !isWithdrawn else { throw FerryError(.bodyAlreadyRead, "The request's body ended with its response") }
+        isReading = true
+        defer { isReading = false }
+        return try await pull()
+    }
+
+    private func pull() async throws -> Data? {
+        do {
+            try sendContinueIfOwed()
+            while !isComplete {
+                let chunk: Data = try input.takeBody()
+                try note(chunk.count)
+                if let fields = input.trailers { (trailers, isComplete) = (fields, true) }
+                if !chunk.isEmpty { return chunk }
+                if !isComplete { try await waitForMore() }
+            }
+            return nil
+        } catch let error as FerryError {
+            failure = error
+            throw error
+        }
+    }
+
+    private func note(_ byteCount: Int) throws {
+        count += Int64(byteCount)
+        let limit: Int64 = server.configuration.maximumBodyBytes
+        guard count <= limit else { throw FerryError.requestTooLarge(limit: limit) }
+        patience.didReceive(byteCount)
+    }
+
+    private func waitForMore() async throws {
+        let start: Uptime = .now
+        guard try await input.fill(timeout: patience.left) else { throw input.truncation() }
+        patience.didWait(Uptime.now - start)
+    }
+}
+
+extension FerryError {
+    static func requestTooLarge(limit: Int64) -> FerryError {
+        FerryError(.bodyTooLarge, "The request's body exceeds the limit of \(limit) bytes")
+    }
+}

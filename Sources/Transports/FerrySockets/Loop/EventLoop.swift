@@ -1,0 +1,208 @@
+internal import CFerryLinux
+import Dispatch
+import FerryCore
+import FerryCrypto
+import Glibc
+import Synchronization
+
+/// The one thread that waits on every socket and timer of the process.
+///
+/// Whoever holds the *turn* may touch what `LoopActor` isolates. The loop's thread holds it except while it sleeps, so
+/// a caller who finds it free can start a request on its own thread and spare the loop a wake-up.
+///
+/// Unchecked: `descriptors` is written once, before `isRunning` is set.
+package final class EventLoop: SerialExecutor, @unchecked Sendable {
+    package static let shared: EventLoop = EventLoop()
+
+    enum Job: Sendable {
+        case closure(@LoopActor @Sendable () -> Void)
+        case isolated(UnownedJob)
+        case task(UnownedJob)
+    }
+
+    private struct Inbox {
+        var jobs: [Job] = []
+        var needsWaking: Bool = false
+    }
+
+    /// Keeps sockets that are never quiet from holding the timers back for good.
+    private static let maximumIncompletePolls: Int = 16
+
+    private let inbox: Mutex<Inbox> = Mutex(Inbox())
+    private let turn: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+    private let turnHolder: Atomic<pthread_t> = Atomic(0)
+    private let isRunning: Atomic<Bool> = Atomic(false)
+    private let starting: Mutex<Void> = Mutex(())
+    private(set) var descriptors: (poll: Int32, wake: Int32) = (-1, -1)
+
+    @LoopActor let watchers: WatcherTable = WatcherTable()
+    @LoopActor let timers: TimerHeap = TimerHeap()
+    @LoopActor private var deferred: [any TurnEndAction] = []
+    @LoopActor private var spareDeferred: [any TurnEndAction] = []
+    @LoopActor private var spareJobs: [Job] = []
+    @LoopActor private var sleepsUntil: Uptime = .never
+
+    /// Whether a caller's thread holds the turn in place of the loop's.
+    @LoopActor package private(set) var isTurnBorrowed: Bool = false
+
+    private init() { pthread_mutex_init(turn, nil) }
+
+    /// Starts the thread if it is not running. Call it before the first use, to learn of a failure.
+    package func start() throws(FerryError) {
+        guard !isRunning.load(ordering: .acquiring) else { return }
+        try starting.withLock { (_) throws(FerryError) in
+            guard !isRunning.load(ordering: .acquiring) else { return }
+            if descriptors.poll < 0 { descriptors.poll = epoll_create1(Int32(EPOLL_CLOEXEC)) }
+            if descriptors.poll >= 0, descriptors.wake < 0 {
+                descriptors.wake = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
+            }
+            // Edge-triggered, so the counter never needs reading. Its token belongs to no watcher.
+            var event: epoll_event = epoll_event(events: EPOLLIN.rawValue | EPOLLET.rawValue, data: .init(u64: .max))
+            guard descriptors.wake >= 0,
+                epoll_ctl(descriptors.poll, EPOLL_CTL_ADD, descriptors.wake, &event) == 0 || errno == EEXIST
+            else { throw FerryError(.systemLimitReached, "Cannot start the event loop", errno: errno) }
+            keepOpenSSLPastExit()
+            try startThread { LoopActor.assume { self.run() } }
+            isRunning.store(true, ordering: .releasing)
+        }
+    }
+
+    // MARK: Getting onto the loop
+
+    /// Runs `body` on a later turn, after all that was enqueued before it.
+    package func enqueue(_ body: @escaping @LoopActor @Sendable () -> Void) { enqueue(.closure(body)) }
+
+    /// Runs `body` here and now if the loop is asleep, and else enqueues it. It may overtake enqueued work.
+    ///
+    /// Only for async code, which is never in the middle of one of the loop's callbacks.
+    package func runOrEnqueue(_ body: @escaping @LoopActor @Sendable () -> Void) {
+        if holdsTurn { return LoopActor.assume(body) }
+        guard isRunning.load(ordering: .acquiring), pthread_mutex_trylock(turn) == 0 else { return enqueue(body) }
+        turnHolder.store(pthread_self(), ordering: .relaxed)
+        let hasEarlierTimer: Bool = LoopActor.assume {
+            isTurnBorrowed = true
+            body()
+            endTurn()
+            isTurnBorrowed = false
+            for task in WakeUpBatch.shared.take() { task.resume() }
+            return timers.nextDeadline < sleepsUntil
+        }
+        releaseTurn()
+        if hasEarlierTimer { enqueue {} }
+    }
+
+    /// Runs `action` when this turn's events have all been handled, so that writes and wake-ups go in batches.
+    @LoopActor package func atTurnEnd(_ action: any TurnEndAction) { deferred.append(action) }
+
+    package func enqueue(_ job: consuming ExecutorJob) { enqueue(.isolated(UnownedJob(job))) }
+
+    package func isIsolatingCurrentContext() -> Bool? { holdsTurn }
+
+    package func checkIsolated() { precondition(holdsTurn, "Not on the event loop") }
+
+    func enqueue(_ job: Job) {
+        let needsWaking: Bool = inbox.withLock { inbox in
+            inbox.jobs.append(job)
+            defer { inbox.needsWaking = false }
+            return inbox.needsWaking
+        }
+        if needsWaking { eventfd_write(descriptors.wake, 1) } else { keepTryingToStart() }
+    }
+
+    /// An executor cannot refuse a job, so its jobs wait until descriptors are to be had.
+    private func keepTryingToStart() {
+        do { try start() } catch {
+            DispatchQueue.global().asyncAfter(deadline: .now() + 0.1) { self.keepTryingToStart() }
+        }
+    }
+
+    // MARK: The thread
+
+    /// Whether the calling thread is on the loop.
+    package var holdsTurn: Bool { turnHolder.load(ordering: .relaxed) == pthread_self() }
+
+    private func takeTurn() {
+        pthread_mutex_lock(turn)
+        turnHolder.store(pthread_self(), ordering: .relaxed)
+    }
+
+    private func releaseTurn() {
+        turnHolder.store(0, ordering: .relaxed)
+        pthread_mutex_unlock(turn)
+    }
+
+    @LoopActor private func run() {
+        let capacity: Int = 256
+        let events: UnsafeMutablePointer<epoll_event> = .allocate(capacity: capacity)
+        var incompletePolls: Int = 0
+        takeTurn()
+        while true {
+            // Jobs beget jobs; a few rounds let a task reach its next real wait without starving the sockets.
+            for _ in 0..<8 where !runJobs() { break }
+            endTurn()
+            if WakeUpBatch.shared.resumeAndGiveWay(), runJobs() { endTurn() }
+
+            let maySleep: Bool = inbox.withLock { inbox in
+                inbox.needsWaking = inbox.jobs.isEmpty
+                return inbox.needsWaking
+            }
+            sleepsUntil = timers.nextDeadline
+            let polled: Uptime = sleepsUntil == .never ? Uptime(nanoseconds: 0) : .now
+            let timeout: Int32 = maySleep ? Self.milliseconds(from: polled, to: sleepsUntil) : 0
+            let served: [WakeUpBatch.Resumption] = WakeUpBatch.shared.take()
+            releaseTurn()
+            WakeUpBatch.resume(served)
+            let count: Int32 = epoll_wait(descriptors.poll, events, Int32(capacity), timeout)
+            takeTurn()
+            if maySleep { inbox.withLock { $0.needsWaking = false } }
+
+            for index in 0..<Int(max(count, 0)) { watchers.dispatch(events[index].events, to: events[index].data.u64) }
+            // A timeout must not fire over a reply that is waiting in its socket. So a timer fires only after a poll
+            // that began past its deadline, and that was neither interrupted nor left events behind.
+            incompletePolls = (0..<capacity).contains(Int(count)) ? 0 : incompletePolls + 1
+            if incompletePolls % Self.maximumIncompletePolls == 0 { timers.fire(dueBefore: polled) }
+            endTurn()
+        }
+    }
+
+    /// Returns false if there were none.
+    @LoopActor private func runJobs() -> Bool {
+        var jobs: [Job] = []
+        swap(&jobs, &spareJobs)
+        inbox.withLock { swap(&jobs, &$0.jobs) }
+        for job in jobs {
+            switch job {
+            case .closure(let body): body()
+            case .isolated(let job): job.runSynchronously(on: asUnownedSerialExecutor())
+            case .task(let job): job.runSynchronously(on: LoopTaskExecutor.shared.asUnownedTaskExecutor())
+            }
+        }
+        defer {
+            jobs.removeAll(keepingCapacity: true)
+            spareJobs = jobs
+        }
+        return !jobs.isEmpty
+    }
+
+    @LoopActor private func endTurn() {
+        while !deferred.isEmpty {
+            var actions: [any TurnEndAction] = []
+            swap(&actions, &spareDeferred)
+            swap(&actions, &deferred)
+            for action in actions { action.turnDidEnd() }
+            actions.removeAll(keepingCapacity: true)
+            spareDeferred = actions
+        }
+    }
+
+    private static func milliseconds(from now: Uptime, to deadline: Uptime) -> Int32 {
+        guard deadline != .never else { return -1 }
+        return Int32(clamping: max(0, deadline.nanoseconds - now.nanoseconds + 999_999) / 1_000_000)
+    }
+}
+
+/// Work that waits for the end of the loop's turn.
+@LoopActor
+package protocol TurnEndAction: AnyObject {
+    func turnDidEnd()
+}

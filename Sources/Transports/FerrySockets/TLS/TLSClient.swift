@@ -1,0 +1,127 @@
+internal import CFerryOpenSSL
+import FerryCore
+
+/// Secures connections by one configuration, and remembers their sessions so that later ones resume.
+@LoopActor
+package final class TLSClient {
+    private static let maximumServers: Int = 256
+    private static let maximumSessionsPerServer: Int = 4
+
+    private let configuration: FerryTLSConfiguration
+    private var context: Task<TLSContextHandle, any Error>?
+    private var sessions: [String: [TLSSession]] = [:]
+
+    package nonisolated init(configuration: FerryTLSConfiguration) { self.configuration = configuration }
+
+    /// Reads the roots, once and off the loop. A failure is not remembered: the file may be mended.
+    package func prepare() async throws { _ = try await loadedContext() }
+
+    /// Runs the handshake over `stream`, offering `protocols` by ALPN. On failure `stream` is closed.
+    ///
+    /// - Parameter isThirdParty: Whether a redirect has led to this server from the one that the caller asked for.
+    package func secure(
+        _ stream: any ByteStream, host: String, port: Int, protocols: [String], isThirdParty: Bool = false
+    ) async throws -> TLSStream {
+        let context: TLSContextHandle
+        do {
+            context = try await loadedContext()
+        } catch {
+            stream.close()
+            throw error
+        }
+        let secured: TLSStream = try TLSStream(over: stream, context: context)
+        let connection: OpaquePointer = secured.connection.pointer
+        SSL_set_connect_state(connection)
+        let offer: [UInt8] = alpnList(protocols)
+        guard expect(host, on: connection),
+            offer.isEmpty || SSL_set_alpn_protos(connection, offer, UInt32(offer.count)) == 0
+        else {
+            ERR_clear_error()
+            secured.close()
+            throw FerryError(.invalidURL, "\(host.quoted) is not a name that TLS can verify")
+        }
+
+        let showsCertificate: Bool = configuration.showsClientCertificate(to: host, isThirdParty: isThirdParty)
+        // A resumed session carries the identity that it was made with.
+        let server: String = "\(host):\(port) \(showsCertificate)"
+        if let session = takeSession(for: server) { SSL_set_session(connection, session.pointer) }
+        // A resumed handshake has no chain to show a handler.
+        if configuration.trustHandler == nil { secured.onNewSession = { [weak self] in self?.keep($0, for: server) } }
+        if !showsCertificate { SSL_certs_clear(connection) }
+        try await secured.handshake { [configuration] in
+            try await secured.judgeServer(host: host, port: port, by: configuration)
+        } explaining: { error in
+            let verdict: Int = SSL_get_verify_result(connection)
+            if let shortage = error.shortage ?? .shortageOfRoots(behind: verdict) { return shortage }
+            sessions[server] = nil
+            return configuration.verifiesServer && verdict != X509_V_OK
+                ? .certificate(verdict, of: host) : error.asFerryError
+        }
+        // The system's configuration can allow anonymous ciphers, with which OpenSSL verifies nothing and succeeds.
+        if configuration.verifiesServer || configuration.judgesServers, SSL_get0_peer_certificate(connection) == nil {
+            secured.close()
+            throw FerryError(.certificateUntrusted, "\(host) sent no certificate")
+        }
+        return secured
+    }
+
+    private func expect(_ host: String, on connection: OpaquePointer) -> Bool {
+        if let address = FerryIPAddress(host) {
+            return X509_VERIFY_PARAM_set1_ip(SSL_get0_param(connection), address.bytes, address.bytes.count) == 1
+        }
+        // Certificates name hosts without the final dot. To OpenSSL a leading dot means any subdomain.
+        let name: String = host.hasSuffix(".") ? String(host.dropLast()) : host
+        SSL_set_hostflags(connection, UInt32(X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS))
+        return !name.isEmpty && !name.hasPrefix(".") && !name.utf8.contains(0)
+            && ferry_set_server_name(connection, name) == 1
+            && SSL_set1_host(connection, name) == 1
+    }
+
+    private func takeSession(for server: String) -> TLSSession? {
+        guard let session = sessions[server]?.last else { return nil }
+        if session.isSingleUse { sessions[server]?.removeLast() }
+        return session
+    }
+
+    private func keep(_ session: TLSSession, for server: String) {
+        if sessions[server] == nil, sessions.count >= Self.maximumServers { sessions.remove(at: sessions.startIndex) }
+        sessions[server] = sessions[server, default: []].suffix(Self.maximumSessionsPerServer - 1) + [session]
+    }
+
+    private func loadedContext() async throws -> TLSContextHandle {
+        let loading: Task<TLSContextHandle, any Error> =
+            context ?? Task { [configuration] in try await BlockingPool.disk.run { try makeContext(configuration) } }
+        context = loading
+        do {
+            return try await loading.value
+        } catch {
+            context = nil
+            throw error
+        }
+    }
+}
+
+private func makeContext(_ configuration: FerryTLSConfiguration) throws -> TLSContextHandle {
+    let context: TLSContextHandle = try TLSContextHandle(method: TLS_client_method())
+    if configuration.verifiesServer || configuration.judgesServers {
+        let store: TrustStore = try TrustStore.load(configuration.roots)
+        withExtendedLifetime(store) { SSL_CTX_set1_cert_store(context.pointer, store.pointer) }
+        SSL_CTX_set_verify(context.pointer, SSL_VERIFY_PEER, nil)
+    }
+    try configuration.validateHosts()
+    if configuration.judgesServers { context.pauseForJudgement() }
+    if let client = configuration.clientCertificate { try TLSIdentity(client).install(in: context) }
+    ferry_raise_minimum_version(context.pointer, Int32(configuration.minimumVersion.wireValue))
+    ferry_keep_sessions_outside(context.pointer)
+    SSL_CTX_sess_set_new_cb(context.pointer) { connection, pointer in
+        guard let pointer else { return 0 }
+        let session: TLSSession = TLSSession(owning: pointer)
+        nonisolated(unsafe) let bio: OpaquePointer? = SSL_get_rbio(connection)
+        LoopActor.assume { TLSStream.owner(of: bio)?.onNewSession?(session) }
+        return 1
+    }
+    return context
+}
+
+/// Protocol names as ALPN sends them, each after its length.
+func alpnList(_ protocols: [String]) -> [UInt8] { protocols.flatMap { [UInt8(clamping: $0.utf8.count)] + $0.utf8 } }

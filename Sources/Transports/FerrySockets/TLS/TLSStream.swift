@@ -1,0 +1,240 @@
+internal import CFerryOpenSSL
+import FerryCore
+
+/// TLS over another stream, which may itself be TLS, as through an HTTPS proxy.
+///
+/// OpenSSL never sees a descriptor. It writes into a buffer that goes out in one call, with no SIGPIPE, and so it never
+/// has to be asked to repeat a part of a write. Nor is it told of the lower stream's end: it would take that for a fatal
+/// error, after which nothing may be written, although a peer that has only finished sending still reads.
+@LoopActor
+package final class TLSStream: ByteStream, StreamObserver {
+    /// What one `write` takes at most, which bounds the buffer.
+    private static let writeLimit: Int = 128 << 10
+
+    package var observer: (any StreamObserver)?
+    /// Where a client keeps the tickets that the server sends.
+    var onNewSession: (@LoopActor (TLSSession) -> Void)?
+    /// The server's certificate, once pins and the trust handler have passed it.
+    var approvedCertificate: CertificateHandle?
+
+    let connection: TLSConnectionHandle
+    private let lower: any ByteStream
+    private var ciphertext: [UInt8] = []
+    private var ciphertextSent: Int = 0
+    private var lowerEnded: Bool = false
+    private var readFailure: FerryError?
+    private var writeFailure: FerryError?
+    /// OpenSSL is done reading: how it ended. It is told only after the bytes that came before it.
+    private var ending: Result<ReadOutcome, FerryError>?
+    private var finishesWhenFlushed: Bool = false
+
+    init(over lower: any ByteStream, context: TLSContextHandle) throws(FerryError) {
+        guard let connection = TLSConnectionHandle(context: context), let bio = BIO_new(Self.bioMethod) else {
+            lower.close()
+            throw FerryError(.tlsFailed, "Cannot start TLS: \(OpenSSLError.take().reason)")
+        }
+        self.connection = connection
+        self.lower = lower
+        BIO_set_data(bio, Unmanaged.passUnretained(self).toOpaque())
+        SSL_set_bio(connection.pointer, bio, bio)
+        lower.observer = self
+    }
+
+    package var socket: SocketStream { lower.socket }
+    package var hasBufferedOutput: Bool { !ciphertext.isEmpty || lower.hasBufferedOutput }
+    package var mayBeReadable: Bool { lower.mayBeReadable || ending != nil || SSL_has_pending(connection.pointer) == 1 }
+
+    /// The protocol that ALPN chose.
+    package var applicationProtocol: String? {
+        var name: UnsafePointer<UInt8>?
+        var length: UInt32 = 0
+        SSL_get0_alpn_selected(connection.pointer, &name, &length)
+        return name.map { String(decoding: UnsafeBufferPointer(start: $0, count: Int(length)), as: UTF8.self) }
+    }
+
+    package var version: String { String(cString: SSL_get_version(connection.pointer)) }
+    package var isResumed: Bool { SSL_session_reused(connection.pointer) == 1 }
+
+    /// Runs the handshake. On failure or cancellation the stream is closed.
+    ///
+    /// - Parameter judge: Called if the handshake pauses at the peer's certificate.
+    func handshake(
+        judging judge: (@LoopActor () async throws -> Void)? = nil, explaining explain: (OpenSSLError) -> FerryError
+    ) async throws {
+        let waiter: AsyncSocket = AsyncSocket(self)
+        do {
+            while true {
+                ERR_clear_error()
+                let result: Int32 = SSL_do_handshake(connection.pointer)
+                let wantsMore: Bool = result != 1 && waitsForPeer(after: result)
+                let error: OpenSSLError = .take()
+                flush()
+                if result == 1 { break }
+                if let judge, SSL_want(connection.pointer) == SSL_RETRY_VERIFY {
+                    try await judge()
+                    continue
+                }
+                guard wantsMore else {
+                    guard lowerEnded || readFailure != nil else { throw explain(error) }
+                    let message: String = "The peer closed the connection during the TLS handshake"
+                    throw FerryError(.tlsFailed, message, cause: readFailure?.cause)
+                }
+                try await waiter.waitForChange()
+            }
+            _ = waiter.detach()
+        } catch {
+            waiter.close()
+            throw error
+        }
+    }
+
+    package func streamIsReady() {
+        flush()
+        observer?.streamIsReady()
+    }
+
+    package func read(into buffer: UnsafeMutableRawBufferPointer) throws(FerryError) -> ReadOutcome {
+        var filled: Int = 0
+        while ending == nil, filled < buffer.count, mayBeReadable {
+            // The queue belongs to the thread, where other code may have left an error that would pass for this call's.
+            if filled == 0 { ERR_clear_error() }
+            var count: Int = 0
+            if SSL_read_ex(connection.pointer, buffer.baseAddress?.advanced(by: filled), buffer.count - filled, &count)
+                == 1
+            {
+                filled += count
+            } else if waitsForPeer(after: 0) {
+                break
+            } else {
+                ending = explainEnd()
+            }
+        }
+        flush()
+        if filled > 0 { return .bytes(filled) }
+        return try ending?.get() ?? .wouldBlock
+    }
+
+    package func write(_ bytes: UnsafeRawBufferPointer) throws(FerryError) -> Int {
+        flush()
+        if let writeFailure { throw writeFailure }
+        // OpenSSL forbids reading and writing after a fatal error.
+        if case .failure(let error)? = ending { throw error }
+        guard !hasSentCloseNotify else { throw FerryError(.connectionLost, "The connection was closed for writing") }
+        guard ciphertext.isEmpty, !bytes.isEmpty else { return 0 }
+        var count: Int = 0
+        ERR_clear_error()
+        // During a renegotiation a write waits for the peer's messages.
+        if SSL_write_ex(connection.pointer, bytes.baseAddress, min(bytes.count, Self.writeLimit), &count) != 1,
+            !waitsForPeer(after: 0)
+        {
+            let error: FerryError = FerryError(.connectionLost, "Cannot write over TLS: \(OpenSSLError.take().reason)")
+            ending = .failure(error)
+            throw error
+        }
+        // A failure here is left for the next call: some of these bytes may be out, so they count as taken.
+        flush()
+        return count
+    }
+
+    package func finishWriting() {
+        sendCloseNotify()
+        finishesWhenFlushed = true
+        flush()
+    }
+
+    package func close() {
+        sendCloseNotify()
+        flush()
+        writeFailure = FerryError(.connectionLost, "The connection was closed")
+        ending = writeFailure.map { .failure($0) }
+        (observer, onNewSession, ciphertext) = (nil, nil, [])
+        lower.close()
+    }
+
+    /// Whether the call that has just failed with `result` can be tried again once more has come.
+    private func waitsForPeer(after result: Int32) -> Bool {
+        SSL_get_error(connection.pointer, result) == SSL_ERROR_WANT_READ && !lowerEnded && readFailure == nil
+    }
+
+    private var hasSentCloseNotify: Bool { SSL_get_shutdown(connection.pointer) & SSL_SENT_SHUTDOWN != 0 }
+
+    private func sendCloseNotify() {
+        guard !hasSentCloseNotify else { return }
+        // OpenSSL forbids it after a failure. A fault of TLS itself puts the connection back in its handshake.
+        if readFailure == nil, SSL_is_init_finished(connection.pointer) == 1 { SSL_shutdown(connection.pointer) }
+        ERR_clear_error()
+    }
+
+    private func explainEnd() -> Result<ReadOutcome, FerryError> {
+        let error: OpenSSLError = .take()
+        if SSL_get_shutdown(connection.pointer) & SSL_RECEIVED_SHUTDOWN != 0, !error.isPresent {
+            return .success(.end(isVouchedFor: true))
+        }
+        if let readFailure { return .failure(readFailure) }
+        return lowerEnded ? .success(.end(isVouchedFor: false)) : .failure(error.asFerryError)
+    }
+
+    private func flush() {
+        while ciphertextSent < ciphertext.count, writeFailure == nil {
+            let result: Result<Int, FerryError> = ciphertext.withUnsafeBytes { bytes in
+                Result { () throws(FerryError) in try lower.write(bytes.skipping(ciphertextSent)) }
+            }
+            switch result {
+            case .success(0): return
+            case .success(let count): ciphertextSent += count
+            case .failure(let error): writeFailure = error
+            }
+        }
+        if !ciphertext.isEmpty {
+            ciphertext.removeAll(keepingCapacity: true)
+            ciphertextSent = 0
+        }
+        if finishesWhenFlushed {
+            finishesWhenFlushed = false
+            lower.finishWriting()
+        }
+    }
+
+    // MARK: What OpenSSL calls
+
+    static func owner(of bio: OpaquePointer?) -> TLSStream? {
+        BIO_get_data(bio).map { Unmanaged<TLSStream>.fromOpaque($0).takeUnretainedValue() }
+    }
+
+    /// Returns the count, or -1 if there is nothing, whether for now or for good.
+    fileprivate func readCiphertext(into buffer: UnsafeMutableRawBufferPointer) -> Int32 {
+        do {
+            switch try lower.read(into: buffer) {
+            case .bytes(let count): return Int32(count)
+            case .wouldBlock: break
+            case .end: lowerEnded = true
+            }
+        } catch {
+            readFailure = error
+        }
+        return -1
+    }
+
+    fileprivate func bufferCiphertext(_ bytes: UnsafeRawBufferPointer) {
+        ciphertext.append(contentsOf: bytes.assumingMemoryBound(to: UInt8.self))
+    }
+
+    private static let bioMethod: OpaquePointer? = makeBIOMethod()
+}
+
+private func makeBIOMethod() -> OpaquePointer? {
+    let method: OpaquePointer? = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "Ferry")
+    BIO_meth_set_read(method) { bio, bytes, count in
+        nonisolated(unsafe) let (source, buffer) = (bio, UnsafeMutableRawBufferPointer(start: bytes, count: Int(count)))
+        let result: Int32 = LoopActor.assume { TLSStream.owner(of: source)?.readCiphertext(into: buffer) ?? 0 }
+        if result < 0 { ferry_retry_read(bio) } else { ferry_clear_retry(bio) }
+        return result
+    }
+    BIO_meth_set_write(method) { bio, bytes, count in
+        nonisolated(unsafe) let (sink, buffer) = (bio, UnsafeRawBufferPointer(start: bytes, count: Int(count)))
+        LoopActor.assume { TLSStream.owner(of: sink)?.bufferCiphertext(buffer) }
+        return count
+    }
+    BIO_meth_set_ctrl(method) { _, command, _, _ in command == BIO_CTRL_FLUSH ? 1 : 0 }
+    return method
+}

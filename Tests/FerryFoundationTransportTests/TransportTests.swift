@@ -1,0 +1,76 @@
+import Ferry
+import FerryTestSupport
+import FerryTesting
+import FerryURLSession
+import Testing
+
+@Suite struct TransportTests {
+    /// What Foundation on Linux cannot do. docs/porting.md gives the reasons.
+    static let shortfalls: Set<String> = ["decodesNoContent", "keepsSetCookieFieldsApart"]
+
+    @Test(arguments: FerryTransportCheck.all) func conformsButForTheNamedShortfalls(check: FerryTransportCheck)
+        async throws
+    {
+        guard Self.shortfalls.contains(check.id) else {
+            return try await check.run(on: FerryURLSessionTransport(), timeout: .seconds(15))
+        }
+        await #expect(throws: FerryTransportCheck.Failure.self) { try await check.run(on: FerryURLSessionTransport()) }
+    }
+
+    @Test func aSessionOnItRedirectsKeepsCookiesAndDecodesOnce() async throws {
+        let server = try await FerryFaultyServer()
+        let gzip = try await ChildProcess.run("gzip", input: Data("ahoy".utf8)).outputData
+        let cookies: FerryHeaders = [
+            "Location": "/b", "Set-Cookie": "a=1; Expires=Fri, 01 Jan 2100 00:00:00 GMT", "Set-Cookie": "b=2",
+        ]
+        server.on("/a", .reply(status: 307, headers: cookies))
+        server.on("/b", .reply(headers: ["Content-Encoding": "gzip"], body: .data(gzip)))
+        var configuration = FerrySession.Configuration()
+        configuration.transport = FerryURLSessionTransport()
+        let session = FerrySession(configuration: configuration)
+        let response = try await session.upload(for: FerryRequest(url: server.url("/a")), from: Data("sent".utf8))
+        #expect(response.body == Data("ahoy".utf8))
+        #expect(server.requests.last?.text == "sent" && server.requests.last?.headers["Cookie"] == "a=1; b=2")
+        let error = await #expect(throws: FerryError.self) { try await session.webSocket(to: server.url()) }
+        #expect(error?.code == .unsupportedSetting)
+    }
+
+    /// The server sends each part only when the one before has been read, so the reader is never far behind.
+    @Test func aReaderThatKeepsUpGetsMoreThanTheUnreadLimit() async throws {
+        let (server, transport) = (try await FerryFaultyServer(), FerryURLSessionTransport())
+        let (part, gates) = (Int64(16 << 20), (0..<4).map { _ in FerryFaultyServer.Gate() })
+        var script = FerryFaultyServer.Script.reply(body: .generated(5 * part))
+        for (index, gate) in gates.enumerated() {
+            script = script.after(bytes: Int64(index + 1) * part, .wait(for: gate))
+        }
+        server.on("/", script)
+        var count: Int64 = 0
+        for try await chunk in try await transport.send(FerryRequest(url: server.url())).body {
+            count += Int64(chunk.count)
+            gates.prefix(Int(count / part)).last?.open()
+        }
+        #expect(count == 5 * part)
+    }
+
+    /// The server stops one byte past the limit, and nothing is read until the transport has hung up.
+    @Test func aReaderThatFallsBehindGetsWhatCameAndThenAnError() async throws {
+        let (server, transport) = (try await FerryFaultyServer(), FerryURLSessionTransport())
+        let limit: Int64 = 64 << 20
+        server.on(
+            "/", .reply(body: .generated(2 * limit)).after(bytes: limit + 1, .wait(for: FerryFaultyServer.Gate())))
+        let response = try await transport.send(FerryRequest(url: server.url()))
+        try await server.wait { $0.openConnectionCount == 0 }
+        var count: Int64 = 0
+        let error = await #expect(throws: FerryError.self) {
+            for try await chunk in response.body { count += Int64(chunk.count) }
+        }
+        #expect(error?.code == .bodyTooLarge && count == limit + 1)
+    }
+
+    @Test func anUntrustedServerGetsNoRequest() async throws {
+        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
+        let transport = FerryURLSessionTransport()
+        await #expect(throws: FerryError.self) { try await transport.send(FerryRequest(url: server.url())) }
+        #expect(server.requests.isEmpty)
+    }
+}

@@ -1,0 +1,103 @@
+import Ferry
+import FerryTestSupport
+import FerryTesting
+import Foundation
+import Testing
+
+@testable import FerryTestFixtures
+
+@Suite struct MiddlewareTests {
+    /// For transports that send nothing.
+    let url = URL.loopback(host: "ferry.test", port: 80, path: "/a")
+
+    @Test func runsInOrderOnceOrForEachHop() async throws {
+        let server = try await FerryFaultyServer.playing(.redirect(to: "/b"), .reply("ok"))
+        let log = Shared<[String]>([])
+        func noting(_ name: String) -> Step {
+            Step { request, next in
+                log.update { $0.append(name + request.url.path) }
+                return try await next.send(request)
+            }
+        }
+        let session = FerrySession {
+            ($0.middleware, $0.hopMiddleware) = ([noting("1"), noting("2")], [noting("hop")])
+        }
+        #expect(try await session.text(server.url("/a")) == "ok")
+        #expect(log.value == ["1/a", "2/a", "hop/a", "hop/b"])
+    }
+
+    @Test func maySendAgainElsewhereAndTheErrorRemembersTheFirstSending() async throws {
+        let (server, port) = (
+            try await FerryFaultyServer.playing(.reply(status: 503, body: .endless)), try ReservedPort()
+        )
+        let failover = Step { request, next in
+            _ = try await next.send(request)
+            return try await next.send(FerryRequest(url: .loopback(port: port.number, path: "/")))
+        }
+        let session = FerrySession { $0.middleware = [failover] }
+        try await failure(.cannotConnect, reachedServer: true) { try await session.data(for: .post(server.url())) }
+        try await eventually { server.openConnectionCount == 0 }
+    }
+
+    @Test func mayAnswerOrThrowByItself() async throws {
+        let server = try await FerryFaultyServer()
+        let step = Step { request, _ in
+            guard request.method == .get else { throw Mishap() }
+            return FerryResponse(status: 200, body: .once("a", "b"), request: request)
+        }
+        let session = FerrySession { $0.middleware = [step] }
+        #expect(try await session.text(server.url()) == "ab")
+        await #expect(throws: Mishap()) { try await session.data(for: .post(server.url())) }
+        #expect(server.connectionCount == 0)
+    }
+
+    @Test func cannotOutstayTheTotalTimeout() async throws {
+        let server = try await FerryFaultyServer.playing(.stall)
+        let step = Step { request, next in
+            guard request.method == .post else { try await forever() }
+            return try await next.send(request)
+        }
+        let session = FerrySession { ($0.middleware, $0.timeouts.total) = ([step], .milliseconds(500)) }
+        try await failure(.totalTimedOut, reachedServer: false) { try await session.data(from: server.url()) }
+        try await failure(.totalTimedOut, reachedServer: true) { try await session.data(for: .post(server.url())) }
+    }
+
+    @Test func aCustomTransportGetsRedirectsAndKeepsEveryChunk() async throws {
+        let session = FerrySession {
+            $0.transport = Transport { request in
+                request.url.path == "/a"
+                    ? FerryResponse(status: 302, headers: ["Location": "/b"], body: .empty, request: request)
+                    : FerryResponse(status: 200, body: .once("one ", "two ", "three"), request: request)
+            }
+        }
+        let task = session.started(url)
+        #expect(try await task.value.text() == "one two three")
+        #expect(task.progress.bytesReceived == 13)
+        try await failure(.invalidHeader) { try await session.data(for: .post(url, headers: ["A": "b\nc"])) }
+    }
+
+    @Test(arguments: [false, true]) func aCustomTransportCanBeInterrupted(hasAnswered: Bool) async throws {
+        let session = FerrySession {
+            $0.timeouts.total = .milliseconds(500)
+            $0.transport = Transport { request in
+                guard hasAnswered else { try await forever() }
+                return FerryResponse(status: 200, body: .stream(AsyncStream<Data> { _ in }), request: request)
+            }
+        }
+        try await failure(.totalTimedOut, reachedServer: true) { try await session.data(from: url) }
+    }
+
+    @Test(arguments: [(FerryError.Code.cannotConnect, false), (.connectionLost, true), (.idleTimedOut, true)])
+    func aCustomTransportsLateFailureMayHaveReachedTheServer(code: FerryError.Code, reached: Bool) async throws {
+        let session = FerrySession { $0.transport = Transport { _ in throw FerryError(code, "Failed") } }
+        try await failure(code, reachedServer: reached) { try await session.data(for: .post(url)) }
+    }
+
+    @Test func aCustomTransportRefusesTheEnginesSettings() async throws {
+        let session = FerrySession {
+            ($0.transport, $0.maximumConnectionsPerHost) = (Transport { _ in throw Mishap() }, 2)
+        }
+        let error = try await failure(.unsupportedSetting) { try await session.data(from: url) }
+        #expect(error.message.contains("maximumConnectionsPerHost"))
+    }
+}
