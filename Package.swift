@@ -1,12 +1,12 @@
 // swift-tools-version: 6.3
 import PackageDescription
 
-/// Where Ferry's own engine and the C libraries beside it are used. Elsewhere, sessions run over URLSession.
-///
 /// With FERRY_WITHOUT_ENGINE set, Linux is built as Apple's platforms are, so that CI can run that configuration.
-let engine: [Platform] = Context.environment["FERRY_WITHOUT_ENGINE"] == nil ? [.linux] : [.custom("none")]
+let hasEngine: Bool = Context.environment["FERRY_WITHOUT_ENGINE"] == nil
+/// Where Ferry's own engine and the C libraries beside it are used. Elsewhere, sessions run over URLSession.
+let engine: [Platform] = hasEngine ? [.linux] : [.custom("none")]
 let apple: [Platform] = [.macOS, .iOS]
-let withoutEngine: [Platform] = engine == [.linux] ? apple : apple + [.linux]
+let withoutEngine: [Platform] = hasEngine ? apple : apple + [.linux]
 
 let settings: [SwiftSetting] = [
     // Lets a closure given to `stream` run on its caller's actor, and saves a hop in every layer of a request.
@@ -50,6 +50,11 @@ func tests(_ module: String, _ dependencies: [Target.Dependency] = [], excluding
     .testTarget(
         name: module + "Tests", dependencies: [.target(name: module), "FerryTestFixtures"] + dependencies,
         exclude: excluding, swiftSettings: settings)
+}
+
+/// The tests of a module that runs on either transport. Those in its Engine folder need the engine, and `programs`.
+func sessionTests(_ module: String, programs: [Target.Dependency] = []) -> Target {
+    hasEngine ? tests(module, programs) : tests(module, excluding: ["Engine"])
 }
 
 func library(_ name: String, pkgConfig: String? = nil, apt: String? = nil) -> Target {
@@ -218,17 +223,25 @@ package.targets += [
     .target(
         name: "FerryTestFixtures", dependencies: ["ChatCaveKit", "Ferry", "FerryTestSupport", "FerryTesting"],
         path: "Tests/FerryTestFixtures", swiftSettings: settings),
+    sessionTests("Ferry", programs: ["FerryCLI"]),
+    sessionTests("FerryClient", programs: ["CacheFrontEnd", "FerryCLI"]),
+    sessionTests("FerryDownloads", programs: ["FerryCLI"]),
+    sessionTests("FerryStreaming", programs: ["FerryCLI"]),
+]
+
+let otherTests: [Target] = [
     tests("ChatCaveCLI"),
+    tests("FerryCrypto"),
     tests("ChatCaveKit", ["ChatCaveCLI"]),
     tests("ChatCaveServer", ["ChatCaveCLI"]),
-    tests("Ferry", ["FerryCLI"]),
+
     tests("FerryBytes"),
     tests("FerryCLI", ["FerryTour"]),
-    tests("FerryClient", ["CacheFrontEnd", "FerryCLI"]),
+
     tests("FerryCore"),
     tests("FerryDiscovery"),
-    tests("FerryDownloads"),
-    tests("FerryFoundationTransport", ["FerryURLSession"]),
+
+    tests("FerryFoundationTransport"),
     tests("FerryFTP", ["FerryCLI"]),
     tests("FerryHTTP"),
     tests("FerryImages", ["ContactSheet"], excluding: ["samples.py"]),
@@ -241,7 +254,7 @@ package.targets += [
     tests("FerryServer"),
     tests("FerrySockets"),
     tests("FerrySQLite"),
-    tests("FerryStreaming", ["FerryCLI"]),
+
     tests("FerryTestDoubles"),
     tests("FerryTestServers"),
     tests("FerryTestSupport"),
@@ -258,6 +271,8 @@ package.targets += [
         dependencies: ["ChatCaveCLI", "FerryPushSQLite", "FerryTestFixtures", "FerryTransfers"],
         exclude: ["Samples"], swiftSettings: settings),
 ]
+
+if hasEngine { package.targets += otherTests }
 
 // The fuzzer links only with the flags that scripts/fuzz passes.
 if Context.environment["FERRY_FUZZ"] != nil {

@@ -64,6 +64,27 @@ import Testing
         #expect(refusal?.message.contains("trustHandler") == true)
     }
 
+    @Test func theSessionsTrustPassesThroughAWrapper() async throws {
+        struct Wrapper: FerryTransport {
+            let inner: FerryFTPTransport
+
+            func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+                try await inner.send(request)
+            }
+        }
+        let server = try await Server.vsftpd(certificate: .good)
+        func load(pins: [FerryPublicKeyPin]?) async throws {
+            let session = try await server.session {
+                $0.schemes[server.url("").scheme ?? ""] = Wrapper(inner: FerryFTPTransport(options: server.options))
+                $0.tls.pins["*"] = pins
+            }
+            _ = try await session.data(from: server.url(""))
+        }
+        try await load(pins: nil)
+        let other = try FerryPublicKeyPin("sha256//" + Data(count: 32).base64EncodedString())
+        await expectFailure(.pinMismatch) { try await load(pins: [other]) }
+    }
+
     @Test func requiredTLSSendsNoPasswordWithoutIt() async throws {
         var server = try await Server.scripted("none")
         server.options.requiresTLS = true

@@ -1,8 +1,11 @@
 import Ferry
+import FerryFoundationTransport
 import FerryTestSupport
 import FerryTesting
-import FerryURLSession
+import Foundation
 import Testing
+
+@testable import FerryTestFixtures
 
 @Suite struct TransportTests {
     /// What Foundation on Linux cannot do. docs/porting.md gives the reasons.
@@ -12,7 +15,7 @@ import Testing
         async throws
     {
         guard Self.shortfalls.contains(check.id) else {
-            return try await check.run(on: FerryURLSessionTransport(), timeout: .seconds(15))
+            return try await check.run(on: PassThrough(inner: FerryURLSessionTransport()), timeout: .seconds(15))
         }
         await #expect(throws: FerryTransportCheck.Failure.self) { try await check.run(on: FerryURLSessionTransport()) }
     }
@@ -72,5 +75,45 @@ import Testing
         let transport = FerryURLSessionTransport()
         await #expect(throws: FerryError.self) { try await transport.send(FerryRequest(url: server.url())) }
         #expect(server.requests.isEmpty)
+    }
+
+    @Test func theLimitOnConnectionsIsHonouredAndOtherSettingsAreRefusedUnsent() async throws {
+        let (server, gate) = (try await FerryFaultyServer(), FerryFaultyServer.Gate())
+        server.on("*", .wait(for: gate) + .reply("ahoy"))
+        var configuration = FerrySession.Configuration()
+        configuration.transport = FerryURLSessionTransport()
+        configuration.maximumConnectionsPerHost = 9
+        let session = FerrySession(configuration: configuration)
+        let loads = (0..<12).map { _ in Task { try await session.data(from: server.url()).text() } }
+        try await eventually { server.requests.count >= 9 }
+        gate.open()
+        for load in loads { #expect(try await load.value == "ahoy") }
+        #expect(server.connectionCount == 9)
+
+        configuration.tls.verifiesServer = false
+        let error = await #expect(throws: FerryError.self) {
+            try await FerrySession(configuration: configuration).data(from: server.url())
+        }
+        #expect(error?.code == .unsupportedSetting && error?.message.contains("tls") == true)
+        #expect(server.requests.count == 12)
+    }
+
+    @Test func aBodyThatFoundationDecodedIsNeverPassedOffAsTheBytesThatWereSent() async throws {
+        let (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
+        let gzip = try await ChildProcess.run("gzip", input: Data("ahoy".utf8)).outputData
+        server.on("*", .reply(headers: ["Content-Encoding": "gzip"], body: .data(gzip)))
+        var configuration = FerrySession.Configuration()
+        configuration.transport = FerryURLSessionTransport()
+        let session = FerrySession(configuration: configuration)
+        var raw = FerryRequest(url: server.url("/a"))
+        raw.decompressesResponse = false
+        var error = await #expect(throws: FerryError.self) { try await session.data(for: raw) }
+        #expect(error?.code == .unsupportedSetting)
+        error = await #expect(throws: FerryError.self) {
+            try await session.download(from: server.url("/a.tar.gz"), to: folder.file("a.tar.gz"))
+        }
+        #expect(error?.code == .unsupportedSetting)
+        try await session.download(from: server.url("/a.txt"), to: folder.file("a.txt"))
+        #expect(try folder.read("a.txt") == Data("ahoy".utf8))
     }
 }

@@ -103,6 +103,12 @@ struct ConformanceTests {
         try await check.run(on: FerryHTTPTransport())
     }
 
+    @Test(arguments: FerryTransportCheck.all) func theEngineConformsInsideWrappers(check: FerryTransportCheck)
+        async throws
+    {
+        try await check.run(on: PassThrough(inner: PassThrough(inner: FerryHTTPTransport())))
+    }
+
     @Test(arguments: FerryTransportCheck.all) func aTransportThatInventsItsAnswersFails(check: FerryTransportCheck)
         async throws
     {

@@ -93,11 +93,32 @@ import Testing
         try await failure(code, reachedServer: reached) { try await session.data(for: .post(url)) }
     }
 
-    @Test func aCustomTransportRefusesTheEnginesSettings() async throws {
-        let session = FerrySession {
-            ($0.transport, $0.maximumConnectionsPerHost) = (Transport { _ in throw Mishap() }, 2)
+    @Test func aTransportRefusesTheSettingsThatItDoesNotList() async throws {
+        let transport = Transport { request in
+            try request.refuseConnectionSettings(except: [.maximumConnectionsPerHost])
+            return FerryResponse(
+                status: 200, body: .text("\(request.connectionSettings?.maximumConnectionsPerHost ?? 0)"),
+                request: request)
         }
-        let error = try await failure(.unsupportedSetting) { try await session.data(from: url) }
-        #expect(error.message.contains("maximumConnectionsPerHost"))
+        #expect(try await makeSession(transport) { $0.maximumConnectionsPerHost = 2 }.text(url) == "2")
+        let session = makeSession(transport) { $0.unixSocketPath = "/nowhere" }
+        let error = try await failure(.unsupportedSetting, reachedServer: false) { try await session.data(from: url) }
+        #expect(error.message.contains("unixSocketPath"))
+    }
+
+    @Test func aTransportThatIgnoresASettingGivesNoResponseAndGetsNoSecondRequest() async throws {
+        let calls = Shared(0)
+        let transport = Transport { request in
+            calls.update { $0 += 1 }
+            return FerryResponse(status: 200, body: .text("unpinned"), request: request)
+        }
+        let session = makeSession(transport) { $0.tls.roots = .data(Data()) }
+        for isFirst in [true, false] {
+            let error = try await failure(.unsupportedSetting, reachedServer: isFirst) {
+                try await session.data(from: url)
+            }
+            #expect(error.message.contains("tls"))
+        }
+        #expect(calls.value == 1)
     }
 }

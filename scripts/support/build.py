@@ -1,8 +1,10 @@
 """The package's debug build, as a program outside the package sees it."""
 
 import dataclasses
+import functools
 import json
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -28,10 +30,32 @@ def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Resu
         return list(pool.map(work, jobs))
 
 
+def sources(module: str, pattern: str = "*.swift") -> list[Path]:
+    """The files of a module, in whichever layer it is."""
+    return sorted(ROOT.glob(f"Sources/*/{module}/**/{pattern}"))
+
+
+@functools.cache
+def reexports(module: str) -> list[str]:
+    """Symbol graphs leave these out, though programs rely on them."""
+    pattern = re.compile(r"^ *@_exported (?:public )?import (\w+)", re.MULTILINE)
+    return [name for file in sources(module) for name in pattern.findall(file.read_text(encoding="utf-8"))]
+
+
+def with_reexports(modules: Iterable[str]) -> list[str]:
+    """The modules, and those of the package that importing them brings in."""
+    found = list(modules)
+    for module in found:
+        found += [name for name in dict.fromkeys(reexports(module)) if name not in found and sources(name)]
+    return sorted(found)
+
+
 @dataclasses.dataclass(frozen=True)
 class Build:
     # The modules of the library products.
     products: list[str]
+    # Those, and the modules that they re-export.
+    exported: list[str]
     # The package's other modules, Swift and C, which users must never need to name.
     others: set[str]
     tools_version: str
@@ -62,11 +86,17 @@ class Build:
                     flags["-I", argument[2:]] = None
         return Build(
             products=products,
+            exported=with_reexports(products),
             others={target["name"] for target in manifest["targets"]} - set(products),
             tools_version=manifest["toolsVersion"]["_version"],
             tools=Path(built[products[0]]["executable"]).resolve().parent,
             flags=[word for flag in flags for word in flag],
         )
+
+    def product_of(self, module: str) -> str:
+        """What a program imports to get a module: the module itself, or the smallest product that re-exports it."""
+        reach = {product: with_reexports([product]) for product in self.products}
+        return min((product for product in reach if module in reach[product]), key=lambda product: len(reach[product]))
 
     def extract_symbols(self, module: str, folder: Path, *options: str) -> None:
         """Writes the symbol graphs of a module's public API, and of its extensions to other modules."""

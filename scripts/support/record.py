@@ -75,20 +75,36 @@ def write(folder: Path, modules: dict[str, set[str]]) -> None:
         (folder / f"{module}.txt").write_text("".join(f"{line}\n" for line in in_order(lines)), encoding="utf-8")
 
 
+def visible(modules: dict[str, set[str]], module: str) -> set[str]:
+    """What importing a module gives, so that a symbol may move to a module that it re-exports."""
+    names = [module]
+    lines: set[str] = set()
+    for name in names:
+        for line in modules.get(name, set()):
+            exported = line.partition("  @_exported import ")[2]
+            if exported not in modules:
+                # What stands outside any type has its module as its owner.
+                is_global = line.startswith(f"{name}  ") and name != module
+                lines.add(module + line.removeprefix(name) if is_global else line)
+            elif exported not in names:
+                names.append(exported)
+    return lines
+
+
 def check(folder: Path, modules: dict[str, set[str]], changelog: str, *, records: bool = False) -> bool:
     """Prints how the modules differ from the record, records them if asked, and says whether the two now agree."""
     recorded = read(folder)
-    has_silent_breaks = has_changes = False
+    has_silent_breaks = False
+    has_changes = recorded != modules
     for module in sorted(recorded.keys() | modules.keys()):
-        current = modules.get(module, set())
-        changes = compare(recorded.get(module, set()), current)
-        for reason, line in changes.breaks:
+        current = visible(modules, module)
+        for reason, line in compare(visible(recorded, module), current).breaks:
             is_named = is_announced(line, changelog, current)
             print(f"{module}: {reason}{', as the changelog says' if is_named else ''}: {line}")
             has_silent_breaks |= not is_named
-        for line in changes.additions if module in recorded else ["the whole module"]:
+        additions = compare(recorded.get(module, set()), modules.get(module, set())).additions
+        for line in additions if module in recorded else ["the whole module"]:
             print(f"{module}: new: {line}")
-        has_changes |= bool(changes.breaks or changes.additions)
 
     if has_silent_breaks:
         print("This breaks programs written against the recorded API. If users gain from that, name each symbol as")

@@ -110,7 +110,7 @@ class Graphs:
             if not usr.startswith("s:") or "__C" in modules:
                 yield f"{name.rpartition('@')[2]}, which is from a C library"
             elif not all(map(self.may_use, modules)):
-                yield f"{name}, whose module is not a product"
+                yield f"{name}, whose module no product exports"
 
 
 def is_type(symbol: Node) -> bool:

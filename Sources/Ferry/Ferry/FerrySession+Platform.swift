@@ -8,6 +8,16 @@ extension FerrySession {
         $0.cache = nil
     }
 
+    /// Runs tasks on the thread that serves the sockets, which saves each request two hops between threads.
+    ///
+    /// ```swift
+    /// await withTaskExecutorPreference(FerrySession.executor) { await crawl(urls) }
+    /// ```
+    ///
+    /// While such a task computes or blocks, all of the process's networking waits. On Apple's platforms, where
+    /// URLSession has the sockets, this is Swift's usual executor.
+    public static var executor: any TaskExecutor { CurrentPlatform.executor }
+
     /// Makes a session. If a setting is invalid, or its transport cannot honour one, every request throws that error.
     public convenience init(configuration: Configuration = Configuration()) {
         self.init(configuration: configuration, platform: CurrentPlatform(), isShared: false)

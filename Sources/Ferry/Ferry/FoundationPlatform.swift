@@ -25,8 +25,11 @@
             func cancel() { source.cancel() }
         }
 
-        func makeTransport(for settings: FerryConnectionSettings) -> DefaultTransport {
-            DefaultTransport(ForeignTransportLayer(FerryURLSessionTransport(), settings: settings))
+        static var executor: any TaskExecutor { globalConcurrentExecutor }
+
+        func makeTransport(for settings: FerryConnectionSettings) throws(FerryError) -> DefaultTransport {
+            let transport = FerryURLSessionTransport(maximumConnectionsPerHost: settings.maximumConnectionsPerHost)
+            return DefaultTransport(ForeignTransportLayer(transport, settings: settings))
         }
 
         func makeAlarm(_ handler: @escaping @Sendable () -> Void) -> any Alarm { DispatchAlarm(handler) }

@@ -6,16 +6,24 @@ import Foundation
 #endif
 
 extension FerryHeaders {
-    /// A response's fields, without those that tell of a coding which Foundation has removed.
-    init(decodedBy response: HTTPURLResponse) {
+    init(of response: HTTPURLResponse) {
         self.init()
         for (name, value) in response.allHeaderFields.map({ ("\($0.key.base)", "\($0.value)") }).sorted(by: <) {
             for value in name.lowercased() == "set-cookie" ? Self.cookies(joinedIn: value) : [value] {
                 add(name, value)
             }
         }
-        guard tokens(in: "content-encoding").contains(where: { $0 != "identity" }) else { return }
-        (self["content-encoding"], self["content-length"]) = (nil, nil)
+    }
+
+    /// Removes the fields that tell of codings which Foundation has undone, and returns whether there were any.
+    mutating func removeDecodedCodings() -> Bool {
+        let codings: [String] = tokens(in: "content-encoding").filter { $0 != "identity" }
+        guard !codings.isEmpty, codings.allSatisfy(["gzip", "x-gzip", "deflate", "br", "zstd"].contains) else {
+            return false
+        }
+        self["content-encoding"] = nil
+        self["content-length"] = nil
+        return true
     }
 
     /// Foundation joins repeated fields with commas. One that is not followed by `name=` is a cookie's own, as in a date.

@@ -11,34 +11,56 @@ import Foundation
 /// configuration.transport = FerryURLSessionTransport()
 /// ```
 ///
-/// Redirects, cookies, credentials and the cache stay the Ferry session's work. Foundation decompresses by itself, and
-/// cannot be made to wait for a slow reader: a response with 64 MiB unread fails with `bodyTooLarge`.
+/// It is what a session uses on Apple's platforms. Redirects, cookies, credentials and the cache stay the Ferry
+/// session's work. Of the connection settings it honours `maximumConnectionsPerHost`, and refuses the others.
 public final class FerryURLSessionTransport: FerryTransport {
-    private let router: TransferRouter = TransferRouter()
-    private let reusing: URLSession
-    /// Foundation sends a request again, even a POST, if a reused connection ends without a reply. This one reuses none.
-    private let singleUse: URLSession
+    #if FERRY_ENGINE
+        /// Foundation on Linux cuts long messages into several, and drops those that are unread when the server closes.
+        private static let carriesWebSockets: Bool = false
+    #else
+        private static let carriesWebSockets: Bool = true
+    #endif
+
+    private let sessions: SessionPair
 
     /// Makes a transport with a copy of `configuration`, less its cookies, credentials and cache.
     public init(configuration: URLSessionConfiguration = .ephemeral) {
-        let own: URLSessionConfiguration = configuration.copy() as? URLSessionConfiguration ?? .ephemeral
-        (own.httpCookieStorage, own.urlCredentialStorage, own.urlCache) = (nil, nil, nil)
-        (own.httpShouldSetCookies, own.httpCookieAcceptPolicy) = (false, .never)
-        reusing = URLSession(configuration: own, delegate: router, delegateQueue: nil)
-        singleUse = URLSession(configuration: own, delegate: router, delegateQueue: nil)
+        sessions = SessionPair(configuration: configuration)
     }
 
-    deinit {
-        reusing.finishTasksAndInvalidate()
-        singleUse.finishTasksAndInvalidate()
+    /// The transport of a session that names none. The session's own limits stand in place of Foundation's.
+    package convenience init(maximumConnectionsPerHost: Int) {
+        let configuration: URLSessionConfiguration = .ephemeral
+        configuration.httpMaximumConnectionsPerHost = maximumConnectionsPerHost
+        // The default of a week would end an event stream or a WebSocket.
+        configuration.timeoutIntervalForResource = 1e9
+        self.init(configuration: configuration)
     }
 
     /// Sends `request`, and returns when the response's head has come.
     public func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
-        try request.refuseConnectionSettings()
-        var outgoing: URLRequest = try Self.urlRequest(for: request)
-        let session: URLSession = request.method.isIdempotent ? reusing : singleUse
-        if session === singleUse { outgoing.setValue("close", forHTTPHeaderField: "Connection") }
+        try request.refuseConnectionSettings(except: [.maximumConnectionsPerHost])
+        let sessions: SessionPair = sessions(for: request.connectionSettings)
+        let transfer: Transfer =
+            request.headers.contains("upgrade")
+            ? try Self.webSocketTransfer(for: request, in: sessions)
+            : try await Self.transfer(for: request, in: sessions)
+        sessions.router.add(transfer)
+        transfer.task.resume()
+        return try await transfer.response()
+    }
+
+    private func sessions(for settings: FerryConnectionSettings?) -> SessionPair {
+        guard let settings, let scope = settings.scope, settings.changed.contains(.maximumConnectionsPerHost) else {
+            return sessions
+        }
+        return scope.resource(of: self) { sessions.limited(toConnectionsPerHost: settings.maximumConnectionsPerHost) }
+    }
+
+    private static func transfer(for request: FerryRequest, in sessions: SessionPair) async throws -> Transfer {
+        var outgoing: URLRequest = try urlRequest(for: request)
+        let session: URLSession = request.method.isIdempotent ? sessions.reusing : sessions.singleUse
+        if session === sessions.singleUse { outgoing.setValue("close", forHTTPHeaderField: "Connection") }
         var file: URL?
         switch request.body?.storage {
         case .data(let data) where !data.isEmpty: outgoing.httpBody = data
@@ -47,10 +69,24 @@ public final class FerryURLSessionTransport: FerryTransport {
         }
         let task: URLSessionTask =
             file.map { session.uploadTask(with: outgoing, fromFile: $0) } ?? session.dataTask(with: outgoing)
-        let transfer: Transfer = Transfer(task, for: request, removing: file)
-        router.add(transfer)
-        task.resume()
-        return try await transfer.response()
+        return Transfer(task, for: request, removing: file)
+    }
+
+    private static func webSocketTransfer(for request: FerryRequest, in sessions: SessionPair) throws -> Transfer {
+        guard Self.carriesWebSockets, let limit = request.attachments[WebSocketMessageLimit.self] else {
+            throw FerryError(
+                .unsupportedSetting, "The URLSession transport cannot carry this WebSocket or other upgrade")
+        }
+        var plain: FerryRequest = request
+        // Foundation makes the handshake, with a key of its own.
+        for name in ["Connection", "Upgrade", "Sec-WebSocket-Key", "Sec-WebSocket-Version"] {
+            plain.headers[name] = nil
+        }
+        var outgoing: URLRequest = try urlRequest(for: plain)
+        outgoing.url = outgoing.url.flatMap { URL(string: "ws" + $0.absoluteString.dropFirst("http".count)) }
+        let task: URLSessionWebSocketTask = sessions.singleUse.webSocketTask(with: outgoing)
+        task.maximumMessageSize = max(1, limit.bytes)
+        return Transfer(task, for: request, removing: nil)
     }
 
     /// Foundation has no stream that async code can feed, and would take a source's failure for the body's end.
@@ -70,9 +106,7 @@ public final class FerryURLSessionTransport: FerryTransport {
         guard request.method.rawValue.withBytes(\.isToken) else {
             throw FerryError(.invalidRequest, "The method \(request.method.rawValue.quoted) is not a valid token")
         }
-        guard !request.headers.contains("upgrade") else {
-            throw FerryError(.unsupportedSetting, "The URLSession transport cannot carry a WebSocket or other upgrade")
-        }
+
         try request.headers.validate()
 
         var outgoing: URLRequest = URLRequest(url: url, cachePolicy: .reloadIgnoringLocalCacheData)

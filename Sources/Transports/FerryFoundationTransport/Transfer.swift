@@ -33,9 +33,17 @@ final class Transfer: Sendable {
         var unreadBytes: Int = 0
         var outcome: Result<Void, any Error>?
         var reader: Promise<Void>?
+        var isSuspended: Bool = false
     }
 
-    /// Suspending a task on Linux repeats bytes and requests, so a slow reader cannot hold the server back.
+    #if canImport(FoundationNetworking)
+        /// Suspending a task on Linux repeats bytes and requests, so a slow reader cannot hold the server back.
+        private static let canSuspend: Bool = false
+    #else
+        private static let canSuspend: Bool = true
+    #endif
+    /// The task is suspended while more than this waits for the reader.
+    private static let highWaterMark: Int = 1 << 20
     private static let unreadLimit: Int = 64 << 20
 
     let task: URLSessionTask
@@ -55,14 +63,26 @@ final class Transfer: Sendable {
     var hasResponse: Bool { head.isSettled }
 
     func response() async throws -> FerryResponse<FerryBody> {
-        let body: Body = Body(self)
+        // Dropping it cancels the task, if the wait is cancelled.
+        let body = Body(self)
+        defer { withExtendedLifetime(body) {} }
         let response: HTTPURLResponse = try await head.value()
         let status: FerryStatus = FerryStatus(code: response.statusCode)
-        let headers: FerryHeaders = FerryHeaders(decodedBy: response)
-        let length: Int64? =
-            status.allowsBody(answering: request.method) ? headers["content-length"].flatMap { Int64($0) } : 0
-        return FerryResponse(
-            status: status, headers: headers, body: FerryBody(provider: body, length: length), request: request)
+        var headers = FerryHeaders(of: response)
+        let isDecoded: Bool = headers.removeDecodedCodings()
+        var result = FerryResponse(status: status, headers: headers, body: FerryBody.data(Data()), request: request)
+        if let task = task as? URLSessionWebSocketTask {
+            // Foundation gives no body for a refusal.
+            if status.code == 101 {
+                settle(.success(()))
+                result.webSocket = WebSocketTaskChannel(task)
+            }
+            return result
+        }
+        let hasBody: Bool = status.allowsBody(answering: request.method)
+        result.body = FerryBody(provider: body, length: hasBody ? headers["content-length"].flatMap { Int64($0) } : 0)
+        result.isContentDecoded = isDecoded && hasBody
+        return result
     }
 
     func receive(_ response: URLResponse?) {
@@ -76,6 +96,11 @@ final class Transfer: Sendable {
             guard state.outcome == nil else { return (nil, 0) }
             state.chunks.append(data)
             state.unreadBytes += data.count
+            if Self.canSuspend, !state.isSuspended, state.unreadBytes > Self.highWaterMark {
+                // Under the lock, so that the resume cannot overtake it.
+                state.isSuspended = true
+                task.suspend()
+            }
             return (state.reader.take(), state.unreadBytes)
         }
         reader?.settle(.success(()))
@@ -84,7 +109,8 @@ final class Transfer: Sendable {
     }
 
     func finish(error: (any Error)?) {
-        if error == nil { receive(task.response) }
+        // A WebSocket task fails when the server refuses it, and the session wants the refusal's status and fields.
+        if error == nil || task is URLSessionWebSocketTask { receive(task.response) }
         settle(error.map { .failure(FerryError(from: $0, during: request, hasResponse: hasResponse)) } ?? .success(()))
     }
 
@@ -115,6 +141,10 @@ final class Transfer: Sendable {
             let (chunk, change): (Data?, Promise<Void>?) = try state.withLock { state in
                 if let chunk = state.chunks.popFirst() {
                     state.unreadBytes -= chunk.count
+                    if state.isSuspended, state.unreadBytes <= Self.highWaterMark / 2 {
+                        state.isSuspended = false
+                        task.resume()
+                    }
                     return (chunk, nil)
                 }
                 try state.outcome?.get()

@@ -6,7 +6,7 @@ import Synchronization
 #endif
 
 /// Passes a `URLSession`'s callbacks to their transfers, and declines what it offers to do beyond one hop.
-final class TransferRouter: NSObject, URLSessionDataDelegate, Sendable {
+final class TransferRouter: NSObject, URLSessionDataDelegate, URLSessionWebSocketDelegate, Sendable {
     private let transfers: Mutex<[ObjectIdentifier: Transfer]> = Mutex([:])
 
     func add(_ transfer: Transfer) { transfers.withLock { $0[ObjectIdentifier(transfer.task)] = transfer } }
@@ -20,6 +20,16 @@ final class TransferRouter: NSObject, URLSessionDataDelegate, Sendable {
         transfer(of: dataTask)?.receive(response)
         completionHandler(.allow)
     }
+
+    func urlSession(_ session: URLSession, webSocketTask: URLSessionWebSocketTask, didOpenWithProtocol name: String?) {
+        transfer(of: webSocketTask)?.receive(webSocketTask.response)
+    }
+
+    /// Required on Linux. The channel reads the code and the reason from the task.
+    func urlSession(
+        _ session: URLSession, webSocketTask: URLSessionWebSocketTask,
+        didCloseWith code: URLSessionWebSocketTask.CloseCode, reason: Data?
+    ) {}
 
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
         transfer(of: dataTask)?.receive(data)

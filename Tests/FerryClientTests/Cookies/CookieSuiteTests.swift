@@ -65,14 +65,17 @@ extension FerryCookieJar {
         #expect(cases.count == count)
     }
 
-    @Test func findsRegistrableDomains() throws {
-        let list = PublicSuffixList(path: "\(try #require(Suites.root))/public-suffix/public_suffix_list.dat")
-        let rows = String(decoding: try Suites.data("public-suffix/tests.txt"), as: UTF8.self)
-            .split(separator: "\n").filter { !$0.hasPrefix("//") }.map { $0.split(separator: " ") }
-        func host(_ name: Substring) throws -> String? {
-            name == "null" ? nil : try RequestTarget(url: #require(URL(lenient: "http://\(name)/".utf8))).origin.host
+    #if FERRY_ENGINE
+        @Test func findsRegistrableDomains() throws {
+            let list = PublicSuffixList(path: "\(try #require(Suites.root))/public-suffix/public_suffix_list.dat")
+            let rows = String(decoding: try Suites.data("public-suffix/tests.txt"), as: UTF8.self)
+                .split(separator: "\n").filter { !$0.hasPrefix("//") }.map { $0.split(separator: " ") }
+            func host(_ name: Substring) throws -> String? {
+                name == "null"
+                    ? nil : try RequestTarget(url: #require(URL(lenient: "http://\(name)/".utf8))).origin.host
+            }
+            for row in rows { #expect(try list.registrableDomain(of: host(row[0]) ?? "") == host(row[1]), "\(row)") }
+            #expect(rows.count == 78)
         }
-        for row in rows { #expect(try list.registrableDomain(of: host(row[0]) ?? "") == host(row[1]), "\(row)") }
-        #expect(rows.count == 78)
-    }
+    #endif
 }

@@ -143,7 +143,10 @@ func failureCode(of body: () async throws -> some Any) async -> FerryError.Code?
 
     @Test func anotherTransportRefusesAPolicy() async throws {
         struct Other: FerryTransport {
-            func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> { throw FixtureError("sent") }
+            func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
+                try request.refuseConnectionSettings()
+                throw FixtureError("sent")
+            }
         }
         let strict = FerryNetworkPolicy(allowsMetered: false)
         var request = FerryRequest(url: server.url())

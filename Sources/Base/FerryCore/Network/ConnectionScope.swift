@@ -8,6 +8,7 @@ package final class ConnectionScope: Sendable {
     package let authenticator: Authenticator
 
     private let isRead = Atomic<Bool>(false)
+    private let isIgnored = Atomic<Bool>(false)
     private let resources = Mutex<[ObjectIdentifier: (owner: any AnyObject & Sendable, value: any Sendable)]>([:])
 
     init(changed: Set<FerryConnectionSettings.Setting>, proxies: FerryProxyConfiguration, authenticator: Authenticator)
@@ -21,6 +22,11 @@ package final class ConnectionScope: Sendable {
     package var hasBeenRead: Bool { isRead.load(ordering: .relaxed) }
 
     func noteRead() { isRead.store(true, ordering: .relaxed) }
+
+    /// Whether a transport has answered a request without looking at them.
+    package var hasBeenIgnored: Bool { isIgnored.load(ordering: .relaxed) }
+
+    package func noteIgnored() { isIgnored.store(true, ordering: .relaxed) }
 
     /// What a transport keeps for these settings, such as a pool. Connections made under others must not be reused.
     package func resource<Value: Sendable>(of owner: some AnyObject & Sendable, make: () throws -> Value) rethrows

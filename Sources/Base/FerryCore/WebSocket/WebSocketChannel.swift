@@ -19,9 +19,16 @@ package protocol WebSocketChannel: AnyObject, Sendable {
     var executor: UnownedSerialExecutor { get }
 
     /// Nil when the connection has ended.
-    func read(maximumMessageBytes: Int) async throws -> WebSocketInput?
+    func read() async throws -> WebSocketInput?
     /// Throws `idleTimedOut` if the peer takes nothing for `timeout`.
     func write(_ frame: WebSocketFrame, timeout: Duration?) async throws
     /// Gives what was written up to `limit` to arrive, and closes.
     func close(lingering limit: Duration) async
+}
+
+/// The limit on a message, on the request that opens a WebSocket, for a transport that reads the frames itself.
+package struct WebSocketMessageLimit: Sendable {
+    package let bytes: Int
+
+    package init(bytes: Int) { self.bytes = bytes }
 }

@@ -1,4 +1,5 @@
 import FerryCore
+import FerryPlatform
 
 /// Undoes a response's `Content-Encoding` as its body is read. The headers stay as they were sent.
 final class DecompressionLayer: FerryTransport {
@@ -23,6 +24,8 @@ final class DecompressionLayer: FerryTransport {
             try Self.checkCount(of: codings, in: response, answering: request)
             response.decode(codings, answering: request)
             response.reportDecoding()
+        } else if !(request.decompressesResponse ?? isOn), response.isContentDecoded {
+            throw Self.refusal(ofDecoded: response, answering: request)
         }
         return response
     }
@@ -36,6 +39,15 @@ final class DecompressionLayer: FerryTransport {
             request.headers["Accept-Encoding"] = "identity"
         }
         var response: FerryResponse<FerryBody> = try await next.send(request)
+        if response.isContentDecoded, (200..<300).contains(response.status.code), file.hasFormat(.gzip, in: response) {
+            // The transport has undone a coding, which may have been the file's own.
+            var start = Data()
+            response.body = await response.body.peeking {
+                start += $0.prefix(2)
+                return start.count >= 2
+            }
+            guard start.starts(with: [0x1F, 0x8B]) else { throw Self.refusal(ofDecoded: response, answering: request) }
+        }
         guard let codings = response.codingsToDecode(answering: request.method) else { return response }
         try Self.checkCount(of: codings, in: response, answering: request)
         let carriesFile: Bool = (200..<300).contains(response.status.code)
@@ -54,6 +66,17 @@ final class DecompressionLayer: FerryTransport {
         }
         response.reportDecoding()
         return response
+    }
+
+    @inline(never)
+    private static func refusal(ofDecoded response: FerryResponse<FerryBody>, answering request: FerryRequest)
+        -> FerryError
+    {
+        response.body.abandon()
+        return FerryError(
+            .unsupportedSetting, "The body is wanted as it was sent, but the transport has decompressed it"
+        )
+        .during(request, mayHaveReachedServer: true)
     }
 
     private static func isCompressedOnce(
@@ -109,15 +132,5 @@ extension FerryRequest {
     public var decompressesResponse: Bool? {
         get { attachments[DecompressionChoice.self]?.isOn }
         set { attachments[DecompressionChoice.self] = newValue.map(DecompressionChoice.init) }
-    }
-}
-
-private struct DecodedContent {}
-
-extension FerryResponse {
-    /// Whether the body is the decoded form of what the headers describe.
-    package var isContentDecoded: Bool {
-        get { attachments[DecodedContent.self] != nil }
-        set { attachments[DecodedContent.self] = newValue ? DecodedContent() : nil }
     }
 }

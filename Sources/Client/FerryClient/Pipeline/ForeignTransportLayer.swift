@@ -23,6 +23,7 @@ package final class ForeignTransportLayer: FerryTransport {
         try request.headers.validate()
         var prepared: FerryRequest = request
         prepared.connectionContext = context
+        if context.settings.scope?.hasBeenIgnored == true, let error = ignoredSetting(in: prepared) { throw error }
         if let body = request.body, case .provider = body.storage {
             prepared.body = try await request.load.interruptibly { try await body.prepared() }
         }
@@ -30,13 +31,10 @@ package final class ForeignTransportLayer: FerryTransport {
             var response: FerryResponse<FerryBody> = try await request.load.interruptibly { [transport, prepared] in
                 try await transport.send(prepared)
             }
-            if mustReadSettings, context.settings.scope?.hasBeenRead != true,
-                let name = prepared.changedConnectionSettings.map(\.description).min()
-            {
+            // Only now is it known, since a wrapper may leave the reading to the transport inside it.
+            if var error = ignoredSetting(in: prepared) {
+                context.settings.scope?.noteIgnored()
                 response.body.abandon()
-                var error = FerryError(
-                    .unsupportedSetting,
-                    "\(type(of: transport)) has ignored the setting \(name): it never read request.connectionSettings")
                 error.mayHaveReachedServer = true
                 throw error
             }
@@ -50,5 +48,14 @@ package final class ForeignTransportLayer: FerryTransport {
             if mayHaveArrived != false { request.load?.noteReachedServer() }
             throw error
         }
+    }
+
+    private func ignoredSetting(in request: FerryRequest) -> FerryError? {
+        guard mustReadSettings, context.settings.scope?.hasBeenRead != true,
+            let name = request.changedConnectionSettings.map(\.description).min()
+        else { return nil }
+        return FerryError(
+            .unsupportedSetting,
+            "\(type(of: transport)) has ignored the setting \(name): it never read request.connectionSettings")
     }
 }

@@ -26,7 +26,7 @@ extension FerrySession {
         do {
             try configuration.require(
                 options.keepAliveInterval.map { $0 > .zero } ?? true, "keepAliveInterval must be above zero")
-            let handshake: WebSocketHandshake = try WebSocketHandshake(request, subprotocols: options.subprotocols)
+            let handshake = try WebSocketHandshake(request, options: options)
             var response: FerryResponse<FerryBody> = try await fetch(handshake.request, for: ending.load)
             let channel: (any WebSocketChannel)? = response.webSocket.take()
             try await response.validated(accepting: [101])

@@ -159,7 +159,7 @@ actor WebSocketConnection: Interruptible {
         do {
             while outcome == nil {
                 try await waitForRoom()
-                guard let input = try await channel.read(maximumMessageBytes: options.maximumMessageBytes) else {
+                guard let input = try await channel.read() else {
                     throw FerryError(.connectionLost, "The connection ended without the WebSocket being closed")
                 }
                 if writeFailure == nil { noteLife() }

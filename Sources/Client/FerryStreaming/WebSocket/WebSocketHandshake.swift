@@ -13,17 +13,18 @@ package struct WebSocketHandshake {
     private let key: String = Data((0..<16).map { _ in UInt8.random(in: 0...255) }).base64EncodedString()
     private let offers: [String]
 
-    init(_ original: FerryRequest, subprotocols: [String]) throws(FerryError) {
+    init(_ original: FerryRequest, options: FerryWebSocket.Options) throws(FerryError) {
         guard original.method == .get, original.body == nil else {
             throw FerryError(.invalidRequest, "A WebSocket opens with a GET that has no body")
         }
         let stated: [Substring] = original.headers["Sec-WebSocket-Protocol"]?.split(separator: ",") ?? []
-        offers = subprotocols + stated.map { String($0).withBytes { String(fieldBytes: $0.trimmingSpaces) } }
+        offers = options.subprotocols + stated.map { String($0).withBytes { String(fieldBytes: $0.trimmingSpaces) } }
         // The names stay out of the message, as some services put a token there.
         guard offers.allSatisfy({ $0.withBytes(\.isToken) }), Set(offers).count == offers.count else {
             throw FerryError(.invalidRequest, "Each subprotocol must be a token, without spaces, and be offered once")
         }
         request = original.bypassingCaches
+        request.attachments[WebSocketMessageLimit.self] = WebSocketMessageLimit(bytes: options.maximumMessageBytes)
         request.url = try Self.httpURL(for: original.url)
         for name in Self.ownFields { request.headers[name] = nil }
         request.headers.addMissing(from: [

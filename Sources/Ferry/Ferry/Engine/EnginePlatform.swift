@@ -20,6 +20,8 @@
             func cancel() { EventLoop.shared.runOrEnqueue { [timer] in timer.cancel() } }
         }
 
+        static var executor: any TaskExecutor { LoopTaskExecutor.shared }
+
         func makeTransport(for settings: FerryConnectionSettings) throws(FerryError) -> DefaultTransport {
             let engine = try HTTPTransport(settings: settings)
             return DefaultTransport(ProxyLayer.stack(for: settings, over: engine), shutDown: engine.shutDown)
@@ -31,14 +33,4 @@
         }
     }
 
-    extension FerrySession {
-        /// Runs tasks on the thread that serves the sockets, which saves each request two hops between threads. Linux only.
-        ///
-        /// ```swift
-        /// await withTaskExecutorPreference(FerrySession.executor) { await crawl(urls) }
-        /// ```
-        ///
-        /// While such a task computes or blocks, all of the process's networking waits.
-        public static var executor: any TaskExecutor { LoopTaskExecutor.shared }
-    }
 #endif

@@ -12,7 +12,7 @@ final class SocketChannel: WebSocketChannel {
     nonisolated var hasVerifiedHandshake: Bool { false }
     nonisolated var executor: UnownedSerialExecutor { LoopActor.shared.unownedExecutor }
 
-    func read(maximumMessageBytes: Int) async throws -> WebSocketInput? {
+    func read() async throws -> WebSocketInput? {
         try await socket.read(upTo: 128 << 10).map(WebSocketInput.frames)
     }
 
