@@ -57,19 +57,7 @@ extension URL {
         else { return self }
         let start: Substring = absoluteString.prefix { $0 != "?" && $0 != "#" }
         let rest: Substring = absoluteString[start.endIndex...]
-        return URL(string: "\(start)\(own.isEmpty ? "/" : "")\(Self.escaping(name))\(rest)") ?? self
-    }
-
-    /// Percent-encodes all but the unreserved characters of RFC 3986, and writes a space as `space`.
-    package static func escaping(_ bytes: some Sequence<UInt8>, space: String = "%20") -> String {
-        var text: String = ""
-        for byte in bytes {
-            if byte.isLetter || byte.isDigit || "-._~".utf8.contains(byte) {
-                text.unicodeScalars.append(Unicode.Scalar(byte))
-            } else {
-                text += byte == 0x20 ? space : percentEncoded(byte)
-            }
-        }
-        return text
+        let escaped: String = PercentEncoding.encode(name, allowing: PercentEncoding.unreserved)
+        return URL(string: "\(start)\(own.isEmpty ? "/" : "")\(escaped)\(rest)") ?? self
     }
 }

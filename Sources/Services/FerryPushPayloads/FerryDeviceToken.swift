@@ -13,7 +13,7 @@ public struct FerryDeviceToken: Hashable, Sendable, CustomStringConvertible {
     ///
     /// - Throws: `invalidDeviceToken`. The message does not repeat the text.
     public init(_ text: String) throws {
-        let isClean: Bool = text.withBytes { bytes in bytes.allSatisfy { $0.isDigit || $0 &- 0x61 < 6 } }
+        let isClean: Bool = text.withBytes { bytes in bytes.allSatisfy { $0.hexValue != nil && !$0.isUppercase } }
         hex = isClean ? text : try Self.cleaned(text)
         let count: Int = hex.utf8.count
         guard count > 0 else { throw Self.invalid("is empty") }
@@ -23,8 +23,7 @@ public struct FerryDeviceToken: Hashable, Sendable, CustomStringConvertible {
 
     /// Takes the bytes that the system gives an app.
     public init(bytes: Data) throws {
-        let digits: [UInt8] = Array("0123456789abcdef".utf8)
-        try self.init(String(decoding: bytes.flatMap { [digits[Int($0 >> 4)], digits[Int($0 & 15)]] }, as: UTF8.self))
+        try self.init(bytes.hexDigits)
     }
 
     /// The same as ``hex``.

@@ -41,7 +41,7 @@ struct Route: Sendable {
     var hasTLSProxy: Bool { proxy?.origin.scheme == "https" }
 
     /// The last component of the path, decoded. It is empty for a folder.
-    var name: [UInt8] { URL.percentDecoded((segments.last ?? "").utf8) }
+    var name: [UInt8] { PercentEncoding.decode((segments.last ?? "").utf8) }
 
     /// The route to the folder that holds the file.
     var folder: Route { sibling([]) }
@@ -55,7 +55,7 @@ struct Route: Sendable {
 
     /// The decoded path as an SFTP server takes it, which is relative if it starts at the home folder.
     var sftpPath: [UInt8] {
-        let decoded: [UInt8] = URL.percentDecoded(path.utf8)
+        let decoded: [UInt8] = PercentEncoding.decode(path.utf8)
         return decoded.starts(with: "/~/".utf8) ? Array("./".utf8) + decoded.dropFirst(3) : decoded
     }
 
@@ -68,7 +68,7 @@ struct Route: Sendable {
     /// The route to another name in the same folder.
     func sibling(_ name: [UInt8]) -> Route {
         var route: Route = self
-        route.path = segments.dropLast().joined(separator: "/") + "/" + name.map(URL.percentEncoded).joined()
+        route.path = segments.dropLast().joined(separator: "/") + "/" + PercentEncoding.encode(name, allowing: .none)
         return route
     }
 
@@ -95,7 +95,7 @@ struct Route: Sendable {
         guard path.endIndex == target.pathAndQuery.endIndex else {
             throw FerryError(.invalidURL, "An FTP or SFTP URL has no query; write a name's question mark as %3F")
         }
-        guard !URL.percentDecoded(path.utf8).contains(where: { $0 < 0x20 }) else {
+        guard !PercentEncoding.decode(path.utf8).contains(where: { $0 < 0x20 }) else {
             throw FerryError(.invalidURL, "The URL's path holds a line break or other control character")
         }
         // RFC 1738 3.2.2.

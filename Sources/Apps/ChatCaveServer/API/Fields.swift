@@ -62,7 +62,7 @@ struct Fields {
     }
 
     private static func decoded(_ part: Data) throws(Problem) -> String {
-        let bytes: [UInt8] = URL.percentDecoded(part.map { $0 == UInt8(ascii: "+") ? UInt8(ascii: " ") : $0 })
+        let bytes: [UInt8] = PercentEncoding.decode(part.map { $0 == UInt8(ascii: "+") ? UInt8(ascii: " ") : $0 })
         guard let text = String(validating: bytes, as: UTF8.self) else { throw Problem(400, "The form is not UTF-8") }
         return text
     }

@@ -37,15 +37,19 @@ struct PostData {
 
     private static func encoded(_ bytes: [UInt8]) async throws -> Data {
         guard let mark = bytes.firstIndex(of: UInt8(ascii: "=")) ?? bytes.firstIndex(of: at) else {
-            return Data(URL.escaping(bytes, space: "+").utf8)
+            return Data(Self.escaping(bytes).utf8)
         }
         let rest: ArraySlice<UInt8> = bytes[(mark + 1)...]
         let value: Data = bytes[mark] == at ? try await source(rest, of: .dataURLEncode).data() : Data(rest)
-        return Data(bytes[..<mark]) + Data(((mark > 0 ? "=" : "") + URL.escaping(value, space: "+")).utf8)
+        return Data(bytes[..<mark]) + Data(((mark > 0 ? "=" : "") + Self.escaping(value)).utf8)
     }
 
     private static func source(_ name: ArraySlice<UInt8>, of flag: Flag) throws(Failure) -> Source {
         guard !name.isEmpty else { throw .usage("\(flag.spelling) has no file name after its @") }
         return Source(path: try FlagParser.text(name, of: "The path after \(flag.spelling)"))
+    }
+
+    private static func escaping(_ bytes: some Sequence<UInt8>) -> String {
+        PercentEncoding.encode(bytes, allowing: PercentEncoding.unreserved, spaceAsPlus: true)
     }
 }

@@ -10,6 +10,11 @@ package struct ByteSet: Sendable {
         for byte in bytes { words[Int(byte >> 6)] |= 1 &<< UInt64(byte) }
     }
 
+    /// The ASCII letters and digits, and the bytes of `others`.
+    package init(alphanumericsAnd others: String) {
+        self.init((UInt8.min...UInt8.max).filter { $0.isLetter || $0.isDigit } + others.utf8)
+    }
+
     @inlinable
     package func contains(_ byte: UInt8) -> Bool { words[Int(byte >> 6)] &>> UInt64(byte) & 1 != 0 }
 }

@@ -43,7 +43,6 @@ package enum Wording {
 
     /// Such as `U+001B`.
     package static func name(of scalar: Unicode.Scalar) -> String {
-        let digits: String = String(scalar.value, radix: 16, uppercase: true)
-        return "U+" + String(repeating: "0", count: max(0, 4 - digits.count)) + digits
+        "U+" + scalar.value.padded(4, radix: 16, uppercase: true)
     }
 }

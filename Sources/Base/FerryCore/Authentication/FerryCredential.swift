@@ -38,8 +38,8 @@ public struct FerryCredential: Hashable, Sendable {
         let (user, password): (String, String) = (url.user() ?? "", url.password() ?? "")
         guard !user.isEmpty || !password.isEmpty else { return nil }
         self.init(
-            user: String(decoding: URL.percentDecoded(user.utf8), as: UTF8.self),
-            password: String(decoding: URL.percentDecoded(password.utf8), as: UTF8.self))
+            user: String(decoding: PercentEncoding.decode(user.utf8), as: UTF8.self),
+            password: String(decoding: PercentEncoding.decode(password.utf8), as: UTF8.self))
     }
 
     package func suits(_ method: FerryProtectionSpace.Method) -> Bool { (user == nil) == (method == .bearer) }

@@ -3,9 +3,16 @@ import FerryPlatform
 /// The timestamps of `Date`, `Expires`, `Last-Modified` and `Retry-After` (RFC 9110 5.6.7).
 package enum HTTPDate {
     private static let days: [String] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"]
-    private static let months: [String] = [
-        "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
-    ]
+
+    /// The numbers of a timestamp as it was written, before they are checked.
+    private struct Fields {
+        var year: Int = 0
+        var month: Int = 0
+        var day: Int = 0
+        var hour: Int = 0
+        var minute: Int = 0
+        var second: Int = 0
+    }
 
     /// What follows the day's name in each form. A small letter stands for a byte of the day, the month's name (b), the
     /// year, hour, minute or second.
@@ -22,64 +29,58 @@ package enum HTTPDate {
             guard days.contains(where: { $0.withBytes { day.equalsIgnoringCase(day.count == 3 ? $0.head(3) : $0) } })
             else { return nil }
             if day.count == 3 {
-                let parts: tm? = read(rest, as: preferred) ?? read(rest, as: asctime)
+                let parts: Fields? = read(rest, as: preferred) ?? read(rest, as: asctime)
                 return (parts ?? read(rest, as: asctimeEarlyInMonth)).flatMap(date)
             }
             guard var parts = read(rest, as: rfc850) else { return nil }
-            let latest: Int32 = calendarParts(of: now).tm_year + 1900 + 50
-            parts.tm_year = latest - (latest - parts.tm_year) % 100
+            let latest: Int = civilTime(of: now).date.year + 50
+            parts.year = latest - (latest - parts.year) % 100
             return date(from: parts)
         }
     }
 
     /// The preferred form, such as "Sun, 06 Nov 1994 08:49:37 GMT".
     package static func text(for date: Date) -> String {
-        func padded(_ number: Int32) -> String { number < 10 ? "0\(number)" : "\(number)" }
-        let parts: tm = calendarParts(of: date)
-        let day: String = "\(padded(parts.tm_mday)) \(months[Int(parts.tm_mon)]) \(parts.tm_year + 1900)"
-        let clock: String = "\(padded(parts.tm_hour)):\(padded(parts.tm_min)):\(padded(parts.tm_sec))"
-        return "\(days[Int(parts.tm_wday)].prefix(3)), \(day) \(clock) GMT"
+        let time: CivilTime = civilTime(of: date)
+        let day: String = "\(time.date.day.padded(2)) \(time.date.monthName) \(time.date.year)"
+        return "\(days[time.date.weekday].prefix(3)), \(day) \(time.clock) GMT"
     }
 
     /// The parts, with the year as it was written.
-    private static func read(_ bytes: UnsafeRawBufferPointer, as form: StaticString) -> tm? {
+    private static func read(_ bytes: UnsafeRawBufferPointer, as form: StaticString) -> Fields? {
         guard bytes.count == form.utf8CodeUnitCount else { return nil }
-        var parts: tm = tm()
+        var parts = Fields()
         var monthEnd: Int = 0
         for (index, byte) in bytes.enumerated() {
-            let digit: Int32 = Int32(byte) - 0x30
+            let digit: Int = Int(byte) - 0x30
             switch Unicode.Scalar(form.utf8Start[index]) {
             case "b": monthEnd = index + 1
-            case "d" where byte.isDigit: parts.tm_mday = parts.tm_mday * 10 + digit
-            case "y" where byte.isDigit: parts.tm_year = parts.tm_year * 10 + digit
-            case "h" where byte.isDigit: parts.tm_hour = parts.tm_hour * 10 + digit
-            case "m" where byte.isDigit: parts.tm_min = parts.tm_min * 10 + digit
-            case "s" where byte.isDigit: parts.tm_sec = parts.tm_sec * 10 + digit
+            case "d" where byte.isDigit: parts.day = parts.day * 10 + digit
+            case "y" where byte.isDigit: parts.year = parts.year * 10 + digit
+            case "h" where byte.isDigit: parts.hour = parts.hour * 10 + digit
+            case "m" where byte.isDigit: parts.minute = parts.minute * 10 + digit
+            case "s" where byte.isDigit: parts.second = parts.second * 10 + digit
             case "a"..."z": return nil
             default: guard byte.lowercased == form.utf8Start[index].lowercased else { return nil }
             }
         }
         let name: UnsafeRawBufferPointer = bytes.head(monthEnd).skipping(monthEnd - 3)
-        guard let month = months.firstIndex(where: { $0.withBytes(name.equalsIgnoringCase) }) else { return nil }
-        parts.tm_mon = Int32(month)
+        guard let month = CivilDate.month(named: name) else { return nil }
+        parts.month = month
         return parts
     }
 
-    private static func date(from written: tm) -> Date? {
-        guard written.tm_hour < 24, written.tm_min < 60, written.tm_sec <= 60 else { return nil }
-        var parts: tm = written
-        (parts.tm_year, parts.tm_sec) = (written.tm_year - 1900, 0)
-        let minute: time_t = timegm(&parts)
-        // timegm carries a day that its month lacks into the next.
-        guard parts.tm_mday == written.tm_mday else { return nil }
-        return Date(timeIntervalSince1970: Double(minute) + Double(written.tm_sec))
+    private static func date(from parts: Fields) -> Date? {
+        // The seconds are added last because a leap second is allowed.
+        guard parts.second <= 60,
+            let minute = CivilTime(
+                year: parts.year, month: parts.month, day: parts.day, hour: parts.hour, minute: parts.minute)
+        else { return nil }
+        return Date(timeIntervalSince1970: Double(minute.secondsSince1970 + parts.second))
     }
 
-    private static func calendarParts(of date: Date) -> tm {
+    private static func civilTime(of date: Date) -> CivilTime {
         let lastSecondOf9999: Double = 253_402_300_799
-        var second: time_t = time_t(min(max(0, date.timeIntervalSince1970), lastSecondOf9999))
-        var parts: tm = tm()
-        gmtime_r(&second, &parts)
-        return parts
+        return CivilTime(secondsSince1970: Int(min(max(0, date.timeIntervalSince1970), lastSecondOf9999)))
     }
 }

@@ -24,23 +24,6 @@ extension URL {
         self = url.absoluteURL
     }
 
-    package static func percentDecoded(_ text: some Collection<UInt8>) -> [UInt8] {
-        let bytes: [UInt8] = Array(text)
-        var decoded: [UInt8] = []
-        var index: Int = 0
-        while index < bytes.count {
-            let escaped: UInt8? = escapedByte(in: bytes, at: index)
-            decoded.append(escaped ?? bytes[index])
-            index += escaped == nil ? 1 : 3
-        }
-        return decoded
-    }
-
-    /// The byte as "%XX".
-    package static func percentEncoded(_ byte: UInt8) -> String {
-        (byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: true)
-    }
-
     static func escapingIllegalBytes(in text: String) -> String { escapingIllegalBytes(in: text.utf8) }
 
     private static func escapingIllegalBytes(in reference: some Collection<UInt8>) -> String {
@@ -51,13 +34,17 @@ extension URL {
         for (index, byte) in bytes.enumerated() {
             let isLegal: Bool =
                 switch Unicode.Scalar(byte) {
-                case "%": escapedByte(in: bytes, at: index) != nil
+                case "%": PercentEncoding.escapedByte(in: bytes, at: index) != nil
                 case "[", "]": index < authorityEnd
                 case "#": index == fragmentStart
                 case "\"", "<", ">", "\\", "^", "`", "{", "|", "}": false
                 default: byte > 0x20 && byte < 0x7F
                 }
-            if isLegal { text.unicodeScalars.append(Unicode.Scalar(byte)) } else { text += percentEncoded(byte) }
+            if isLegal {
+                text.unicodeScalars.append(Unicode.Scalar(byte))
+            } else {
+                text += PercentEncoding.escape(byte)
+            }
         }
         return text
     }
@@ -70,10 +57,4 @@ extension URL {
         return bytes[(first + 2)...].firstIndex(where: isDelimiter) ?? bytes.count
     }
 
-    private static func escapedByte(in bytes: [UInt8], at index: Int) -> UInt8? {
-        guard bytes[index] == UInt8(ascii: "%"), index + 2 < bytes.count, let high = bytes[index + 1].hexValue,
-            let low = bytes[index + 2].hexValue
-        else { return nil }
-        return high << 4 | low
-    }
 }

@@ -50,7 +50,7 @@ struct DigestChallenge: Sendable {
             add("username", hash([name, realm]).asQuotedString)
             add("userhash", "true".utf8)
         } else if name.contains(where: { $0 < 0x20 || $0 == 0x7F }) {
-            add("username*", ("UTF-8''" + name.map(URL.percentEncoded).joined()).utf8)
+            add("username*", ("UTF-8''" + PercentEncoding.encode(name, allowing: .none)).utf8)
         } else {
             // Also UTF-8, as browsers send it: few servers read `username*`.
             add("username", name.asQuotedString)

@@ -68,7 +68,7 @@ public struct FerryMultipartForm: Sendable {
         var quoted: String = "\""
         for scalar in text.unicodeScalars {
             if scalar == "\"" || scalar == "\u{7F}" || (scalar < " " && scalar != "\t") {
-                quoted += URL.percentEncoded(UInt8(ascii: scalar))
+                quoted += PercentEncoding.escape(UInt8(ascii: scalar))
             } else {
                 quoted.unicodeScalars.append(scalar)
             }

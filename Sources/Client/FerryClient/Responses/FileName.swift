@@ -56,7 +56,7 @@ package enum FileName {
             .split(separator: UInt8(ascii: "'"), maxSplits: 2, omittingEmptySubsequences: false)
         guard parts.count == 3 else { return nil }
         let label: String = String(decoding: parts[0], as: UTF8.self).lowercased()
-        return try? TextEncoding(label: label)?.decode(Data(URL.percentDecoded(parts[2])))
+        return try? TextEncoding(label: label)?.decode(Data(PercentEncoding.decode(parts[2])))
     }
 
     private static func lastSegment(of url: URL) -> String? {
@@ -64,6 +64,6 @@ package enum FileName {
         let path: String = url.absoluteURL.path(percentEncoded: true)
         guard path.utf8.first == UInt8(ascii: "/"), let segment = path.utf8.split(separator: UInt8(ascii: "/")).last
         else { return nil }
-        return URL.percentDecoded(segment).withUnsafeBytes { String(fieldBytes: $0) }
+        return PercentEncoding.decode(segment).withUnsafeBytes { String(fieldBytes: $0) }
     }
 }

@@ -10,7 +10,7 @@ struct DataTransport: FerryTransport {
             throw FerryError(.invalidURL, "The data URL has no comma before its content")
         }
         var label: ArraySlice<UInt8> = Self.restoringSpacesAndQuotes(in: text[..<comma])[...].trimmingSpaces
-        var content: Data = Data(URL.percentDecoded(text[(comma + 1)...]))
+        var content: Data = Data(PercentEncoding.decode(text[(comma + 1)...]))
         if let semicolon = label.lastIndex(of: UInt8(ascii: ";")),
             label[(semicolon + 1)...].trimmingSpaces.map(\.lowercased).elementsEqual("base64".utf8)
         {

@@ -19,16 +19,3 @@ extension URL {
         return fingerprint(of: "\(absoluteURL.withoutSecrets?.absoluteString ?? "") \(user ?? "") \(query ?? "")")
     }
 }
-
-extension Sequence<UInt8> {
-    package var hexDigits: String {
-        var text: [UInt8] = []
-        text.reserveCapacity(2 * underestimatedCount)
-        let digit: (UInt8) -> UInt8 = { $0 < 10 ? UInt8(ascii: "0") + $0 : UInt8(ascii: "a") + $0 - 10 }
-        for byte in self {
-            text.append(digit(byte >> 4))
-            text.append(digit(byte & 15))
-        }
-        return String(decoding: text, as: UTF8.self)
-    }
-}

@@ -15,10 +15,9 @@ struct FileDigest: Hashable, Sendable, Codable {
     let value: Data
 
     init?(sha256 text: String) {
-        let digits: [UInt8] = text.utf8.compactMap(\.hexValue)
-        guard digits.count == 64, text.utf8.count == 64 else { return nil }
+        guard text.utf8.count == 64, let bytes = [UInt8](hexDigits: text.utf8) else { return nil }
         algorithm = .sha256
-        value = Data(stride(from: 0, to: 64, by: 2).map { digits[$0] << 4 | digits[$0 + 1] })
+        value = Data(bytes)
     }
 
     /// The first `Repr-Digest` of a secure algorithm (RFC 9530 3). Members that cannot be read count for nothing.

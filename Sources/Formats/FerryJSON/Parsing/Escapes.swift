@@ -26,7 +26,7 @@ enum Escapes {
 
     private static func unescaped(_ bytes: UnsafeRawBufferPointer) -> String? {
         func unit(at index: Int) -> UInt32 {
-            bytes[index + 2..<index + 6].reduce(0) { $0 << 4 | ($1.hexadecimalValue ?? 0) }
+            bytes[index + 2..<index + 6].reduce(0) { $0 << 4 | UInt32($1.hexValue ?? 0) }
         }
         var isWhole: Bool = true
         // No escape is shorter than what it stands for.

@@ -29,7 +29,7 @@ extension Lexer {
     mutating func number(in bytes: UnsafeRawBufferPointer) throws(Fault) -> Token? {
         func endOfDigits(from start: Int) -> Int {
             var index: Int = start
-            while index < bytes.count, bytes[index].isDecimalDigit { index &+= 1 }
+            while index < bytes.count, bytes[index].isDigit { index &+= 1 }
             return index
         }
         // Only at the root does the end of the text end a number. Elsewhere, its last digits may have been cut off.
@@ -113,7 +113,7 @@ extension Lexer {
         guard index &+ 1 < bytes.count else { return nil }
         if Escapes.byte(for: bytes[index &+ 1]) != nil { return 2 }
         let digits: Slice<UnsafeRawBufferPointer> = bytes[(index &+ 2)...].prefix(4)
-        guard bytes[index &+ 1] == UInt8(ascii: "u"), digits.allSatisfy({ $0.hexadecimalValue != nil }) else {
+        guard bytes[index &+ 1] == UInt8(ascii: "u"), digits.allSatisfy({ $0.hexValue != nil }) else {
             throw Fault(problem: .unknownEscape, offset: index)
         }
         return digits.count == 4 ? 6 : nil

@@ -59,7 +59,7 @@ struct Lexer {
                 if byte == .openBrace || byte == .openBracket { return try open(isObject: byte == .openBrace) }
                 let scalar: Token? =
                     try byte == .quote
-                    ? string(in: bytes) : byte.isDecimalDigit || byte == .minus ? number(in: bytes) : word(in: bytes)
+                    ? string(in: bytes) : byte.isDigit || byte == .minus ? number(in: bytes) : word(in: bytes)
                 guard let token = scalar else { return nil }
                 (position, expectation) = (token.end, depth == 0 ? .end : .separator)
                 return token

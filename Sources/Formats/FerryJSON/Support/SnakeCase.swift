@@ -9,7 +9,7 @@ enum SnakeCase {
         var isFirstWord: Bool = true
         var followsLetter: Bool = false
         for (index, byte) in key.enumerated() {
-            let isLetter: Bool = byte.isCapital || byte.isSmallLetter
+            let isLetter: Bool = byte.isLetter
             if byte == .underscore, index > first, index < last {
                 isFirstWord = false
             } else if !emit(!isLetter ? byte : isFirstWord || followsLetter ? byte | 0x20 : byte & ~0x20) {
@@ -36,11 +36,11 @@ enum SnakeCase {
         let source: [UInt8] = Array(key.utf8)
         var bytes: [UInt8] = []
         for (index, byte) in source.enumerated() {
-            if byte.isCapital, index > 0 {
-                let endsRun: Bool = index + 1 < source.count && source[index + 1].isSmallLetter
-                if !source[index - 1].isCapital || endsRun { bytes.append(.underscore) }
+            if byte.isUppercase, index > 0 {
+                let endsRun: Bool = index + 1 < source.count && source[index + 1].isLowercase
+                if !source[index - 1].isUppercase || endsRun { bytes.append(.underscore) }
             }
-            bytes.append(byte.isCapital ? byte | 0x20 : byte)
+            bytes.append(byte.lowercased)
         }
         return String(decoding: bytes, as: UTF8.self)
     }

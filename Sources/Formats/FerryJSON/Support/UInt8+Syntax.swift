@@ -20,12 +20,4 @@ extension UInt8 {
     static var closeBrace: UInt8 { UInt8(ascii: "}") }
     static var tilde: UInt8 { UInt8(ascii: "~") }
 
-    package var isDecimalDigit: Bool { self &- .digitZero < 10 }
-    package var isBlank: Bool { self == .space || self == .lineFeed || self == .carriageReturn || self == .tab }
-    var isCapital: Bool { self &- 0x41 < 26 }
-    var isSmallLetter: Bool { self &- 0x61 < 26 }
-
-    package var hexadecimalValue: UInt32? {
-        isDecimalDigit ? UInt32(self & 0x0F) : (self | 0x20) &- 0x61 < 6 ? UInt32(self & 0x0F) + 9 : nil
-    }
 }

@@ -17,7 +17,7 @@ enum NumberText {
         let isNegative: Bool = text[0] == .minus
         var (digits, scale, step): (Int, Int, Int) = (0, 1, 1)
         for index in (isNegative ? 1 : 0)..<text.count {
-            if text[index].isDecimalDigit {
+            if text[index].isDigit {
                 (digits, scale) = (digits &* 10 &+ Int(text[index] & 0x0F), scale &* step)
             } else if text[index] == .period {
                 step = 10
@@ -38,10 +38,10 @@ enum NumberText {
     static func parts(of text: UnsafeRawBufferPointer) -> (sign: String, digits: String, exponent: Int) {
         let mantissa: Slice<UnsafeRawBufferPointer> = text.prefix { $0 | 0x20 != UInt8(ascii: "e") }
         let suffix: Slice<UnsafeRawBufferPointer> = text[mantissa.endIndex...]
-        var exponent: Int = suffix.reduce(0) { $1.isDecimalDigit ? min($0 * 10 + Int($1 & 0x0F), 1 << 40) : $0 }
+        var exponent: Int = suffix.reduce(0) { $1.isDigit ? min($0 * 10 + Int($1 & 0x0F), 1 << 40) : $0 }
         if suffix.contains(.minus) { exponent.negate() }
         exponent -= mantissa.drop { $0 != .period }.dropFirst().count
-        var digits: ArraySlice<UInt8> = mantissa.filter(\.isDecimalDigit).drop { $0 == .digitZero }
+        var digits: ArraySlice<UInt8> = mantissa.filter(\.isDigit).drop { $0 == .digitZero }
         while digits.last == .digitZero {
             digits.removeLast()
             exponent += 1

@@ -123,7 +123,7 @@ struct Printer {
         case .tab: #"\t"#
         case 0x08: #"\b"#
         case 0x0C: #"\f"#
-        default: (code < 0x10 ? #"\u000"# : #"\u00"#) + String(code, radix: 16)
+        default: #"\u"# + code.padded(4, radix: 16)
         }
     }
 }

@@ -44,7 +44,7 @@ extension FerryPropertyListValue {
             self = .string(text)
         case .number(let number):
             let text: ArraySlice<UInt8> = ArraySlice(number.description.utf8)
-            let isWhole: Bool = text.allSatisfy { $0.isDecimalDigit || $0 == .minus }
+            let isWhole: Bool = text.allSatisfy { $0.isDigit || $0 == .minus }
             guard let value = isWhole ? ScalarText.integer(text) : number.double.map(Self.real) else {
                 throw FerryPropertyListError(
                     .unrepresentable, isWhole ? Self.integerTooWide : "The number is too large for a real")

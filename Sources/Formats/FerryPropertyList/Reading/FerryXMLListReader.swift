@@ -15,7 +15,7 @@ struct XMLListReader {
     static func recognises(_ bytes: [UInt8]) -> Bool {
         let text: ArraySlice<UInt8> = bytes.drop(while: \.isBlank)
         guard text.first == UInt8(ascii: "<"),
-            let other = text.dropFirst().first(where: { $0.hexadecimalValue == nil && !$0.isBlank })
+            let other = text.dropFirst().first(where: { $0.hexValue == nil && !$0.isBlank })
         else { return false }
         return !">*[".utf8.contains(other)
     }

@@ -87,13 +87,7 @@ enum OpenStepReader {
         if text.first == .openBracket, text.last == .closeBracket {
             return ScalarText.base64(text.dropFirst().dropLast())
         }
-        var bytes: [UInt8] = []
-        var digits: IndexingIterator<[UInt8]> = text.filter { !$0.isBlank }.makeIterator()
-        while let first = digits.next() {
-            guard let high = first.hexadecimalValue, let low = digits.next()?.hexadecimalValue else { return nil }
-            bytes.append(UInt8(high << 4 | low))
-        }
-        return .data(Data(bytes))
+        return [UInt8](hexDigits: text.filter { !$0.isBlank }).map { .data(Data($0)) }
     }
 
     /// Apple's unquoted characters, and those that other writers leave unquoted too.
@@ -142,10 +136,10 @@ enum OpenStepReader {
 
     /// Passes `\U` and up to four hexadecimal digits, if they come next.
     private static func codeUnit(_ cursor: inout TextCursor) -> UInt32? {
-        guard cursor.bytes.dropFirst(cursor.index + 2).first?.hexadecimalValue != nil,
+        guard cursor.bytes.dropFirst(cursor.index + 2).first?.hexValue != nil,
             cursor.skip("\\U") || cursor.skip("\\u")
         else { return nil }
-        return cursor.take(limit: 4) { $0.hexadecimalValue != nil }.reduce(0) { $0 << 4 | ($1.hexadecimalValue ?? 0) }
+        return cursor.take(limit: 4) { $0.hexValue != nil }.reduce(0) { $0 << 4 | UInt32($1.hexValue ?? 0) }
     }
 
     /// The upper half of the NeXTSTEP encoding, which octal escapes use. Its last two codes are unassigned.

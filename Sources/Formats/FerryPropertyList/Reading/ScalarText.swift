@@ -10,7 +10,7 @@ enum ScalarText {
         if isNegative || digits.first == .plus { digits.removeFirst() }
         let isHexadecimal: Bool = digits.starts(with: "0x".utf8) || digits.starts(with: "0X".utf8)
         if isHexadecimal { digits.removeFirst(2) }
-        guard digits.first?.hexadecimalValue != nil,
+        guard digits.first?.hexValue != nil,
             let magnitude = UInt64(String(decoding: digits, as: UTF8.self), radix: isHexadecimal ? 16 : 10)
         else { return nil }
         let value: Int128 = isNegative ? -Int128(magnitude) : Int128(magnitude)
@@ -20,7 +20,7 @@ enum ScalarText {
     /// An infinity must be spelled out: a number that is merely too large is refused.
     static func real(_ text: ArraySlice<UInt8>) -> FerryPropertyListValue? {
         guard !text.contains(0), let value = Double(String(decoding: trimmed(text), as: UTF8.self)),
-            value.isFinite || !text.contains(where: \.isDecimalDigit)
+            value.isFinite || !text.contains(where: \.isDigit)
         else { return nil }
         return .real(value)
     }

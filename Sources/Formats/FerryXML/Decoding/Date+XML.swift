@@ -1,7 +1,6 @@
 import FerryPlatform
 
 extension Date {
-    private static let months: [Substring] = "jan feb mar apr may jun jul aug sep oct nov dec".split(separator: " ")
     /// The names of RFC 822 5.1, and Europe's. Others, such as IST, mean different zones in different places.
     private static let zones: [Substring: String] = [
         "z": "Z", "ut": "Z", "utc": "Z", "gmt": "Z", "est": "-05:00", "edt": "-04:00", "cst": "-06:00",
@@ -33,14 +32,14 @@ extension Date {
         if words.first?.first?.isLetter == true { words.removeFirst() }
         if words.count == 3 { words.append("00:00") }
         guard (4...5).contains(words.count), let day = UInt8(words[0]),
-            let month = months.firstIndex(of: words[1].prefix(3)), var year = UInt16(words[2]),
+            let month = CivilDate.month(named: words[1].prefix(3).utf8), var year = UInt16(words[2]),
             let zone = words.count == 5 ? offset(words[4]) : "Z"
         else { return nil }
         // RFC 5322 4.3.
         if words[2].count == 2 { year += year < 50 ? 2000 : 1900 }
         var clock: [String] = words[3].split(separator: ":").map { $0.count == 1 ? "0\($0)" : String($0) }
         if clock.count == 2 { clock.append("00") }
-        let date: String = "\(year.padded(4))-\((month + 1).padded(2))-\(day.padded(2))"
+        let date: String = "\(year.padded(4))-\(month.padded(2))-\(day.padded(2))"
         return Moment("\(date)T\(clock.joined(separator: ":"))\(zone)", as: .dateTime)
     }
 

@@ -6,16 +6,15 @@ extension UInt8 {
     static var lessThan: UInt8 { 0x3C }
     static var greaterThan: UInt8 { 0x3E }
 
-    var isXMLSpace: Bool { self == 0x20 || self == 0x0A || self == 0x09 || self == 0x0D }
-    var isDecimalDigit: Bool { self &- 0x30 < 10 }
+    var isXMLSpace: Bool { isBlank }
     var isQuote: Bool { self == 0x22 || self == 0x27 }
 }
 
 // The character classes of XML 1.0, sections 2.2 and 2.3, without the colon.
 extension Unicode.Scalar {
     var isXMLSpace: Bool { isASCII && UInt8(value).isXMLSpace }
-    var isDecimalDigit: Bool { value &- 0x30 < 10 }
-    var digitValue: Int? { isDecimalDigit ? Int(value) - 0x30 : nil }
+    var isDigit: Bool { isASCII && UInt8(value).isDigit }
+    var digitValue: Int? { isDigit ? Int(value) - 0x30 : nil }
     var isXMLCharacter: Bool { value < 0x20 ? isXMLSpace : value != 0xFFFE && value != 0xFFFF }
 
     var isNameStart: Bool {

@@ -6,8 +6,6 @@ struct Moment: Sendable {
         case dateTime
     }
 
-    private static let secondsInDay: Int = 86400
-
     private(set) var kind: Kind
     /// By the local clock, from 1970. For a time, from midnight.
     private var seconds: Int
@@ -25,10 +23,10 @@ struct Moment: Sendable {
         (self.kind, seconds) = (kind, 0)
         if kind != .time {
             guard let year = scanner.number(4), scanner.skip("-"), let month = scanner.number(2), scanner.skip("-"),
-                let day = scanner.number(2), year > 0, (1...12).contains(month), kind == .date || scanner.skip("T")
+                let day = scanner.number(2), year > 0, kind == .date || scanner.skip("T"),
+                let midnight = CivilTime(year: year, month: month, day: day)
             else { return nil }
-            seconds = Self.days(year: year, month: month, day: day) * Self.secondsInDay
-            guard date == (year, month, day) else { return nil }
+            seconds = midnight.secondsSince1970
         }
         if kind != .date {
             guard let hour = scanner.number(2), scanner.skip(":"), let minute = scanner.number(2), scanner.skip(":"),
@@ -47,15 +45,11 @@ struct Moment: Sendable {
     /// A moment without a zone is taken to be in UTC.
     var secondsSince1970: Int { seconds - 60 * Int(zone ?? 0) }
 
-    var secondOfDay: Int { (seconds % Self.secondsInDay + Self.secondsInDay) % Self.secondsInDay }
+    var secondOfDay: Int { localTime.secondOfDay }
 
-    var date: (year: Int, month: Int, day: Int) {
-        let days: Int = (seconds - secondOfDay) / Self.secondsInDay
-        var year: Int = 1971 + days * 400 / 146_097
-        while Self.days(year: year, month: 1, day: 1) > days { year -= 1 }
-        let month: Int = (1...12).last { Self.days(year: year, month: $0, day: 1) <= days } ?? 1
-        return (year, month, days - Self.days(year: year, month: month, day: 1) + 1)
-    }
+    var date: CivilDate { localTime.date }
+
+    private var localTime: CivilTime { CivilTime(secondsSince1970: seconds) }
 
     /// Nil where XML Schema has no such cast.
     func cast(to target: Kind) -> Moment? {
@@ -70,23 +64,15 @@ struct Moment: Sendable {
     /// The canonical lexical form.
     var text: String {
         var parts: [String] = []
-        if kind != .time { parts.append("\(date.year.padded(4))-\(date.month.padded(2))-\(date.day.padded(2))") }
+        if kind != .time { parts.append(date.iso8601) }
         if kind != .date {
-            let clock: [Int] = [secondOfDay / 3600, secondOfDay / 60 % 60, secondOfDay % 60]
             let fraction: String = nanoseconds == 0 ? "" : "." + nanoseconds.padded(9).droppingTrailingZeros
-            parts.append(clock.map { $0.padded(2) }.joined(separator: ":") + fraction)
+            parts.append(localTime.clock + fraction)
         }
         let suffix: String? = zone.map {
             $0 == 0 ? "Z" : "\($0 < 0 ? "-" : "+")\((abs($0) / 60).padded(2)):\((abs($0) % 60).padded(2))"
         }
         return parts.joined(separator: "T") + (suffix ?? "")
-    }
-
-    /// Days since 1970. Years are counted from March, which puts the leap day last.
-    private static func days(year: Int, month: Int, day: Int) -> Int {
-        let years: Int = month <= 2 ? year - 1 : year
-        let dayOfYear: Int = (153 * ((month + 9) % 12) + 2) / 5 + day - 1
-        return years * 365 + years / 4 - years / 100 + years / 400 + dayOfYear - 719_468
     }
 
     private struct Scanner {
@@ -101,12 +87,12 @@ struct Moment: Sendable {
         mutating func number(_ width: Int) -> Int? {
             let digits: Substring.UTF8View = rest.prefix(width)
             rest = rest.dropFirst(width)
-            return digits.count == width && digits.allSatisfy(\.isDecimalDigit) ? Int(String(utf8: digits)) : nil
+            return digits.count == width && digits.allSatisfy(\.isDigit) ? Int(String(utf8: digits)) : nil
         }
 
         mutating func nanoseconds() -> Int32? {
             guard skip(".") else { return 0 }
-            let digits: Substring.UTF8View = rest.prefix(while: \.isDecimalDigit)
+            let digits: Substring.UTF8View = rest.prefix(while: \.isDigit)
             rest = rest[digits.endIndex...]
             return digits.isEmpty ? nil : Int32((String(utf8: digits.prefix(9)) + "00000000").prefix(9))
         }
@@ -119,13 +105,6 @@ struct Moment: Sendable {
             else { return nil }
             return (hours * 60 + minutes) * (isWest ? -1 : 1)
         }
-    }
-}
-
-extension BinaryInteger {
-    func padded(_ width: Int) -> String {
-        let digits: String = String(self)
-        return String(repeating: "0", count: Swift.max(0, width - digits.utf8.count)) + digits
     }
 }
 

@@ -17,7 +17,7 @@ struct NumberText {
             return true
         }
         func takeDigits() -> String {
-            let run: Substring.UTF8View = rest.prefix(while: \.isDecimalDigit)
+            let run: Substring.UTF8View = rest.prefix(while: \.isDigit)
             rest = rest[run.endIndex...]
             return String(Substring(run))
         }
@@ -65,7 +65,7 @@ extension BinaryFloatingPoint where Self: LosslessStringConvertible {
         case "NaN": self = .nan
         default:
             // Of the forms that Swift reads, only XML Schema's can be spelled with these.
-            guard text.utf8.allSatisfy({ $0.isDecimalDigit || ".-+eE".utf8.contains($0) }) else { return nil }
+            guard text.utf8.allSatisfy({ $0.isDigit || ".-+eE".utf8.contains($0) }) else { return nil }
             self.init(text)
         }
     }

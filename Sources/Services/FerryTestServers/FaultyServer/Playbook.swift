@@ -37,7 +37,7 @@ final class Playbook: Sendable {
         state.withLock { state in
             if let script = state.byRequest.removeValue(forKey: number) { return .script(script) }
             // A test writes "/a b", and its client sends "/a%20b".
-            for key in [path, String(decoding: URL.percentDecoded(path.utf8), as: UTF8.self), "*"] {
+            for key in [path, String(decoding: PercentEncoding.decode(path.utf8), as: UTF8.self), "*"] {
                 guard let cues = state.byPath[key], let cue = cues.first else { continue }
                 if cues.count > 1 { state.byPath[key] = cues.dropFirst() }
                 return cue

@@ -1,13 +1,8 @@
 import FerryCore
 import FoundationEssentials
-import Glibc
 
 /// One line of a listing. Names stay bytes, since a server's need not be UTF-8.
 struct ListingLine {
-    private static let months: [String] = [
-        "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
-    ]
-
     var name: ArraySlice<UInt8>
     var kind: FerryRemoteEntry.Kind = .other
     var size: Int64?
@@ -54,7 +49,7 @@ struct ListingLine {
         else { return nil }
         for index in 2..<words.count - 3 {
             guard let size = words[index - 1].number,
-                let month = Self.months.firstIndex(of: words[index].text.lowercased()),
+                let month = CivilDate.month(named: words[index]),
                 let day = words[index + 1].number, let last = words[index + 2].numbers(between: ":"),
                 words[index + 2].count >= 4
             else { continue }
@@ -63,11 +58,11 @@ struct ListingLine {
             self.size = kind == .other ? nil : Int64(size)
             permissions = Self.permissions(Array(mode.dropFirst().prefix(9)))
             if last.count == 1 {
-                date = Self.date([last[0], month + 1, day, 0, 0, 0])
+                date = Self.date([last[0], month, day, 0, 0, 0])
             } else {
                 // The latest year that does not put it in the future, with a day's grace for time zones.
                 let year: Int = 1970 + Int(now.timeIntervalSince1970 / 31_556_952)
-                date = (-2...1).reversed().lazy.compactMap { Self.date([year + $0, month + 1, day] + last + [0]) }
+                date = (-2...1).reversed().lazy.compactMap { Self.date([year + $0, month, day] + last + [0]) }
                     .first { $0.timeIntervalSince(now) <= 86_400 }
             }
             if kind == .symbolicLink, let arrow = name.firstRange(of: " -> ".utf8) {
@@ -107,13 +102,11 @@ struct ListingLine {
 
     /// From year, month, day, hour, minute and second. Nil if there is no such moment.
     private static func date(_ parts: [Int]) -> Date? {
-        let limits: [ClosedRange<Int>] = [1...9999, 1...12, 1...31, 0...23, 0...59, 0...59]
-        guard parts.count == limits.count, zip(limits, parts).allSatisfy({ $0.contains($1) }) else { return nil }
-        var time: tm = tm()
-        (time.tm_year, time.tm_mon, time.tm_mday) = (Int32(parts[0] - 1900), Int32(parts[1] - 1), Int32(parts[2]))
-        (time.tm_hour, time.tm_min, time.tm_sec) = (Int32(parts[3]), Int32(parts[4]), Int32(parts[5]))
-        let seconds: Int = timegm(&time)
-        return time.tm_mday == parts[2] ? Date(timeIntervalSince1970: Double(seconds)) : nil
+        guard parts.count == 6, (1...9999).contains(parts[0]),
+            let time = CivilTime(
+                year: parts[0], month: parts[1], day: parts[2], hour: parts[3], minute: parts[4], second: parts[5])
+        else { return nil }
+        return Date(timeIntervalSince1970: Double(time.secondsSince1970))
     }
 }
 

@@ -34,10 +34,9 @@ struct ListingParser {
         return entries
     }
 
+    private static let unescaped = ByteSet(alphanumericsAnd: "-._")
+
     private static func escaped(_ name: ArraySlice<UInt8>) -> String {
-        name.map { byte in
-            byte.isLetter || byte.isDigit || "-._".utf8.contains(byte)
-                ? String(Unicode.Scalar(byte)) : URL.percentEncoded(byte)
-        }.joined()
+        PercentEncoding.encode(name, allowing: unescaped)
     }
 }

@@ -53,7 +53,9 @@ extension BuiltIn {
             return $0.string(0).unicodeScalars.map { .integer(Int($0.value)) }
         },
         BuiltIn("codepoints-to-string", [.many(.integer)]) { [.string(String(scalars: try $0[0].map(character)))] },
-        BuiltIn("encode-for-uri", [.text]) { [.string(try $0.scanned(0).utf8.lazy.map(percentEncoded).joined())] },
+        BuiltIn("encode-for-uri", [.text]) {
+            [.string(PercentEncoding.encode(try $0.scanned(0).utf8, allowing: PercentEncoding.unreserved))]
+        },
     ]
 
     private static func translate(_ call: Call) throws -> [Item] {
@@ -71,11 +73,6 @@ extension BuiltIn {
         return scalar
     }
 
-    private static func percentEncoded(_ byte: UInt8) -> String {
-        let scalar: Unicode.Scalar = Unicode.Scalar(byte)
-        if scalar.isASCII, scalar.isNamePart || scalar == "~" { return String(scalar) }
-        return (byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: true)
-    }
 }
 
 extension Call {

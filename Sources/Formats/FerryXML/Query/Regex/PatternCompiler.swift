@@ -111,7 +111,7 @@ struct PatternCompiler {
     }
 
     private mutating func number() -> Int? {
-        let digits: ArraySlice<Unicode.Scalar> = rest.prefix(while: \.isDecimalDigit)
+        let digits: ArraySlice<Unicode.Scalar> = rest.prefix(while: \.isDigit)
         rest = rest.dropFirst(digits.count)
         return digits.isEmpty ? nil : Int(Int32(String(scalars: digits)) ?? .max)
     }

@@ -91,7 +91,7 @@ extension QueryParser {
         switch current {
         case "$": return try parseVariable()
         case "\"", "'": return .literal([.string(try expectString())])
-        case "." where peek(1)?.isDecimalDigit == true, _ where current?.isDecimalDigit == true:
+        case "." where peek(1)?.isDigit == true, _ where current?.isDigit == true:
             return .literal([try takeNumber()])
         case "." where peek(1) != ".":
             position += 1

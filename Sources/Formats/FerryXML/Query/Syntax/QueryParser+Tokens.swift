@@ -175,14 +175,14 @@ extension QueryParser {
     }
 
     func takeNumber() throws -> Item {
-        var text: String = take(while: \.isDecimalDigit)
+        var text: String = take(while: \.isDigit)
         var type: AtomicType = .integer
-        if take(".") { (text, type) = (text + "." + take(while: \.isDecimalDigit), .decimal) }
+        if take(".") { (text, type) = (text + "." + take(while: \.isDigit), .decimal) }
         guard isXQuery else { return .double(Double(text) ?? .nan) }
         if take("e") || take("E") {
             let sign: String = take("-") ? "-" : take("+") ? "+" : ""
-            guard current?.isDecimalDigit == true else { throw expected("an exponent") }
-            (text, type) = (text + "e" + sign + take(while: \.isDecimalDigit), .double)
+            guard current?.isDigit == true else { throw expected("an exponent") }
+            (text, type) = (text + "e" + sign + take(while: \.isDigit), .double)
         }
         guard current?.isNameStart != true else { throw expected("a space after the number") }
         return try Item.string(text).cast(to: type)

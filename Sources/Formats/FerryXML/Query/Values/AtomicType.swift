@@ -80,7 +80,7 @@ extension Item {
         default:
             item = type.momentKind.flatMap { Moment(text, as: $0) }.map(Item.moment)
             let year: Substring.UTF8View = text.utf8.prefix(5)
-            if type != .time, year.count == 5, year.dropFirst().allSatisfy(\.isDecimalDigit) {
+            if type != .time, year.count == 5, year.dropFirst().allSatisfy(\.isDigit) {
                 throw FerryXMLQueryError.unsupported("A year outside 1 to 9999", standardCode: "FODT0001")
             }
         }

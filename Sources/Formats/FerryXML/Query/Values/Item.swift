@@ -91,7 +91,7 @@ enum Item: Sendable {
         if case .boolean(let value) = self { return value ? 1 : 0 }
         let text: String = text().trimmingXMLSpace
         // XPath 1.0 has no exponent, plus sign or INF.
-        guard dialect == .xquery || text.utf8.allSatisfy({ $0.isDecimalDigit || ".-".utf8.contains($0) }) else {
+        guard dialect == .xquery || text.utf8.allSatisfy({ $0.isDigit || ".-".utf8.contains($0) }) else {
             return .nan
         }
         return Double(schemaText: text) ?? .nan

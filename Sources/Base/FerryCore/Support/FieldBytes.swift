@@ -2,16 +2,6 @@ import FerryPlatform
 
 // Inlinable, as the codecs in other modules call these for every byte.
 extension UInt8 {
-    @inlinable package var isDigit: Bool { self &- 0x30 < 10 }
-    @inlinable package var isLetter: Bool { (self | 0x20) &- 0x61 < 26 }
-    @inlinable package var isSpaceOrTab: Bool { self == 0x20 || self == 0x09 }
-    @inlinable package var lowercased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
-
-    @inlinable package var hexValue: UInt8? {
-        if isDigit { return self - 0x30 }
-        return (self | 0x20) &- 0x61 < 6 ? (self | 0x20) - 0x57 : nil
-    }
-
     /// Whether this may stand in a method or a field name (RFC 9110 5.6.2).
     @inlinable package var isTokenByte: Bool {
         if isLetter { return true }

@@ -1,0 +1,2 @@
+// Every module above this one scans bytes with FerryBytes' extensions.
+@_exported import FerryBytes
