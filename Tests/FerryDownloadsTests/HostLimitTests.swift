@@ -115,7 +115,7 @@ import Testing
 
     @Test func aQueueBehindMovingDownloadsWaitsAsLongAsItTakes() {
         var queue = HostQueue()
-        let limits = HostQueue.Limits(connections: 1, hasSpareConnections: true, patience: .seconds(60))
+        let limits = HostQueue.Limits(connections: 1, hasSpareConnections: true, stallTimeout: .seconds(60))
         let loads = (0..<2).map { _ in LoadControl(request: rig.request) }
         var now = Uptime(nanoseconds: 0)
         for (id, load) in loads.enumerated() {

@@ -9,7 +9,7 @@ public final class FerryRateLimit: Sendable {
 
     /// The limit.
     public let bytesPerSecond: Int
-    private let nextTurn: Mutex<Uptime?> = Mutex(nil)
+    private let bookedUntil: Mutex<Uptime?> = Mutex(nil)
 
     /// Makes a limit of at least 1 byte a second.
     public init(bytesPerSecond: Int) { self.bytesPerSecond = bytesPerSecond }
@@ -19,10 +19,10 @@ public final class FerryRateLimit: Sendable {
 
     /// Books `count` bytes, and returns how long they must wait.
     func delay(for count: Int, at now: Uptime) -> Duration {
-        nextTurn.withLock { turn in
-            let start: Uptime = turn.map { max($0, Uptime(nanoseconds: now.nanoseconds - Self.credit)) } ?? now
+        bookedUntil.withLock { booked in
+            let start: Uptime = booked.map { max($0, Uptime(nanoseconds: now.nanoseconds - Self.credit)) } ?? now
             let end: Uptime = start.after(.seconds(count) / bytesPerSecond)
-            turn = end
+            booked = end
             return max(.zero, end - now)
         }
     }

@@ -40,7 +40,7 @@ extension API {
         do {
             (text, key) = (try await Fields(of: request, model: "message").text(), try request.idempotencyKey())
         } catch let problem as Problem {
-            // Mending the body would not help one who may not post.
+            // Fixing the body would not help one who may not post.
             _ = try await room(id, for: caller)
             throw problem
         }

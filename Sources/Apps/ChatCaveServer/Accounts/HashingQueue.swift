@@ -11,17 +11,17 @@ final class HashingQueue {
     private var running: Int = 0
     private var waiting: Queue<Promise<Void>> = Queue()
 
-    /// Runs `body` when its turn comes. That is the time to apply limits, as earlier tries have by then been counted.
-    func withTurn<Value>(_ body: @LoopActor (BlockingPool) async throws -> Value) async throws -> Value {
+    /// Runs `body` when a slot is free. That is the time to apply limits, as earlier tries have by then been counted.
+    func withSlot<Value>(_ body: @LoopActor (BlockingPool) async throws -> Value) async throws -> Value {
         if running < Self.width {
             running += 1
         } else {
             guard waiting.count < Self.maximumWaiting else {
                 throw Problem(503, "Too many passwords are waiting to be checked", headers: ["Retry-After": "5"])
             }
-            let turn: Promise<Void> = Promise()
-            waiting.append(turn)
-            try await turn.valueIgnoringCancellation()
+            let waiter: Promise<Void> = Promise()
+            waiting.append(waiter)
+            try await waiter.valueIgnoringCancellation()
         }
         defer { if let next = waiting.popFirst() { next.settle(.success(())) } else { running -= 1 } }
         return try await body(pool)

@@ -39,7 +39,7 @@ final class Passwords {
 
     /// The hash to store for a new account.
     func hash(_ password: String, from client: Client) async throws -> String {
-        try await queue.withTurn { [cost] pool in
+        try await queue.withSlot { [cost] pool in
             try signUps.check(client.network)
             signUps.spend(client.network)
             return try await pool.run { try Sodium.hash(password: password, cost: cost) }
@@ -97,7 +97,7 @@ final class Passwords {
         let account: (chatter: ChatterRecord, passwordHash: String)? = try await store.reader.run {
             try $0.account(foldedName: name)
         }
-        let isRight: Bool = try await queue.withTurn { [cost] pool in
+        let isRight: Bool = try await queue.withSlot { [cost] pool in
             try checkWiderLimits(name: name, client: client)
             let isRight: Bool = try await pool.run {
                 if let account { return try Sodium.verify(password: password, against: account.passwordHash) }

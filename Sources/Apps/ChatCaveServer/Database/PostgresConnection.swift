@@ -16,7 +16,7 @@ final class PostgresConnection: SQLConnection {
     /// The channel on which every commit is announced.
     static let channel: String = "chatcave"
     /// Longer than `statement_timeout`, whose error says more.
-    private static let patience: Duration = .seconds(25)
+    private static let timeout: Duration = .seconds(25)
 
     private let handle: OpaquePointer
     private var statementNames: [String: String] = [:]
@@ -122,7 +122,7 @@ final class PostgresConnection: SQLConnection {
     /// Reads every result of the command that was just sent, and throws the first error among them.
     private func finish(_ sendStatus: Int32, _ read: (any SQLRow) throws -> Void) throws {
         guard sendStatus == 1 else { throw lost() }
-        let deadline: Uptime = Uptime.now.after(Self.patience)
+        let deadline: Uptime = Uptime.now.after(Self.timeout)
         var failure: (any Error)?
         while let result = try nextResult(until: deadline) {
             defer { PQclear(result) }
@@ -146,7 +146,7 @@ final class PostgresConnection: SQLConnection {
             guard unsent >= 0, PQstatus(handle) == CONNECTION_OK else { throw lost() }
             guard wait(for: unsent == 1 ? POLLIN | POLLOUT : POLLIN, until: deadline) else {
                 isBroken = true
-                throw Self.failure("it did not answer in \(Self.patience.spelledOut)")
+                throw Self.failure("it did not answer in \(Self.timeout.spelledOut)")
             }
             guard PQconsumeInput(handle) == 1 else { throw lost() }
         }

@@ -67,7 +67,7 @@ final class LiveRoom {
         broadcast(events)
     }
 
-    /// A writer that fails or falls behind drops its client, and says so on a later turn.
+    /// A writer that fails or falls behind drops its client, and says so in a later loop iteration.
     func broadcast(_ events: Data) {
         for streams in listeners.values {
             for listener in streams.values { listener.writer.push(events) }

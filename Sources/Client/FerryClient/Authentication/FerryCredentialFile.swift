@@ -35,7 +35,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
 
     private static let version: Int = 1
     private static let sizeLimit: Int = 16 << 20
-    private static let lockPatience: Duration = .seconds(30)
+    private static let lockTimeout: Duration = .seconds(30)
 
     /// Where the file is. It is made, with its folders, when the first credential is saved.
     public let url: URL
@@ -113,7 +113,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
         let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0o600) }
         guard descriptor >= 0 else { throw FerryError.file(.cannotWriteFile, "make", path) }
         let file: OpenFile = OpenFile(descriptor: descriptor, path: path)
-        try file.lock(within: lockPatience)
+        try file.lock(within: lockTimeout)
         return file
     }
 }

@@ -5,7 +5,7 @@ import FerryPlatform
 final class DecompressingReader: BodyReader {
     /// The most that one step reads or writes.
     private static let stepSize: Int = 64 << 10
-    private static let stepsPerTurn: Int = 32
+    private static let stepsPerYield: Int = 32
 
     private let request: FerryRequest
     /// Whether it gives the encoded bytes, and decodes them only to find damage.
@@ -59,7 +59,7 @@ final class DecompressingReader: BodyReader {
 
     /// A few bytes can decode to gigabytes with no wait for the network, where a load would otherwise be stopped.
     private func giveWay() async throws {
-        steps = (steps + 1) % Self.stepsPerTurn
+        steps = (steps + 1) % Self.stepsPerYield
         if steps == 0 { await Task.yield() }
         try Task.checkCancellation()
         try await request.load?.checkpoint()

@@ -10,7 +10,7 @@ final class CookieFileWriter: Sendable {
     /// Whether a task is writing or pausing, and whether the file lags behind the jar.
     private let state: Mutex<(isRunning: Bool, isBehind: Bool)> = Mutex((false, false))
     /// Held from reading the jar to the rename, so that an older state never replaces a newer.
-    private let turn: Mutex<Void> = Mutex(())
+    private let writeLock: Mutex<Void> = Mutex(())
 
     init(path: String) { self.path = path }
 
@@ -31,7 +31,7 @@ final class CookieFileWriter: Sendable {
 
     func write(_ jar: FerryCookieJar) async throws {
         try await BlockingPool.disk.run { [self] in
-            try turn.withLock { _ in
+            try writeLock.withLock { _ in
                 state.withLock { $0.isBehind = false }
                 let staged: StagedFile = try StagedFile(destination: path, mode: 0o600)
                 try staged.file.write(CookieFile.text(of: jar.cookies))

@@ -67,7 +67,7 @@ public struct FerryMetrics: Sendable {
         public internal(set) var start: Duration
         /// The retry policy's wait before that.
         public internal(set) var retryDelay: Duration?
-        /// Waiting for a turn on a connection, apart from making one.
+        /// Waiting for a connection slot, apart from making one.
         public internal(set) var queue: Duration?
         /// Looking up the host.
         public internal(set) var lookup: Duration?

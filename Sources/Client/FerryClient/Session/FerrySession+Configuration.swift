@@ -97,7 +97,7 @@ extension FerrySession {
 
         /// How many GET and HEAD requests may be unanswered on one HTTP/1.1 connection, from 1 to 64.
         ///
-        /// Above 1, a request that would wait for a turn is pipelined instead. It may then reach the server twice.
+        /// Above 1, a request that would wait for a connection slot is pipelined instead. It may then reach the server twice.
         public var maximumPipelineDepth: Int {
             get { connection.maximumPipelineDepth }
             set { connection.maximumPipelineDepth = newValue }

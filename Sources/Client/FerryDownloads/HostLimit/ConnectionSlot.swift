@@ -15,7 +15,7 @@ final class ConnectionSlot: HopGate {
     static let politeLimit: Int = 6
 
     private static let defaultPoolLimit: Int = FerrySession.Configuration().maximumConnectionsPerHost
-    private static let longestPatience: Duration = .seconds(60)
+    private static let longestStallTimeout: Duration = .seconds(60)
 
     private let session: ObjectIdentifier
     private let limits: HostQueue.Limits
@@ -29,7 +29,7 @@ final class ConnectionSlot: HopGate {
         self.session = ObjectIdentifier(session)
         limits = HostQueue.Limits(
             connections: limit, hasSpareConnections: poolLimit == Self.defaultPoolLimit,
-            patience: min(idle ?? Self.longestPatience, Self.longestPatience))
+            stallTimeout: min(idle ?? Self.longestStallTimeout, Self.longestStallTimeout))
     }
 
     /// Waits until a connection to the request's host may be used, and gives up the one to any other host.

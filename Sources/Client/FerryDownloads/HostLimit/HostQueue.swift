@@ -12,7 +12,7 @@ struct HostQueue {
         /// Whether the session's pool has connections beyond these, to stand in for those of suspended transfers.
         let hasSpareConnections: Bool
         /// How long the queue may stand still.
-        let patience: Duration
+        let stallTimeout: Duration
     }
 
     struct Waiter {
@@ -72,7 +72,8 @@ struct HostQueue {
             if hasEnd, byteCount != holder.byteCount { lastMovement = now }
             holders[id]?.byteCount = byteCount
         }
-        guard let patience = firstWaiters().map(\.limits.patience).min(), now - lastMovement >= patience else { return }
+        guard let stallTimeout = firstWaiters().map(\.limits.stallTimeout).min(), now - lastMovement >= stallTimeout
+        else { return }
         if let oldest = holders.keys.min() { release(oldest) }
     }
 

@@ -8,7 +8,7 @@ import FerryCore
 /// ```
 ///
 /// Each loop over it is one load, from its first `next()` until it is left. The network is read only as fast as the
-/// loop pulls. It ends when the server answers 204, and throws what trying again would not mend: any other status but
+/// loop pulls. It ends when the server answers 204, and throws what trying again would not fix: any other status but
 /// 200, a body that is not `text/event-stream`, an untrusted certificate, an event that is too large.
 ///
 /// The session's total timeout does not apply, though the request's own does. The idle timeout causes a reconnection.

@@ -8,7 +8,7 @@ actor WebSocketConnection: Interruptible {
     /// The longest that an ended socket stays open, for its last frame to arrive.
     private static let lingerTime: Duration = .seconds(1)
     /// How long a closing socket waits for a receiver to make room, before it reads on to the server's close.
-    private static let receiverPatience: Duration = .seconds(1)
+    private static let receiverTimeout: Duration = .seconds(1)
 
     nonisolated let peerClosure: Mutex<FerryWebSocket.Closure?> = Mutex(nil)
 
@@ -186,7 +186,7 @@ actor WebSocketConnection: Interruptible {
 
     private func waitForRoom() async throws {
         while inbox.isFull {
-            let deadline: Uptime = outbox.closure == nil ? .never : Uptime.now.after(Self.receiverPatience)
+            let deadline: Uptime = outbox.closure == nil ? .never : Uptime.now.after(Self.receiverTimeout)
             try await wait(for: room.add(), until: deadline)
             if inbox.isFull, Uptime.now >= deadline { inbox.isDiscarding = true }
             noteLife()

@@ -1,7 +1,7 @@
 /// A room's messages as they come, in order, without gap or repeat.
 ///
 /// It listens to the server's events, polls where those do not get through, and waits out any outage. It never ends by
-/// itself: it throws `CancellationError`, or a ``ChatCaveError`` that waiting would not mend, such as `notAllowed`
+/// itself: it throws `CancellationError`, or a ``ChatCaveError`` that waiting would not fix, such as `notAllowed`
 /// after leaving the room and `notFound` after its deletion. Signing out cancels it. The network is read only as fast
 /// as the loop pulls.
 public struct MessageFeed: AsyncSequence, Sendable {

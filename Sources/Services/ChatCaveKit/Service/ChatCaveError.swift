@@ -42,7 +42,7 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible, Localized
         public static let unavailable: Code = Code(rawValue: "unavailable")
         /// What answered is not a ChatCave server.
         public static let unexpectedReply: Code = Code(rawValue: "unexpectedReply")
-        /// Something on this side needs mending, such as the trusted certificates or the credential store.
+        /// Something on this side needs fixing, such as the trusted certificates or the credential store.
         public static let misconfigured: Code = Code(rawValue: "misconfigured")
     }
 

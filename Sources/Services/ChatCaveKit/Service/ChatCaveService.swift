@@ -76,12 +76,14 @@ public final class ChatCaveService: Sendable {
     /// Who is signed in.
     public func account() async throws -> Chatter { try await channel.fetch(Endpoint(.get, "account")) }
 
-    private func enter(password: String, by knock: @escaping @Sendable (ChatAuthenticator) async throws -> Chatter)
+    private func enter(
+        password: String, by authenticate: @escaping @Sendable (ChatAuthenticator) async throws -> Chatter
+    )
         async throws -> Chatter
     {
         let channel: Channel = channel
         return try await channel.scope.run { [authenticator] in
-            let chatter: Chatter = try await knock(authenticator)
+            let chatter: Chatter = try await authenticate(authenticator)
             channel.acquaintance.make()
             let credential: FerryCredential = FerryCredential(user: chatter.name, password: password)
             try channel.scope.check()

@@ -4,13 +4,13 @@ import FerryCore
 struct Querier: Sendable {
     private struct Question: Sendable {
         var due: Uptime
-        /// When it is asked out of turn, as an answer is about to expire.
+        /// When it is asked ahead of schedule, as an answer is about to expire.
         var refresh: Uptime = .never
         var interval: Duration = .seconds(1)
-        var turns: Int = 0
+        var rounds: Int = 0
         /// A second after it was last asked.
         var earliest: Uptime = Uptime(nanoseconds: 0)
-        /// The families, by whether they are IPv6, in which others have asked it for us in this turn.
+        /// The families, by whether they are IPv6, in which others have asked it for us in this round.
         var overheard: Set<Bool> = []
 
         var next: Uptime { max(min(due, refresh), earliest) }
@@ -18,9 +18,9 @@ struct Querier: Sendable {
         mutating func restart(at time: Uptime) { (due, interval) = (time, .seconds(1)) }
 
         /// Counting from the real gap keeps each one at least twice the last, also after a late timer.
-        mutating func takeTurn(at now: Uptime) {
-            let wait: Duration = min(interval + (turns > 0 && now > due ? (now - due) * 2 : .zero), .seconds(3600))
-            (due, interval, turns, overheard) = (now.after(wait), wait * 2, turns + 1, [])
+        mutating func advanceRound(at now: Uptime) {
+            let wait: Duration = min(interval + (rounds > 0 && now > due ? (now - due) * 2 : .zero), .seconds(3600))
+            (due, interval, rounds, overheard) = (now.after(wait), wait * 2, rounds + 1, [])
         }
     }
 
@@ -42,7 +42,7 @@ struct Querier: Sendable {
     var deadline: Uptime { min(questionsDue, cache.deadline) }
 
     /// Whether a question has had a second to be answered.
-    func hasWaited(for key: DNSKey) -> Bool { questions[key].map { $0.turns > 1 } ?? false }
+    func hasWaited(for key: DNSKey) -> Bool { questions[key].map { $0.rounds > 1 } ?? false }
 
     /// The keys for which the cache or `hasWaited` may say something new.
     mutating func takeChanges() -> Set<DNSKey> {
@@ -104,14 +104,14 @@ struct Querier: Sendable {
         questionsDue = .never
         for (key, var question) in questions {
             if question.next <= now {
-                let isSettled: Bool = isSettled(key, turns: question.turns)
+                let isSettled: Bool = isSettled(key, rounds: question.rounds)
                 if question.refresh <= now || !isSettled {
                     asked.append(key)
                     (question.refresh, question.earliest) = (.never, now.after(.seconds(1)))
                 }
                 if question.due <= now {
-                    if isSettled { question.due = .never } else { question.takeTurn(at: now) }
-                    if question.turns == 2 { changes.insert(key) }
+                    if isSettled { question.due = .never } else { question.advanceRound(at: now) }
+                    if question.rounds == 2 { changes.insert(key) }
                 }
                 questions[key] = question
             }
@@ -124,18 +124,18 @@ struct Querier: Sendable {
     }
 
     /// Whether asking on would be of no use. There may always be more pointers, and an alias comes unasked.
-    private func isSettled(_ key: DNSKey, turns: Int) -> Bool {
+    private func isSettled(_ key: DNSKey, rounds: Int) -> Bool {
         guard key.type != .ptr else { return false }
         guard key.type != .cname, cache[key].isEmpty, cache[DNSKey(key.name, .cname)].isEmpty else { return true }
         // Many hosts have one family only, and do not say so.
-        guard key.type == .a || key.type == .aaaa, turns >= 3 else { return false }
+        guard key.type == .a || key.type == .aaaa, rounds >= 3 else { return false }
         return !cache[DNSKey(key.name, key.type == .a ? .aaaa : .a)].isEmpty
     }
 
     /// Takes up again the questions that had been settled by records which have now gone.
     private mutating func noteLosses(now: Uptime) {
         changes.formUnion(cache.takeChanges())
-        for (key, question) in questions where question.due == .never && !isSettled(key, turns: question.turns) {
+        for (key, question) in questions where question.due == .never && !isSettled(key, rounds: question.rounds) {
             // After a goodbye, whoever wanted it is about to stop.
             reschedule(key) { $0.restart(at: now.after(.milliseconds(50))) }
         }
@@ -153,14 +153,14 @@ struct Querier: Sendable {
                     heard.key, known: known, on: arrival.side, spread: jitter.number(in: 0...20), now: now)
             }
             // It stands for ours if, in every family, it draws every answer that ours would (RFC 6762 7.3).
-            guard links.count == 1, let ours = questions[heard.key], ours.turns > 1,
+            guard links.count == 1, let ours = questions[heard.key], ours.rounds > 1,
                 ours.due <= now.after(ours.interval / 8),
                 Set(cache.knownAnswers(to: heard.key, link: arrival.link.index, now: now))
                     .isSuperset(of: known.filter { $0.key == heard.key })
             else { continue }
             reschedule(heard.key) {
                 $0.overheard.insert(arrival.side.isIPv6)
-                if $0.overheard == arrival.link.families { $0.takeTurn(at: now) }
+                if $0.overheard == arrival.link.families { $0.advanceRound(at: now) }
             }
         }
     }

@@ -51,8 +51,8 @@ struct Responder: Sendable {
         // Ten a minute, and no more (RFC 6762 8.4). One that still waits carries this change too.
         claim.updates.removeAll { now - $0 >= .seconds(60) }
         if claim.updates.last.map({ $0 <= now }) ?? true {
-            let turn: Uptime? = claim.updates.last?.after(.seconds(claim.updates.count < 5 ? 1 : 12))
-            claim.updates.append(max(now, turn ?? now))
+            let earliest: Uptime? = claim.updates.last?.after(.seconds(claim.updates.count < 5 ? 1 : 12))
+            claim.updates.append(max(now, earliest ?? now))
         }
         claims[id] = claim
         announce(id, on: links, at: claim.updates.last ?? now)

@@ -4,7 +4,7 @@ import FoundationEssentials
 
 /// Asks a recursive name server one question, by UDP and for a long answer by TCP.
 struct NameServer: Sendable {
-    private static let patience: Duration = .seconds(2)
+    private static let timeout: Duration = .seconds(2)
     private static let noSuchName: UInt16 = 3
 
     let address: FerrySocketAddress
@@ -32,7 +32,7 @@ struct NameServer: Sendable {
         let socket: FerryDatagramSocket = try await .bind(to: .unspecified(isIPv6: address.address.isIPv6))
         defer { socket.close() }
         try await socket.send(Data(query.bytes), to: address)
-        let deadline: Uptime = Uptime.now.after(Self.patience)
+        let deadline: Uptime = Uptime.now.after(Self.timeout)
         while Uptime.now < deadline, let datagram = try await socket.receive(timeout: deadline - .now) {
             guard datagram.source == address else { continue }
             // A server may cut its answer in mid-record, so only the header is read of one that says it is cut.
@@ -44,12 +44,12 @@ struct NameServer: Sendable {
     }
 
     private func askByTCP(_ query: DNSMessage) async throws -> DNSMessage {
-        let stream: FerrySocketStream = try await .connect(to: [address], timeout: Self.patience)
+        let stream: FerrySocketStream = try await .connect(to: [address], timeout: Self.timeout)
         defer { stream.close() }
         let bytes: [UInt8] = query.bytes
-        try await stream.write(Data(UInt16(bytes.count).networkBytes + bytes), timeout: Self.patience)
-        let length: Int = try await stream.read(exactly: 2, timeout: Self.patience).reduce(0) { $0 << 8 | Int($1) }
-        guard let reply = Self.reply(try await stream.read(exactly: length, timeout: Self.patience), to: query) else {
+        try await stream.write(Data(UInt16(bytes.count).networkBytes + bytes), timeout: Self.timeout)
+        let length: Int = try await stream.read(exactly: 2, timeout: Self.timeout).reduce(0) { $0 << 8 | Int($1) }
+        guard let reply = Self.reply(try await stream.read(exactly: length, timeout: Self.timeout), to: query) else {
             throw FerryError(.malformedMessage, "\(address) sent a malformed answer")
         }
         return reply

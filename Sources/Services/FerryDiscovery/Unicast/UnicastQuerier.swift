@@ -79,9 +79,9 @@ final class UnicastQuerier {
         if underWay < Self.mostAtOnce {
             underWay += 1
         } else {
-            let turn: Promise<Void> = Promise()
-            waiting.append(turn)
-            try? await turn.valueIgnoringCancellation()
+            let waiter: Promise<Void> = Promise()
+            waiting.append(waiter)
+            try? await waiter.valueIgnoringCancellation()
         }
         defer { if let next = waiting.popFirst() { next.settle(.success(())) } else { underWay -= 1 } }
         try? await readSettings()

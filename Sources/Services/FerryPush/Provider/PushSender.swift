@@ -66,7 +66,7 @@ final class PushSender: Sendable {
             case .newConnection:
                 guard !hasReconnected, replace(session) else { return result }
                 hasReconnected = true
-            case .patience(let error):
+            case .backOff(let error):
                 if schedule == nil { schedule = RetrySchedule(policy: retryPolicy, request: plain) }
                 let failed: RetrySchedule.Attempt = .init(
                     outcome: .failure(error), hasReachedServer: false, timeLeft: nil, now: sent)

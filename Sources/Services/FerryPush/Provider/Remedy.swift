@@ -5,7 +5,7 @@ enum Remedy {
     case freshToken
     case newConnection
     /// Waiting, if the retry policy allows that for this failure.
-    case patience(FerryError)
+    case backOff(FerryError)
 
     /// Nil if the result stands. A 5xx does: Apple asks for 15 minutes, which is too long to hold a push in memory.
     init?(for result: FerryPushResult) {
@@ -13,10 +13,10 @@ enum Remedy {
         case (.refused, .expiredProviderToken?): self = .freshToken
         case (.refused, .unrelatedKeyIDInToken?): self = .newConnection
         case (.refused, .tooManyRequests?):
-            self = .patience(FerryError(.requestRefused, "APNs answered TooManyRequests"))
+            self = .backOff(FerryError(.requestRefused, "APNs answered TooManyRequests"))
         case (.notSent, nil), (.notSent, .shutdown?), (.notSent, .idleTimeout?):
             guard let error = result.error as? FerryError else { return nil }
-            self = .patience(error)
+            self = .backOff(error)
         default: return nil
         }
     }

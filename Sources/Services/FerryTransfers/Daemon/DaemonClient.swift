@@ -5,7 +5,7 @@ import Glibc
 /// Makes calls to a state folder's daemon, and starts it whenever it is not there.
 package struct DaemonClient: Sendable {
     /// Longer than a daemon takes to start, or to stop once it has ceased to answer.
-    private static let patience: Duration = .seconds(30)
+    private static let timeout: Duration = .seconds(30)
     private static let pause: Duration = .milliseconds(10)
     /// More than one, since a daemon gives way to another that may be just leaving.
     private static let maximumStarts: Int = 5
@@ -28,13 +28,13 @@ package struct DaemonClient: Sendable {
     ///
     /// - Parameter report: Told of each transfer that the daemon has to wait for.
     package func stop(report: (String) -> Void) async throws {
-        var (deadline, known): (Uptime, Set<String>) = (Uptime.now.after(Self.patience), [])
+        var (deadline, known): (Uptime, Set<String>) = (Uptime.now.after(Self.timeout), [])
         while try await isRunning {
             guard .now < deadline else { throw FerryError(.daemonUnavailable, "The daemon does not stop") }
             let response: FerryResponse<Data>? = try? await post(Data(), to: Daemon.stopPath, timeout: .seconds(5))
             let awaited: [Record] = response.flatMap { try? Self.reply(in: $0) }?.transfers ?? []
             for record in awaited where known.insert(record.id).inserted { report(Daemon.waitNotice(for: record)) }
-            if !awaited.isEmpty { deadline = Uptime.now.after(Self.patience) }
+            if !awaited.isEmpty { deadline = Uptime.now.after(Self.timeout) }
             try await Task.sleep(for: awaited.isEmpty ? Self.pause : Self.pause * 20)
         }
     }
@@ -51,7 +51,7 @@ package struct DaemonClient: Sendable {
                     throw FerryError(.daemonUnavailable, "The daemon ended before it had answered", cause: error)
                 }
             }
-            deadline = deadline ?? Uptime.now.after(Self.patience)
+            deadline = deadline ?? Uptime.now.after(Self.timeout)
             guard .now < deadline ?? .never else { throw FerryError(.daemonUnavailable, "The daemon does not answer") }
             if program?.ending.isSettled != false, try await !isRunning {
                 guard starts < Self.maximumStarts else { throw try await startFailure() }

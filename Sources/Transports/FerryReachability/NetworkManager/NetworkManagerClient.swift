@@ -6,7 +6,7 @@ import FerrySockets
 final class NetworkManagerClient {
     private static let service: String = "org.freedesktop.NetworkManager"
     /// How long a path waits for an answer. One that comes later is reported as a change.
-    private static let patience: Duration = .milliseconds(500)
+    private static let timeout: Duration = .milliseconds(500)
 
     private let onChange: @LoopActor @Sendable () -> Void
     private var opening: Task<SystemBus?, Never>?
@@ -25,7 +25,7 @@ final class NetworkManagerClient {
             (self.interfacesVersion, questions, mayReopen) = (interfacesVersion, [:], true)
         }
         for name in names where questions[name] == nil {
-            questions[name] = (Task { await self.refresh(name) }, Uptime.now.after(Self.patience))
+            questions[name] = (Task { await self.refresh(name) }, Uptime.now.after(Self.timeout))
         }
         for (task, deadline) in names.compactMap({ questions[$0] }) where deadline > .now {
             let answered: Promise<Void> = Promise()

@@ -7,7 +7,7 @@ import Synchronization
 
 /// The one thread that waits on every socket and timer of the process.
 ///
-/// Whoever holds the *turn* may touch what `LoopActor` isolates. The loop's thread holds it except while it sleeps, so
+/// Whoever holds the lock may touch what `LoopActor` isolates. The loop's thread holds it except while it sleeps, so
 /// a caller who finds it free can start a request on its own thread and spare the loop a wake-up.
 ///
 /// Unchecked: `descriptors` is written once, before `isRunning` is set.
@@ -29,8 +29,8 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     private static let maximumIncompletePolls: Int = 16
 
     private let inbox: Mutex<Inbox> = Mutex(Inbox())
-    private let turn: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
-    private let turnHolder: Atomic<pthread_t> = Atomic(0)
+    private let lock: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+    private let lockOwner: Atomic<pthread_t> = Atomic(0)
     private let isRunning: Atomic<Bool> = Atomic(false)
     private let starting: Mutex<Void> = Mutex(())
     private(set) var descriptors: (poll: Int32, wake: Int32) = (-1, -1)
@@ -42,10 +42,10 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     @LoopActor private var spareJobs: [Job] = []
     @LoopActor private var sleepsUntil: Uptime = .never
 
-    /// Whether a caller's thread holds the turn in place of the loop's.
+    /// Whether a caller's thread holds the lock in place of the loop's.
     @LoopActor package private(set) var isTurnBorrowed: Bool = false
 
-    private init() { pthread_mutex_init(turn, nil) }
+    private init() { pthread_mutex_init(lock, nil) }
 
     /// Starts the thread if it is not running. Call it before the first use, to learn of a failure.
     package func start() throws(FerryError) {
@@ -69,7 +69,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
 
     // MARK: Getting onto the loop
 
-    /// Runs `body` on a later turn, after all that was enqueued before it.
+    /// Runs `body` on a later iteration, after all that was enqueued before it.
     package func enqueue(_ body: @escaping @LoopActor @Sendable () -> Void) { enqueue(.closure(body)) }
 
     /// Runs `body` here and now if the loop is asleep, and else enqueues it. It may overtake enqueued work.
@@ -77,21 +77,21 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     /// Only for async code, which is never in the middle of one of the loop's callbacks.
     package func runOrEnqueue(_ body: @escaping @LoopActor @Sendable () -> Void) {
         if holdsTurn { return LoopActor.assume(body) }
-        guard isRunning.load(ordering: .acquiring), pthread_mutex_trylock(turn) == 0 else { return enqueue(body) }
-        turnHolder.store(pthread_self(), ordering: .relaxed)
+        guard isRunning.load(ordering: .acquiring), pthread_mutex_trylock(lock) == 0 else { return enqueue(body) }
+        lockOwner.store(pthread_self(), ordering: .relaxed)
         let hasEarlierTimer: Bool = LoopActor.assume {
             isTurnBorrowed = true
             body()
-            endTurn()
+            endIteration()
             isTurnBorrowed = false
             for task in WakeUpBatch.shared.take() { task.resume() }
             return timers.nextDeadline < sleepsUntil
         }
-        releaseTurn()
+        releaseLock()
         if hasEarlierTimer { enqueue {} }
     }
 
-    /// Runs `action` when this turn's events have all been handled, so that writes and wake-ups go in batches.
+    /// Runs `action` when this iteration's events have all been handled, so that writes and wake-ups go in batches.
     @LoopActor package func atTurnEnd(_ action: any TurnEndAction) { deferred.append(action) }
 
     package func enqueue(_ job: consuming ExecutorJob) { enqueue(.isolated(UnownedJob(job))) }
@@ -119,28 +119,28 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     // MARK: The thread
 
     /// Whether the calling thread is on the loop.
-    package var holdsTurn: Bool { turnHolder.load(ordering: .relaxed) == pthread_self() }
+    package var holdsTurn: Bool { lockOwner.load(ordering: .relaxed) == pthread_self() }
 
-    private func takeTurn() {
-        pthread_mutex_lock(turn)
-        turnHolder.store(pthread_self(), ordering: .relaxed)
+    private func acquireLock() {
+        pthread_mutex_lock(lock)
+        lockOwner.store(pthread_self(), ordering: .relaxed)
     }
 
-    private func releaseTurn() {
-        turnHolder.store(0, ordering: .relaxed)
-        pthread_mutex_unlock(turn)
+    private func releaseLock() {
+        lockOwner.store(0, ordering: .relaxed)
+        pthread_mutex_unlock(lock)
     }
 
     @LoopActor private func run() {
         let capacity: Int = 256
         let events: UnsafeMutablePointer<epoll_event> = .allocate(capacity: capacity)
         var incompletePolls: Int = 0
-        takeTurn()
+        acquireLock()
         while true {
             // Jobs beget jobs; a few rounds let a task reach its next real wait without starving the sockets.
             for _ in 0..<8 where !runJobs() { break }
-            endTurn()
-            if WakeUpBatch.shared.resumeAndGiveWay(), runJobs() { endTurn() }
+            endIteration()
+            if WakeUpBatch.shared.resumeAndGiveWay(), runJobs() { endIteration() }
 
             let maySleep: Bool = inbox.withLock { inbox in
                 inbox.needsWaking = inbox.jobs.isEmpty
@@ -150,10 +150,10 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             let polled: Uptime = sleepsUntil == .never ? Uptime(nanoseconds: 0) : .now
             let timeout: Int32 = maySleep ? Self.milliseconds(from: polled, to: sleepsUntil) : 0
             let served: [WakeUpBatch.Resumption] = WakeUpBatch.shared.take()
-            releaseTurn()
+            releaseLock()
             WakeUpBatch.resume(served)
             let count: Int32 = epoll_wait(descriptors.poll, events, Int32(capacity), timeout)
-            takeTurn()
+            acquireLock()
             if maySleep { inbox.withLock { $0.needsWaking = false } }
 
             for index in 0..<Int(max(count, 0)) { watchers.dispatch(events[index].events, to: events[index].data.u64) }
@@ -161,7 +161,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             // that began past its deadline, and that was neither interrupted nor left events behind.
             incompletePolls = (0..<capacity).contains(Int(count)) ? 0 : incompletePolls + 1
             if incompletePolls % Self.maximumIncompletePolls == 0 { timers.fire(dueBefore: polled) }
-            endTurn()
+            endIteration()
         }
     }
 
@@ -184,7 +184,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
         return !jobs.isEmpty
     }
 
-    @LoopActor private func endTurn() {
+    @LoopActor private func endIteration() {
         while !deferred.isEmpty {
             var actions: [any TurnEndAction] = []
             swap(&actions, &spareDeferred)
@@ -201,7 +201,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     }
 }
 
-/// Work that waits for the end of the loop's turn.
+/// Work that waits for the end of the loop's iteration.
 @LoopActor
 package protocol TurnEndAction: AnyObject {
     func turnDidEnd()

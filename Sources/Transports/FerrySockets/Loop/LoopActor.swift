@@ -5,7 +5,7 @@ package actor LoopActor {
 
     package nonisolated var unownedExecutor: UnownedSerialExecutor { EventLoop.shared.asUnownedSerialExecutor() }
 
-    /// Enters the loop's isolation from code that already holds its turn, such as a C library's callback.
+    /// Enters the loop's isolation from code that already holds its lock, such as a C library's callback.
     @inline(__always)
     static func assume<Value>(_ body: @LoopActor () -> Value) -> Value {
         withoutActuallyEscaping(body) { unsafeBitCast($0, to: (() -> Value).self)() }

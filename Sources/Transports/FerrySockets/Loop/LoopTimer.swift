@@ -35,7 +35,7 @@ final class TimerHeap {
     private var heap: [LoopTimer] = []
     /// Set while timers that are long overdue are held back.
     private var graceEnd: Uptime?
-    /// No timer wakes before this, so that one set for the past by its own handler waits for the next turn.
+    /// No timer wakes before this, so that one set for the past by its own handler waits for the next iteration.
     private var latestFiring: Uptime = Uptime(nanoseconds: 0)
 
     nonisolated init() {}

@@ -2,11 +2,11 @@ internal import CFerryLinux
 import Dispatch
 import Synchronization
 
-/// The tasks on other threads that one turn of the loop has served. They are resumed together at its end.
+/// The tasks on other threads that one iteration of the loop has served. They are resumed together at its end.
 ///
 /// Where the loop shares a core with the worker that runs them, the kernel would switch to the worker at every
 /// resumption and back at every reply, which can cost as much as the requests. So the tasks are resumed from the
-/// worker itself, and the loop waits until that worker has got through them. It keeps the turn meanwhile, so that their
+/// worker itself, and the loop waits until that worker has got through them. It keeps the lock meanwhile, so that their
 /// next requests queue up and go out back to back, which is faster than taking turns with the kernel.
 package final class WakeUpBatch: Sendable {
     package typealias Resumption = UnsafeContinuation<Void, any Error>
@@ -67,7 +67,7 @@ package final class WakeUpBatch: Sendable {
         backlog.withLock { $0.isLoopWaiting = true }
         Self.resume(batch)
         guard drained.wait(timeout: .now() + Self.longestWait) == .timedOut else { return true }
-        // Forgetting the stragglers keeps them from delaying every later turn.
+        // Forgetting the stragglers keeps them from delaying every later iteration.
         let wasSignalled: Bool = backlog.withLock { backlog in
             defer { (backlog.count, backlog.isLoopWaiting) = (0, false) }
             return !backlog.isLoopWaiting

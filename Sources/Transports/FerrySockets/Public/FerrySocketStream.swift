@@ -160,13 +160,13 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
 
     @LoopActor private func writing(_ body: @LoopActor () async throws -> Void) async throws {
         if isWriting {
-            let turn: Promise<Void> = Promise()
-            waitingWriters.append(turn)
+            let waiter: Promise<Void> = Promise()
+            waitingWriters.append(waiter)
             try await withTaskCancellationHandler {
-                try await turn.valueIgnoringCancellation()
+                try await waiter.valueIgnoringCancellation()
             } onCancel: {
-                // On the loop, so that a writer is never both handed the turn and told to leave.
-                EventLoop.shared.enqueue { turn.interrupt(with: CancellationError()) }
+                // On the loop, so that a writer is never both handed the write lock and told to leave.
+                EventLoop.shared.enqueue { waiter.interrupt(with: CancellationError()) }
             }
         }
         isWriting = true

@@ -13,7 +13,7 @@ package final class TLSClient {
 
     package nonisolated init(configuration: FerryTLSConfiguration) { self.configuration = configuration }
 
-    /// Reads the roots, once and off the loop. A failure is not remembered: the file may be mended.
+    /// Reads the roots, once and off the loop. A failure is not remembered: the file may be fixed.
     package func prepare() async throws { _ = try await loadedContext() }
 
     /// Runs the handshake over `stream`, offering `protocols` by ALPN. On failure `stream` is closed.
