@@ -22,10 +22,10 @@ import Testing
     @Test func writesAndReadsHex() {
         let text = everyByte.map { String(format: "%02x", $0) }.joined()
         #expect(everyByte.hexDigits == text)
-        #expect([UInt8](hexDigits: text.utf8) == everyByte)
-        #expect([UInt8](hexDigits: text.uppercased().utf8) == everyByte)
-        #expect([UInt8](hexDigits: "".utf8) == [])
-        for bad in ["a", "abc", "0g", "g0", "+1", "00 "] { #expect([UInt8](hexDigits: bad.utf8) == nil) }
+        #expect(Hex.decode(text.utf8) == everyByte)
+        #expect(Hex.decode(text.uppercased().utf8) == everyByte)
+        #expect(Hex.decode("".utf8) == [])
+        for bad in ["a", "abc", "0g", "g0", "+1", "00 "] { #expect(Hex.decode(bad.utf8) == nil) }
     }
 
     @Test func padsWithoutTruncating() {

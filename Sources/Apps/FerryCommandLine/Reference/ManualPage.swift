@@ -62,8 +62,7 @@ struct ManualPage {
             case "\n": return " "
             case _ where scalar.isASCII: return String(scalar)
             default:
-                let digits: String = String(scalar.value, radix: 16, uppercase: true)
-                return #"\[u\#(String(repeating: "0", count: max(0, 4 - digits.count)))\#(digits)]"#
+                return #"\[u\#(scalar.value.padded(4, radix: 16, uppercase: true))]"#
             }
         }
         return (text.hasPrefix(".") ? #"\&"# : "") + pieces.joined()

@@ -16,16 +16,20 @@ extension Sequence<UInt8> {
     }
 }
 
-extension [UInt8] {
+package enum Hex {
     /// Reads pairs of hexadecimal digits of either case. Returns nil for an odd count or any other byte.
-    package init?(hexDigits text: some Sequence<UInt8>) {
-        self.init()
+    package static func decode(_ text: some Sequence<UInt8>) -> [UInt8]? {
+        var bytes: [UInt8] = []
         var digits = text.makeIterator()
         while let first = digits.next() {
             guard let high = first.hexValue, let low = digits.next()?.hexValue else { return nil }
-            append(high << 4 | low)
+            bytes.append(high << 4 | low)
         }
+        return bytes
     }
+}
+
+extension [UInt8] {
 
     @inlinable
     mutating func appendHexDigits(of byte: UInt8, uppercase: Bool) {

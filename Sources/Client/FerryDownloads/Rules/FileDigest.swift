@@ -15,7 +15,7 @@ struct FileDigest: Hashable, Sendable, Codable {
     let value: Data
 
     init?(sha256 text: String) {
-        guard text.utf8.count == 64, let bytes = [UInt8](hexDigits: text.utf8) else { return nil }
+        guard text.utf8.count == 64, let bytes = Hex.decode(text.utf8) else { return nil }
         algorithm = .sha256
         value = Data(bytes)
     }

@@ -87,7 +87,7 @@ enum OpenStepReader {
         if text.first == .openBracket, text.last == .closeBracket {
             return ScalarText.base64(text.dropFirst().dropLast())
         }
-        return [UInt8](hexDigits: text.filter { !$0.isBlank }).map { .data(Data($0)) }
+        return Hex.decode(text.filter { !$0.isBlank }).map { .data(Data($0)) }
     }
 
     /// Apple's unquoted characters, and those that other writers leave unquoted too.
