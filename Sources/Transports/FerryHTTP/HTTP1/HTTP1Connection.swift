@@ -5,51 +5,43 @@ import FoundationEssentials
 /// An HTTP/1.1 client connection: one exchange at a time, reading all the while, so that an early reply is heard.
 ///
 /// With pipelining, further requests are written at once, and each becomes the exchange under way in its turn.
+/// This class does the I/O, and `HTTP1StateMachine` decides what follows from it.
 @LoopActor
 final class HTTP1Connection: HTTPConnection, StreamObserver {
-    /// What is known of the exchange under way.
+    /// The exchange under way, and the decoder of its response.
     private struct Flight {
         let exchange: Exchange
         var decoder: HTTP1Decoder
-        /// The server may have closed the connection while it sat idle.
-        let couldBeStale: Bool
-        var isRequestSent: Bool = false
-        var isUploadStopped: Bool = false
-        var isResponseComplete: Bool = false
-        var wasPipelined: Bool = false
-        var keepsAlive: Bool
     }
 
-    /// The rest of an unwanted body is read, to keep the connection, only if it is this short and this prompt.
-    private static let drainLimit: (bytes: Int64, time: Duration) = (64 << 10, .milliseconds(200))
     private static let directReadMinimum: Int64 = 32 << 10
     /// Below this, a pipe would cost more to make than it saves.
     private static let spliceMinimum: Int64 = 4 << 20
 
     let record: ConnectionRecord
-    private(set) var isClosed: Bool = false
 
     private let stream: any ByteStream
     private let pool: HostPool
-    private let expiry: Uptime
-    private let timer: LoopTimer = LoopTimer()
+    private let timer = LoopTimer()
     private var writer: HTTP1RequestWriter
+    // Touched for every event, and never across a call that could come back here.
+    @exclusivity(unchecked) private var state: HTTP1StateMachine
     @exclusivity(unchecked) private var flight: Flight?
     /// Nil unless the connection may pipeline.
     private var followers: PipelinedRequests?
-    private var isServerHTTP11: Bool = false
-    private var hasIdled: Bool = false
-    private var hasServed: Bool = false
-    private var serverIdleLimit: Duration?
     private var isResumeScheduled: Bool = false
     private var canSplice: Bool
 
     init(_ dialled: Dialer.Dialled, pool: HostPool) {
-        (stream, record, self.pool) = (dialled.stream, dialled.record, pool)
+        stream = dialled.stream
+        record = dialled.record
+        self.pool = pool
         canSplice = stream === stream.socket
-        expiry = pool.owner.newExpiry()
+        state = HTTP1StateMachine(expiry: pool.owner.newExpiry())
         writer = HTTP1RequestWriter(authority: pool.route.origin.authority)
     }
+
+    var isClosed: Bool { state.isClosed }
 
     func open(with exchange: Exchange?) {
         stream.observer = self
@@ -58,15 +50,15 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     }
 
     func start(_ exchange: Exchange) {
-        // A request that could not be sent twice is worth a system call to see that the connection is still good.
-        if hasIdled, !exchange.plan.isRepeatable {
+        if state.needsProbe(isRepeatable: exchange.plan.isRepeatable) {
             stream.socket.assumeReadable()
             guard isQuiet() else {
                 pool.resubmit(exchange, needsNewConnection: true)
                 return close()
             }
         }
-        exchange.attach(to: self, isReused: hasServed, at: .now)
+        exchange.attach(to: self, isReused: state.isReused, at: .now)
+        state.start(asksToClose: exchange.plan.asksToClose)
         flight = makeFlight(for: exchange)
         timer.schedule(at: exchange.idleClock.firstCheck(isUploading: exchange.upload != nil))
         writer.begin(exchange.plan)
@@ -79,8 +71,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         let limit: Int = pool.owner.settings.maximumHeaderBytes
         return Flight(
             exchange: exchange,
-            decoder: HTTP1Decoder(role: .response(to: exchange.plan.request.method), maximumHeaderBytes: limit),
-            couldBeStale: hasIdled, keepsAlive: !exchange.plan.asksToClose)
+            decoder: HTTP1Decoder(role: .response(to: exchange.plan.request.method), maximumHeaderBytes: limit))
     }
 
     func streamIsReady() {
@@ -100,29 +91,31 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
 
     func exchangeWasAborted(_ exchange: Exchange, mayDrain: Bool) {
         guard flight?.exchange === exchange else { return }
-        guard mayDrain, let flight, flight.keepsAlive, flight.isRequestSent,
-            let rest = flight.decoder.remainingLength, rest <= Self.drainLimit.bytes
-        else { return close() }
-        timer.schedule(at: Uptime.now.after(Self.drainLimit.time))
+        let rest: Int64? = flight?.decoder.remainingLength
+        guard let deadline = state.abort(mayDrain: mayDrain, remainingLength: rest, at: .now) else { return close() }
+        timer.schedule(at: deadline)
         resumeLater()
     }
 
-    func closeIfIdle() { if flight == nil { close() } }
-    func drain() { if flight == nil { close() } else { flight?.keepsAlive = false } }
+    func closeIfIdle() { if state.isIdle { close() } }
+    func drain() { if state.isIdle { close() } else { state.disableKeepAlive() } }
 
     // MARK: Pipelining
 
+    private var hasFollowers: Bool { followers?.isEmpty == false }
+
     /// How many requests are unanswered; nil if no other can be sent behind them.
     var pipelineLength: Int? {
-        guard let followers, !followers.isWritingOver, let flight, flight.isRequestSent, flight.keepsAlive,
-            !flight.exchange.isFinished, flight.exchange.plan.mayBePipelined, Uptime.now < expiry
+        guard let followers, let exchange = flight?.exchange, !exchange.isFinished, exchange.plan.mayBePipelined,
+            state.acceptsPipelinedRequest(at: .now)
         else { return nil }
         return followers.count + 1
     }
 
     func pipeline(_ exchange: Exchange) {
         exchange.attach(to: self, isReused: true, at: .now)
-        (exchange.isWritten, exchange.log.requestSent) = (true, exchange.idleClock.lastActivity)
+        exchange.isWritten = true
+        exchange.log.requestSent = exchange.idleClock.lastActivity
         followers?.append(exchange)
         writer.begin(exchange.plan)
         // Later, so that the requests of one turn go in one write.
@@ -130,33 +123,30 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     }
 
     private func writeAhead() {
-        guard flight?.isRequestSent == true, followers?.isWritingOver == false else { return }
-        do { try writer.writeHeads(to: stream) } catch { followers?.isWritingOver = true }
+        guard state.mayWriteAhead else { return }
+        do { try writer.writeHeads(to: stream) } catch { state.writeAheadFailed() }
     }
 
     private func promote(_ exchange: Exchange) {
-        // The server was free to close after the last response, as after a pause.
-        hasIdled = true
         flight = makeFlight(for: exchange)
-        flight?.isRequestSent = true
-        flight?.wasPipelined = true
         exchange.noteActivity()
         timer.schedule(
             at: exchange.isFinished
-                ? Uptime.now.after(Self.drainLimit.time) : exchange.idleClock.firstCheck(isUploading: false))
+                ? Uptime.now.after(HTTP1StateMachine.drainLimit.time)
+                : exchange.idleClock.firstCheck(isUploading: false))
         resumeLater()
         pool.pipelineHasRoom()
     }
 
     private func decodeReadAhead(for exchange: Exchange) throws(FerryError) {
-        guard let bytes = followers?.readAhead, !bytes.isEmpty, flight?.isResponseComplete == false else { return }
+        guard let bytes = followers?.readAhead, !bytes.isEmpty, !state.isResponseComplete else { return }
         followers?.readAhead = Data()
         try decode(UnsafeRawBufferPointer(readBuffer).head(bytes.copyBytes(to: readBuffer)), for: exchange)
     }
 
     /// The responses that are still to come will never be read, so the connection ends with the present one.
     private func releaseFollowers() {
-        flight?.keepsAlive = false
+        state.disableKeepAlive()
         pool.stopPipelining()
         followers?.disband(into: pool)
     }
@@ -164,28 +154,20 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     // MARK: Writing
 
     private func write() {
-        guard let exchange = flight?.exchange, flight?.isRequestSent == false, flight?.isUploadStopped == false else {
-            return
-        }
+        guard state.isSendingRequest, let exchange = flight?.exchange else { return }
         do {
             switch try writer.write(exchange, to: stream) {
             case .done:
-                flight?.isRequestSent = true
+                state.requestWasSent()
                 exchange.log.requestSent = exchange.idleClock.lastActivity
             case .pausing: resumeLater()
             case .waiting: break
             }
         } catch {
             // The server may have answered before it closed, and reading will tell either way.
-            stopUpload()
+            state.stopUpload()
             resumeLater()
         }
-    }
-
-    private func stopUpload() {
-        guard flight?.isRequestSent == false else { return }
-        flight?.isUploadStopped = true
-        flight?.keepsAlive = false
     }
 
     // MARK: Reading
@@ -197,9 +179,9 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
             for _ in 0..<callsPerTurn {
                 guard stream.mayBeReadable, flight?.exchange === exchange, exchange.inbox.count < ChunkBuffer.capacity
                 else { return }
-                if flight?.isResponseComplete == true {
+                if state.isResponseComplete {
                     // Only the upload is left, and a server that closes or says more has lost interest in it.
-                    if flight?.isRequestSent == false, !isQuiet() { stopUpload() }
+                    if state.isSendingRequest, !isQuiet() { state.stopUpload() }
                     return
                 }
                 guard try readOnce(for: exchange) else { return }
@@ -223,8 +205,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
             return false
         case .end(let isVouchedFor):
             try flight?.decoder.finish(isVouchedFor: isVouchedFor)
-            flight?.isResponseComplete = true
-            stopUpload()
+            state.inputEnded()
             return false
         case .bytes(let count):
             exchange.noteActivity()
@@ -245,7 +226,8 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         guard let pipe = exchange.pipe else { return false }
         guard exchange.isReaderStarved else { return true }
         guard let count = stream.socket.splice(into: pipe, upTo: Int(clamping: rest)) else {
-            (exchange.pipe, canSplice) = (nil, false)
+            exchange.pipe = nil
+            canSplice = false
             return false
         }
         guard count > 0 else { return true }
@@ -260,48 +242,45 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         var input: UnsafeRawBufferPointer = bytes
         while let event = try flight?.decoder.next(from: &input) {
             switch event {
-            case .head(let head) where head.isInterim:
-                if head.status.code == 100 { exchange.upload?.begin() }
-            case .head(let head) where head.status.code == 101:
-                return try switchProtocols(head, leftover: input, for: exchange)
             case .head(let head):
-                receive(head, for: exchange)
+                try receive(head, leftover: input, for: exchange)
             case .body(let part):
                 exchange.receive(body: part)
             case .end(let trailers):
                 exchange.receive(trailers: trailers)
-                flight?.isResponseComplete = true
-                if followers?.isEmpty == false {
-                    followers?.readAhead = Data(input)
-                } else if !Self.isBlank(input) {
-                    flight?.keepsAlive = false
-                }
+                if hasFollowers { followers?.readAhead = Data(input) }
+                state.responseEnded(hasExcessBytes: !hasFollowers && !Self.isBlank(input))
             }
         }
     }
 
-    private func receive(_ head: HTTP1Head, for exchange: Exchange) {
-        // Some servers announce the end of an idle connection so, and it crossed with the request.
-        if head.status.code == 408, !head.keepsAlive, resendIfStale(exchange) { return }
-        if !head.keepsAlive { flight?.keepsAlive = false }
-        if !head.status.isSuccess, !writer.isComplete { stopUpload() }
-        (serverIdleLimit, isServerHTTP11) = (head.keepAliveTimeout, head.version == .http11)
-        let length: Int64? = if case .length(let length) = head.framing { length } else { nil }
-        exchange.receive(status: head.status, headers: head.headers, version: head.version, length: length)
-    }
-
-    private func switchProtocols(_ head: HTTP1Head, leftover: UnsafeRawBufferPointer, for exchange: Exchange)
+    private func receive(_ head: HTTP1Head, leftover: UnsafeRawBufferPointer, for exchange: Exchange)
         throws(FerryError)
     {
-        guard exchange.plan.asksForUpgrade else {
+        switch state.receive(
+            head, asksForUpgrade: exchange.plan.asksForUpgrade, isRequestWritten: writer.isComplete,
+            canBeResent: exchange.canBeResent(wasIgnored: false))
+        {
+        case .ignore:
+            break
+        case .sendBody:
+            exchange.upload?.begin()
+        case .deliver:
+            let length: Int64? = if case .length(let length) = head.framing { length } else { nil }
+            exchange.receive(status: head.status, headers: head.headers, version: head.version, length: length)
+        case .upgrade:
+            let socket = AsyncSocket(stream)
+            socket.unread(Data(leftover))
+            exchange.receive(status: head.status, headers: head.headers, version: head.version, length: 0)
+            exchange.receive(upgraded: socket)
+            exchange.finish(.success(()))
+            leavePool()
+        case .rejectUpgrade:
             throw .malformed("The server switched protocols without being asked")
+        case .resend:
+            resend(exchange)
+            close()
         }
-        let socket: AsyncSocket = AsyncSocket(stream)
-        socket.unread(Data(leftover))
-        exchange.receive(status: head.status, headers: head.headers, version: head.version, length: 0)
-        exchange.receive(upgraded: socket)
-        exchange.finish(.success(()))
-        leavePool()
     }
 
     /// Reads from a connection on which nothing is expected. Returns false if it has ended or the server has spoken.
@@ -333,74 +312,73 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     // MARK: Ending
 
     private func finishIfDone() {
-        guard flight?.isResponseComplete == true, flight?.isRequestSent == true || flight?.isUploadStopped == true,
-            let ended = flight.take()
+        guard let next = state.finishIfDone(hasPipelinedRequests: hasFollowers, isRequestWritten: writer.isComplete)
         else { return }
-        ended.exchange.finish(.success(()))
-        hasServed = true
-        guard ended.keepsAlive else { return close() }
-        if let next = followers?.popFirst() { return promote(next) }
-        // The server has answered a request before all of it was sent.
-        if ended.wasPipelined, !writer.isComplete { return close() }
-        if followers == nil, isServerHTTP11, pool.enlistForPipelining(self) {
-            followers = PipelinedRequests { self.releaseFollowers() }
+        flight.take()?.exchange.finish(.success(()))
+        switch next {
+        case .close:
+            close()
+        case .startNext:
+            if let exchange = followers?.popFirst() { promote(exchange) }
+        case .becomeIdle:
+            if state.mayEnablePipelining, pool.enlistForPipelining(self) {
+                state.enablePipelining()
+                followers = PipelinedRequests { self.releaseFollowers() }
+            }
+            becomeIdle()
         }
-        becomeIdle()
     }
 
     private func becomeIdle() {
-        var lifetime: Duration = pool.owner.idleLifetime
-        // Leave before the server does, as a request that crosses with its close may not be safe to repeat.
-        if let limit = serverIdleLimit { lifetime = min(lifetime, limit - min(limit / 2, .seconds(1))) }
-        let now: Uptime = .now
-        guard lifetime > .zero, now < expiry, !stream.mayBeReadable || isQuiet() else { return close() }
-        hasIdled = true
-        timer.schedule(at: min(expiry, now.after(lifetime)))
+        guard let deadline = state.becomeIdle(at: .now, lifetime: pool.owner.idleLifetime),
+            !stream.mayBeReadable || isQuiet()
+        else { return close() }
+        timer.schedule(at: deadline)
         pool.offer(self)
     }
 
-    /// Moves the exchange to a new connection if this one may have died while idle, and sending again is safe.
-    private func resendIfStale(_ exchange: Exchange) -> Bool {
-        guard flight?.couldBeStale == true, exchange.canBeResent(wasIgnored: false) else { return false }
+    private func resend(_ exchange: Exchange) {
         exchange.detach(wasIgnored: false)
         pool.resubmit(exchange, needsNewConnection: true)
-        close()
-        return true
     }
 
     private func fail(_ error: FerryError) {
-        guard let flight else { return close() }
-        let (exchange, isLost): (Exchange, Bool) = (flight.exchange, error.code == .connectionLost)
-        if flight.wasPipelined || followers?.isEmpty == false { pool.stopPipelining() }
-        // A server that mishandles a pipeline drops or garbles the requests behind the first.
-        if flight.wasPipelined, resendIfStale(exchange) { return }
-        if isLost, !flight.decoder.hasBegun, resendIfStale(exchange) { return }
-        let isCut: Bool = isLost && exchange.hasResponse
-        exchange.finish(
-            .failure(isCut ? flight.decoder.truncation(because: "the connection was reset", cause: error.cause) : error)
-        )
-        close()
+        defer { close() }
+        guard let flight,
+            let failure = state.fail(
+                isConnectionLost: error.code == .connectionLost, hasResponseBegun: flight.decoder.hasBegun,
+                hasPipelinedRequests: hasFollowers, canBeResent: flight.exchange.canBeResent(wasIgnored: false))
+        else { return }
+        if failure.stopsPipelining { pool.stopPipelining() }
+        switch failure.outcome {
+        case .resend:
+            resend(flight.exchange)
+        case .fail:
+            flight.exchange.finish(.failure(error))
+        case .truncate:
+            let cut: FerryError = flight.decoder.truncation(because: "the connection was reset", cause: error.cause)
+            flight.exchange.finish(.failure(cut))
+        }
     }
 
     private func timerFired() {
         guard let exchange = flight?.exchange, !exchange.isFinished else { return close() }
         if let next = exchange.nextIdleCheck(at: .now, socket: stream.socket) { return timer.schedule(at: next) }
-        guard flight?.isResponseComplete == true else { return fail(exchange.idleClock.error) }
-        // The server has answered in full, and will not take the rest of the upload.
-        stopUpload()
-        finishIfDone()
+        switch state.timeOut() {
+        case .fail: fail(exchange.idleClock.error)
+        case .finish: finishIfDone()
+        }
     }
 
     private func close() {
-        guard !isClosed else { return }
-        // A reset drops what the kernel still holds of a request that was given up.
-        if flight?.isRequestSent == false { stream.socket.reset() }
+        guard let action = state.close() else { return }
+        if action == .reset { stream.socket.reset() }
         stream.close()
         leavePool()
     }
 
     private func leavePool() {
-        (isClosed, flight) = (true, nil)
+        flight = nil
         timer.cancel()
         followers.take()?.disband(into: pool)
         pool.retire(self)

@@ -10,8 +10,6 @@ final class PipelinedRequests {
 
     /// What was read together with the end of a response, and belongs to the next.
     var readAhead: Data = Data()
-    /// Set when a write has failed. The responses that were sent before that can still be read.
-    var isWritingOver: Bool = false
 
     /// One that was cancelled keeps its place, as its response is still to come.
     private var exchanges: Queue<Exchange> = Queue()
