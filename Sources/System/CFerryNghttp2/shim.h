@@ -14,3 +14,12 @@ extern void nghttp2_option_set_max_continuations(nghttp2_option *option, size_t 
 static inline void ferry_allow_continuations(nghttp2_option *option, size_t count) {
     if (nghttp2_option_set_max_continuations) nghttp2_option_set_max_continuations(option, count);
 }
+
+// From 1.67 on, a connection ends when its peer sends too many frames that nghttp2 finds suspicious. The function is
+// linked weakly, since a program may run with a newer library than it was built with.
+extern void nghttp2_option_set_glitch_rate_limit(nghttp2_option *option, uint64_t burst, uint64_t rate)
+    __attribute__((weak));
+
+static inline void ferry_allow_glitches(nghttp2_option *option, uint64_t burst, uint64_t per_second) {
+    if (nghttp2_option_set_glitch_rate_limit) nghttp2_option_set_glitch_rate_limit(option, burst, per_second);
+}

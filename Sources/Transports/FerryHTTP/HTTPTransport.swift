@@ -68,7 +68,8 @@ package final class HTTPTransport: FerryTransport {
         }
     }
 
-    /// Sends once more, in a plainer way, where the server has refused only the way that it was asked.
+    /// Sends once more, in a plainer way, where the server has refused only the way that it was asked, or
+    /// its response does not fit HTTP/2.
     @inline(__always)
     private func run(_ first: Exchange) async throws -> FerryResponse<FerryBody> {
         var exchange: Exchange = first
@@ -79,7 +80,7 @@ package final class HTTPTransport: FerryTransport {
                     let plainer = await exchange.repeated(with: { $0.dropExpectation() })
                 else { return response }
                 exchange = plainer
-            } catch let error as FerryError where error.code == .requestRefused {
+            } catch let error as FerryError where error.code == .requestRefused || error.code == .headersTooLarge {
                 guard await exchange.needsHTTP1, exchange.plan.route.protocols == .either,
                     let plainer = await exchange.repeated(with: { $0.route.protocols = .http1 })
                 else { throw error }
@@ -96,6 +97,6 @@ extension Exchange {
         guard plan.body?.isReplayable != false || !hasUsedBody else { return nil }
         var changed: RequestPlan = plan
         change(&changed)
-        return Exchange(plan: changed)
+        return Exchange(plan: changed, hasBeenResent: hasBeenResent)
     }
 }

@@ -33,10 +33,10 @@ struct HTTP2Server {
     private func logged(_ event: String) -> Int { server.process.output.split(separator: "\n").count { $0 == event } }
 
     private static let script = #"""
-        import collections, os, select, signal, socket, ssl, sys, threading
+        import collections, functools, os, select, signal, socket, ssl, sys, threading
         import h2.config, h2.connection, h2.events
         from h2.errors import ErrorCodes as Code
-        from hyperframe.frame import GoAwayFrame
+        from hyperframe.frame import DataFrame, GoAwayFrame
 
         seen, totals = collections.Counter(), collections.Counter()
         BLOCK = b"\0\xff\xff\0\0" + bytes(65535)  # a stored deflate block
@@ -103,6 +103,12 @@ struct HTTP2Server {
                     self.reply(stream, b"ok")
                 elif name == "large-head":
                     self.reply(stream, b"ok", 200, *((f"x-{n}", "v" * 1000) for n in range(200)))
+                elif name == "large-field":
+                    self.h2.encoder.encode = functools.partial(self.h2.encoder.encode, huffman=False)
+                    self.reply(stream, b"ok", 200, ("x-large", "~" * 70000))
+                elif name == "bad-hpack":
+                    self.flush()
+                    self.sock.sendall(b"\0\0\1\1\4" + stream.to_bytes(4, "big") + b"\x80")  # there is no index 0
                 elif name == "refuse":
                     self.h2.reset_stream(stream, Code.REFUSED_STREAM)
                 elif name == "reset":
@@ -134,7 +140,7 @@ struct HTTP2Server {
                     self.h2.send_data(stream, b"part")
                     if name == "part-drop":
                         self.hang_up()
-                    elif name != "part-stall":
+                    elif name not in ("part-stall", "part-in-flight"):
                         self.h2.reset_stream(stream, Code[name[5:]])
                 elif name.startswith("endless"):
                     self.head(stream, 200, *([("content-encoding", "gzip")] if name == "endless-gzip" else []))
@@ -164,6 +170,9 @@ struct HTTP2Server {
                             self.answer(event.stream_id)
                         elif isinstance(event, h2.events.StreamReset):
                             self.outgoing.pop(event.stream_id, None)
+                            if self.requests[event.stream_id][0] == "part-in-flight":
+                                self.flush()  # as if these small frames had been sent before the reset came
+                                self.sock.sendall(DataFrame(event.stream_id, b"x").serialize() * 3000)
                             log("cancelled")
                     self.pour()
                     self.flush()
@@ -178,9 +187,12 @@ struct HTTP2Server {
                     tls.set_alpn_protocols(["h2", "http/1.1"])
                     sock = tls.wrap_socket(sock, server_side=True)
                 if sys.argv[1:] and sock.selected_alpn_protocol() != "h2":
-                    sock.recv(65536)
+                    head = b""
+                    while b"\r\n\r\n" not in head and (data := sock.recv(65536)):
+                        head += data
                     log("HTTP/1.1")
-                    sock.sendall(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\nok")
+                    field = b"X-Large: " + b"~" * 70000 + b"\r\n" if b" /large-field " in head else b""
+                    sock.sendall(b"HTTP/1.1 200 OK\r\n" + field + b"Connection: close\r\nContent-Length: 2\r\n\r\nok")
                 else:
                     Peer(sock).run()
             except (EOFError, OSError):

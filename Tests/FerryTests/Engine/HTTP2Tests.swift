@@ -106,6 +106,18 @@ import Testing
         #expect(try await server.count("open") == 1)
     }
 
+    /// nghttp2 1.67 and 1.68 count such frames against the connection.
+    @Test func keepsOtherStreamsWhenACancelledDownloadHadManyFramesInFlight() async throws {
+        let neighbour = session.started(.post(server.url("/silent")))
+        try await server.wait(for: "POST /silent")
+        try await session.stream(FerryRequest(url: server.url("/part-in-flight"))) { _ in }
+        try await server.wait(for: "cancelled")
+        #expect(try await session.text(server.url("/ok")) == "ok")
+        #expect(try await server.count("open") == 1)
+        #expect(neighbour.state == .running)
+        neighbour.cancel()
+    }
+
     @Test func closesAConnectionThatIsCloggedWithAnAbandonedUpload() async throws {
         try await failure(.idleTimedOut, reachedServer: true) {
             try await session.data(for: .post(server.url("/deaf?1"), .endless).limited(idle: .milliseconds(500)))

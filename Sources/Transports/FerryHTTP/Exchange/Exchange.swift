@@ -30,14 +30,14 @@ final class Exchange: Interruptible, TurnEndAction {
     var isWritten: Bool = false
     /// How often HTTP/2 connections have handed it back, not counting those that had merely served their quota.
     var retries: Int = 0
-    /// Whether it failed because the server wants HTTP/1.1 for it.
+    /// Whether it failed in a way that HTTP/1.1 would avoid, and the server may be sent it again.
     var needsHTTP1: Bool = false
     /// The network paths that were found by the dial which it failed with.
     var failedDialSurvey: PathSurvey?
     private(set) var hasResponse: Bool = false
     private(set) var hasUsedBody: Bool = false
     /// Whether an earlier attempt may have reached the server.
-    private(set) var hasBeenResent: Bool = false
+    private(set) var hasBeenResent: Bool
 
     @exclusivity(unchecked) private var response: FerryResponse<Void>?
     private var bodyLength: Int64?
@@ -50,7 +50,8 @@ final class Exchange: Interruptible, TurnEndAction {
     private var isDeliveryScheduled: Bool = false
     private let record: PublishedExchange
 
-    nonisolated init(plan: consuming RequestPlan) {
+    nonisolated init(plan: consuming RequestPlan, hasBeenResent: Bool = false) {
+        self.hasBeenResent = hasBeenResent
         let timeline: ExchangeTimeline = ExchangeTimeline(started: .now)
         idleClock = IdleClock(limit: plan.request.timeouts.idle)
         self.plan = plan

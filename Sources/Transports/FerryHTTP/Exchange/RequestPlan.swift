@@ -37,6 +37,7 @@ struct RequestPlan: Sendable {
             throw FerryError(
                 .headersTooLarge, "The request's URL and header fields exceed \(HTTPLimits.requestHeadBytes) bytes")
         }
+        if headers.byteCount + pathAndQuery.utf8.count > HTTPLimits.http2FieldBytes { rerouteIfFieldIsOversized() }
         var hasSpecialField: Bool = false
         headers.forEachField { name, _ in hasSpecialField = hasSpecialField || Self.isSpecial(name) }
         if hasSpecialField { try readSpecialFields() }
@@ -54,6 +55,14 @@ struct RequestPlan: Sendable {
     mutating func dropExpectation() {
         headers["Expect"] = nil
         expectsContinue = false
+    }
+
+    /// Servers that are built on nghttp2 end an HTTP/2 connection, with all its streams, at one field over its limit.
+    private mutating func rerouteIfFieldIsOversized() {
+        var longest: Int = pathAndQuery.utf8.count
+        headers.forEachField { name, value in longest = max(longest, name.count, value.count) }
+        guard longest > HTTPLimits.http2FieldBytes, route.isMultiplexed != false else { return }
+        if route.protocols == .either { route.protocols = .http1 } else { route.carriesOversizedFields = true }
     }
 
     private static func isSpecial(_ name: UnsafeRawBufferPointer) -> Bool {

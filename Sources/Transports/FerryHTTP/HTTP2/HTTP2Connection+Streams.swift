@@ -10,40 +10,41 @@ extension HTTP2Connection: HTTP2SessionDelegate {
 
     func receivedEndOfFields(on streamID: Int32) {
         guard let stream = liveStream(streamID) else { return }
-        stream.exchange.idleClock.noteActivity(at: lastRead)
+        stream.exchange.idleClock.noteActivity(at: state.lastRead)
         do { try stream.receiveEndOfFields() } catch { fail(streamID, with: error) }
     }
 
     func received(data: UnsafeRawBufferPointer, on streamID: Int32) {
         guard let stream = liveStream(streamID) else { return }
-        stream.exchange.idleClock.noteActivity(at: lastRead)
-        stream.progress.lastData = lastRead
+        stream.exchange.idleClock.noteActivity(at: state.lastRead)
+        stream.progress.lastData = state.lastRead
         stream.receive(data: data)
     }
 
-    func receivedFullDataFrame(on streamID: Int32) { liveStream(streamID)?.progress.lastFullFrame = lastRead }
+    func receivedFullDataFrame(on streamID: Int32) { liveStream(streamID)?.progress.lastFullFrame = state.lastRead }
 
     func receivedEndOfStream(_ streamID: Int32) {
         guard let stream = liveStream(streamID) else { return }
-        stream.isResponseComplete = true
-        // After an early success the upload goes on, and the exchange ends when the stream closes.
-        guard !stream.isRequestSent, stream.exchange.upload == nil else { return }
+        guard stream.state.responseEnded(isUploading: stream.exchange.upload != nil) else { return }
         stream.exchange.finish(.success(()))
         session.reset(streamID)
     }
 
-    func receivedSettings() { hasSettings = true }
+    func receivedSettings() { state.receivedSettings() }
 
     /// nghttp2 goes on to close, as refused, the streams that the server says it never saw.
     func receivedGoAway(errorCode: UInt32, lastStreamID: Int32, debugData: [UInt8]) {
-        (isDraining, goAwayCode, lastAcceptedStream) = (true, errorCode, lastStreamID)
-        if !debugData.isEmpty { goAwayNotice = GoAwayNotice(debugData: debugData) }
-        if options.waitsForSettings, lastStreamID == 0 { rejection = explained(.refused) }
+        state.receivedGoAway(.init(errorCode: errorCode, lastStreamID: lastStreamID), debugData: debugData)
     }
 
     func foundFault(_ reason: String, on streamID: Int32) {
         let error: FerryError = .malformed("The server broke the rules of HTTP/2 (\(reason))")
-        if streamID == 0 { fault = error } else { liveStream(streamID)?.exchange.finish(.failure(error)) }
+        guard streamID != 0 else { return state.found(.protocolError(error)) }
+        liveStream(streamID)?.exchange.finish(.failure(error))
+    }
+
+    func foundOversizedField(on streamID: Int32) {
+        state.found(.oversizedField(streamID: streamID, isAwaited: liveStream(streamID) != nil))
     }
 
     func sentHeaders(on streamID: Int32) {
@@ -54,7 +55,7 @@ extension HTTP2Connection: HTTP2SessionDelegate {
 
     func sentEndOfStream(_ streamID: Int32) {
         guard let stream = liveStream(streamID) else { return }
-        stream.isRequestSent = true
+        stream.state.requestEnded()
         stream.exchange.log.requestSent = stream.exchange.idleClock.lastActivity
     }
 
@@ -73,57 +74,41 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         guard let stream = streams.removeValue(forKey: streamID) else { return }
         windowAllowance += stream.window.growth
         lastClosedBody = stream.progress
-        let exchange: Exchange = stream.exchange
-        guard !exchange.isFinished else { return }
-        if stream.isResponseComplete { return exchange.finish(.success(())) }
-
-        let isRefused: Bool = errorCode == HTTP2Session.ErrorCode.refusedStream
-        // A GOAWAY speaks only for the streams that it refuses: the server may have acted on the others.
-        let needsHTTP1: Bool = (isRefused ? goAwayCode : errorCode) == HTTP2Session.ErrorCode.http1Required
-        guard !exchange.hasResponse, needsHTTP1 || isRefused else {
-            let reason: String = "the server reset the stream (\(HTTP2Session.ErrorCode.name(errorCode)))"
-            return exchange.finish(.failure(stream.failure(because: reason)))
-        }
-        // The server vouches that it did nothing with the request (RFC 9113 8.7).
-        let canBeResent: Bool = exchange.canBeResent(wasIgnored: true)
-        exchange.detach(wasIgnored: true)
-        if canBeResent, !needsHTTP1 { return toResubmit.append(exchange) }
-        let reason: String =
-            needsHTTP1
-            ? "The server wants HTTP/1.1 for this request"
-            : "The server turned the request away without acting on it, and its one-shot body cannot be sent again"
-        exchange.needsHTTP1 = needsHTTP1
-        exchange.finish(.failure(FerryError(.requestRefused, reason)))
+        guard !stream.exchange.isFinished else { return }
+        end(stream, with: state.streamDidClose(stream.state, errorCode: errorCode, attempt: stream.attempt))
     }
 
-    /// Settles a stream that was still open when the connection ended.
-    func end(_ stream: HTTP2Stream, withConnection error: FerryError?) {
+    /// Carries out what the state machine has decided for a stream that has left `streams`.
+    func end(_ stream: HTTP2Stream, with outcome: HTTP2StateMachine.Outcome, cause: (any Error)? = nil) {
         let exchange: Exchange = stream.exchange
-        if stream.isResponseComplete { return exchange.finish(.success(())) }
-        if let error, error.code != .connectionLost { return exchange.finish(.failure(error)) }
-        // Once only, and not if the server has been heard from since: then the connection was not stale.
-        let isStale: Bool = stream.couldBeStale && lastRead < stream.started && !exchange.hasBeenResent
-        if isStale || (!exchange.isWritten && hasSettings), exchange.canBeResent(wasIgnored: false) {
-            exchange.detach(wasIgnored: false)
-            return toResubmit.append(exchange)
+        switch outcome {
+        case .succeed:
+            exchange.finish(.success(()))
+        case .fail(let error):
+            exchange.finish(.failure(error))
+        case .interrupt(let reason, let notice):
+            var error: FerryError = stream.failure(because: reason, cause: cause)
+            error.attachments[GoAwayNotice.self] = notice
+            exchange.finish(.failure(error))
+        case .resend(let wasIgnored):
+            exchange.detach(wasIgnored: wasIgnored)
+            toResubmit.append(exchange)
+        case .refuse(let error):
+            exchange.detach(wasIgnored: true)
+            exchange.finish(.failure(error))
+        case .fallBack(let error, let wasIgnored):
+            exchange.detach(wasIgnored: wasIgnored)
+            exchange.needsHTTP1 = true
+            exchange.finish(.failure(error))
         }
-        let goAway: String? = goAwayCode.map { "the server ended the connection (\(HTTP2Session.ErrorCode.name($0)))" }
-        let reason: String =
-            goAway ?? (error?.cause == nil ? "the server closed the connection" : "the connection was reset")
-        exchange.finish(.failure(explained(stream.failure(because: reason, cause: error?.cause))))
     }
 
     /// Moves the requests that are safe to send again off a connection that seems dead.
-    ///
-    /// The others stay until their idle timeout, since a server that has only stalled would still answer them.
     func evacuate() {
-        for (id, stream) in streams {
-            let exchange: Exchange = stream.exchange
-            guard !exchange.hasBeenResent, exchange.canBeResent(wasIgnored: false) else { continue }
+        for (id, stream) in streams where state.shouldEvacuate(stream.attempt) {
             streams[id] = nil
             session.reset(id)
-            exchange.detach(wasIgnored: false)
-            toResubmit.append(exchange)
+            end(stream, with: .resend(wasIgnored: false))
         }
         lastUsedStream = nil
     }
@@ -141,13 +126,6 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         let mayWaitEndlessly: Bool = bytesAhead < BodyProgress.longestEndlessQueue
         return bodies.compactMap { $0.lastHoldUp(ofStreamSilentSince: cutoff, mayWaitEndlessly: mayWaitEndlessly) }
             .max()
-    }
-
-    /// The error, with whatever the server's GOAWAY said.
-    func explained(_ error: FerryError) -> FerryError {
-        var error: FerryError = error
-        error.attachments[GoAwayNotice.self] = goAwayNotice
-        return error
     }
 
     /// The stream, unless its exchange has ended. Frames come in runs for one stream, so the last is remembered.

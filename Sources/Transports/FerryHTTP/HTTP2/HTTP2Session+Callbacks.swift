@@ -5,6 +5,7 @@ import FerrySockets
 func makeHTTP2Callbacks() -> OpaquePointer? {
     var callbacks: OpaquePointer?
     guard nghttp2_session_callbacks_new(&callbacks) == 0 else { return nil }
+    nghttp2_session_callbacks_set_on_begin_frame_callback(callbacks, withoutIsolation(onFrameBegun))
     nghttp2_session_callbacks_set_on_header_callback(callbacks, withoutIsolation(onField))
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, withoutIsolation(onData))
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, withoutIsolation(onFrameReceived))
@@ -32,6 +33,18 @@ private typealias Bytes = UnsafePointer<UInt8>?
 private func session(_ owner: Owner) -> HTTP2Session? {
     owner.map { Unmanaged<HTTP2Session>.fromOpaque($0).takeUnretainedValue() }
 }
+
+private let onFrameBegun: @LoopActor @convention(c) (OpaquePointer?, UnsafePointer<nghttp2_frame_hd>?, Owner) -> Int32 =
+    {
+        _, header, owner in
+        guard let header = header?.pointee else { return 0 }
+        let type = nghttp2_frame_type(UInt32(header.type))
+        let isContinued: Bool =
+            (type == NGHTTP2_HEADERS || type == NGHTTP2_CONTINUATION)
+            && UInt32(header.flags) & NGHTTP2_FLAG_END_HEADERS.rawValue == 0
+        session(owner)?.streamWithContinuedHeaders = isContinued ? header.stream_id : 0
+        return 0
+    }
 
 private let onField: @LoopActor @convention(c) (OpaquePointer?, Frame, Bytes, Int, Bytes, Int, UInt8, Owner) -> Int32 =
     { _, frame, name, nameCount, value, valueCount, _, owner in
@@ -71,6 +84,14 @@ private let onFrameSent: @LoopActor @convention(c) (OpaquePointer?, Frame, Owner
     let frame: FrameSummary = FrameSummary(whole)
     if frame.type == NGHTTP2_HEADERS { delegate.sentHeaders(on: frame.streamID) }
     if frame.endsStream { delegate.sentEndOfStream(frame.streamID) }
+    // nghttp2 reports a field over its limit as it does damaged HPACK data. It stops at the field's length, and such a
+    // field never fits in one frame, so an error in a block that has more frames to come is taken for this.
+    if frame.errorCode == HTTP2Session.ErrorCode.compressionError,
+        let streamID = session(owner)?.streamWithContinuedHeaders, streamID != 0
+    {
+        delegate.foundOversizedField(on: streamID)
+        return 0
+    }
     // These are nghttp2's own answers to a fault; ours say CANCEL or NO_ERROR.
     if frame.errorCode != NGHTTP2_NO_ERROR.rawValue, frame.errorCode != NGHTTP2_CANCEL.rawValue {
         delegate.foundFault(HTTP2Session.ErrorCode.name(frame.errorCode), on: frame.streamID)

@@ -14,6 +14,8 @@ package protocol HTTP2SessionDelegate: AnyObject {
     func receivedGoAway(errorCode: UInt32, lastStreamID: Int32, debugData: [UInt8])
     /// The peer broke the protocol: on one stream, or on stream 0 for the whole connection.
     func foundFault(_ reason: String, on streamID: Int32)
+    /// A field on this stream is over `HTTPLimits.http2FieldBytes`, and nghttp2 has ended the connection for it.
+    func foundOversizedField(on streamID: Int32)
     func sentHeaders(on streamID: Int32)
     func sentEndOfStream(_ streamID: Int32)
     func streamDidClose(_ streamID: Int32, errorCode: UInt32)
@@ -26,6 +28,9 @@ package protocol HTTP2SessionDelegate: AnyObject {
 extension HTTP2SessionDelegate {
     /// Only a client has a use for it.
     package func receivedFullDataFrame(on streamID: Int32) {}
+
+    /// Only a client can recover from it.
+    package func foundOversizedField(on streamID: Int32) {}
 }
 
 /// HTTP/2 framing, by nghttp2, with windows that open only when told.
@@ -36,6 +41,7 @@ package final class HTTP2Session {
         package static let refusedStream: UInt32 = NGHTTP2_REFUSED_STREAM.rawValue
         package static let internalError: UInt32 = NGHTTP2_INTERNAL_ERROR.rawValue
         package static let cancel: UInt32 = NGHTTP2_CANCEL.rawValue
+        package static let compressionError: UInt32 = NGHTTP2_COMPRESSION_ERROR.rawValue
         package static let http1Required: UInt32 = NGHTTP2_HTTP_1_1_REQUIRED.rawValue
 
         static func name(_ code: UInt32) -> String { String(cString: nghttp2_http2_strerror(code)) }
@@ -43,6 +49,8 @@ package final class HTTP2Session {
 
     /// Held strongly, until `destroy()`.
     @exclusivity(unchecked) package var delegate: (any HTTP2SessionDelegate)?
+    /// The stream whose header block goes on beyond the frame that is being read; otherwise 0.
+    @exclusivity(unchecked) var streamWithContinuedHeaders: Int32 = 0
     private var session: OpaquePointer?
     // Touched for every field, and never across a call that could come back here.
     @exclusivity(unchecked) private var fieldBytes: [UInt8] = []
@@ -52,6 +60,9 @@ package final class HTTP2Session {
     init(streamWindow: Int, maximumHeaderBytes: Int, awaitsSettings: Bool) throws(FerryError) {
         try open(maximumHeaderBytes: maximumHeaderBytes) { options, owner in
             if awaitsSettings { nghttp2_option_set_peer_max_concurrent_streams(options, 0) }
+            // nghttp2 1.67 and 1.68 count each frame that was in flight when we reset its stream as a glitch, and end
+            // the connection after 1,000. One cancelled download can have a window of megabytes in small frames.
+            ferry_allow_glitches(options, .max, .max)
             nghttp2_session_client_new2(&session, Self.callbacks, owner, options)
         }
         submit(settings: [
@@ -64,6 +75,9 @@ package final class HTTP2Session {
     /// The server's side.
     package init(servingStreams count: Int, maximumHeaderBytes: Int) throws(FerryError) {
         try open(maximumHeaderBytes: maximumHeaderBytes) { options, owner in
+            // The frames in flight of an upload that was answered early count as glitches too. This allows a whole
+            // window of one-byte frames each second, and still stops a client that floods the server.
+            ferry_allow_glitches(options, 1 << 17, 1 << 16)
             nghttp2_session_server_new2(&session, Self.callbacks, owner, options)
         }
         submit(settings: [

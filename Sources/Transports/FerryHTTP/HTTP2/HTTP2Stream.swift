@@ -11,8 +11,7 @@ final class HTTP2Stream {
     /// The server may have closed the connection before this stream began.
     let couldBeStale: Bool
     var window: ReceiveWindow = ReceiveWindow()
-    var isRequestSent: Bool = false
-    var isResponseComplete: Bool = false
+    var state: HTTP2StateMachine.StreamState = .open
 
     // Touched for every field, and never across a call that could come back here.
     @exclusivity(unchecked) private var fields: FerryHeaders = FerryHeaders()
@@ -30,6 +29,16 @@ final class HTTP2Stream {
     }
 
     var started: Uptime { progress.started }
+
+    var attempt: HTTP2StateMachine.Attempt {
+        HTTP2StateMachine.Attempt(
+            streamID: exchange.streamID, started: started, couldBeStale: couldBeStale, isWritten: exchange.isWritten,
+            hasResponse: exchange.hasResponse, hasBeenResent: exchange.hasBeenResent,
+            canBeResent: exchange.canBeResent(wasIgnored: false),
+            canBeResentIfIgnored: exchange.canBeResent(wasIgnored: true),
+            allowsHTTP1: exchange.plan.route.protocols == .either,
+            hasOversizedField: exchange.plan.route.carriesOversizedFields)
+    }
 
     /// nghttp2 has checked the field, and that the body matches `content-length`.
     func receive(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, limit: Int) throws(FerryError) {

@@ -19,6 +19,9 @@ struct Route: Hashable, Sendable {
     /// Whether a redirect has led here from another origin, in a session that has a client certificate. Such a request
     /// must not share a connection on which the certificate was shown.
     let isThirdParty: Bool
+    /// Whether its HTTP/2 requests have a field that the server may end the connection for. They are kept apart, so
+    /// that no other request is lost with them.
+    var carriesOversizedFields: Bool = false
 
     /// Whether connections will be multiplexed; nil if only a handshake can tell.
     var isMultiplexed: Bool? { protocols == .either && origin.isSecure ? nil : protocols == .http2 }
