@@ -90,7 +90,7 @@ package.targets += [
     module("Base/FerrySQLite", ["FerryCore", "CFerrySQLite"]),
 
     module("Formats/FerryJSON", ["FerryBytes", "FerryPlatform"]),
-    module("Formats/FerryXML", ["FerryBytes", "FerryPlatform", "CFerryLibXML2"]),
+    module("Formats/FerryXML", ["FerryBytes", "FerryPlatform", "CFerryLibXML2", onLinux("CFerryLibXML2Flags")]),
     module("Formats/FerryPropertyList", ["FerryJSON", "FerryPlatform", "FerryXML"]),
 
     module("Transports/FerrySockets", ["FerryCore", "FerryCrypto", "CFerryLinux", "CFerryOpenSSL"]),
@@ -174,7 +174,9 @@ package.targets += [
     .target(
         name: "CFerryImageCodecs", dependencies: ["CFerryJPEG", "CFerryPNG"], path: "Sources/System/CFerryImageCodecs"),
     library("CFerryJPEG", pkgConfig: "libjpeg", apt: "libjpeg-dev"),
-    library("CFerryLibXML2", pkgConfig: "libxml-2.0", apt: "libxml2-dev"),
+    library("CFerryLibXML2"),
+    // A separate target, because SwiftPM on a Mac warns of a missing .pc file, or else finds Homebrew's.
+    library("CFerryLibXML2Flags", pkgConfig: "libxml-2.0", apt: "libxml2-dev"),
     library("CFerryLinux"),
     library("CFerryNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
     library("CFerryOpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
@@ -184,7 +186,7 @@ package.targets += [
     library("CFerrySodium", pkgConfig: "libsodium", apt: "libsodium-dev"),
     library("CFerrySQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
     library("CFerryWebP", pkgConfig: "libwebpdemux", apt: "libwebp-dev"),
-    library("CFerryZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
+    library("CFerryZlib", apt: "zlib1g-dev"),
     library("CFerryZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 ]
 

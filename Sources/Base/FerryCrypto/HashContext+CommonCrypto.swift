@@ -9,7 +9,9 @@
 
         package convenience init?(_ hash: Hash) {
             switch hash {
-            case .md5: self.init(hash, CC_MD5_CTX(), CC_MD5_Init, CC_MD5_Update, CC_MD5_Final)
+            case .md5:
+                let md5: any MD5Functions = CommonCryptoMD5()
+                self.init(hash, CC_MD5_CTX(), md5.start, md5.update, md5.finish)
             case .sha1: self.init(hash, CC_SHA1_CTX(), CC_SHA1_Init, CC_SHA1_Update, CC_SHA1_Final)
             case .sha256: self.init(hash, CC_SHA256_CTX(), CC_SHA256_Init, CC_SHA256_Update, CC_SHA256_Final)
             case .sha512: self.init(hash, CC_SHA512_CTX(), CC_SHA512_Init, CC_SHA512_Update, CC_SHA512_Final)
@@ -42,6 +44,28 @@
             var digest = [UInt8](repeating: 0, count: size)
             end(&digest)
             return digest
+        }
+    }
+
+    /// Apple deprecates MD5, which Digest authentication still needs. A call through a protocol gives no warning.
+    private protocol MD5Functions {
+        func start(_ state: UnsafeMutablePointer<CC_MD5_CTX>?) -> Int32
+        func update(_ state: UnsafeMutablePointer<CC_MD5_CTX>?, _ bytes: UnsafeRawPointer?, _ count: CC_LONG) -> Int32
+        func finish(_ digest: UnsafeMutablePointer<UInt8>?, _ state: UnsafeMutablePointer<CC_MD5_CTX>?) -> Int32
+    }
+
+    private struct CommonCryptoMD5: MD5Functions {
+        @available(*, deprecated)
+        func start(_ state: UnsafeMutablePointer<CC_MD5_CTX>?) -> Int32 { CC_MD5_Init(state) }
+
+        @available(*, deprecated)
+        func update(_ state: UnsafeMutablePointer<CC_MD5_CTX>?, _ bytes: UnsafeRawPointer?, _ count: CC_LONG) -> Int32 {
+            CC_MD5_Update(state, bytes, count)
+        }
+
+        @available(*, deprecated)
+        func finish(_ digest: UnsafeMutablePointer<UInt8>?, _ state: UnsafeMutablePointer<CC_MD5_CTX>?) -> Int32 {
+            CC_MD5_Final(digest, state)
         }
     }
 #endif

@@ -13,9 +13,17 @@ static inline void ferry_xml_set_error_handler(xmlSAXHandler *handler, void (*re
     handler->serror = (xmlStructuredErrorFunc)report;
 }
 
+#ifdef __APPLE__
+#include <string.h>
+
+static inline void *ferry_memmem(const void *bytes, size_t count, const void *marker, size_t length) {
+    return memmem(bytes, count, marker, length);
+}
+#else
 // Two calls of the C library that FerryXML needs, and that Swift's Glibc module hides behind _GNU_SOURCE.
 extern void *ferry_memmem(const void *, size_t, const void *, size_t) __asm__("memmem");
 extern int ferry_pthread_getattr(unsigned long, void *) __asm__("pthread_getattr_np");
+#endif
 
 // The address of a local would not do: under the address sanitizer, that lies on the heap.
 static inline unsigned long ferry_stack_pointer(void) { return (unsigned long)__builtin_frame_address(0); }

@@ -20,10 +20,16 @@ package final class LegacyDecoder {
         }
         // iconv reads an empty name as the locale's, drops odd characters and takes options after a slash.
         let isPlain: Bool = label.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "-_.:".contains($0)) }
-        guard isPlain, (1...40).contains(label.count), let opened = iconv_open("UTF-8", name),
-            Int(bitPattern: opened) != -1
-        else { return nil }
+        guard isPlain, (1...40).contains(label.count), let opened = Self.open(name) ?? Self.open(label) else {
+            return nil
+        }
         descriptor = opened
+    }
+
+    /// Nil for a name that this system's iconv does not know. Apple's and glibc's know different supersets.
+    private static func open(_ name: String) -> iconv_t? {
+        let opened: iconv_t? = iconv_open("UTF-8", name)
+        return Int(bitPattern: opened) == -1 ? nil : opened
     }
 
     deinit { if let descriptor { iconv_close(descriptor) } }
@@ -99,7 +105,7 @@ package final class LegacyDecoder {
         case "shift_jis", "shift-jis", "sjis", "x-sjis", "ms_kanji": "CP932"
         case "euc-jp", "x-euc-jp": "EUC-JP-MS"
         case "euc-kr", "ks_c_5601-1987", "windows-949", "korean": "CP949"
-        case "x-mac-cyrillic": "MAC-CYRILLIC"
+        case "x-mac-cyrillic": "MACCYRILLIC"
         case "x-mac-roman": "MACINTOSH"
         default: label
         }

@@ -27,8 +27,21 @@ package enum FileSystem {
         #if canImport(Darwin)
             // Darwin's fsync leaves the data in the drive's cache. Some file systems have nothing better.
             if fcntl(descriptor, F_FULLFSYNC) == 0 { return 0 }
+            // A failed write may be reported only once, so a second try could hide it.
+            if errno == EIO || errno == ENOSPC || errno == EDQUOT { return -1 }
         #endif
         return fsync(descriptor)
+    }
+
+    /// Whether the file is on tmpfs, and so has no disk behind it.
+    package static func isInMemory(_ descriptor: Int32) -> Bool {
+        #if canImport(Darwin)
+            return false
+        #else
+            // Only files in memory answer F_GET_SEALS.
+            let getSeals: Int32 = 1034
+            return fcntl(descriptor, getSeals) >= 0
+        #endif
     }
 
     /// An extended attribute of up to 4 KiB. They are used only on Linux.
@@ -55,7 +68,11 @@ package enum FileSystem {
     }
 
     static func writeBytes(_ descriptor: Int32, _ bytes: UnsafeRawBufferPointer) -> Int {
-        write(descriptor, bytes.baseAddress, bytes.count)
+        #if canImport(Darwin)
+            // Darwin sends SIGPIPE to the whole process, so blocking it on the writing thread is not enough.
+            _ = fcntl(descriptor, F_SETNOSIGPIPE, 1)
+        #endif
+        return write(descriptor, bytes.baseAddress, bytes.count)
     }
 
     /// The C library's `errno`, where a member of that name hides it.

@@ -78,7 +78,7 @@ package final class OpenFile: Sendable {
 
     /// Waits until what was written is on the disk. Some file systems report a full disk only here.
     package func sync() throws(FerryError) {
-        guard retryingInterrupts({ FileSystem.sync(descriptor) }) == 0 || errno == EINVAL else {
+        guard retryingInterrupts({ FileSystem.sync(descriptor) }) == 0 || errno == EINVAL || errno == ENOTSUP else {
             throw .file(.cannotWriteFile, "write", path)
         }
     }

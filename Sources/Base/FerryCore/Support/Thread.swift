@@ -17,10 +17,17 @@ package func startThread(_ run: @escaping @Sendable () -> Void) throws(FerryErro
     defer { pthread_sigmask(SIG_SETMASK, &earlier, nil) }
 
     let body: Unmanaged<ThreadBody> = .passRetained(ThreadBody(run: run))
-    var thread: pthread_t = pthread_t()
+    #if canImport(Darwin)
+        var thread: pthread_t?
+    #else
+        var thread = pthread_t()
+    #endif
     let status: Int32 = pthread_create(
         &thread, nil,
-        { context in
+        { argument in
+            pthread_detach(pthread_self())
+            // The argument is optional on Linux, but not on Darwin.
+            let context: UnsafeMutableRawPointer? = argument
             if let context { Unmanaged<ThreadBody>.fromOpaque(context).takeRetainedValue().run() }
             return nil
         }, body.toOpaque())
@@ -28,5 +35,4 @@ package func startThread(_ run: @escaping @Sendable () -> Void) throws(FerryErro
         body.release()
         throw FerryError(.systemLimitReached, "Cannot start a thread", errno: status)
     }
-    pthread_detach(thread)
 }

@@ -8,8 +8,7 @@ package enum StateHome {
         // The XDG specification has a relative path ignored.
         let absolute: (String) -> String? = { environment[$0].flatMap { $0.hasPrefix("/") ? $0 : nil } }
         if let state = absolute("XDG_STATE_HOME") { return state }
-        let home: String =
-            absolute("HOME") ?? FileManager.default.homeDirectoryForCurrentUser.path(percentEncoded: false)
+        let home: String = absolute("HOME") ?? URL.homeDirectory.path(percentEncoded: false)
         return home + "/.local/state"
     }
 }

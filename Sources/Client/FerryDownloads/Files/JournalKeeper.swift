@@ -9,8 +9,6 @@ import Synchronization
 /// when only the process dies, and are synced now and then, after which they need none.
 final class JournalKeeper: Sendable {
     private static let syncInterval: Duration = .seconds(5)
-    /// `F_GET_SEALS`, which only files in memory answer.
-    private static let getSeals: Int32 = 1034
 
     private struct State {
         var journal: Journal?
@@ -68,7 +66,7 @@ final class JournalKeeper: Sendable {
         try state.withLock { state in
             guard var record = state.record else { return }
             let held: RangeSet<Int64> = held()
-            if fcntl(file.descriptor, Self.getSeals) >= 0 {
+            if FileSystem.isInMemory(file.descriptor) {
                 // On tmpfs there is no disk for the bytes to miss.
                 (record.synced, record.unsynced) = (Array(held.ranges), [])
             } else {

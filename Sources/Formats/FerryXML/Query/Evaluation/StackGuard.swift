@@ -28,10 +28,16 @@ struct StackGuard {
     }
 
     private static var endOfStack: UInt? {
-        var attributes: pthread_attr_t = pthread_attr_t()
-        guard ferry_pthread_getattr(pthread_self(), &attributes) == 0 else { return nil }
-        defer { pthread_attr_destroy(&attributes) }
-        var (lowest, size): (UnsafeMutableRawPointer?, Int) = (nil, 0)
-        return pthread_attr_getstack(&attributes, &lowest, &size) == 0 ? UInt(bitPattern: lowest) : nil
+        #if canImport(Darwin)
+            // Darwin reports the top of the stack, which grows downwards.
+            let thread: pthread_t = pthread_self()
+            return UInt(bitPattern: pthread_get_stackaddr_np(thread)) - UInt(pthread_get_stacksize_np(thread))
+        #else
+            var attributes = pthread_attr_t()
+            guard ferry_pthread_getattr(pthread_self(), &attributes) == 0 else { return nil }
+            defer { pthread_attr_destroy(&attributes) }
+            var (lowest, size): (UnsafeMutableRawPointer?, Int) = (nil, 0)
+            return pthread_attr_getstack(&attributes, &lowest, &size) == 0 ? UInt(bitPattern: lowest) : nil
+        #endif
     }
 }
