@@ -187,7 +187,8 @@ final class PartialFile: Sendable {
         let (path, name): (String, String) = (site.partPath, site.place.path)
         // A process that was just killed may hold its lock for a moment longer.
         for _ in 0..<50 {
-            let new: OpenFile? = try .create(at: path, mode: (site.mode ?? 0o666 & ~umask) | 0o600, reportedAs: name)
+            let new: OpenFile? = try .create(
+                at: path, mode: (site.mode ?? 0o666 & ~mode_t(umask)) | 0o600, reportedAs: name)
             if let file = try new ?? OpenFile.leftover(at: path, reportedAs: name) {
                 // Where the file system has no locks, only a file that nobody else can have made is safe.
                 let isLocked: Bool =
