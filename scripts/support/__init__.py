@@ -1,1 +1,1 @@
-"""What scripts/api, scripts/check-docs and scripts/docc are made of."""
+"""What scripts/api, scripts/check-apple, scripts/check-docs and scripts/docc are made of."""
