@@ -105,7 +105,7 @@ final class DownloadJob: Sendable {
             // In a list, bytes may have come before the name was known to be taken.
             let isSkipped: Bool = options.listEntry != nil && FerryError.Code.fileExists ~= error
             let keeps: Bool =
-                !isSkipped && (options.isResumable || load.withAttachments { $0[ResumeDataWanted.self] != nil })
+                !isSkipped && (options.isResumable || load.keepsPartialResult)
             let kept: FerryResumeData? = try? await BlockingPool.disk.run { start.part.close(keeping: keeps) }
             // What another URL left there is not this caller's to resume.
             guard let kept, kept.ticket.id == start.ticket.id else { throw error }

@@ -121,12 +121,9 @@ extension FerryTask where Success == FerryResponse<URL> {
     ///
     /// - Returns: Nil if it had already succeeded, or there is nothing that could be resumed.
     public func cancelProducingResumeData() async -> FerryResumeData? {
-        entry.load.withAttachments { $0[ResumeDataWanted.self] = ResumeDataWanted() }
+        entry.load.keepsPartialResult = true
         cancel()
         _ = try? await value
         return resumeData
     }
 }
-
-/// Marks a load whose bytes are to be kept when it is cancelled.
-struct ResumeDataWanted: Sendable {}

@@ -9,8 +9,10 @@ extension FerryError {
     /// Foundation's error is neither the cause nor the message, as it holds the URL with its secrets.
     init(from error: any Error, during request: FerryRequest, hasResponse: Bool) {
         let number: Int = (error as? URLError)?.errorCode ?? (error as NSError).code
+        // Optional on Linux, and not on Apple's platforms.
+        let known: URLError.Code? = URLError.Code(rawValue: number)
         let (code, words): (Code, String) =
-            switch URLError.Code(rawValue: number) {
+            switch known {
             case .cannotFindHost, .dnsLookupFailed: (.hostNotFound, "could not find the host")
             case .cannotConnectToHost, .notConnectedToInternet: (.cannotConnect, "could not connect")
             case .timedOut: (.idleTimedOut, "timed out")
@@ -18,6 +20,8 @@ extension FerryError {
             case .serverCertificateUntrusted, .serverCertificateHasUnknownRoot:
                 (.certificateUntrusted, "does not trust the certificate")
             case .serverCertificateHasBadDate: (.certificateExpired, "found the certificate out of date")
+            case .appTransportSecurityRequiresSecureConnection:
+                (.invalidURL, "refused the URL, as App Transport Security requires https")
             case .badURL: (.invalidURL, "refused the URL")
             case .dataLengthExceedsMaximum: (.invalidRequest, "refused the request's body")
             case .cannotDecodeRawData, .cannotDecodeContentData: (.decompressionFailed, "could not decode the body")
@@ -25,7 +29,7 @@ extension FerryError {
             default: (hasResponse ? .truncatedBody : .connectionLost, "failed before the response was whole")
             }
         let wasNotSent: Bool = [.hostNotFound, .cannotConnect, .certificateUntrusted, .invalidURL].contains(code)
-        let cause: URLError = URLError(URLError.Code(rawValue: number) ?? .unknown)
+        let cause = URLError(known ?? .unknown)
         self = FerryError(code, "URLSession \(words) (error \(number))", cause: cause)
             .during(request, mayHaveReachedServer: !wasNotSent)
     }

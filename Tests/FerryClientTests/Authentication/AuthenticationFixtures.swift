@@ -121,3 +121,14 @@ final class Apache: Sendable {
 
     func url(_ path: String) -> URL { .loopback(port: port.number, path: path) }
 }
+
+/// Finds every host on this machine.
+struct Loopback: FerryResolver {
+    var answers = ["127.0.0.1"]
+    let asked = Log<String>()
+
+    func addresses(for host: String) async throws -> [FerryIPAddress] {
+        asked.add(host)
+        return answers.compactMap { FerryIPAddress($0) }
+    }
+}

@@ -2,17 +2,6 @@ import Ferry
 import FerryTestSupport
 import Foundation
 
-/// Finds every host on this machine.
-struct Loopback: FerryResolver {
-    var answers = ["127.0.0.1"]
-    let asked = Log<String>()
-
-    func addresses(for host: String) async throws -> [FerryIPAddress] {
-        asked.add(host)
-        return answers.compactMap { FerryIPAddress($0) }
-    }
-}
-
 /// A real proxy on 127.0.0.1.
 final class ProxyServer: Sendable {
     private let port: ReservedPort

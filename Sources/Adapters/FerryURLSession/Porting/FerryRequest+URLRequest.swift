@@ -60,6 +60,7 @@ extension FerryCachePolicy {
         case .reloadRevalidatingCacheData: self = .reloadRevalidatingCacheData
         case .returnCacheDataElseLoad: self = .returnCacheDataElseLoad
         case .returnCacheDataDontLoad: self = .returnCacheDataDontLoad
+        @unknown default: self = .useProtocolCachePolicy
         }
     }
 }

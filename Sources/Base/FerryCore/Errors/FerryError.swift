@@ -19,7 +19,8 @@ public struct FerryError: Error, Sendable {
         var url: URL?
         var mayHaveReachedServer: Bool = false
         var response: FerryResponse<Data>?
-        var attachments: Attachments = Attachments()
+        var exchange: (any ExchangeRecord)?
+        var attachments = Attachments()
     }
 
     /// Keeps the error one word wide, and so every result that may hold one.
@@ -81,6 +82,12 @@ public struct FerryError: Error, Sendable {
     package var attachments: Attachments {
         get { details.attachments }
         set { details.attachments = newValue }
+    }
+
+    /// The exchange that the error ended.
+    package var exchange: (any ExchangeRecord)? {
+        get { details.exchange }
+        set { details.exchange = newValue }
     }
 
     /// The system's error number, where a system call failed.

@@ -44,15 +44,8 @@ package struct HopRecord: Sendable {
         // What another error says of itself may hold a secret.
         let other: String = error is CancellationError ? "Cancelled" : "Failed with \(type(of: error))"
         failure = (own?.code, own?.message ?? other)
-        exchange = exchange ?? own?.attachments[FailedExchange.self]?.record
+        exchange = exchange ?? own?.exchange
     }
-}
-
-/// The exchange that an error ended, among its attachments.
-package struct FailedExchange: Sendable {
-    let record: any ExchangeRecord
-
-    package init(_ record: any ExchangeRecord) { self.record = record }
 }
 
 /// A load's hops.

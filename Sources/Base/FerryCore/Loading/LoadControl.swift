@@ -19,6 +19,7 @@ package final class LoadControl: Sendable {
         var moreWatchers: [any Interruptible] = []
         var gates: [Promise<Void>] = []
         var hasReachedServer: Bool = false
+        var keepsPartialResult: Bool = false
         var currentRequest: FerryRequest?
         var requestedOrigin: Origin?
         var progress: ProgressLedger = ProgressLedger()
@@ -67,6 +68,12 @@ package final class LoadControl: Sendable {
     package func isThirdParty(_ origin: Origin) -> Bool { requestedOrigin?.isSameServer(as: origin) == false }
 
     package func noteReachedServer() { state.withLock { $0.hasReachedServer = true } }
+
+    /// Whether the caller wants what has come so far kept, should the load end early.
+    package var keepsPartialResult: Bool {
+        get { state.withLock { $0.keepsPartialResult } }
+        set { state.withLock { $0.keepsPartialResult = newValue } }
+    }
 
     /// Gives upper modules a place for what they gather over a whole load.
     package func withAttachments<Value: Sendable>(_ body: (inout Attachments) -> Value) -> Value {

@@ -4,7 +4,6 @@ import FerryCore
 final class CookieLayer: FerryTransport {
     /// The cookies that one hop carries, and whose they are.
     fileprivate struct Selection: Sendable {
-        let jar: FerryCookieJar
         /// The `Cookie` field that the caller set.
         let ownField: String?
         /// The credential in the hop itself.
@@ -15,6 +14,7 @@ final class CookieLayer: FerryTransport {
 
     /// Stands below the hop middleware. If that has added a credential, the cookies are chosen again for it.
     struct Recheck: FerryTransport {
+        let jar: FerryCookieJar
         let next: any FerryTransport
 
         func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
@@ -22,7 +22,7 @@ final class CookieLayer: FerryTransport {
             var bare: FerryRequest = request
             bare.headers["Cookie"] = earlier.ownField
             guard CookieOwner(of: bare) != earlier.credential else { return try await next.send(request) }
-            let selection: Selection = CookieLayer.addCookies(from: earlier.jar, to: &bare)
+            let selection: Selection = CookieLayer.addCookies(from: request.ownCookieJar ?? jar, to: &bare)
             var response: FerryResponse<FerryBody> = try await next.send(bare)
             response.attachments[Selection.self] = selection
             return response
@@ -67,7 +67,7 @@ final class CookieLayer: FerryTransport {
         let cookies: [FerryCookie] = request.cookieTarget.map { jar.cookies(for: $0, owner: owner) } ?? []
         // What a server sets in answer to a user's cookies may be that user's too, and must not reach other credentials.
         let selection = Selection(
-            jar: jar, ownField: request.headers["cookie"], credential: credential,
+            ownField: request.headers["cookie"], credential: credential,
             owner: owner ?? (cookies.contains { $0.owner != nil } ? .anonymous : nil))
         if !cookies.isEmpty { request = adding(cookies, to: request) }
         return selection

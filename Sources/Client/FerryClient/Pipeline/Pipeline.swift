@@ -27,7 +27,7 @@ final class Pipeline: Sendable {
         }
         layer = try SchemeLayer(configuration: configuration, settings: settings, http: layer)
         let rechecksCookies: Bool = configuration.cookieJar != nil && !configuration.hopMiddleware.isEmpty
-        if rechecksCookies { layer = CookieLayer.Recheck(next: layer) }
+        if rechecksCookies, let jar = configuration.cookieJar { layer = CookieLayer.Recheck(jar: jar, next: layer) }
         layer = MiddlewareLayer.stack(configuration.hopMiddleware, over: layer)
         let cacheLayer: CacheLayer = try CacheLayer(
             configuration: configuration, verifier: Decompression(isOn: configuration.decompressesResponses),

@@ -8,7 +8,7 @@ import FoundationEssentials
 /// It ends once, by `finish`. Its caller is woken only at the end of the loop's turn, so a response that came whole is
 /// handed over whole, with no stream behind it.
 @LoopActor
-final class Exchange: Interruptible, TurnEndAction {
+final class Exchange: Interruptible, IterationEndAction {
     typealias Response = FerryResponse<FerryBody>
 
     nonisolated let plan: RequestPlan
@@ -70,7 +70,7 @@ final class Exchange: Interruptible, TurnEndAction {
     nonisolated func run(in pool: ConnectionPool) async throws -> Response {
         try Task.checkCancellation()
         try plan.request.load?.watch(self)
-        let isCallerOnLoop: Bool = EventLoop.shared.holdsTurn
+        let isCallerOnLoop: Bool = EventLoop.shared.holdsLock
         try await withTaskCancellationHandler {
             try await withUnsafeThrowingContinuation { (waiter: UnsafeContinuation<Void, any Error>) in
                 EventLoop.shared.runOrEnqueue {
@@ -179,7 +179,7 @@ final class Exchange: Interruptible, TurnEndAction {
         outcome = result.mapError { error in
             if mayHaveArrived { plan.request.load?.noteReachedServer() }
             guard var failure = error as? FerryError else { return error }
-            failure.attachments[FailedExchange.self] = FailedExchange(record)
+            failure.exchange = record
             return failure.during(plan.request, mayHaveReachedServer: mayHaveArrived)
         }
         stopUpload()
@@ -201,10 +201,10 @@ final class Exchange: Interruptible, TurnEndAction {
     func scheduleDelivery() {
         guard !isDeliveryScheduled else { return }
         isDeliveryScheduled = true
-        EventLoop.shared.atTurnEnd(self)
+        EventLoop.shared.atIterationEnd(self)
     }
 
-    func turnDidEnd() {
+    func iterationDidEnd() {
         isDeliveryScheduled = false
         if responseWaiter != nil || isFinished { record.timeline = log }
         if responseWaiter != nil { deliverResponse() } else if chunkWaiter != nil { deliverChunk() }

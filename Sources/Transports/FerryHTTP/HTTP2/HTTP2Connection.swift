@@ -6,7 +6,7 @@ import FerrySockets
 /// nghttp2 must not be re-entered, so what its callbacks find is noted, and the pool hears of it at the turn's end.
 /// This class does the I/O, and `HTTP2StateMachine` decides what follows from it.
 @LoopActor
-final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
+final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction {
     private static let writeSize: Int = 128 << 10
 
     let record: ConnectionRecord
@@ -144,14 +144,14 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, TurnEndAction {
         guard !isFlushScheduled, !isClosed else { return }
         isFlushScheduled = true
         // A caller's turn ends with its one request. On a busy connection more are likely to follow at once.
-        if EventLoop.shared.isTurnBorrowed, streams.count > 1 {
-            EventLoop.shared.enqueue { EventLoop.shared.atTurnEnd(self) }
+        if EventLoop.shared.isLockBorrowed, streams.count > 1 {
+            EventLoop.shared.enqueue { EventLoop.shared.atIterationEnd(self) }
         } else {
-            EventLoop.shared.atTurnEnd(self)
+            EventLoop.shared.atIterationEnd(self)
         }
     }
 
-    func turnDidEnd() {
+    func iterationDidEnd() {
         isFlushScheduled = false
         guard !isClosed else { return }
         do { try write() } catch { return close(because: error) }

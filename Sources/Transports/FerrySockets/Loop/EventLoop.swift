@@ -37,13 +37,13 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
 
     @LoopActor let watchers: WatcherTable = WatcherTable()
     @LoopActor let timers: TimerHeap = TimerHeap()
-    @LoopActor private var deferred: [any TurnEndAction] = []
-    @LoopActor private var spareDeferred: [any TurnEndAction] = []
+    @LoopActor private var deferred: [any IterationEndAction] = []
+    @LoopActor private var spareDeferred: [any IterationEndAction] = []
     @LoopActor private var spareJobs: [Job] = []
     @LoopActor private var sleepsUntil: Uptime = .never
 
     /// Whether a caller's thread holds the lock in place of the loop's.
-    @LoopActor package private(set) var isTurnBorrowed: Bool = false
+    @LoopActor package private(set) var isLockBorrowed: Bool = false
 
     private init() { pthread_mutex_init(lock, nil) }
 
@@ -76,14 +76,14 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     ///
     /// Only for async code, which is never in the middle of one of the loop's callbacks.
     package func runOrEnqueue(_ body: @escaping @LoopActor @Sendable () -> Void) {
-        if holdsTurn { return LoopActor.assume(body) }
+        if holdsLock { return LoopActor.assume(body) }
         guard isRunning.load(ordering: .acquiring), pthread_mutex_trylock(lock) == 0 else { return enqueue(body) }
         lockOwner.store(pthread_self(), ordering: .relaxed)
         let hasEarlierTimer: Bool = LoopActor.assume {
-            isTurnBorrowed = true
+            isLockBorrowed = true
             body()
             endIteration()
-            isTurnBorrowed = false
+            isLockBorrowed = false
             for task in WakeUpBatch.shared.take() { task.resume() }
             return timers.nextDeadline < sleepsUntil
         }
@@ -92,13 +92,13 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     }
 
     /// Runs `action` when this iteration's events have all been handled, so that writes and wake-ups go in batches.
-    @LoopActor package func atTurnEnd(_ action: any TurnEndAction) { deferred.append(action) }
+    @LoopActor package func atIterationEnd(_ action: any IterationEndAction) { deferred.append(action) }
 
     package func enqueue(_ job: consuming ExecutorJob) { enqueue(.isolated(UnownedJob(job))) }
 
-    package func isIsolatingCurrentContext() -> Bool? { holdsTurn }
+    package func isIsolatingCurrentContext() -> Bool? { holdsLock }
 
-    package func checkIsolated() { precondition(holdsTurn, "Not on the event loop") }
+    package func checkIsolated() { precondition(holdsLock, "Not on the event loop") }
 
     func enqueue(_ job: Job) {
         let needsWaking: Bool = inbox.withLock { inbox in
@@ -119,7 +119,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     // MARK: The thread
 
     /// Whether the calling thread is on the loop.
-    package var holdsTurn: Bool { lockOwner.load(ordering: .relaxed) == pthread_self() }
+    package var holdsLock: Bool { lockOwner.load(ordering: .relaxed) == pthread_self() }
 
     private func acquireLock() {
         pthread_mutex_lock(lock)
@@ -186,10 +186,10 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
 
     @LoopActor private func endIteration() {
         while !deferred.isEmpty {
-            var actions: [any TurnEndAction] = []
+            var actions: [any IterationEndAction] = []
             swap(&actions, &spareDeferred)
             swap(&actions, &deferred)
-            for action in actions { action.turnDidEnd() }
+            for action in actions { action.iterationDidEnd() }
             actions.removeAll(keepingCapacity: true)
             spareDeferred = actions
         }
@@ -203,6 +203,6 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
 
 /// Work that waits for the end of the loop's iteration.
 @LoopActor
-package protocol TurnEndAction: AnyObject {
-    func turnDidEnd()
+package protocol IterationEndAction: AnyObject {
+    func iterationDidEnd()
 }
