@@ -1,4 +1,4 @@
-// swift-tools-version: 6.2
+// swift-tools-version: 6.3
 import PackageDescription
 
 // scripts/release builds this where no C library's headers are installed, beside a clone of Ferry.
