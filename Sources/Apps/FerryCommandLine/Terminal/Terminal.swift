@@ -20,9 +20,13 @@ package struct Terminal: Sendable {
     }
 
     package var size: (columns: Int, rows: Int) {
-        var size: winsize = winsize()
-        _ = ioctl(descriptor, UInt(TIOCGWINSZ), &size)
-        return (size.ws_col > 0 ? Int(size.ws_col) : 80, size.ws_row > 0 ? Int(size.ws_row) : 24)
+        // These are the four fields of `winsize`. Newer glibc includes that type from <sys/epoll.h>, so Swift may
+        // assign it to the module that imports epoll, and then hides its members here.
+        var fields = [UInt16](repeating: 0, count: 4)
+        _ = ioctl(descriptor, UInt(TIOCGWINSZ), &fields)
+        let rows = Int(fields[0])
+        let columns = Int(fields[1])
+        return (columns > 0 ? columns : 80, rows > 0 ? rows : 24)
     }
 
     package func paint(_ text: String, _ color: Color) -> String {
