@@ -17,7 +17,7 @@ struct CurlParityTests {
     func requestFlags(arguments: [String]) async throws { try await compare(arguments) }
 
     @Test(arguments: [
-        ["-d", "a=1", "-d", "b=é &"], ["-d", ""], ["-d", "", "-d", "a", "-d", ""], ["-d", "@lines.txt"], ["-d", "@-"],
+        ["-d", "a=1", "-d", "b=é &"], ["-d", ""], ["-d", "a", "-d", "", "-d", ""], ["-d", "@lines.txt"], ["-d", "@-"],
         ["--data-raw", "@lines.txt"], ["--data-binary", "@bytes.bin"], ["--data-binary", "@-"],
         ["--data-binary", "@lines.txt", "-d", "x"], ["--data-binary", "@empty"], ["-X", "PATCH", "-d", "a"],
         ["-d", "a", "-H", "Content-Type: text/x"], ["-d", "a", "-H", "Content-Type:"],
@@ -54,13 +54,22 @@ struct CurlParityTests {
         #expect(ours.output.replacing(/(?i)date: .*/, with: "") == theirs.output.replacing(/(?i)date: .*/, with: ""))
     }
 
+    /// curl is no guide here: version 8.14 sends the carriage return as part of the value.
+    @Test func aHeaderFileMayHaveWindowsLineEnds() async throws {
+        let (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
+        server.on("*", .reply("ok"))
+        try folder.write("headers.txt", "X-One: 1\r\n\r\nX-Two: 2")
+        try await ferry(["get", "-H", "@headers.txt", server.url().absoluteString], in: folder).checked()
+        #expect(server.requests.map { [$0.headers["X-One"], $0.headers["X-Two"]] } == [["1", "2"]])
+    }
+
     private func compare(_ template: [String]) async throws {
         let folder = try TemporaryDirectory()
         try folder.write("lines.txt", "a=1\r\n&b=é\n")
         try folder.write("a b.txt", "spaced")
         try folder.write("empty", "")
         try folder.write("bytes.bin", Data(0...255))
-        try folder.write("headers.txt", "X-One: 1\r\n\r\nX-Two: 2")
+        try folder.write("headers.txt", "X-One: 1\n\nX-Two: 2")
         let server = try await FerryFaultyServer()
         server.on("*", .reply("ok"))
         for code in [302, 307] {

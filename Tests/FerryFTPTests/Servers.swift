@@ -38,6 +38,8 @@ struct Server: Sendable {
                 log.config_logging(level=logging.DEBUG)
                 handler = handlers.FTPHandler
                 handler.auth_failed_timeout = 0.001
+                # Tests watch a file grow, and Python 3.14 would hold back up to 128 KiB of it.
+                handler.abstracted_fs.open = lambda self, name, mode: open(name, mode, buffering=0)
                 handler.authorizer = authorizers.DummyAuthorizer()
                 handler.authorizer.add_user("alice", "wonder", ".", perm="elradfmw")
                 if sys.argv[1] == "false":
@@ -176,6 +178,10 @@ struct Server: Sendable {
         }
         // Run by root, sshd needs the folder that its service would have made.
         if getuid() == 0 { mkdir("/run/sshd", 0o755) }
+        // From OpenSSH 9.8, an address is shut out after a few failed logins. Older versions reject the option.
+        let noPenalties = "PerSourcePenalties no"
+        let check = try await ChildProcess.run(
+            "/usr/sbin/sshd", ["-t", "-f", "/dev/null", "-h", home.file("host").path, "-o", noPenalties])
         let file = try home.write(
             "sshd_config",
             """
@@ -189,6 +195,7 @@ struct Server: Sendable {
             KbdInteractiveAuthentication no
             Subsystem sftp internal-sftp \(denied.map { "-P " + $0 } ?? "")
             LogLevel VERBOSE
+            \(check.status == 0 ? noPenalties : "")
 
             """)
         var server = try await Server(

@@ -42,7 +42,9 @@ import Testing
         let text = #"Digest realm="a \"b\", é", nonce="n", \#(parameters)"#
         server.on("/p", .reply("", status: 401, headers: ["WWW-Authenticate": text]), .reply("in"))
         try await ChildProcess.run("curl", ["--digest", "-u", "jäson:pw", server.url("/p?q").absoluteString]).checked()
-        let curl = challenges(try #require(server.authorizations.last ?? nil))[0]
+        // Newer versions of curl percent-encode the user name and the realm, though they hash the plain text.
+        let sent = try #require(server.authorizations.last ?? nil)
+        let curl = challenges(try #require(sent.removingPercentEncoding))[0]
         let value = try #require(DigestChallenge(challenges(text)[0])).authorization(
             user: "jäson", password: "pw", method: .get, target: "/p?q", count: 1, clientNonce: curl["cnonce"] ?? "")
         #expect(challenges(String(decoding: value, as: UTF8.self)) == [curl])

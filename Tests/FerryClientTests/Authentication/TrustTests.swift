@@ -237,7 +237,9 @@ extension Nginx {
         }
         #expect(try await curl(pinning: nginx.pki.certificate(.good), proxyPassword: "builder") == "CN=client:0\n")
         #expect(try await curl(pinning: nginx.pki.certificate(.client), proxyPassword: "builder") == ":90\n")
-        #expect(try await curl(pinning: nginx.pki.certificate(.good), proxyPassword: "wrong") == ":56\n")
+        // A refused tunnel is status 56 in curl 8.14, and 7 in 8.22.
+        let refused = try await curl(pinning: nginx.pki.certificate(.good), proxyPassword: "wrong")
+        #expect([":56\n", ":7\n"].contains(refused))
     }
 
     @Test func filesThatDoNotFitAreNamed() async throws {
