@@ -19,6 +19,11 @@ import Testing
         ("{\"a\": 1}", .malformed, 1, "not XML"),
         ("<!DOCTYPE a [<!ENTITY e '&e;'>]><a>&e;</a>", .malformed, 1, "itself"),
         ("", .truncated, 1, "before the root"),
+        ("<", .truncated, 1, "inside a tag"),
+        ("<?xml version='1.0'?>\n", .truncated, 2, "before the root"),
+        ("<!DOCTYPE a>\n<!-- c -->\n<a", .truncated, 3, "inside a tag"),
+        ("<!-- c -->x<", .malformed, 1, "Text stands"),
+        ("<!-- c -->text<a/>", .malformed, 1, "Text stands"),
         ("<a>\n<b>text\nmore", .truncated, 3, "inside <b>"),
         ("<a>\n<!-- x\n", .truncated, 3, "inside a comment"),
         ("<a/><?pi", .truncated, 1, "inside a processing instruction"),
@@ -50,6 +55,24 @@ import Testing
         #expect(
             try FerryXMLTree(parsing: text).document.xml()
                 == #"<a to="you" kind="x"><b>hi you</b><b>hi you</b>&lt;</a>"#)
+    }
+
+    @Test(arguments: [false, true]) func entitiesMayExpandFarBeyondTheInputWithinTheLimit(inAttribute: Bool) throws {
+        let doctype = "<!DOCTYPE a [<!ENTITY e '\("x" * 1000)'><!ENTITY f '\("&e;" * 100)'>]>"
+        let text = doctype + (inAttribute ? "<a b='\("&f;" * 30)'/>" : "<a>\("&f;" * 30)</a>")
+        let expanded = "x" * 3_000_000
+        let isWhole =
+            try FerryXMLTree(parsing: text).root.xml()
+            == (inAttribute ? "<a b=\"\(expanded)\"/>" : "<a>\(expanded)</a>")
+        #expect(isWhole)
+        var options = FerryXMLReadingOptions()
+        options.maximumEntityBytes = 2_000_000
+        #expect(failure(parsing: text, options: options)?.description.contains("maximumEntityBytes") == true)
+    }
+
+    @Test func defaultsMayExpandFarBeyondTheInputWithinTheLimit() throws {
+        let text = "<!DOCTYPE a [<!ATTLIST b c CDATA '\("x" * 1000)'>]><a>\("<b/>" * 3000)</a>"
+        #expect(try FerryXMLTree(parsing: text).root.xml().utf8.count == 3000 * 1009 + 7)
     }
 
     @Test func neverLoadsExternalEntitiesOrDTDs() throws {

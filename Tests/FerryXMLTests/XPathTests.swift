@@ -77,7 +77,8 @@ import Testing
         let document = try FerryXMLTree(parsing: FerryXMLTree(parsing: generator.document()).root.xml()).document
         let probes = (0..<40).map { _ in
             let path = paths.path(depth: 0)
-            return "count(\(path)), ' ', name((\(path))[last()]), ' ', normalize-space(\(path)), '¦'"
+            // Only named nodes count for the last one, since xmllint 2.15 sorts trailing text too early.
+            return "count(\(path)), ' ', name((\(path))[name()][last()]), ' ', normalize-space(\(path)), '¦'"
         }
         let expression = "concat(\(probes.joined(separator: ", ")))"
         let result = try await ChildProcess.run(

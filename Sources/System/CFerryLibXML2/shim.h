@@ -13,6 +13,22 @@ static inline void ferry_xml_set_error_handler(xmlSAXHandler *handler, void (*re
     handler->serror = (xmlStructuredErrorFunc)report;
 }
 
+// Newer versions of libxml2 limit entity expansion to five times the input, even with XML_PARSE_HUGE.
+static inline void ferry_xml_lift_amplification_limit(xmlParserCtxtPtr context) {
+#if LIBXML_VERSION >= 21200
+    xmlCtxtSetMaxAmplification(context, ~0u);
+#endif
+}
+
+// Newer versions of libxml2 deprecate the field in favor of a function.
+static inline int ferry_xml_is_stopped(xmlParserCtxtPtr context) {
+#if LIBXML_VERSION >= 21400
+    return xmlCtxtIsStopped(context);
+#else
+    return context->disableSAX != 0;
+#endif
+}
+
 // Two calls of the C library that FerryXML needs, and that Swift's Glibc module hides behind _GNU_SOURCE.
 extern void *ferry_memmem(const void *, size_t, const void *, size_t) __asm__("memmem");
 extern int ferry_pthread_getattr(unsigned long, void *) __asm__("pthread_getattr_np");

@@ -30,6 +30,7 @@ final class PushParser {
         // HUGE trades libxml2's limits, which differ between versions, for ours.
         let flags: [xmlParserOption] = [XML_PARSE_NOENT, XML_PARSE_NONET, XML_PARSE_HUGE, XML_PARSE_IGNORE_ENC]
         xmlCtxtUseOptions(handler.context, flags.reduce(0) { $0 | Int32($1.rawValue) })
+        ferry_xml_lift_amplification_limit(handler.context)
     }
 
     deinit {
@@ -67,7 +68,7 @@ final class PushParser {
         if hasStarted {
             let count: Int = framer.takeWholeTokens(of: &held)
             if count > 0 { try parse(count: count, isLast: false) }
-            if unparsed.count > Self.mostUnparsed {
+            if handler.unparsed.count > Self.mostUnparsed {
                 // Told that nothing more will come, it names the fault.
                 try parse(count: 0, isLast: true)
                 throw FerryXMLError(.malformed, "The markup here cannot be read").at(position)
@@ -112,7 +113,7 @@ final class PushParser {
             return (status, errno == ENOMEM)
         }
         held.removeFirst(count)
-        let isSound: Bool = status == 0 || context.pointee.wellFormed == 1 && context.pointee.disableSAX == 0
+        let isSound: Bool = status == 0 || context.pointee.wellFormed == 1 && ferry_xml_is_stopped(context) == 0
         if lackedMemory, handler.failure != nil || !isSound { throw FerryXMLError.outOfMemory.at(position) }
         if let failure = handler.failure {
             let undecodable: FerryXMLError = FerryXMLError(
@@ -122,17 +123,9 @@ final class PushParser {
         guard isSound else { throw FerryXMLError(.malformed, "libxml2 stopped with error \(status)").at(position) }
     }
 
-    /// What libxml2 has been given and has not consumed.
-    private var unparsed: Bytes {
-        guard let input = handler.context?.pointee.input?.pointee, let start = input.cur, let end = input.end else {
-            return Bytes(start: nil, count: 0)
-        }
-        return Bytes(start: start, count: max(0, end - start))
-    }
-
     private var endOfInput: Position {
         var end: Position = position
-        end.advance(over: unparsed)
+        end.advance(over: handler.unparsed)
         end.advance(over: held)
         return end
     }

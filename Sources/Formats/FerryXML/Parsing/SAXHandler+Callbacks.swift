@@ -81,19 +81,26 @@ extension SAXHandler {
         let words: String = report.message.map { String(cString: $0).collapsingXMLSpace.excerpt(200) } ?? ""
         switch code {
         case XML_ERR_NO_MEMORY: return .outOfMemory
-        case XML_ERR_INVALID_CHAR where Self.signsOfForbiddenCharacter.contains(where: { words.contains($0) }):
+        case XML_ERR_INVALID_CHAR where Self.signsOfForbiddenCharacter.contains(where: { words.contains($0) }),
+            XML_ERR_CDATA_NOT_FINISHED where unparsed.first.map { $0 < UInt8(ascii: " ") } == true:
             return FerryXMLError(.malformed, "XML forbids this character, as it does most control characters")
-        case XML_ERR_INVALID_CHAR where words.starts(with: "Input is not proper UTF-8"), XML_ERR_INVALID_ENCODING:
+        case XML_ERR_INVALID_CHAR where words.starts(with: "Input is not proper UTF-8"),
+            XML_ERR_INVALID_CHAR where words.starts(with: "Incomplete UTF-8"), XML_ERR_INVALID_ENCODING:
             return FerryXMLError(.invalidEncoding, words)
-        case XML_ERR_ENTITY_LOOP:
+        // The code that newer versions use for deep nesting is missing from older headers.
+        case _ where words.starts(with: "Maximum entity nesting depth"), XML_ERR_ENTITY_LOOP:
             return FerryXMLError(.malformed, "An entity refers to itself, or entities nest too deeply")
         case XML_ERR_ENTITYREF_SEMICOL_MISSING,
             XML_ERR_NAME_REQUIRED where words.starts(with: "xmlParseEntityRef"):
             return FerryXMLError(.malformed, "An & starts no reference; write it as &amp;")
         case XML_ERR_DOCUMENT_END where isRootClosed:
             return FerryXMLError(.malformed, "There is more content after the root element")
-        case XML_ERR_DOCUMENT_END, XML_ERR_TAG_NOT_FINISHED: return FerryXMLError(.truncated, words)
-        case XML_ERR_DOCUMENT_EMPTY: return FerryXMLError(.malformed, "Text stands where the root element should start")
+        case XML_ERR_DOCUMENT_EMPTY, XML_ERR_DOCUMENT_END, XML_ERR_TAG_NOT_FINISHED:
+            // Versions of libxml2 disagree on which code means a missing root element, so the input decides.
+            if !hasRoot, let next = unparsed.first(where: { !$0.isXMLSpace }), next != .lessThan {
+                return FerryXMLError(.malformed, "Text stands where the root element should start")
+            }
+            return FerryXMLError(.truncated, words)
         default: return FerryXMLError(.malformed, words)
         }
     }

@@ -33,6 +33,14 @@ final class SAXHandler {
         return Position(line: max(1, Int(input.line)), column: max(1, Int(input.col)))
     }
 
+    /// What libxml2 has been given and has not consumed.
+    var unparsed: Bytes {
+        guard let input = context?.pointee.input?.pointee, let start = input.cur, let end = input.end else {
+            return Bytes(start: nil, count: 0)
+        }
+        return Bytes(start: start, count: max(0, end - start))
+    }
+
     /// The innermost element that has not ended.
     var openElement: FerryXMLName? { openElements.elements.last.map { FerryXMLName($0.name.takeUnretainedValue()) } }
 
