@@ -7,27 +7,30 @@ import Testing
 @testable import FerryTestFixtures
 
 struct MetricsTests {
-    @Test func timesEachStepOfEachHop() async throws {
-        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
-        server.on(
-            "/", .delay(.milliseconds(30)) + .reply(status: 302, headers: ["Location": "/b", "Set-Cookie": "a=1"]))
-        server.on("/b", .reply(body: .generated(1 << 20)))
-        let metrics = try await makeSession { $0.tls.roots = server.roots }.data(from: server.url()).metrics
-        try #require(metrics.hops.map(\.cause) == [.initial, .redirect])
-        let (first, second) = (metrics.hops[0], metrics.hops[1])
-        #expect(first.status == 302 && first.version == .http11 && first.cacheVerdict == .miss)
-        #expect(
-            first.connection?.remoteAddress == "127.0.0.1:\(server.port)" && first.connection?.tlsVersion == "TLSv1.3")
-        #expect(metrics.hops.map(\.connection?.isReused) == [false, true])
-        #expect(second.request.headers["cookie"] == "a=1" && second.timings.tls == nil)
+    #if FERRY_ENGINE
+        @Test func timesEachStepOfEachHop() async throws {
+            let server = try await FerryFaultyServer(.init(tls: .selfSigned))
+            server.on(
+                "/", .delay(.milliseconds(30)) + .reply(status: 302, headers: ["Location": "/b", "Set-Cookie": "a=1"]))
+            server.on("/b", .reply(body: .generated(1 << 20)))
+            let metrics = try await makeSession { $0.tls.roots = server.roots }.data(from: server.url()).metrics
+            try #require(metrics.hops.map(\.cause) == [.initial, .redirect])
+            let (first, second) = (metrics.hops[0], metrics.hops[1])
+            #expect(first.status == 302 && first.version == .http11 && first.cacheVerdict == .miss)
+            #expect(
+                first.connection?.remoteAddress == "127.0.0.1:\(server.port)"
+                    && first.connection?.tlsVersion == "TLSv1.3")
+            #expect(metrics.hops.map(\.connection?.isReused) == [false, true])
+            #expect(second.request.headers["cookie"] == "a=1" && second.timings.tls == nil)
 
-        let time = first.timings
-        let steps = try [time.queue, time.lookup, time.connect, time.tls, time.send, time.wait, time.receive]
-            .map { try #require($0) }
-        #expect(steps.allSatisfy { $0 >= .zero } && steps.reduce(.zero, +) == time.total)
-        #expect(steps[4] + steps[5] >= .milliseconds(30) && second.timings.start >= .milliseconds(30))
-        #expect(try #require(metrics.duration) > second.timings.start)
-    }
+            let time = first.timings
+            let steps = try [time.queue, time.lookup, time.connect, time.tls, time.send, time.wait, time.receive]
+                .map { try #require($0) }
+            #expect(steps.allSatisfy { $0 >= .zero } && steps.reduce(.zero, +) == time.total)
+            #expect(steps[4] + steps[5] >= .milliseconds(30) && second.timings.start >= .milliseconds(30))
+            #expect(try #require(metrics.duration) > second.timings.start)
+        }
+    #endif
 
     @Test func aChallengeMakesAHop() async throws {
         let stub = FerryStubTransport()
@@ -38,17 +41,19 @@ struct MetricsTests {
         #expect(hops.last?.request.curlCommand().contains("'Authorization: <hidden>'") == true)
     }
 
-    @Test func aFailedLoadKeepsItsHops() async throws {
-        let (server, clock) = (try await FerryFaultyServer(), FerryTestClock(advancesAutomatically: true))
-        server.on("/", .reset, .reply("all of it").cut(after: 3))
-        let session = makeSession { ($0.retryPolicy, $0.clock) = (.transient(), clock) }
-        let hops = try await requireFailure { try await session.data(from: server.url("/?key=hush")) }.metrics.hops
-        #expect(hops.map(\.cause) == [.initial, .retry] && hops.map(\.status) == [nil, 200])
-        #expect(hops.map(\.failureCode) == [.connectionLost, .truncatedBody])
-        #expect(hops.map(\.timings.retryDelay) == [nil, clock.sleeps.first])
-        #expect(hops.allSatisfy { $0.timings.connect != nil && $0.timings.total != nil })
-        #expect(!"\(hops)".contains("hush"))
-    }
+    #if FERRY_ENGINE
+        @Test func aFailedLoadKeepsItsHops() async throws {
+            let (server, clock) = (try await FerryFaultyServer(), FerryTestClock(advancesAutomatically: true))
+            server.on("/", .reset, .reply("all of it").cut(after: 3))
+            let session = makeSession { ($0.retryPolicy, $0.clock) = (.transient(), clock) }
+            let hops = try await requireFailure { try await session.data(from: server.url("/?key=hush")) }.metrics.hops
+            #expect(hops.map(\.cause) == [.initial, .retry] && hops.map(\.status) == [nil, 200])
+            #expect(hops.map(\.failureCode) == [.connectionLost, .truncatedBody])
+            #expect(hops.map(\.timings.retryDelay) == [nil, clock.sleeps.first])
+            #expect(hops.allSatisfy { $0.timings.connect != nil && $0.timings.total != nil })
+            #expect(!"\(hops)".contains("hush"))
+        }
+    #endif
 
     @Test func aTimeoutAndACancellationKeepTheirHop() async throws {
         let stub = FerryStubTransport()
@@ -159,25 +164,27 @@ struct CurlCommandTests {
         #expect(command.hasSuffix("\(words) https://a.test/"), "\(command)")
     }
 
-    @Test(arguments: [
-        "it's $(touch x) `touch x` \\' !! \"q\" *", "@/etc/hostname", "a\n'; touch x; '\u{1B}[2J\u{202E}\\", "",
-        "é '\u{301}",
-    ])
-    func aShellSendsTheSameRequest(text: String) async throws {
-        let (server, folder, session) = (try await FerryFaultyServer(), try TemporaryDirectory(), FerrySession())
-        let request = FerryRequest(
-            url: server.url("/a'b;c?d=$(e)&f"), method: .patch,
-            headers: ["X-Note": text.filter { $0 != "\n" && $0 != "\u{1B}" }], body: .text(text, mediaType: nil))
-        _ = try await session.data(for: request)
-        let command = session.curlCommand(for: request, revealingSecrets: true)
-        #expect(command == command.printable)
-        try await ChildProcess.run("bash", ["-c", command], directory: folder.url).checked()
-        let sent = server.requests.map { seen in
-            [seen.method.rawValue, seen.target, seen.text] + seen.headers.map { "\($0.name): \($0.value)" }.sorted()
+    #if FERRY_ENGINE
+        @Test(arguments: [
+            "it's $(touch x) `touch x` \\' !! \"q\" *", "@/etc/hostname", "a\n'; touch x; '\u{1B}[2J\u{202E}\\", "",
+            "é '\u{301}",
+        ])
+        func aShellSendsTheSameRequest(text: String) async throws {
+            let (server, folder, session) = (try await FerryFaultyServer(), try TemporaryDirectory(), FerrySession())
+            let request = FerryRequest(
+                url: server.url("/a'b;c?d=$(e)&f"), method: .patch,
+                headers: ["X-Note": text.filter { $0 != "\n" && $0 != "\u{1B}" }], body: .text(text, mediaType: nil))
+            _ = try await session.data(for: request)
+            let command = session.curlCommand(for: request, revealingSecrets: true)
+            #expect(command == command.printable)
+            try await ChildProcess.run("bash", ["-c", command], directory: folder.url).checked()
+            let sent = server.requests.map { seen in
+                [seen.method.rawValue, seen.target, seen.text] + seen.headers.map { "\($0.name): \($0.value)" }.sorted()
+            }
+            #expect(sent.count == 2 && sent.first == sent.last)
+            // A shell without $'…' may send other bytes, but must run nothing.
+            try await ChildProcess.run("dash", ["-c", command], directory: folder.url)
+            #expect(try folder.names().isEmpty)
         }
-        #expect(sent.count == 2 && sent.first == sent.last)
-        // A shell without $'…' may send other bytes, but must run nothing.
-        try await ChildProcess.run("dash", ["-c", command], directory: folder.url)
-        #expect(try folder.names().isEmpty)
-    }
+    #endif
 }

@@ -34,15 +34,17 @@ import Testing
         }
     }
 
-    @Test(arguments: [(1, 6), (10, 10)]) func manyDownloadsShareFewConnections(asked: Int, used: Int) async throws {
-        let tasks = start(200, rig.server.url("/held"), connections: asked)
-        try await rig.server.request(used)
-        // Other requests are not held back.
-        #expect(try await rig.session.data(from: rig.server.url("/quick")).status == 200)
-        gate.open()
-        for task in tasks { _ = try await task.value }
-        #expect(rig.server.connectionCount == used + 1)
-    }
+    #if FERRY_ENGINE
+        @Test(arguments: [(1, 6), (10, 10)]) func manyDownloadsShareFewConnections(asked: Int, used: Int) async throws {
+            let tasks = start(200, rig.server.url("/held"), connections: asked)
+            try await rig.server.request(used)
+            // Other requests are not held back.
+            #expect(try await rig.session.data(from: rig.server.url("/quick")).status == 200)
+            gate.open()
+            for task in tasks { _ = try await task.value }
+            #expect(rig.server.connectionCount == used + 1)
+        }
+    #endif
 
     @Test func theLimitHoldsForTheHostThatRedirectsLeadTo() async throws {
         let doors = [try await FerryFaultyServer(), try await FerryFaultyServer()]
@@ -132,15 +134,18 @@ import Testing
         #expect(queue.admit(at: now).count == 1)
     }
 
-    @Test func downloadsOverHTTP2AreNotLimitedToSix() async throws {
-        let nginx = try await Nginx(server: "location /slow { echo a; echo_flush; echo_sleep 100; }")
-        let session = try await Rig { $0.tls.roots = .file(nginx.pki.ca) }.session
-        let tasks = (0..<12).map {
-            session.downloadTask(for: FerryRequest(url: nginx.url("/slow", on: .http2)), to: rig.folder.file("\($0)"))
+    #if FERRY_ENGINE
+        @Test func downloadsOverHTTP2AreNotLimitedToSix() async throws {
+            let nginx = try await Nginx(server: "location /slow { echo a; echo_flush; echo_sleep 100; }")
+            let session = try await Rig { $0.tls.roots = .file(nginx.pki.ca) }.session
+            let tasks = (0..<12).map {
+                session.downloadTask(
+                    for: FerryRequest(url: nginx.url("/slow", on: .http2)), to: rig.folder.file("\($0)"))
+            }
+            for task in tasks { task.resume() }
+            try await eventually { tasks.allSatisfy { $0.progress.bytesReceived > 0 } }
+            session.cancelAll()
+            for task in tasks { _ = try? await task.value }
         }
-        for task in tasks { task.resume() }
-        try await eventually { tasks.allSatisfy { $0.progress.bytesReceived > 0 } }
-        session.cancelAll()
-        for task in tasks { _ = try? await task.value }
-    }
+    #endif
 }

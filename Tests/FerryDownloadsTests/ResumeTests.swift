@@ -261,10 +261,12 @@ import Testing
         #expect(rig.ranged == [false, false])
     }
 
-    @Test func aGzipStreamWithoutItsTrailerIsAnError() async throws {
-        rig.serve(Served(bytes: try await gzipped(served.bytes).dropLast(8), headers: ["Content-Encoding": "gzip"]))
-        try rig.folder.write("file", "old")
-        try await failure(.decompressionFailed) { try await rig.download() }
-        try rig.expectOnlyFile(Data("old".utf8))
-    }
+    #if FERRY_ENGINE
+        @Test func aGzipStreamWithoutItsTrailerIsAnError() async throws {
+            rig.serve(Served(bytes: try await gzipped(served.bytes).dropLast(8), headers: ["Content-Encoding": "gzip"]))
+            try rig.folder.write("file", "old")
+            try await failure(.decompressionFailed) { try await rig.download() }
+            try rig.expectOnlyFile(Data("old".utf8))
+        }
+    #endif
 }

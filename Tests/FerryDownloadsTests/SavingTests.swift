@@ -61,19 +61,23 @@ import Testing
         try rig.expectOnlyFile(served.bytes)
     }
 
-    @Test(arguments: [256, 512], [false, true])
-    func checksReprDigest(bits: Int, isTrailer: Bool) async throws {
-        let fields: FerryHeaders = ["Repr-Digest": "md5=:AAAA:, " + (try await reprDigest(served.bytes, bits: bits))]
-        let reply = { (bytes: Data) in
-            Script.reply(
-                headers: isTrailer ? [:] : fields, body: .data(bytes), framing: .chunked,
-                trailers: isTrailer ? fields : [:])
+    #if FERRY_ENGINE
+        @Test(arguments: [256, 512], [false, true])
+        func checksReprDigest(bits: Int, isTrailer: Bool) async throws {
+            let fields: FerryHeaders = [
+                "Repr-Digest": "md5=:AAAA:, " + (try await reprDigest(served.bytes, bits: bits))
+            ]
+            let reply = { (bytes: Data) in
+                Script.reply(
+                    headers: isTrailer ? [:] : fields, body: .data(bytes), framing: .chunked,
+                    trailers: isTrailer ? fields : [:])
+            }
+            rig.server.on("*", reply(Served.other.bytes), reply(served.bytes))
+            try await failure(.digestMismatch) { try await rig.download() }
+            try await rig.download()
+            try rig.expectOnlyFile(served.bytes)
         }
-        rig.server.on("*", reply(Served.other.bytes), reply(served.bytes))
-        try await failure(.digestMismatch) { try await rig.download() }
-        try await rig.download()
-        try rig.expectOnlyFile(served.bytes)
-    }
+    #endif
 
     @Test(arguments: ["application/zip", "Application/*"])
     mutating func aSignInPageIsCaughtAndCostsNoBytes(type: String) async throws {

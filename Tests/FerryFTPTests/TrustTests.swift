@@ -75,7 +75,8 @@ import Testing
         let server = try await Server.vsftpd(certificate: .good)
         func load(pins: [FerryPublicKeyPin]?) async throws {
             let session = try await server.session {
-                $0.schemes[server.url("").scheme ?? ""] = Wrapper(inner: FerryFTPTransport(options: server.options))
+                $0.schemes[try #require(server.url("").scheme)] = Wrapper(
+                    inner: FerryFTPTransport(options: server.options))
                 $0.tls.pins["*"] = pins
             }
             _ = try await session.data(from: server.url(""))

@@ -12,3 +12,9 @@ func makeSession(
     change(&configuration)
     return FerrySession(configuration: configuration)
 }
+
+#if FERRY_ENGINE
+    let hasEngine = true
+#else
+    let hasEngine = false
+#endif

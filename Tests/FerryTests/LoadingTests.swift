@@ -137,6 +137,7 @@ import Testing
     @Test func refusesABadRequestBeforeItConnects() async throws {
         let (server, folder) = (try await FerryFaultyServer(), try TemporaryDirectory())
         let url = server.url()
+        let large = FerryRequest.post(url, headers: ["X-Large": String(repeating: "v", count: 1 << 20)])
         let requests: [(FerryRequest, FerryError.Code)] = [
             (.post(url, headers: ["X-Note": "a\r\nX-Other: b"]), .invalidHeader),
             (.post(url, headers: ["X Note": "a"]), .invalidHeader),
@@ -145,33 +146,35 @@ import Testing
             (.post(url, headers: ["Content-Length": "5", "Transfer-Encoding": "chunked"]), .invalidHeader),
             (.post(url, headers: ["Content-Length": "4"]), .bodyLengthMismatch),
             (.post(url, .stream(FerryBody.text("a"), length: -1)), .bodyLengthMismatch),
-            (.post(url, headers: ["X-Large": String(repeating: "v", count: 1 << 20)]), .headersTooLarge),
+
             (.post(url, .file(folder.file("missing"))), .cannotReadFile),
             (FerryRequest(url: url, method: "GET /other"), .invalidRequest),
             (FerryRequest(url: .loopback(scheme: "gopher", port: server.port, path: "/")), .unsupportedScheme),
         ]
-        for (request, code) in requests {
+        for (request, code) in requests + (hasEngine ? [(large, .headersTooLarge)] : []) {
             try await failure(code, reachedServer: false) { try await session.data(for: request) }
         }
         #expect(server.connectionCount == 0)
     }
 
-    @Test(arguments: [
-        ("http:///path", FerryError.Code.invalidURL), ("http://ferry.test:99999/", .invalidURL),
-        ("http://ferry.test/", .hostNotFound),
-    ])
-    func namesABadHost(url: String, code: FerryError.Code) async throws {
-        let session = FerrySession { $0.resolver = Resolver { _ in [] } }
-        try await failure(code, reachedServer: false) { try await session.data(from: address(url)) }
-    }
+    #if FERRY_ENGINE
+        @Test(arguments: [
+            ("http:///path", FerryError.Code.invalidURL), ("http://ferry.test:99999/", .invalidURL),
+            ("http://ferry.test/", .hostNotFound),
+        ])
+        func namesABadHost(url: String, code: FerryError.Code) async throws {
+            let session = FerrySession { $0.resolver = Resolver { _ in [] } }
+            try await failure(code, reachedServer: false) { try await session.data(from: address(url)) }
+        }
+    #endif
 
     @Test func refusesSettingsOutOfRange() async throws {
         let server = try await FerryFaultyServer()
         let sessions = [
-            FerrySession { $0.maximumConnectionsPerHost = 0 }, FerrySession { $0.maximumHeaderBytes = 0 },
-            FerrySession { $0.maximumBufferedBodyBytes = -1 }, FerrySession { $0.httpVersions = [] },
+            FerrySession { $0.maximumConnectionsPerHost = 0 }, FerrySession { $0.maximumBufferedBodyBytes = -1 },
         ]
-        for session in sessions {
+        let engines = [FerrySession { $0.maximumHeaderBytes = 0 }, FerrySession { $0.httpVersions = [] }]
+        for session in sessions + (hasEngine ? engines : []) {
             try await failure(.invalidConfiguration, reachedServer: false) { try await session.text(server.url()) }
         }
     }

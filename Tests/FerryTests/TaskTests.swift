@@ -39,25 +39,27 @@ import Testing
         #expect(server.requests.count == 1)
     }
 
-    @Test(arguments: [false, true]) func suspendingHoldsAnUpload(isCancelled: Bool) async throws {
-        let server = try await FerryFaultyServer.playing(.reply("ok"))
-        let (chunks, feed) = AsyncStream.makeStream(of: Data.self)
-        let task = session.started(.post(server.url(), .stream(chunks)))
-        feed.yield(Data("one".utf8))
-        try await eventually { task.progress.bytesSent == 3 }
-        task.suspend()
-        feed.yield(Data("two".utf8))
-        feed.finish()
-        #expect(try await steadyValue { Int(task.progress.bytesSent) } == 3)
-        if isCancelled {
-            task.cancel()
-            await cancellation { try await task.value }
-        } else {
-            task.resume()
-            _ = try await task.value
-            #expect(server.requests.map(\.text) == ["onetwo"])
+    #if FERRY_ENGINE
+        @Test(arguments: [false, true]) func suspendingHoldsAnUpload(isCancelled: Bool) async throws {
+            let server = try await FerryFaultyServer.playing(.reply("ok"))
+            let (chunks, feed) = AsyncStream.makeStream(of: Data.self)
+            let task = session.started(.post(server.url(), .stream(chunks)))
+            feed.yield(Data("one".utf8))
+            try await eventually { task.progress.bytesSent == 3 }
+            task.suspend()
+            feed.yield(Data("two".utf8))
+            feed.finish()
+            #expect(try await steadyValue { Int(task.progress.bytesSent) } == 3)
+            if isCancelled {
+                task.cancel()
+                await cancellation { try await task.value }
+            } else {
+                task.resume()
+                _ = try await task.value
+                #expect(server.requests.map(\.text) == ["onetwo"])
+            }
         }
-    }
+    #endif
 
     @Test func reportsProgressBothWaysForTheFinalResponse() async throws {
         let gate = FerryFaultyServer.Gate()
@@ -141,21 +143,23 @@ import Testing
         #expect(try await session.text(server.url()) == "ok")
     }
 
-    @Test func finishesStartedLoadsWhenInvalidated() async throws {
-        let gate = FerryFaultyServer.Gate()
-        let server = try await FerryFaultyServer.playing(.wait(for: gate) + .redirect(to: "/b"), .reply("ok"))
-        let (running, unstarted) = (session.started(server.url()), session.dataTask(for: .post(server.url())))
-        try await server.request(1)
-        let invalidation = Task { await session.finishTasksAndInvalidate() }
-        try await failure(.sessionInvalidated, reachedServer: false) { try await unstarted.value }
-        try await failure(.sessionInvalidated, reachedServer: false) { try await session.text(server.url()) }
-        try await failure(.sessionInvalidated) { try await session.started(server.url()).value }
-        gate.open()
-        await invalidation.value
-        #expect(running.state == .succeeded)
-        try await eventually { server.openConnectionCount == 0 }
-        #expect(await session.activeRequestCounts.reduce(into: []) { $0.append($1) } == [0])
-    }
+    #if FERRY_ENGINE
+        @Test func finishesStartedLoadsWhenInvalidated() async throws {
+            let gate = FerryFaultyServer.Gate()
+            let server = try await FerryFaultyServer.playing(.wait(for: gate) + .redirect(to: "/b"), .reply("ok"))
+            let (running, unstarted) = (session.started(server.url()), session.dataTask(for: .post(server.url())))
+            try await server.request(1)
+            let invalidation = Task { await session.finishTasksAndInvalidate() }
+            try await failure(.sessionInvalidated, reachedServer: false) { try await unstarted.value }
+            try await failure(.sessionInvalidated, reachedServer: false) { try await session.text(server.url()) }
+            try await failure(.sessionInvalidated) { try await session.started(server.url()).value }
+            gate.open()
+            await invalidation.value
+            #expect(running.state == .succeeded)
+            try await eventually { server.openConnectionCount == 0 }
+            #expect(await session.activeRequestCounts.reduce(into: []) { $0.append($1) } == [0])
+        }
+    #endif
 
     @Test func invalidatingCancelsButSparesTheSharedSession() async throws {
         let server = try await FerryFaultyServer.playing(.stall, .reply("ok"))

@@ -11,6 +11,13 @@ import Testing
 
     static let brief = Duration.milliseconds(150)
 
+    @Test(arguments: [FerryFaultyServer.Script.stall, .reply("cargo").after(bytes: 2, .stall)])
+    func idleEndsASilenceOnEitherTransport(script: FerryFaultyServer.Script) async throws {
+        let server = try await FerryFaultyServer.playing(script)
+        let session = FerrySession { $0.timeouts.idle = .seconds(1) }
+        try await failure(.idleTimedOut) { try await session.data(from: server.url()) }
+    }
+
     /// Expects `code` from a load whose only limits are `timeouts`, and not before its time.
     private func expect(
         _ code: FerryError.Code, reachedServer: Bool?, _ request: FerryRequest, _ timeouts: FerryTimeouts,
@@ -29,50 +36,53 @@ import Testing
         #expect(error.url != nil)
     }
 
-    @Test(arguments: Owner.allCases) func connectCoversTheResolverAndTheHandshake(owner: Owner) async throws {
-        let server = try await FerryFaultyServer(.init(tls: .selfSigned))
-        server.on(connection: 1, .stall)
-        let timeouts = FerryTimeouts(connect: Self.brief)
-        try await expect(.connectTimedOut, reachedServer: false, .post(server.url()), timeouts, on: owner) {
-            $0.tls.roots = server.roots
+    #if FERRY_ENGINE
+        @Test(arguments: Owner.allCases) func connectCoversTheResolverAndTheHandshake(owner: Owner) async throws {
+            let server = try await FerryFaultyServer(.init(tls: .selfSigned))
+            server.on(connection: 1, .stall)
+            let timeouts = FerryTimeouts(connect: Self.brief)
+            try await expect(.connectTimedOut, reachedServer: false, .post(server.url()), timeouts, on: owner) {
+                $0.tls.roots = server.roots
+            }
+            let named = URL.loopback(host: "localhost", port: server.port, path: "/")
+            try await expect(.connectTimedOut, reachedServer: false, .post(named), timeouts, on: owner) {
+                $0.resolver = Resolver { _ in try await forever() }
+            }
         }
-        let named = URL.loopback(host: "localhost", port: server.port, path: "/")
-        try await expect(.connectTimedOut, reachedServer: false, .post(named), timeouts, on: owner) {
-            $0.resolver = Resolver { _ in try await forever() }
+
+        @Test func connectCoversTheWaitForAnHTTP2ServersSettings() async throws {
+            let server = try await FerryFaultyServer()
+            server.on(connection: 1, .stall)
+            let session = FerrySession.http2()
+            let first = session.started(server.url())
+            try await server.wait { $0.connectionCount == 1 }
+            let request = FerryRequest(url: server.url()).limited(connect: Self.brief, total: .seconds(20))
+            try await failure(.connectTimedOut, reachedServer: false) { try await session.data(for: request) }
+            first.cancel()
         }
-    }
 
-    @Test func connectCoversTheWaitForAnHTTP2ServersSettings() async throws {
-        let server = try await FerryFaultyServer()
-        server.on(connection: 1, .stall)
-        let session = FerrySession.http2()
-        let first = session.started(server.url())
-        try await server.wait { $0.connectionCount == 1 }
-        let request = FerryRequest(url: server.url()).limited(connect: Self.brief, total: .seconds(20))
-        try await failure(.connectTimedOut, reachedServer: false) { try await session.data(for: request) }
-        first.cancel()
-    }
-
-    @Test(
-        arguments: Owner.allCases,
-        [FerryFaultyServer.Script.stall, .reply("all of it").after(bytes: 3, .stall), .stopReading(after: 10)])
-    func idleCoversEverySilence(owner: Owner, script: FerryFaultyServer.Script) async throws {
-        let server = try await FerryFaultyServer()
-        server.on("*", script)
-        let request = FerryRequest.post(server.url(), .generated(8 << 20))
-        try await expect(.idleTimedOut, reachedServer: true, request, FerryTimeouts(idle: Self.brief), on: owner)
-        await server.stop()
-    }
-
-    @Test(arguments: Owner.allCases) func totalCoversADripAndRedirects(owner: Owner) async throws {
-        let server = try await FerryFaultyServer()
-        server.on("/drip", .reply(body: .endless).dripping(every: .milliseconds(5)))
-        server.on("/loop", .delay(.milliseconds(20)) + .redirect(to: "/loop"))
-        for path in ["/drip", "/loop"] {
-            let request = FerryRequest(url: server.url(path))
-            try await expect(.totalTimedOut, reachedServer: nil, request, FerryTimeouts(total: Self.brief), on: owner)
+        @Test(
+            arguments: Owner.allCases,
+            [FerryFaultyServer.Script.stall, .reply("all of it").after(bytes: 3, .stall), .stopReading(after: 10)])
+        func idleCoversEverySilence(owner: Owner, script: FerryFaultyServer.Script) async throws {
+            let server = try await FerryFaultyServer()
+            server.on("*", script)
+            let request = FerryRequest.post(server.url(), .generated(8 << 20))
+            try await expect(.idleTimedOut, reachedServer: true, request, FerryTimeouts(idle: Self.brief), on: owner)
+            await server.stop()
         }
-    }
+
+        @Test(arguments: Owner.allCases) func totalCoversADripAndRedirects(owner: Owner) async throws {
+            let server = try await FerryFaultyServer()
+            server.on("/drip", .reply(body: .endless).dripping(every: .milliseconds(5)))
+            server.on("/loop", .delay(.milliseconds(20)) + .redirect(to: "/loop"))
+            for path in ["/drip", "/loop"] {
+                let request = FerryRequest(url: server.url(path))
+                try await expect(
+                    .totalTimedOut, reachedServer: nil, request, FerryTimeouts(total: Self.brief), on: owner)
+            }
+        }
+    #endif
 
     @Test func totalReachesSuspendedTasksAndEscapedBodies() async throws {
         let server = try await FerryFaultyServer.playing(.reply("a\nb").after(bytes: 2, .stall))
@@ -86,20 +96,22 @@ import Testing
         try await failure(.totalTimedOut, reachedServer: true) { try await task.value }
     }
 
-    @Test func waitingForABusyConnectionIsNoConnectTimeout() async throws {
-        let gate = FerryFaultyServer.Gate()
-        let server = try await FerryFaultyServer.playing(.wait(for: gate) + .reply("ok"), .reply("ok"))
-        let session = FerrySession { $0.maximumConnectionsPerHost = 1 }
-        let first = session.started(server.url())
-        try await server.request(1)
-        let patient = session.started(FerryRequest(url: server.url()).limited(connect: Self.brief))
-        try await failure(.totalTimedOut, reachedServer: false) {
-            try await session.data(for: .post(server.url()).limited(total: .milliseconds(1200)))
+    #if FERRY_ENGINE
+        @Test func waitingForABusyConnectionIsNoConnectTimeout() async throws {
+            let gate = FerryFaultyServer.Gate()
+            let server = try await FerryFaultyServer.playing(.wait(for: gate) + .reply("ok"), .reply("ok"))
+            let session = FerrySession { $0.maximumConnectionsPerHost = 1 }
+            let first = session.started(server.url())
+            try await server.request(1)
+            let patient = session.started(FerryRequest(url: server.url()).limited(connect: Self.brief))
+            try await failure(.totalTimedOut, reachedServer: false) {
+                try await session.data(for: .post(server.url()).limited(total: .milliseconds(1200)))
+            }
+            gate.open()
+            #expect(try await [first.value.status, patient.value.status] == [200, 200])
+            #expect(server.requests.count == 2)
         }
-        gate.open()
-        #expect(try await [first.value.status, patient.value.status] == [200, 200])
-        #expect(server.requests.count == 2)
-    }
+    #endif
 
     @Test func aSlowCallerOrASteadyDripIsNotIdleness() async throws {
         let server = try await FerryFaultyServer()

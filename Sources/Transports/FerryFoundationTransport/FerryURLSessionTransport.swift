@@ -14,8 +14,8 @@ import Foundation
 /// It is what a session uses on Apple's platforms. Redirects, cookies, credentials and the cache stay the Ferry
 /// session's work. Of the connection settings it honours `maximumConnectionsPerHost`, and refuses the others.
 public final class FerryURLSessionTransport: FerryTransport {
-    #if FERRY_ENGINE
-        /// Foundation on Linux cuts long messages into several, and drops those that are unread when the server closes.
+    #if canImport(FoundationNetworking)
+        /// Where Foundation on Linux has WebSocket at all, it cuts long messages into several and drops unread ones.
         private static let carriesWebSockets: Bool = false
     #else
         private static let carriesWebSockets: Bool = true
@@ -40,7 +40,7 @@ public final class FerryURLSessionTransport: FerryTransport {
     /// Sends `request`, and returns when the response's head has come.
     public func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         try request.refuseConnectionSettings(except: [.maximumConnectionsPerHost])
-        let sessions: SessionPair = sessions(for: request.connectionSettings)
+        let sessions: SessionPair = try sessions(for: request.connectionSettings)
         let transfer: Transfer =
             request.headers.contains("upgrade")
             ? try Self.webSocketTransfer(for: request, in: sessions)
@@ -50,9 +50,12 @@ public final class FerryURLSessionTransport: FerryTransport {
         return try await transfer.response()
     }
 
-    private func sessions(for settings: FerryConnectionSettings?) -> SessionPair {
+    private func sessions(for settings: FerryConnectionSettings?) throws -> SessionPair {
         guard let settings, let scope = settings.scope, settings.changed.contains(.maximumConnectionsPerHost) else {
             return sessions
+        }
+        guard settings.maximumConnectionsPerHost > 0 else {
+            throw FerryError(.invalidConfiguration, "maximumConnectionsPerHost must be at least 1")
         }
         return scope.resource(of: self) { sessions.limited(toConnectionsPerHost: settings.maximumConnectionsPerHost) }
     }
@@ -98,6 +101,24 @@ public final class FerryURLSessionTransport: FerryTransport {
         }
     }
 
+    /// Foundation would send these fields as they stand, and a server would then misread where the body ends.
+    private static func checkFraming(of request: FerryRequest) throws(FerryError) {
+        let headers: FerryHeaders = request.headers
+        guard headers.values(for: "Host").count <= 1 else {
+            throw FerryError(.invalidHeader, "The request has more than one Host header")
+        }
+        if headers.contains("Transfer-Encoding"),
+            headers.tokens(in: "Transfer-Encoding") != ["chunked"] || headers.contains("Content-Length")
+        {
+            throw FerryError(.invalidHeader, "Transfer-Encoding can only be chunked, and not beside Content-Length")
+        }
+        guard let length = request.body == nil ? 0 : request.body?.length else { return }
+        guard length >= 0, headers["Content-Length"].map({ Int64($0) == length }) ?? true else {
+            throw FerryError(
+                .bodyLengthMismatch, "The body's length of \(length) is not the one that the request states")
+        }
+    }
+
     private static func urlRequest(for request: FerryRequest) throws -> URLRequest {
         let target: RequestTarget = try request.target ?? RequestTarget(url: request.url) { $0 }
         guard target.origin.isHTTP, let url = URL(string: "\(target.origin)\(target.pathAndQuery)") else {
@@ -108,10 +129,13 @@ public final class FerryURLSessionTransport: FerryTransport {
         }
 
         try request.headers.validate()
+        try checkFraming(of: request)
 
         var outgoing: URLRequest = URLRequest(url: url, cachePolicy: .reloadIgnoringLocalCacheData)
         (outgoing.httpMethod, outgoing.httpShouldHandleCookies) = (request.method.rawValue, false)
-        for field in request.headers { outgoing.setValue(request.headers[field.name], forHTTPHeaderField: field.name) }
+        for field in request.headers where !["content-length", "transfer-encoding"].contains(field.name.lowercased()) {
+            outgoing.setValue(request.headers[field.name], forHTTPHeaderField: field.name)
+        }
         // Foundation does the decoding, so it must offer what it can decode.
         if request.headers["accept-encoding"] != "identity" {
             outgoing.setValue(nil, forHTTPHeaderField: "Accept-Encoding")

@@ -75,11 +75,13 @@ final class Transfer: Sendable {
             // Foundation gives no body for a refusal.
             if status.code == 101 {
                 settle(.success(()))
-                result.webSocket = WebSocketTaskChannel(task)
+                result.webSocket = WebSocketTaskChannel(WebSocketCalls(task))
             }
             return result
         }
         let hasBody: Bool = status.allowsBody(answering: request.method)
+        // An empty body that is whole at once can be cached even if nobody reads it, as with a redirect.
+        if headers["content-length"] == "0", try await nextChunk() == nil { return result }
         result.body = FerryBody(provider: body, length: hasBody ? headers["content-length"].flatMap { Int64($0) } : 0)
         result.isContentDecoded = isDecoded && hasBody
         return result
@@ -88,6 +90,8 @@ final class Transfer: Sendable {
     func receive(_ response: URLResponse?) {
         if let response = response as? HTTPURLResponse { head.settle(.success(response)) }
     }
+
+    func noteSent(_ count: Int64, of length: Int64) { request.load?.noteSent(count, of: length < 0 ? nil : length) }
 
     func receive(_ data: Data) {
         // A redirect that names no place is never announced.

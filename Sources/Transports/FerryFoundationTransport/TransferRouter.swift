@@ -31,6 +31,13 @@ final class TransferRouter: NSObject, URLSessionDataDelegate, URLSessionWebSocke
         didCloseWith code: URLSessionWebSocketTask.CloseCode, reason: Data?
     ) {}
 
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
+        totalBytesExpectedToSend: Int64
+    ) {
+        transfer(of: task)?.noteSent(totalBytesSent, of: totalBytesExpectedToSend)
+    }
+
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
         transfer(of: dataTask)?.receive(data)
     }

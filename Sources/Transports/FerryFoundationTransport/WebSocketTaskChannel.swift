@@ -10,7 +10,7 @@ actor WebSocketTaskChannel: WebSocketChannel {
     /// How long a failed receive waits for the server's close code, which Foundation may report after it.
     private static let closeCodeWait: Duration = .seconds(1)
 
-    private let task: URLSessionWebSocketTask
+    private let task: WebSocketCalls
     private var inputs = Queue<WebSocketInput>()
     private var isReceiving: Bool = false
     private var failure: (any Error)?
@@ -18,7 +18,7 @@ actor WebSocketTaskChannel: WebSocketChannel {
     /// The message whose fragments are being joined, since Foundation sends only whole ones.
     private var outgoing: (isText: Bool, payload: Data, fragments: Int) = (false, Data(), 0)
 
-    init(_ task: URLSessionWebSocketTask) { self.task = task }
+    init(_ task: WebSocketCalls) { self.task = task }
 
     deinit { task.cancel() }
 
@@ -45,15 +45,15 @@ actor WebSocketTaskChannel: WebSocketChannel {
             outgoing.fragments += 1
             if frame.isFinal { try await sendMessage(within: timeout) }
         case .ping:
-            task.sendPing { error in
+            task.ping { error in
                 if error == nil { Task { await self.deliver(.pong(frame.payload)) } }
             }
         case .pong:
             break
         case .close:
             let code: Int = frame.payload.prefix(2).reduce(0) { $0 << 8 | Int($1) }
-            let known: URLSessionWebSocketTask.CloseCode? = code == 0 ? nil : .init(rawValue: code)
-            task.cancel(with: known ?? .normalClosure, reason: Data(frame.payload.dropFirst(2)))
+            // Foundation cannot close without a code.
+            task.close(code == 0 ? 1000 : code, Data(frame.payload.dropFirst(2)))
         }
     }
 
@@ -104,12 +104,12 @@ actor WebSocketTaskChannel: WebSocketChannel {
         let failure = FerryError(webSocket: error)
         guard failure.code == .connectionLost else { throw failure }
         let deadline: ContinuousClock.Instant = .now + Self.closeCodeWait
-        while task.closeCode == .invalid, task.state != .completed, .now < deadline {
+        while task.closure() == nil, .now < deadline {
             try await Task.sleep(for: .milliseconds(10))
         }
-        guard task.closeCode != .invalid, task.closeCode != .abnormalClosure else { throw failure }
-        return .close(
-            code: task.closeCode.rawValue, reason: String(decoding: task.closeReason ?? Data(), as: UTF8.self))
+        // 1006 stands for a connection that ended with no close.
+        guard let (code, reason) = task.closure(), code != 1006 else { throw failure }
+        return .close(code: code, reason: String(decoding: reason, as: UTF8.self))
     }
 }
 

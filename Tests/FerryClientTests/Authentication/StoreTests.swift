@@ -97,28 +97,30 @@ import Testing
         return makeSession { ($0.netrc, $0.resolver) = (.file(file), Loopback()) }
     }
 
-    @Test(
-        arguments: [String.Encoding.utf8, .utf16, .utf16LittleEndian, .utf16BigEndian, .isoLatin1],
-        ["\n", "\r\n", "\r"])
-    func theFileIsReadHoweverItWasSaved(encoding: String.Encoding, newline: String) async throws {
-        let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
-        let data = try #require(Self.text.replacingOccurrences(of: "\n", with: newline).data(using: encoding))
-        #expect(try await session(reading: data, in: directory).data(from: server.url()).string == "alice")
-    }
+    #if FERRY_ENGINE
+        @Test(
+            arguments: [String.Encoding.utf8, .utf16, .utf16LittleEndian, .utf16BigEndian, .isoLatin1],
+            ["\n", "\r\n", "\r"])
+        func theFileIsReadHoweverItWasSaved(encoding: String.Encoding, newline: String) async throws {
+            let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
+            let data = try #require(Self.text.replacingOccurrences(of: "\n", with: newline).data(using: encoding))
+            #expect(try await session(reading: data, in: directory).data(from: server.url()).string == "alice")
+        }
 
-    @Test func theURLsUserChoosesTheEntry() async throws {
-        let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
-        let url = URL.loopback(host: "bob@127.0.0.1", port: server.port, path: "/")
-        #expect(try await session(reading: Data(Self.text.utf8), in: directory).data(from: url).string == "bob")
-    }
+        @Test func theURLsUserChoosesTheEntry() async throws {
+            let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
+            let url = URL.loopback(host: "bob@127.0.0.1", port: server.port, path: "/")
+            #expect(try await session(reading: Data(Self.text.utf8), in: directory).data(from: url).string == "bob")
+        }
 
-    @Test func theDefaultEntryIsNotGivenToAHostThatARedirectNames() async throws {
-        let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
-        server.on("/away", .reply("", status: 302, headers: ["Location": "http://localhost:\(server.port)/"]))
-        let session = try session(reading: Data("default login bob password builder".utf8), in: directory)
-        #expect(try await session.data(from: server.url("/away")).status == 401)
-        #expect(try await session.data(from: server.url()).string == "bob")
-    }
+        @Test func theDefaultEntryIsNotGivenToAHostThatARedirectNames() async throws {
+            let (server, directory) = (try await FerryFaultyServer.guarded(), try TemporaryDirectory())
+            server.on("/away", .reply("", status: 302, headers: ["Location": "http://localhost:\(server.port)/"]))
+            let session = try session(reading: Data("default login bob password builder".utf8), in: directory)
+            #expect(try await session.data(from: server.url("/away")).status == 401)
+            #expect(try await session.data(from: server.url()).string == "bob")
+        }
+    #endif
 
     @Test(arguments: [
         ("machine a\nlogin b password my hush", "Line 2"), ("machine a\r\n\r\npassword \"hush\n", "Line 3"),

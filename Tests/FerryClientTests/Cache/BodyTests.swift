@@ -51,45 +51,47 @@ import Testing
         #expect(chunks.count > 3 && chunks.reduce(Data(), +) == body)
     }
 
-    @Test(arguments: Medium.allCases, [100, 400_000])
-    func aGzipStreamCutShortIsNotStored(medium: Medium, size: Int) async throws {
-        let (rig, body) = (try await Rig(medium), noise(size))
-        let whole = try await gzip(body)
-        rig.server.on(
-            "/", .reply(headers: compressed, body: .data(whole.dropLast(4))),
-            .reply(headers: compressed, body: .data(whole), framing: .untilClose))
-        #expect(await errorCode { try await rig.get() } == .decompressionFailed)
-        #expect(try await !rig.holds())
-        try await rig.get()
-        let hit = try await rig.get()
-        #expect(hit.cacheVerdict == .hit && hit.body == body)
-    }
+    #if FERRY_ENGINE
+        @Test(arguments: Medium.allCases, [100, 400_000])
+        func aGzipStreamCutShortIsNotStored(medium: Medium, size: Int) async throws {
+            let (rig, body) = (try await Rig(medium), noise(size))
+            let whole = try await gzip(body)
+            rig.server.on(
+                "/", .reply(headers: compressed, body: .data(whole.dropLast(4))),
+                .reply(headers: compressed, body: .data(whole), framing: .untilClose))
+            #expect(await errorCode { try await rig.get() } == .decompressionFailed)
+            #expect(try await !rig.holds())
+            try await rig.get()
+            let hit = try await rig.get()
+            #expect(hit.cacheVerdict == .hit && hit.body == body)
+        }
 
-    @Test func aGzipStreamCutBeforeItsFirstByteIsNotStored() async throws {
-        let rig = try await Rig()
-        rig.server.on("/", .reply(headers: compressed, framing: .untilClose))
-        try await rig.get()
-        #expect(try await !rig.holds())
-    }
+        @Test func aGzipStreamCutBeforeItsFirstByteIsNotStored() async throws {
+            let rig = try await Rig()
+            rig.server.on("/", .reply(headers: compressed, framing: .untilClose))
+            try await rig.get()
+            #expect(try await !rig.holds())
+        }
 
-    @Test func aBadStreamStoredByASessionThatDoesNotDecodeIsDroppedByOneThatDoes() async throws {
-        let rig = try await Rig(.disk) { $0.headers["Accept-Encoding"] = "gzip" }
-        rig.server.on("/", .reply(headers: compressed, body: .data(try await gzip(noise(100)).dropLast(4))))
-        var configuration = rig.session.configuration
-        configuration.decompressesResponses = false
-        _ = try await FerrySession(configuration: configuration).data(from: rig.server.url())
-        #expect(await errorCode { try await rig.get(policy: .returnCacheDataDontLoad) } == .decompressionFailed)
-        #expect(try await !rig.holds())
-    }
+        @Test func aBadStreamStoredByASessionThatDoesNotDecodeIsDroppedByOneThatDoes() async throws {
+            let rig = try await Rig(.disk) { $0.headers["Accept-Encoding"] = "gzip" }
+            rig.server.on("/", .reply(headers: compressed, body: .data(try await gzip(noise(100)).dropLast(4))))
+            var configuration = rig.session.configuration
+            configuration.decompressesResponses = false
+            _ = try await FerrySession(configuration: configuration).data(from: rig.server.url())
+            #expect(await errorCode { try await rig.get(policy: .returnCacheDataDontLoad) } == .decompressionFailed)
+            #expect(try await !rig.holds())
+        }
 
-    @Test func storesEncodedBytesForRequestsThatAcceptThem() async throws {
-        let rig = try await Rig()
-        rig.server.on(
-            "/", .reply(headers: compressed, body: .data(try await gzip(Data(count: 1 << 20)))), .reply("two"))
-        try await rig.get()
-        #expect(try await (1..<10_000).contains(rig.cache.storedBytes))
-        #expect(try await rig.get("/", ["Range": "bytes=0-1"]).outcome == "miss two")
-    }
+        @Test func storesEncodedBytesForRequestsThatAcceptThem() async throws {
+            let rig = try await Rig()
+            rig.server.on(
+                "/", .reply(headers: compressed, body: .data(try await gzip(Data(count: 1 << 20)))), .reply("two"))
+            try await rig.get()
+            #expect(try await (1..<10_000).contains(rig.cache.storedBytes))
+            #expect(try await rig.get("/", ["Range": "bytes=0-1"]).outcome == "miss two")
+        }
+    #endif
 
     @Test(arguments: Medium.allCases) func staysWithinItsCapacityByDroppingTheLeastUsed(medium: Medium) async throws {
         let rig = try await Rig(medium, capacity: 400_000)

@@ -83,27 +83,31 @@ import Testing
         }
     }
 
-    @Test func whatAnUnverifiedServerSaidIsNotServedToASessionThatVerifies() async throws {
-        let (server, directory) = (try await FerryFaultyServer(.init(tls: .selfSigned)), try TemporaryDirectory())
-        server.on("/", .reply("forged", headers: anHour))
-        var configuration = FerrySession.Configuration()
-        (configuration.cache, configuration.tls.verifiesServer) = (.disk(at: directory.url), false)
-        _ = try await FerrySession(configuration: configuration).data(from: server.url())
-        configuration.tls.verifiesServer = true
-        let session = FerrySession(configuration: configuration)
-        #expect(await errorCode { try await session.data(from: server.url()) } == .certificateUntrusted)
-    }
-
-    @Test func sessionsOnDifferentSocketsShareNothing() async throws {
-        let directory = try TemporaryDirectory()
-        for name in ["a", "b"] {
-            let server = try await FerryFaultyServer(.init(unixSocketPath: directory.file(name).path))
-            server.on("/", .reply(name, headers: anHour))
+    #if FERRY_ENGINE
+        @Test func whatAnUnverifiedServerSaidIsNotServedToASessionThatVerifies() async throws {
+            let (server, directory) = (try await FerryFaultyServer(.init(tls: .selfSigned)), try TemporaryDirectory())
+            server.on("/", .reply("forged", headers: anHour))
             var configuration = FerrySession.Configuration()
-            (configuration.cache, configuration.unixSocketPath) = (.disk(at: directory.url), directory.file(name).path)
-            let url = try #require(URL(string: "http://localhost/"))
-            #expect(try await FerrySession(configuration: configuration).data(from: url).outcome == "miss \(name)")
-            await server.stop()
+            (configuration.cache, configuration.tls.verifiesServer) = (.disk(at: directory.url), false)
+            _ = try await FerrySession(configuration: configuration).data(from: server.url())
+            configuration.tls.verifiesServer = true
+            let session = FerrySession(configuration: configuration)
+            #expect(await errorCode { try await session.data(from: server.url()) } == .certificateUntrusted)
         }
-    }
+
+        @Test func sessionsOnDifferentSocketsShareNothing() async throws {
+            let directory = try TemporaryDirectory()
+            for name in ["a", "b"] {
+                let server = try await FerryFaultyServer(.init(unixSocketPath: directory.file(name).path))
+                server.on("/", .reply(name, headers: anHour))
+                var configuration = FerrySession.Configuration()
+                (configuration.cache, configuration.unixSocketPath) = (
+                    .disk(at: directory.url), directory.file(name).path
+                )
+                let url = try #require(URL(string: "http://localhost/"))
+                #expect(try await FerrySession(configuration: configuration).data(from: url).outcome == "miss \(name)")
+                await server.stop()
+            }
+        }
+    #endif
 }

@@ -49,21 +49,23 @@ import Testing
         #expect(try await rig.get().outcome == "miss two")
     }
 
-    @Test(arguments: Medium.allCases) func keepsTheHeadButNotWhatConcernsOneExchange(medium: Medium) async throws {
-        let rig = try await Rig(medium) { $0.cookieJar = nil }
-        let headers: FerryHeaders = [
-            "Cache-Control": "max-age=60", "Age": "5", "Connection": "x-hop", "X-Hop": "1", "Set-Cookie": "a=b",
-            "Link": "é", "Link": "2",
-        ]
-        rig.server.on("/", .reply("gone", status: FerryStatus(code: 410, reason: "Left"), headers: headers))
-        #expect(try await rig.get().headers["set-cookie"] == "a=b")
-        rig.time.advance(10)
-        let hit = try await rig.get()
-        #expect(hit.outcome == "hit gone" && hit.status.description == "410 Left" && hit.version == .http11)
-        #expect(hit.headers["age"] == "15" && hit.headers["date"] == date(0))
-        #expect(hit.headers.values(for: "link") == ["é", "2"])
-        #expect(["connection", "x-hop", "set-cookie"].filter(hit.headers.contains) == [])
-    }
+    #if FERRY_ENGINE
+        @Test(arguments: Medium.allCases) func keepsTheHeadButNotWhatConcernsOneExchange(medium: Medium) async throws {
+            let rig = try await Rig(medium) { $0.cookieJar = nil }
+            let headers: FerryHeaders = [
+                "Cache-Control": "max-age=60", "Age": "5", "Connection": "x-hop", "X-Hop": "1", "Set-Cookie": "a=b",
+                "Link": "é", "Link": "2",
+            ]
+            rig.server.on("/", .reply("gone", status: FerryStatus(code: 410, reason: "Left"), headers: headers))
+            #expect(try await rig.get().headers["set-cookie"] == "a=b")
+            rig.time.advance(10)
+            let hit = try await rig.get()
+            #expect(hit.outcome == "hit gone" && hit.status.description == "410 Left" && hit.version == .http11)
+            #expect(hit.headers["age"] == "15" && hit.headers["date"] == date(0))
+            #expect(hit.headers.values(for: "link") == ["é", "2"])
+            #expect(["connection", "x-hop", "set-cookie"].filter(hit.headers.contains) == [])
+        }
+    #endif
 
     @Test func aClockSetBackMakesNothingYounger() async throws {
         let rig = try await Rig()

@@ -9,6 +9,10 @@ import Testing
 enum Compressor: CaseIterable {
     case gzip, zlib, rawDeflate, brotli, zstd
 
+    #if !FERRY_ENGINE
+        static let allCases: [Compressor] = [.gzip, .zlib, .rawDeflate]
+    #endif
+
     var coding: String {
         switch self {
         case .gzip: "gzip"
@@ -112,27 +116,29 @@ private struct Canned: FerryTransport {
         }
     }
 
-    @Test(arguments: [Compressor.gzip, .zstd]) func joinsSeveralMembers(compressor: Compressor) async throws {
-        let member = try await compressor.compress(Self.short)
-        let skippable = compressor == .zstd ? Data([0x50, 0x2A, 0x4D, 0x18, 1, 0, 0, 0, 9]) : Data()
-        let packed = skippable + member + (try await compressor.compress(Data())) + skippable + member
-        var random = SeededGenerator(seed: 3)
-        for size in [1, 50, 1 << 30] {
-            let chunks = packed.cut(atMost: size, using: &random)
-            #expect(try await decode(chunks, as: compressor.coding) == Self.short + Self.short)
+    #if FERRY_ENGINE
+        @Test(arguments: [Compressor.gzip, .zstd]) func joinsSeveralMembers(compressor: Compressor) async throws {
+            let member = try await compressor.compress(Self.short)
+            let skippable = compressor == .zstd ? Data([0x50, 0x2A, 0x4D, 0x18, 1, 0, 0, 0, 9]) : Data()
+            let packed = skippable + member + (try await compressor.compress(Data())) + skippable + member
+            var random = SeededGenerator(seed: 3)
+            for size in [1, 50, 1 << 30] {
+                let chunks = packed.cut(atMost: size, using: &random)
+                #expect(try await decode(chunks, as: compressor.coding) == Self.short + Self.short)
+            }
+            _ = try await failure(.decompressionFailed) { try await decode([packed.dropLast()], as: compressor.coding) }
         }
-        _ = try await failure(.decompressionFailed) { try await decode([packed.dropLast()], as: compressor.coding) }
-    }
 
-    @Test func undoesUpToFiveCodingsInReverse() async throws {
-        var packed = Self.long
-        for compressor in Compressor.allCases { packed = try await compressor.compress(packed) }
-        #expect(try await decode([packed], as: "X-GZIP, deflate,identity, deflate , br,zstd") == Self.long)
+        @Test func undoesUpToFiveCodingsInReverse() async throws {
+            var packed = Self.long
+            for compressor in Compressor.allCases { packed = try await compressor.compress(packed) }
+            #expect(try await decode([packed], as: "X-GZIP, deflate,identity, deflate , br,zstd") == Self.long)
 
-        let feed = Feed([packed])
-        _ = try await failure(.decompressionFailed) { try await receive(feed.body, as: "br, br, br, br, br, br") }
-        #expect(feed.isAbandoned)
-    }
+            let feed = Feed([packed])
+            _ = try await failure(.decompressionFailed) { try await receive(feed.body, as: "br, br, br, br, br, br") }
+            #expect(feed.isAbandoned)
+        }
+    #endif
 
     @Test(arguments: Compressor.allCases) func surfacesTheSourcesOwnError(compressor: Compressor) async throws {
         let packed = try await compressor.compress(Self.short)
@@ -142,19 +148,21 @@ private struct Canned: FerryTransport {
         }
     }
 
-    @Test func holdsZstdToAnEightMebibyteWindow() async throws {
-        let widest = try await Compressor.zstd.compress(Self.long, ["--zstd=wlog=23"])
-        #expect(try await decode([widest], as: "zstd") == Self.long)
-        let tooWide = try await Compressor.zstd.compress(Self.long, ["--zstd=wlog=24"])
-        let error = try await failure(.decompressionFailed) { try await decode([tooWide], as: "zstd") }
-        #expect(error.message.contains("8 MiB"))
-    }
+    #if FERRY_ENGINE
+        @Test func holdsZstdToAnEightMebibyteWindow() async throws {
+            let widest = try await Compressor.zstd.compress(Self.long, ["--zstd=wlog=23"])
+            #expect(try await decode([widest], as: "zstd") == Self.long)
+            let tooWide = try await Compressor.zstd.compress(Self.long, ["--zstd=wlog=24"])
+            let error = try await failure(.decompressionFailed) { try await decode([tooWide], as: "zstd") }
+            #expect(error.message.contains("8 MiB"))
+        }
 
-    @Test func holdsBrotliToASixteenMebibyteWindow() async throws {
-        let tooWide = try await Compressor.brotli.compress(Self.long, ["--large_window=25"])
-        let error = try await failure(.decompressionFailed) { try await decode([tooWide], as: "br") }
-        #expect(error.message.contains("16 MiB"))
-    }
+        @Test func holdsBrotliToASixteenMebibyteWindow() async throws {
+            let tooWide = try await Compressor.brotli.compress(Self.long, ["--large_window=25"])
+            let error = try await failure(.decompressionFailed) { try await decode([tooWide], as: "br") }
+            #expect(error.message.contains("16 MiB"))
+        }
+    #endif
 
     @Test func leavesWhatItCannotDecode() async throws {
         let untouched: [(String, Int, FerryMethod)] = [

@@ -42,25 +42,27 @@ struct CookieFileTests {
         try await eventually { try (try? folder.read("jar")) == Data(expected.utf8) && folder.names() == ["jar"] }
     }
 
-    @Test func readsAFileAsPeopleSaveIt() async throws {
-        let text = Self.clean
-        let variants: [Data?] = [
-            Data(text.utf8), Data("\u{FEFF}\(text)".utf8), text.data(using: .utf16), Data(text.dropLast(2).utf8),
-            Data(text.replacing("\n", with: "\r\n").utf8), Data(text.replacing("\n", with: "\r").utf8),
-            Data(text.replacing("\t", with: "    ").utf8), Data(text.replacing("\n", with: " \n\n").utf8),
-            Data(text.replacing("TRUE", with: "true").replacing("\t0\t", with: "\t\t").utf8),
-        ]
-        let expected = [
-            FerryCookie(
-                name: "name", value: "café au lait", domain: "a.com", includesSubdomains: true,
-                expires: Date(timeIntervalSince1970: 4_102_444_800)),
-            FerryCookie(name: "empty", value: "", domain: "www.a.com", isSecure: true, isHTTPOnly: true),
-        ]
-        for (index, variant) in variants.enumerated() {
-            let jar = try await FerryCookieJar(file: folder.write("\(index)", #require(variant)))
-            #expect(jar.cookies == expected, "variant \(index)")
+    #if FERRY_ENGINE
+        @Test func readsAFileAsPeopleSaveIt() async throws {
+            let text = Self.clean
+            let variants: [Data?] = [
+                Data(text.utf8), Data("\u{FEFF}\(text)".utf8), text.data(using: .utf16), Data(text.dropLast(2).utf8),
+                Data(text.replacing("\n", with: "\r\n").utf8), Data(text.replacing("\n", with: "\r").utf8),
+                Data(text.replacing("\t", with: "    ").utf8), Data(text.replacing("\n", with: " \n\n").utf8),
+                Data(text.replacing("TRUE", with: "true").replacing("\t0\t", with: "\t\t").utf8),
+            ]
+            let expected = [
+                FerryCookie(
+                    name: "name", value: "café au lait", domain: "a.com", includesSubdomains: true,
+                    expires: Date(timeIntervalSince1970: 4_102_444_800)),
+                FerryCookie(name: "empty", value: "", domain: "www.a.com", isSecure: true, isHTTPOnly: true),
+            ]
+            for (index, variant) in variants.enumerated() {
+                let jar = try await FerryCookieJar(file: folder.write("\(index)", #require(variant)))
+                #expect(jar.cookies == expected, "variant \(index)")
+            }
         }
-    }
+    #endif
 
     @Test func dropsDamagedLinesAndNamesThem() async throws {
         let lines = [

@@ -9,20 +9,23 @@ import Testing
 struct CookieJarTests {
     let jar = FerryCookieJar()
 
-    @Test(arguments: [
-        ("https://shop.example.co.uk", "Domain=example.co.uk", true), ("https://example.co.uk", "Domain=co.uk", false),
-        ("https://example.co.uk.", "Domain=co.uk.", false), ("https://me.github.io", "Domain=github.io", false),
-        ("https://a.s3.amazonaws.com", "Domain=amazonaws.com", false), ("https://a.com", "Domain=b.com", false),
-        ("https://notexample.com", "Domain=example.com", false), ("http://192.0.2.1", "Domain=2.1", false),
-        ("http://192.0.2.1", "Domain=192.0.2.1", true), ("http://localhost", "Domain=localhost", true),
-        ("https://www.bücher.de", "Domain=xn--bcher-kva.de", true), ("http://a.com", "Secure", false),
-        ("https://a.com", "SameSite=None", false), ("https://a.com", "SameSite=None; Secure", true),
-    ])
-    func judgesAttributesByTheirSource(source: String, attributes: String, isKept: Bool) throws {
-        try jar.receive("a=1; \(attributes)", from: source)
-        #expect(try jar.header(for: source) == (isKept ? "a=1" : ""))
-        #expect(jar.cookies.count == (isKept ? 1 : 0))
-    }
+    #if FERRY_ENGINE
+        @Test(arguments: [
+            ("https://shop.example.co.uk", "Domain=example.co.uk", true),
+            ("https://example.co.uk", "Domain=co.uk", false),
+            ("https://example.co.uk.", "Domain=co.uk.", false), ("https://me.github.io", "Domain=github.io", false),
+            ("https://a.s3.amazonaws.com", "Domain=amazonaws.com", false), ("https://a.com", "Domain=b.com", false),
+            ("https://notexample.com", "Domain=example.com", false), ("http://192.0.2.1", "Domain=2.1", false),
+            ("http://192.0.2.1", "Domain=192.0.2.1", true), ("http://localhost", "Domain=localhost", true),
+            ("https://www.bücher.de", "Domain=xn--bcher-kva.de", true), ("http://a.com", "Secure", false),
+            ("https://a.com", "SameSite=None", false), ("https://a.com", "SameSite=None; Secure", true),
+        ])
+        func judgesAttributesByTheirSource(source: String, attributes: String, isKept: Bool) throws {
+            try jar.receive("a=1; \(attributes)", from: source)
+            #expect(try jar.header(for: source) == (isKept ? "a=1" : ""))
+            #expect(jar.cookies.count == (isKept ? 1 : 0))
+        }
+    #endif
 
     @Test(arguments: [
         ("__Secure-a=1; Secure", true), ("__SECURE-a=1", false), ("__Host-a=1; Secure; Path=/", true),
@@ -71,14 +74,17 @@ struct CookieJarTests {
         #expect(jar.cookies.count == 180 && jar.cookies.prefix(3).map(\.name) == ["safe", "used", "c1"])
     }
 
-    @Test func oneSiteCannotPushOutAnother() throws {
-        try jar.receive("kept=1", from: "https://b.com/")
-        for number in 0...CookieLimits.perSite {
-            try jar.insert(FerryCookie(name: "a", value: "1", domain: "h\(number).a.com"))
+    #if FERRY_ENGINE
+        @Test func oneSiteCannotPushOutAnother() throws {
+            try jar.receive("kept=1", from: "https://b.com/")
+            for number in 0...CookieLimits.perSite {
+                try jar.insert(FerryCookie(name: "a", value: "1", domain: "h\(number).a.com"))
+            }
+            #expect(jar.cookies.count == 4501)
+            #expect(
+                try jar.header(for: "https://b.com/") == "kept=1" && jar.header(for: "https://h5000.a.com/") == "a=1")
         }
-        #expect(jar.cookies.count == 4501)
-        #expect(try jar.header(for: "https://b.com/") == "kept=1" && jar.header(for: "https://h5000.a.com/") == "a=1")
-    }
+    #endif
 
     @Test func aFullJarLosesItsLongestUnusedCookies() throws {
         let jar = FerryCookieJar(path: nil, capacity: 100)
@@ -88,15 +94,18 @@ struct CookieJarTests {
         #expect(try ["h10", "h11"].map { try jar.header(for: "https://\($0).com/") } == ["", "a=1"])
     }
 
-    @Test func insertsAndRemovesByHand() throws {
-        try jar.insert(FerryCookie(name: "a", value: "hush", domain: ".Bücher.de"))
-        try jar.insert(FerryCookie(name: "b", value: "2", domain: ".com"))
-        #expect(
-            try jar.header(for: "http://www.xn--bcher-kva.de/") == "a=hush" && jar.header(for: "http://a.com/") == "")
-        #expect(!"\(jar.cookies) \(String(reflecting: jar.cookies))".contains("hush"))
-        jar.removeAll { $0.name == "a" }
-        #expect(jar.cookies.map(\.name) == ["b"])
-    }
+    #if FERRY_ENGINE
+        @Test func insertsAndRemovesByHand() throws {
+            try jar.insert(FerryCookie(name: "a", value: "hush", domain: ".Bücher.de"))
+            try jar.insert(FerryCookie(name: "b", value: "2", domain: ".com"))
+            #expect(
+                try jar.header(for: "http://www.xn--bcher-kva.de/") == "a=hush"
+                    && jar.header(for: "http://a.com/") == "")
+            #expect(!"\(jar.cookies) \(String(reflecting: jar.cookies))".contains("hush"))
+            jar.removeAll { $0.name == "a" }
+            #expect(jar.cookies.map(\.name) == ["b"])
+        }
+    #endif
 
     @Test(arguments: [
         ("a", "hush\r\nX: 1", "a.com"), ("a", "hush; b=2", "a.com"), ("a=b", "hush", "a.com"), ("a", "hush", ""),

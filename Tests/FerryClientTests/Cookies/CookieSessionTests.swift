@@ -9,30 +9,33 @@ import Testing
 struct CookieSessionTests {
     let stub = FerryStubTransport()
 
-    @Test func eachHopGetsOneFieldBuiltAfresh() async throws {
-        let server = try await FerryFaultyServer()
-        let expiring = "a=1; Expires=Fri, 01 Jan 2100 10:20:30 GMT"
-        server.on(
-            "/",
-            .reply(status: 302, headers: ["Location": "/in/x", "Set-Cookie": expiring, "set-cookie": "b=2; Path=/in"]))
-        server.on("/in/x", .reply(status: 302, headers: ["Location": "/out", "Set-Cookie": "a=3; Path=/"]))
-        server.on("/out", .reply(status: 302, headers: ["Location": "/end", "Set-Cookie": "a=; Max-Age=0"]))
-        let response = try await FerrySession().data(from: server.url())
-        #expect(server.requests.map { $0.headers.values(for: "cookie") } == [[], ["b=2; a=1"], ["a=3"], []])
-        #expect(!response.request.headers.contains("cookie"))
-    }
+    #if FERRY_ENGINE
+        @Test func eachHopGetsOneFieldBuiltAfresh() async throws {
+            let server = try await FerryFaultyServer()
+            let expiring = "a=1; Expires=Fri, 01 Jan 2100 10:20:30 GMT"
+            server.on(
+                "/",
+                .reply(
+                    status: 302, headers: ["Location": "/in/x", "Set-Cookie": expiring, "set-cookie": "b=2; Path=/in"]))
+            server.on("/in/x", .reply(status: 302, headers: ["Location": "/out", "Set-Cookie": "a=3; Path=/"]))
+            server.on("/out", .reply(status: 302, headers: ["Location": "/end", "Set-Cookie": "a=; Max-Age=0"]))
+            let response = try await FerrySession().data(from: server.url())
+            #expect(server.requests.map { $0.headers.values(for: "cookie") } == [[], ["b=2; a=1"], ["a=3"], []])
+            #expect(!response.request.headers.contains("cookie"))
+        }
 
-    @Test func keepsCookiesOverHTTP2AndSecureOnesOffPlainHTTP() async throws {
-        let nginx = try await Nginx(
-            server: """
-                location /set { add_header Set-Cookie "s=1; Secure"; add_header Set-Cookie "p=2"; return 204; }
-                location /echo { return 200 $http_cookie; }
-                """)
-        let session = makeSession { $0.tls.roots = .file(nginx.pki.ca) }
-        #expect(try await session.data(from: nginx.url("/set", on: .http2)).version == .http2)
-        #expect(try await session.data(from: nginx.url("/echo", on: .http2)).text() == "s=1; p=2")
-        #expect(try await session.data(from: nginx.url("/echo")).text() == "p=2")
-    }
+        @Test func keepsCookiesOverHTTP2AndSecureOnesOffPlainHTTP() async throws {
+            let nginx = try await Nginx(
+                server: """
+                    location /set { add_header Set-Cookie "s=1; Secure"; add_header Set-Cookie "p=2"; return 204; }
+                    location /echo { return 200 $http_cookie; }
+                    """)
+            let session = makeSession { $0.tls.roots = .file(nginx.pki.ca) }
+            #expect(try await session.data(from: nginx.url("/set", on: .http2)).version == .http2)
+            #expect(try await session.data(from: nginx.url("/echo", on: .http2)).text() == "s=1; p=2")
+            #expect(try await session.data(from: nginx.url("/echo")).text() == "p=2")
+        }
+    #endif
 
     @Test func aRedirectToAnotherHostCarriesOnlyThatHostsCookies() async throws {
         stub.on("https://a.com/", .reply(status: 302, headers: ["Location": "https://b.com/"]))
@@ -43,32 +46,34 @@ struct CookieSessionTests {
         #expect(stub.requests.map { $0.headers.values(for: "cookie") } == [["own=mine; a=1"], ["b=2"]])
     }
 
-    @Test func returnsBytesThatAreNotUTF8Unchanged() async throws {
-        let server = try await FerryFaultyServer()
-        let head = Data("HTTP/1.1 302 Found\r\nLocation: /next\r\nContent-Length: 0\r\nSet-Cookie: a=".utf8)
-        server.on("/", .raw(head + [0xE9] + Data("\r\n\r\n".utf8)))
-        _ = try await FerrySession().data(from: server.url())
-        var sent: [UInt8] = []
-        server.requests.last?.headers.forEachValue(of: "cookie") { sent += $0 }
-        #expect(sent == [0x61, 0x3D, 0xE9])
-    }
-
-    @Test func thePolicyChoosesWhatIsStored() async throws {
-        stub.on(
-            "https://a.com/", .reply(status: 302, headers: ["Location": "https://www.a.com/", "Set-Cookie": "a=1"]))
-        stub.on(
-            "https://www.a.com/", .reply(status: 302, headers: ["Location": "https://b.com/", "Set-Cookie": "w=1"]))
-        stub.on("https://b.com/", .reply(status: 500, headers: ["Set-Cookie": "b=1"]))
-        let cases: [(FerryCookiePolicy, [String])] = [
-            (.always, ["a", "w", "b"]), (.never, []), (.onlyFromRequestedSite, ["a", "w"]),
-            (.custom { cookie, url in cookie.name == "a" || url.host == "b.com" }, ["a", "b"]),
-        ]
-        for (policy, names) in cases {
-            let session = makeSession(stub) { $0.cookiePolicy = policy }
-            _ = try await session.data(from: url("https://a.com/"))
-            #expect(session.configuration.cookieJar?.cookies.map(\.name) == names)
+    #if FERRY_ENGINE
+        @Test func returnsBytesThatAreNotUTF8Unchanged() async throws {
+            let server = try await FerryFaultyServer()
+            let head = Data("HTTP/1.1 302 Found\r\nLocation: /next\r\nContent-Length: 0\r\nSet-Cookie: a=".utf8)
+            server.on("/", .raw(head + [0xE9] + Data("\r\n\r\n".utf8)))
+            _ = try await FerrySession().data(from: server.url())
+            var sent: [UInt8] = []
+            server.requests.last?.headers.forEachValue(of: "cookie") { sent += $0 }
+            #expect(sent == [0x61, 0x3D, 0xE9])
         }
-    }
+
+        @Test func thePolicyChoosesWhatIsStored() async throws {
+            stub.on(
+                "https://a.com/", .reply(status: 302, headers: ["Location": "https://www.a.com/", "Set-Cookie": "a=1"]))
+            stub.on(
+                "https://www.a.com/", .reply(status: 302, headers: ["Location": "https://b.com/", "Set-Cookie": "w=1"]))
+            stub.on("https://b.com/", .reply(status: 500, headers: ["Set-Cookie": "b=1"]))
+            let cases: [(FerryCookiePolicy, [String])] = [
+                (.always, ["a", "w", "b"]), (.never, []), (.onlyFromRequestedSite, ["a", "w"]),
+                (.custom { cookie, url in cookie.name == "a" || url.host == "b.com" }, ["a", "b"]),
+            ]
+            for (policy, names) in cases {
+                let session = makeSession(stub) { $0.cookiePolicy = policy }
+                _ = try await session.data(from: url("https://a.com/"))
+                #expect(session.configuration.cookieJar?.cookies.map(\.name) == names)
+            }
+        }
+    #endif
 
     @Test func aRequestOrASessionCanDoWithoutTheJar() async throws {
         stub.on("*", .reply(headers: ["Set-Cookie": "a=1"]), .reply(headers: ["Set-Cookie": "a=2"]))

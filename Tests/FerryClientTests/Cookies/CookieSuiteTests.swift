@@ -28,30 +28,32 @@ extension FerryCookieJar {
         "OPTIONAL_DOMAIN0042": "foo=bar",
     ]
 
-    @Test func passesEveryEnabledHTTPStateCase() throws {
-        struct Case: Decodable {
-            enum CodingKeys: String, CodingKey {
-                case test, received, sent
-                case sentTo = "sent-to"
-            }
+    #if FERRY_ENGINE
+        @Test func passesEveryEnabledHTTPStateCase() throws {
+            struct Case: Decodable {
+                enum CodingKeys: String, CodingKey {
+                    case test, received, sent
+                    case sentTo = "sent-to"
+                }
 
-            let test: String
-            let received: [String]
-            let sent: [[String: String]]
-            let sentTo: String?
+                let test: String
+                let received: [String]
+                let sent: [[String: String]]
+                let sentTo: String?
+            }
+            let cases = try JSONDecoder().decode([Case].self, from: Suites.data("http-state/parser.json"))
+                .filter { !$0.test.hasPrefix("DISABLED") }
+            let source = "http://home.example.org:8888/cookie-parser"
+            for item in cases {
+                let jar = FerryCookieJar(path: nil) { Date(timeIntervalSince1970: 1_420_070_400) }
+                for field in item.received { try jar.receive(field, from: source) }
+                let place = try #require(URL(string: item.sentTo ?? "/cookie-parser-result", relativeTo: url(source)))
+                let original = item.sent.map { "\($0["name"] ?? "")=\($0["value"] ?? "")" }.joined(separator: "; ")
+                #expect(jar.header(for: place) == Self.changes[item.test] ?? original, "\(item.test)")
+            }
+            #expect(cases.count == 218)
         }
-        let cases = try JSONDecoder().decode([Case].self, from: Suites.data("http-state/parser.json"))
-            .filter { !$0.test.hasPrefix("DISABLED") }
-        let source = "http://home.example.org:8888/cookie-parser"
-        for item in cases {
-            let jar = FerryCookieJar(path: nil) { Date(timeIntervalSince1970: 1_420_070_400) }
-            for field in item.received { try jar.receive(field, from: source) }
-            let place = try #require(URL(string: item.sentTo ?? "/cookie-parser-result", relativeTo: url(source)))
-            let original = item.sent.map { "\($0["name"] ?? "")=\($0["value"] ?? "")" }.joined(separator: "; ")
-            #expect(jar.header(for: place) == Self.changes[item.test] ?? original, "\(item.test)")
-        }
-        #expect(cases.count == 218)
-    }
+    #endif
 
     @Test(arguments: [("examples", 15), ("bsd-examples", 55)]) func readsDates(name: String, count: Int) throws {
         let lines = String(decoding: try Suites.data("http-state/dates/\(name).json"), as: UTF8.self)

@@ -39,7 +39,9 @@ extension FerryCookie {
     private mutating func adopt(domain wider: String, suffixes: PublicSuffixList) -> Bool {
         guard CookieDomain.host(domain, matches: wider) else { return false }
         // Without a list, the cookie is kept for its own host alone.
-        guard let site = suffixes.registrableDomain(of: domain) else { return wider == domain || suffixes.isMissing }
+        guard let site = suffixes.registrableDomain(of: domain) else {
+            return suffixes.isMissing ? !hasHostPrefix : wider == domain
+        }
         // Also stops a host under "s3.amazonaws.com" from reaching past that suffix to "amazonaws.com".
         guard wider.utf8.count >= site.utf8.count else { return false }
         (domain, includesSubdomains) = (wider, true)

@@ -58,7 +58,10 @@ extension FerryResponse {
 extension FerryResponse {
     /// False for a body that ends where its connection does (RFC 9112 6.3).
     var hasMarkedEnd: Bool {
-        guard version == .http10 || version == .http11, status.allowsBody(answering: .get) else { return true }
+        // A transport that does not tell the version leaves only the field that such a body usually comes with.
+        let isHTTP1: Bool =
+            version.map { $0 == .http10 || $0 == .http11 } ?? headers.tokens(in: "connection").contains("close")
+        guard isHTTP1, status.allowsBody(answering: .get) else { return true }
         return headers.contains("content-length") || headers.tokens(in: "transfer-encoding").last == "chunked"
     }
 }

@@ -5,7 +5,7 @@ import Testing
 
 @testable import FerryTestFixtures
 
-@Suite struct NginxTests {
+@Suite struct NginxCacheTests {
     @Test(arguments: [Nginx.Listener.plain, .http2]) func storesAndRevalidates(listener: Nginx.Listener) async throws {
         let nginx = try await Nginx(server: "gzip on; gzip_vary on; gzip_types text/plain; expires 1h;")
         let (directory, text) = (try TemporaryDirectory(), String(repeating: "ferry ", count: 50_000))
