@@ -22,4 +22,6 @@ def build(folder, **sources):
         run("swiftc", "-swift-version", "6", "-parse-as-library", *flags, *output, file)
     *others, product = sources
     tools = Path(TARGET["paths"]["runtimeResourcePath"]).parents[1] / "bin"
-    return Build(products=[product], others=set(others), tools_version="6.3", tools=tools, flags=flags)
+    return Build(
+        products=[product], exported=[product], others=set(others), tools_version="6.3", tools=tools, flags=flags
+    )
