@@ -19,18 +19,23 @@ import Testing
                 """)
         folder = try TemporaryDirectory()
         var configuration = FerrySession.Configuration()
-        configuration.tls.roots = .file(nginx.pki.ca)
+        #if FERRY_ENGINE
+            configuration.tls.roots = .file(nginx.pki.ca)
+        #endif
         session = FerrySession(configuration: configuration)
     }
 
-    @Test(arguments: Nginx.Listener.allCases)
-    mutating func loadsRangesAtOnce(listener: Nginx.Listener) async throws {
-        try nginx.root.write("slow", bytes)
-        (options.connections, options.sha256) = (4, try await hexDigest(bytes))
-        try await session.download(from: nginx.url("/slow", on: listener), to: folder.file("file"), options: options)
-        #expect(try folder.read("file") == bytes)
-        try await eventually { [nginx] in try await nginx.accessLog().count { $0.status == 206 } >= 3 }
-    }
+    #if FERRY_ENGINE
+        @Test(arguments: Nginx.Listener.allCases)
+        mutating func loadsRangesAtOnce(listener: Nginx.Listener) async throws {
+            try nginx.root.write("slow", bytes)
+            (options.connections, options.sha256) = (4, try await hexDigest(bytes))
+            try await session.download(
+                from: nginx.url("/slow", on: listener), to: folder.file("file"), options: options)
+            #expect(try folder.read("file") == bytes)
+            try await eventually { [nginx] in try await nginx.accessLog().count { $0.status == 206 } >= 3 }
+        }
+    #endif
 
     @Test mutating func fallsBackWhereRangesAreOff() async throws {
         try nginx.root.write("whole", bytes)

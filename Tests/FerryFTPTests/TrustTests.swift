@@ -64,19 +64,20 @@ import Testing
         #expect(refusal?.message.contains("trustHandler") == true)
     }
 
-    @Test func theSessionsTrustPassesThroughAWrapper() async throws {
+    @Test(arguments: [false, true]) func theSessionsTrustPassesThroughAWrapper(makesNewRequest: Bool) async throws {
         struct Wrapper: FerryTransport {
             let inner: FerryFTPTransport
+            let makesNewRequest: Bool
 
             func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
-                try await inner.send(request)
+                try await inner.send(makesNewRequest ? FerryRequest(url: request.url) : request)
             }
         }
         let server = try await Server.vsftpd(certificate: .good)
         func load(pins: [FerryPublicKeyPin]?) async throws {
             let session = try await server.session {
                 $0.schemes[try #require(server.url("").scheme)] = Wrapper(
-                    inner: FerryFTPTransport(options: server.options))
+                    inner: FerryFTPTransport(options: server.options), makesNewRequest: makesNewRequest)
                 $0.tls.pins["*"] = pins
             }
             _ = try await session.data(from: server.url(""))

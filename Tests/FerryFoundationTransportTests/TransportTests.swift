@@ -108,7 +108,7 @@ import Testing
         var raw = FerryRequest(url: server.url("/a"))
         raw.decompressesResponse = false
         var error = await #expect(throws: FerryError.self) { try await session.data(for: raw) }
-        #expect(error?.code == .unsupportedSetting)
+        #expect(error?.code == .unsupportedSetting && server.requests.last?.headers["Accept-Encoding"] == "identity")
         error = await #expect(throws: FerryError.self) {
             try await session.download(from: server.url("/a.tar.gz"), to: folder.file("a.tar.gz"))
         }

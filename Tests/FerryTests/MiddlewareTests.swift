@@ -112,7 +112,14 @@ import Testing
             calls.update { $0 += 1 }
             return FerryResponse(status: 200, body: .text("unpinned"), request: request)
         }
-        let session = makeSession(transport) { $0.tls.roots = .data(Data()) }
+        let session = makeSession(transport) {
+            $0.tls.roots = .data(Data())
+            $0.schemes["reader"] = Transport { request in
+                FerryResponse(status: request.connectionSettings == nil ? 500 : 200, body: .text(""), request: request)
+            }
+        }
+        // That another of the session's transports reads them excuses nothing.
+        #expect(try await session.data(from: address("reader://a")).status == 200)
         for isFirst in [true, false] {
             let error = try await failure(.unsupportedSetting, reachedServer: isFirst) {
                 try await session.data(from: url)

@@ -126,8 +126,8 @@ class APITests(unittest.TestCase):
                 "Bare has no doc comment",
                 "Name.bare() has no doc comment",
                 "Name.point exposes Point, which is from a C library",
-                "Name.open(_:) exposes Inner.Door, whose module is not a product",
-                "Name exposes Inner.Secret, whose module is not a product",
+                "Name.open(_:) exposes Inner.Door, whose module no product exports",
+                "Name exposes Inner.Secret, whose module no product exports",
                 "Door.shut() exposes the module Inner",
             ],
         )

@@ -151,6 +151,9 @@ class StandInSDK:
         options = ["-target", self.host, "-print-fully-qualified-types", *self.cache_flags]
         text = run("swift-synthesize-interface", "-module-name", module, *options)
         text = re.sub(r"(?m)^\s*///.*$|/\*(?s:.*?)\*/|\b(?:fileprivate|internal|private)\(set\) ", "", text)
+        # The summary leaves out the members that the compiler writes for a raw type.
+        members = r"\g<0>\npublic init?(rawValue: \1)\npublic var rawValue: \1 { get }"
+        text = re.sub(r"\benum \w+ : (Swift\.U?Int)\b.*\{", members, text)
         return header(module) + "import _Concurrency\n" + re.sub(r"\n\s*\n", "\n", interface.public_part(text))
 
     def _compile(self, module: str, text: str) -> None:

@@ -6,6 +6,12 @@ import Foundation
 #endif
 
 extension FerryHeaders {
+    #if canImport(FoundationNetworking)
+        private static let decodedCodings: Set<String> = ["gzip", "x-gzip", "deflate", "br", "zstd"]
+    #else
+        private static let decodedCodings: Set<String> = ["gzip", "x-gzip", "deflate", "br"]
+    #endif
+
     init(of response: HTTPURLResponse) {
         self.init()
         for (name, value) in response.allHeaderFields.map({ ("\($0.key.base)", "\($0.value)") }).sorted(by: <) {
@@ -18,7 +24,7 @@ extension FerryHeaders {
     /// Removes the fields that tell of codings which Foundation has undone, and returns whether there were any.
     mutating func removeDecodedCodings() -> Bool {
         let codings: [String] = tokens(in: "content-encoding").filter { $0 != "identity" }
-        guard !codings.isEmpty, codings.allSatisfy(["gzip", "x-gzip", "deflate", "br", "zstd"].contains) else {
+        guard !codings.isEmpty, codings.allSatisfy(Self.decodedCodings.contains) else {
             return false
         }
         self["content-encoding"] = nil

@@ -136,10 +136,9 @@ public final class FerryURLSessionTransport: FerryTransport {
         for field in request.headers where !["content-length", "transfer-encoding"].contains(field.name.lowercased()) {
             outgoing.setValue(request.headers[field.name], forHTTPHeaderField: field.name)
         }
-        // Foundation does the decoding, so it must offer what it can decode.
-        if request.headers["accept-encoding"] != "identity" {
-            outgoing.setValue(nil, forHTTPHeaderField: "Accept-Encoding")
-        }
+        // Foundation does the decoding, and would offer its own codings if the field were missing. It always has these two.
+        let offersNone: Bool = request.headers.tokens(in: "accept-encoding").allSatisfy { $0 == "identity" }
+        outgoing.setValue(offersNone ? "identity" : "gzip, deflate", forHTTPHeaderField: "Accept-Encoding")
         // It drops the fraction of a second.
         outgoing.timeoutInterval = min(
             max(1, ((request.timeouts.idle ?? FerryTimeouts.never) / .seconds(1)).rounded(.up)), 2e6)

@@ -113,9 +113,19 @@ final class Transfer: Sendable {
     }
 
     func finish(error: (any Error)?) {
-        // A WebSocket task fails when the server refuses it, and the session wants the refusal's status and fields.
-        if error == nil || task is URLSessionWebSocketTask { receive(task.response) }
-        settle(error.map { .failure(FerryError(from: $0, during: request, hasResponse: hasResponse)) } ?? .success(()))
+        guard let error else {
+            receive(task.response)
+            settle(.success(()))
+            return
+        }
+        if task is URLSessionWebSocketTask, let response = task.response as? HTTPURLResponse {
+            // The task fails when the server refuses it, and the session wants the refusal's status and fields.
+            if response.statusCode != 101 { receive(response) }
+            settle(.failure(FerryError(.webSocketHandshakeFailed, "URLSession refused the server's handshake")))
+            return
+        }
+        let hasSent: Bool = hasResponse || task.countOfBytesSent > 0
+        settle(.failure(FerryError(from: error, during: request, hasResponse: hasResponse, hasSent: hasSent)))
     }
 
     private func abort(with error: any Error) {

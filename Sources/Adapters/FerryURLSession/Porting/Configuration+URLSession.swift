@@ -56,7 +56,8 @@ extension FerrySession.Configuration {
             try jar.insert(
                 FerryCookie(
                     name: cookie.name, value: cookie.value, domain: domain,
-                    includesSubdomains: cookie.domain.hasPrefix("."), path: cookie.path, expires: cookie.expiresDate,
+                    includesSubdomains: cookie.domain.hasPrefix(".") && !PublicSuffixList.system.isMissing,
+                    path: cookie.path, expires: cookie.expiresDate,
                     isSecure: cookie.isSecure, isHTTPOnly: cookie.isHTTPOnly))
         }
         return jar

@@ -25,7 +25,8 @@ public struct FerrySignIn: Sendable {
         let origin: Origin =
             request.target?.origin
             ?? Origin(scheme: url.scheme?.lowercased() ?? "", host: url.host()?.lowercased() ?? "", port: url.port)
-        let authenticator: Authenticator = request.connectionContext?.settings.scope?.authenticator ?? Authenticator()
+        let authenticator: Authenticator =
+            (request.connectionContext ?? .current)?.settings.scope?.authenticator ?? Authenticator()
         space = FerryProtectionSpace(origin: origin, realm: realm, method: method, isProxy: false)
         search = CredentialSearch(
             authenticator, request: request, own: request.ownCredential, since: authenticator.moment)

@@ -7,8 +7,6 @@ package final class ConnectionScope: Sendable {
     /// Finds the credentials for proxies, and for the servers of schemes other than HTTP.
     package let authenticator: Authenticator
 
-    private let isRead = Atomic<Bool>(false)
-    private let isIgnored = Atomic<Bool>(false)
     private let resources = Mutex<[ObjectIdentifier: (owner: any AnyObject & Sendable, value: any Sendable)]>([:])
 
     init(changed: Set<FerryConnectionSettings.Setting>, proxies: FerryProxyConfiguration, authenticator: Authenticator)
@@ -17,16 +15,6 @@ package final class ConnectionScope: Sendable {
         self.proxies = ProxySelector(proxies)
         self.authenticator = authenticator
     }
-
-    /// Whether any transport has looked at the settings. One that has not cannot have honoured them.
-    package var hasBeenRead: Bool { isRead.load(ordering: .relaxed) }
-
-    func noteRead() { isRead.store(true, ordering: .relaxed) }
-
-    /// Whether a transport has answered a request without looking at them.
-    package var hasBeenIgnored: Bool { isIgnored.load(ordering: .relaxed) }
-
-    package func noteIgnored() { isIgnored.store(true, ordering: .relaxed) }
 
     /// What a transport keeps for these settings, such as a pool. Connections made under others must not be reused.
     package func resource<Value: Sendable>(of owner: some AnyObject & Sendable, make: () throws -> Value) rethrows

@@ -1,5 +1,3 @@
-import Synchronization
-
 /// How a session wants its connections made. They travel with each request, and so pass through any wrapper.
 ///
 /// A transport honours every setting that has been changed from its default, or throws:
@@ -133,12 +131,9 @@ public struct FerryConnectionSettings: Sendable {
 extension FerryRequest {
     /// The settings of the session that is sending this request; nil outside a session, which means the defaults.
     ///
-    /// A session sets them as the request goes to a transport. A wrapper that makes a new request copies them to it.
+    /// A session sets them as the request goes to a transport. A new request that a wrapper makes during that call has them too.
     public var connectionSettings: FerryConnectionSettings? {
-        get {
-            connectionContext?.settings.scope?.noteRead()
-            return connectionContext?.settings
-        }
+        get { (connectionContext ?? .current)?.read() }
         set { connectionContext = newValue.map(ConnectionContext.init) }
     }
 
@@ -151,15 +146,8 @@ extension FerryRequest {
 
     /// The session's changed settings, and the request's own network policy. Asking does not count as reading them.
     package var changedConnectionSettings: Set<FerryConnectionSettings.Setting> {
-        let changed: Set<FerryConnectionSettings.Setting> = connectionContext?.settings.changed ?? []
+        let changed: Set<FerryConnectionSettings.Setting> = (connectionContext ?? .current)?.settings.changed ?? []
         guard let networkPolicy else { return changed }
         return networkPolicy.isDefault ? changed.subtracting([.networkPolicy]) : changed.union([.networkPolicy])
     }
-}
-
-/// Keeps a request small, and cheap to copy.
-package final class ConnectionContext: Sendable {
-    package let settings: FerryConnectionSettings
-
-    package init(_ settings: FerryConnectionSettings) { self.settings = settings }
 }

@@ -32,3 +32,8 @@ package struct WebSocketMessageLimit: Sendable {
 
     package init(bytes: Int) { self.bytes = bytes }
 }
+
+extension FerryError.Code {
+    /// The server's answer does not open a WebSocket.
+    public static let webSocketHandshakeFailed: Self = Self(rawValue: "webSocketHandshakeFailed")
+}

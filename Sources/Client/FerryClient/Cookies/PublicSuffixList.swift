@@ -15,7 +15,7 @@ package final class PublicSuffixList: @unchecked Sendable {
 
     private init(context: OpaquePointer?) { self.context = context }
 
-    var isMissing: Bool { context == nil }
+    package var isMissing: Bool { context == nil }
 
     #if FERRY_PSL
         /// The newer of the system's list and the one built into libpsl. Its first use reads a small file.

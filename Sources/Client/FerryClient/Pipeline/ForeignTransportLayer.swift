@@ -1,4 +1,5 @@
 import FerryCore
+import Synchronization
 
 /// Runs a caller's transport, which knows nothing of loads, so that the load can still be ended at any moment.
 package final class ForeignTransportLayer: FerryTransport {
@@ -11,6 +12,8 @@ package final class ForeignTransportLayer: FerryTransport {
 
     private let context: ConnectionContext
     private let mustReadSettings: Bool
+    /// Set once the transport has been seen to send a request without reading the settings.
+    private let hasIgnoredSettings = Atomic<Bool>(false)
 
     /// - Parameter mustReadSettings: False for another scheme's transport, which may make no connection at all.
     package init(_ transport: any FerryTransport, settings: FerryConnectionSettings, mustReadSettings: Bool = true) {
@@ -23,17 +26,18 @@ package final class ForeignTransportLayer: FerryTransport {
         try request.headers.validate()
         var prepared: FerryRequest = request
         prepared.connectionContext = context
-        if context.settings.scope?.hasBeenIgnored == true, let error = ignoredSetting(in: prepared) { throw error }
+        if hasIgnoredSettings.load(ordering: .relaxed), let error = ignoredSetting(in: prepared) { throw error }
         if let body = request.body, case .provider = body.storage {
             prepared.body = try await request.load.interruptibly { try await body.prepared() }
         }
         do {
-            var response: FerryResponse<FerryBody> = try await request.load.interruptibly { [transport, prepared] in
-                try await transport.send(prepared)
+            var response: FerryResponse<FerryBody> = try await request.load.interruptibly {
+                [transport, context, prepared] in
+                try await ConnectionContext.$current.withValue(context) { try await transport.send(prepared) }
             }
             // Only now is it known, since a wrapper may leave the reading to the transport inside it.
             if var error = ignoredSetting(in: prepared) {
-                context.settings.scope?.noteIgnored()
+                hasIgnoredSettings.store(true, ordering: .relaxed)
                 response.body.abandon()
                 error.mayHaveReachedServer = true
                 throw error
@@ -45,13 +49,16 @@ package final class ForeignTransportLayer: FerryTransport {
             let mayHaveArrived: Bool? = (error as? FerryError).map {
                 $0.mayHaveReachedServer || Self.lateFailures.contains($0.code)
             }
+            if mayHaveArrived == true, ignoredSetting(in: prepared) != nil {
+                hasIgnoredSettings.store(true, ordering: .relaxed)
+            }
             if mayHaveArrived != false { request.load?.noteReachedServer() }
             throw error
         }
     }
 
     private func ignoredSetting(in request: FerryRequest) -> FerryError? {
-        guard mustReadSettings, context.settings.scope?.hasBeenRead != true,
+        guard mustReadSettings, !context.hasBeenRead,
             let name = request.changedConnectionSettings.map(\.description).min()
         else { return nil }
         return FerryError(

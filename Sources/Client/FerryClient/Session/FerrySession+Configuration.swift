@@ -178,6 +178,8 @@ extension FerrySession {
         public init() {}
 
         /// The connection settings, for a request that is given to a transport directly.
+        ///
+        /// Read them once and reuse the value: requests share connections only if they were given the same one.
         public var connectionSettings: FerryConnectionSettings {
             connection.scoped(authenticator: Authenticator(configuration: self))
         }

@@ -52,8 +52,6 @@ extension FerryWebSocket {
 }
 
 extension FerryError.Code {
-    /// The server's answer does not open a WebSocket.
-    public static let webSocketHandshakeFailed: Self = Self(rawValue: "webSocketHandshakeFailed")
     /// A WebSocket was used after it closed, or its server closed it with a code that tells of a fault.
     public static let webSocketClosed: Self = Self(rawValue: "webSocketClosed")
 }
