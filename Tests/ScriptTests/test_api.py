@@ -135,13 +135,14 @@ class APITests(unittest.TestCase):
     def test_a_symbol_may_move_only_to_a_module_that_is_reexported(self):
         def record_as(modules):
             with contextlib.redirect_stdout(io.StringIO()):
-                return record.check(self.folder, modules, "", records=True)
+                return record.check(self.folder, modules, "", records=True, parts={"Part"})
 
         self.assertTrue(record_as({"Kit": {"A  struct A", "Kit  func f()"}}))
         moved = {"Part": {"A  struct A", "Part  func f()"}}
         self.assertFalse(record_as({"Kit": set(), **moved}))
         self.assertTrue(record_as({"Kit": {"Kit  @_exported import Part"}, **moved}))
         self.assertFalse(record_as({"Kit": set(), **moved}))
+        self.assertTrue(record_as({"Kit": {"Kit  @_exported import Part", "A  struct A"}, "Part": {"Part  func f()"}}))
 
     def test_a_break_is_recorded_only_if_the_changelog_names_it(self):
         def check(modules, changelog="", **options):

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 MEMBER = re.compile(r"\b(?:var|func|case|typealias|associatedtype) `?([^\s(<:`]+)|\b(init|subscript)\b")
@@ -91,14 +91,19 @@ def visible(modules: dict[str, set[str]], module: str) -> set[str]:
     return lines
 
 
-def check(folder: Path, modules: dict[str, set[str]], changelog: str, *, records: bool = False) -> bool:
-    """Prints how the modules differ from the record, records them if asked, and says whether the two now agree."""
+def check(
+    folder: Path, modules: dict[str, set[str]], changelog: str, *, records: bool = False, parts: Container[str] = ()
+) -> bool:
+    """Prints how the modules differ from the record, records them if asked, and says whether the two now agree.
+
+    `parts` are the modules that programs get only through a product, so only that product can break them.
+    """
     recorded = read(folder)
     has_silent_breaks = False
     has_changes = recorded != modules
     for module in sorted(recorded.keys() | modules.keys()):
         current = visible(modules, module)
-        for reason, line in compare(visible(recorded, module), current).breaks:
+        for reason, line in [] if module in parts else compare(visible(recorded, module), current).breaks:
             is_named = is_announced(line, changelog, current)
             print(f"{module}: {reason}{', as the changelog says' if is_named else ''}: {line}")
             has_silent_breaks |= not is_named
