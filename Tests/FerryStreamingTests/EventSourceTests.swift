@@ -115,17 +115,19 @@ import Testing
         #expect(await told.last == "threw: sessionInvalidated")
     }
 
-    @Test func readsOnlyAsItIsPulledAndClosesWhenLeft() async throws {
-        let event = Data("data: \(String(repeating: "x", count: 65000))\n\n".utf8)
-        server.on("/", .events(.stream(Pieces(Array(repeating: event, count: 1000)))))
-        for try await _ in session.eventSource(from: server.url()) {
-            try await Task.sleep(for: .milliseconds(100))
-            #expect(try #require(session.tasks.first).progress.bytesReceived < 2 << 20)
-            break
+    #if FERRY_ENGINE
+        @Test func readsOnlyAsItIsPulledAndClosesWhenLeft() async throws {
+            let event = Data("data: \(String(repeating: "x", count: 65000))\n\n".utf8)
+            server.on("/", .events(.stream(Pieces(Array(repeating: event, count: 1000)))))
+            for try await _ in session.eventSource(from: server.url()) {
+                try await Task.sleep(for: .milliseconds(100))
+                #expect(try #require(session.tasks.first).progress.bytesReceived < 2 << 20)
+                break
+            }
+            try await server.wait { $0.openConnectionCount == 0 }
+            #expect(session.tasks.isEmpty)
         }
-        try await server.wait { $0.openConnectionCount == 0 }
-        #expect(session.tasks.isEmpty)
-    }
+    #endif
 
     @Test func aSourceThatHasNeverConnectedGivesUp() async throws {
         let port = try ReservedPort()
