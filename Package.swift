@@ -19,6 +19,7 @@ let settings: [SwiftSetting] = [
     .define("FERRY_AVIF", .when(platforms: engine, traits: ["AVIF"])),
     .define("FERRY_BROTLI", .when(platforms: engine, traits: ["Brotli"])),
     .define("FERRY_GIF", .when(platforms: engine, traits: ["GIF"])),
+    .define("FERRY_HTTP3", .when(platforms: engine, traits: ["HTTP3"])),
     .define("FERRY_IDN", .when(platforms: engine, traits: ["IDN"])),
     .define("FERRY_LCMS", .when(platforms: engine, traits: ["ColorManagement"])),
     .define("FERRY_PSL", .when(platforms: engine, traits: ["PublicSuffixList"])),
@@ -119,6 +120,7 @@ let package = Package(
         .trait(name: "AVIF", description: "Lets FerryImages decode AVIF, with libavif"),
         .trait(name: "ColorManagement", description: "Lets FerryImages convert colours to sRGB, with Little CMS"),
         .trait(name: "GIF", description: "Lets FerryImages decode GIF, with giflib"),
+        .trait(name: "HTTP3", description: "Speaks HTTP/3, with ngtcp2, nghttp3 and OpenSSL 3.5"),
         .trait(name: "HTTPTypes", description: "Builds FerryHTTPTypes, with swift-http-types"),
         .trait(name: "Logging", description: "Builds FerryLogging, with swift-log"),
         .trait(name: "Metrics", description: "Builds FerrySwiftMetrics, with swift-metrics"),
@@ -148,9 +150,19 @@ package.targets += [
     module("Formats/FerryXML", ["FerryBytes", "FerryPlatform", "CFerryLibXML2", onLinux("CFerryLibXML2Flags")]),
     module("Formats/FerryPropertyList", ["FerryJSON", "FerryPlatform", "FerryXML"]),
 
-    module("Transports/FerrySockets", ["FerryCore", "FerryCrypto", "CFerryLinux", "CFerryOpenSSL"]),
+    module(
+        "Transports/FerrySockets",
+        [
+            "FerryCore", "FerryCrypto", "CFerryLinux", "CFerryOpenSSL", withEngine("CFerryNgtcp2", trait: "HTTP3"),
+            withEngine("CFerryUDP", trait: "HTTP3"),
+        ]),
     module("Transports/FerryReachability", ["FerryCore", "FerrySockets"]),
-    module("Transports/FerryHTTP", ["FerryCore", "FerryReachability", "FerrySockets", "CFerryNghttp2"]),
+    module(
+        "Transports/FerryHTTP",
+        [
+            "FerryCore", "FerryReachability", "FerrySockets", "CFerryNghttp2",
+            withEngine("CFerryNghttp3", trait: "HTTP3"),
+        ]),
     // It needs Ferry only to re-export it.
     module(
         "Transports/FerryFTP", ["Ferry", "FerryCore", "FerryCrypto", "FerrySockets", "CFerryCurl", "CFerryOpenSSL"]),
@@ -165,7 +177,7 @@ package.targets += [
             withEngine("CFerryZstd", trait: "Zstd"),
         ]),
     module("Client/FerryDownloads", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform"]),
-    module("Client/FerryStreaming", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform"]),
+    module("Client/FerryStreaming", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform", "CFerryZlib"]),
 
     module(
         "Ferry/Ferry",
@@ -260,6 +272,8 @@ package.targets += [
     library("CFerryLibXML2Flags", pkgConfig: "libxml-2.0", apt: "libxml2-dev"),
     library("CFerryLinux"),
     library("CFerryNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
+    library("CFerryNghttp3", pkgConfig: "libnghttp3", apt: "libnghttp3-dev"),
+    library("CFerryNgtcp2", pkgConfig: "libngtcp2_crypto_ossl", apt: "libngtcp2-crypto-ossl-dev"),
     library("CFerryOpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
     library("CFerryPNG", pkgConfig: "libpng", apt: "libpng-dev"),
     library("CFerryPostgres", pkgConfig: "libpq", apt: "libpq-dev"),
@@ -267,6 +281,7 @@ package.targets += [
     .target(name: "CFerryResolver", path: "Sources/System/CFerryResolver"),
     library("CFerrySodium", pkgConfig: "libsodium", apt: "libsodium-dev"),
     library("CFerrySQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+    .target(name: "CFerryUDP", path: "Sources/System/CFerryUDP"),
     library("CFerryWebP", pkgConfig: "libwebpdemux", apt: "libwebp-dev"),
     library("CFerryZlib", apt: "zlib1g-dev"),
     library("CFerryZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
@@ -362,6 +377,15 @@ let otherTests: [Target] = [
 ]
 
 if hasEngine { package.targets += otherTests }
+
+// These need servers that scripts/test-http3 installs. It runs no other tests, so they are not built a second time.
+if Context.environment["FERRY_HTTP3_SERVERS"] != nil {
+    package.targets.removeAll(where: \.isTest)
+    package.targets.append(
+        .testTarget(
+            name: "HTTP3Tests", dependencies: ["FerryCLI", "FerryTestFixtures"], exclude: ["scripted.py"],
+            swiftSettings: settings))
+}
 
 // The fuzzer links only with the flags that scripts/fuzz passes.
 if Context.environment["FERRY_FUZZ"] != nil {

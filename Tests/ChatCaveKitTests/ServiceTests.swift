@@ -111,13 +111,12 @@ import Testing
             }
         }
         try await withThrowingTaskGroup { group in
-            // Each may try both wrong passwords, and the server allows ten tries unless their checks overlap.
-            for number in 1...4 { group.addTask { try await service.post("m\(number)", to: room.id) } }
+            for number in 1...20 { group.addTask { try await service.post("m\(number)", to: room.id) } }
             try await group.waitForAll()
         }
         #expect(prompts.entries.map(\.name) == ["ada", "ada"])
         #expect(prompts.entries.map(\.failure?.code) == [nil, .wrongPassword])
-        #expect(try await service.messages(in: room.id).count { $0.kind == .chat } == 4)
+        #expect(try await service.messages(in: room.id).count { $0.kind == .chat } == 20)
         #expect(try await store.credential(for: space)?.secret == password)
         withExtendedLifetime(cave) {}
     }

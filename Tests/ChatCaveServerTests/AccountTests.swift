@@ -109,6 +109,14 @@ import Testing
         }
     }
 
+    @Test func anOldPasswordCountsAsOneGuessHoweverOftenItIsSent() async throws {
+        let cave = try await Cave(.sqlite)
+        let ann = try await cave.signUp("Ann")
+        let stale = cave.anonymous.sending(["Authorization": Visitor.basic("Ann", "an old password")])
+        for _ in 0..<15 { #expect(try await stale.status("GET /rooms") == 401) }
+        #expect(try await ann.status("GET /rooms") == 200)
+    }
+
     @Test func guessingIsLimitedWithoutLockingOutOtherPlaces() async throws {
         let cave = try await Cave(.sqlite, "--behind-proxy", "--signup", "open")
         let ann = try await cave.signUp("Ann")

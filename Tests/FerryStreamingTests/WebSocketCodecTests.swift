@@ -9,8 +9,8 @@ import Testing
         var violation: Int?
     }
 
-    func decode(_ chunks: [[UInt8]], limit: Int = 1 << 20) -> Outcome {
-        var decoder = WebSocketDecoder(maximumMessageBytes: limit)
+    func decode(_ chunks: [[UInt8]], limit: Int = 1 << 20, compressed: Bool = false) -> Outcome {
+        var decoder = WebSocketDecoder(maximumMessageBytes: limit, acceptsCompression: compressed)
         var outcome = Outcome()
         do {
             for chunk in chunks {
@@ -96,5 +96,33 @@ import Testing
         let masked = WebSocketFrame(.text, Data("Hello".utf8)).encoded(maskedWith: 0x37FA_213D)
         #expect(Array(masked) == [0x81, 0x85, 0x37, 0xFA, 0x21, 0x3D, 0x7F, 0x9F, 0x4D, 0x51, 0x58])
         #expect(WebSocketHandshake.proof(for: "dGhlIHNhbXBsZSBub25jZQ==") == "s3pPLMBiTxaQ9kYGzzhZRbK+xOo=")
+    }
+
+    static let hello: [UInt8] = [0xF2, 0x48, 0xCD, 0xC9, 0xC9, 7, 0]
+    static let helloAgain: [UInt8] = [0xF2, 0, 0x11, 0, 0]
+
+    /// The payloads are those of RFC 7692 7.2.3, and a final block without the byte after it, as some servers send.
+    @Test(arguments: [
+        hello, [0, 5, 0, 0xFA, 0xFF, 0x48, 0x65, 0x6C, 0x6C, 0x6F, 0], [0xF3, 0x48, 0xCD, 0xC9, 0xC9, 7, 0, 0],
+        [0xF2, 0x48, 5, 0, 0, 0, 0xFF, 0xFF, 0xCA, 0xC9, 0xC9, 7, 0], [0xF3, 0x48, 0xCD, 0xC9, 0xC9, 7, 0],
+    ])
+    func inflatesAMessageAndOneThatRefersToIt(payload: [UInt8]) {
+        var bytes = frame(0x41, payload.prefix(3)) + frame(0x89) + frame(0x80, payload.dropFirst(3))
+        bytes += frame(0x81, [0x61]) + frame(0xC1, [0]) + frame(0xC1) + frame(0xC1, Self.helloAgain)
+        let texts = ["Hello", "a", "", "", "Hello"].map { WebSocketDecoder.Event.message(.text($0)) }
+        var generator = SeededGenerator(seed: 1)
+        for chunks in cuttings(of: bytes, using: &generator) {
+            #expect(decode(chunks, limit: 5, compressed: true) == Outcome(events: [.ping(Data())] + texts))
+        }
+    }
+
+    @Test func refusesCompressedMessagesThatAreWrong() {
+        #expect(decode([frame(0xC1, Self.hello)], limit: 4, compressed: true) == Outcome(violation: 1009))
+        for damaged in [Array(Self.hello.prefix(4)), Self.helloAgain, [7]] {
+            #expect(decode([frame(0xC1, damaged)], compressed: true) == Outcome(violation: 1007))
+        }
+        for misplaced in [frame(0xC9), frame(0x01) + frame(0xC0, Self.hello), frame(0xE1, Self.hello)] {
+            #expect(decode([misplaced], compressed: true) == Outcome(violation: 1002))
+        }
     }
 }

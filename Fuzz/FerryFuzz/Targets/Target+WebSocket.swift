@@ -9,6 +9,7 @@ extension Target {
         binaries: {
             [
                 [0x01, 1, 0xC3, 0x89, 1, 7, 0x80, 1, 0xA9, 0x88, 4, 3, 0xE8, 0x6F, 0x6B],
+                [0xC1, 7, 0xF2, 0x48, 0xCD, 0xC9, 0xC9, 7, 0, 0x42, 2, 0xF2, 0, 0x80, 3, 0x11, 0, 0],
                 [0x82, 126, 0, 126] + Array(repeating: 1, count: 126), [0x8A, 0, 0x82, 127, 0, 0, 0, 0, 0, 1, 0, 0],
             ]
         },
@@ -37,7 +38,7 @@ private struct Frames: Equatable {
     var violation: WebSocketDecoder.Violation?
 
     init(_ chunks: [[UInt8]], limit: Int) {
-        var decoder: WebSocketDecoder = WebSocketDecoder(maximumMessageBytes: limit)
+        var decoder: WebSocketDecoder = WebSocketDecoder(maximumMessageBytes: limit, acceptsCompression: true)
         for chunk in chunks {
             do {
                 try chunk.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in

@@ -5,7 +5,8 @@ struct ConnectionSettings: Sendable {
     /// The settings that are honoured, or concern HTTP alone, or are judged for each request.
     static let accepted: Set<FerryConnectionSettings.Setting> = [
         .maximumConnectionsPerHost, .idleConnectionLifetime, .tls, .proxies, .proxyTLS, .resolver, .maximumHeaderBytes,
-        .httpVersions, .maximumPipelineDepth, .maximumConnectionAge, .hostOverrides, .addressFamily,
+        .httpVersions, .assumesHTTP3Capable, .maximumPipelineDepth, .maximumConnectionAge, .hostOverrides,
+        .addressFamily,
     ]
 
     var tls = FerryTLSConfiguration()

@@ -88,7 +88,8 @@ public final class FerryURLSessionTransport: FerryTransport {
         }
         var plain: FerryRequest = request
         // Foundation makes the handshake, with a key of its own.
-        for name in ["Connection", "Upgrade", "Sec-WebSocket-Key", "Sec-WebSocket-Version"] {
+        for name in ["Connection", "Upgrade", "Sec-WebSocket-Key", "Sec-WebSocket-Version", "Sec-WebSocket-Extensions"]
+        {
             plain.headers[name] = nil
         }
         var outgoing: URLRequest = try urlRequest(for: plain)

@@ -2,11 +2,12 @@ import FerryCore
 import FerryReachability
 import FerrySockets
 
-/// Ferry's own engine: HTTP/1.1 and HTTP/2 over pooled connections. Dropping it closes them as they fall idle.
+/// Ferry's own engine: HTTP/1.1, HTTP/2 and HTTP/3 over pooled connections. Dropping it closes them as they fall idle.
 package final class HTTPTransport: FerryTransport {
 
     private let pool: ConnectionPool
     private let protocols: HTTPProtocols
+    private let mayUpgradeToHTTP3: Bool
 
     package init(settings: FerryConnectionSettings) throws(FerryError) {
         let rules: KeyValuePairs<String, Bool> = [
@@ -16,12 +17,23 @@ package final class HTTPTransport: FerryTransport {
             "maximumHeaderBytes must be at least 1": settings.maximumHeaderBytes > 0,
             "addressPolicy and localAddress cannot apply to a unixSocketPath": settings.unixSocketPath == nil
                 || (settings.addressPolicy.isDefault && settings.localAddress == nil),
-            "httpVersions must hold HTTP/1.1, HTTP/2 or both": !settings.httpVersions.isEmpty
+            "httpVersions must hold one or more of HTTP/1.1, HTTP/2 and HTTP/3": !settings.httpVersions.isEmpty
                 && !settings.httpVersions.contains(.http10),
         ]
         if let broken = rules.first(where: { !$0.value }) { throw FerryError(.invalidConfiguration, broken.key) }
         pool = ConnectionPool(settings: settings)
-        protocols = settings.httpVersions.count > 1 ? .either : settings.httpVersions.contains(.http2) ? .http2 : .http1
+        let overTCP: Set<FerryHTTPVersion> = settings.httpVersions.subtracting([.http3])
+        protocols = overTCP.isEmpty ? .http3 : overTCP.count > 1 ? .either : overTCP.contains(.http2) ? .http2 : .http1
+        let obstacle: String? = Self.obstacleToHTTP3(in: settings)
+        if overTCP.isEmpty, let obstacle { throw .onlyHTTP3(obstacle) }
+        mayUpgradeToHTTP3 = obstacle == nil && !overTCP.isEmpty && settings.httpVersions.contains(.http3)
+    }
+
+    private static func obstacleToHTTP3(in settings: FerryConnectionSettings) -> String? {
+        if !FerryHTTPVersion.defaults.contains(.http3) { return "needs Ferry's HTTP3 trait" }
+        if settings.unixSocketPath != nil { return "cannot use a Unix socket" }
+        if let maximum = settings.tls.maximumVersion, maximum != .tls13 { return "needs TLS 1.3" }
+        return nil
     }
 
     deinit { shutDown() }
@@ -71,8 +83,14 @@ package final class HTTPTransport: FerryTransport {
                 .unsupportedScheme, "The scheme \((request.target?.origin.scheme ?? "").quoted) is not supported")
         }
         try EventLoop.shared.start()
-        let route: Route = Route(
-            origin: target.origin, protocols: protocols, hop: request.proxyHop,
+        if protocols == .http3 {
+            guard target.origin.isSecure else { throw FerryError.onlyHTTP3("needs an https URL") }
+            guard request.proxyHop == nil else { throw FerryError.onlyHTTP3("cannot go through a proxy") }
+        }
+        let route = Route(
+            origin: target.origin, protocols: protocols,
+            mayUpgradeToHTTP3: mayUpgradeToHTTP3 && target.origin.isSecure && request.proxyHop == nil,
+            hop: request.proxyHop,
             networkPolicy: request.networkPolicy ?? pool.settings.networkPolicy,
             isThirdParty: pool.settings.tls.clientCertificate != nil
                 && request.load?.isThirdParty(target.origin) == true)
@@ -107,7 +125,7 @@ package final class HTTPTransport: FerryTransport {
                 exchange = plainer
             } catch let error as FerryError where error.code == .requestRefused || error.code == .headersTooLarge {
                 guard await exchange.needsHTTP1, exchange.plan.route.protocols == .either,
-                    let plainer = await exchange.repeated(with: { $0.route.protocols = .http1 })
+                    let plainer = await exchange.repeated(with: { $0.route.requireHTTP1() })
                 else { throw error }
                 exchange = plainer
             }
@@ -123,5 +141,11 @@ extension Exchange {
         var changed: RequestPlan = plan
         change(&changed)
         return Exchange(plan: changed, hasBeenResent: hasBeenResent)
+    }
+}
+
+extension FerryError {
+    fileprivate static func onlyHTTP3(_ obstacle: String) -> FerryError {
+        FerryError(.unsupportedSetting, "httpVersions allows only HTTP/3, which \(obstacle)")
     }
 }

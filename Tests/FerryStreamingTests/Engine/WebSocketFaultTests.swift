@@ -12,7 +12,7 @@ import Testing
 
     @Test(arguments: [
         ["Upgrade": "h2c"], ["Connection": "keep-alive"], ["Sec-WebSocket-Accept": "AAAA"],
-        ["Sec-WebSocket-Extensions": "permessage-deflate"], ["Sec-WebSocket-Protocol": "chat"],
+        ["Sec-WebSocket-Extensions": "x-webkit-deflate-frame"], ["Sec-WebSocket-Protocol": "chat"],
     ])
     func refusesAWrongHandshake(fields: [String: String]) async throws {
         server.acceptWebSocket(fields: fields, then: .stall)

@@ -175,7 +175,9 @@ open class URLSessionTaskTransactionMetrics: NSObject, @unchecked Sendable {
         responseEndDate = step(timings.receive).end
         countOfRequestHeaderBytesSent = Self.size(of: hop.request.headers)
         countOfResponseHeaderBytesReceived = Self.size(of: hop.responseHeaders)
-        networkProtocolName = hop.version.map { $0 == .http2 ? "h2" : $0.description.lowercased() }
+        networkProtocolName = hop.version.map {
+            $0 == .http2 ? "h2" : $0 == .http3 ? "h3" : $0.description.lowercased()
+        }
         resourceFetchType = hop.cacheVerdict == .miss ? .networkLoad : .localCache
         guard let connection = hop.connection else { return }
         isReusedConnection = connection.isReused

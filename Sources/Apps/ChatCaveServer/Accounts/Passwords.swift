@@ -29,6 +29,8 @@ final class Passwords: Sendable {
         /// By the `Authorization` field and the network.
         var proofs: [Fingerprint: Proof] = [:]
         var provenPairs: Set<Fingerprint> = []
+        /// Wrong passwords, likewise, with the hash that each was checked against. Sending one again is no new guess.
+        var refuted: [Fingerprint: String] = [:]
         /// A client that opens many connections at once costs one check, and one try.
         var checks: [Fingerprint: Task<Caller, any Error>] = [:]
 
@@ -53,6 +55,11 @@ final class Passwords: Sendable {
             provenPairs.insert(proof.pair)
         }
 
+        mutating func refute(_ key: Fingerprint, against hash: String) {
+            if refuted.count >= Passwords.maximumRefuted { refuted = [:] }
+            refuted[key] = hash
+        }
+
         func checkWiderLimits(of attempt: Attempt) throws(Problem) {
             try networkFailures.check(attempt.network)
             try nameFailures.check(attempt.nameKey)
@@ -60,6 +67,7 @@ final class Passwords: Sendable {
     }
 
     private static let maximumProofs: Int = 100_000
+    private static let maximumRefuted: Int = 10_000
 
     private let store: Store
     private let cost: PasswordCost
@@ -143,7 +151,7 @@ final class Passwords: Sendable {
             state.pairFailures.spend(attempt.pair)
             let check = Task<Caller, any Error> {
                 defer { self.state.withLock { $0.checks[key] = nil } }
-                let caller: Caller = try await verify(attempt, isProven: isProven)
+                let caller: Caller = try await verify(attempt, key: key, isProven: isProven)
                 self.state.withLock { $0.remember(Proof(caller: caller, pair: attempt.pair), as: key) }
                 return caller
             }
@@ -152,11 +160,16 @@ final class Passwords: Sendable {
         }
     }
 
-    private func verify(_ attempt: Attempt, isProven: Bool) async throws -> Caller {
+    private func verify(_ attempt: Attempt, key: Fingerprint, isProven: Bool) async throws -> Caller {
         var isCounted: Bool = isProven
         defer { if !isCounted { state.withLock { $0.pairFailures.refund(attempt.pair) } } }
         let generation: Int = store.replica.generation
         let account: AccountRecord? = try await store.reader.run { try $0.account(named: attempt.name) }
+        let hash: String = account?.passwordHash ?? ""
+        guard state.withLock({ $0.refuted[key] != hash }) else {
+            isCounted = false
+            throw Problem.wrongPassword
+        }
         let isRight: Bool = try await queue.withSlot { [cost] pool in
             try state.withLock { try $0.checkWiderLimits(of: attempt) }
             let isRight: Bool = try await pool.run {
@@ -169,6 +182,7 @@ final class Passwords: Sendable {
             state.withLock { state in
                 state.nameFailures.spend(attempt.nameKey)
                 state.networkFailures.spend(attempt.network)
+                state.refute(key, against: hash)
             }
             return false
         }

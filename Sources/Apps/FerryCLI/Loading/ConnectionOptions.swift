@@ -15,8 +15,10 @@ extension Flag {
     static let insecure: Flag = Flag("insecure", "k", help: "Accept any certificate, even an impostor's")
     static let unixSocket: Flag = Flag("unix-socket", value: .file, help: "Connect here, whatever the URL's host")
     static let http11: Flag = Flag("http1.1", help: "Speak only HTTP/1.1")
-    static let http2: Flag = Flag("http2", help: "Speak HTTP/2 where TLS negotiates it (the default)")
+    static let http2: Flag = Flag("http2", help: "Speak HTTP/2 where TLS negotiates it, and never HTTP/3")
     static let http2PriorKnowledge: Flag = Flag("http2-prior-knowledge", help: "Speak only HTTP/2, even without TLS")
+    static let http3: Flag = Flag("http3", help: "Try HTTP/3 first, and fall back to TCP")
+    static let http3Only: Flag = Flag("http3-only", help: "Speak only HTTP/3")
 }
 
 /// Timeouts, trust, and how to connect.
@@ -25,7 +27,7 @@ struct ConnectionOptions: LoadOptions {
         "Connection",
         [
             .maxTime, .connectTimeout, .idleTimeout, .caCertificate, .caPath, .insecure, .unixSocket, .http11, .http2,
-            .http2PriorKnowledge,
+            .http2PriorKnowledge, .http3, .http3Only,
         ])
 
     private let arguments: Arguments
@@ -48,9 +50,25 @@ struct ConnectionOptions: LoadOptions {
         configuration.tls.verifiesServer = !arguments[.insecure]
         configuration.unixSocketPath = arguments.value(.unixSocket)
 
-        if let choice = arguments.uses(of: .http11, .http2, .http2PriorKnowledge).last {
-            if choice.flag == (choice.isNegated ? .http2 : .http11) { configuration.httpVersions = [.http11] }
-            if choice.flag == .http2PriorKnowledge, !choice.isNegated { configuration.httpVersions = [.http2] }
+        try chooseVersions(&configuration)
+    }
+
+    private func chooseVersions(_ configuration: inout FerrySession.Configuration) throws {
+        guard let choice = arguments.uses(of: .http11, .http2, .http2PriorKnowledge, .http3, .http3Only).last else {
+            return
+        }
+        if !choice.isNegated, choice.flag == .http3 || choice.flag == .http3Only,
+            !configuration.httpVersions.contains(.http3)
+        {
+            throw Failure.usage("This ferry was built without HTTP/3, which needs ngtcp2, nghttp3 and OpenSSL 3.5")
+        }
+        switch (choice.flag, choice.isNegated) {
+        case (.http11, false), (.http2, true): configuration.httpVersions = [.http11]
+        case (.http2, false), (.http3, true): configuration.httpVersions = [.http11, .http2]
+        case (.http2PriorKnowledge, false): configuration.httpVersions = [.http2]
+        case (.http3, false): configuration.assumesHTTP3Capable = true
+        case (.http3Only, false): configuration.httpVersions = [.http3]
+        default: break
         }
     }
 

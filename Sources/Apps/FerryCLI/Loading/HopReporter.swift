@@ -56,6 +56,6 @@ extension FerryResponse {
 extension FerryStatus {
     /// Such as "HTTP/1.1 200 OK". HTTP/2 has no reason phrase.
     func line(in version: FerryHTTPVersion?) -> String {
-        version == .http2 ? "HTTP/2 \(code) " : "\(version ?? .http11) \(self)"
+        version == .http2 || version == .http3 ? "\(version ?? .http2) \(code) " : "\(version ?? .http11) \(self)"
     }
 }

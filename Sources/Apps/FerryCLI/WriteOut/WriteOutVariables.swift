@@ -46,7 +46,7 @@ struct WriteOutVariables {
         let url: URL? = request?.url ?? typed
         headers = answered?.responseHeaders ?? FerryHeaders()
 
-        let versions: [FerryHTTPVersion?: String] = [.http10: "1", .http11: "1.1", .http2: "2"]
+        let versions: [FerryHTTPVersion?: String] = [.http10: "1", .http11: "1.1", .http2: "2", .http3: "3"]
         let location: String? = (300..<400).contains(hops.last?.status?.code ?? 0) ? headers["location"] : nil
         values = [
             "content_type": .text(headers["content-type"]),

@@ -40,6 +40,8 @@ public struct FerryConnectionSettings: Sendable {
         public static let networkPolicy = Self(description: "networkPolicy")
         /// ``FerryConnectionSettings/httpVersions``.
         public static let httpVersions = Self(description: "httpVersions")
+        /// ``FerryConnectionSettings/assumesHTTP3Capable``.
+        public static let assumesHTTP3Capable = Self(description: "assumesHTTP3Capable")
         /// ``FerryConnectionSettings/maximumConnectionsPerHost``.
         public static let maximumConnectionsPerHost = Self(description: "maximumConnectionsPerHost")
         /// ``FerryConnectionSettings/maximumPipelineDepth``.
@@ -79,7 +81,9 @@ public struct FerryConnectionSettings: Sendable {
     /// What tells the network's paths to the policy.
     public package(set) var pathMonitor: (any FerryPathMonitor)?
     /// The versions of HTTP to speak.
-    public package(set) var httpVersions: Set<FerryHTTPVersion> = [.http11, .http2]
+    public package(set) var httpVersions: Set<FerryHTTPVersion> = FerryHTTPVersion.defaults
+    /// Whether to try HTTP/3 before a server has advertised it.
+    public package(set) var assumesHTTP3Capable: Bool = false
     /// How many connections one origin gets.
     public package(set) var maximumConnectionsPerHost: Int = 256
     /// How many requests may be unanswered on one HTTP/1.1 connection.
@@ -127,6 +131,7 @@ public struct FerryConnectionSettings: Sendable {
         take(.unixSocketPath, \.unixSocketPath)
         take(.networkPolicy, \.networkPolicy)
         take(.httpVersions, \.httpVersions)
+        take(.assumesHTTP3Capable, \.assumesHTTP3Capable)
         take(.maximumConnectionsPerHost, \.maximumConnectionsPerHost)
         take(.maximumPipelineDepth, \.maximumPipelineDepth)
         take(.idleConnectionLifetime, \.idleConnectionLifetime)
@@ -148,6 +153,7 @@ public struct FerryConnectionSettings: Sendable {
             .unixSocketPath: unixSocketPath != nil,
             .networkPolicy: !networkPolicy.isDefault,
             .httpVersions: httpVersions != defaults.httpVersions,
+            .assumesHTTP3Capable: assumesHTTP3Capable,
             .maximumConnectionsPerHost: maximumConnectionsPerHost != defaults.maximumConnectionsPerHost,
             .maximumPipelineDepth: maximumPipelineDepth != defaults.maximumPipelineDepth,
             .idleConnectionLifetime: idleConnectionLifetime != defaults.idleConnectionLifetime,

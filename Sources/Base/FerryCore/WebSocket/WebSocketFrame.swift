@@ -18,9 +18,14 @@ package struct WebSocketFrame: Sendable {
     package let opcode: Opcode
     package let payload: Data
     package let isFinal: Bool
+    /// Set on the first frame of a compressed message (RFC 7692 6).
+    package let isCompressed: Bool
 
-    package init(_ opcode: Opcode, _ payload: Data, isFinal: Bool = true) {
-        (self.opcode, self.payload, self.isFinal) = (opcode, payload, isFinal)
+    package init(_ opcode: Opcode, _ payload: Data, isFinal: Bool = true, isCompressed: Bool = false) {
+        self.opcode = opcode
+        self.payload = payload
+        self.isFinal = isFinal
+        self.isCompressed = isCompressed
     }
 
     /// - Parameter code: Nil for a close that gives none.
@@ -30,7 +35,7 @@ package struct WebSocketFrame: Sendable {
 
     /// - Parameter key: Must be unpredictable, and new for each frame.
     package func encoded(maskedWith key: UInt32) -> Data {
-        var head: [UInt8] = [(isFinal ? 0x80 : 0) | opcode.rawValue]
+        var head: [UInt8] = [(isFinal ? 0x80 : 0) | (isCompressed ? 0x40 : 0) | opcode.rawValue]
         switch payload.count {
         case ..<126: head.append(0x80 | UInt8(payload.count))
         case ..<65536: head += [0x80 | 126] + Self.bigEndian(payload.count, width: 2)

@@ -10,6 +10,11 @@ extension CurlCommand {
         if request.decompressesResponse ?? configuration.decompressesResponses { add("--compressed") }
         if configuration.httpVersions == [.http11] { add("--http1.1") }
         if configuration.httpVersions == [.http2] { add("--http2-prior-knowledge") }
+        if configuration.httpVersions == [.http3] {
+            add("--http3-only")
+        } else if configuration.assumesHTTP3Capable, configuration.httpVersions.contains(.http3) {
+            add("--http3")
+        }
         if let address = configuration.localAddress { add("--interface", address.description) }
         if let family = configuration.addressFamily { add(family.isIPv6 ? "-6" : "-4") }
         for entry in configuration.hostOverrides {

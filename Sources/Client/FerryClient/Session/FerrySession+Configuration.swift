@@ -127,10 +127,21 @@ extension FerrySession {
             set { connection.maximumConnectionAge = newValue }
         }
 
-        /// The versions to speak. HTTP/2 is negotiated by TLS; if it is the only one, it is also used without TLS.
+        /// The versions to speak: HTTP/1.1, HTTP/2 and, with the `HTTP3` trait, HTTP/3.
+        ///
+        /// HTTP/2 is negotiated by TLS; without HTTP/1.1 in the set, it is also used for `http` URLs. HTTP/3 is used
+        /// once a server has advertised it in `Alt-Svc`, or for every request if it is the only version.
         public var httpVersions: Set<FerryHTTPVersion> {
             get { connection.httpVersions }
             set { connection.httpVersions = newValue }
+        }
+
+        /// Whether to try HTTP/3 before a server has advertised it. TCP is still tried 100 ms later.
+        ///
+        /// It has no effect unless ``httpVersions`` has HTTP/3.
+        public var assumesHTTP3Capable: Bool {
+            get { connection.assumesHTTP3Capable }
+            set { connection.assumesHTTP3Capable = newValue }
         }
 
         package var connection = FerryConnectionSettings()

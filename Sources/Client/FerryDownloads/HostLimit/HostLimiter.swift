@@ -43,7 +43,9 @@ final class HostLimiter: Sendable {
 
     func release(_ permit: Permit) { update(permit.host) { $0.release(permit.id) } }
 
-    func note(_ version: FerryHTTPVersion?, of host: Host) { update(host) { $0.isMultiplexed = version == .http2 } }
+    func note(_ version: FerryHTTPVersion?, of host: Host) {
+        update(host) { $0.isMultiplexed = version == .http2 || version == .http3 }
+    }
 
     private func update(_ host: Host, _ change: (inout HostQueue) -> Void) {
         var startsReviews: Bool = false

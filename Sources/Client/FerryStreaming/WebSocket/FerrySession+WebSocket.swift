@@ -46,6 +46,8 @@ extension FerrySession {
             }
             let connection = WebSocketConnection(
                 channel: channel, platform: platform, ending: ending, options: options,
+                // A transport that makes its own handshake compresses by itself.
+                compression: channel.hasVerifiedHandshake ? nil : handshake.compression(in: response.headers),
                 idleTimeout: request.timeouts.idle ?? configuration.timeouts.idle)
             try await connection.start()
             return FerryWebSocket(connection: connection, response: response.replacingBody(with: ()))

@@ -27,8 +27,14 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
         /// The subprotocols to offer, the most wanted first. The server may choose none.
         public var subprotocols: [String]
 
-        /// The limit on a message that is received: 16 MiB. A larger one ends the socket with `bodyTooLarge`.
+        /// The limit on a message that is received, after decompression: 16 MiB. A larger one ends the socket with `bodyTooLarge`.
         public var maximumMessageBytes: Int = 16 << 20
+
+        /// Whether to offer permessage-deflate (RFC 7692): true. On Apple's platforms, URLSession decides.
+        ///
+        /// Turn it off if one message can hold both a secret and text that an attacker chooses, since its compressed
+        /// length would tell how alike they are.
+        public var usesCompression: Bool = true
 
         /// After this much silence a ping is sent, and after as much again the socket fails with `idleTimedOut`: 30 s.
         /// With nil, only TCP notices a dead peer, which can take a quarter of an hour.

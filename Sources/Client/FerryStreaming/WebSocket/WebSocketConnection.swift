@@ -22,7 +22,8 @@ actor WebSocketConnection: Interruptible {
     private var deadline: Uptime = .never
     private var timerDeadline: Uptime = .never
     private var inbox: WebSocketInbox = WebSocketInbox()
-    private var outbox: WebSocketOutbox = WebSocketOutbox()
+    private var outbox: WebSocketOutbox
+    private var decoder: WebSocketDecoder
     private var reader: Task<Void, Never>?
     private var outcome: Result<Void, any Error>?
     /// Why nothing more can be written; nil while it can.
@@ -39,13 +40,16 @@ actor WebSocketConnection: Interruptible {
 
     init(
         channel: any WebSocketChannel, platform: any SessionPlatform, ending: LoadEnding,
-        options: FerryWebSocket.Options, idleTimeout: Duration?
+        options: FerryWebSocket.Options, compression: PerMessageDeflate?, idleTimeout: Duration?
     ) {
         self.channel = channel
         self.platform = platform
         self.ending = ending
         self.options = options
         self.idleTimeout = idleTimeout
+        outbox = WebSocketOutbox(compression: compression)
+        decoder = WebSocketDecoder(
+            maximumMessageBytes: options.maximumMessageBytes, acceptsCompression: compression != nil)
     }
 
     nonisolated var unownedExecutor: UnownedSerialExecutor { channel.executor }
@@ -155,20 +159,16 @@ actor WebSocketConnection: Interruptible {
     // MARK: Reading
 
     private func read() async {
-        var decoder: WebSocketDecoder = WebSocketDecoder(maximumMessageBytes: options.maximumMessageBytes)
+        var unread = Data()
         do {
             while outcome == nil {
                 try await waitForRoom()
-                guard let input = try await channel.read() else {
+                guard let input = unread.isEmpty ? try await channel.read() : .frames(unread) else {
                     throw FerryError(.connectionLost, "The connection ended without the WebSocket being closed")
                 }
                 if writeFailure == nil { noteLife() }
                 switch input {
-                case .frames(let chunk):
-                    try chunk.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-                        var rest: UnsafeRawBufferPointer = bytes
-                        while outcome == nil, let event = try decoder.next(from: &rest) { handle(event) }
-                    }
+                case .frames(let chunk): unread = try decode(chunk)
                 case .text(let text): handle(.message(.text(text)))
                 case .binary(let data): handle(.message(.binary(data)))
                 case .pong(let payload): handle(.pong(payload))
@@ -182,6 +182,16 @@ actor WebSocketConnection: Interruptible {
         } catch {
             end(with: error, saying: .goingAway)
         }
+    }
+
+    /// Returns what is left when the inbox is full. A small chunk can hold many messages that each inflate to the limit.
+    private func decode(_ chunk: Data) throws -> Data {
+        let left: Int = try chunk.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+            var rest: UnsafeRawBufferPointer = bytes
+            while outcome == nil, !inbox.isFull, let event = try decoder.next(from: &rest) { handle(event) }
+            return rest.count
+        }
+        return left == 0 ? Data() : chunk.suffix(left)
     }
 
     private func waitForRoom() async throws {

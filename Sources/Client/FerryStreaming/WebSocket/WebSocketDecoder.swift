@@ -2,7 +2,7 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// Reads a server's frames and joins their fragments, with the same result wherever the input is cut. It does no I/O.
+/// Reads a server's frames, and joins and inflates their fragments, with the same result wherever the input is cut. It does no I/O.
 ///
 /// Give it nothing more after a close or a violation.
 package struct WebSocketDecoder {
@@ -23,6 +23,15 @@ package struct WebSocketDecoder {
             (self.code, self.offence) = (code, offence)
         }
 
+        fileprivate init(_ fault: MessageInflater.Fault, limit: Int) {
+            switch fault {
+            case .tooLarge: self.init("a message over the limit of \(limit) bytes", code: .messageTooBig)
+            case .damaged: self.init("a compressed message that is damaged", code: .invalidData)
+            case .outOfMemory:
+                self.init("a compressed message that there is no memory to inflate", code: .messageTooBig)
+            }
+        }
+
         var error: FerryError {
             FerryError(code == .messageTooBig ? .bodyTooLarge : .malformedMessage, "The server sent \(offence)")
         }
@@ -35,6 +44,10 @@ package struct WebSocketDecoder {
     }
 
     private let maximumMessageBytes: Int
+    private let acceptsCompression: Bool
+    /// Made for the first compressed message.
+    private var inflater: MessageInflater?
+    private var isCompressed: Bool = false
     private var head: [UInt8] = []
     private var frame: Frame?
     /// The kind of the message whose fragments are being joined.
@@ -42,7 +55,11 @@ package struct WebSocketDecoder {
     private var message: Data = Data()
     private var control: Data = Data()
 
-    package init(maximumMessageBytes: Int) { self.maximumMessageBytes = max(0, maximumMessageBytes) }
+    /// - Parameter maximumMessageBytes: Applies to the inflated size.
+    package init(maximumMessageBytes: Int, acceptsCompression: Bool = false) {
+        self.maximumMessageBytes = max(0, maximumMessageBytes)
+        self.acceptsCompression = acceptsCompression
+    }
 
     /// Consumes `input` up to the end of the next event; nil if it ran out first.
     package mutating func next(from input: inout UnsafeRawBufferPointer) throws(Violation) -> Event? {
@@ -51,7 +68,11 @@ package struct WebSocketDecoder {
             guard var current = frame.take() else { return nil }
             let part: UnsafeBufferPointer<UInt8> = input.head(min(current.remaining, input.count))
                 .assumingMemoryBound(to: UInt8.self)
-            if current.opcode.isControl { control.append(part) } else { message.append(part) }
+            if current.opcode.isControl {
+                control.append(part)
+            } else {
+                try append(part, isLast: current.isFinal && part.count == current.remaining)
+            }
             input = input.skipping(part.count)
             current.remaining -= part.count
             guard current.remaining == 0 else {
@@ -59,6 +80,17 @@ package struct WebSocketDecoder {
                 return nil
             }
             if current.isFinal { return try complete(current.opcode) }
+        }
+    }
+
+    private mutating func append(_ part: UnsafeBufferPointer<UInt8>, isLast: Bool) throws(Violation) {
+        guard isCompressed else { return message.append(part) }
+        do {
+            if inflater == nil { inflater = try MessageInflater() }
+            try inflater?.inflate(part, into: &message, limit: maximumMessageBytes)
+            if isLast { try inflater?.finish() }
+        } catch {
+            throw Violation(error, limit: maximumMessageBytes)
         }
     }
 
@@ -74,12 +106,16 @@ package struct WebSocketDecoder {
             input = input.skipping(1)
         }
         defer { head.removeAll(keepingCapacity: true) }
-        guard head[0] & 0x70 == 0 else { throw Violation("a frame with a reserved bit set") }
+        let startsMessage: Bool = head[0] & 0x0F == 1 || head[0] & 0x0F == 2
+        guard head[0] & (acceptsCompression && startsMessage ? 0x30 : 0x70) == 0 else {
+            throw Violation("a frame with a reserved bit set")
+        }
         guard head[1] & 0x80 == 0 else { throw Violation("a masked frame") }
         guard let opcode = WebSocketFrame.Opcode(rawValue: head[0] & 0x0F) else {
             throw Violation("a frame with the reserved opcode \(head[0] & 0x0F)")
         }
         let frame: Frame = Frame(opcode: opcode, isFinal: head[0] & 0x80 != 0, remaining: try payloadLength())
+        if startsMessage { isCompressed = head[0] & 0x40 != 0 }
         try admit(frame)
         return frame
     }
@@ -104,8 +140,8 @@ package struct WebSocketDecoder {
         guard (frame.opcode == .continuation) == (kind != nil) else {
             throw Violation(kind == nil ? "a fragment that continues no message" : "a message inside another")
         }
-        guard frame.remaining <= maximumMessageBytes - message.count else {
-            throw Violation("a message over the limit of \(maximumMessageBytes) bytes", code: .messageTooBig)
+        guard isCompressed || frame.remaining <= maximumMessageBytes - message.count else {
+            throw Violation(.tooLarge, limit: maximumMessageBytes)
         }
         kind = kind ?? frame.opcode
     }

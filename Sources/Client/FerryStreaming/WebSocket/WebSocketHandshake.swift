@@ -12,6 +12,7 @@ package struct WebSocketHandshake {
     private(set) var request: FerryRequest
     private let key: String = Data((0..<16).map { _ in UInt8.random(in: 0...255) }).base64EncodedString()
     private let offers: [String]
+    private let offersCompression: Bool
 
     init(_ original: FerryRequest, options: FerryWebSocket.Options) throws(FerryError) {
         guard original.method == .get, original.body == nil, original.trailers == nil else {
@@ -23,6 +24,7 @@ package struct WebSocketHandshake {
         guard offers.allSatisfy({ $0.withBytes(\.isToken) }), Set(offers).count == offers.count else {
             throw FerryError(.invalidRequest, "Each subprotocol must be a token, without spaces, and be offered once")
         }
+        offersCompression = options.usesCompression
         request = original.bypassingCaches
         request.webSocketMessageLimit = options.maximumMessageBytes
         request.url = try Self.httpURL(for: original.url)
@@ -30,6 +32,7 @@ package struct WebSocketHandshake {
         request.headers.addMissing(from: [
             "Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Key": key, "Sec-WebSocket-Version": "13",
         ])
+        if offersCompression { request.headers["Sec-WebSocket-Extensions"] = PerMessageDeflate.offer }
         request.headers["Sec-WebSocket-Protocol"] = offers.isEmpty ? nil : offers.joined(separator: ", ")
     }
 
@@ -54,10 +57,16 @@ package struct WebSocketHandshake {
         guard let proof = Self.proof(for: key), Set(headers.values(for: "Sec-WebSocket-Accept")) == [proof] else {
             return "The server's Sec-WebSocket-Accept does not answer the key"
         }
-        if let name = headers.tokens(in: "Sec-WebSocket-Extensions").first {
-            return "The server chose the extension \(name.quoted), which was not offered"
+        let chosen: [String] = headers.tokens(in: "Sec-WebSocket-Extensions")
+        if let name = chosen.dropFirst(compression(in: headers) == nil ? 0 : 1).first {
+            return "The server chose the extension \(name.quoted), which does not match what was offered"
         }
         return nil
+    }
+
+    /// The compression that the fields of a 101 agree to, if any.
+    func compression(in headers: FerryHeaders) -> PerMessageDeflate? {
+        offersCompression ? headers.tokens(in: "Sec-WebSocket-Extensions").first.flatMap(PerMessageDeflate.init) : nil
     }
 
     private static func httpURL(for url: URL) throws(FerryError) -> URL {

@@ -16,6 +16,8 @@ struct WebSocketOutbox {
         var opcode: WebSocketFrame.Opcode
         var rest: Data
         let sender: Promise<Void>
+        /// Set once its first fragment has gone out compressed.
+        var deflater: MessageDeflater?
     }
 
     /// A larger message goes in fragments, so that a pong need not wait for it and it is never copied whole.
@@ -23,10 +25,16 @@ struct WebSocketOutbox {
     /// Of the pings of a server that does not read, only the latest are answered (RFC 6455 5.5.3).
     private static let controlLimit: Int = 1024
 
+    /// A shorter message gains too little to pay for a compressor.
+    private static let smallestCompressed: Int = 256
+
+    private let compression: PerMessageDeflate?
     /// What this side closes with, once that is decided.
     private(set) var closure: FerryWebSocket.Closure?
     private var controls: Queue<WebSocketFrame> = Queue()
     private var messages: Queue<Message> = Queue()
+
+    init(compression: PerMessageDeflate?) { self.compression = compression }
 
     mutating func add(control frame: WebSocketFrame) {
         if controls.count == Self.controlLimit { _ = controls.popFirst() }
@@ -45,17 +53,34 @@ struct WebSocketOutbox {
 
     mutating func next() -> Item? {
         if let frame = controls.popFirst() { return Item(frame: frame) }
-        while let message = messages.popFirst() {
+        while var message = messages.popFirst() {
             // Its sender has given up before any of it went.
             if message.sender.isSettled, message.opcode != .continuation { continue }
-            let part: Data = message.rest.prefix(Self.fragmentSize)
-            let frame: WebSocketFrame = WebSocketFrame(message.opcode, part, isFinal: part.count == message.rest.count)
-            guard part.count < message.rest.count else { return Item(frame: frame, sender: message.sender) }
-            messages.prepend(
-                Message(opcode: .continuation, rest: message.rest.dropFirst(part.count), sender: message.sender))
+            let frame: WebSocketFrame = takeFragment(of: &message)
+            guard !frame.isFinal else { return Item(frame: frame, sender: message.sender) }
+            messages.prepend(message)
             return Item(frame: frame, isPartOfMessage: true)
         }
         return closure.map { Item(frame: WebSocketFrame(closing: $0), isClose: true) }
+    }
+
+    private func takeFragment(of message: inout Message) -> WebSocketFrame {
+        let opcode: WebSocketFrame.Opcode = exchange(&message.opcode, with: .continuation)
+        let part: Data = message.rest.prefix(Self.fragmentSize)
+        message.rest = message.rest.dropFirst(part.count)
+        let isFinal: Bool = message.rest.isEmpty
+        guard opcode != .continuation else {
+            return WebSocketFrame(opcode, message.deflater?.compress(part, isLast: isFinal) ?? part, isFinal: isFinal)
+        }
+        // If its start does not shrink, the message is probably compressed already.
+        if let compression, part.count >= Self.smallestCompressed,
+            let deflater = MessageDeflater(windowBits: compression.clientWindowBits),
+            case let compressed = deflater.compress(part, isLast: isFinal), compressed.count < part.count
+        {
+            message.deflater = deflater
+            return WebSocketFrame(opcode, compressed, isFinal: isFinal, isCompressed: true)
+        }
+        return WebSocketFrame(opcode, part, isFinal: isFinal)
     }
 }
 

@@ -44,7 +44,7 @@ final class WebPReader: RowReader {
         orientation = Orientation(exif: exif)
         colorSpace = ColorSpace(profile: chunk("ICCP"), for: .rgb) ?? .sRGB
         // An unfinished download may be filled up with zeros, which decode. A flat part of a whole picture gives at most
-        // about a byte of zeros for 150 pixels, but in a lossless file there is no such bound.
+        // about a byte of zeros for 150 pixels, but in a lossless file there is no such bound: see `start`.
         let zeros: Int = 256 + Int(frame.width) * Int(frame.height) / 100
         if isLossy, UnsafeRawBufferPointer(start: frame.fragment.bytes, count: frame.fragment.size).ends(inZeros: zeros)
         {
@@ -73,6 +73,15 @@ final class WebPReader: RowReader {
         decoder.output.u.RGBA = WebPRGBABuffer(
             rgba: canvas.start + corner, stride: Int32(rowBytes), size: rowBytes * layout.size.height - corner)
         defer { WebPFreeDecBuffer(&decoder.output) }
+
+        // An encoder writes only the bytes that the picture needs. If it decodes without the last of them, they were filling.
+        // The chunk's header is left out, as libwebp would hold the data to the size in it.
+        let data = UnsafeRawBufferPointer(start: frame.fragment.bytes, count: frame.fragment.size).skipping(8)
+        if !isLossy, data.ends(inZeros: 256),
+            WebPDecode(data.start, data.count - 16, &decoder) == VP8_STATUS_OK
+        {
+            throw ImageFormat.webP.damaged("zeros stand in place of its end")
+        }
 
         errno = 0
         switch WebPDecode(frame.fragment.bytes, frame.fragment.size, &decoder) {

@@ -30,10 +30,10 @@ extension FerryError {
         return error
     }
 
-    /// The error for an HTTP/2 response that is malformed (RFC 9113 8.1.1).
-    static func malformedHTTP2(_ reason: String) -> FerryError {
+    /// The error for a response that is malformed (RFC 9113 8.1.1, RFC 9114 4.1.2).
+    static func malformed(_ reason: String, in version: FerryHTTPVersion) -> FerryError {
         .malformed(
-            "The server broke the rules of HTTP/2 (\(reason)). HTTP/1.1 may work: set httpVersions to it, or use --http1.1"
+            "The server broke the rules of \(version) (\(reason)). HTTP/1.1 may work: set httpVersions to it, or use --http1.1"
         )
     }
 }

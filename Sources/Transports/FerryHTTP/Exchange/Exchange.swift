@@ -22,7 +22,7 @@ final class Exchange: Interruptible, IterationEndAction {
     /// Where it is: waiting in a pool, on a connection, or neither.
     var ticket: HostPool.Ticket?
     private(set) var connection: (any HTTPConnection)?
-    /// The stream that carries it, on HTTP/2.
+    /// The stream that carries it, on HTTP/2 or HTTP/3.
     var streamID: Int32 = 0
 
     private(set) var upload: Upload?
@@ -140,8 +140,8 @@ final class Exchange: Interruptible, IterationEndAction {
         (log.assigned, log.connection, log.isConnectionReused) = (now, connection.record, isReused)
         idleClock.noteActivity(at: now)
         if let body = plan.body { upload = Upload(body: body, for: self) }
-        if mayPoll, polledSocket == nil, connection.isIdle, connection.socket.pollPolicy.shouldPoll() {
-            polledSocket = connection.socket
+        if mayPoll, polledSocket == nil, connection.isIdle, connection.pollableSocket?.pollPolicy.shouldPoll() == true {
+            polledSocket = connection.pollableSocket
             polledSocket?.prepareForBusyPoll()
         }
     }
@@ -178,9 +178,14 @@ final class Exchange: Interruptible, IterationEndAction {
         if let length, length >= 64 << 20, plan.request.isSavedToDisk { inbox.useLargeChunks() }
         log.responseStarted = idleClock.lastActivity
         if let start = log.assigned {
-            connection?.socket.pollPolicy.noteReply(
+            connection?.pollableSocket?.pollPolicy.noteReply(
                 afterNanoseconds: idleClock.lastActivity.nanoseconds - start.nanoseconds)
         }
+        #if FERRY_HTTP3
+            if plan.route.mayUpgradeToHTTP3, status.code != 421 {
+                connection?.pool.owner.altSvc.note(headers, from: plan.route.origin, at: idleClock.lastActivity)
+            }
+        #endif
         if status.isSuccess { upload?.begin() } else { stopUpload() }
         scheduleDelivery()
     }
@@ -222,10 +227,10 @@ final class Exchange: Interruptible, IterationEndAction {
     }
 
     /// The next time to ask again; nil if the server has been silent for too long.
-    func nextIdleCheck(at now: Uptime, socket: SocketStream) -> Uptime? {
+    func nextIdleCheck(at now: Uptime, unsent: @autoclosure () -> Int) -> Uptime? {
         let isServerAwaited: Bool = (pipe == nil ? inbox.count == 0 : isReaderStarved) && upload?.isStarved != true
         return idleClock.nextCheck(
-            at: now, isServerAwaited: isServerAwaited, unsent: plan.body == nil ? nil : socket.unsentByteCount)
+            at: now, isServerAwaited: isServerAwaited, unsent: plan.body == nil ? nil : unsent())
     }
 
     // MARK: Waking the caller

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// A request, checked and ready for the wire in either version of HTTP.
+/// A request, checked and ready for the wire in any version of HTTP.
 struct RequestPlan: Sendable {
     let request: FerryRequest
     var route: Route
@@ -71,7 +71,7 @@ struct RequestPlan: Sendable {
         var longest: Int = pathAndQuery.utf8.count
         headers.forEachField { name, value in longest = max(longest, name.count, value.count) }
         guard longest > HTTPLimits.http2FieldBytes, route.isMultiplexed != false else { return }
-        if route.protocols == .either { route.protocols = .http1 } else { route.carriesOversizedFields = true }
+        if route.protocols == .either { route.requireHTTP1() } else { route.carriesOversizedFields = true }
     }
 
     private static func isSpecial(_ name: UnsafeRawBufferPointer) -> Bool {
@@ -88,7 +88,7 @@ struct RequestPlan: Sendable {
         expectsContinue = headers.tokens(in: "Expect").contains("100-continue")
         asksToClose = headers.tokens(in: "Connection").contains("close")
         asksForUpgrade = headers.tokens(in: "Connection").contains("upgrade") && headers.contains("Upgrade")
-        if asksForUpgrade { route.protocols = .http1 }
+        if asksForUpgrade { route.requireHTTP1() }
 
         if let stated = headers["Content-Length"] { try adopt(statedLength: stated) }
         if headers.contains("Transfer-Encoding") {

@@ -21,7 +21,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     let record: ConnectionRecord
     let socket: SocketStream
     private let stream: any ByteStream
-    private let pool: HostPool
+    let pool: HostPool
     private let timer = LoopTimer()
     private var writer: HTTP1RequestWriter
     // Touched for every event, and never across a call that could come back here.
@@ -104,6 +104,8 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     }
 
     func closeIfIdle() { if state.isIdle { close() } }
+    var pollableSocket: SocketStream? { socket }
+
     func drain() { if state.isIdle { close() } else { state.disableKeepAlive() } }
 
     // MARK: Pipelining
@@ -385,7 +387,9 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
 
     private func timerFired() {
         guard let exchange = flight?.exchange, !exchange.isFinished else { return close() }
-        if let next = exchange.nextIdleCheck(at: .now, socket: socket) { return timer.schedule(at: next) }
+        if let next = exchange.nextIdleCheck(at: .now, unsent: socket.unsentByteCount) {
+            return timer.schedule(at: next)
+        }
         switch state.timeOut() {
         case .fail: fail(exchange.idleClock.error)
         case .finish: finishIfDone()

@@ -13,7 +13,7 @@ struct FileWindows {
     private var allowance: Int = ReceiveWindow.fileAllowance
     private var finished: [Finished] = []
 
-    mutating func open(_ stream: HTTP2Stream) {
+    mutating func open(_ stream: RequestStream) {
         // Bytes that still wait for the disk take as much memory as a window that is open.
         finished.removeAll { $0.exchange?.inbox.count ?? 0 == 0 }
         var free: Int = max(0, finished.reduce(allowance) { $0 - ($1.exchange?.inbox.count ?? 0) })
@@ -22,7 +22,7 @@ struct FileWindows {
         isUsed = true
     }
 
-    mutating func close(_ stream: HTTP2Stream) {
+    mutating func close(_ stream: RequestStream) {
         guard stream.window.fileShare > 0 else { return }
         allowance += stream.window.fileShare
         if stream.exchange.inbox.count > 0 { finished.append(Finished(exchange: stream.exchange)) }

@@ -44,7 +44,7 @@ extension HTTP2Connection: HTTP2SessionDelegate {
     }
 
     func foundFault(_ reason: String, on streamID: Int32) {
-        let error: FerryError = .malformedHTTP2(reason)
+        let error: FerryError = .malformed(reason, in: .http2)
         guard streamID != 0 else { return state.found(.protocolError(error)) }
         liveStream(streamID)?.exchange.finish(.failure(error))
     }
@@ -94,31 +94,6 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         end(stream, with: state.streamDidClose(stream.state, errorCode: errorCode, attempt: stream.attempt))
     }
 
-    /// Carries out what the state machine has decided for a stream that has left `streams`.
-    func end(_ stream: HTTP2Stream, with outcome: HTTP2StateMachine.Outcome, cause: (any Error)? = nil) {
-        let exchange: Exchange = stream.exchange
-        switch outcome {
-        case .succeed:
-            exchange.finish(.success(()))
-        case .fail(let error):
-            exchange.finish(.failure(error))
-        case .interrupt(let reason, let notice):
-            var error: FerryError = stream.failure(because: reason, cause: cause)
-            error.attachments[GoAwayNotice.self] = notice
-            exchange.finish(.failure(error))
-        case .resend(let wasIgnored):
-            exchange.detach(wasIgnored: wasIgnored)
-            toResubmit.append(exchange)
-        case .refuse(let error):
-            exchange.detach(wasIgnored: true)
-            exchange.finish(.failure(error))
-        case .fallBack(let error, let wasIgnored):
-            exchange.detach(wasIgnored: wasIgnored)
-            exchange.needsHTTP1 = true
-            exchange.finish(.failure(error))
-        }
-    }
-
     /// Moves the requests that are safe to send again off a connection that seems dead.
     func evacuate() {
         for (id, stream) in streams where state.shouldEvacuate(stream.attempt) {
@@ -130,24 +105,8 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         lastUsedStream = nil
     }
 
-    /// The last time at which a silent stream may have been waiting for other responses to be sent.
-    func lastHoldUp(of stream: HTTP2Stream) -> Uptime? {
-        let clock: IdleClock = stream.exchange.idleClock
-        let cutoff: Uptime = clock.lastActivity.after(clock.limit.map { min($0 / 2, .seconds(1)) })
-        let bytesAhead: Int = bytesRead - stream.bytesReadAtStart
-        // Headers are not subject to flow control, so only what the windows allowed can have been ahead of them.
-        let windows: Int = ReceiveWindow.connectionAllowance + (fileWindows.isUsed ? ReceiveWindow.fileAllowance : 0)
-        guard stream.exchange.hasResponse || bytesAhead < windows else { return nil }
-        let bodies: [BodyProgress] = streams.values.map(\.progress) + (lastClosedBody.map { [$0] } ?? [])
-        // A server that has answered a later request has passed this one over.
-        guard !bodies.contains(where: { $0.started > cutoff && $0.lastData > cutoff }) else { return nil }
-        let mayWaitEndlessly: Bool = bytesAhead < BodyProgress.longestEndlessQueue
-        return bodies.compactMap { $0.lastHoldUp(ofStreamSilentSince: cutoff, mayWaitEndlessly: mayWaitEndlessly) }
-            .max()
-    }
-
     /// The stream, unless its exchange has ended. Frames come in runs for one stream, so the last is remembered.
-    private func liveStream(_ id: Int32) -> HTTP2Stream? {
+    private func liveStream(_ id: Int32) -> RequestStream? {
         if lastUsedStream?.id != id { lastUsedStream = streams[id].map { (id, $0) } }
         return lastUsedStream?.stream.exchange.isFinished == false ? lastUsedStream?.stream : nil
     }

@@ -4,9 +4,9 @@ import FerrySockets
 /// An HTTP/2 client connection. Whatever a turn of the loop produces goes out in one write at its end.
 ///
 /// nghttp2 must not be re-entered, so what its callbacks find is noted, and the pool hears of it at the turn's end.
-/// This class does the I/O, and `HTTP2StateMachine` decides what follows from it.
+/// This class does the I/O, and `MultiplexStateMachine` decides what follows from it.
 @LoopActor
-final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction {
+final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEndAction {
     private static let writeSize: Int = 128 << 10
     /// How far the socket is read ahead of the disk.
     private static let fileBacklogLimit: Int = 2 << 20
@@ -20,21 +20,20 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction 
     let headerLimit: Int
     let options: HTTP2Options
     /// Open streams, including those that we have reset until nghttp2 lets go of them.
-    var streams: [Int32: HTTP2Stream] = [:]
-    @exclusivity(unchecked) var lastUsedStream: (id: Int32, stream: HTTP2Stream)?
+    var streams: [Int32: RequestStream] = [:]
+    @exclusivity(unchecked) var lastUsedStream: (id: Int32, stream: RequestStream)?
     // Touched for every event, and never across a call that could come back here.
-    @exclusivity(unchecked) var state: HTTP2StateMachine
+    @exclusivity(unchecked) var state: MultiplexStateMachine
     var toResubmit: [Exchange] = []
     var windowAllowance: Int = ReceiveWindow.connectionAllowance
     var fileWindows = FileWindows()
     private(set) var bytesRead: Int = 0
-    /// The stream after it in the server's queue may not have had its first byte yet.
     var lastClosedBody: BodyProgress?
 
     private let stream: any ByteStream
-    private let pool: HostPool
+    let pool: HostPool
     private let authority: String
-    private let timer = LoopTimer()
+    let timer = LoopTimer()
     private var output: [UInt8] = []
     private var outputWritten: Int = 0
     private var canWrite: Bool = true
@@ -51,7 +50,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction 
         options = pool.owner.settings.http2
         let health = HealthCheck(
             idlePingInterval: options.pingInterval, connectTime: record.connected - record.resolved, now: .now)
-        state = HTTP2StateMachine(
+        state = MultiplexStateMachine(
             health: health, expiry: pool.owner.newExpiry(), waitsForSettings: options.waitsForSettings)
         session = try HTTP2Session(
             streamWindow: ReceiveWindow.initialSize, maximumHeaderBytes: headerLimit,
@@ -61,6 +60,12 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction 
     var isClosed: Bool { state.isClosed }
 
     var isIdle: Bool { streams.isEmpty }
+    var pollableSocket: SocketStream? { socket }
+    var maximumStreams: Int { session.maximumStreams }
+    var unsentByteCount: Int { socket.unsentByteCount }
+    var totalWindow: Int { ReceiveWindow.connectionAllowance + (fileWindows.isUsed ? ReceiveWindow.fileAllowance : 0) }
+
+    func cancelStream(_ id: Int32) { session.reset(id) }
 
     func open(with exchange: Exchange?) {
         stream.observer = self
@@ -86,11 +91,10 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction 
         let now: Uptime = .now
         exchange.attach(to: self, isReused: state.isReused, at: now)
         exchange.streamID = id
-        streams[id] = HTTP2Stream(
-            exchange: exchange, started: now, bytesReadAtStart: bytesRead, couldBeStale: state.hasSettings)
-        state.streamDidOpen(at: now)
-        let idleCheck: Uptime = exchange.idleClock.firstCheck(isUploading: exchange.upload != nil)
-        timer.schedule(at: min(timer.deadline, idleCheck, nextConnectionCheck))
+        streams[id] = RequestStream(
+            exchange: exchange, version: .http2, started: now, bytesReadAtStart: bytesRead,
+            couldBeStale: state.hasSettings)
+        streamDidOpen(for: exchange, at: now)
         scheduleFlush()
         offerIfThereIsRoom()
     }
@@ -180,7 +184,7 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction 
             EventLoop.shared.enqueue { self.streamIsReady() }
         }
         do { try write() } catch { return close(because: error) }
-        let action: HTTP2StateMachine.Action? = state.didFlush(
+        let action: MultiplexStateMachine.Action? = state.didFlush(
             isSessionOver: session.isOver, streamCount: streams.count,
             areAllFinished: streams.values.allSatisfy { $0.exchange.isFinished })
         if case .close(let error) = action { return close(because: error) }
@@ -216,47 +220,9 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction 
         EventLoop.shared.enqueue { self.scheduleFlush() }
     }
 
-    // MARK: The pool
-
-    private func updatePool() {
-        retireIfDraining()
-        resubmitRefused()
-        if streams.isEmpty, state.becomeIdle(at: .now, lifetime: pool.owner.idleLifetime) {
-            timer.schedule(at: min(timer.deadline, nextConnectionCheck))
-        }
-        offerIfThereIsRoom()
-        if state.settle() { pool.didSettle(self) }
-    }
-
-    private func offerIfThereIsRoom() {
-        if state.offer(streamCount: streams.count, maximumStreams: session.maximumStreams) { pool.offer(self) }
-    }
-
-    private func retireIfDraining() {
-        guard state.retire() else { return }
-        if let rejection = state.rejection { pool.failWaiters(with: rejection) }
-        pool.retire(self)
-    }
-
-    private func resubmitRefused() {
-        // Each goes to the front of the queue, so the oldest goes last.
-        if toResubmit.count > 1 { toResubmit.sort { $0.streamID < $1.streamID } }
-        while let exchange = toResubmit.popLast() { resubmit(exchange, from: exchange.streamID) }
-    }
-
-    private func resubmit(_ exchange: Exchange, from streamID: Int32?) {
-        guard !exchange.isFinished else { return }
-        retireIfDraining()
-        if let error = state.countRetry(ofStream: streamID, retries: &exchange.retries) {
-            return exchange.finish(.failure(error))
-        }
-        pool.resubmit(exchange, needsNewConnection: false)
-    }
-
     // MARK: Ending
 
-    /// When the connection's health, age or idle time is next to be looked at.
-    private var nextConnectionCheck: Uptime {
+    var nextConnectionCheck: Uptime {
         min(state.deadline(isBusy: !streams.isEmpty), isReadingPaused && state.acceptsRequests ? pauseDeadline : .never)
     }
 
@@ -281,26 +247,8 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction 
         case .close(let error): return close(because: error)
         case nil: break
         }
-        var next: Uptime = nextConnectionCheck
-        for (id, open) in streams where !open.exchange.isFinished {
-            if let check = nextIdleCheck(of: open, at: now) {
-                next = min(next, check)
-                continue
-            }
-            state.streamTimedOut(silentSince: open.exchange.idleClock.lastActivity)
-            open.exchange.finish(open.state.isResponseComplete ? .success(()) : .failure(open.exchange.idleClock.error))
-            session.reset(id)
-        }
-        timer.schedule(at: next)
+        expireSilentStreams(at: now)
         scheduleFlush()
-    }
-
-    /// Nil if the stream has timed out.
-    private func nextIdleCheck(of open: HTTP2Stream, at now: Uptime) -> Uptime? {
-        if let check = open.exchange.nextIdleCheck(at: now, socket: socket) { return check }
-        guard let holdUp = lastHoldUp(of: open) else { return nil }
-        open.exchange.idleClock.excuse(until: holdUp)
-        return open.exchange.nextIdleCheck(at: now, socket: socket)
     }
 
     private func close(because error: FerryError?) {
@@ -315,16 +263,8 @@ final class HTTP2Connection: HTTPConnection, StreamObserver, IterationEndAction 
         if !streams.isEmpty, !output.isEmpty || stream.hasBufferedOutput { socket.reset() }
         stream.close()
         session.destroy()
-        let open: [HTTP2Stream] = streams.sorted { $0.key < $1.key }.map(\.value)
-        streams = [:]
         lastUsedStream = nil
         output = []
-        for stream in open {
-            let outcome: HTTP2StateMachine.Outcome = state.connectionDidClose(
-                under: stream.state, attempt: stream.attempt, error: error)
-            end(stream, with: outcome, cause: error?.cause)
-        }
-        retireIfDraining()
-        resubmitRefused()
+        endAfterClose(Swift.exchange(&streams, with: [:]), because: error)
     }
 }

@@ -61,7 +61,7 @@ package final class HTTP2Session {
     init(streamWindow: Int, maximumHeaderBytes: Int, awaitsSettings: Bool) throws(FerryError) {
         try open(maximumHeaderBytes: maximumHeaderBytes) { options, owner in
             if awaitsSettings { nghttp2_option_set_peer_max_concurrent_streams(options, 0) }
-            // `HTTP2ResponseParser` checks responses instead. A server keeps nghttp2's strict check of requests.
+            // `StreamResponseParser` checks responses instead. A server keeps nghttp2's strict check of requests.
             nghttp2_option_set_no_http_messaging(options, 1)
             // nghttp2 1.67 and 1.68 count each frame that was in flight when we reset its stream as a glitch, and end
             // the connection after 1,000. One cancelled download can have a window of megabytes in small frames.
@@ -149,14 +149,7 @@ package final class HTTP2Session {
     }
 
     package func addFields(_ headers: FerryHeaders) {
-        headers.forEachField { name, value in
-            // These belong to one HTTP/1.1 connection, and are errors here (RFC 9113 8.2.2).
-            let isConnectionField: Bool =
-                name.equalsIgnoringCase("connection") || name.equalsIgnoringCase("keep-alive")
-                || name.equalsIgnoringCase("proxy-connection") || name.equalsIgnoringCase("upgrade")
-                || (name.equalsIgnoringCase("te") && !value.equalsIgnoringCase("trailers"))
-            if !isConnectionField { addField(name: name, value: value) }
-        }
+        headers.forEachMultiplexableField { addField(name: $0, value: $1) }
     }
 
     /// Queues a request of the fields added since the last. Nil if the connection has used up its stream identifiers.
@@ -259,5 +252,17 @@ package final class HTTP2Session {
     private static func failure(_ code: Int) -> FerryError {
         let message: String = "HTTP/2 failed: \(String(cString: nghttp2_strerror(Int32(clamping: code))))"
         return code == NGHTTP2_ERR_NOMEM.rawValue ? FerryError(.systemLimitReached, message) : .malformed(message)
+    }
+}
+
+extension HTTP2Session {
+    func submit(_ plan: RequestPlan, defaultAuthority: String, indexesPath: Bool) -> Int32? {
+        addField(":method", plan.request.method.rawValue)
+        addField(":scheme", plan.route.origin.scheme)
+        addField(":authority", plan.statedHost ?? defaultAuthority)
+        addField(":path", plan.pathAndQuery, isIndexed: indexesPath)
+        addFields(plan.headers)
+        if let length = plan.length { addField("content-length", String(length)) }
+        return submitRequest(hasBody: plan.body != nil)
     }
 }

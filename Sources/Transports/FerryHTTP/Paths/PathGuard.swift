@@ -38,7 +38,7 @@ final class PathGuard {
     }
 
     /// Follows the path of a socket that has just connected, until it closes.
-    func watch(_ socket: SocketStream) {
+    func watch(_ socket: any ConnectedSocket) {
         guard case .ip(let peer, _) = socket.remoteAddress else { return }
         let destination: FerryIPAddress? = self.destination(for: peer)
         guard customMonitor != nil || destination?.isThisMachine != true else { return }
@@ -53,7 +53,7 @@ final class PathGuard {
     /// Names the connection to retire when the watched socket's path goes.
     func attach(_ connection: any HTTPConnection) { if isWatching { self.connection = connection } }
 
-    private func watch(_ socket: SocketStream, untilClosed stop: @escaping @LoopActor () -> Void) {
+    private func watch(_ socket: any ConnectedSocket, untilClosed stop: @escaping @LoopActor () -> Void) {
         isWatching = true
         socket.onClose = {
             (self.connection, self.isWatching) = (nil, false)
@@ -69,16 +69,16 @@ final class PathGuard {
         return isRelayed && !Self.isThisMachine(route.origin.host) ? nil : address
     }
 
-    private func follow(_ socket: SocketStream, to destination: FerryIPAddress?) async {
+    private func follow(_ socket: any ConnectedSocket, to destination: FerryIPAddress?) async {
         let monitor: any FerryPathMonitor = self.monitor
-        let local: FerryIPAddress? = FerrySocketAddress(socket.localAddress)?.address
         var last: FerryNetworkPath?
         while let path = await Self.path(to: destination, after: last, by: monitor) {
             let previous: FerryNetworkPath? = last
             last = path
             if let objection = route.networkPolicy.objection(to: path) { return socket.sever(with: objection) }
-            guard path.status != .unknown else { continue }
+            guard path.status != .unknown, !socket.migrate() else { continue }
 
+            let local: FerryIPAddress? = FerrySocketAddress(socket.localAddress)?.address
             var isStranded: Bool = false
             if let local, monitor is FerrySystemPathMonitor, !path.localAddresses.contains(local) {
                 let interfaces: [NetworkInterface]? = try? await NetworkWatcher.shared.interfaces()

@@ -9,6 +9,9 @@ final class ConnectionPool {
 
     nonisolated let settings: FerryConnectionSettings
     let dialer: Dialer
+    #if FERRY_HTTP3
+        var altSvc = AltSvcCache()
+    #endif
 
     private var hosts: [Route: HostPool] = [:]
     /// Requests come in runs for one route, and comparing is cheaper than hashing.

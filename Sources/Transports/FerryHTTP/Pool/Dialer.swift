@@ -18,7 +18,7 @@ final class Dialer {
 
     let settings: FerryConnectionSettings
     let proxyTLS: TLSClient
-    private let tls: TLSClient
+    let tls: TLSClient
 
     nonisolated init(settings: FerryConnectionSettings) {
         self.settings = settings
@@ -54,8 +54,8 @@ final class Dialer {
             remoteAddress: link.stream.socket.remoteAddress.description,
             localAddress: link.stream.socket.localAddress?.description, isProxy: route.hop != nil, started: started,
             resolved: link.resolved, connected: connected,
-            secured: secured == nil ? nil : .now, tlsVersion: secured?.version,
-            isTLSResumed: secured?.isResumed ?? false)
+            secured: secured == nil ? nil : .now, tlsVersion: secured?.connection.version,
+            isTLSResumed: secured?.connection.isResumed ?? false)
         return Dialled(stream: secured ?? link.stream, isHTTP2: isHTTP2, record: record)
     }
 
@@ -66,18 +66,25 @@ final class Dialer {
         if let path = settings.unixSocketPath {
             socket = try await .connect(toUnixSocket: path)
         } else {
-            let permitted: [FerryIPAddress] = try await paths.permittedAddresses(of: origin.host) { host in
-                let found: [FerryIPAddress] = try await addresses(of: origin)
-                return try ofLocalFamily(
-                    isProxy ? found : settings.addressPolicy.permitted(found, of: origin), at: host)
-            }
+            let permitted: [SocketAddress] = try await permittedAddresses(
+                of: origin, port: origin.port, isProxy: isProxy, paths)
             resolved = .now
-            socket = try await .connect(
-                toFirstOf: permitted.map { .ip($0, port: UInt16(clamping: origin.port)) },
-                from: settings.localAddress?.unmapped)
+            socket = try await .connect(toFirstOf: permitted, from: settings.localAddress?.unmapped)
             paths.watch(socket)
         }
         return Link(stream: socket, resolved: resolved)
+    }
+
+    /// The addresses of `endpoint` that the address policy and the network policy allow at `port`; at least one.
+    func permittedAddresses(of endpoint: Origin, port: Int, isProxy: Bool = false, _ paths: PathGuard) async throws
+        -> [SocketAddress]
+    {
+        let target = Origin(scheme: endpoint.scheme, host: endpoint.host, port: port)
+        let permitted: [FerryIPAddress] = try await paths.permittedAddresses(of: endpoint.host) { host in
+            let found: [FerryIPAddress] = try await addresses(of: endpoint)
+            return try ofLocalFamily(isProxy ? found : settings.addressPolicy.permitted(found, of: target), at: host)
+        }
+        return permitted.map { .ip($0, port: UInt16(clamping: port)) }
     }
 
     private func ofLocalFamily(_ addresses: [FerryIPAddress], at host: String) throws -> [FerryIPAddress] {
@@ -116,6 +123,7 @@ extension HTTPProtocols {
         case .http1: ["http/1.1"]
         case .http2: ["h2"]
         case .either: ["h2", "http/1.1"]
+        case .http3: ["h3"]
         }
     }
 }

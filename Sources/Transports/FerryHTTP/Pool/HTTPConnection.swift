@@ -1,14 +1,16 @@
 import FerryCore
 import FerrySockets
 
-/// A connection in either version of HTTP. It tells its pool when it has room for a request, and when it closes.
+/// A connection in any version of HTTP. It tells its pool when it has room for a request, and when it closes.
 @LoopActor
 protocol HTTPConnection: AnyObject, Sendable {
     var record: ConnectionRecord { get }
     var isClosed: Bool { get }
     /// Whether it carries no request.
     var isIdle: Bool { get }
-    var socket: SocketStream { get }
+    var pool: HostPool { get }
+    /// The socket on which a caller may wait for its reply by busy polling; nil for QUIC.
+    var pollableSocket: SocketStream? { get }
 
     /// Starts work on a new connection, with the request that it was made for if that still waits.
     func open(with exchange: Exchange?)

@@ -25,6 +25,9 @@ final class HostPool {
         static func == (left: Member, right: Member) -> Bool { left.connection === right.connection }
     }
 
+    /// How long requests count on a dial that was made for another.
+    private static let slowDialTime: Duration = .seconds(1)
+
     let owner: ConnectionPool
     let route: Route
     private var state: PoolState<Exchange, Member>
@@ -36,15 +39,24 @@ final class HostPool {
     private var lastAdvance = Uptime(nanoseconds: 0)
     /// The connections that have proved fit for pipelining. Nil while that is off.
     private var pipelines: [HTTP1Connection]?
+    #if FERRY_HTTP3
+        private let race: HTTP3Race?
+    #endif
 
     init(route: Route, owner: ConnectionPool) {
         (self.route, self.owner) = (route, owner)
         state = PoolState(
             limit: owner.settings.maximumConnectionsPerHost, isMultiplexed: route.isMultiplexed, now: .now)
         pipelines = owner.settings.maximumPipelineDepth > 1 ? [] : nil
+        #if FERRY_HTTP3
+            race = route.mayUpgradeToHTTP3 ? HTTP3Race() : nil
+        #endif
     }
 
     func submit(_ exchange: Exchange) {
+        #if FERRY_HTTP3
+            race?.upgradeIfOffered(in: self)
+        #endif
         guard let member = state.takeAvailable() else { return enqueue(exchange, place: .last) }
         member.connection.start(exchange)
     }
@@ -83,6 +95,9 @@ final class HostPool {
     func retire(_ connection: any HTTPConnection) {
         state.retire(Member(connection: connection), now: .now)
         pipelines?.removeAll { $0 === connection }
+        #if FERRY_HTTP3
+            race?.connectionDidRetire(connection)
+        #endif
         owner.connectionDidRetire()
         act()
     }
@@ -166,7 +181,11 @@ final class HostPool {
         }
         if pipelines != nil { fillPipelines() }
         isActing = false
-        if state.isEmpty { owner.remove(self, for: route) }
+        guard state.isEmpty else { return }
+        owner.remove(self, for: route)
+        #if FERRY_HTTP3
+            race?.endAttempt()
+        #endif
     }
 
     private func isAffordable(dialBeside count: Int) -> Bool {
@@ -201,24 +220,53 @@ final class HostPool {
 
     private func dial(id: Int, limit: Duration?) {
         let task: Task<Void, Never> = Task.detached { await self.runDial(id: id) }
-        let timer: LoopTimer = LoopTimer {
-            self.dialFailed(
-                id: id, error: self.timeout(after: limit ?? .zero), timedOut: true, survey: self.latestGuard?.survey)
-        }
-        timer.schedule(at: Uptime.now.after(limit))
+        let deadline: Uptime = Uptime.now.after(limit)
+        let timer = LoopTimer { self.checkDial(id: id, deadline: deadline, limit: limit ?? .zero) }
+        timer.schedule(at: min(deadline, Uptime.now.after(Self.slowDialTime)))
         dials[id] = (task, timer)
         DescriptorBudget.used += 1
     }
 
+    private func checkDial(id: Int, deadline: Uptime, limit: Duration) {
+        guard Uptime.now < deadline else {
+            return dialFailed(id: id, error: timeout(after: limit), timedOut: true, survey: latestGuard?.survey)
+        }
+        dials[id]?.timer.schedule(at: deadline)
+        state.dialIsSlow(id: id)
+        act()
+    }
+
     private func runDial(id: Int) async {
-        let paths: PathGuard = PathGuard(route: route, monitor: owner.settings.pathMonitor)
+        let paths = PathGuard(route: route, monitor: owner.settings.pathMonitor)
         latestGuard = paths
         do {
+            #if FERRY_HTTP3
+                if route.protocols == .http3 { return try await dialHTTP3(port: route.origin.port, guardedBy: paths) }
+                try await race?.giveHeadStart(in: self)
+            #endif
             adopt(try await owner.dialer.dial(route, guardedBy: paths), fromDial: id, guardedBy: paths)
         } catch {
-            dialFailed(id: id, error: error, timedOut: false, survey: paths.survey)
+            #if FERRY_HTTP3
+                if FerryError.Code.cannotConnect ~= error { await race?.waitForLateAnswer() }
+            #endif
+            // The waiter of a cancelled dial may have a new one by now, under the same id.
+            if !Task.isCancelled { dialFailed(id: id, error: error, timedOut: false, survey: paths.survey) }
         }
     }
+
+    #if FERRY_HTTP3
+        /// Makes an HTTP/3 connection, which takes over from the dials and the connections over TCP.
+        func dialHTTP3(port: Int, guardedBy paths: PathGuard) async throws {
+            let connection: HTTP3Connection = try await .dial(for: self, port: port, guardedBy: paths)
+            state.adoptMultiplexed()
+            lastAdvance = .now
+            paths.attach(connection)
+            owner.connectionDidOpen(connection)
+            race?.connectionDidOpen(connection)
+            connection.open(with: nil)
+            act()
+        }
+    #endif
 
     /// Returns false if it had ended already.
     private func endDial(id: Int) -> Bool {
@@ -230,7 +278,7 @@ final class HostPool {
     }
 
     private func adopt(_ dialled: Dialer.Dialled, fromDial id: Int, guardedBy paths: PathGuard) {
-        guard dials[id] != nil else { return dialled.stream.close() }
+        guard !Task.isCancelled else { return dialled.stream.close() }
         let connection: any HTTPConnection
         do {
             connection =
@@ -246,6 +294,9 @@ final class HostPool {
         lastAdvance = .now
         paths.attach(connection)
         owner.connectionDidOpen(connection)
+        #if FERRY_HTTP3
+            race?.connectionDidOpen(connection)
+        #endif
         connection.open(with: first)
         act()
     }

@@ -32,6 +32,8 @@ package struct PoolState<Waiter, Connection: Equatable> {
     /// Each dial goes by the ticket of the waiter that it is for.
     private var dials: Set<Int> = []
     private var unwantedDials: [Int] = []
+    /// The dials that may be hanging, so that no waiter but their own counts on them.
+    private var slowDials: Set<Int> = []
     private var openCount: Int = 0
     /// The newest last: it is the least likely to have gone stale, and the others can then expire.
     private var available: [Connection] = []
@@ -103,6 +105,21 @@ package struct PoolState<Waiter, Connection: Equatable> {
         if openCount == 0 { dropSpareDials() }
     }
 
+    package mutating func dialIsSlow(id: Int) { slowDials.insert(id) }
+
+    /// Counts a multiplexed connection that was made beside the dials, which are then no longer wanted.
+    package mutating func adoptMultiplexed() {
+        openCount += 1
+        isMultiplexed = true
+        unconnectedSince = nil
+        for id in dials.sorted(by: >) {
+            unwantedDials.append(id)
+            order.prepend(id)
+            undialled.prepend(id)
+        }
+        dials = []
+    }
+
     /// Returns the waiter that the connection was dialled for, if it still waits.
     package mutating func dialSucceeded(id: Int, with connection: Connection, isMultiplexed: Bool) -> Waiter? {
         dials.remove(id)
@@ -141,8 +158,10 @@ package struct PoolState<Waiter, Connection: Equatable> {
         guard connectionCount < limit, !needNewConnection.isEmpty || !undialled.isEmpty, isAffordable(connectionCount)
         else { return nil }
         if let ticket = needNewConnection.popLast() { return dial(for: ticket) }
-        // Where each needs a connection to itself, none counts on a dial that another has left behind: it may hang.
         guard isMultiplexed == false || (dials.isEmpty && settling == nil) else { return nil }
+        // A dial whose waiter has left serves the next one, unless it is slow.
+        if !slowDials.isEmpty { slowDials.formIntersection(dials) }
+        guard waiters.count > dials.count - slowDials.count(where: { waiters[$0] == nil }) else { return nil }
         while let ticket = undialled.popFirst() {
             if let action = dial(for: ticket) { return action }
         }

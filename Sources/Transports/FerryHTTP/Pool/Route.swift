@@ -8,12 +8,16 @@ package enum HTTPProtocols: Hashable, Sendable {
     case http2
     /// HTTP/2 where TLS negotiates it.
     case either
+    /// HTTP/3 alone, with no fallback to TCP.
+    case http3
 }
 
 /// What a connection is made for. Requests share connections only on the same route.
 struct Route: Hashable, Sendable {
     let origin: Origin
     var protocols: HTTPProtocols
+    /// Whether HTTP/3 takes over from `protocols` where the server offers it.
+    var mayUpgradeToHTTP3: Bool
     var hop: ProxyHop?
     var networkPolicy: FerryNetworkPolicy
     /// Whether a redirect has led here from another origin, in a session that has a client certificate. Such a request
@@ -24,5 +28,12 @@ struct Route: Hashable, Sendable {
     var carriesOversizedFields: Bool = false
 
     /// Whether connections will be multiplexed; nil if only a handshake can tell.
-    var isMultiplexed: Bool? { protocols == .either && origin.isSecure ? nil : protocols == .http2 }
+    var isMultiplexed: Bool? {
+        protocols == .either && origin.isSecure ? nil : protocols == .http2 || protocols == .http3
+    }
+
+    mutating func requireHTTP1() {
+        protocols = .http1
+        mayUpgradeToHTTP3 = false
+    }
 }

@@ -7,7 +7,7 @@ package actor LoopActor {
 
     /// Enters the loop's isolation from code that already holds its lock, such as a C library's callback.
     @inline(__always)
-    static func assume<Value>(_ body: @LoopActor () -> Value) -> Value {
+    package static func assume<Value>(_ body: @LoopActor () -> Value) -> Value {
         // Casting the caller instead of `body` lets that stay on the stack.
         let call: (() -> Value) -> Value = { $0() }
         return unsafeBitCast(call, to: ((@LoopActor () -> Value) -> Value).self)(body)

@@ -4,7 +4,7 @@ import Glibc
 
 /// A TCP or Unix stream socket on the loop.
 @LoopActor
-package final class SocketStream: ByteStream, DescriptorWatcher {
+package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt, ConnectedSocket {
     @exclusivity(unchecked) package var observer: (any StreamObserver)?
     package nonisolated let remoteAddress: SocketAddress
     @exclusivity(unchecked) package private(set) var mayBeReadable: Bool = false
@@ -40,22 +40,10 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
         try self.descriptor.watch(with: self)
     }
 
-    /// Starts to connect. `connectResult` has the outcome once the observer is called.
+    /// Starts to connect. `pollConnect()` has the outcome once the observer is called.
     static func connecting(to address: SocketAddress, from local: FerryIPAddress?) throws(FerryError) -> SocketStream {
         let descriptor: Int32 = try address.makeSocket(failing: .cannotConnect)
-        if let local {
-            // The port is left to `connect`, which can use one port for several destinations.
-            var isOn: Int32 = 1
-            setsockopt(
-                descriptor, Int32(IPPROTO_IP), IP_BIND_ADDRESS_NO_PORT, &isOn, socklen_t(MemoryLayout<Int32>.size))
-            let status: Int32 = SocketAddress.ip(local, port: 0).withSystemAddress {
-                bind(descriptor, $0, $1) == 0 ? 0 : errno
-            }
-            guard status == 0 else {
-                Glibc.close(descriptor)
-                throw FerryError(.cannotConnect, "Cannot connect from the local address \(local)", errno: status)
-            }
-        }
+        if let local { try bindOutgoing(descriptor, to: local) }
         let status: Int32 = address.withSystemAddress { Glibc.connect(descriptor, $0, $1) == 0 ? 0 : errno }
         guard status == 0 || status == EINPROGRESS else {
             Glibc.close(descriptor)
@@ -65,7 +53,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
     }
 
     /// Nil while it is still connecting.
-    var connectResult: Result<Void, FerryError>? {
+    func pollConnect() -> Result<Void, FerryError>? {
         guard mayBeWritable else { return nil }
         var status: Int32 = 0
         var size: socklen_t = socklen_t(MemoryLayout<Int32>.size)
@@ -202,6 +190,9 @@ package final class SocketStream: ByteStream, DescriptorWatcher {
         observer = owner
         owner?.streamIsReady()
     }
+
+    /// A TCP connection is tied to its local address.
+    package func migrate() -> Bool { false }
 
     package func close() {
         descriptor.close()

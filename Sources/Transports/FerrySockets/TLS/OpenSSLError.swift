@@ -12,6 +12,9 @@ struct OpenSSLError {
         return OpenSSLError(code: ERR_get_error())
     }
 
+    /// Looking at the queue is much cheaper than clearing it, and it is nearly always empty.
+    static func clear() { if ERR_peek_error() != 0 { ERR_clear_error() } }
+
     /// Leaves the error in the queue.
     static func peek() -> OpenSSLError { OpenSSLError(code: ERR_peek_error()) }
 
@@ -35,6 +38,10 @@ struct OpenSSLError {
 }
 
 extension FerryError {
+    static func cannotStartTLS() -> FerryError {
+        FerryError(.tlsFailed, "Cannot start TLS: \(OpenSSLError.take().reason)")
+    }
+
     /// Nil unless `errno` tells of a limit of the system, which may pass.
     static func shortageOfRoots(errno: Int32) -> FerryError? {
         let error: FerryError = FerryError(.tlsFailed, "Cannot read the trusted roots", errno: errno)

@@ -12,8 +12,8 @@ extension TLSContextHandle {
             { store, _ in
                 let connection: OpaquePointer? = .init(
                     X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx()))
-                nonisolated(unsafe) let bio: OpaquePointer? = SSL_get_rbio(connection)
-                if let approved = LoopActor.assume({ TLSStream.owner(of: bio)?.approvedCertificate }) {
+                let owner: TLSConnectionHandle? = .owner(of: connection)
+                if let approved = LoopActor.assume({ owner?.approvedCertificate }) {
                     // A renegotiation must not bring in another.
                     if X509_cmp(approved.pointer, X509_STORE_CTX_get0_cert(store)) == 0 { return 1 }
                     X509_STORE_CTX_set_error(store, X509_V_ERR_APPLICATION_VERIFICATION)
@@ -31,13 +31,13 @@ extension TLSContextHandle {
     }
 }
 
-extension TLSStream {
+extension TLSConnectionHandle {
     /// Has `configuration` judge the server of a paused handshake, and lets that go on if it is trusted.
-    func judgeServer(host: String, port: Int, by configuration: FerryTLSConfiguration) async throws {
-        let verdict: Int = SSL_get_verify_result(connection.pointer)
+    @LoopActor func judgeServer(host: String, port: Int, by configuration: FerryTLSConfiguration) async throws {
+        let verdict: Int = SSL_get_verify_result(pointer)
         let stack: OpaquePointer? =
             verdict == X509_V_OK
-            ? SSL_get0_verified_chain(connection.pointer) : SSL_get_peer_cert_chain(connection.pointer)
+            ? SSL_get0_verified_chain(pointer) : SSL_get_peer_cert_chain(pointer)
         let chain: [CertificateHandle] = CertificateHandle.all(in: stack)
         guard let leaf = chain.first else { throw FerryError(.tlsFailed, "\(host) sent no certificate") }
         let trust: FerryServerTrust = FerryServerTrust(

@@ -1,13 +1,22 @@
 internal import CFerryOpenSSL
 import FerryCore
 
+/// The server that a handshake is with.
+struct TLSPeer {
+    let host: String
+    let port: Int
+    /// Whether a redirect has led to this server from the one that the caller asked for.
+    let isThirdParty: Bool
+    let isQUIC: Bool
+}
+
 /// Secures connections by one configuration, and remembers their sessions so that later ones resume.
 @LoopActor
 package final class TLSClient {
     private static let maximumServers: Int = 256
     private static let maximumSessionsPerServer: Int = 4
 
-    private let configuration: FerryTLSConfiguration
+    let configuration: FerryTLSConfiguration
     private var context: Task<TLSContextHandle, any Error>?
     private var sessions: [String: [TLSSession]] = [:]
 
@@ -30,42 +39,68 @@ package final class TLSClient {
             throw error
         }
         let secured: TLSStream = try TLSStream(over: stream, context: context)
-        let connection: OpaquePointer = secured.connection.pointer
+        let peer = TLSPeer(host: host, port: port, isThirdParty: isThirdParty, isQUIC: false)
+        do {
+            try configure(secured.connection, for: peer, protocols: protocols)
+            try await secured.handshake { [configuration] in
+                try await secured.connection.judgeServer(host: host, port: port, by: configuration)
+            } explaining: { error in
+                explain(error, on: secured.connection, with: peer)
+            }
+            try requireCertificate(on: secured.connection, of: peer)
+        } catch {
+            secured.close()
+            throw error
+        }
+        return secured
+    }
+
+    /// Sets the name to verify, the protocols to offer, the session to resume and the certificate to show.
+    func configure(_ handle: TLSConnectionHandle, for peer: TLSPeer, protocols: [String]) throws(FerryError) {
+        let connection: OpaquePointer = handle.pointer
         SSL_set_connect_state(connection)
         let offer: [UInt8] = alpnList(protocols)
-        guard expect(host, on: connection),
+        guard expect(peer.host, on: connection),
             offer.isEmpty || SSL_set_alpn_protos(connection, offer, UInt32(offer.count)) == 0
         else {
             ERR_clear_error()
-            secured.close()
-            throw FerryError(.invalidURL, "\(host.quoted) is not a name that TLS can verify")
+            throw FerryError(.invalidURL, "\(peer.host.quoted) is not a name that TLS can verify")
         }
 
-        let showsCertificate: Bool = configuration.showsClientCertificate(to: host, isThirdParty: isThirdParty)
-        // A resumed session carries the identity that it was made with.
-        let server: String = "\(host):\(port) \(showsCertificate)"
+        let server: String = sessionKey(for: peer)
         if let session = takeSession(for: server) { SSL_set_session(connection, session.pointer) }
         // A resumed handshake has no chain to show a handler.
-        if configuration.trustHandler == nil { secured.onNewSession = { [weak self] in self?.keep($0, for: server) } }
-        if !showsCertificate { SSL_certs_clear(connection) }
-        // A TLS 1.3 server that wants a certificate only for some paths asks after the handshake, which HTTP/2 forbids
-        // (RFC 9113 9.2.3). Such a server first sends the request back to HTTP/1.1.
-        if showsCertificate, protocols != ["h2"] { SSL_set_post_handshake_auth(connection, 1) }
-        try await secured.handshake { [configuration] in
-            try await secured.judgeServer(host: host, port: port, by: configuration)
-        } explaining: { error in
-            let verdict: Int = SSL_get_verify_result(connection)
-            if let shortage = error.shortage ?? .shortageOfRoots(behind: verdict) { return shortage }
-            sessions[server] = nil
-            return configuration.verifiesServer && verdict != X509_V_OK
-                ? .certificate(verdict, of: host) : error.asFerryError
+        if configuration.trustHandler == nil { handle.onNewSession = { [weak self] in self?.keep($0, for: server) } }
+        guard showsCertificate(to: peer) else { return SSL_certs_clear(connection) }
+        // A TLS 1.3 server that wants a certificate only for some paths asks after the handshake, which HTTP/2 and QUIC
+        // forbid (RFC 9113 9.2.3, RFC 9001 4.4). Such a server first sends the request back to HTTP/1.1.
+        if !peer.isQUIC, protocols != ["h2"] { SSL_set_post_handshake_auth(connection, 1) }
+    }
+
+    /// The error for a handshake that has failed.
+    func explain(_ error: OpenSSLError, on handle: TLSConnectionHandle, with peer: TLSPeer) -> FerryError {
+        let verdict: Int = SSL_get_verify_result(handle.pointer)
+        if let shortage = error.shortage ?? .shortageOfRoots(behind: verdict) { return shortage }
+        sessions[sessionKey(for: peer)] = nil
+        return configuration.verifiesServer && verdict != X509_V_OK
+            ? .certificate(verdict, of: peer.host) : error.asFerryError
+    }
+
+    /// The system's configuration can allow anonymous ciphers, with which OpenSSL verifies nothing and succeeds.
+    func requireCertificate(on handle: TLSConnectionHandle, of peer: TLSPeer) throws(FerryError) {
+        if configuration.verifiesServer || configuration.judgesServers, SSL_get0_peer_certificate(handle.pointer) == nil
+        {
+            throw FerryError(.certificateUntrusted, "\(peer.host) sent no certificate")
         }
-        // The system's configuration can allow anonymous ciphers, with which OpenSSL verifies nothing and succeeds.
-        if configuration.verifiesServer || configuration.judgesServers, SSL_get0_peer_certificate(connection) == nil {
-            secured.close()
-            throw FerryError(.certificateUntrusted, "\(host) sent no certificate")
-        }
-        return secured
+    }
+
+    private func showsCertificate(to peer: TLSPeer) -> Bool {
+        configuration.showsClientCertificate(to: peer.host, isThirdParty: peer.isThirdParty)
+    }
+
+    /// A resumed session carries the identity and the transport that it was made with.
+    private func sessionKey(for peer: TLSPeer) -> String {
+        "\(peer.host):\(peer.port) \(showsCertificate(to: peer)) \(peer.isQUIC)"
     }
 
     private func expect(_ host: String, on connection: OpaquePointer) -> Bool {
@@ -96,7 +131,7 @@ package final class TLSClient {
         sessions[server] = sessions[server, default: []].suffix(Self.maximumSessionsPerServer - 1) + [session]
     }
 
-    private func loadedContext() async throws -> TLSContextHandle {
+    func loadedContext() async throws -> TLSContextHandle {
         let loading: Task<TLSContextHandle, any Error> =
             context ?? Task { [configuration] in try await BlockingPool.disk.run { try makeContext(configuration) } }
         context = loading
@@ -130,8 +165,8 @@ private func makeContext(_ configuration: FerryTLSConfiguration) throws -> TLSCo
     SSL_CTX_sess_set_new_cb(context.pointer) { connection, pointer in
         guard let pointer else { return 0 }
         let session: TLSSession = TLSSession(owning: pointer)
-        nonisolated(unsafe) let bio: OpaquePointer? = SSL_get_rbio(connection)
-        LoopActor.assume { TLSStream.owner(of: bio)?.onNewSession?(session) }
+        let owner: TLSConnectionHandle? = .owner(of: connection)
+        LoopActor.assume { owner?.onNewSession?(session) }
         return 1
     }
     return context

@@ -12,12 +12,8 @@ package final class TLSStream: ByteStream, StreamObserver {
     private static let writeLimit: Int = 128 << 10
 
     package var observer: (any StreamObserver)?
-    /// Where a client keeps the tickets that the server sends.
-    var onNewSession: (@LoopActor (TLSSession) -> Void)?
-    /// The server's certificate, once pins and the trust handler have passed it.
-    var approvedCertificate: CertificateHandle?
 
-    let connection: TLSConnectionHandle
+    package let connection: TLSConnectionHandle
     private let lower: any ByteStream
     private var ciphertext: [UInt8] = []
     private var ciphertextSent: Int = 0
@@ -29,9 +25,9 @@ package final class TLSStream: ByteStream, StreamObserver {
     private var finishesWhenFlushed: Bool = false
 
     init(over lower: any ByteStream, context: TLSContextHandle) throws(FerryError) {
-        guard let connection = TLSConnectionHandle(context: context), let bio = BIO_new(Self.bioMethod) else {
+        guard let connection = try? TLSConnectionHandle(context: context), let bio = BIO_new(Self.bioMethod) else {
             lower.close()
-            throw FerryError(.tlsFailed, "Cannot start TLS: \(OpenSSLError.take().reason)")
+            throw .cannotStartTLS()
         }
         self.connection = connection
         self.lower = lower
@@ -45,15 +41,7 @@ package final class TLSStream: ByteStream, StreamObserver {
     package var mayBeReadable: Bool { lower.mayBeReadable || ending != nil || SSL_has_pending(connection.pointer) == 1 }
 
     /// The protocol that ALPN chose.
-    package var applicationProtocol: String? {
-        var name: UnsafePointer<UInt8>?
-        var length: UInt32 = 0
-        SSL_get0_alpn_selected(connection.pointer, &name, &length)
-        return name.map { String(decoding: UnsafeBufferPointer(start: $0, count: Int(length)), as: UTF8.self) }
-    }
-
-    package var version: String { String(cString: SSL_get_version(connection.pointer)) }
-    package var isResumed: Bool { SSL_session_reused(connection.pointer) == 1 }
+    package var applicationProtocol: String? { connection.applicationProtocol }
 
     /// Runs the handshake. On failure or cancellation the stream is closed.
     ///
@@ -72,7 +60,7 @@ package final class TLSStream: ByteStream, StreamObserver {
                 let error: OpenSSLError = .take()
                 flush()
                 if result == 1 { break }
-                if let judge, SSL_want(connection.pointer) == SSL_RETRY_VERIFY {
+                if let judge, connection.isPausedForJudgement {
                     try await judge()
                     continue
                 }
@@ -99,7 +87,7 @@ package final class TLSStream: ByteStream, StreamObserver {
         var filled: Int = 0
         while ending == nil, filled < buffer.count, mayBeReadable {
             // The queue belongs to the thread, where other code may have left an error that would pass for this call's.
-            if filled == 0 { Self.clearErrors() }
+            if filled == 0 { OpenSSLError.clear() }
             var count: Int = 0
             if SSL_read_ex(connection.pointer, buffer.baseAddress?.advanced(by: filled), buffer.count - filled, &count)
                 == 1
@@ -124,7 +112,7 @@ package final class TLSStream: ByteStream, StreamObserver {
         guard !hasSentCloseNotify else { throw FerryError(.connectionLost, "The connection was closed for writing") }
         guard ciphertext.isEmpty, !bytes.isEmpty else { return 0 }
         var count: Int = 0
-        Self.clearErrors()
+        OpenSSLError.clear()
         // During a renegotiation a write waits for the peer's messages.
         if SSL_write_ex(connection.pointer, bytes.baseAddress, min(bytes.count, Self.writeLimit), &count) != 1,
             !waitsForPeer(after: 0)
@@ -149,12 +137,11 @@ package final class TLSStream: ByteStream, StreamObserver {
         flush()
         writeFailure = FerryError(.connectionLost, "The connection was closed")
         ending = writeFailure.map { .failure($0) }
-        (observer, onNewSession, ciphertext) = (nil, nil, [])
+        observer = nil
+        connection.onNewSession = nil
+        ciphertext = []
         lower.close()
     }
-
-    /// Looking at the queue is much cheaper than clearing it, and it is nearly always empty.
-    private static func clearErrors() { if ERR_peek_error() != 0 { ERR_clear_error() } }
 
     /// Whether the call that has just failed with `result` can be tried again once more has come.
     private func waitsForPeer(after result: Int32) -> Bool {

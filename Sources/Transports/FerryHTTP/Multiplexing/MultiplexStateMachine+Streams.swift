@@ -1,6 +1,6 @@
 import FerryCore
 
-extension HTTP2StateMachine {
+extension MultiplexStateMachine {
     /// Which directions of a stream have ended (RFC 9113 5.1).
     enum StreamState {
         case open, halfClosedLocal, halfClosedRemote, closed

@@ -1,4 +1,4 @@
-/// Sizes an HTTP/2 stream's window. It grows only while the reader keeps running dry, so a long link is filled and a
+/// Sizes a stream's flow control window. It grows only while the reader keeps running dry, so a long link is filled and a
 /// slow reader costs little memory.
 package struct ReceiveWindow {
     package static let initialSize: Int = 256 << 10
@@ -24,6 +24,14 @@ package struct ReceiveWindow {
         fileShare = allowance / 4 * 3
         allowance -= fileShare
         size += fileShare
+    }
+
+    /// Opens the window as far as it could grow. Returns by how much.
+    package mutating func openFully(allowance: inout Int) -> Int {
+        let step: Int = min(Self.maximumSize - size, allowance)
+        size += step
+        allowance -= step
+        return step
     }
 
     /// The reader asked for more and there was none. Before any has come, that says nothing of the window.

@@ -1,9 +1,9 @@
 import FerryCore
 import FerrySockets
 
-/// What one stream has sent and received, and what its end means for its exchange.
+/// What one stream of HTTP/2 or HTTP/3 has sent and received, and what its end means for its exchange.
 @LoopActor
-final class HTTP2Stream {
+final class RequestStream {
     let exchange: Exchange
     var progress: BodyProgress
     /// How many bytes the connection had read when this stream began.
@@ -11,22 +11,23 @@ final class HTTP2Stream {
     /// The server may have closed the connection before this stream began.
     let couldBeStale: Bool
     var window: ReceiveWindow = ReceiveWindow()
-    var state: HTTP2StateMachine.StreamState = .open
+    var state: MultiplexStateMachine.StreamState = .open
 
     // Touched for every field, and never across a call that could come back here.
-    @exclusivity(unchecked) var parser = HTTP2ResponseParser()
+    @exclusivity(unchecked) var parser: StreamResponseParser
 
-    init(exchange: Exchange, started: Uptime, bytesReadAtStart: Int, couldBeStale: Bool) {
+    init(exchange: Exchange, version: FerryHTTPVersion, started: Uptime, bytesReadAtStart: Int, couldBeStale: Bool) {
         self.exchange = exchange
         self.bytesReadAtStart = bytesReadAtStart
         self.couldBeStale = couldBeStale
         progress = BodyProgress(started: started)
+        parser = StreamResponseParser(version: version)
     }
 
     var started: Uptime { progress.started }
 
-    var attempt: HTTP2StateMachine.Attempt {
-        HTTP2StateMachine.Attempt(
+    var attempt: MultiplexStateMachine.Attempt {
+        MultiplexStateMachine.Attempt(
             streamID: exchange.streamID, started: started, couldBeStale: couldBeStale, isWritten: exchange.isWritten,
             hasResponse: exchange.hasResponse, hasBeenResent: exchange.hasBeenResent,
             canBeResent: exchange.canBeResent(wasIgnored: false),
@@ -38,11 +39,11 @@ final class HTTP2Stream {
     func receiveEndOfFields() throws(FerryError) {
         switch try parser.endSection(answering: exchange.plan.request.method) {
         case .interim(let status, let headers):
-            exchange.receive(informational: status, headers: headers, version: .http2)
+            exchange.receive(informational: status, headers: headers, version: parser.version)
             if status.code == 100 { exchange.upload?.begin() }
         case .head(let status, let headers):
             progress.hasLength = parser.length != nil
-            exchange.receive(status: status, headers: headers, version: .http2, length: parser.length)
+            exchange.receive(status: status, headers: headers, version: parser.version, length: parser.length)
         case .trailers(let trailers):
             exchange.receive(trailers: trailers)
         }
@@ -57,17 +58,5 @@ final class HTTP2Stream {
     func failure(because reason: String, cause: (any Error)? = nil) -> FerryError {
         guard exchange.hasResponse else { return FerryError(.connectionLost, "No reply came: \(reason)", cause: cause) }
         return .truncated(after: parser.received, of: parser.length, because: reason, cause: cause)
-    }
-}
-
-extension HTTP2Session {
-    func submit(_ plan: RequestPlan, defaultAuthority: String, indexesPath: Bool) -> Int32? {
-        addField(":method", plan.request.method.rawValue)
-        addField(":scheme", plan.route.origin.scheme)
-        addField(":authority", plan.statedHost ?? defaultAuthority)
-        addField(":path", plan.pathAndQuery, isIndexed: indexesPath)
-        addFields(plan.headers)
-        if let length = plan.length { addField("content-length", String(length)) }
-        return submitRequest(hasBody: plan.body != nil)
     }
 }

@@ -1,10 +1,11 @@
 import FerryCore
 
-/// Makes the decisions of an HTTP/2 client connection. It does no I/O: each event returns what to do.
+/// Makes the decisions of an HTTP/2 or HTTP/3 client connection. It does no I/O: each event returns what to do.
 ///
-/// nghttp2 keeps the framing and flow control. This keeps the connection's life in the pool, and decides what the end
-/// of a stream or of the connection means for each request.
-struct HTTP2StateMachine {
+/// The C libraries keep the framing and flow control. This keeps the connection's life in the pool, and decides what the
+/// end of a stream or of the connection means for each request. Error codes are HTTP/2's, onto which HTTP/3's map
+/// (RFC 9114 A.4).
+struct MultiplexStateMachine {
     enum Action {
         case ping
         /// Move the open requests that are safe to send again to another connection.
@@ -79,6 +80,9 @@ struct HTTP2StateMachine {
         idleDeadline = nil
         health.noteRequest(at: now)
     }
+
+    /// The connection is in the middle of a transfer, so a short silence is already worth a ping.
+    mutating func expectTraffic(at now: Uptime) { health.noteRequest(at: now) }
 
     /// Silence on every stream may be a dead path, so new requests then go elsewhere.
     mutating func streamTimedOut(silentSince lastActivity: Uptime) { if lastRead <= lastActivity { drain() } }

@@ -5,7 +5,7 @@ import Testing
 @testable import FerryHTTP
 
 private typealias Code = HTTP2Session.ErrorCode
-private typealias Attempt = HTTP2StateMachine.Attempt
+private typealias Attempt = MultiplexStateMachine.Attempt
 
 private func time(_ seconds: Double) -> Uptime { Uptime(nanoseconds: Int64(seconds * 1e9)) }
 
@@ -19,7 +19,7 @@ private func attempt(stream: Int32 = 1, isSafe: Bool = true, _ change: (inout At
     return attempt
 }
 
-extension HTTP2StateMachine {
+extension MultiplexStateMachine {
     /// A connection that expires at 100 s, and had the server's SETTINGS at 1 s.
     fileprivate init(hasSettings: Bool = true, waitsForSettings: Bool = false) {
         let health = HealthCheck(idlePingInterval: nil, connectTime: .zero, now: time(0))
@@ -47,7 +47,7 @@ extension HTTP2StateMachine {
     }
 }
 
-extension HTTP2StateMachine.Outcome {
+extension MultiplexStateMachine.Outcome {
     fileprivate var name: String {
         switch self {
         case .succeed: "succeed"
@@ -59,9 +59,9 @@ extension HTTP2StateMachine.Outcome {
     }
 }
 
-@Suite struct HTTP2StateMachineTests {
+@Suite struct MultiplexStateMachineTests {
     @Test func carriesOneStreamUntilSettingsComeAndThenUpToTheirLimit() {
-        var state = HTTP2StateMachine(hasSettings: false)
+        var state = MultiplexStateMachine(hasSettings: false)
         #expect([1, 0, 0].map { state.offer(streamCount: $0, maximumStreams: 2) } == [false, true, false])
         #expect(state.settle() == false)
         state.requestWasAssigned()
@@ -71,7 +71,7 @@ extension HTTP2StateMachine.Outcome {
     }
 
     @Test func pingsDrainsEvacuatesAndClosesASilentConnection() {
-        var state = HTTP2StateMachine()
+        var state = MultiplexStateMachine()
         state.streamDidOpen(at: time(2))
         #expect([2.5, 3, 5, 8, 65].map { state.tick($0) } == ["open", "ping", "draining", "evacuate", "idleTimedOut"])
         let attempts = [attempt(), attempt(isSafe: false), attempt { $0.hasBeenResent = true }]
@@ -79,7 +79,7 @@ extension HTTP2StateMachine.Outcome {
     }
 
     @Test func closesWhenIdleAndDrainsWhenOld() {
-        var state = HTTP2StateMachine()
+        var state = MultiplexStateMachine()
         var old = state
         #expect([2, 9].map { state.becomeIdle(at: time($0), lifetime: .seconds(30)) } == [true, false])
         #expect(state.deadline(isBusy: false) == time(32))
@@ -90,7 +90,7 @@ extension HTTP2StateMachine.Outcome {
     }
 
     @Test func resendsAPostOnlyIfTheServerRefusedIt() {
-        var state = HTTP2StateMachine()
+        var state = MultiplexStateMachine()
         let post = attempt(isSafe: false)
         let codes = [Code.refusedStream, Code.internalError, Code.http1Required]
         #expect(codes.map { state.reset($0, post) } == ["resend", "interrupt", "fallBack"])
@@ -100,7 +100,7 @@ extension HTTP2StateMachine.Outcome {
     }
 
     @Test func resendsOnceFromAStaleConnection() {
-        var state = HTTP2StateMachine()
+        var state = MultiplexStateMachine()
         let attempts = [attempt(), attempt(isSafe: false), attempt { $0.hasBeenResent = true }]
         #expect(attempts.map(state.lose) == ["resend", "interrupt", "interrupt"])
         state.didRead(at: time(3))
@@ -108,7 +108,7 @@ extension HTTP2StateMachine.Outcome {
     }
 
     @Test func countsRetriesUnlessTheServerTookOtherRequests() {
-        var state = HTTP2StateMachine()
+        var state = MultiplexStateMachine()
         var retries = 0
         #expect((0..<99).first { _ in state.countRetry(ofStream: 3, retries: &retries) != nil } == 16)
         retries = 0
@@ -118,7 +118,7 @@ extension HTTP2StateMachine.Outcome {
     }
 
     @Test func rejectsWaitersWhenTheReplyIsNotHTTP2() {
-        var state = HTTP2StateMachine(hasSettings: false, waitsForSettings: true)
+        var state = MultiplexStateMachine(hasSettings: false, waitsForSettings: true)
         state.didRead(at: time(1))
         state.close(because: nil)
         #expect(state.rejection?.code == .malformedMessage)
@@ -126,20 +126,21 @@ extension HTTP2StateMachine.Outcome {
     }
 
     @Test func anEarlyResponseEndsTheExchangeUnlessItsUploadGoesOn() {
-        let cases: [(HTTP2StateMachine.StreamState, Bool, Bool)] = [
+        let cases: [(MultiplexStateMachine.StreamState, Bool, Bool)] = [
             (.open, false, true), (.open, true, false), (.halfClosedLocal, false, false),
         ]
         for (start, isUploading, ends) in cases {
             var stream = start
             #expect(stream.responseEnded(isUploading: isUploading) == ends)
             #expect(
-                HTTP2StateMachine().streamDidClose(stream, errorCode: Code.cancel, attempt: attempt()).name == "succeed"
+                MultiplexStateMachine().streamDidClose(stream, errorCode: Code.cancel, attempt: attempt()).name
+                    == "succeed"
             )
         }
     }
 
     @Test func anOversizedFieldMovesWhatIsSafeToResend() {
-        var state = HTTP2StateMachine()
+        var state = MultiplexStateMachine()
         state.found(.oversizedField(streamID: 1, isAwaited: true))
         #expect([attempt(), attempt(isSafe: false)].map(state.lose) == ["fallBack", "headersTooLarge"])
         let neighbours = [
@@ -153,7 +154,8 @@ extension HTTP2StateMachine.Outcome {
         var random = SeededGenerator(seed: seed)
         func pick(_ count: Int) -> Int { Int.random(in: 0..<count, using: &random) }
         func check(
-            _ outcome: HTTP2StateMachine.Outcome, _ stream: (HTTP2StateMachine.StreamState, Attempt), refused: Bool
+            _ outcome: MultiplexStateMachine.Outcome, _ stream: (MultiplexStateMachine.StreamState, Attempt),
+            refused: Bool
         ) {
             #expect((outcome.name == "succeed") == stream.0.isResponseComplete)
             switch outcome {
@@ -165,8 +167,8 @@ extension HTTP2StateMachine.Outcome {
         }
         var reuses = 0
         for _ in 0..<500 {
-            var state = HTTP2StateMachine(hasSettings: false)
-            var streams: [(HTTP2StateMachine.StreamState, Attempt)] = []
+            var state = MultiplexStateMachine(hasSettings: false)
+            var streams: [(MultiplexStateMachine.StreamState, Attempt)] = []
             var (started, ended, retirements, isOffered, isSpoiled) = (0, 0, 0, false, false)
             for step in 1...60 {
                 switch pick(40) {

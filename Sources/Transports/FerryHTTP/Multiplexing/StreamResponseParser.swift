@@ -1,11 +1,11 @@
 internal import CFerryNghttp2
 import FerryCore
 
-/// Checks that the fields and data of one stream make a response (RFC 9113 8.1). It does no I/O.
+/// Checks that the fields and data of one stream make a response (RFC 9113 8.1, RFC 9114 4.1). It does no I/O.
 ///
 /// nghttp2's own check refuses responses that browsers load and that are whole, such as one with a `keep-alive` field
 /// that a gateway has passed on. It also does not say which field it refused.
-struct HTTP2ResponseParser {
+struct StreamResponseParser {
     enum Section {
         case interim(FerryStatus, FerryHeaders)
         case head(FerryStatus, FerryHeaders)
@@ -14,6 +14,7 @@ struct HTTP2ResponseParser {
 
     private enum Phase { case head, body, afterTrailers }
 
+    let version: FerryHTTPVersion
     /// The body's length, if the final head has stated it or allows no body.
     private(set) var length: Int64?
     private(set) var received: Int64 = 0
@@ -22,9 +23,12 @@ struct HTTP2ResponseParser {
     private var phase: Phase = .head
     private var fields = FerryHeaders()
     private var fieldCount: Int = 0
-    private var status: Int?
+    /// The status in the fields that are being read.
+    private(set) var status: Int?
     private var statedLength = StatedLength()
     private var interimCount: Int = 0
+
+    init(version: FerryHTTPVersion) { self.version = version }
 
     /// Whether the stated length proves that all of the body has come.
     var hasWholeBody: Bool { length == received }
@@ -32,10 +36,10 @@ struct HTTP2ResponseParser {
     mutating func add(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, limit: Int) throws(FerryError) {
         guard name.first != UInt8(ascii: ":") else { return try addPseudoField(name: name, value: value) }
         guard nghttp2_check_header_name(name.baseAddress, name.count) == 1 else {
-            throw Self.fault(in: name, "has a name that is not a lower-case token")
+            throw fault(in: name, "has a name that is not a lower-case token")
         }
         guard nghttp2_check_header_value(value.baseAddress, value.count) == 1 else {
-            throw Self.fault(in: name, "holds a control character")
+            throw fault(in: name, "holds a control character")
         }
         if fieldCount == 0 { fields.reserveBytes(960) }
         fieldCount += 1
@@ -45,7 +49,7 @@ struct HTTP2ResponseParser {
             statedLength.add(value)
         } else if name.equalsIgnoringCase("transfer-encoding") {
             // The other fields of an HTTP/1.1 connection are harmless, but after this one the data may be in chunks.
-            throw Self.fault(in: name, "is not allowed")
+            throw fault(in: name, "is not allowed")
         }
     }
 
@@ -54,11 +58,11 @@ struct HTTP2ResponseParser {
         let stated: StatedLength = exchange(&statedLength, with: StatedLength())
         fieldCount = 0
         guard phase == .head else {
-            guard phase == .body else { throw .malformedHTTP2("more fields follow the trailers") }
+            guard phase == .body else { throw violation("more fields follow the trailers") }
             phase = .afterTrailers
             return .trailers(section)
         }
-        guard let code = status.take() else { throw .malformedHTTP2("the response has no status") }
+        guard let code = status.take() else { throw violation("the response has no status") }
         let status = FerryStatus(code: code)
         guard code >= 200 else {
             interimCount += 1
@@ -74,34 +78,36 @@ struct HTTP2ResponseParser {
 
     mutating func addData(count: Int) throws(FerryError) {
         guard phase == .body else {
-            throw .malformedHTTP2(phase == .head ? "data came before the response" : "data follows the trailers")
+            throw violation(phase == .head ? "data came before the response" : "data follows the trailers")
         }
         received += Int64(count)
-        if let length, received > length { throw .malformedHTTP2("the body is longer than the stated \(length) bytes") }
+        if let length, received > length { throw violation("the body is longer than the stated \(length) bytes") }
     }
 
     /// Checks that the stream may end here.
     func finish() throws(FerryError) {
-        guard phase != .head else { throw .malformedHTTP2("the stream ended before the response") }
+        guard phase != .head else { throw violation("the stream ended before the response") }
         if let length, received != length {
-            throw .malformedHTTP2("the body ended after \(received) bytes of the stated \(length)")
+            throw violation("the body ended after \(received) bytes of the stated \(length)")
         }
     }
 
     private mutating func addPseudoField(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) throws(FerryError)
     {
         guard phase == .head, status == nil, fieldCount == 0, name.equalsIgnoringCase(":status") else {
-            throw Self.fault(in: name, "is out of place")
+            throw fault(in: name, "is out of place")
         }
-        // HTTP/2 cannot switch protocols (RFC 9113 8.6).
+        // Only HTTP/1.1 can switch protocols (RFC 9113 8.6).
         guard value.count == 3, let code = value.decimalValue, code >= 100, code != 101 else {
-            throw .malformedHTTP2("the status \(String(fieldBytes: value).quoted) is not valid")
+            throw violation("the status \(String(fieldBytes: value).quoted) is not valid")
         }
         status = Int(code)
     }
 
     /// The value stays out of the message, as it may be a secret.
-    private static func fault(in name: UnsafeRawBufferPointer, _ predicate: String) -> FerryError {
-        .malformedHTTP2("the field \(String(fieldBytes: name).quoted) \(predicate)")
+    private func fault(in name: UnsafeRawBufferPointer, _ predicate: String) -> FerryError {
+        violation("the field \(String(fieldBytes: name).quoted) \(predicate)")
     }
+
+    private func violation(_ reason: String) -> FerryError { .malformed(reason, in: version) }
 }

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// Decides when a silent HTTP/2 connection is sent a PING, and what to do when that goes unanswered. It does no I/O.
+/// Decides when a silent HTTP/2 or HTTP/3 connection is sent a PING, and what to do when that goes unanswered. It does no I/O.
 package struct HealthCheck {
     package enum Action: Equatable {
         case ping
