@@ -23,10 +23,11 @@ enum FerryBench {
     // Off the main actor, as a server's or a library's callers are.
     @concurrent
     private static func run(_ arguments: [String]) async throws -> Tally {
-        let words = arguments.filter { $0 != "--on-loop" }
+        let words = arguments.filter { $0 != "--on-loop" && $0 != "--http3-only" }
         guard words.count >= 4, let url = URL(string: words[1]) else { throw BenchmarkError.usage }
         var configuration = FerrySession.Configuration()
         configuration.maximumConnectionsPerHost = 64
+        if arguments.contains("--http3-only") { configuration.httpVersions = [.http3] }
         configuration.tls.roots = .file(URL(filePath: words[2]))
         let client = Client(session: FerrySession(configuration: configuration))
 

@@ -49,6 +49,7 @@ struct Download: Sendable {
     }
 
     mutating func finish() async throws -> (FerryResponse<Void>, PartialFile.Outcome) {
+        var hasLeftHTTP3: Bool = false
         while true {
             do {
                 var response: FerryResponse<Void> = try await attempt()
@@ -68,7 +69,11 @@ struct Download: Sendable {
                 (contradictions, maySplit) = (contradictions + 1, false)
             } catch let error as FerryError {
                 // What has gone into a pipe cannot be taken back.
-                guard canResume || !part.site.isDevice || part.held.isEmpty,
+                guard canResume || !part.site.isDevice || part.held.isEmpty else { throw error }
+                if error.attachments[HTTP3Blocked.self] != nil, job.allowsRanges, !exchange(&hasLeftHTTP3, with: true) {
+                    continue
+                }
+                guard
                     let retry = retries.retry(
                         after: .init(endingIn: error, of: job.load, since: firstStart ?? .now),
                         bytes: canResume ? part.held.size : 0,

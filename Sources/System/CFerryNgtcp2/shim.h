@@ -96,7 +96,10 @@ static inline ngtcp2_conn *ferry_quic_client_new(
 
 static inline void ferry_quic_free(ngtcp2_conn *connection) {
     ngtcp2_crypto_ossl_ctx *crypto = ngtcp2_conn_get_tls_native_handle(connection);
-    SSL_set_app_data(ngtcp2_crypto_ossl_ctx_get_ssl(crypto), NULL);
+    SSL *tls = ngtcp2_crypto_ossl_ctx_get_ssl(crypto);
+    SSL_set_app_data(tls, NULL);
+    // QUIC has no close_notify, without which OpenSSL would not resume the session.
+    SSL_set_shutdown(tls, SSL_SENT_SHUTDOWN);
     ngtcp2_conn_del(connection);
     ngtcp2_crypto_ossl_ctx_del(crypto);
 }

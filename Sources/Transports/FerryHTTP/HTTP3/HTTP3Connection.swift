@@ -214,11 +214,19 @@
             dialled.stream.close()
             // If an outage has just ended, this gives the next ping time to be answered.
             let check = LoopTimer {
-                guard self.state.lastRead == silentSince else { return }
-                self.close(
-                    because: FerryError(.connectionLost, "The server answers over TCP, but no longer over HTTP/3"))
+                if self.state.lastRead == silentSince { self.abandon() }
             }
             check.schedule(at: Uptime.now.after(.seconds(1) + (record.connected - record.resolved)))
+        }
+
+        private func abandon() {
+            for stream in streams.values where !stream.state.isResponseComplete {
+                var error: FerryError = stream.failure(
+                    because: "the server answers over TCP, but no longer over HTTP/3")
+                error.attachments[HTTP3Blocked.self] = HTTP3Blocked()
+                stream.exchange.finish(.failure(error))
+            }
+            close(because: nil)
         }
 
         /// Sends the origin's next connections over TCP, if the settings allow that.

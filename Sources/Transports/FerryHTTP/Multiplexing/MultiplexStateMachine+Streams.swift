@@ -87,8 +87,10 @@ extension MultiplexStateMachine {
         let reason: String =
             if let goAway {
                 "the server ended the connection (\(HTTP2Session.ErrorCode.name(goAway.errorCode)))"
+            } else if let error, error.cause == nil {
+                error.message.prefix(1).lowercased() + error.message.dropFirst()
             } else {
-                error?.cause == nil ? "the server closed the connection" : "the connection was reset"
+                error == nil ? "the server closed the connection" : "the connection was reset"
             }
         return .interrupt(reason: reason, notice: goAwayNotice)
     }

@@ -30,7 +30,7 @@
             case NGTCP2_ERR_NOMEM:
                 self.init(.systemLimitReached, "There is no memory for the QUIC connection")
             default:
-                self.init(lost, "QUIC failed: \(cause)")
+                self.init(lost, "The QUIC connection failed: \(cause)")
             }
         }
     }
