@@ -44,6 +44,25 @@ extension Pool {
         #expect(pool.actions() == ["run c on 10", "dial d"])
     }
 
+    @Test func aDialThatIsLeftBehindServesTheNextRequestUntilItIsSlow() {
+        var pool = Pool(limit: 256, isMultiplexed: false)
+        #expect(pool.add("a", "b") == ["dial a", "dial b"])
+        #expect(pool.dialSucceeded(id: 1, with: 10, isMultiplexed: false) == "a")
+        pool.offer(10)
+        #expect(pool.actions() == ["run b on 10"])
+        #expect(pool.add("c") == [])
+        pool.dialIsSlow(id: 2)
+        #expect(pool.actions() == ["dial c"])
+    }
+
+    @Test func aConnectionMadeBesideTheDialsTakesTheirWaiters() {
+        var pool = Pool(limit: 6, isMultiplexed: false)
+        #expect(pool.add("a", "b") == ["dial a", "dial b"])
+        pool.adoptMultiplexed()
+        pool.offer(30)
+        #expect(pool.actions() == ["cancel 1", "cancel 2", "run a on 30", "dial b"])
+    }
+
     @Test func dialsOnceWhileAConnectionMayBeShared() {
         var pool = Pool(limit: 6, isMultiplexed: nil)
         #expect(pool.add("a", "b", "c") == ["dial a"])
@@ -164,24 +183,5 @@ private struct Model {
 extension [Int] {
     fileprivate mutating func takeAny(using random: inout SeededGenerator) -> Int? {
         indices.randomElement(using: &random).map { remove(at: $0) }
-    }
-
-    @Test func aDialThatIsLeftBehindServesTheNextRequestUntilItIsSlow() {
-        var pool = Pool(limit: 256, isMultiplexed: false)
-        #expect(pool.add("a", "b") == ["dial a", "dial b"])
-        #expect(pool.dialSucceeded(id: 1, with: 10, isMultiplexed: false) == "a")
-        pool.offer(10)
-        #expect(pool.actions() == ["run b on 10"])
-        #expect(pool.add("c") == [])
-        pool.dialIsSlow(id: 2)
-        #expect(pool.actions() == ["dial c"])
-    }
-
-    @Test func aConnectionMadeBesideTheDialsTakesTheirWaiters() {
-        var pool = Pool(limit: 6, isMultiplexed: false)
-        #expect(pool.add("a", "b") == ["dial a", "dial b"])
-        pool.adoptMultiplexed()
-        pool.offer(30)
-        #expect(pool.actions() == ["cancel 1", "cancel 2", "run a on 30", "dial b"])
     }
 }

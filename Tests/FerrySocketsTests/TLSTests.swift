@@ -97,7 +97,7 @@ extension TLSClient {
         let nginx = try await Nginx(server: "ssl_protocols \(version);")
         let client = client(trusting: .file(nginx.pki.ca))
         for host in ["localhost", "localhost", "localhost", "a.ferry.test"] {
-            #expect(try await client.visit(port: nginx.port(.tls), as: host).version == version)
+            #expect(try await client.visit(port: nginx.port(.tls), as: host).connection.version == version)
         }
         #expect(try await nginx.accessLog(atLeast: 4).map(\.tlsSessionWasReused) == [false, true, true, false])
     }

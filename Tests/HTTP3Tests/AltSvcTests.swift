@@ -37,7 +37,12 @@ import Testing
         #expect([299, 300].map { port(after: $0, isAssumed: true) } == [nil, 443])
         cache.noteFailure(of: origin, at: time(300))
         #expect([899, 900].map { port(after: $0, isAssumed: true) } == [nil, 443])
-        cache.noteSuccess(of: origin)
+        cache.withdrawFailure(of: origin)
         #expect(port(after: 301, isAssumed: true) == 443)
+        cache.noteFailure(of: origin, at: time(1000))
+        #expect(port(after: 1599, isAssumed: true) == nil)
+        cache.noteSuccess(of: origin)
+        cache.noteFailure(of: origin, at: time(1000))
+        #expect(port(after: 1300, isAssumed: true) == 443)
     }
 }

@@ -60,6 +60,23 @@ import Testing
         }
     }
 
+    @Test func aRestartedServersRepliesAreNoSignOfLife() async throws {
+        try await TestNetwork.inside { network, client in
+            let server = try await HTTP3Server(.nginx, on: try await network.addHost())
+            let (url, _) = try await server.addFile(size: 4 << 20)
+            // Or the client could learn from the port that the server has gone.
+            try await Self.filter(on: client, "icmp type destination-unreachable drop")
+            let session = try server.session { $0.httpVersions = allVersions }
+            try await session.upgrade(with: server.url())
+            try await session.stream(FerryRequest(url: url)) { response in
+                try await server.kill()
+                try await server.start()
+                let error = await #expect(throws: FerryError.self) { try await response.body.collect(upTo: .max) }
+                #expect(error?.code == .truncatedBody && error?.message.contains("answers over TCP") == true)
+            }
+        }
+    }
+
     @Test func aResponseOutlastsAnOutage() async throws {
         try await TestNetwork.inside { network, client in
             let server = try await HTTP3Server(.nginx, on: try await network.addHost())

@@ -8,8 +8,8 @@
 #include <ngtcp2/ngtcp2_crypto_ossl.h>
 #include <openssl/rand.h>
 
-#if NGTCP2_VERSION_NUM < 0x010f00
-#error "Ferry's HTTP3 trait needs ngtcp2 1.15 or later"
+#if NGTCP2_VERSION_NUM < 0x011000
+#error "Ferry's HTTP3 trait needs ngtcp2 1.16 or later"
 #endif
 
 static inline void ferry_quic_fill_random(uint8_t *bytes, size_t count, const ngtcp2_rand_ctx *context) {

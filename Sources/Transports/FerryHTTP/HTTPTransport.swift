@@ -146,6 +146,6 @@ extension Exchange {
 
 extension FerryError {
     fileprivate static func onlyHTTP3(_ obstacle: String) -> FerryError {
-        FerryError(.unsupportedSetting, "httpVersions allows only HTTP/3, which \(obstacle)")
+        FerryError(.unsupportedSetting, "Only HTTP/3 is allowed, and it \(obstacle)")
     }
 }

@@ -60,7 +60,7 @@ extension Failure.Status {
         case .fileTooLarge: "The file exceeds the size limit"
         case .cannotRewind: "The body was needed a second time, and came from a pipe"
         case .badRoots: "The trusted certificates could not be read"
-        case .streamReset: "The server reset the HTTP/2 stream"
+        case .streamReset: "The server reset the HTTP/2 or HTTP/3 stream"
         case .socksFailed: "A SOCKS proxy opened no tunnel"
         case .closedPipe: "The reader of standard output has gone"
         }

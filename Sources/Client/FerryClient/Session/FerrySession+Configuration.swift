@@ -130,7 +130,8 @@ extension FerrySession {
         /// The versions to speak: HTTP/1.1, HTTP/2 and, with the `HTTP3` trait, HTTP/3.
         ///
         /// HTTP/2 is negotiated by TLS; without HTTP/1.1 in the set, it is also used for `http` URLs. HTTP/3 is used
-        /// once a server has advertised it in `Alt-Svc`, or for every request if it is the only version.
+        /// once a server has advertised it in `Alt-Svc`, or from the start if it is the only version.
+        /// A WebSocket or other upgrade always uses HTTP/1.1.
         public var httpVersions: Set<FerryHTTPVersion> {
             get { connection.httpVersions }
             set { connection.httpVersions = newValue }

@@ -32,8 +32,9 @@ extension FerryError {
 
     /// The error for a response that is malformed (RFC 9113 8.1.1, RFC 9114 4.1.2).
     static func malformed(_ reason: String, in version: FerryHTTPVersion) -> FerryError {
-        .malformed(
-            "The server broke the rules of \(version) (\(reason)). HTTP/1.1 may work: set httpVersions to it, or use --http1.1"
+        let (older, flag): (FerryHTTPVersion, String) = version == .http3 ? (.http2, "--http2") : (.http11, "--http1.1")
+        return .malformed(
+            "The server broke the rules of \(version) (\(reason)). \(older) may work: set httpVersions to it, or use \(flag)"
         )
     }
 }

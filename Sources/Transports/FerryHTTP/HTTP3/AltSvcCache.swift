@@ -47,6 +47,11 @@
             failures[origin] = (count + 1, now.after(Self.firstBackoff * (1 << min(count, Self.maximumDoublings))))
         }
 
+        /// Takes back the latest failure only, since an origin that connects may still fail as it did before.
+        mutating func withdrawFailure(of origin: Origin) {
+            failures[origin] = failures[origin].flatMap { $0.count > 1 ? ($0.count - 1, Uptime(nanoseconds: 0)) : nil }
+        }
+
         mutating func noteSuccess(of origin: Origin) { failures[origin] = nil }
 
         private static func makeRoom<Value>(for origin: Origin, in table: inout [Origin: Value]) {

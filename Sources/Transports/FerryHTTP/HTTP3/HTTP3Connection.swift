@@ -28,6 +28,7 @@
 
         private var isFlushScheduled: Bool = false
         private var tcpProbe: Task<Void, Never>?
+        private var hasFailed: Bool = false
 
         /// Connects to the pool's origin at a UDP port. It has no time limit: cancel the task.
         static func dial(for pool: HostPool, port: Int, guardedBy paths: PathGuard) async throws -> HTTP3Connection {
@@ -119,6 +120,7 @@
             let before: Int = stream.window.size
             _ = stream.window.didRead(count, allowance: &windowAllowance)
             session.extendWindow(by: count + stream.window.size - before, on: exchange.streamID)
+            state.expectTraffic(at: stream.exchange.idleClock.lastActivity)
             scheduleFlush()
         }
 
@@ -142,9 +144,20 @@
             guard !isClosed else { return }
             now = .now
             let before: Int = bytesRead
-            do { if try session.quic.read() { state.didRead(at: now) } } catch { return close(because: error) }
-            if bytesRead > before, !streams.isEmpty { state.expectTraffic(at: now) }
+            do {
+                if try session.quic.read() {
+                    state.didRead(at: now)
+                    if !streams.isEmpty, bytesRead > before || awaitsRestOfBody { state.expectTraffic(at: now) }
+                }
+            } catch {
+                return close(because: error)
+            }
             scheduleFlush()
+        }
+
+        /// Whether the server owes bytes that it is free to send, unlike on a quiet event stream or for a stalled reader.
+        private var awaitsRestOfBody: Bool {
+            streams.values.contains { $0.parser.length != nil && $0.exchange.inbox.count == 0 }
         }
 
         private func scheduleFlush() {
@@ -178,7 +191,8 @@
             {
             case .ping:
                 session.quic.ping()
-                _ = session.quic.migrate()
+                // Under a network policy, only `PathGuard` knows whether the new path may be used.
+                if pool.route.networkPolicy.isDefault { _ = session.quic.migrate() }
                 guard !isClosed else { return }
             case .evacuate:
                 evacuate()
@@ -230,7 +244,10 @@
         }
 
         /// Sends the origin's next connections over TCP, if the settings allow that.
-        func avoidHTTP3() { pool.owner.altSvc.noteFailure(of: pool.route.origin, at: .now) }
+        func avoidHTTP3() {
+            guard !Swift.exchange(&hasFailed, with: true) else { return }
+            pool.owner.altSvc.noteFailure(of: pool.route.origin, at: .now)
+        }
 
         private func close(because error: FerryError?) {
             guard !isClosed else { return }
@@ -248,7 +265,12 @@
                     end(stream, with: .resend(wasIgnored: false))
                 }
             }
-            endAfterClose(open, because: error)
+            if error == nil, !hasFailed, state.isReused { pool.owner.altSvc.noteSuccess(of: pool.route.origin) }
+            guard let error, session.faultyStream != 0 else { return endAfterClose(open, because: error) }
+            if let faulty = open.removeValue(forKey: session.faultyStream) { end(faulty, with: .fail(error)) }
+            endAfterClose(
+                open,
+                because: FerryError(.connectionLost, "Another response on the connection broke the rules of HTTP/3"))
         }
     }
 #endif

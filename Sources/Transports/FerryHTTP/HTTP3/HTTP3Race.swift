@@ -35,7 +35,7 @@
                 overTCP[ObjectIdentifier(connection)] = connection
                 return
             }
-            connection.pool.owner.altSvc.noteSuccess(of: connection.pool.route.origin)
+            connection.pool.owner.altSvc.withdrawFailure(of: connection.pool.route.origin)
             // Later, so that the pool has been offered the new connection and does not dial in place of these.
             EventLoop.shared.enqueue { [older = exchange(&overTCP, with: [:])] in
                 for connection in older.values where !connection.isClosed { connection.drain() }

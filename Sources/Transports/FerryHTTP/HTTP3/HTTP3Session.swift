@@ -30,6 +30,9 @@
         /// Held strongly, until `close()`.
         @exclusivity(unchecked) var delegate: HTTP3Connection?
 
+        /// The request stream whose response has ended the connection; otherwise 0.
+        private(set) var faultyStream: Int32 = 0
+
         private var session: OpaquePointer?
         private var sentBodies: [Int64: SentBody] = [:]
         private var closeCode: UInt64 = ErrorCode.none
@@ -162,8 +165,9 @@
 
         func received(_ bytes: UnsafeRawBufferPointer, isEnd: Bool, on streamID: Int64) throws(FerryError) {
             let start: UnsafePointer<UInt8>? = bytes.baseAddress?.assumingMemoryBound(to: UInt8.self)
-            let framing: Int = try checked(
-                nghttp3_conn_read_stream(session, streamID, start, bytes.count, isEnd ? 1 : 0))
+            let result: Int = nghttp3_conn_read_stream(session, streamID, start, bytes.count, isEnd ? 1 : 0)
+            if result < 0 { faultyStream = Self.number(of: streamID) }
+            let framing: Int = try checked(result)
             // A body's own bytes open the window only as they are read.
             if framing > 0 { quic.extendWindow(by: framing, on: streamID) }
         }

@@ -25,7 +25,7 @@
 
         /// Ends whichever directions of a stream are still open.
         package func reset(_ streamID: Int64, errorCode: UInt64) {
-            ngtcp2_conn_shutdown_stream(connection, 0, streamID, errorCode)
+            pendingResets.append((streamID, errorCode))
         }
 
         func receive(_ bytes: UnsafeRawBufferPointer, isEnd: Bool, on streamID: Int64) -> Int32 {

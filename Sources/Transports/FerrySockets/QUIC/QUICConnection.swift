@@ -22,6 +22,8 @@
         @exclusivity(unchecked) private(set) var handler: (any QUICStreamHandler)?
         /// What the server has sent on its streams before there was a handler. Flow control bounds it.
         var earlyData: [Int64: (bytes: [UInt8], isEnd: Bool)] = [:]
+        /// Resets wait for the next write. Inside a callback, one would free the bytes that the handler is reading.
+        var pendingResets: [(streamID: Int64, errorCode: UInt64)] = []
         /// Why the connection cannot go on.
         var failure: FerryError?
         /// What the server is told when the connection closes.
@@ -83,27 +85,34 @@
 
         // MARK: Packets
 
-        /// Handles the packets that have come. Returns whether there were any.
+        /// Handles the packets that have come. Returns whether any was the server's own, unlike what a restarted one sends.
         @discardableResult
         package func read() throws(FerryError) -> Bool {
             if let failure { throw failure }
-            var hasRead: Bool = false
+            let before: UInt64 = authenticPacketCount
             for _ in 0..<Self.maximumBatchesPerIteration where socket.mayBeReadable {
                 let result: Result<Bool, FerryError> = Self.withPath(of: socket) { path in
                     Result { () throws(FerryError) in try readBatch(on: path) }
                 }
                 guard try result.get() else { continue }
-                hasRead = true
+
                 // The server sends no more until it has the acknowledgements.
                 if socket.mayBeReadable { try write() }
             }
             if socket.mayBeReadable { EventLoop.shared.enqueue { self.observer?.streamIsReady() } }
+            let hasRead: Bool = authenticPacketCount > before
             if hasRead, isPinging {
                 isPinging = false
                 setKeepAlive()
             }
             try requireListener()
             return hasRead
+        }
+
+        private var authenticPacketCount: UInt64 {
+            var info = ngtcp2_conn_info()
+            ngtcp2_conn_get_conn_info_versioned(connection, NGTCP2_CONN_INFO_VERSION, &info)
+            return info.pkt_recv
         }
 
         private func readBatch(on path: UnsafePointer<ngtcp2_path>) throws(FerryError) -> Bool {
@@ -120,6 +129,9 @@
         /// Runs the timers that are due, and sends what congestion control allows.
         package func write() throws(FerryError) {
             if let failure { throw failure }
+            while let reset = pendingResets.popLast() {
+                ngtcp2_conn_shutdown_stream(connection, 0, reset.streamID, reset.errorCode)
+            }
             if ngtcp2_conn_get_expiry(connection) <= Self.now {
                 try check(ngtcp2_conn_handle_expiry(connection, Self.now))
             }
