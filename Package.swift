@@ -165,6 +165,7 @@ package.targets += [
             withEngine("CFerryZstd", trait: "Zstd"),
         ]),
     module("Client/FerryDownloads", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform"]),
+    module("Client/FerryUploads", ["FerryClient", "FerryCore", "FerryDownloads", "FerryPlatform"]),
     module("Client/FerryStreaming", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform"]),
 
     module(
@@ -172,6 +173,7 @@ package.targets += [
         [
             "FerryClient", "FerryCore", "FerryDownloads", "FerryStreaming", withEngine("FerryHTTP"),
             withEngine("FerryReachability"), withEngine("FerrySockets"),
+            "FerryUploads",
             .target(name: "FerryFoundationTransport", condition: .when(platforms: withoutEngine)),
         ]),
     module("Adapters/FerryFoundationTypes", ["FerryClient", "FerryCore"]),
@@ -348,6 +350,7 @@ let otherTests: [Target] = [
     tests("FerryTestServers"),
     tests("FerryTestSupport"),
     tests("FerryTransfers", ["FerryCLI"]),
+    tests("FerryUploads", ["FerryCLI"]),
     tests("FerryURLSession"),
     tests("FerryXML"),
     .testTarget(

@@ -252,7 +252,9 @@ import Testing
     @Test func survivesSomeRoundsOfFaults() async throws {
         let script = URL(filePath: #filePath).appending(path: "../../../scripts/faults").standardized.path
         let ferry = try TestProcess.builtProduct("ferry").path
-        let result = try await ChildProcess.run(script, [ferry, "--rounds", "5"], timeout: .seconds(110)).checked()
+        let result = try await ChildProcess.run(
+            script, [ferry, "--only", "downloads", "--rounds", "5"], timeout: .seconds(110)
+        ).checked()
         #expect(result.output.contains(#""background rounds": 3"#), "\(result)")
     }
 }

@@ -19,7 +19,7 @@ protocol StoredFormat: Sendable {
 private let formats: [any StoredFormat] = [
     CacheFormat(), CookieFormat(), CredentialFormat(), DownloadJournalFormat(), ResumeDataFormat(),
     VersionStampFormat(), TransferFormat(), PushRegistryFormat(), ChatDatabaseFormat(isPostgres: false),
-    ChatDatabaseFormat(isPostgres: true), ChatClientFormat(), CodableFormat(),
+    ChatDatabaseFormat(isPostgres: true), ChatClientFormat(), CodableFormat(), UploadResumeDataFormat(),
 ]
 
 private let shelf = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "Samples")

@@ -4,9 +4,10 @@ import FoundationEssentials
 @testable import FerryClient
 @testable import FerryCore
 @testable import FerryDownloads
+@testable import FerryUploads
 
 extension Target {
-    /// Resume data, and the journal beside a partial file.
+    /// The resume data of downloads and uploads, and the journal beside a partial file.
     static let resumeData: Target = Target(
         name: "resume-data",
         texts: [
@@ -18,6 +19,11 @@ extension Target {
             {"ticket":{"id":"1"},"source":"s","file":{"validator":"v","length":90,"name":"b",\
             "digest":{"algorithm":"sha-256","value":"AA=="}},"synced":[[0,5],[7,9]],"unsynced":[{"bytes":[20,30],"crc":1}]}
             """, "ferry-download 1 2 0\n\n",
+            """
+            {"version":1,"dialect":"tus","location":{"address":"http://a.example/b/1","query":"k&p=1","borrowed":["k"]},\
+            "path":"/a/b","file":{"size":9,"inode":7,"modified":{"seconds":1,"nanoseconds":2},\
+            "changed":{"seconds":3,"nanoseconds":4}},"url":"http://a.example/b","method":"PUT","offset":5,"mayBeComplete":false}
+            """,
         ], words: "9223372036854775807 -9223372036854775808 null [0,0], \\u0000 ../ \"mediaType\":\"a/b\", 1e3",
         mutatesAsJSON: true
     ) { input in
@@ -25,6 +31,14 @@ extension Target {
             use(resumeData.destination, resumeData.url)
             expectEqual(try? FerryResumeData(encoded: resumeData.encoded()), resumeData, "it survives being stored")
         }
+        if let upload = try? FerryUploadResumeData(encoded: Data(input)) {
+            use(upload.file, upload.description, upload.url.flatMap(upload.stored.location.url))
+            expectEqual(try? FerryUploadResumeData(encoded: upload.encoded()), upload, "it survives being stored")
+            let range: Range<Int64> = UploadLimits().nextRange(
+                from: upload.bytesSent, of: upload.bytesExpected, chunkSize: nil, holdingBackLastByte: true)
+            expect(range.upperBound <= upload.bytesExpected, "only bytes of the file are sent")
+        }
+
         // The fuzzer would not find the checksum.
         let head: String = "ferry-download 1 1 \(input.withUnsafeBytes { checksum(of: $0) })\n"
         let path: String = ScratchFile.path(holding: input.first == UInt8(ascii: "{") ? head.bytes + input : input)

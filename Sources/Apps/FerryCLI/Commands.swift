@@ -12,7 +12,11 @@ extension Command {
                     ("FERRY_METERED", "1 or 0 for whether every interface is metered, or a list such as usb0,-wwan0"),
                 ]),
                 ManualSection(
-                    "Files", [("$XDG_STATE_HOME/ferry/transfers", "The background queue, and its daemon's socket")]),
+                    "Files",
+                    [
+                        ("$XDG_STATE_HOME/ferry/transfers", "The background queue, and its daemon's socket"),
+                        ("$XDG_STATE_HOME/ferry/uploads", "What lets an upload go on in the next run"),
+                    ]),
                 .exitStatus(Failure.Status.allCases),
             ])
     }

@@ -80,6 +80,8 @@ extension FerryError {
             (.httpStatus, "Give the right credential with -u, --netrc or --oauth2-bearer")
         case .unacceptableStatus where response?.status == 407:
             (.httpStatus, "Give the proxy's user and password with -U")
+        case .unacceptableStatus where response?.status == 413 && uploadResumeData != nil:
+            (.httpStatus, "Send it in smaller requests, with --chunk-size")
         case .unacceptableStatus: (.httpStatus, nil)
         case .webSocketHandshakeFailed: (.other, "Check that this URL serves a WebSocket")
         case .notCached: (.other, "Load it first with another --cache-policy")
@@ -89,6 +91,7 @@ extension FerryError {
             (url?.isFileURL == true ? .cannotReadFileURL : .cannotRead, "Check the path and its permissions")
         case .cannotWriteFile: (.cannotWrite, "Check the folder and its permissions")
         case .fileExists: (.cannotWrite, "Remove it, or choose another name")
+        case .destinationBusy where message.contains("upload"): (.uploadFailed, "Wait for it to end")
         case .destinationBusy: (.cannotWrite, "Wait for it to end, or choose another name")
         case .digestMismatch: (.other, "Check the URL and the digest")
         case .unexpectedMediaType: (.other, "If that is a sign-in page, give a credential or cookies")
@@ -103,6 +106,10 @@ extension FerryError {
         case .remoteAccessDenied: (.remoteAccessDenied, "Check the path and its permissions")
         case .remoteDiskFull: (.remoteDiskFull, "Free some space on the server")
         case .uploadFailed: (.uploadFailed, "Check that this user may write there")
+        case .fileChanged: (.cannotRead, "Upload it when nothing writes to it, or upload a copy")
+        case .uploadTooLarge: (.fileTooLarge, nil)
+        case .uploadStalled: (.uploadFailed, "Try again, or tell the server's owner")
+        case .uploadOutcomeUnknown: (.uploadFailed, "Look on the server; running this again sends the file anew")
         case .cannotResume: (.cannotResume, "Send it whole, without --resume-upload")
         case .unexpectedReply: (.unexpectedReply, "Check that this port speaks FTP, and the URL's scheme")
         case .sshFailed: (.ssh, "Check that this port speaks SSH, and that a folder's path ends in /")

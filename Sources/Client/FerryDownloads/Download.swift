@@ -26,7 +26,7 @@ struct Download: Sendable {
     private var canResume: Bool
     /// Whether they came in more than one response, so that a wrong digest may be the fault of the joining.
     private var isJoined: Bool = false
-    private var retries: DownloadRetries
+    private var retries: ResumeRetries
     /// How often it has begun at the first byte, and how often joined bytes proved wrong. Each makes it more careful,
     /// so that no server can keep it going round.
     private var (beginnings, contradictions): (Int, Int) = (0, 0)
@@ -43,7 +43,7 @@ struct Download: Sendable {
         slot = job.makeSlot()
         canResume = start.file != nil && !start.part.held.isEmpty
         maySplit = job.options.connections > 1 && !start.part.site.isDevice
-        retries = DownloadRetries(
+        retries = ResumeRetries(
             policy: job.retryPolicy, request: job.request, bytes: canResume ? start.part.held.size : 0)
         job.load.noteSaved(canResume ? (start.part.held.size, start.file?.length) : nil)
     }

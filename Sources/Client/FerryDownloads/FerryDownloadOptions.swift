@@ -124,7 +124,8 @@ extension FerryError.Code {
     public static let unexpectedMediaType: Self = Self(rawValue: "unexpectedMediaType")
     /// The name that the server suggests is taken.
     public static let fileExists: Self = Self(rawValue: "fileExists")
-    /// Another resumable download, in this process or another, is writing to the same destination.
+    /// Another resumable download, in this process or another, is writing to the same destination, or
+    /// another run of the same upload is under way.
     public static let destinationBusy: Self = Self(rawValue: "destinationBusy")
     /// Resume data is damaged or needs a URL, or it or a partial file was written by a newer version of Ferry.
     public static let invalidResumeData: Self = Self(rawValue: "invalidResumeData")

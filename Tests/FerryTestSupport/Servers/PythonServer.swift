@@ -11,10 +11,13 @@ package final class PythonServer: Sendable {
     package let port: Int
 
     /// Runs `script`, which must listen on port 0 of a loopback address and then print the port as its first line.
-    package init(script: String, arguments: [String] = [], environment: [String: String?] = [:]) async throws {
+    package init(
+        script: String, arguments: [String] = [], environment: [String: String?] = [:],
+        interpreter: String = interpreter
+    ) async throws {
         root = try TemporaryDirectory()
         process = try ChildProcess(
-            Self.interpreter, ["-I", "-u", "-c", script] + arguments, environment: environment, directory: root.url)
+            interpreter, ["-I", "-u", "-c", script] + arguments, environment: environment, directory: root.url)
         let line = try await process.firstLine()
         guard let port = Int(line) else { throw FixtureError("the script printed \"\(line)\" instead of its port") }
         self.port = port

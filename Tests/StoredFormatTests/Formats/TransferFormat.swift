@@ -15,6 +15,12 @@ struct TransferFormat: StoredFormat {
          "bytesExpected": 30, "ticket": {"id": "0123456789abcdef0123456789abcdef", "url": "https://example.test/lost"}}
         """
 
+    private let unfinishedUpload = """
+        {"version": 1, "dialect": "tus", "location": {"address": "https://example.test/inbox/1", "borrowed": []},
+         "path": "/srv/downloads/letter", "offset": 5, "mayBeComplete": true, "file": {"size": 9, "inode": 7,
+         "modified": {"seconds": 1, "nanoseconds": 2}, "changed": {"seconds": 3, "nanoseconds": 4}}}
+        """
+
     func write(in folder: TemporaryDirectory) async throws -> Int {
         let journal = try TransferJournal(path: folder.file(file).path)
         func add(_ request: FerryTransferRequest, reply: String = "", _ change: (inout Record) throws -> Void) throws {
@@ -28,7 +34,12 @@ struct TransferFormat: StoredFormat {
             try journal.addCompletion(record, reply: Data(reply.utf8))
         }
         try add(elaborate(version: 2)) { $0.state = .paused }
-        try add(upload()) { $0.state = .waitingForCredential }
+        try add(upload(version: 3)) { record in
+            record.state = .waitingForCredential
+            record.isRepeatable = false
+            record.uploadURL = try url("https://example.test/inbox/1")
+        }
+        try journal.setUpload(FerryUploadResumeData(encoded: Data(unfinishedUpload.utf8)), withKey: "key", of: 2)
         try add(download("later")) { $0.start = farAhead }
         try add(.download(for: FerryRequest(url: url("https://example.test/done")), into: place("")), reply: "thanks") {
             ($0.state, $0.end, $0.status, $0.savedPath) = (.succeeded, longAgo, 203, "/srv/downloads/done.txt")
@@ -57,7 +68,9 @@ struct TransferFormat: StoredFormat {
         #expect(try journal.setting("settings") == settings && journal.setting("announced") == 2)
         try checkJob(journal.job(of: 1), isFor: elaborate(version: version))
         #expect(try journal.job(of: 1)?.options.umask == (version < 2 ? 0 : 0o027))
-        try checkJob(journal.job(of: 2), isFor: upload())
+        try checkJob(journal.job(of: 2), isFor: upload(version: version))
+        let resumeData = try FerryUploadResumeData(encoded: Data(unfinishedUpload.utf8))
+        #expect(try journal.upload(of: 2) == (version < 3 ? nil : resumeData))
         try checkJob(journal.job(of: 5), isFor: download("lost"))
         journal.close()
 
@@ -82,6 +95,7 @@ struct TransferFormat: StoredFormat {
         #expect(all[4].error?.url == all[4].url && all[4].error?.mayHaveReachedServer == true)
         #expect(try all[4].failureCount == 11 && all[4].record.remains == FerryResumeData(encoded: Data(remains.utf8)))
 
+        if version >= 3 { #expect(all[1].uploadURL?.absoluteString == "https://example.test/inbox/1") }
         if version >= 2 {
             #expect(all.map(\.record.list) == ["list", nil, "list", "list", "list", "list"])
             #expect(all[4].record.claimedName == "lost (1)" && all[4].record.firstStart == longAgo)
@@ -124,6 +138,9 @@ struct TransferFormat: StoredFormat {
         #expect(options.rateLimit?.bytesPerSecond == given.rateLimit?.bytesPerSecond)
         #expect(options.replacesOnlyIfChanged == given.replacesOnlyIfChanged)
         #expect(options.replacesDestination == given.replacesDestination)
+        #expect(job.uploadOptions.resumption == transfer.uploadOptions.resumption)
+        #expect(job.uploadOptions.metadata == transfer.uploadOptions.metadata)
+        #expect(job.uploadOptions.chunkSize == transfer.uploadOptions.chunkSize)
 
         var session = FerrySession.Configuration()
         try job.connection.apply(to: &session)
@@ -187,12 +204,17 @@ struct TransferFormat: StoredFormat {
         return transfer
     }
 
-    private func upload() throws -> FerryTransferRequest {
+    private func upload(version: Int) throws -> FerryTransferRequest {
         var request = FerryRequest(url: try url("https://example.test/inbox"), method: .post)
         (request.credential, request.redirectPolicy) = (FerryCredential(token: "sample-token"), .never)
         var transfer = FerryTransferRequest.upload(for: request, fromFile: place("letter"))
         (transfer.tls.clientCertificate, transfer.leavesCompletions) = (.data(Data([3]), key: Data([4])), false)
         transfer.tls.clientCertificate?.hosts = ["*"]
+        if version >= 3 {
+            transfer.uploadOptions.resumption = .tus
+            transfer.uploadOptions.metadata = ["title": "é"]
+            transfer.uploadOptions.chunkSize = 12
+        }
         return transfer
     }
 

@@ -36,6 +36,7 @@ final class LoadDriver: TaskDriver {
         let sendWatcher: Task<Void, Never>? = watchSending(entry.load)
         defer {
             sendWatcher?.cancel()
+            keepUploadResumeData(of: entry.load)
             cacheProposals.close()
             let holder: URLSessionTask = task.fields.withLock { $0.successor } ?? task
             if holder.taskDelegate != nil {
@@ -75,7 +76,7 @@ final class LoadDriver: TaskDriver {
                 try Self.checkRedirect(to: request, from: redirectingSchemes)
                 request.headers.addMissing(from: range)
                 request.bypassesCache = task is URLSessionDownloadTask
-                let response: FerryResponse<FerryBody> = try await engine.fetch(request, for: load)
+                let response: FerryResponse<FerryBody> = try await fetch(request, in: load)
                 guard let diverted = hooks.takeDiversion() else {
                     return noting(Reply(response: .make(response), body: response.body, original: response), of: load)
                 }

@@ -1,17 +1,17 @@
 import Ferry
 import Foundation
 
-/// What a download needs to go on. It is handed out as JSON, and holds the request's fields, as Apple's does.
+/// What a download needs to go on. It is handed out as JSON.
 struct ResumeData: Codable, Sendable {
+    private enum CodingKeys: String, CodingKey {
+        case version, resource, validator, length, file, offset
+    }
+
     private static let currentVersion: Int = 1
 
     private var version: Int = Self.currentVersion
-    private let url: URL
-    private let headers: [String: String]
-    private let usesCookies: Bool
-    private let allowsCellular: Bool
-    private let allowsMetered: Bool
-    private let timeout: TimeInterval
+    /// Its members stand beside the others in the JSON.
+    private var storedRequest: StoredRequest?
     /// A fingerprint of the path that answered, since a validator tells apart only the versions of one resource.
     private let resource: String?
     let validator: String
@@ -24,38 +24,34 @@ struct ResumeData: Codable, Sendable {
     /// Nil if the rest of this response could not be told from that of another version.
     init?(startOf reply: LoadDriver.Reply, task: URLSessionTask) {
         guard let response = reply.original, response.status == 200, !response.isContentDecoded,
-            let request = task.originalRequest, request.httpMethod == "GET", let url = request.url,
+            let request = task.originalRequest, request.httpMethod == "GET", let stored = StoredRequest(request),
             case let identity = FileIdentity(response), let validator = identity.validator
         else { return nil }
-        self.url = url.absoluteURL
+        storedRequest = stored
         self.validator = validator
-        headers = request.allHTTPHeaderFields ?? [:]
-        usesCookies = request.httpShouldHandleCookies
-        allowsCellular = request.allowsCellularAccess
-        allowsMetered = request.allowsExpensiveNetworkAccess && request.allowsConstrainedNetworkAccess
-        // JSON has no infinity.
-        timeout = request.timeoutInterval.isFinite ? request.timeoutInterval : 0
+
         resource = identity.resource
         length = identity.length
     }
 
     init?(_ data: Data) {
         guard let decoded = try? JSONDecoder().decode(Self.self, from: data), decoded.version == Self.currentVersion,
-            decoded.offset > 0
+            decoded.offset > 0, let stored = try? JSONDecoder().decode(StoredRequest.self, from: data)
         else { return nil }
         self = decoded
+        storedRequest = stored
     }
 
-    var encoded: Data? { try? JSONEncoder().encode(self) }
+    var encoded: Data? { try? JSONEncoder().encode(Flattened(data: self)) }
+    var request: URLRequest? { storedRequest?.request }
 
-    var request: URLRequest {
-        var request = URLRequest(url: url)
-        request.allHTTPHeaderFields = headers
-        request.httpShouldHandleCookies = usesCookies
-        request.allowsCellularAccess = allowsCellular
-        request.allowsExpensiveNetworkAccess = allowsMetered
-        request.timeoutInterval = timeout
-        return request
+    private struct Flattened: Encodable {
+        let data: ResumeData
+
+        func encode(to encoder: any Encoder) throws {
+            try data.encode(to: encoder)
+            try data.storedRequest?.encode(to: encoder)
+        }
     }
 
     /// Whether `response` is exactly the rest of the same file.

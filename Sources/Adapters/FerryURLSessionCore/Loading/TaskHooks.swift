@@ -89,6 +89,8 @@ final class TaskHooks: Sendable {
         var next: FerryRequest = try request(for: chosen)
         next.authenticator = proposal.authenticator
         next.values = proposal.values
+        // An upload listens for the offer to resume it.
+        next.informationalHandler = proposal.informationalHandler ?? next.informationalHandler
         next.bypassesCache = proposal.bypassesCache
         next.timeouts = next.timeouts.filled(from: proposal.timeouts)
         if next.url == proposal.url { next.credential = proposal.credential }

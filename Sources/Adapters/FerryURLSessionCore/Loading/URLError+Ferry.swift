@@ -33,14 +33,18 @@ extension URLError {
         .invalidRedirect: .badServerResponse,
         .unsafeRedirect: .badServerResponse,
         .unacceptableStatus: .badServerResponse,
+        .uploadStalled: .badServerResponse,
+        .uploadOutcomeUnknown: .networkConnectionLost,
         .tooManyRedirects: .httpTooManyRedirects,
         .bodyTooLarge: .dataLengthExceedsMaximum,
+        .uploadTooLarge: .dataLengthExceedsMaximum,
         .decompressionFailed: .cannotDecodeRawData,
         .decodingFailed: .cannotDecodeContentData,
         .notCached: .resourceUnavailable,
         .bodyAlreadyRead: .requestBodyStreamExhausted,
         .bodyLengthMismatch: .requestBodyStreamExhausted,
         .requestBodyFailed: .requestBodyStreamExhausted,
+        .fileChanged: .requestBodyStreamExhausted,
         .cannotReadFile: .cannotOpenFile,
         .cannotWriteFile: .cannotWriteToFile,
         .diskFull: .cannotWriteToFile,
@@ -48,7 +52,9 @@ extension URLError {
 
     /// The error that `URLSession` throws in the same case. One from the app's own closure stays as it is.
     @usableFromInline
-    package static func from(_ error: any Error, url: URL? = nil, resumeData: Data? = nil) -> any Error {
+    package static func from(_ error: any Error, url: URL? = nil, resumeData: Data? = nil, isUpload: Bool = false)
+        -> any Error
+    {
         let own: FerryError? = error as? FerryError
         guard own != nil || error is CancellationError else { return error }
         let code: Code = own.map(code(for:)) ?? .cancelled
@@ -58,12 +64,15 @@ extension URLError {
         details[NSURLErrorFailingURLErrorKey] = failingURL
         // Foundation deprecates this key's constant, but existing code reads it.
         details["NSErrorFailingURLStringKey"] = failingURL?.absoluteString
-        details[NSURLSessionDownloadTaskResumeData] = resumeData
+        details[isUpload ? NSURLSessionUploadTaskResumeData : NSURLSessionDownloadTaskResumeData] = resumeData
         return URLError(code, userInfo: details)
     }
 
     /// What `downloadTask(withResumeData:)` needs to go on with the download that this has ended.
     public var downloadTaskResumeData: Data? { userInfo[NSURLSessionDownloadTaskResumeData] as? Data }
+
+    /// What `uploadTask(withResumeData:)` needs to go on with the upload that this has ended.
+    public var uploadTaskResumeData: Data? { userInfo[NSURLSessionUploadTaskResumeData] as? Data }
 
     private static func code(for error: FerryError) -> Code {
         switch (error.code, error.errno) {
@@ -79,3 +88,7 @@ extension URLError {
 // swift-format-ignore: AlwaysUseLowerCamelCase
 /// The key of a download's resume data in an error's `userInfo`.
 public let NSURLSessionDownloadTaskResumeData: String = "NSURLSessionDownloadTaskResumeData"
+
+// swift-format-ignore: AlwaysUseLowerCamelCase
+/// The key of an upload's resume data in an error's `userInfo`.
+public let NSURLSessionUploadTaskResumeData: String = "NSURLSessionUploadTaskResumeData"

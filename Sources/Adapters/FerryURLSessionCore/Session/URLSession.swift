@@ -126,6 +126,19 @@ open class URLSession: NSObject, @unchecked Sendable {
         add(URLSessionUploadTask(), TaskPlan(request, upload: .file(fileURL), completion: .data(completionHandler)))
     }
 
+    /// Makes a task that goes on with an upload that was cancelled or has failed.
+    open func uploadTask(withResumeData resumeData: Data) -> URLSessionUploadTask {
+        add(URLSessionUploadTask(), TaskPlan(resumingUpload: resumeData))
+    }
+
+    /// Makes a task that goes on with an upload, and reads the response into memory.
+    open func uploadTask(
+        withResumeData resumeData: Data,
+        completionHandler: @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void
+    ) -> URLSessionUploadTask {
+        add(URLSessionUploadTask(), TaskPlan(resumingUpload: resumeData, completion: .data(completionHandler)))
+    }
+
     /// Makes a task that saves a response's body to a file for the delegate.
     open func downloadTask(with request: URLRequest) -> URLSessionDownloadTask {
         add(URLSessionDownloadTask(), TaskPlan(request))

@@ -26,6 +26,7 @@ package struct TaskPlan: Sendable {
     package var upload: Upload?
     package var completion: Completion?
     var resumeData: ResumeData?
+    var uploadResumeData: UploadResumeData?
     /// Whether the completion resumes an async call, which needs no turn on the delegate queue and keeps its file.
     var isAwaited: Bool = false
 
@@ -38,6 +39,13 @@ package struct TaskPlan: Sendable {
     init(resuming data: Data, completion: Completion? = nil) {
         resumeData = ResumeData(data)
         request = resumeData?.request
+        self.completion = completion
+    }
+
+    init(resumingUpload data: Data, completion: Completion? = nil) {
+        uploadResumeData = UploadResumeData(data)
+        request = uploadResumeData?.originalRequest
+        upload = uploadResumeData.map { .file($0.upload.file) }
         self.completion = completion
     }
 }

@@ -28,7 +28,7 @@ extension URLSessionTask {
             fields.plan = plan
             fields.identifier = identifier
             fields.currentRequest = request
-            fields.resumeData = plan.resumeData?.encoded
+            fields.resumeData = plan.resumeData?.encoded ?? plan.uploadResumeData?.encoded
         }
     }
 
@@ -60,6 +60,15 @@ extension URLSessionTask {
             return fields.work
         }
         work?.cancel()
+    }
+
+    func beginCancelling(producingResumeData handler: @escaping @Sendable (Data?) -> Void) {
+        let waits: Bool = fields.withLock { fields in
+            guard fields.session != nil, fields.state != .completed else { return false }
+            fields.resumeDataHandlers.append(handler)
+            return true
+        }
+        if waits { cancel() } else { enqueue { handler(nil) } }
     }
 
     /// Starts a task whose work began at an earlier launch.
@@ -137,7 +146,9 @@ extension URLSessionTask {
                     error
                 } else { nil }
             fields.error = failure.map {
-                URLError.from($0, url: fields.currentRequest?.url, resumeData: fields.resumeData)
+                URLError.from(
+                    $0, url: fields.currentRequest?.url, resumeData: fields.resumeData,
+                    isUpload: self is URLSessionUploadTask)
             }
             fields.state = .completed
             return fields

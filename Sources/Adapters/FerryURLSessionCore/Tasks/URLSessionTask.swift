@@ -174,18 +174,25 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
 open class URLSessionDataTask: URLSessionTask, @unchecked Sendable {}
 
 /// A data task that sends a body.
-open class URLSessionUploadTask: URLSessionDataTask, @unchecked Sendable {}
+open class URLSessionUploadTask: URLSessionDataTask, @unchecked Sendable {
+    /// Cancels the task, and gives what `uploadTask(withResumeData:)` needs.
+    ///
+    /// That is nil unless the task sends a file, and the server has offered to resume it.
+    open func cancel(byProducingResumeData completionHandler: @escaping @Sendable (Data?) -> Void) {
+        beginCancelling(producingResumeData: completionHandler)
+    }
+
+    /// Cancels the task, and returns what `uploadTask(withResumeData:)` needs, or nil if it cannot be resumed.
+    public func cancelByProducingResumeData() async -> Data? {
+        await withCheckedContinuation { done in cancel { done.resume(returning: $0) } }
+    }
+}
 
 /// A task that saves a response's body to a file.
 open class URLSessionDownloadTask: URLSessionTask, @unchecked Sendable {
     /// Cancels the task, and gives what `downloadTask(withResumeData:)` needs, or nil if it cannot be resumed.
     open func cancel(byProducingResumeData completionHandler: @escaping @Sendable (Data?) -> Void) {
-        let waits: Bool = fields.withLock { fields in
-            guard fields.session != nil, fields.state != .completed else { return false }
-            fields.resumeDataHandlers.append(completionHandler)
-            return true
-        }
-        if waits { cancel() } else { enqueue { completionHandler(nil) } }
+        beginCancelling(producingResumeData: completionHandler)
     }
 
     /// Cancels the task, and returns what `download(resumeFrom:)` needs, or nil if it cannot be resumed.

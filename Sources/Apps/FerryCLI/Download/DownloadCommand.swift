@@ -66,8 +66,7 @@ struct DownloadRun: Sendable {
 
         writeOut = try await WriteOut(arguments)
         // The download's own options hold it to the rate.
-        var withRetries: Arguments = arguments.removing(.limitRate)
-        withRetries.uses.insert(.init(flag: .retry, bytes: Array("\(Self.defaultRetries)".utf8), position: 0), at: 0)
+        let withRetries: Arguments = Self.addingDefaultRetries(to: arguments.removing(.limitRate))
         loader = try await Loader(withRetries, options: Self.loadOptions) { configuration in
             // Downloads keep their own limit for a host, unless this setting is changed.
             if width ?? 0 > FerrySession.downloadConnectionsPerHost
@@ -211,7 +210,13 @@ struct DownloadRun: Sendable {
         try Output.standard.flush()
     }
 
-    private static func adapt(_ policy: inout FerryRetryPolicy, to arguments: Arguments) {
+    static func addingDefaultRetries(to arguments: Arguments) -> Arguments {
+        var arguments: Arguments = arguments
+        arguments.uses.insert(.init(flag: .retry, bytes: Array("\(defaultRetries)".utf8), position: 0), at: 0)
+        return arguments
+    }
+
+    static func adapt(_ policy: inout FerryRetryPolicy, to arguments: Arguments) {
         if !arguments[.retryDelay] { policy.initialDelay = .milliseconds(400) }
         // Retries that nobody asked for must not wait silently for hours.
         if !arguments[.retry] { policy.maximumRetryAfter = FerryRetryPolicy.never.maximumRetryAfter }

@@ -41,7 +41,7 @@ final class Retrier: Sendable {
             } catch let due as RetryIsDue {
                 retry = due.retry
             } catch let error as FerryError {
-                guard !Task.isCancelled, canRepeat(), let next = plan(after: error.retryOutcome) else { throw error }
+                guard !Task.isCancelled, canRepeat(), let next = plan(after: error) else { throw error }
                 retry = next
             }
             _ = try await policy.hook?(retry)
@@ -54,6 +54,15 @@ final class Retrier: Sendable {
     func check(_ response: FerryResponse<some Any>) throws {
         state.withLock { $0.hasResponse = true }
         if let retry = plan(after: .success(response.replacingBody(with: ()))) { throw RetryIsDue(retry: retry) }
+    }
+
+    private func plan(after failure: FerryError) -> FerryRetry? {
+        guard failure.isOfResumableUpload else { return plan(after: failure.retryOutcome) }
+        // Such an upload has had its retries, unless its try ran out of time. The next one repeats nothing of it.
+        guard failure.code == .totalTimedOut else { return nil }
+        var error: FerryError = failure
+        error.mayHaveReachedServer = false
+        return plan(after: .failure(error))
     }
 
     private func plan(after outcome: Result<FerryResponse<Void>, FerryError>) -> FerryRetry? {

@@ -25,7 +25,8 @@ struct BackgroundRun {
             .location, .follow, .maxRedirects, .protocols, .redirectProtocols, .limitRate, .maxTime, .connectTimeout,
             .idleTimeout, .caCertificate, .caPath, .insecure, .user, .basic, .digest, .anyAuth, .bearer, .proxy,
             .socks5,
-            .socks5Hostname, .proxyUser, .noProxy, .silent, .showError, .progressMeter, .progressBar,
+            .tus, .metadata, .chunkSize, .socks5Hostname, .proxyUser, .noProxy, .silent, .showError, .progressMeter,
+            .progressBar,
         ]
 
     private let arguments: Arguments
@@ -37,8 +38,7 @@ struct BackgroundRun {
             guard let use = arguments.uses(of: .priority, .transferSession, .stateDirectory).first else { return nil }
             throw Failure.usage("\(use.flag.spelling) is for a background transfer", advice: "Add --background")
         }
-        for use in arguments.uses
-        where !Self.honoured.contains(use.flag) || (use.isNegated && use.flag == .resume) {
+        for use in arguments.uses where !Self.honoured.contains(use.flag) {
             throw Self.refusal(of: use.isNegated ? use.flag.negation ?? "" : use.flag.spelling)
         }
         self.arguments = arguments
@@ -52,6 +52,7 @@ struct BackgroundRun {
     }
 
     func download() async throws {
+        guard arguments[.resume] else { throw Self.refusal(of: "--no-resume") }
         let (options, list): (FerryDownloadOptions, DownloadItem.List) = (
             try FerryDownloadOptions(arguments), try await DownloadItem.list(arguments)
         )
@@ -75,12 +76,16 @@ struct BackgroundRun {
         if let status = list.failure { throw Failure(quietly: status) }
     }
 
-    func upload(_ path: String, to url: URL) async throws {
+    func upload(_ path: String, to url: URL, options: FerryUploadOptions) async throws {
+        if arguments[.tus], !arguments[.resume] { throw Self.refusal(of: "--no-resume with --tus") }
         if let use = arguments.uses(of: .limitRate, .continueAt).first { throw Self.refusal(of: use.flag.spelling) }
         guard path != "-" else { throw Self.refusal(of: "Standard input") }
         // What the daemon would find only after this command has returned.
         guard try OpenFile(reading: path).knownLength() != nil else { throw Self.refusal(of: "A pipe or device") }
-        try await add([.upload(for: try loader.request(for: url, method: .put), fromFile: URL(typedPath: path))])
+        var transfer: FerryTransferRequest = .upload(
+            for: try loader.request(for: url, method: .put), fromFile: URL(typedPath: path))
+        transfer.uploadOptions = options
+        try await add([transfer])
     }
 
     private func add(_ transfers: [FerryTransferRequest]) async throws {

@@ -5,7 +5,7 @@ import FoundationEssentials
 /// A transfer as `ferry transfers list` prints it.
 struct TransferLine: Encodable {
     private enum CodingKeys: String, CodingKey {
-        case id, url, state, bytes, total, file, direction, bytesPerSecond, error
+        case id, url, state, bytes, total, file, direction, bytesPerSecond, error, uploadURL
     }
 
     static let heading: String = columns("ID", "STATE", "PROGRESS", "TRANSFER")
@@ -33,6 +33,7 @@ struct TransferLine: Encodable {
         try object.encode(transfer.isUpload ? "upload" : "download", forKey: .direction)
         try object.encode(transfer.progress.bytesPerSecond.rounded(), forKey: .bytesPerSecond)
         try object.encode(problem, forKey: .error)
+        try object.encodeIfPresent(transfer.uploadURL?.absoluteString, forKey: .uploadURL)
     }
 
     private var address: String { transfer.url.absoluteString }

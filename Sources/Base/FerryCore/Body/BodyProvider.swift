@@ -7,6 +7,8 @@ package protocol BodyProvider: AnyObject, Sendable {
 
     /// Whether reading ends by itself when the load is interrupted.
     var observesLoad: Bool { get }
+    /// The file, if the body is the whole of one.
+    var fileURL: URL? { get }
 
     func open() async throws -> any BodyReader
 
@@ -19,6 +21,7 @@ package protocol BodyProvider: AnyObject, Sendable {
 
 extension BodyProvider {
     package var observesLoad: Bool { false }
+    package var fileURL: URL? { nil }
     package func prepare() async throws -> FerryBody? { nil }
     package func abandon() {}
 }

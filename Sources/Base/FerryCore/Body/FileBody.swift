@@ -10,6 +10,7 @@ final class FileBody: BodyProvider {
     init(url: URL) { self.url = url }
 
     var isReplayable: Bool { !isDrained.load(ordering: .relaxed) }
+    var fileURL: URL? { url }
 
     func open() async throws -> any BodyReader {
         let (file, length) = try await openFile()
@@ -70,13 +71,13 @@ extension FerryBody {
     /// The file, if the body is one whole file.
     package var fileURL: URL? {
         guard case .provider(let provider) = storage else { return nil }
-        return (provider as? FileBody)?.url
+        return provider.fileURL
     }
 
     /// Whether the body is a file, or a range of one.
     package var isFile: Bool {
         guard case .provider(let provider) = storage else { return false }
-        return provider is FileBody || provider is FileRangeBody
+        return provider.fileURL != nil || provider is FileRangeBody
     }
 
     /// Part of a file that is already open.

@@ -87,4 +87,13 @@ extension stat {
             st_mtim
         #endif
     }
+
+    /// When the content or the metadata last changed. Unlike the modification time, no program can set it.
+    package var changeTime: timespec {
+        #if canImport(Darwin)
+            st_ctimespec
+        #else
+            st_ctim
+        #endif
+    }
 }

@@ -1,6 +1,7 @@
 /// How far a load has come, in bytes of body as they are on the wire: before decompression, without headers.
 public struct FerryProgress: Hashable, Sendable {
     /// The bytes of the request's body that have been sent. Starts again from 0 if the body is sent again.
+    /// A resumed upload counts from what the server already has.
     public package(set) var bytesSent: Int64 = 0
     /// The length of the request's body, where known.
     public package(set) var bytesExpectedToSend: Int64?

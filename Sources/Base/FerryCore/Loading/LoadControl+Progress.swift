@@ -7,12 +7,18 @@ struct ProgressLedger {
     var isResponseFinal: Bool = false
     /// A download's own count, which spans its responses and takes the place of theirs.
     var saved: (count: Int64, length: Int64?)?
+    /// How much of an upload the server had before the present request, and the length of the whole.
+    var uploaded: (count: Int64, length: Int64)?
     var observers: Observers = Observers()
 
     var shown: FerryProgress {
         var progress: FerryProgress = counts
         if !isResponseFinal { (progress.bytesReceived, progress.bytesExpectedToReceive) = (0, nil) }
         if let saved { (progress.bytesReceived, progress.bytesExpectedToReceive) = saved }
+        if let uploaded {
+            progress.bytesSent = uploaded.count + min(counts.bytesSent, uploaded.length - uploaded.count)
+            progress.bytesExpectedToSend = uploaded.length
+        }
         return progress
     }
 }
@@ -48,6 +54,14 @@ extension LoadControl {
 
     /// Shows how much of a file is on the disk; nil goes back to the count of the response.
     package func noteSaved(_ saved: (count: Int64, length: Int64?)?) { updateProgress { $0.saved = saved } }
+
+    /// Makes the bytes sent count on from the `count` that the server already has of an upload.
+    package func noteUploaded(_ count: Int64, of length: Int64) {
+        updateProgress { ledger in
+            ledger.uploaded = (count, length)
+            ledger.counts.bytesSent = 0
+        }
+    }
 
     package func noteResponseIsFinal() { updateProgress { $0.isResponseFinal = true } }
 

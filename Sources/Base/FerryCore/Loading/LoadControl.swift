@@ -58,7 +58,7 @@ package final class LoadControl: Sendable {
         state.withLock { $0.currentRequest = request }
     }
 
-    /// The origin that the caller asked for. Nil until a redirect is followed.
+    /// The origin that the caller asked for. Nil until the load follows a URL that a server has named.
     package var requestedOrigin: Origin? {
         get { state.withLock { $0.requestedOrigin } }
         set { state.withLock { $0.requestedOrigin = newValue } }

@@ -9,6 +9,7 @@ final class RedirectLayer: FerryTransport {
 
     func send(_ first: FerryRequest) async throws -> FerryResponse<FerryBody> {
         var request: FerryRequest = first
+        if first.attachments.contains(ThirdPartyRequest.self) { request.dropOriginBoundFields() }
         var count: Int = 0
         while true {
             var response: FerryResponse<FerryBody> = try await next.send(request)

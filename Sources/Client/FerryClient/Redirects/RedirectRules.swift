@@ -13,6 +13,7 @@ package enum RedirectRules {
     package static let bodyFields: [String] = [
         "Content-Type", "Content-Length", "Content-Encoding", "Content-Language", "Content-Location", "Content-Range",
         "Content-Digest", "Content-MD5", "Repr-Digest", "Digest", "Transfer-Encoding", "Trailer", "Expect",
+        "Upload-Complete", "Upload-Draft-Interop-Version",
     ]
 
     package static func isRedirect(_ status: FerryStatus) -> Bool {

@@ -67,11 +67,6 @@ extension FerrySession {
         try await upload(for: request, from: .data(data))
     }
 
-    /// Sends a file as the request's body, without holding it in memory. A GET becomes a POST.
-    public func upload(for request: FerryRequest, fromFile file: URL) async throws -> FerryResponse<Data> {
-        try await upload(for: request, from: .file(file))
-    }
-
     @inline(__always)
     package func buffer(
         _ response: FerryResponse<FerryBody>, upTo limit: Int? = nil

@@ -3,10 +3,10 @@ import FerryCore
 import FerryPlatform
 
 extension OpenFile {
-    /// Opens what an earlier download left; nil if there is nothing.
+    /// Opens what an earlier transfer left; nil if there is nothing.
     ///
     /// Its name can be foreseen, so in a shared folder a link or another user's file may have been planted there.
-    static func leftover(at path: String, reportedAs name: String) throws(FerryError) -> OpenFile? {
+    package static func leftover(at path: String, reportedAs name: String) throws(FerryError) -> OpenFile? {
         let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) }
         if descriptor < 0, errno == ENOENT { return nil }
         guard descriptor >= 0 else { throw .file(.cannotWriteFile, "open", path) }
@@ -20,7 +20,7 @@ extension OpenFile {
     }
 
     /// Makes a new file; nil if the name is taken.
-    static func create(at path: String, mode: mode_t, reportedAs name: String) throws(FerryError) -> OpenFile? {
+    package static func create(at path: String, mode: mode_t, reportedAs name: String) throws(FerryError) -> OpenFile? {
         let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, mode) }
         if descriptor < 0, errno == EEXIST { return nil }
         guard descriptor >= 0 else { throw .file(.cannotWriteFile, "write", name) }

@@ -9,16 +9,31 @@ final class Attempt: Sendable {
 
     let record: Record
     let job: Job
+    /// Nil for a download.
+    let upload: UploadJob?
     let listEntry: DownloadList.Entry?
     private let journalPath: String
     private let source: Mutex<(@Sendable () -> FerryProgress)?> = Mutex(nil)
+    private let repeatability: Mutex<Bool>
+    private let location = Mutex<URL?>(nil)
 
-    init(_ record: Record, job: Job, listEntry: DownloadList.Entry?, journalPath: String) {
+    init(_ record: Record, job: Job, upload: UploadJob?, listEntry: DownloadList.Entry?, journalPath: String) {
         self.record = record
         self.job = job
         self.listEntry = listEntry
         self.journalPath = journalPath
+        self.upload = upload
+        repeatability = Mutex(record.isRepeatable)
     }
+
+    /// As the journal has it now. A POST becomes repeatable when the server offers to resume it.
+    var isRepeatable: Bool {
+        get { repeatability.withLock { $0 } }
+        set { repeatability.withLock { $0 = newValue } }
+    }
+
+    /// Where the server has put an upload that has succeeded.
+    var uploadURL: URL? { location.withLock { $0 } }
 
     /// The record with the bytes so far.
     var latest: Record {
@@ -41,7 +56,7 @@ final class Attempt: Sendable {
             let settings: FerryConnectionSettings = (try? session.get())?.configuration.connection ?? .init()
             let outage: Outage? = await Outage(behind: error, url: record.url, settings: settings, monitor: monitor)
             // Stopping may have cut the look short, and must not cost an attempt.
-            if Task.isCancelled, record.isRepeatable { return (.interrupted, nil) }
+            if Task.isCancelled, isRepeatable { return (.interrupted, nil) }
             return (outage == nil ? .failure(error) : .offline(error), outage)
         } catch {
             if Task.isCancelled { return (.interrupted, nil) }
@@ -69,34 +84,43 @@ final class Attempt: Sendable {
     }
 
     private func load(in session: FerrySession) async throws -> Outcome {
+        if let upload { return try await send(upload, in: session) }
         var request: FerryRequest = job.request(needing: record.needs)
         let file: URL = URL(filePath: record.path)
-        guard record.kind == .upload else {
-            var options: FerryDownloadOptions = job.options
-            options.listEntry = listEntry
-            options.queueJournal = journalPath
-            // Waiting behind other transfers, for a connection or a name, must not use up its time.
-            options.attemptTimeout = request.timeouts.total.take()
-            let response: FerryResponse<URL> = try await value(
-                of: record.kind == .download
-                    ? session.downloadTask(for: request, to: file, options: options)
-                    : session.downloadTask(for: request, into: file, options: options))
-            return .success(
-                status: response.status.code, savedPath: response.body.path(percentEncoded: false),
-                isUnchanged: response.isFileUnchanged, reply: Data())
-        }
-        request.body = .file(file)
-        request.isUpload = true
-        let task: FerryTask<Outcome> = session.hostLimitedStreamTask(for: request) { response in
-            try await response.validated()
-            // The server has accepted the file, whatever becomes of its reply.
-            var (reply, chunks): (Data, FerryBody.AsyncIterator) = (Data(), response.body.makeAsyncIterator())
-            while reply.count < Self.maximumReplyBytes, let chunk = try? await chunks.next() {
-                reply.append(chunk.prefix(Self.maximumReplyBytes - reply.count))
+        var options: FerryDownloadOptions = job.options
+        options.listEntry = listEntry
+        options.queueJournal = journalPath
+        // Waiting behind other transfers, for a connection or a name, must not use up its time.
+        options.attemptTimeout = request.timeouts.total.take()
+        let response: FerryResponse<URL> = try await value(
+            of: record.kind == .download
+                ? session.downloadTask(for: request, to: file, options: options)
+                : session.downloadTask(for: request, into: file, options: options))
+        return .success(
+            status: response.status.code, savedPath: response.body.path(percentEncoded: false),
+            isUnchanged: response.isFileUnchanged, reply: Data())
+    }
+
+    private func send(_ upload: UploadJob, in session: FerrySession) async throws -> Outcome {
+        let task: FerryTask<Outcome> = session.hostLimitedTask(for: upload.request) { entry in
+            var upload: UploadJob = upload
+            upload.request.gate = entry.load.originalRequest.gate
+            return try await session.perform(entry) { load in
+                try await upload.run(in: session, for: load) { try await self.outcome(ofUpload: $0) }
             }
-            return .success(status: response.status.code, savedPath: nil, isUnchanged: false, reply: reply)
         }
         return try await value(of: task)
+    }
+
+    private func outcome(ofUpload response: FerryResponse<FerryBody>) async throws -> Outcome {
+        try await response.validated()
+        location.withLock { $0 = response.uploadURL?.withoutSecrets }
+        // The server has accepted the file, whatever becomes of its reply.
+        var (reply, chunks): (Data, FerryBody.AsyncIterator) = (Data(), response.body.makeAsyncIterator())
+        while reply.count < Self.maximumReplyBytes, let chunk = try? await chunks.next() {
+            reply.append(chunk.prefix(Self.maximumReplyBytes - reply.count))
+        }
+        return .success(status: response.status.code, savedPath: nil, isUnchanged: false, reply: reply)
     }
 
     private func value<Value>(of task: FerryTask<Value>) async throws -> Value {

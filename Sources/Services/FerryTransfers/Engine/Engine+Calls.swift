@@ -12,7 +12,7 @@ extension Engine {
         case .configure(let settings):
             try configure(settings)
             startCommands()
-        case .add(let transfers), .addVersion2(let transfers):
+        case .add(let transfers), .addVersion2(let transfers), .addVersion3(let transfers):
             let added: [Record?] = try journal.transaction(isSynced: true) { try transfers.map(journal.insert) }
             for case (let record?, let transfer) in zip(added, transfers) {
                 admit(record)
@@ -65,9 +65,12 @@ extension Engine {
         guard !record.state.isFinished || (record.state == .failed && state == .cancelled) else {
             throw refusal(record, state.rawValue)
         }
-        let url: URL? = try? journal.job(of: record.number)?.url
+        let job: Job? = try? journal.job(of: record.number)
+        let upload: FerryUploadResumeData? = try? journal.upload(of: record.number)
         try apply(Verdict(record, becoming: state, now: Date()), to: record, isSynced: true)
-        if state == .cancelled { await Attempt.discardBytes(of: record, url: url) }
+        guard state == .cancelled else { return }
+        if let job, let upload { discard(upload, of: record, job: job) }
+        await Attempt.discardBytes(of: record, url: job?.url)
     }
 
     private func resume(_ old: Record, with credential: StoredCredential?) throws {

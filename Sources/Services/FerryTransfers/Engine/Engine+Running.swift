@@ -28,14 +28,17 @@ extension Engine {
             let old: Record = try journal.record(number: number)
             found = old
             guard let job = try journal.job(of: number) else { throw journal.damage }
-            let verdict: Verdict = Verdict(old, becoming: .running, now: Date())
+            let upload: UploadJob? = old.kind == .upload ? try makeUpload(for: old, job: job) : nil
+            var next: Record = old
+            if upload?.resumeData != nil { next.isRepeatable = true }
+            let verdict: Verdict = Verdict(next, becoming: .running, now: Date())
             // Once this is on the disk, not even a power cut makes it send a POST again.
             try apply(verdict, to: old, isSynced: !old.isRepeatable)
             surroundings.forget(number)
             var entry: DownloadList.Entry? = lists.entry(for: old, job: job)
             entry?.start()
             entry?.onWait = { Task { await self.noteWaitForName(number) } }
-            let attempt = Attempt(verdict.record, job: job, listEntry: entry, journalPath: journal.path)
+            let attempt = Attempt(verdict.record, job: job, upload: upload, listEntry: entry, journalPath: journal.path)
             let session: Result<FerrySession, any Error> = Result { try self.session(for: job.connection) }
             let task: Task<Void, Never> = Task {
                 let (outcome, outage): (Outcome, Outage?) = await attempt.run(in: session, monitor: monitor)
@@ -66,6 +69,7 @@ extension Engine {
     private func finish(_ attempt: Attempt, as outcome: Outcome, outage: Outage?) async {
         let number: Int64 = attempt.record.number
         attempt.listEntry?.pass()
+        let upload: FerryUploadResumeData? = attempt.upload == nil ? nil : try? journal.upload(of: number)
         var stored: Record?
         while stored == nil {
             stored = try? store(outcome, of: attempt)
@@ -76,7 +80,10 @@ extension Engine {
         runs[number] = nil
         if runs.isEmpty { ticker.take()?.cancel() }
         if let outage, stored?.state == .waitingForNetwork { waitOut(outage, for: number) }
-        if stored?.state == .cancelled { await Attempt.discardBytes(of: attempt.record, url: attempt.job.url) }
+        if stored?.state == .cancelled {
+            if let upload { discard(upload, of: attempt.record, job: attempt.job) }
+            await Attempt.discardBytes(of: attempt.record, url: attempt.job.url)
+        }
         advance()
     }
 
@@ -85,6 +92,7 @@ extension Engine {
         var (latest, now): (Record, Date) = (old, Date())
         (latest.bytes, latest.total) = (attempt.latest.bytes, attempt.latest.total)
         latest.claimedName = attempt.listEntry?.claimedName
+        latest.uploadURL = attempt.uploadURL
         var verdict: Verdict = Verdict(
             on: outcome, of: latest, policy: attempt.job.retryPolicy, now: now, chance: .random(in: 0...1))
         let wish: FerryTransfer.State? = runs[old.number]?.wish
@@ -97,7 +105,7 @@ extension Engine {
         return verdict.record
     }
 
-    private func session(for connection: StoredConnection) throws -> FerrySession {
+    func session(for connection: StoredConnection) throws -> FerrySession {
         if let session = sessions[connection] { return session }
         var settings: FerrySession.Configuration = FerrySession.Configuration()
         try connection.apply(to: &settings)

@@ -72,7 +72,7 @@ extension Engine {
             if holds { schedule.conditions.insert(condition) } else { schedule.conditions.remove(condition) }
         }
         // Stopping a POST would fail it.
-        for number in schedule.unwelcome where runs[number]?.attempt.record.isRepeatable == true {
+        for number in schedule.unwelcome where runs[number]?.attempt.isRepeatable == true {
             runs[number]?.task.cancel()
         }
         advance()

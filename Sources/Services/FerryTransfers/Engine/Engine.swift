@@ -74,8 +74,8 @@ actor Engine: TransferService {
         isHalted = true
         alarm.take()?.task.cancel()
         surroundings.stop()
-        for run in runs.values where run.attempt.record.isRepeatable { run.task.cancel() }
-        return runs.values.map(\.attempt.record).filter { !$0.isRepeatable }
+        for run in runs.values where run.attempt.isRepeatable { run.task.cancel() }
+        return runs.values.filter { !$0.attempt.isRepeatable }.map(\.attempt.record)
     }
 
     /// Halts, and waits until nothing runs.
@@ -98,6 +98,9 @@ actor Engine: TransferService {
             try more()
             try journal.update(new)
             if new.state.isFinished { try journal.forgetJob(of: new.number, onlyIfSecret: new.state == .failed) }
+            if new.kind == .upload, new.state.isFinished, !new.keepsUpload {
+                try journal.forgetUpload(of: new.number)
+            }
             if let completion = verdict.completion, new.leavesCompletions {
                 try journal.addCompletion(completion, reply: verdict.reply)
             }

@@ -24,6 +24,12 @@ struct Job: Sendable, Codable {
         let timeLimit: Double?
     }
 
+    private struct UploadOptions: Codable {
+        let resumption: String
+        let metadata: [String: String]
+        let chunkSize: Int?
+    }
+
     private static let harmlessFields: Set<String> = [
         "accept", "accept-encoding", "accept-language", "content-type", "user-agent",
     ]
@@ -57,6 +63,8 @@ struct Job: Sendable, Codable {
     private let usesRemoteTime: Bool?
     /// That of the process which added it.
     private let umask: UInt32?
+    /// Nil for the defaults.
+    private let upload: UploadOptions?
 
     init(_ transfer: FerryTransferRequest, proxies: FerryProxyConfiguration, umask: UInt32?) {
         let (request, options): (FerryRequest, FerryDownloadOptions) = (transfer.request, transfer.options)
@@ -88,7 +96,16 @@ struct Job: Sendable, Codable {
         continuesDestination = options.continuesDestination ? true : nil
         usesRemoteTime = options.usesRemoteTime ? true : nil
         self.umask = umask
+        let wanted: FerryUploadOptions = transfer.uploadOptions
+        upload =
+            transfer.kind != .upload || (wanted.resumption == .automatic && wanted.chunkSize == nil)
+            ? nil
+            : UploadOptions(
+                resumption: wanted.resumption.rawValue, metadata: wanted.metadata, chunkSize: wanted.chunkSize)
     }
+
+    /// Whether it has a setting that a daemon which knows only version 2 would drop.
+    var needsVersion3: Bool { upload != nil }
 
     /// Whether it has a setting that a daemon which knows only version 1 would drop.
     var needsVersion2: Bool {
@@ -97,10 +114,11 @@ struct Job: Sendable, Codable {
             || usesRemoteTime != nil || spelling != nil || connection.needsVersion2
     }
 
-    /// Any query or unknown header may be a credential.
+    /// Any query, unknown header or metadata may be a credential.
     var mayHoldSecret: Bool {
         credential != nil || connection.holdsSecret || url.user() != nil || url.password() != nil || url.query() != nil
             || url.fragment() != nil || headers.contains { !Self.harmlessFields.contains($0.name.lowercased()) }
+            || upload?.metadata.isEmpty == false
     }
 
     var options: FerryDownloadOptions {
@@ -113,6 +131,15 @@ struct Job: Sendable, Codable {
         options.umask = umask ?? 0
         options.continuesDestination = continuesDestination ?? false
         options.usesRemoteTime = usesRemoteTime ?? false
+        return options
+    }
+
+    var uploadOptions: FerryUploadOptions {
+        var options = FerryUploadOptions()
+        guard let upload else { return options }
+        options.resumption = FerryUploadOptions.Resumption(rawValue: upload.resumption)
+        options.metadata = upload.metadata
+        options.chunkSize = upload.chunkSize
         return options
     }
 

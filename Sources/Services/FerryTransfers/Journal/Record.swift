@@ -16,7 +16,7 @@ struct Record: Sendable, Codable {
     var priority: Int = 0
     var needs: Conditions = []
     var repeatSeconds: Double?
-    /// Whether its request does no harm if it arrives twice.
+    /// Whether it can be run again: its request does no harm if it arrives twice, or its upload would be resumed.
     var isRepeatable: Bool = true
     var leavesCompletions: Bool = true
 
@@ -39,6 +39,11 @@ struct Record: Sendable, Codable {
     var firstStart: Date?
     /// What a download that has failed has kept, which its URL can no longer lead to if that was a secret.
     var remains: FerryResumeData?
+    /// Where the server has put a resumable upload that has succeeded, without any query.
+    var uploadURL: URL?
+
+    /// Whether it has failed in a way that its upload could still go on from.
+    var keepsUpload: Bool { state == .failed && failure?.error.code != .uploadOutcomeUnknown }
 }
 
 struct Completion: Sendable, Codable {

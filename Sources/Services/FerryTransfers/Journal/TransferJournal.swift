@@ -26,6 +26,12 @@ final class TransferJournal {
             ALTER TABLE transfers ADD COLUMN list TEXT;
             CREATE INDEX unfinished_by_list ON transfers (list) WHERE list IS NOT NULL AND ended IS NULL;
             """,
+            """
+            CREATE TABLE uploads (
+                transfer INTEGER PRIMARY KEY REFERENCES transfers ON DELETE CASCADE, key TEXT NOT NULL,
+                padding BLOB NOT NULL, resume_data BLOB NOT NULL);
+            CREATE INDEX uploads_by_key ON uploads (key);
+            """,
         ])
     private static let pageSize: Int = 1024
     /// Of one repeating transfer, for an app that never comes back.
@@ -148,6 +154,40 @@ final class TransferJournal {
         try database.execute("DELETE FROM jobs WHERE transfer = ? AND length(padding) > 0", number)
         if database.changeCount > 0 { logHoldsSecret = true }
         if !onlyIfSecret { try database.execute("DELETE FROM jobs WHERE transfer = ?", number) }
+    }
+
+    // MARK: Uploads
+
+    func upload(of number: Int64) throws -> FerryUploadResumeData? {
+        try database.query("SELECT resume_data FROM uploads WHERE transfer = ?", number) {
+            try FerryUploadResumeData(encoded: $0.data(0))
+        }.first
+    }
+
+    /// Gives a transfer that has no resume data that of the same upload, which has failed and has been added again.
+    func inheritUpload(withKey key: String, for number: Int64) throws -> FerryUploadResumeData? {
+        let sql: String = """
+            SELECT transfer FROM uploads JOIN transfers ON number = transfer WHERE key = ? AND ended IS NOT NULL LIMIT 1
+            """
+        guard let failed = try database.query(sql, key, row: { $0.integer(0) }).first,
+            let upload = try upload(of: failed)
+        else { return nil }
+        try transaction(isSynced: true) {
+            try forgetUpload(of: failed)
+            try setUpload(upload, withKey: key, of: number)
+        }
+        return upload
+    }
+
+    /// It is padded as a secret job is, since an upload's URL may be all that it takes to write to it.
+    func setUpload(_ upload: FerryUploadResumeData, withKey key: String, of number: Int64) throws {
+        try database.execute(
+            "REPLACE INTO uploads VALUES (?, ?, zeroblob(?), ?)", number, key, Self.pageSize, try upload.encoded())
+    }
+
+    func forgetUpload(of number: Int64) throws {
+        try database.execute("DELETE FROM uploads WHERE transfer = ?", number)
+        if database.changeCount > 0 { logHoldsSecret = true }
     }
 
     // MARK: Completions

@@ -54,6 +54,9 @@ public struct FerryTransfer: Sendable, Identifiable {
     /// Whether it sends its file.
     public var isUpload: Bool { record.kind == .upload }
 
+    /// The URL that the server gave a resumable upload, without any query, once it has succeeded.
+    public var uploadURL: URL? { record.uploadURL }
+
     /// Whether `file` holds this download's bytes, and it may yet go on with them.
     package func holds(_ file: LeftoverFile) -> Bool {
         guard state != .succeeded, state != .cancelled, !isUpload else { return false }

@@ -22,6 +22,8 @@ public struct FerryTransferRequest: Sendable {
     /// How a download is checked, paced and put in place. It is always resumable, and has its rate limit to itself.
     public var options: FerryDownloadOptions = FerryDownloadOptions()
 
+    /// How an upload is resumed. The queue keeps its resume data, so `resumeFolder` is not used.
+    public var uploadOptions: FerryUploadOptions = FerryUploadOptions()
     /// Whom to trust, and which certificate to show.
     public var tls: FerryTLSConfiguration = FerryTLSConfiguration()
 
@@ -82,6 +84,8 @@ public struct FerryTransferRequest: Sendable {
     }
 
     /// Sends a file, as it is when its turn comes. A request whose method is GET is sent with PUT.
+    ///
+    /// It is resumed if the server offers that, or if ``uploadOptions`` choose tus.
     public static func upload(for request: FerryRequest, fromFile file: URL) -> Self {
         var request: FerryRequest = request
         if request.method == .get { request.method = .put }

@@ -74,7 +74,7 @@ struct Verdict {
             record.state = .waitingForCredential
             return
         }
-        if let kept = error.resumeData?.bytesReceived, kept > record.mostBytes {
+        if let kept = error.resumeData?.bytesReceived ?? error.uploadResumeData?.bytesSent, kept > record.mostBytes {
             record.mostBytes = kept
             // An attempt that ran out of time counts whatever it gained, so that the limits bound the whole transfer.
             if error.code != .totalTimedOut { record.failureCount = 0 }
@@ -93,7 +93,7 @@ struct Verdict {
     /// The session's rules, taken up at the count that the journal has kept.
     private func delay(after error: FerryError, policy: FerryRetryPolicy, now: Date, chance: Double) -> Duration? {
         guard record.failureCount < policy.limit else { return nil }
-        var policy: FerryRetryPolicy = policy
+        var policy: FerryRetryPolicy = error.isOfResumableUpload ? policy.resumingUploads : policy
         policy.errorCodes.formUnion([.truncatedBody, .systemLimitReached])
         policy.initialDelay = Duration(
             storedSeconds: policy.initialDelay.storedSeconds * Double(1 << min(record.failureCount, 30)))

@@ -1,9 +1,8 @@
-import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// Applies a retry policy to a whole download, whose count starts afresh whenever it has gained bytes. It does no I/O.
-struct DownloadRetries {
+/// Applies a retry policy to a download or upload, whose count starts afresh whenever it gains bytes. It does no I/O.
+package struct ResumeRetries {
     /// After this many new bytes the server is plainly alive, and the next request need not wait.
     private static let healthyGain: Int64 = 64 << 10
 
@@ -12,9 +11,9 @@ struct DownloadRetries {
     /// Nil until the first failure.
     private var schedule: RetrySchedule?
     /// Only bytes beyond this are progress, so a server that always breaks off at the same place is given up on.
-    var mostBytes: Int64
+    package var mostBytes: Int64
 
-    init(policy: FerryRetryPolicy, request: FerryRequest, bytes: Int64) {
+    package init(policy: FerryRetryPolicy, request: FerryRequest, bytes: Int64) {
         (self.policy, self.request, mostBytes) = (policy, request, bytes)
     }
 
@@ -24,10 +23,10 @@ struct DownloadRetries {
     ///   - attempt: How the last try ended.
     ///   - bytes: How many bytes the next one can build on.
     ///   - chance: A random number from 0 to 1.
-    mutating func retry(after attempt: RetrySchedule.Attempt, bytes: Int64, chance: Double) -> FerryRetry? {
+    package mutating func retry(after attempt: RetrySchedule.Attempt, bytes: Int64, chance: Double) -> FerryRetry? {
         let gain: Int64 = bytes - mostBytes
         mostBytes = max(mostBytes, bytes)
-        // A try that ran out of time counts whatever it gained, so that the limits bound the whole download.
+        // A try that ran out of time counts whatever it gained, so that the limits bound the whole transfer.
         var hasTimedOut: Bool = false
         if case .failure(let error) = attempt.outcome { hasTimedOut = error.code == .totalTimedOut }
         if (gain > 0 && !hasTimedOut) || schedule == nil {
@@ -42,7 +41,7 @@ struct DownloadRetries {
 }
 
 extension RetrySchedule.Attempt {
-    init(endingIn error: FerryError, of load: LoadControl, since start: Uptime) {
+    package init(endingIn error: FerryError, of load: LoadControl, since start: Uptime) {
         self.init(
             outcome: error.retryOutcome, hasReachedServer: load.hasReachedServer, timeLeft: load.timeLeft, now: Date())
         elapsed = .now - start

@@ -1,0 +1,84 @@
+import FerryCore
+import FerryPlatform
+
+/// A range of the file as a request's body. Once the server holds an upload, no byte of a changed file is let through,
+/// so an upload of two versions never gets its last byte.
+final class UploadBody: BodyProvider {
+    private final class Reader: BodyReader {
+        private let body: UploadBody
+        private let file: UploadFile
+        private var chunks: FerryBody.AsyncIterator
+        private var position: Int64
+
+        init(_ body: UploadBody, file: UploadFile) {
+            self.body = body
+            self.file = file
+            chunks = FerryBody.region(body.range, of: file.handle).makeAsyncIterator()
+            position = body.range.lowerBound
+        }
+
+        func read() async throws -> Data? {
+            let chunk: Data?
+            do {
+                chunk = try await chunks.next()
+            } catch let error as FerryError {
+                // A file that has shrunk has changed.
+                try await check()
+                throw error
+            }
+            guard let chunk else { return nil }
+            try await check()
+            position += Int64(chunk.count)
+            if position == file.length { try await body.state.willSendLastByte(in: body.request) }
+            return chunk
+        }
+
+        private func check() async throws {
+            guard body.state.resumeData != nil else { return }
+            try body.state.limits.check(file.length)
+            try await file.checkUnchanged()
+        }
+    }
+
+    /// Weak, since a response keeps its request's body, and must not keep the file open.
+    private weak let file: UploadFile?
+    private let url: URL
+    private let range: Range<Int64>
+    private let isWhole: Bool
+    private let state: UploadState
+    private let request: UploadState.RequestID
+
+    private init(_ range: Range<Int64>, of file: UploadFile, state: UploadState, in request: UploadState.RequestID) {
+        self.file = file
+        self.range = range
+        self.state = state
+        self.request = request
+        url = file.url
+        isWhole = range == 0..<file.length
+    }
+
+    static func make(
+        _ range: Range<Int64>, of file: UploadFile, state: UploadState, in request: UploadState.RequestID
+    ) -> FerryBody {
+        FerryBody(
+            provider: UploadBody(range, of: file, state: state, in: request),
+            length: range.upperBound - range.lowerBound)
+    }
+
+    var isReplayable: Bool { true }
+    var fileURL: URL? { isWhole ? url : nil }
+
+    func open() async throws -> any BodyReader {
+        if let file { return Reader(self, file: file) }
+        return PlainReader(chunks: FerryBody.file(url, range: range).makeAsyncIterator())
+    }
+}
+
+/// Reads the body of a request that has outlived its upload.
+private final class PlainReader: BodyReader {
+    private var chunks: FerryBody.AsyncIterator
+
+    init(chunks: FerryBody.AsyncIterator) { self.chunks = chunks }
+
+    func read() async throws -> Data? { try await chunks.next() }
+}

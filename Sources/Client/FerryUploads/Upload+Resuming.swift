@@ -1,0 +1,129 @@
+import FerryClient
+import FerryCore
+import FerryPlatform
+
+extension Upload {
+    func askOffset() async throws -> Step {
+        guard let upload = state.resumeData else { return .start }
+        let file: UploadFile = try await resumedFile(of: upload)
+        var response: FerryResponse<FerryBody> = try await send(try requests.question(about: upload))
+        defer { response.body.abandon() }
+        switch UploadStatus(of: upload, in: response) {
+        case .complete:
+            // A tus server states the file's length here, which is not that of this response's body.
+            response.headers["Content-Length"] = nil
+            return .done(response.replacingBody(with: .empty))
+        case .incomplete(let offset):
+            if let limits = UploadLimits(statedIn: response.headers, dialect: upload.stored.dialect) {
+                state.limits = limits
+            }
+            try await state.noteIncomplete(at: offset)
+            return .append
+        case .gone where upload.stored.mayBeComplete && !job.isIdempotent:
+            // What is saved stays until its owner has reported this.
+            await state.close()
+            try await forget()
+            var error = FerryError(
+                .uploadOutcomeUnknown,
+                "The upload may have completed: its last byte was sent, and the server no longer knows it")
+            error.url = job.request.url
+            error.mayHaveReachedServer = true
+            throw error
+        case .gone: return try await startAgain(orThrow: Self.lost)
+        case .unknown where response.status == 403 && upload.stored.dialect == .tus && !upload.stored.mayBeComplete:
+            // In tus this may mean that the upload is gone. If the credential is at fault, creating fails too.
+            try countRestart(orThrow: Self.lost)
+            return try await create(in: .tus, for: file)
+        case .unknown:
+            try await response.validated()
+            throw FerryError(.malformedMessage, "The server's answer about the upload has no valid Upload-Offset")
+        }
+    }
+
+    func append() async throws -> Step {
+        guard let upload = state.resumeData, let file else { return .start }
+        try state.limits.check(file.length)
+        try await file.checkUnchanged()
+        let range: Range<Int64> = state.limits.nextRange(
+            from: upload.bytesSent, of: file.length, chunkSize: job.options.chunkSize,
+            holdingBackLastByte: holdsBackLastByte)
+        let id: UploadState.RequestID = state.beginRequest()
+        let request: FerryRequest = try requests.append(
+            range, to: upload, body: UploadBody.make(range, of: file, state: state, in: id))
+        if range.isEmpty { try await state.willSendLastByte(in: id) }
+        load.noteUploaded(range.lowerBound, of: file.length)
+        return try await step(after: try await send(request), to: range, of: upload, isCreation: false)
+    }
+
+    /// - Parameter isCreation: Whether it answers the caller's own request, and not a PATCH.
+    func step(
+        after response: FerryResponse<FerryBody>, to range: Range<Int64>, of upload: FerryUploadResumeData,
+        isCreation: Bool
+    ) async throws -> Step {
+        let result = AppendResult(of: response, to: range, of: upload, isCreation: isCreation)
+        if result == .complete { return .done(response) }
+        state.beginRequest()
+        if result == .rejected { return try await end(with: response, of: upload) }
+        defer { response.body.abandon() }
+
+        switch result {
+        case .accepted(let offset):
+            try await state.noteIncomplete(at: offset)
+            return .append
+        case .gone: return try await startAgain(orThrow: Self.lost)
+        case .unclear where range.lowerBound > lastUnclearOffset:
+            lastUnclearOffset = range.lowerBound
+            return .askOffset
+        case .refused where response.status == 400 && holdsBackLastByte:
+            // Some servers take only chunks of certain sizes, unless they end the upload.
+            holdsBackLastByte = false
+            return .askOffset
+        case .refused: try await state.noteIncomplete(at: range.lowerBound)
+        case .rejectedIfComplete:
+            let whole: FerryResponse<Data> = try await session.buffer(response)
+            guard try await hasEnded(upload) else { throw whole.statusFailure }
+            return try await end(with: whole.replacingBody(with: .data(whole.body)), of: upload)
+        default: break
+        }
+        try await response.validated()
+        throw FerryError(.uploadStalled, "The server answered \(response.status) without taking any bytes")
+    }
+
+    private static var lost: FerryError { FerryError(.uploadStalled, "The server keeps dropping the upload") }
+
+    /// Opens the file, if this run has not yet, and throws `fileChanged` unless it is what the server has a part of.
+    private func resumedFile(of upload: FerryUploadResumeData) async throws -> UploadFile {
+        if let file { return file }
+        let opened: UploadFile = try await UploadFile.require(job.file, for: load)
+        guard opened.version == upload.stored.file else { throw opened.changeFailure }
+        file = opened
+        return opened
+    }
+
+    /// Whether the server takes no more bytes. False if it cannot be asked.
+    private func hasEnded(_ upload: FerryUploadResumeData) async throws -> Bool {
+        let response: FerryResponse<FerryBody>
+        do { response = try await send(try requests.question(about: upload)) } catch is FerryError { return false }
+        response.body.abandon()
+        let status = UploadStatus(of: upload, in: response)
+        if case .incomplete(let offset) = status { try await state.noteIncomplete(at: offset) }
+        return status == .complete || status == .gone
+    }
+
+    /// Ends with the server's refusal of the upload as a whole.
+    private func end(with response: FerryResponse<FerryBody>, of upload: FerryUploadResumeData) async throws -> Step {
+        do {
+            try await forget()
+            if upload.stored.dialect == .tus { try await response.validated() }
+            return .done(response)
+        } catch var error as FerryError {
+            response.body.abandon()
+            error.url = job.request.url
+            throw error
+        }
+    }
+}
+
+extension FerryResponse<Data> {
+    fileprivate var statusFailure: FerryError { error(.unacceptableStatus, "The server answered \(status)") }
+}

@@ -1,0 +1,136 @@
+import FerryClient
+import FerryCore
+import FerryPlatform
+
+extension Upload {
+    /// Below this size, trying costs no more than asking a tus server for its limit.
+    private static let sizeWorthAsking: Int64 = 1 << 20
+    /// How long a 104 that came just before a failure may take to reach its handler.
+    private static let handlerDelay: Duration = .milliseconds(50)
+
+    func start() async throws -> Step {
+        isPreparing = false
+        file = nil
+        if job.options.resumption == .tus { return try await startWithTus() }
+        guard job.options.resumption == .automatic, requests.allowsDraft,
+            hearsInformationalResponses || job.options.chunkSize != nil,
+            let file = try await UploadFile.open(job.file, for: load), file.length > 0
+        else { return try await sendPlainly() }
+        self.file = file
+        if job.options.chunkSize != nil, let limits = try await askForLimits(in: .draft) {
+            try limits.check(file.length)
+            return try await create(in: .draft, for: file)
+        }
+        return try await hearsInformationalResponses ? sendWhole(file) : sendPlainly()
+    }
+
+    /// Another transport may refuse a request that asks for them.
+    private var hearsInformationalResponses: Bool {
+        #if FERRY_ENGINE
+            session.configuration.transport == nil
+        #else
+            false
+        #endif
+    }
+
+    private func startWithTus() async throws -> Step {
+        guard requests.origin.isHTTP else { throw FerryError(.unsupportedScheme, "tus needs an http or https URL") }
+        guard job.request.trailers == nil else { throw FerryError(.invalidRequest, "A tus upload has no trailers") }
+        let file: UploadFile = try await UploadFile.require(job.file, for: load)
+        self.file = file
+        if file.length > Self.sizeWorthAsking { try await askForLimits(in: .tus)?.check(file.length) }
+        return try await create(in: .tus, for: file)
+    }
+
+    /// Nil if the server states none, which for the draft means that it does not offer it.
+    private func askForLimits(in dialect: UploadDialect) async throws -> UploadLimits? {
+        try await prepare()
+        let response: FerryResponse<FerryBody> = try await send(requests.probe(in: dialect))
+        defer { response.body.abandon() }
+        // A server that is only busy must not pass for one that cannot take chunks.
+        if UploadStatus.isUnavailable(response.status) { try await response.validated() }
+        return response.status.isSuccess ? UploadLimits(statedIn: response.headers, dialect: dialect) : nil
+    }
+
+    private func prepare() async throws {
+        guard !isPreparing else { return }
+        // The old upload of a tus server that has answered 403 stays on record until there is a new one.
+        if state.resumeData == nil { try await state.forget(isRepeatable: true) }
+        isPreparing = true
+    }
+
+    /// Creates an upload without any content, so that its URL is on record before it can complete.
+    func create(in dialect: UploadDialect, for file: UploadFile) async throws -> Step {
+        var request: FerryRequest = requests.creation(in: dialect, length: file.length)
+        if file.length == 0 {
+            // An empty tus upload is complete as soon as it exists, so this is a POST like any other.
+            try await forget()
+            request.retryPolicy = job.request.retryPolicy
+        } else {
+            try await prepare()
+        }
+        let id: UploadState.RequestID = state.beginRequest()
+        let response: FerryResponse<FerryBody> = try await send(request)
+        let limits: UploadLimits = UploadLimits(statedIn: response.headers, dialect: dialect) ?? UploadLimits()
+        if dialect == .draft, !response.status.isSuccess, !UploadStatus.isUnavailable(response.status) {
+            return .done(response)
+        }
+        do {
+            if response.status == 413 { try limits.check(file.length) }
+            try await response.validated()
+            var upload: FerryUploadResumeData = try requests.resumeData(
+                from: response.replacingBody(with: ()), dialect: dialect, version: file.version)
+            upload.stored.mayBeComplete = file.length == 0
+            try await state.adopt(upload, limits: limits, for: id)
+        } catch {
+            response.body.abandon()
+            throw error
+        }
+        isPreparing = false
+        guard file.length > 0 else { return .done(response) }
+        response.body.abandon()
+        return .append
+    }
+
+    private func sendPlainly() async throws -> Step {
+        try await forget()
+        return .done(try await session.fetch(job.request, for: load))
+    }
+
+    /// Sends the caller's request, with the fields that invite a 104. Without one it is an ordinary request.
+    private func sendWhole(_ file: UploadFile) async throws -> Step {
+        try await forget()
+        let id: UploadState.RequestID = state.beginRequest()
+        let offer = Promise<Void>()
+        var request: FerryRequest = requests.whole(UploadBody.make(0..<file.length, of: file, state: state, in: id))
+        request.informationalHandler = {
+            [state, requests, version = file.version, own = request.informationalHandler] in
+            if let upload = requests.resumeData(offeredBy: $0, version: version) {
+                let limits: UploadLimits = UploadLimits(statedIn: $0.headers, dialect: .draft) ?? UploadLimits()
+                // If this cannot be saved, neither can the note that the last byte waits for.
+                try? await state.adopt(upload, limits: limits, for: id)
+                offer.settle(.success(()))
+            }
+            await own?($0)
+        }
+        if case var policy = request.retryPolicy ?? session.configuration.retryPolicy, policy.limit > 0 {
+            // Once the server holds an upload, it is resumed in place of being sent again.
+            policy.hook = { [state, own = policy.hook] retry in
+                guard state.resumeData == nil else { return false }
+                return try await own?(retry) ?? true
+            }
+            request.retryPolicy = policy
+        }
+
+        load.noteUploaded(0, of: file.length)
+        let response: FerryResponse<FerryBody>
+        do {
+            response = try await session.fetch(request, for: load)
+        } catch let error as FerryError where error.code == .connectionLost && state.resumeData == nil {
+            _ = try? await AttemptTimeout(limit: Self.handlerDelay).run { try await offer.value() }
+            throw error
+        }
+        guard let upload = state.resumeData else { return .done(response) }
+        return try await step(after: response, to: 0..<file.length, of: upload, isCreation: true)
+    }
+}
