@@ -232,7 +232,7 @@ import Testing
             try await scene.ferry("daemon", "stop").checked()
             let name = "state/ferry/transfers/ferry.sqlite"
             var journal = try scene.folder.read(name)
-            journal[63] = 3
+            journal[63] += 1
             try scene.folder.write(name, journal)
             let result = try await scene.ferry("transfers", "list")
             #expect(result.status == 1 && result.errors.contains("newer"), "\(result)")

@@ -151,6 +151,11 @@ import Testing
         #expect(try server.offsets.count <= 5)
     }
 
+    @Test func aLockOnTheRequestThatBroughtTheOfferIsOutlasted() async throws {
+        let server = try await UploadServer("refuse 423")
+        #expect(try await Scene(server.url(), .automatic).upload().status == 200 && server.hasCompleted(content))
+    }
+
     @Test func progressStartsTheCountOfRetriesAfresh() async throws {
         let server = try await UploadServer(plan: Array(repeating: "reset", count: 6))
         try await Scene(server.url(), .tus, retries: 1).upload()

@@ -111,7 +111,8 @@ final class Upload {
 
     /// Gives up the server's upload, which must not be able to complete, for a new one.
     func startAgain(orThrow error: FerryError) async throws -> Step {
-        try await forget()
+        isPreparing = false
+        try await state.forget(isRepeatable: true)
         try countRestart(orThrow: error)
         return .start
     }

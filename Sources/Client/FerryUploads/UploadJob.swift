@@ -52,6 +52,9 @@ package struct UploadJob: Sendable {
         return fingerprint(of: (parts + fields.sorted()).joined(separator: "\n"))
     }
 
+    /// Whether its first request carries no content, and so is safe to repeat. A checkpoint says when that changes.
+    package var beginsSafely: Bool { resumeData != nil || options.resumption == .tus || options.chunkSize != nil }
+
     /// Whether it does no harm if the server gets the whole file twice.
     var isIdempotent: Bool {
         options.resumption != .tus

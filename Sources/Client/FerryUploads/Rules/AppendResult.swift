@@ -40,6 +40,7 @@ enum AppendResult: Equatable {
             }
         case _ where UploadStatus.isUnavailable(response.status): self = .unavailable
         case 500...: self = isLast ? .rejectedIfComplete : .unavailable
+        case 409 where isCreation, 423 where isCreation: self = .rejectedIfComplete
         case _ where isCreation: self = .rejected
         case 404, 410: self = .gone
         case 409: self = isLast && !isTus ? .rejectedIfComplete : .unclear

@@ -30,7 +30,7 @@ extension Engine {
             guard let job = try journal.job(of: number) else { throw journal.damage }
             let upload: UploadJob? = old.kind == .upload ? try makeUpload(for: old, job: job) : nil
             var next: Record = old
-            if upload?.resumeData != nil { next.isRepeatable = true }
+            if upload?.beginsSafely == true { next.isRepeatable = true }
             let verdict: Verdict = Verdict(next, becoming: .running, now: Date())
             // Once this is on the disk, not even a power cut makes it send a POST again.
             try apply(verdict, to: old, isSynced: !old.isRepeatable)

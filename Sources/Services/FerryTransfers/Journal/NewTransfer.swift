@@ -33,8 +33,7 @@ struct NewTransfer: Sendable, Codable {
         record.label = transfer.label
         if transfer.kind != .upload { record.list = list }
         record.isRepeatable = request.method.isIdempotent || request.headers["idempotency-key"]?.isEmpty == false
-        // It begins with a request that carries no content.
-        if transfer.kind == .upload, transfer.uploadOptions.resumption == .tus { record.isRepeatable = true }
+
         if transfer.isDiscretionary { record.needs = [.unmetered, .mainsPower] }
         if request.networkPolicy?.allowsMetered == false { record.needs.insert(.unmetered) }
         if request.networkPolicy?.allowsCellular == false { record.needs.insert(.notCellular) }
