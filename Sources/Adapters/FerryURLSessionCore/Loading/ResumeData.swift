@@ -29,7 +29,6 @@ struct ResumeData: Codable, Sendable {
         else { return nil }
         storedRequest = stored
         self.validator = validator
-
         resource = identity.resource
         length = identity.length
     }

@@ -33,7 +33,6 @@ struct NewTransfer: Sendable, Codable {
         record.label = transfer.label
         if transfer.kind != .upload { record.list = list }
         record.isRepeatable = request.method.isIdempotent || request.headers["idempotency-key"]?.isEmpty == false
-
         if transfer.isDiscretionary { record.needs = [.unmetered, .mainsPower] }
         if request.networkPolicy?.allowsMetered == false { record.needs.insert(.unmetered) }
         if request.networkPolicy?.allowsCellular == false { record.needs.insert(.notCellular) }
