@@ -178,12 +178,14 @@ package.targets += [
         ]),
     module("Client/FerryDownloads", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform"]),
     module("Client/FerryStreaming", ["FerryClient", "FerryCore", "FerryCrypto", "FerryPlatform", "CFerryZlib"]),
+    module("Client/FerryUploads", ["FerryClient", "FerryCore", "FerryDownloads", "FerryPlatform"]),
 
     module(
         "Ferry/Ferry",
         [
             "FerryClient", "FerryCore", "FerryDownloads", "FerryStreaming", withEngine("FerryHTTP"),
             withEngine("FerryReachability"), withEngine("FerrySockets"),
+            "FerryUploads",
             .target(name: "FerryFoundationTransport", condition: .when(platforms: withoutEngine)),
         ]),
     module("Adapters/FerryFoundationTypes", ["FerryClient", "FerryCore"]),
@@ -363,6 +365,7 @@ let otherTests: [Target] = [
     tests("FerryTestServers"),
     tests("FerryTestSupport"),
     tests("FerryTransfers", ["FerryCLI"]),
+    tests("FerryUploads", ["FerryCLI"]),
     tests("FerryURLSession"),
     tests("FerryXML"),
     .testTarget(

@@ -232,7 +232,7 @@ import Testing
             try await scene.ferry("daemon", "stop").checked()
             let name = "state/ferry/transfers/ferry.sqlite"
             var journal = try scene.folder.read(name)
-            journal[63] = 3
+            journal[63] += 1
             try scene.folder.write(name, journal)
             let result = try await scene.ferry("transfers", "list")
             #expect(result.status == 1 && result.errors.contains("newer"), "\(result)")
@@ -252,7 +252,9 @@ import Testing
     @Test func survivesSomeRoundsOfFaults() async throws {
         let script = URL(filePath: #filePath).appending(path: "../../../scripts/faults").standardized.path
         let ferry = try TestProcess.builtProduct("ferry").path
-        let result = try await ChildProcess.run(script, [ferry, "--rounds", "5"], timeout: .seconds(110)).checked()
+        let result = try await ChildProcess.run(
+            script, [ferry, "--only", "downloads", "--rounds", "5"], timeout: .seconds(110)
+        ).checked()
         #expect(result.output.contains(#""background rounds": 3"#), "\(result)")
     }
 }

@@ -20,6 +20,7 @@ struct NewTransfer: Sendable, Codable {
         }
         try request.headers.validate()
         try transfer.options.validate()
+        try transfer.uploadOptions.validate()
         try Self.checkRules(transfer)
 
         var record: Record = Record(
