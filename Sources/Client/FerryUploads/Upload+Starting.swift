@@ -5,8 +5,6 @@ import FerryPlatform
 extension Upload {
     /// Below this size, trying costs no more than asking a tus server for its limit.
     private static let sizeWorthAsking: Int64 = 1 << 20
-    /// How long a 104 that came just before a failure may take to reach its handler.
-    private static let handlerDelay: Duration = .milliseconds(50)
 
     func start() async throws -> Step {
         isPreparing = false
@@ -101,7 +99,6 @@ extension Upload {
     private func sendWhole(_ file: UploadFile) async throws -> Step {
         try await forget()
         let id: UploadState.RequestID = state.beginRequest()
-        let offer = Promise<Void>()
         var request: FerryRequest = requests.whole(UploadBody.make(0..<file.length, of: file, state: state, in: id))
         request.informationalHandler = {
             [state, requests, version = file.version, own = request.informationalHandler] in
@@ -109,7 +106,6 @@ extension Upload {
                 let limits: UploadLimits = UploadLimits(statedIn: $0.headers, dialect: .draft) ?? UploadLimits()
                 // If this cannot be saved, neither can the note that the last byte waits for.
                 try? await state.adopt(upload, limits: limits, for: id)
-                offer.settle(.success(()))
             }
             await own?($0)
         }
@@ -123,13 +119,7 @@ extension Upload {
         }
 
         load.noteUploaded(0, of: file.length)
-        let response: FerryResponse<FerryBody>
-        do {
-            response = try await session.fetch(request, for: load)
-        } catch let error as FerryError where error.code == .connectionLost && state.resumeData == nil {
-            _ = try? await AttemptTimeout(limit: Self.handlerDelay).run { try await offer.value() }
-            throw error
-        }
+        let response: FerryResponse<FerryBody> = try await session.fetch(request, for: load)
         guard let upload = state.resumeData else { return .done(response) }
         return try await step(after: response, to: 0..<file.length, of: upload, isCreation: true)
     }

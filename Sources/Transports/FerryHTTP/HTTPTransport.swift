@@ -69,10 +69,16 @@ package final class HTTPTransport: FerryTransport {
         var plan: RequestPlan = plan
         plan.informational = continuation
         let exchange = Exchange(plan: plan)
-        let response: FerryResponse<FerryBody> = try await mayWait ? sendWhenConnected(exchange) : run(exchange)
+        let outcome: Result<FerryResponse<FerryBody>, FerryError>
+        do { outcome = .success(try await mayWait ? sendWhenConnected(exchange) : run(exchange)) } catch let error
+            as FerryError
+        {
+            // What came before a failure is reported too, such as the 104 that lets an upload resume.
+            outcome = .failure(error)
+        }
         continuation.finish()
         try await plan.request.load.interruptibly { await reporter.value }
-        return response
+        return try outcome.get()
     }
 
     /// Not inlined, which keeps the large plan out of the async frame.

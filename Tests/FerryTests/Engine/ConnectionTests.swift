@@ -121,6 +121,16 @@ import Testing
         try await failure(.connectTimedOut, reachedServer: false) { try await hasty.value }
     }
 
+    #if !FERRY_HTTP3
+        @Test func withoutItsTraitHTTP3IsLeftOutOrNamedAsMissing() async throws {
+            let server = try await FerryFaultyServer.playing(.reply("ok"))
+            let hopeful = FerrySession { ($0.httpVersions, $0.assumesHTTP3Capable) = ([.http11, .http3], true) }
+            #expect(try await hopeful.data(from: server.url()).version == .http11)
+            let error = await failure { try await FerrySession { $0.httpVersions = [.http3] }.data(from: server.url()) }
+            #expect(error?.code == .unsupportedSetting && error?.message.contains("HTTP3 trait") == true)
+        }
+    #endif
+
     @Test func aDialThatHangsHoldsUpNobodyAndEndsWithItsSession() async throws {
         let gate = FerryFaultyServer.Gate()
         let server = try await FerryFaultyServer.playing(

@@ -34,7 +34,7 @@ struct TransferFormat: StoredFormat {
             try journal.addCompletion(record, reply: Data(reply.utf8))
         }
         try add(elaborate(version: 2)) { $0.state = .paused }
-        try add(upload(version: 3)) { record in
+        try add(upload(version: 2)) { record in
             record.state = .waitingForCredential
             record.isRepeatable = false
             record.uploadURL = try url("https://example.test/inbox/1")
@@ -70,7 +70,7 @@ struct TransferFormat: StoredFormat {
         #expect(try journal.job(of: 1)?.options.umask == (version < 2 ? 0 : 0o027))
         try checkJob(journal.job(of: 2), isFor: upload(version: version))
         let resumeData = try FerryUploadResumeData(encoded: Data(unfinishedUpload.utf8))
-        #expect(try journal.upload(of: 2) == (version < 3 ? nil : resumeData))
+        #expect(try journal.upload(of: 2) == (version < 2 ? nil : resumeData))
         try checkJob(journal.job(of: 5), isFor: download("lost"))
         journal.close()
 
@@ -95,7 +95,7 @@ struct TransferFormat: StoredFormat {
         #expect(all[4].error?.url == all[4].url && all[4].error?.mayHaveReachedServer == true)
         #expect(try all[4].failureCount == 11 && all[4].record.remains == FerryResumeData(encoded: Data(remains.utf8)))
 
-        if version >= 3 { #expect(all[1].uploadURL?.absoluteString == "https://example.test/inbox/1") }
+        if version >= 2 { #expect(all[1].uploadURL?.absoluteString == "https://example.test/inbox/1") }
         if version >= 2 {
             #expect(all.map(\.record.list) == ["list", nil, "list", "list", "list", "list"])
             #expect(all[4].record.claimedName == "lost (1)" && all[4].record.firstStart == longAgo)
@@ -210,7 +210,7 @@ struct TransferFormat: StoredFormat {
         var transfer = FerryTransferRequest.upload(for: request, fromFile: place("letter"))
         (transfer.tls.clientCertificate, transfer.leavesCompletions) = (.data(Data([3]), key: Data([4])), false)
         transfer.tls.clientCertificate?.hosts = ["*"]
-        if version >= 3 {
+        if version >= 2 {
             transfer.uploadOptions.resumption = .tus
             transfer.uploadOptions.metadata = ["title": "é"]
             transfer.uploadOptions.chunkSize = 12

@@ -104,14 +104,11 @@ struct Job: Sendable, Codable {
                 resumption: wanted.resumption.rawValue, metadata: wanted.metadata, chunkSize: wanted.chunkSize)
     }
 
-    /// Whether it has a setting that a daemon which knows only version 2 would drop.
-    var needsVersion3: Bool { upload != nil }
-
     /// Whether it has a setting that a daemon which knows only version 1 would drop.
     var needsVersion2: Bool {
         decompresses != nil || replacesDestination == false || retries?.timeLimit != nil
             || redirectPermissions != nil || passwordPolicy != nil || continuesDestination != nil
-            || usesRemoteTime != nil || spelling != nil || connection.needsVersion2
+            || usesRemoteTime != nil || spelling != nil || upload != nil || connection.needsVersion2
     }
 
     /// Any query, unknown header or metadata may be a credential.

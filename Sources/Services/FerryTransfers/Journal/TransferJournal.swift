@@ -25,8 +25,6 @@ final class TransferJournal {
             """
             ALTER TABLE transfers ADD COLUMN list TEXT;
             CREATE INDEX unfinished_by_list ON transfers (list) WHERE list IS NOT NULL AND ended IS NULL;
-            """,
-            """
             CREATE TABLE uploads (
                 transfer INTEGER PRIMARY KEY REFERENCES transfers ON DELETE CASCADE, key TEXT NOT NULL,
                 padding BLOB NOT NULL, resume_data BLOB NOT NULL);

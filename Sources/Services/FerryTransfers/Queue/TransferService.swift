@@ -10,8 +10,7 @@ enum Call: Sendable, Codable {
     case add(transfers: [NewTransfer])
     /// The same, for transfers that a daemon which knows only version 1 of the journal must refuse.
     case addVersion2(transfers: [NewTransfer])
-    /// The same, for those that a daemon which knows only version 2 must refuse.
-    case addVersion3(transfers: [NewTransfer])
+
     case pause(id: String)
     case resume(id: String, credential: StoredCredential?)
     case cancel(id: String)
