@@ -50,7 +50,7 @@ import Testing
         #expect(error?.code == .imageTooLarge)
     }
 
-    @Test(arguments: [".jpg", "-progressive.jpg", ".webp", ".avif", "-lossless.webp", "-photo.webp"])
+    @Test(arguments: [".jpg", "-progressive.jpg", ".webp", ".avif", "-lossless.webp"])
     func zerosInPlaceOfPixelsAreDamage(ending: String) async throws {
         let file = try await Samples.file("half-zeros" + ending)
         #expect(await failure { try await FerryImage(decoding: file) }?.code == .damagedImage)

@@ -378,8 +378,7 @@ for name, data, ending in (
     ("half-zeros-progressive.jpg", encode(noise, "JPEG", quality=90, progressive=True), 2),
     ("half-zeros.webp", encode(noise, "WEBP"), 0),
     ("half-zeros.avif", avif(noise), 0),
-    ("half-zeros-lossless.webp", encode(noise, "WEBP", lossless=True), 0),
-    ("half-zeros-photo.webp", encode(photo, "WEBP", lossless=True, method=0), 0),
+    ("half-zeros-lossless.webp", encode(photo, "WEBP", lossless=True, method=0), 0),
 ):
     write(name, data[: len(data) // 2].ljust(len(data) - ending, b"\0") + data[len(data) - ending :])
 write("blank.webp", encode(Image.new("RGB", (2000, 2000)), "WEBP"))

@@ -124,14 +124,17 @@ import Testing
         #expect(try server.hasCompleted(content) && error.uploadResumeData == nil)
     }
 
-    @Test(arguments: [400, 409, 500]) func aRejectionOfTheWholeIsNotTakenForSuccess(status: Int) async throws {
+    @Test(arguments: [400, 403, 404, 409, 413, 429, 500]) func aRejectionOfTheWholeIsNotTakenForSuccess(status: Int)
+        async throws
+    {
         let server = try await UploadServer("reset", "reject \(status)")
         let response = try await Scene(server.url(), .automatic).upload()
         #expect(response.status.code == status && response.body == Data("rejected".utf8))
+        #expect(try server.hasCompleted(content) && response.url == server.url())
 
         let tus = try await UploadServer("reject \(status == 409 ? 422 : status)")
         let error = try await failure(.unacceptableStatus) { try await Scene(tus.url(), .tus).upload() }
-        #expect(error.uploadResumeData == nil)
+        #expect(try tus.hasCompleted(content) && error.uploadResumeData == nil)
     }
 
     @Test(arguments: [404, 409, 410, 423, 500, 503]) func passingRefusalsAreOutlasted(status: Int) async throws {
@@ -168,5 +171,50 @@ import Testing
         let error = try await failure(.connectionLost) { try await scene.upload() }
         try await scene.session.discardUpload(#require(error.uploadResumeData))
         #expect(try server.methods == ["POST", "DELETE"])
+    }
+
+    @Test(arguments: [true, false]) func aRedirectIsTheResultOnlyIfTheUploadIsComplete(hasHook: Bool) async throws {
+        for fault in ["refuse 303", "reject 303"] {
+            let server = try await UploadServer("reset", fault)
+            var scene = try Scene(server.url(), .automatic)
+            scene.request.method = .put
+            if hasHook { scene.request.redirectPolicy = .follow { $0.request } }
+            #expect(try await scene.upload().body == Data((fault == "refuse 303" ? "stored" : "page").utf8))
+            #expect(try server.hasCompleted(content))
+        }
+    }
+
+    @Test func resumeDataThatTheServerNoLongerHonoursStartsAgain() async throws {
+        let server = try await FerryFaultyServer()
+        server.on(
+            "/files", .reply(status: 201, headers: ["Location": "/1"]), .reply(status: 201, headers: ["Location": "/2"])
+        )
+        server.on("/1") { $0.method == .patch ? .close : .reply(status: 405) }
+        server.on(
+            "/2", .reply(status: 204, headers: ["Upload-Offset": "1"]),
+            .reply(status: 204, headers: ["Upload-Offset": "2"]))
+        #expect(
+            try await Scene(server.url("/files"), .tus, content: Data([7, 8])).upload().uploadURL == server.url("/2"))
+    }
+
+    @Test func anOrdinaryRequestThatIsSentAgainCarriesTheFileAsItIsThen() async throws {
+        let (server, gate) = (try await FerryFaultyServer(), FerryFaultyServer.Gate())
+        server.on("/", .wait(for: gate) + .reply(status: 307, headers: ["Location": "/next"]))
+        server.on("/next", .reply("ok"))
+        let scene = try Scene(server.url(), .automatic, content: Data("short".utf8))
+        async let response = scene.upload()
+        try await server.wait { $0.requests.first?.isComplete == true }
+        try Data("rather longer".utf8).write(to: scene.file)
+        gate.open()
+        #expect(try await response.status == 200 && server.requests.last?.body == Data("rather longer".utf8))
+    }
+
+    @Test func aPipeIsNeverSentAgainAsAnEmptyFile() async throws {
+        let server = try await FerryFaultyServer()
+        server.on("/", .reply(status: 503), .reply("ok"))
+        let result = try await ChildProcess.run(
+            TestProcess.builtProduct("ferry").path,
+            ["upload", "--retry", "2", "--no-resume", "/dev/stdin", "\(server.url())"], input: Data("hello".utf8))
+        #expect(result.status == 22 && server.requests.map(\.body) == [Data("hello".utf8)])
     }
 }

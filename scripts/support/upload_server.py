@@ -118,7 +118,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def answer(self, status: int, fields: dict[str, object] | None = None, body: bytes = b"") -> None:
         self.send_response(status)
         length = {} if status in (104, 204) else {"Content-Length": len(body)}
-        for name, value in {**length, **(fields or {})}.items():
+        location = {"Location": "/page"} if status == 303 else {}
+        for name, value in {**length, **location, **(fields or {})}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
@@ -146,6 +147,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
             if upload:
                 upload.writer = self
             return upload
+
+    def do_GET(self) -> None:
+        self.answer(200, body=b"page")
 
     def do_OPTIONS(self) -> None:
         self.answer(204, self.limits())

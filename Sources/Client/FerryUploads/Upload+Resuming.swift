@@ -34,6 +34,9 @@ extension Upload {
             // In tus this may mean that the upload is gone. If the credential is at fault, creating fails too.
             try countRestart(orThrow: Self.lost)
             return try await create(in: .tus, for: file)
+        case .unknown where isStale(upload, given: response.status):
+            // Or resume data that the server no longer honours would fail every later run.
+            return try await startAgain(orThrow: Self.lost)
         case .unknown:
             try await response.validated()
             throw FerryError(.malformedMessage, "The server's answer about the upload has no valid Upload-Offset")
@@ -49,7 +52,7 @@ extension Upload {
             holdingBackLastByte: holdsBackLastByte)
         let id: UploadState.RequestID = state.beginRequest()
         let request: FerryRequest = try requests.append(
-            range, to: upload, body: UploadBody.make(range, of: file, state: state, in: id))
+            range, to: upload, body: UploadBody.make(range, of: file, state: state, in: id, for: load))
         if range.isEmpty { try await state.willSendLastByte(in: id) }
         load.noteUploaded(range.lowerBound, of: file.length)
         return try await step(after: try await send(request), to: range, of: upload, isCreation: false)
@@ -70,6 +73,20 @@ extension Upload {
         case .accepted(let offset):
             try await state.noteIncomplete(at: offset)
             return .append
+        case .gone where range.upperBound == upload.bytesExpected && !job.isIdempotent:
+            // It may be the application's answer to the finished upload.
+            let whole: FerryResponse<Data> = try await session.buffer(response)
+            if try await status(of: upload) == .complete {
+                return try await end(with: whole.replacingBody(with: .data(whole.body)), of: upload)
+            }
+            return upload.stored.dialect == .tus ? try await startAgain(orThrow: Self.lost) : .askOffset
+        case .redirected:
+            let whole: FerryResponse<Data> = try await session.buffer(response)
+            guard try await hasEnded(upload) else {
+                throw FerryError(
+                    .uploadStalled, "The server redirected the upload's last request without completing it")
+            }
+            return .done(whole.replacingBody(with: .data(whole.body)))
         case .gone: return try await startAgain(orThrow: Self.lost)
         case .unclear where range.lowerBound > lastUnclearOffset:
             lastUnclearOffset = range.lowerBound
@@ -89,6 +106,13 @@ extension Upload {
         throw FerryError(.uploadStalled, "The server answered \(response.status) without taking any bytes")
     }
 
+    /// Whether to give an upload up because of an answer to its HEAD that says nothing of it.
+    private func isStale(_ upload: FerryUploadResumeData, given status: FerryStatus) -> Bool {
+        guard !UploadStatus.mayPass(status), !upload.stored.mayBeComplete || job.isIdempotent else { return false }
+        // A success without an offset for an upload of this very run is the server's fault, and a new one would fare no better.
+        return !status.isSuccess || upload.stored.location == job.resumeData?.stored.location
+    }
+
     private static var lost: FerryError { FerryError(.uploadStalled, "The server keeps dropping the upload") }
 
     /// Opens the file, if this run has not yet, and throws `fileChanged` unless it is what the server has a part of.
@@ -102,16 +126,23 @@ extension Upload {
 
     /// Whether the server takes no more bytes. False if it cannot be asked.
     private func hasEnded(_ upload: FerryUploadResumeData) async throws -> Bool {
+        [.complete, .gone].contains(try await status(of: upload))
+    }
+
+    private func status(of upload: FerryUploadResumeData) async throws -> UploadStatus {
         let response: FerryResponse<FerryBody>
-        do { response = try await send(try requests.question(about: upload)) } catch is FerryError { return false }
+        do { response = try await send(try requests.question(about: upload)) } catch is FerryError { return .unknown }
         response.body.abandon()
         let status = UploadStatus(of: upload, in: response)
         if case .incomplete(let offset) = status { try await state.noteIncomplete(at: offset) }
-        return status == .complete || status == .gone
+        return status
     }
 
     /// Ends with the server's refusal of the upload as a whole.
     private func end(with response: FerryResponse<FerryBody>, of upload: FerryUploadResumeData) async throws -> Step {
+        var response: FerryResponse<FerryBody> = response
+        // The caller may put it in an error, and the path of the upload's own URL may be a secret.
+        if response.request.method == .patch { response.request.url = job.request.url }
         do {
             try await forget()
             if upload.stored.dialect == .tus { try await response.validated() }

@@ -99,7 +99,8 @@ extension Upload {
     private func sendWhole(_ file: UploadFile) async throws -> Step {
         try await forget()
         let id: UploadState.RequestID = state.beginRequest()
-        var request: FerryRequest = requests.whole(UploadBody.make(0..<file.length, of: file, state: state, in: id))
+        var request: FerryRequest = requests.whole(
+            UploadBody.make(0..<file.length, of: file, state: state, in: id, for: load))
         request.informationalHandler = {
             [state, requests, version = file.version, own = request.informationalHandler] in
             if let upload = requests.resumeData(offeredBy: $0, version: version) {

@@ -26,7 +26,8 @@ package struct UploadJob: Sendable {
 
     package init(_ request: FerryRequest, file: URL, options: FerryUploadOptions) {
         var request: FerryRequest = request
-        request.body = .file(file, mediaType: request.body?.fileURL == file ? request.body?.mediaType : nil)
+        // The caller's own body knows whether a pipe has been read, and so whether it may be sent again.
+        if request.body?.fileURL != file { request.body = .file(file) }
         request.isUpload = true
         if request.method == .get || options.resumption == .tus { request.method = .post }
         self.request = request

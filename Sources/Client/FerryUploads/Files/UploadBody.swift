@@ -42,13 +42,18 @@ final class UploadBody: BodyProvider {
 
     /// Weak, since a response keeps its request's body, and must not keep the file open.
     private weak let file: UploadFile?
+    private weak let load: LoadControl?
     private let url: URL
     private let range: Range<Int64>
     private let isWhole: Bool
     private let state: UploadState
     private let request: UploadState.RequestID
 
-    private init(_ range: Range<Int64>, of file: UploadFile, state: UploadState, in request: UploadState.RequestID) {
+    private init(
+        _ range: Range<Int64>, of file: UploadFile, state: UploadState, in request: UploadState.RequestID,
+        for load: LoadControl
+    ) {
+        self.load = load
         self.file = file
         self.range = range
         self.state = state
@@ -58,15 +63,29 @@ final class UploadBody: BodyProvider {
     }
 
     static func make(
-        _ range: Range<Int64>, of file: UploadFile, state: UploadState, in request: UploadState.RequestID
+        _ range: Range<Int64>, of file: UploadFile, state: UploadState, in request: UploadState.RequestID,
+        for load: LoadControl
     ) -> FerryBody {
         FerryBody(
-            provider: UploadBody(range, of: file, state: state, in: request),
+            provider: UploadBody(range, of: file, state: state, in: request, for: load),
             length: range.upperBound - range.lowerBound)
     }
 
     var isReplayable: Bool { true }
     var fileURL: URL? { isWhole ? url : nil }
+
+    /// An ordinary request that is sent again, as after a redirect, carries the file as it is by then.
+    func prepare() async throws -> FerryBody? {
+        guard isWhole, state.resumeData == nil, let file else { return nil }
+        do { try await file.checkUnchanged() } catch let error as FerryError where error.code == .fileChanged {
+            // An offer to resume would be for another version than the one on record.
+            state.beginRequest()
+            let present: FerryBody = try await FerryBody.file(url).prepared()
+            load?.noteUploaded(0, of: present.length ?? 0)
+            return present
+        }
+        return nil
+    }
 
     func open() async throws -> any BodyReader {
         if let file { return Reader(self, file: file) }

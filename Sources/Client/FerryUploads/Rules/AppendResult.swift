@@ -4,6 +4,8 @@ import FerryCore
 enum AppendResult: Equatable {
     case complete
     case accepted(offset: Int64)
+    /// A redirect has led to a page, which may be the result or a request to sign in.
+    case redirected
     /// Only the server's offset can tell.
     case unclear
     /// The server has lost the upload, and this request has not completed it.
@@ -25,6 +27,7 @@ enum AppendResult: Equatable {
         let isLast: Bool = range.upperBound == upload.bytesExpected
         let isTus: Bool = upload.stored.dialect == .tus
         switch response.status.code {
+        case 200..<300 where !isCreation && response.request.method != .patch: self = isLast ? .redirected : .unclear
         case 200..<300:
             let offset: Int64? = response.headers.byteCount(in: "upload-offset")
             // The draft's last answer is the application's own, and need not mention the upload.
@@ -38,6 +41,7 @@ enum AppendResult: Equatable {
             } else {
                 self = .unclear
             }
+        case 429 where isLast: self = .rejectedIfComplete
         case _ where UploadStatus.isUnavailable(response.status): self = .unavailable
         case 500...: self = isLast ? .rejectedIfComplete : .unavailable
         case 409 where isCreation, 423 where isCreation: self = .rejectedIfComplete
@@ -45,7 +49,8 @@ enum AppendResult: Equatable {
         case 404, 410: self = .gone
         case 409: self = isLast && !isTus ? .rejectedIfComplete : .unclear
         case 423: self = .unclear
-        case 401, 403, 407, 413: self = .refused
+        case 401, 407: self = .refused
+        case 403, 413: self = isLast ? .rejectedIfComplete : .refused
         default: self = isLast ? .rejected : .refused
         }
     }

@@ -150,8 +150,18 @@ struct UploadRequests: Sendable {
         request.url = url
         request.credential = original.ownCredential
         for field in fields { request.headers[field.name] = field.value }
-        // A hook was written for the caller's request, and may put that one's method or body back.
-        if redirectPolicy.hook != nil { request.redirectPolicy = .never }
+        if let hook = redirectPolicy.hook, let limit = redirectPolicy.limit {
+            // A hook was written for the caller's request, and may put that one's body back. It is asked only about a 303
+            // to a PATCH, which leads to the upload's result.
+            request.redirectPolicy = .follow(limit: limit, allowing: redirectPolicy.permissions) { redirect in
+                guard method == .patch, redirect.request.body == nil,
+                    redirect.response.status == 303 || redirect.response.request.method != .patch
+                else { return nil }
+                var next: FerryRequest? = try await hook(redirect)
+                next?.body = nil
+                return next
+            }
+        }
         guard !origin.isSameServer(as: target.origin) else { return request }
         request.headers["Host"] = nil
         guard !options.trustsOtherOrigins else { return request }

@@ -26,4 +26,9 @@ enum UploadStatus: Equatable {
 
     /// Whether the status is about the server or a gateway, and not about the upload.
     static func isUnavailable(_ status: FerryStatus) -> Bool { [408, 429, 502, 503, 504].contains(status.code) }
+
+    /// Whether the same question may get another answer later, or with another credential.
+    static func mayPass(_ status: FerryStatus) -> Bool {
+        isUnavailable(status) || [401, 403, 407, 409, 423, 500].contains(status.code)
+    }
 }

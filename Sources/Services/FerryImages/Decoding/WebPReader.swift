@@ -75,6 +75,7 @@ final class WebPReader: RowReader {
         defer { WebPFreeDecBuffer(&decoder.output) }
 
         // An encoder writes only the bytes that the picture needs. If it decodes without the last of them, they were filling.
+        // Only in a picture that does not compress at all can zeros fill exactly what it needs.
         // The chunk's header is left out, as libwebp would hold the data to the size in it.
         let data = UnsafeRawBufferPointer(start: frame.fragment.bytes, count: frame.fragment.size).skipping(8)
         if !isLossy, data.ends(inZeros: 256),
