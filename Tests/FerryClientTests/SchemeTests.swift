@@ -31,7 +31,7 @@ struct SchemeTests {
         let cases: [(URL, FerryError.Code, String)] = [
             (folder.file("missing"), .cannotReadFile, "No such file"), (folder.url, .cannotReadFile, "folder"),
             (folder.file("pipe"), .cannotReadFile, "pipe"), (try url("file://tmp\(file.path)"), .invalidURL, "host"),
-            (try url("file://\(file.path)%00.png"), .invalidURL, "not the URL of a file"),
+            (try url("file://\(file.path)%00.png"), .invalidURL, "not a file URL"),
         ]
         for (place, code, words) in cases {
             let error = try await requireFailure { try await files.data(from: place) }

@@ -1,15 +1,16 @@
 import FerryClient
 import FerryCore
 
-/// A session's usual HTTP transport, for another to wrap or to fall back on: Ferry's engine on Linux, else URLSession.
+/// The default HTTP transport, for your own to wrap or fall back on. It is Ferry's engine on Linux, and URLSession
+/// elsewhere.
 ///
 /// ```swift
 /// configuration.tls.roots = .file(companyRoot)
 /// configuration.transport = Recorder(wrapping: FerryHTTPTransport())
 /// ```
 ///
-/// It sends one hop as it is given: redirects, cookies, default headers and the total timeout are a session's work. It
-/// honours the connection settings that a session does. Sessions that have changed none share its connections.
+/// It sends one hop unchanged. The session handles redirects, cookies, default headers and the total timeout. It
+/// honours the same connection settings as a session, and sessions with default settings share its connections.
 public final class FerryHTTPTransport: FerryTransport {
     private let settings: FerryConnectionSettings
     private let engine: Result<DefaultTransport, FerryError>
@@ -17,8 +18,9 @@ public final class FerryHTTPTransport: FerryTransport {
 
     /// Makes a transport. If a setting is invalid, every request throws.
     ///
-    /// - Parameter configuration: Its connection settings and timeouts apply where a request has changed none. Its
-    ///   challenge handler and credential store answer for its own proxies.
+    /// - Parameter configuration: Supplies the connection settings and timeouts that the session and request leave at
+    ///   their defaults. Its challenge handler and credential store are used for its own proxies. Those proxies apply
+    ///   only to HTTP: `ftp:` and `sftp:` use the session's, and `curlCommand(for:)` shows the session's.
     public init(configuration: FerrySession.Configuration = FerrySession.Configuration()) {
         let settings: FerryConnectionSettings = configuration.connectionSettings
         self.settings = settings
@@ -26,11 +28,11 @@ public final class FerryHTTPTransport: FerryTransport {
         timeouts = configuration.timeouts
     }
 
-    /// Sends `request`, and returns when the response's head has come.
+    /// Sends `request`, and returns when the response headers arrive.
     public func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         var request: FerryRequest = request
         do {
-            // A request taken from a response still names its load, which is over.
+            // A request reused from a response still refers to its finished load.
             let load: LoadControl? = request.load?.phase.isFinished == false ? request.load : nil
             try request.join(load, timeouts: timeouts)
             return try await engine(for: request.connectionSettings).transport.send(request)
@@ -44,7 +46,7 @@ public final class FerryHTTPTransport: FerryTransport {
             return try engine.get()
         }
         return try scope.resource(of: self) {
-            // Whoever has named the proxies has their credentials.
+            // Proxy credentials come from whichever configuration set the proxies.
             let owner: ConnectionScope =
                 settings.changed.contains(.proxies) && !wanted.changed.contains(.proxies)
                 ? settings.scope ?? scope : scope

@@ -1,8 +1,8 @@
 import FerryClient
 
 extension FerrySession {
-    /// A session for any code in the process. It keeps no cookies and no cache, so that nothing passes between unrelated
-    /// callers, and it cannot be invalidated.
+    /// A session for any code in the process. It has no cookie jar or cache, so unrelated callers share no data.
+    /// Invalidating it has no effect.
     public static let shared: FerrySession = {
         var configuration = Configuration()
         configuration.cookieJar = nil
@@ -10,14 +10,14 @@ extension FerrySession {
         return FerrySession(configuration: configuration, platform: CurrentPlatform(), isShared: true)
     }()
 
-    /// Runs tasks on the thread that serves the sockets, which saves each request two hops between threads.
+    /// Runs tasks on the thread that serves the sockets, which saves two thread switches per request.
     ///
     /// ```swift
     /// await withTaskExecutorPreference(FerrySession.executor) { await crawl(urls) }
     /// ```
     ///
-    /// While such a task computes or blocks, all of the process's networking waits. On Apple's platforms, where
-    /// URLSession has the sockets, this is Swift's usual executor.
+    /// While such a task computes or blocks, all of the process's networking waits. On Apple platforms, where
+    /// URLSession owns the sockets, this is Swift's default executor.
     public static var executor: any TaskExecutor { CurrentPlatform.executor }
 
     /// Makes a session. If a setting is invalid, or its transport cannot honour one, every request throws that error.

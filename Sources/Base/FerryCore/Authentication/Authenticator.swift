@@ -1,18 +1,18 @@
 import Synchronization
 
-/// A session's credentials in memory, and its ways to find more.
+/// Holds a session's in-memory credentials and the sources of others: the challenge handler, the store and `.netrc`.
 package final class Authenticator: Sendable {
     /// Finds a password by host in a `.netrc`, for the given user or any.
     package typealias NetrcLookup =
         @Sendable (FerryProtectionSpace, _ user: String?, FerryRequest) async throws -> FerryCredential?
 
-    /// Requests that name their own user share nothing with those that name another, or none.
+    /// Includes the request's own credential, so that requests for different users never share an entry.
     struct Key: Hashable {
         let space: FerryProtectionSpace
         let own: FerryCredential?
     }
 
-    /// An answer, kept for the requests that were already on their way when it was given.
+    /// The handler's answer, kept for requests that were already in flight when it was given.
     struct Decision {
         let answer: Result<FerryChallenge.Answer, any Error>
         let number: Int
@@ -25,7 +25,7 @@ package final class Authenticator: Sendable {
         var decision: Decision?
     }
 
-    /// Servers name the realms, and could otherwise fill the memory with them.
+    /// Bounds memory use, since a server can name any number of realms.
     private static let maximumEntries: Int = 16_384
 
     let handler: FerryChallenge.Handler?
@@ -41,7 +41,7 @@ package final class Authenticator: Sendable {
         (self.handler, self.store, self.netrc) = (handler, store, netrc)
     }
 
-    /// Every later decision has a higher number than this.
+    /// The current sequence number. Every later decision has a higher one.
     package var moment: Int { counter.load(ordering: .relaxed) }
 
     func nextNumber() -> Int { counter.add(1, ordering: .relaxed).newValue }

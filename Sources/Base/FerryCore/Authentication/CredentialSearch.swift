@@ -1,12 +1,12 @@
 /// One request's search for a credential that a server, or a proxy, accepts.
 package struct CredentialSearch: Sendable {
-    /// Ends the search with a handler that makes up credentials without end.
+    /// Stops a handler that keeps supplying new credentials.
     private static let maximumFailures: Int = 20
 
     private let authenticator: Authenticator
     private let request: FerryRequest
     private let own: FerryCredential?
-    /// Across spaces, so that a password that Digest has refused is not then shown to Basic.
+    /// Shared by all protection spaces, so that a password rejected by Digest is not then sent as Basic.
     private var refused: [FerryCredential] = []
     private var rejected: Set<FerryProtectionSpace> = []
     private var lastDecisionSeen: Int
@@ -20,7 +20,7 @@ package struct CredentialSearch: Sendable {
 
     package var hasHandler: Bool { authenticator.handler != nil }
 
-    /// What can be tried without reading a file or asking.
+    /// A credential that is available without reading a file or calling the handler.
     package func credentialAtHand(for space: FerryProtectionSpace) -> FerryCredential? {
         if let known = authenticator.credential(for: key(space)), isUsable(known, in: space) { return known }
         // A user without a password may have one in .netrc.
@@ -35,7 +35,7 @@ package struct CredentialSearch: Sendable {
         guard refused.count < Self.maximumFailures else { return nil }
         let mayAsk: Bool = mayAsk && !authenticator.questions.isCallerInside
         let canLookUp: Bool = authenticator.store != nil || authenticator.netrc != nil
-        // A space that the user has signed in to is preferred to a stronger one that they would be asked about.
+        // Prefer a space that already has a credential to a stronger one that would prompt the user.
         for space in spaces where !rejected.contains(space) {
             if let credential = credentialAtHand(for: space) { return (space, credential) }
         }
@@ -75,7 +75,8 @@ package struct CredentialSearch: Sendable {
         credential.suits(space.method) && !refused.contains(credential)
     }
 
-    /// Shares an answer that is new to this request, or else asks. Nil if the one that came is not for this request.
+    /// Reuses an answer that this request has not seen yet, or calls the handler. Returns nil if the answer was already
+    /// seen or applies only to another request.
     private mutating func answer(
         for space: FerryProtectionSpace, response: FerryResponse<Void>?
     ) async throws -> FerryChallenge.Answer? {

@@ -1,4 +1,4 @@
-/// A server's or proxy's demand for a credential.
+/// An authentication challenge from a server or proxy.
 ///
 /// ```swift
 /// configuration.challengeHandler = { challenge in
@@ -8,7 +8,11 @@
 /// }
 /// ```
 public struct FerryChallenge: Sendable {
-    /// Answers a challenge, once for all the requests that meet it. It is cancelled if they have all ended.
+    /// Answers a challenge. Protection spaces are offered strongest first: Digest by hash strength, Basic, then Bearer.
+    ///
+    /// The handler is called once for all the requests that are waiting on a space or in flight to it. They share its
+    /// answer, unless the persistence is `.request`. It is cancelled if all those requests end, and only the total
+    /// timeout applies while it runs. It may use the session; challenges to its own requests do not call it again.
     public typealias Handler = @Sendable (FerryChallenge) async throws -> Answer
 
     /// What to do about a challenge.
@@ -20,35 +24,35 @@ public struct FerryChallenge: Sendable {
 
         let kind: Kind
 
-        /// Tries a credential. A permanent one is stored once it has been accepted.
+        /// Tries a credential. A permanent one is stored once the server accepts it.
         ///
-        /// One that this request has already had refused is not sent again: the request goes on without.
+        /// If the server has already rejected it for this request, the request continues without a credential.
         public static func use(
             _ credential: FerryCredential, persistence: FerryCredential.Persistence = .session
         ) -> Self {
             Self(kind: .use(credential, persistence))
         }
 
-        /// Goes on without a credential, so that the 401 or 407 is the response.
+        /// Continues without a credential, so the caller gets the 401 or 407.
         public static var continueWithoutCredential: Self { Self(kind: .goWithout) }
 
         /// Fails the request with `authenticationCancelled`.
         public static var cancel: Self { Self(kind: .cancel) }
 
-        /// Does as without a handler: tries the proposed credential unless it was refused, or else the next space.
+        /// Behaves as if there were no handler: tries the proposed credential or, if that was rejected, the next space.
         public static var performDefaultHandling: Self { Self(kind: .useProposal) }
 
-        /// Passes on to the next space that the server offers. After the last, the request goes on without.
+        /// Moves to the next protection space that the server offers. After the last, the caller gets the 401 or 407.
         public static var rejectProtectionSpace: Self { Self(kind: .reject) }
     }
 
-    /// Who asks, and by which method.
+    /// The server or proxy, realm and authentication method.
     public let protectionSpace: FerryProtectionSpace
 
-    /// An untried credential from the store or `.netrc`, or else the one that was refused last.
+    /// An untried credential from the store or `.netrc`, or else the last one that was rejected.
     public let proposedCredential: FerryCredential?
 
-    /// How many credentials this request has had refused.
+    /// How many credentials have been rejected for this request.
     public let previousFailureCount: Int
 
     /// The first of the requests that wait for the answer.
@@ -61,6 +65,7 @@ public struct FerryChallenge: Sendable {
 extension FerryError.Code {
     /// The challenge handler answered `cancel`.
     public static let authenticationCancelled: Self = Self(rawValue: "authenticationCancelled")
-    /// The credential file or `.netrc` is damaged, of a newer version, or open to other users. It was left as it is.
+    /// The credential file or `.netrc` is damaged, has a newer version, or is accessible to other users. It is
+    /// unchanged.
     public static let invalidCredentialFile: Self = Self(rawValue: "invalidCredentialFile")
 }

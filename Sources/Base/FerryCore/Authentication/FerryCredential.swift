@@ -13,6 +13,8 @@ public struct FerryCredential: Hashable, Sendable {
         public static var session: Self { Self(name: "session") }
 
         /// For the session, and in its ``FerryCredentialStore`` if it has one.
+        ///
+        /// If storing fails, the request throws and the session still keeps the credential.
         public static var permanent: Self { Self(name: "permanent") }
     }
 
@@ -46,7 +48,7 @@ public struct FerryCredential: Hashable, Sendable {
 }
 
 extension FerryCredential: CustomStringConvertible, CustomReflectable {
-    /// The kind of credential. Some services take a key as the user's name, so that is left out too.
+    /// The kind of credential. The user name is hidden too, because some services use it for an API key.
     public var description: String { user == nil ? "a token" : "a user and password" }
 
     /// Shows nothing but the description, so that `dump` reveals no secret.
@@ -54,9 +56,9 @@ extension FerryCredential: CustomStringConvertible, CustomReflectable {
 }
 
 extension FerryRequest {
-    /// Who this request signs in as, in place of a user in its URL and of whatever the session knows.
+    /// The credential for this request. It overrides a user in the URL and the session's credentials.
     ///
-    /// It is sent at once, unless `passwordPolicy` says to wait for a challenge. It serves no other request, and does not
+    /// It is sent preemptively unless `passwordPolicy` says otherwise. It is not used for other requests, and does not
     /// follow a redirect to another origin.
     public var credential: FerryCredential? {
         get { attachments[FerryCredential.self] }

@@ -1,10 +1,10 @@
-/// Keeps credentials for good: Ferry's `FerryCredentialFile`, or your way into a keychain.
+/// Persistent storage for credentials, such as `FerryCredentialFile` or your own keychain wrapper.
 ///
-/// A session reads it when it meets a challenge for which it has nothing in memory. An error fails that request.
+/// A session reads it when it gets a challenge and has no credential in memory. An error fails that request.
 public protocol FerryCredentialStore: Sendable {
     /// The credential kept for `space`.
     func credential(for space: FerryProtectionSpace) async throws -> FerryCredential?
 
-    /// Keeps `credential` in place of any other for `space`. Nil removes it.
+    /// Stores `credential` for `space`, replacing any other. Nil removes it.
     func setCredential(_ credential: FerryCredential?, for space: FerryProtectionSpace) async throws
 }

@@ -1,6 +1,6 @@
-/// What a credential is good for: one realm of one server or proxy, by one method.
+/// The scope of a credential: one realm and authentication method on one server or proxy.
 public struct FerryProtectionSpace: Hashable, Sendable {
-    /// A way to prove who one is.
+    /// An authentication method.
     public struct Method: RawRepresentable, Hashable, Sendable {
         /// The name, in lower case.
         public let rawValue: String
@@ -20,13 +20,13 @@ public struct FerryProtectionSpace: Hashable, Sendable {
 
     package let origin: Origin
 
-    /// The server's name for the protected area. It is the server's text: clean it before it reaches a terminal.
+    /// The server's name for the protected area. It is untrusted text, so sanitize it before you print it.
     public let realm: String?
 
     /// The method that was asked for.
     public let method: Method
 
-    /// Whether it is a proxy that asks.
+    /// Whether the challenge comes from a proxy.
     public let isProxy: Bool
 
     /// Makes a space. An international `host` is given in punycode; a nil `port` is the scheme's default.

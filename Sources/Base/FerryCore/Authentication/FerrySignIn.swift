@@ -1,7 +1,7 @@
 import FerryPlatform
 
-/// Gives the transport of another scheme the credentials that HTTP would get: the request's own, the session's, those
-/// in the store and `.netrc`, and the challenge handler's.
+/// Supplies credentials to a custom transport from the same sources that HTTP uses: the request, the session, the
+/// store, `.netrc` and the challenge handler.
 ///
 /// ```swift
 /// func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
@@ -19,7 +19,7 @@ public struct FerrySignIn: Sendable {
     private var search: CredentialSearch
     private var current: FerryCredential?
 
-    /// Starts signing in to the origin of `request`, which is the one that the transport was given.
+    /// Starts a login to the origin of `request`. Pass the request that the transport received.
     public init(for request: FerryRequest, realm: String? = nil, method: FerryProtectionSpace.Method = .password) {
         let url: URL = request.url
         let origin: Origin =
@@ -32,9 +32,9 @@ public struct FerrySignIn: Sendable {
             authenticator, request: request, own: request.ownCredential, since: authenticator.moment)
     }
 
-    /// The next credential to try, or nil to go on without. Calling it again says that the last one was refused.
+    /// The next credential to try, or nil if there is none. Calling it again marks the previous one as rejected.
     ///
-    /// - Parameter mayAsk: False leaves the handler out, for a protocol that tries an anonymous login before it asks.
+    /// - Parameter mayAsk: Pass false to skip the challenge handler, for example to try an anonymous login first.
     /// - Throws: `authenticationCancelled`, or the error of the handler or the store.
     public mutating func nextCredential(mayAsk: Bool = true) async throws -> FerryCredential? {
         if let refused = current.take() { search.noteRefused(refused, in: space) }
@@ -42,7 +42,7 @@ public struct FerrySignIn: Sendable {
         return current
     }
 
-    /// Says that the last credential was accepted, so that a permanent one is stored.
+    /// Reports that the last credential was accepted, so that a permanent one is stored.
     public func confirm() async throws {
         if let current { try await search.noteAccepted(current, in: space) }
     }

@@ -5,17 +5,17 @@ import Synchronization
 package protocol BodyProvider: AnyObject, Sendable {
     var isReplayable: Bool { get }
 
-    /// Whether reading ends by itself when the load is interrupted.
+    /// Whether a read fails by itself when the load is interrupted.
     var observesLoad: Bool { get }
     /// The file, if the body is the whole of one.
     var fileURL: URL? { get }
 
     func open() async throws -> any BodyReader
 
-    /// A body to stand in for this one, with its length found; nil if there is nothing to find.
+    /// A replacement body whose length is known, or nil if there is nothing to prepare.
     func prepare() async throws -> FerryBody?
 
-    /// Frees what stands behind a response's body at once, not when the last reference goes.
+    /// Releases the body's resources, such as its connection, without waiting for deinitialization.
     func abandon()
 }
 
@@ -100,6 +100,7 @@ extension FerryBody {
 extension FerryError {
     package static var bodyAlreadyRead: FerryError {
         FerryError(
-            .bodyAlreadyRead, "The body is a one-shot stream and has been read; use data, a file or a restartable one")
+            .bodyAlreadyRead,
+            "The body is a stream that has already been read; to resend it, use .data, .file or .restartable")
     }
 }

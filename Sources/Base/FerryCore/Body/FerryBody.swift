@@ -2,11 +2,11 @@ import FerryPlatform
 
 /// The content of a request or response, as an async sequence of `Data` chunks.
 ///
-/// A body is data, a file, a one-shot stream or a restartable one. Streams are pulled: nothing is read ahead of the
-/// consumer beyond a small buffer. A body that ends early throws; it never just stops.
+/// A body is data, a file, a one-shot stream or a restartable stream. Streams apply back-pressure: only a small buffer
+/// is read ahead of the consumer. A truncated body always throws.
 ///
-/// A redirect with 307 or 308, a challenge or a retry sends a request's body again. That works for every kind but a
-/// one-shot stream, whose second reading throws `bodyAlreadyRead`.
+/// A 307 or 308 redirect, an authentication challenge or a retry resends a request's body. That works for every kind
+/// except a one-shot stream, which throws `bodyAlreadyRead` when it is read again.
 public struct FerryBody: Sendable {
     package enum Storage: Sendable {
         case data(Data)
@@ -15,7 +15,7 @@ public struct FerryBody: Sendable {
 
     package let storage: Storage
 
-    /// The number of bytes, where that is known before reading. A file's is found when it is sent.
+    /// The number of bytes, if known before reading. A file is measured when it is sent.
     public let length: Int64?
 
     /// The `Content-Type` to send with it, unless the request sets one.
@@ -51,13 +51,13 @@ public struct FerryBody: Sendable {
         FerryBody(provider: FileBody(url: url), length: nil, mediaType: mediaType)
     }
 
-    /// Some bytes of a file, such as one part of an upload. If the file ends before them, it throws `bodyLengthMismatch`.
+    /// A byte range of a file, such as one part of an upload. A range beyond the file throws `bodyLengthMismatch`.
     public static func file(_ url: URL, range: Range<Int64>, mediaType: String? = nil) -> FerryBody {
         let length: Int64? = range.lowerBound < 0 ? nil : range.upperBound - range.lowerBound
         return FerryBody(provider: FileRangeBody(url: url, range: range), length: length, mediaType: mediaType)
     }
 
-    /// A stream that can be read once. If it gives other than `length` bytes, it throws `bodyLengthMismatch`.
+    /// A stream that can be read once. It throws `bodyLengthMismatch` unless it yields exactly `length` bytes.
     public static func stream<Chunks: AsyncSequence & Sendable>(
         _ chunks: Chunks, length: Int64? = nil, mediaType: String? = nil
     ) -> FerryBody where Chunks.Element == Data {
@@ -65,7 +65,7 @@ public struct FerryBody: Sendable {
         return FerryBody(provider: provider, length: length, mediaType: mediaType)
     }
 
-    /// A stream that `start` makes afresh, with the same bytes, each time that the body is needed.
+    /// A stream that can be resent. `start` is called for each reading, and must produce the same bytes every time.
     public static func restartable<Chunks: AsyncSequence & SendableMetatype>(
         length: Int64? = nil, mediaType: String? = nil, _ start: @escaping @Sendable () async throws -> Chunks
     ) -> FerryBody where Chunks.Element == Data {
@@ -97,7 +97,7 @@ public struct FerryBody: Sendable {
             if whole.isEmpty, Int64(chunk.count) == length {
                 whole = chunk
             } else {
-                // A stated length is believed only so far: the bytes may never come.
+                // Cap the reservation, since the stated length may be false.
                 if whole.isEmpty, let length { whole.reserveCapacity(Int(Swift.max(0, Swift.min(length, 16 << 20)))) }
                 whole.append(chunk)
             }
@@ -117,14 +117,14 @@ public struct FerryBody: Sendable {
         FerryBody(provider: provider, length: length, mediaType: mediaType)
     }
 
-    /// Lets go of a response's body that nobody will read.
+    /// Releases a response body that will not be read.
     package func abandon() {
         if case .provider(let provider) = storage { provider.abandon() }
     }
 }
 
 extension FerryBody: AsyncSequence {
-    /// Gives a body's chunks, none of them empty. After an error it throws the same error again.
+    /// Iterates over a body's chunks, which are never empty. After an error, it keeps throwing that error.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate enum State {
             case unopened(Storage)

@@ -4,7 +4,7 @@ import Synchronization
 /// A file that has not been opened yet.
 final class FileBody: BodyProvider {
     let url: URL
-    /// A pipe that is opened again gives only what is left in it, which must not pass for the whole.
+    /// Reopening a pipe yields only the remaining bytes, which must not be mistaken for the whole body.
     private let isDrained: Atomic<Bool> = Atomic(false)
 
     init(url: URL) { self.url = url }

@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// Reads a caller's async sequence, and holds it to its stated length.
+/// Reads a caller's async sequence and enforces its stated length.
 final class SequenceReader<Chunks: AsyncIteratorProtocol>: BodyReader where Chunks.Element == Data {
     private var chunks: Chunks?
     private let length: Int64?
@@ -13,7 +13,8 @@ final class SequenceReader<Chunks: AsyncIteratorProtocol>: BodyReader where Chun
 
     func read() async throws -> Data? {
         let chunk: Data? = try await pull()
-        // The last chunk waits until the end is seen, so that a server never gets a whole message of wrong content.
+        // Hold back the last chunk until the sequence ends, so that an overlong body never looks complete to the
+        // server.
         if chunk != nil, count == length { while try await pull() != nil {} }
         return chunk
     }
@@ -21,7 +22,7 @@ final class SequenceReader<Chunks: AsyncIteratorProtocol>: BodyReader where Chun
     private func pull() async throws -> Data? {
         guard var source = chunks.take() else { return nil }
         let chunk: Data? = try await source.next(isolation: #isolation)
-        // `AsyncStream` answers cancellation by ending, which must not pass for the body's end.
+        // A cancelled `AsyncStream` just ends, which must not be mistaken for the end of the body.
         try Task.checkCancellation()
         if let chunk {
             chunks = source
@@ -29,7 +30,7 @@ final class SequenceReader<Chunks: AsyncIteratorProtocol>: BodyReader where Chun
         }
         if let length, chunk == nil ? count != length : count > length {
             let amount: String = chunk == nil ? "only \(count)" : "more"
-            throw FerryError(.bodyLengthMismatch, "The body should have \(length) bytes but gave \(amount)")
+            throw FerryError(.bodyLengthMismatch, "The body should have \(length) bytes but produced \(amount)")
         }
         return chunk
     }

@@ -20,11 +20,11 @@ extension FerryError {
 extension FerryError.Code {
     /// The URL has no host, a bad host name or a port out of range.
     public static let invalidURL: Self = Self(rawValue: "invalidURL")
-    /// Nothing loads URLs of this scheme.
+    /// The session has no transport for the URL's scheme.
     public static let unsupportedScheme: Self = Self(rawValue: "unsupportedScheme")
     /// The request cannot be sent as it is, such as one whose method is not a token.
     public static let invalidRequest: Self = Self(rawValue: "invalidRequest")
-    /// A header name is not a token, or its value holds a line break or other control character.
+    /// A header name is not a token, or its value contains a line break or other control character.
     public static let invalidHeader: Self = Self(rawValue: "invalidHeader")
     /// A setting is out of range, or names a file that cannot be used.
     public static let invalidConfiguration: Self = Self(rawValue: "invalidConfiguration")
@@ -32,7 +32,7 @@ extension FerryError.Code {
     public static let unsupportedSetting: Self = Self(rawValue: "unsupportedSetting")
     /// The session was invalidated before the request began.
     public static let sessionInvalidated: Self = Self(rawValue: "sessionInvalidated")
-    /// The process is out of descriptors, threads or memory.
+    /// The process is out of file descriptors, threads or memory.
     public static let systemLimitReached: Self = Self(rawValue: "systemLimitReached")
 }
 
@@ -43,13 +43,13 @@ extension FerryError.Code {
     public static let hostNotFound: Self = Self(rawValue: "hostNotFound")
     /// Every address of the host refused the connection or could not be reached.
     public static let cannotConnect: Self = Self(rawValue: "cannotConnect")
-    /// The connection ended before the response's head had come.
+    /// The connection closed before the response headers arrived.
     public static let connectionLost: Self = Self(rawValue: "connectionLost")
-    /// The server kept turning the request away without looking at it.
+    /// The server repeatedly refused the request without processing it.
     public static let requestRefused: Self = Self(rawValue: "requestRefused")
     /// Connecting took longer than the connect timeout.
     public static let connectTimedOut: Self = Self(rawValue: "connectTimedOut")
-    /// For the idle timeout, the server sent and took nothing, or no connection became free.
+    /// The server sent and accepted no data, or no connection became free, within the idle timeout.
     public static let idleTimedOut: Self = Self(rawValue: "idleTimedOut")
     /// The whole load took longer than the total timeout.
     public static let totalTimedOut: Self = Self(rawValue: "totalTimedOut")
@@ -60,7 +60,7 @@ extension FerryError.Code {
 extension FerryError.Code {
     /// TLS failed for a reason other than the server's certificate.
     public static let tlsFailed: Self = Self(rawValue: "tlsFailed")
-    /// The server's certificate does not lead to a trusted root.
+    /// The server's certificate does not chain to a trusted root.
     public static let certificateUntrusted: Self = Self(rawValue: "certificateUntrusted")
     /// A certificate in the server's chain has expired.
     public static let certificateExpired: Self = Self(rawValue: "certificateExpired")
@@ -73,11 +73,11 @@ extension FerryError.Code {
 // MARK: Responses
 
 extension FerryError.Code {
-    /// The peer broke the rules of the protocol, such as by stating two different lengths.
+    /// The peer violated the protocol, for example by sending two different lengths.
     public static let malformedMessage: Self = Self(rawValue: "malformedMessage")
     /// The header fields exceed the limit.
     public static let headersTooLarge: Self = Self(rawValue: "headersTooLarge")
-    /// The body ended before it was whole.
+    /// The body ended before it was complete.
     public static let truncatedBody: Self = Self(rawValue: "truncatedBody")
     /// A body or line that had to be held in memory exceeds the limit.
     public static let bodyTooLarge: Self = Self(rawValue: "bodyTooLarge")
@@ -87,12 +87,12 @@ extension FerryError.Code {
     public static let tooManyRedirects: Self = Self(rawValue: "tooManyRedirects")
     /// A redirect leads to something that is not an http or https URL.
     public static let invalidRedirect: Self = Self(rawValue: "invalidRedirect")
-    /// Following a redirect would lose the request's body, send it to another origin, or leave TLS.
+    /// Following a redirect would drop the request's body, send it to another origin, or downgrade to http.
     /// ``FerryError/response`` has the redirect.
     public static let unsafeRedirect: Self = Self(rawValue: "unsafeRedirect")
     /// The status is not one that the caller accepts. See ``FerryError/response``.
     public static let unacceptableStatus: Self = Self(rawValue: "unacceptableStatus")
-    /// The body is not the text or value that was asked for.
+    /// The body could not be decoded as the requested text or type.
     public static let decodingFailed: Self = Self(rawValue: "decodingFailed")
 }
 
@@ -107,7 +107,7 @@ extension FerryError.Code {
     public static let requestBodyFailed: Self = Self(rawValue: "requestBodyFailed")
     /// A file could not be opened or read.
     public static let cannotReadFile: Self = Self(rawValue: "cannotReadFile")
-    /// A file could not be made, written or put in place.
+    /// A file could not be created, written or renamed.
     public static let cannotWriteFile: Self = Self(rawValue: "cannotWriteFile")
     /// The disk is full, or the quota is used up.
     public static let diskFull: Self = Self(rawValue: "diskFull")

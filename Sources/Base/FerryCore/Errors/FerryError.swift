@@ -23,7 +23,7 @@ public struct FerryError: Error, Sendable {
         var attachments = Attachments()
     }
 
-    /// Keeps the error one word wide, and so every result that may hold one.
+    /// Keeps the error, and any result that can hold one, to a single word.
     private final class Box: Sendable {
         let details: Details
 
@@ -56,7 +56,7 @@ public struct FerryError: Error, Sendable {
     /// What went wrong, in a sentence without the URL.
     public var message: String { details.message }
 
-    /// The error underneath, such as a `POSIXError` or a `DecodingError`.
+    /// The underlying error, such as a `POSIXError` or a `DecodingError`.
     public var cause: (any Error)? { details.cause }
 
     /// The URL that failed, without its user, password, query and fragment, any of which may be a secret.
@@ -65,15 +65,16 @@ public struct FerryError: Error, Sendable {
         set { details.url = newValue?.withoutSecrets }
     }
 
-    /// False only when it is certain that no server acted on the request, so that it is safe to send again.
+    /// Whether a server may have acted on any hop of the request. If false, the request is safe to resend.
     public var mayHaveReachedServer: Bool {
         get { details.mayHaveReachedServer }
         set { details.mayHaveReachedServer = newValue }
     }
 
-    /// The response that was refused, for `unacceptableStatus` and `decodingFailed`. Of a streamed body it has the start.
+    /// The response, for `unacceptableStatus`, `decodingFailed` and `unsafeRedirect`. A streamed body is cut to its
+    /// start.
     ///
-    /// To decode a refusal's body, name its statuses, as in `decode(Problem.self, accepting: 400..<600)`.
+    /// To decode an error response, accept its status, as in `decode(Problem.self, accepting: 400..<600)`.
     public package(set) var response: FerryResponse<Data>? {
         get { details.response }
         set { details.response = newValue }
@@ -93,7 +94,7 @@ public struct FerryError: Error, Sendable {
     /// The system's error number, where a system call failed.
     package var errno: Int32? { (cause as? POSIXError)?.code.rawValue }
 
-    /// The error with what a higher layer knows. A URL that it already has stays.
+    /// Adds the request's context to the error. An existing URL is kept.
     package func during(_ request: FerryRequest, mayHaveReachedServer: Bool) -> FerryError {
         var error: FerryError = self
         if url == nil { error.url = request.url }

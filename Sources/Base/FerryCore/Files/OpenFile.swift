@@ -106,7 +106,7 @@ extension URL {
     package func filePath(or code: FerryError.Code) throws(FerryError) -> String {
         let path: String = absoluteURL.path(percentEncoded: false)
         guard isFileURL, !path.isEmpty, !path.utf8.contains(0) else {
-            throw FerryError(code, "\((withoutSecrets?.absoluteString ?? "").quoted) is not the URL of a file")
+            throw FerryError(code, "\((withoutSecrets?.absoluteString ?? "").quoted) is not a file URL")
         }
         // "file://tmp/a" names the host "tmp", and must not pass for "/a".
         if let host = host(percentEncoded: true), !host.isEmpty, host.lowercased() != "localhost" {

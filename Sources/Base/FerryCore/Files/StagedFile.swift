@@ -39,7 +39,7 @@ package final class StagedFile: Sendable {
     package func commit(replacing: Bool = true) throws(FerryError) {
         guard let temporary = temporaryPath.withLock({ $0 }) else {
             guard isDiscarded.load(ordering: .relaxed) else { return }
-            throw FerryError(.cannotWriteFile, "Cannot save \(file.path.quoted): what was written has been discarded")
+            throw FerryError(.cannotWriteFile, "Cannot save \(file.path.quoted): its temporary file was discarded")
         }
         try file.sync()
         let result: Int32 =

@@ -1,11 +1,11 @@
-/// How far a load has come, in bytes of body as they are on the wire: before decompression, without headers.
+/// The progress of a load, in body bytes before decompression. Headers and the bodies of redirects do not count.
 public struct FerryProgress: Hashable, Sendable {
     /// The bytes of the request's body that have been sent. Starts again from 0 if the body is sent again.
     /// A resumed upload counts from what the server already has.
     public package(set) var bytesSent: Int64 = 0
     /// The length of the request's body, where known.
     public package(set) var bytesExpectedToSend: Int64?
-    /// The bytes of the final response's body that have been read. For a download, all those on the disk.
+    /// The bytes of the final response's body that have been read. For a download, the total bytes on disk.
     public package(set) var bytesReceived: Int64 = 0
     /// The length of the final response's body, where known.
     public package(set) var bytesExpectedToReceive: Int64?

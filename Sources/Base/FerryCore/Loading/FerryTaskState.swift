@@ -1,10 +1,10 @@
-/// Where a task is in its life. It reaches exactly one of the last three states, and stays there.
+/// The state of a task. It ends in exactly one of the last three states.
 public enum FerryTaskState: Hashable, Sendable {
-    /// Made, but not resumed yet.
+    /// Created, but not started yet.
     case ready
-    /// Under way.
+    /// In progress.
     case running
-    /// Paused: no more of either body moves, and it does not succeed, until it is resumed.
+    /// Paused. Neither body is transferred, and the task cannot succeed, until it is resumed.
     case suspended
     /// Ended with a response.
     case succeeded

@@ -1,7 +1,7 @@
-/// Holds back each hop of a request, as the limit on downloads from one host does.
+/// Delays each hop of a request, for example to limit concurrent downloads from one host.
 package protocol HopGate: AnyObject, Sendable {
     /// Returns when `request` may be sent.
     func acquire(for request: FerryRequest) async throws
-    /// Tells which version of HTTP the server answered in.
+    /// Reports the HTTP version of the response.
     func note(_ version: FerryHTTPVersion?)
 }

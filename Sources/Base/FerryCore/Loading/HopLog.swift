@@ -1,26 +1,26 @@
 import FerryPlatform
 import Synchronization
 
-/// What is noted of one hop as it ends or its head comes. It only keeps references: metrics are made when asked for.
+/// The raw record of one hop. It only keeps references; metrics are computed on demand.
 ///
-/// It holds neither the request nor the error, since they lead back to the load that holds it.
+/// It holds neither the request nor the error, because both refer to the load and would form a retain cycle.
 package struct HopRecord: Sendable {
     package let url: URL
     package let method: FerryMethod
     package let requestHeaders: FerryHeaders
     package let requestBody: FerryBody?
     package let started: Uptime
-    /// When the head or the failure came, and when the hop was over. An exchange has its own times.
+    /// When the response headers or the failure arrived, and when the hop ended. An exchange records its own times.
     package var answered: Uptime?
     package var ended: Uptime?
     package var status: FerryStatus?
     package var responseHeaders: FerryHeaders = FerryHeaders()
     package var version: FerryHTTPVersion?
     package var exchange: (any ExchangeRecord)?
-    /// Plain values from upper modules. The response's own attachments may lead back to the load.
+    /// Plain values from higher modules. The response's own attachments could form a retain cycle with the load.
     package var attachments: Attachments = Attachments()
     package var failure: (code: FerryError.Code?, message: String)?
-    /// The wait before it, if it starts a retry.
+    /// The delay before this hop, if it starts a retry.
     package var retryDelay: Duration?
 
     package init(request: FerryRequest, started: Uptime) {
@@ -41,7 +41,7 @@ package struct HopRecord: Sendable {
         ended = ended ?? .now
         guard let error else { return }
         let own: FerryError? = error as? FerryError
-        // What another error says of itself may hold a secret.
+        // The description of an unknown error may contain a secret.
         let other: String = error is CancellationError ? "Cancelled" : "Failed with \(type(of: error))"
         failure = (own?.code, own?.message ?? other)
         exchange = exchange ?? own?.exchange
@@ -50,7 +50,7 @@ package struct HopRecord: Sendable {
 
 /// A load's hops.
 package struct HopLog: Sendable {
-    /// A load that retries without end must not grow without end.
+    /// Bounds the memory of a load that retries indefinitely.
     package static let limit: Int = 100
 
     /// The latest hops.
@@ -95,7 +95,7 @@ extension LoadControl {
 }
 
 extension Error {
-    /// Gives a `FerryError` the present URL of `load` and its hops so far. Any other error passes through.
+    /// Adds the load's current URL and hops to a `FerryError`. Other errors are returned unchanged.
     package func addingContext(of load: LoadControl) -> any Error {
         guard var error = self as? FerryError else { return self }
         error = error.during(load.currentRequest, mayHaveReachedServer: load.hasReachedServer)

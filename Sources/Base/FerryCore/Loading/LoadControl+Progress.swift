@@ -1,11 +1,11 @@
 import Synchronization
 
-/// A load's byte counts, and who waits for them to change.
+/// A load's byte counts, and the tasks that observe them.
 struct ProgressLedger {
     var counts: FerryProgress = FerryProgress()
-    /// Until the final response is known, what is received belongs to a redirect or challenge, and is not shown.
+    /// Received bytes are hidden until the response is final, since they may belong to a redirect or challenge.
     var isResponseFinal: Bool = false
-    /// A download's own count, which spans its responses and takes the place of theirs.
+    /// A download's count across all its responses. It overrides the count of the current response.
     var saved: (count: Int64, length: Int64?)?
     /// How much of an upload the server had before the present request, and the length of the whole.
     var uploaded: (count: Int64, length: Int64)?
@@ -26,7 +26,7 @@ struct ProgressLedger {
 extension LoadControl {
     package var progress: FerryProgress { state.withLock { $0.progress.shown } }
 
-    /// The progress once it differs from `last`; nil when it never will, or the task is cancelled.
+    /// Waits until the progress differs from `last`. Returns nil if the load has ended or the task is cancelled.
     package func progress(after last: FerryProgress?) async -> FerryProgress? {
         while true {
             let (progress, change): (FerryProgress, Promise<Void>?) = state.withLock { state in
@@ -42,7 +42,7 @@ extension LoadControl {
         updateProgress { ($0.counts.bytesSent, $0.counts.bytesExpectedToSend) = (count, length) }
     }
 
-    /// Starts the count for a new response, which a server has therefore given.
+    /// Resets the received count for a new response, and records that a server was reached.
     package func noteResponse(received count: Int64, of length: Int64?) {
         state.withLock { state in
             state.hasReachedServer = true
@@ -55,7 +55,7 @@ extension LoadControl {
     /// Shows how much of a file is on the disk; nil goes back to the count of the response.
     package func noteSaved(_ saved: (count: Int64, length: Int64?)?) { updateProgress { $0.saved = saved } }
 
-    /// Makes the bytes sent count on from the `count` that the server already has of an upload.
+    /// Offsets the sent count by the `count` bytes of an upload that the server already has.
     package func noteUploaded(_ count: Int64, of length: Int64) {
         updateProgress { ledger in
             ledger.uploaded = (count, length)

@@ -1,20 +1,20 @@
 import Synchronization
 
-/// Something that a load is waiting on, and that can be made to stop.
+/// A wait inside a load that can be interrupted.
 package protocol Interruptible: AnyObject, Sendable {
     func interrupt(with error: any Error)
 }
 
 /// The shared state of one load, from the caller's request to the last byte of the last hop.
 ///
-/// A load runs in its caller's task, as a task of its own would cost more than the rest of a small request. That task
-/// is not Ferry's to cancel, so what ends a load from outside (its handle, its session, its total timeout) comes
-/// through here. Every wait inside a load must therefore heed both: the task's cancellation, and this.
+/// A load runs in its caller's task, because a separate task would cost more than the rest of a small request. Ferry
+/// must not cancel the caller's task, so the task handle, the session and the total timeout end a load by interrupting
+/// this object. Every wait inside a load must therefore respond to both task cancellation and interruption.
 package final class LoadControl: Sendable {
     struct State {
         var phase: FerryTaskState
         var interruption: (any Error)?
-        /// Nearly every load waits on one thing at a time, which then needs no array.
+        /// Stored inline to avoid an array, since a load almost always waits on one thing at a time.
         var watcher: (any Interruptible)?
         var moreWatchers: [any Interruptible] = []
         var gates: [Promise<Void>] = []
@@ -33,7 +33,7 @@ package final class LoadControl: Sendable {
 
     package init(request: FerryRequest, phase: FerryTaskState = .running) {
         var request: FerryRequest = request
-        // A request taken from a response would chain every earlier load to this one.
+        // A request reused from a response refers to its old load, which would keep every earlier load alive.
         if request.load != nil { request.load = nil }
         originalRequest = request
         state = Mutex(State(phase: phase))
@@ -58,31 +58,31 @@ package final class LoadControl: Sendable {
         state.withLock { $0.currentRequest = request }
     }
 
-    /// The origin that the caller asked for. Nil until the load follows a URL that a server has named.
+    /// The origin that the caller requested. Nil until the load follows a URL supplied by a server.
     package var requestedOrigin: Origin? {
         get { state.withLock { $0.requestedOrigin } }
         set { state.withLock { $0.requestedOrigin = newValue } }
     }
 
-    /// Whether only a redirect, and not the caller, has led to `origin`.
+    /// Whether `origin` was reached by a redirect and is not the origin that the caller requested.
     package func isThirdParty(_ origin: Origin) -> Bool { requestedOrigin?.isSameServer(as: origin) == false }
 
     package func noteReachedServer() { state.withLock { $0.hasReachedServer = true } }
 
-    /// Whether the caller wants what has come so far kept, should the load end early.
+    /// Whether to keep the partial result if the load ends early.
     package var keepsPartialResult: Bool {
         get { state.withLock { $0.keepsPartialResult } }
         set { state.withLock { $0.keepsPartialResult = newValue } }
     }
 
-    /// Gives upper modules a place for what they gather over a whole load.
+    /// Gives higher modules access to state that lasts for the whole load.
     package func withAttachments<Value: Sendable>(_ body: (inout Attachments) -> Value) -> Value {
         state.withLock { body(&$0.attachments) }
     }
 
     // MARK: Interruption
 
-    /// Makes every wait in the load, now and later, throw `error`. The first interruption wins.
+    /// Makes all current and future waits in the load throw `error`. Only the first interruption counts.
     package func interrupt(with error: any Error) {
         let watchers: [any Interruptible] = state.withLock { state in
             guard state.interruption == nil, !state.phase.isFinished else { return [] }
@@ -92,7 +92,7 @@ package final class LoadControl: Sendable {
         for watcher in watchers { watcher.interrupt(with: error) }
     }
 
-    /// Has `watcher` told of an interruption, or throws the one that has already come.
+    /// Registers `watcher` for interruptions, or throws if the load has already been interrupted or has ended.
     package func watch(_ watcher: any Interruptible) throws {
         try state.withLock { state in
             if let interruption = state.interruption { throw interruption }
@@ -111,9 +111,9 @@ package final class LoadControl: Sendable {
         }
     }
 
-    /// Runs code that knows nothing of loads, such as a user's hook or a sleep, in a task that an interruption cancels.
+    /// Runs code that is unaware of loads, such as a user's hook or a sleep, in a task that an interruption cancels.
     ///
-    /// The wait ends at once then, even if `work` ignores cancellation.
+    /// An interruption ends the wait immediately, even if `work` ignores cancellation.
     package func interruptibly<Value: Sendable>(
         _ work: @escaping @Sendable () async throws -> Value
     ) async throws -> Value {
@@ -150,7 +150,7 @@ package final class LoadControl: Sendable {
         for gate in gates { gate.settle(.success(())) }
     }
 
-    /// Returns when the load may go on: at once if it is running, later if it is paused, never if it was interrupted.
+    /// Returns immediately if the load is running, waits while it is paused, and throws if it was interrupted.
     package func checkpoint() async throws {
         while let gate = try gateIfPaused() {
             try watch(gate)
@@ -159,7 +159,7 @@ package final class LoadControl: Sendable {
         }
     }
 
-    /// Whether a ``checkpoint()`` would return at once, which spares the hot path an async call.
+    /// Whether ``checkpoint()`` would return immediately. Checking this saves an async call on the hot path.
     package var isClear: Bool { state.withLock { $0.interruption == nil && $0.phase == .running } }
 
     private func gateIfPaused() throws -> Promise<Void>? {
@@ -174,12 +174,12 @@ package final class LoadControl: Sendable {
 
     // MARK: Ending
 
-    /// Ends the load, and with it whatever still runs on its behalf.
+    /// Ends the load and cancels any work still running for it.
     package func finish(error: (any Error)?) {
         let (watchers, observers): ([any Interruptible], Observers) = state.withLock { state in
             guard !state.phase.isFinished else { return ([], Observers()) }
             state.phase = error == nil ? .succeeded : error is CancellationError ? .cancelled : .failed
-            // A checkpoint may have made its gate and not be watching it yet.
+            // Include the gates, since a checkpoint may have created one without registering it as a watcher yet.
             defer { state.gates = [] }
             let watchers: [any Interruptible] = state.takeWatchers()
             return (state.gates.isEmpty ? watchers : watchers + state.gates, state.progress.observers.take())
@@ -197,7 +197,7 @@ extension LoadControl.State {
 }
 
 extension Optional where Wrapped == LoadControl {
-    /// Runs `work` so that the load can interrupt it, or plainly for a request that belongs to no load.
+    /// Runs `work` so that the load can interrupt it, or directly if there is no load.
     package func interruptibly<Value: Sendable>(
         _ work: @escaping @Sendable () async throws -> Value
     ) async throws -> Value {

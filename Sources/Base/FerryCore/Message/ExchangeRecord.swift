@@ -1,4 +1,4 @@
-/// What a transport knows of one request and its reply, some of it only after the response was handed over.
+/// A transport's record of one request and response. Some of it is filled in after the response is returned.
 package protocol ExchangeRecord: AnyObject, Sendable {
     var trailers: FerryHeaders { get }
     var timeline: ExchangeTimeline { get }
@@ -17,7 +17,7 @@ package struct ExchangeTimeline: Sendable {
     package init(started: Uptime) { self.started = started }
 }
 
-/// How a connection came about. A class, since every exchange on the connection shares it.
+/// How a connection was established. It is a class because every exchange on the connection shares it.
 package final class ConnectionRecord: Sendable {
     /// The peer: an address and port, or a Unix socket's path.
     package let remoteAddress: String

@@ -1,4 +1,4 @@
-/// Header fields: ordered, repeatable, and found by name whatever its case.
+/// An ordered list of header fields. Names are case-insensitive and may repeat.
 ///
 /// ```swift
 /// var headers: FerryHeaders = ["Accept": "application/json"]
@@ -6,8 +6,8 @@
 /// try headers.append("Link", link)
 /// ```
 ///
-/// Fields are checked as they are set. ``append(_:_:)`` throws on a bad one. A subscript or literal cannot throw, so
-/// there the request that carries the field fails with `invalidHeader` before anything is sent.
+/// Fields are validated as they are set, and ``append(_:_:)`` throws on an invalid one. A subscript or literal cannot
+/// throw, so the request fails with `invalidHeader` instead, before anything is sent.
 public struct FerryHeaders: Sendable {
     /// One name and value.
     public struct Field: Hashable, Sendable {
@@ -127,18 +127,18 @@ public struct FerryHeaders: Sendable {
 
     private static func fault(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) -> FerryError? {
         guard name.isToken else {
-            // A whole line given as the name may hold a secret, so only its valid start is shown.
+            // Show only the valid prefix, since a whole header line passed as the name may contain a secret.
             let start: String = String(decoding: name.prefix(while: \.isTokenByte), as: UTF8.self)
-            return FerryError(.invalidHeader, "The header name that starts \(start.quoted) is not a valid token")
+            return FerryError(.invalidHeader, "The header name starting with \(start.quoted) is not a valid token")
         }
         guard let byte = value.first(where: { ($0 < 0x20 && $0 != 0x09) || $0 == 0x7F }) else { return nil }
         let kind: String = byte == 0x0A || byte == 0x0D ? "a line break" : "a control character"
-        return FerryError(.invalidHeader, "The value of the header \(String(fieldBytes: name).quoted) holds \(kind)")
+        return FerryError(.invalidHeader, "The value of the header \(String(fieldBytes: name).quoted) contains \(kind)")
     }
 }
 
 extension FerryHeaders: ExpressibleByDictionaryLiteral {
-    /// Makes a list in the literal's order. A name may come more than once.
+    /// Makes a list in the literal's order. Names may repeat.
     public init(dictionaryLiteral elements: (String, String)...) {
         for (name, value) in elements { add(name, value) }
     }

@@ -23,7 +23,7 @@ extension FerryRequest {
         public var customMirror: Mirror { Mirror(self, children: []) }
     }
 
-    /// What the caller has to say to middleware, hooks and transports. It stays through redirects and retries.
+    /// Your own data for middleware, hooks and transports. It survives redirects and retries.
     public var values: Values {
         get { attachments[Values.self] ?? Values() }
         set { attachments[Values.self] = newValue }

@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// What to load, and how.
+/// A request: its URL, method, headers, body and options.
 ///
 /// ```swift
 /// var request = FerryRequest(url: url, method: .post, body: try .json(note))
@@ -11,7 +11,7 @@ public struct FerryRequest: Sendable {
     /// Returns the fields to send after a request's body.
     public typealias TrailerProvider = @Sendable () async throws -> FerryHeaders
 
-    /// Sees a 1xx response.
+    /// Receives a 1xx response.
     public typealias InformationalHandler = @Sendable (FerryResponse<Void>) async -> Void
 
     private struct Fields {
@@ -22,7 +22,7 @@ public struct FerryRequest: Sendable {
         var timeouts: FerryTimeouts = FerryTimeouts()
         var attachments: Attachments = Attachments()
         var target: RequestTarget?
-        /// Of the target, which is too large to copy for every layer that asks.
+        /// Cached from `target`, which is too large to copy in every layer.
         var isHTTP: Bool = false
         var hasUserInURL: Bool = false
         var load: LoadControl?
@@ -41,7 +41,8 @@ public struct FerryRequest: Sendable {
         var isSavedToDisk: Bool = false
     }
 
-    /// A request passes through every layer, so it is one pointer. Unchecked: only a unique box is ever changed.
+    /// Copy-on-write storage, so that passing a request through the layers copies one pointer. Unchecked because only a
+    /// uniquely referenced box is mutated.
     private final class Box: @unchecked Sendable {
         /// Changed only through its one owner, so the compiler's checks on that owner suffice.
         @exclusivity(unchecked) var fields: Fields
@@ -65,6 +66,10 @@ public struct FerryRequest: Sendable {
     }
 
     /// The URL. Its fragment is never sent.
+    ///
+    /// The path and query are sent as they were written in `URL(string:)`, a `Location` header or the command line,
+    /// even where `URL` displays them escaped. A URL that Foundation derives from another, as `appending(path:)` does,
+    /// keeps only the escaped form. So does a request sent over URLSession.
     public var url: URL {
         get { fields.url }
         set {
@@ -97,18 +102,25 @@ public struct FerryRequest: Sendable {
         set { fields.timeouts = newValue }
     }
 
-    /// Gives the fields that follow the body, such as its checksum. It is called each time that the body has been read.
+    /// Supplies the fields that follow the body, such as a checksum. It is called each time the body has been read.
     ///
-    /// A request with trailers states no length, and so is chunked on HTTP/1.1. On Apple's platforms, and for a scheme
-    /// other than `http` and `https`, it throws `unsupportedSetting`.
+    /// A request with trailers has no `Content-Length`, so it is chunked on HTTP/1.1. It is never answered from the
+    /// cache. The request fails with:
+    ///
+    /// - `invalidHeader` if it sets `Content-Length`, or if a trailer is invalid or is `Content-Length`,
+    ///   `Transfer-Encoding`, `Host` or `Trailer`.
+    /// - `requestBodyFailed` if the closure throws.
+    /// - `unsupportedSetting` on Apple platforms, and for schemes other than `http` and `https`.
     public var trailers: TrailerProvider? {
         get { fields.trailers }
         set { fields.trailers = newValue }
     }
 
-    /// Sees each 1xx response but a 101, such as `103 Early Hints`, in order and before the final one is returned.
+    /// Receives each 1xx response except 101, such as `103 Early Hints`, in order and for every hop.
     ///
-    /// While 64 wait for it, further ones are dropped. On Apple's platforms the request throws `unsupportedSetting`.
+    /// The final response waits until the handler has returned. Up to 64 responses queue for it, and further ones are
+    /// dropped. Their headers are not merged into the final response, and their cookies are not stored. On Apple
+    /// platforms the request throws `unsupportedSetting`.
     public var informationalHandler: InformationalHandler? {
         get { fields.informationalHandler }
         set { fields.informationalHandler = newValue }
@@ -141,7 +153,7 @@ public struct FerryRequest: Sendable {
         set { fields.load = newValue }
     }
 
-    /// The session's connection settings. Unlike ``connectionSettings``, reading this promises nothing.
+    /// The session's connection settings. Unlike ``connectionSettings``, this does not mark them as read.
     package var connectionContext: ConnectionContext? {
         get { fields.connectionContext }
         set { fields.connectionContext = newValue }
@@ -177,7 +189,7 @@ public struct FerryRequest: Sendable {
         set { fields.authenticator = newValue }
     }
 
-    /// How long its caller has waited to send it again, so that the metrics show it as a retry.
+    /// The delay that the caller waited before resending it, so that the metrics show a retry.
     package var retryDelay: Duration? {
         get { fields.retryDelay }
         set { fields.retryDelay = newValue }
@@ -195,8 +207,8 @@ public struct FerryRequest: Sendable {
         set { fields.bypassesCache = newValue }
     }
 
-    /// Whether its purpose is to deliver its body. A 302 then means that the body was not taken, where after a form it
-    /// usually leads to the result.
+    /// Whether the request exists to deliver its body. If so, a 302 means that the body was not accepted, whereas after
+    /// a form it usually leads to the result.
     package var isUpload: Bool {
         get { fields.isUpload }
         set { fields.isUpload = newValue }

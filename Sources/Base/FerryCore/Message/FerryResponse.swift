@@ -1,8 +1,8 @@
 import FerryPlatform
 
-/// A server's answer. Any status is a response: a 404 is not an error until it is validated or decoded.
+/// A response. An error status such as 404 throws only when you validate or decode the response.
 ///
-/// `Body` is `Data` when it was read whole, ``FerryBody`` when it is a stream, and a file's `URL` after a download.
+/// `Body` is `Data` for a buffered response, ``FerryBody`` for a stream, and a file `URL` for a download.
 public struct FerryResponse<Body> {
     @usableFromInline var head: ResponseHead
 
@@ -78,7 +78,7 @@ public struct FerryResponse<Body> {
     /// The fields that followed the body. Empty until the body has been read to its end.
     public var trailers: FerryHeaders { exchange?.trailers ?? FerryHeaders() }
 
-    /// The same response with other content.
+    /// The same response with a different body.
     @inlinable @inline(__always)
     public func replacingBody<NewBody>(with body: NewBody) -> FerryResponse<NewBody> {
         FerryResponse<NewBody>(head: head, body: body)

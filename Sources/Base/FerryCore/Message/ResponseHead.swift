@@ -13,7 +13,7 @@ struct ResponseHead: Sendable {
         var attachments: Attachments = Attachments()
     }
 
-    /// Unchecked: only a unique box is ever changed.
+    /// Unchecked because only a uniquely referenced box is mutated.
     private final class Box: @unchecked Sendable {
         @exclusivity(unchecked) var fields: Fields
 

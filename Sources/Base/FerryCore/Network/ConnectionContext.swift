@@ -1,8 +1,8 @@
 import Synchronization
 
-/// A session's connection settings as one of its transports gets them.
+/// A session's connection settings, as passed to one of its transports.
 package final class ConnectionContext: Sendable {
-    /// That of the transport which is being called, for a request that a wrapper has made anew.
+    /// The context of the transport being called, so that a new request made by a wrapper inherits it.
     @TaskLocal package static var current: ConnectionContext?
 
     package let settings: FerryConnectionSettings

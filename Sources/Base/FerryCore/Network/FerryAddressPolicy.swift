@@ -1,11 +1,11 @@
-/// Which addresses a session may connect to. Use ``publicOnly`` for URLs that your users supply.
+/// Restricts the addresses that a session connects to. Use ``publicOnly`` against SSRF when users supply the URLs.
 ///
 /// ```swift
 /// configuration.addressPolicy = try .publicOnly.allowing("10.20.0.0/16")
 /// ```
 ///
-/// It judges the address that is dialled, after the lookup, for every hop. So no spelling of an address, redirect or
-/// changing DNS answer gets past it. A request that has no permitted address fails with `addressForbidden`.
+/// The policy checks the resolved address of every hop, so an unusual address format, a redirect or DNS rebinding
+/// cannot bypass it. A request with no permitted address fails with `addressForbidden`.
 public struct FerryAddressPolicy: Sendable, CustomStringConvertible {
     /// A policy without a custom rule, in a form that can be stored.
     package struct Definition: Hashable, Sendable, Codable {
@@ -24,7 +24,7 @@ public struct FerryAddressPolicy: Sendable, CustomStringConvertible {
         }
     }
 
-    /// What the policy allows, in words. Sessions whose policies differ in it share no cached responses.
+    /// A description of the policy. Sessions share cached responses only if their descriptions match.
     public let description: String
 
     /// Nil if it has a custom rule.
@@ -43,22 +43,22 @@ public struct FerryAddressPolicy: Sendable, CustomStringConvertible {
 
     /// Allows the addresses and ports for which `allows` returns true. It must be quick, and must not block.
     ///
-    /// An IPv4 address is given as such also where it was written as IPv6, and 0.0.0.0 and :: as the loopback addresses
-    /// that they lead to.
+    /// An IPv4 address embedded in IPv6 is passed as IPv4. 0.0.0.0 and :: are passed as the loopback addresses that
+    /// they reach.
     public static func custom(
         named name: String, _ allows: @escaping @Sendable (FerryIPAddress, _ port: Int) -> Bool
     ) -> Self {
         Self(description: name, definition: nil) { address, port in allows(address.reached, port) }
     }
 
-    /// This policy, with addresses or CIDR ranges added to what it allows.
+    /// This policy, extended to allow the given addresses or CIDR ranges.
     ///
-    /// - Throws: `invalidConfiguration` for one that is neither.
+    /// - Throws: `invalidConfiguration` if a string is not an address or a range.
     public func allowing(_ ranges: String...) throws -> Self { try overriding(ranges, verdict: true) }
 
-    /// This policy, less some addresses or CIDR ranges.
+    /// This policy, restricted to deny the given addresses or CIDR ranges.
     ///
-    /// - Throws: `invalidConfiguration` for one that is neither.
+    /// - Throws: `invalidConfiguration` if a string is not an address or a range.
     public func denying(_ ranges: String...) throws -> Self { try overriding(ranges, verdict: false) }
 
     /// Whether a connection to `address` and `port` may be made.

@@ -1,6 +1,6 @@
-/// How a session wants its connections made. They travel with each request, and so pass through any wrapper.
+/// A session's connection settings. They travel with each request, so they pass through any wrapping transport.
 ///
-/// A transport honours every setting that has been changed from its default, or throws:
+/// A transport must honour every non-default setting, or throw:
 ///
 /// ```swift
 /// func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
@@ -11,7 +11,7 @@
 ///
 /// `FerrySession.Configuration` describes each setting.
 public struct FerryConnectionSettings: Sendable {
-    /// Names a setting. The set is open, so that a transport which lists those it honours refuses any that are added.
+    /// Identifies a setting. Later releases may add more, which a transport refuses unless it lists them.
     public struct Setting: Hashable, Sendable, CustomStringConvertible {
         /// The name of the setting's property.
         public let description: String
@@ -60,10 +60,10 @@ public struct FerryConnectionSettings: Sendable {
     public package(set) var proxies: FerryProxyConfiguration = .environment
     /// How an `https` proxy is verified.
     public package(set) var proxyTLS = FerryTLSConfiguration()
-    /// What finds hosts' addresses, in place of the system's resolver.
+    /// A DNS resolver to use instead of the system's.
     public package(set) var resolver: (any FerryResolver)?
 
-    /// Hosts and ports whose connections go somewhere else.
+    /// Overrides that send a host's connections elsewhere.
     public package(set) var hostOverrides: [FerryHostOverride] = []
 
     /// The only version of IP to connect with; nil for either.
@@ -76,21 +76,21 @@ public struct FerryConnectionSettings: Sendable {
 
     /// A Unix socket to connect to, whatever the URL's host.
     public package(set) var unixSocketPath: String?
-    /// Which paths may be taken, unless the request has a policy of its own.
+    /// Which network paths may be used, unless the request has its own policy.
     public package(set) var networkPolicy = FerryNetworkPolicy()
-    /// What tells the network's paths to the policy.
+    /// The source of network paths for the policy.
     public package(set) var pathMonitor: (any FerryPathMonitor)?
-    /// The versions of HTTP to speak.
+    /// The HTTP versions to use.
     public package(set) var httpVersions: Set<FerryHTTPVersion> = FerryHTTPVersion.defaults
     /// Whether to try HTTP/3 before a server has advertised it.
     public package(set) var assumesHTTP3Capable: Bool = false
-    /// How many connections one origin gets.
+    /// The maximum number of connections to one origin.
     public package(set) var maximumConnectionsPerHost: Int = 256
     /// How many requests may be unanswered on one HTTP/1.1 connection.
     public package(set) var maximumPipelineDepth: Int = 1
     /// How long an unused connection is kept.
     public package(set) var idleConnectionLifetime: Duration = .seconds(30)
-    /// How long a connection takes new requests.
+    /// How long a connection accepts new requests.
     public package(set) var maximumConnectionAge: Duration = .seconds(300)
     /// The limit on a response's header fields.
     public package(set) var maximumHeaderBytes: Int = 256 << 10
@@ -165,15 +165,16 @@ public struct FerryConnectionSettings: Sendable {
 }
 
 extension FerryRequest {
-    /// The settings of the session that is sending this request; nil outside a session, which means the defaults.
+    /// The settings of the session that is sending this request. Nil outside a session, which means the defaults.
     ///
-    /// A session sets them as the request goes to a transport. A new request that a wrapper makes during that call has them too.
+    /// The session sets them when it passes the request to a transport. A new request that a wrapper creates during
+    /// that call inherits them, but not the original request's own options, such as its ``networkPolicy``.
     public var connectionSettings: FerryConnectionSettings? {
         get { (connectionContext ?? .current)?.read() }
         set { connectionContext = newValue.map(ConnectionContext.init) }
     }
 
-    /// Throws `unsupportedSetting` if the request has a changed connection setting that is not among `honoured`.
+    /// Throws `unsupportedSetting` if the request has a non-default connection setting that is not in `honoured`.
     public func refuseConnectionSettings(except honoured: Set<FerryConnectionSettings.Setting> = []) throws {
         _ = connectionSettings
         guard let name = changedConnectionSettings.subtracting(honoured).map(\.description).min() else { return }

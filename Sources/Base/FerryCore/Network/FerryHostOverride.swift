@@ -1,14 +1,14 @@
 import FerryPlatform
 
-/// Sends the connections for a host and port somewhere else, as curl's `--resolve` and `--connect-to` do.
+/// Sends the connections for a host and port elsewhere, like curl's `--resolve` and `--connect-to`.
 ///
 /// ```swift
 /// configuration.hostOverrides = [try .connect("example.com", port: 443, toHost: "staging.example.com", port: 8443)]
 /// ```
 ///
-/// The URL's host is still what `Host`, the certificate, cookies and credentials go by. Of a list, the first
-/// `connect` that matches is applied. The result is then looked up among the `resolve` entries, where one that names
-/// the host wins over one that does not, and a later one over an earlier.
+/// The `Host` header, certificate verification, cookies and credentials still use the URL's host. In a list, the first
+/// matching `connect` applies, and its result is then looked up among the `resolve` entries. Among those, an exact host
+/// beats a wildcard, and a later entry beats an earlier one.
 public struct FerryHostOverride: Hashable, Sendable {
     package enum Action: Hashable, Sendable {
         case resolve([FerryIPAddress])
@@ -21,7 +21,7 @@ public struct FerryHostOverride: Hashable, Sendable {
     package let port: Int?
     package let action: Action
 
-    /// Gives a host these addresses on one port, in place of a lookup. A nil `host` matches every host.
+    /// Uses these addresses for a host and port instead of a DNS lookup. A nil `host` matches every host.
     ///
     /// - Throws: `invalidConfiguration` for a host that is not a name in ASCII or an address, a port out of range, or
     ///   no address.
@@ -48,7 +48,7 @@ public struct FerryHostOverride: Hashable, Sendable {
     private static func canonical(_ host: String) throws -> String {
         if let address = FerryIPAddress(host) { return address.description }
         guard !host.isEmpty, host.utf8.allSatisfy({ $0.isLetter || $0.isDigit || ".-_".utf8.contains($0) }) else {
-            throw FerryError(.invalidConfiguration, "\(host.quoted) is neither an address nor a host name in ASCII")
+            throw FerryError(.invalidConfiguration, "\(host.quoted) is not an IP address or an ASCII host name")
         }
         return host.lowercased()
     }

@@ -10,7 +10,7 @@ extension FerryIPAddress {
     /// 64:ff9b::/96, behind which NAT64 reaches an IPv4 address (RFC 6052).
     private static let nat64Prefix: [UInt8] = [0, 0x64, 0xFF, 0x9B, 0, 0, 0, 0, 0, 0, 0, 0]
 
-    /// Whether it is an address of the public internet, and not a loopback, private, link-local, multicast or reserved one.
+    /// Whether this is a public internet address, as opposed to loopback, private, link-local, multicast or reserved.
     public var isPublic: Bool {
         let address: FerryIPAddress = reached
         // Only 2000::/3 has been given out for global unicast.

@@ -1,8 +1,8 @@
-/// The way that traffic would take, to one address or to the internet at large.
+/// The route that traffic would take to one address, or to the internet in general.
 ///
-/// It tells what this machine knows without sending anything. A reachable host may still not answer.
+/// It reflects local state only, and nothing is sent to find it. A reachable host may still not respond.
 public struct FerryNetworkPath: Hashable, Sendable {
-    /// Whether there is a way. The set is open.
+    /// Whether a route exists. Later releases may add statuses.
     public struct Status: RawRepresentable, Hashable, Sendable {
         /// A stable name, the same as that of the status's property.
         public let rawValue: String
@@ -10,21 +10,21 @@ public struct FerryNetworkPath: Hashable, Sendable {
         /// Makes a status.
         public init(rawValue: String) { self.rawValue = rawValue }
 
-        /// A route leads there, over a link that is up.
+        /// A route exists and its link is up.
         public static let reachable: Self = Self(rawValue: "reachable")
-        /// The way there is known, but its link is down, as when a cable is out.
+        /// A route exists but its link is down, as when a cable is unplugged.
         public static let requiresLink: Self = Self(rawValue: "requiresLink")
-        /// The machine is on a network, but no route leads beyond it. Never the status of one address.
+        /// The machine is on a network, but has no route beyond it. This is never reported for a specific address.
         public static let localOnly: Self = Self(rawValue: "localOnly")
-        /// No route leads there.
+        /// There is no route.
         public static let unreachable: Self = Self(rawValue: "unreachable")
-        /// The system will not say, as in a sandbox that forbids netlink.
+        /// The status cannot be determined, as in a sandbox that forbids netlink.
         public static let unknown: Self = Self(rawValue: "unknown")
     }
 
     /// A network interface on a path.
     public struct Interface: Hashable, Sendable {
-        /// What an interface is. The set is open.
+        /// The type of an interface. Later releases may add kinds.
         public struct Kind: RawRepresentable, Hashable, Sendable {
             /// A stable name, the same as that of the kind's property.
             public let rawValue: String
@@ -36,7 +36,7 @@ public struct FerryNetworkPath: Hashable, Sendable {
             public static let wifi: Self = Self(rawValue: "wifi")
             /// A mobile modem.
             public static let cellular: Self = Self(rawValue: "cellular")
-            /// Ethernet, or what passes for it in a container or virtual machine.
+            /// Ethernet, including the virtual Ethernet of a container or virtual machine.
             public static let wired: Self = Self(rawValue: "wired")
             /// A tunnel: WireGuard, tun, tap or IPsec.
             public static let vpn: Self = Self(rawValue: "vpn")
@@ -49,7 +49,7 @@ public struct FerryNetworkPath: Hashable, Sendable {
         /// Its name, such as "eth0".
         public var name: String
 
-        /// What it is.
+        /// The type of the interface.
         public var kind: Kind
 
         /// Whether its traffic is paid for or rationed.
@@ -61,19 +61,19 @@ public struct FerryNetworkPath: Hashable, Sendable {
         }
     }
 
-    /// Whether there is a way.
+    /// Whether a route exists.
     public var status: Status
 
-    /// The interfaces that the traffic leaves by, or that it waits for. A VPN comes before the one that carries it.
+    /// The outgoing interfaces, including one whose link is down. A VPN comes before its underlying interface.
     public var interfaces: [Interface]
 
-    /// The routers that the traffic goes through first: one for each family at most, and none on a direct path.
+    /// The first-hop routers: at most one for each address family, and none on a direct path.
     public var gateways: [FerryIPAddress]
 
-    /// The addresses that the traffic comes from, one for each family that has a way.
+    /// The source addresses, one for each address family that has a route.
     public var localAddresses: [FerryIPAddress]
 
-    /// Describes a path, as a stand-in for the system's monitor does.
+    /// Makes a path, for example in a test double of the system's monitor.
     public init(
         status: Status, interfaces: [Interface] = [], gateways: [FerryIPAddress] = [],
         localAddresses: [FerryIPAddress] = []

@@ -1,10 +1,10 @@
-/// Which paths a load may take, and what it does while there is none.
+/// Which network paths a load may use, and whether it waits for one.
 ///
 /// ```swift
 /// request.networkPolicy = FerryNetworkPolicy(waitsForConnectivity: true, allowsMetered: false)
 /// ```
 public struct FerryNetworkPolicy: Hashable, Sendable {
-    /// Whether a request waits for a path that it may take, in place of failing. Only the total timeout ends the wait.
+    /// Whether a request waits for a permitted path instead of failing. Only the total timeout limits the wait.
     public var waitsForConnectivity: Bool
 
     /// Whether a metered path may be taken. If not, a request fails with `meteredPathForbidden`.
@@ -13,14 +13,14 @@ public struct FerryNetworkPolicy: Hashable, Sendable {
     /// Whether a cellular path may be taken. If not, a request fails with `cellularPathForbidden`.
     public var allowsCellular: Bool
 
-    /// Makes a policy. By default any path will do, and nothing waits.
+    /// Makes a policy. By default, every path is allowed and requests do not wait.
     public init(waitsForConnectivity: Bool = false, allowsMetered: Bool = true, allowsCellular: Bool = true) {
         self.waitsForConnectivity = waitsForConnectivity
         self.allowsMetered = allowsMetered
         self.allowsCellular = allowsCellular
     }
 
-    /// Whether `path` is reachable and not forbidden. An `unknown` one will do only where nothing is forbidden.
+    /// Whether `path` is reachable and allowed. An `unknown` path is allowed only if the policy has no restrictions.
     public func permits(_ path: FerryNetworkPath) -> Bool { path.isReachable && objection(to: path) == nil }
 
     package var isDefault: Bool { !waitsForConnectivity && allowsMetered && allowsCellular }
@@ -31,7 +31,7 @@ public struct FerryNetworkPolicy: Hashable, Sendable {
         if path.status == .unknown {
             return FerryError(
                 .networkStateUnavailable,
-                "Cannot tell whether the network is metered or cellular, as the system does not show its routes")
+                "Cannot tell whether the network is metered or cellular, because the system's routes cannot be read")
         }
         if !allowsCellular, let name = path.interfaces.first(where: { $0.kind == .cellular })?.name {
             return FerryError(.cellularPathForbidden, "The network on \(name.quoted) is cellular, which is not allowed")

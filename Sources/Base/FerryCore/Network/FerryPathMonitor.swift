@@ -1,4 +1,4 @@
-/// Tells the network path, and when it changes. `FerrySystemPathMonitor` is the real one.
+/// Reports the network path and its changes. `FerrySystemPathMonitor` is the system implementation.
 ///
 /// ```swift
 /// for await path in FerrySystemPathMonitor().paths() {
@@ -18,7 +18,7 @@ extension FerryPathMonitor {
         try await path(to: address, after: nil)
     }
 
-    /// The path now and after each change, without repeats, until the task is cancelled. A slow reader gets the latest.
+    /// The current path and each change, until the task is cancelled. A slow reader skips to the latest.
     public func paths(to address: FerryIPAddress? = nil) -> some AsyncSequence<FerryNetworkPath, Never> & Sendable {
         Changes { try? await path(to: address, after: $0) }
     }

@@ -2,16 +2,16 @@ import FerryPlatform
 
 /// A proxy server.
 ///
-/// Its scheme is `http`, `https` (TLS to the proxy itself), `socks5` (names are resolved here) or `socks5h` (names
+/// Its scheme is `http`, `https` (TLS to the proxy itself), `socks5` (names are resolved locally) or `socks5h` (names
 /// are resolved by the proxy).
 public struct FerryProxy: Hashable, Sendable {
     package let origin: Origin
 
-    /// Who to sign in to the proxy as. Without one, the session's store and challenge handler are asked.
+    /// The credential for the proxy. If nil, the session's store and challenge handler are used.
     public var credential: FerryCredential?
 
-    /// Reads `[scheme://][user:password@]host[:port]` as curl does: `http` and port 1080, or 443 for `https`, unless
-    /// it says otherwise.
+    /// Parses `[scheme://][user:password@]host[:port]` as curl does. The scheme defaults to `http`, and the port to
+    /// 1080, or 443 for `https`.
     ///
     /// - Throws: `invalidConfiguration`. The message leaves the text out, as it may hold a password.
     public init(_ text: String) throws { try self.init(text, named: "The proxy") }
@@ -46,13 +46,13 @@ extension FerryProxy: CustomStringConvertible {
 }
 
 extension FerryError {
-    /// The code that the same outage has without a proxy, by which to judge whether it may pass.
+    /// The code that this failure would have without a proxy, which decides whether it is transient.
     package var directCode: Code { code == .proxyFailed ? (cause as? FerryError)?.code ?? code : code }
 }
 
 extension FerryError.Code {
-    /// The proxy broke its protocol, or would not open a tunnel.
+    /// The proxy violated its protocol or refused to open a tunnel.
     public static let proxyFailed: Self = Self(rawValue: "proxyFailed")
-    /// The proxy opens no tunnel without a credential that it accepts.
+    /// The proxy requires a valid credential to open a tunnel.
     public static let proxyAuthenticationRequired: Self = Self(rawValue: "proxyAuthenticationRequired")
 }

@@ -18,20 +18,20 @@ public struct FerryProxyConfiguration: Hashable, Sendable {
     /// By URL scheme.
     package var choices: [String: Choice] = [:]
 
-    /// The hosts that are reached directly: names with their subdomains, addresses, CIDR ranges, or `*` for all.
+    /// The hosts that bypass the proxy: names with their subdomains, addresses, CIDR ranges, or `*` for all.
     public var exceptions: [String] = []
 
-    /// Who to sign in as to a proxy that has no credential of its own.
+    /// The credential for any proxy that has none of its own.
     public var credential: FerryCredential?
 
     /// No proxy, whatever the environment says.
     public static var direct: Self { Self() }
 
-    /// What the process's environment says now. See ``environment(_:)``.
+    /// The proxies in the process's current environment. See ``environment(_:)``.
     public static var environment: Self { environment(ProcessInfo.processInfo.environment) }
 
-    /// Reads `SCHEME_proxy`, `all_proxy` and `no_proxy` as curl does: lower case before upper case, and never
-    /// `HTTP_PROXY`, which a CGI program's client can set.
+    /// Reads `SCHEME_proxy`, `all_proxy` and `no_proxy` as curl does. Lower-case names take precedence. `HTTP_PROXY` is
+    /// ignored, because the client of a CGI program can set it.
     public static func environment(_ variables: [String: String]) -> Self {
         var configuration: Self = Self()
         // In order, so that lower case comes last and wins.
@@ -54,7 +54,7 @@ public struct FerryProxyConfiguration: Hashable, Sendable {
     /// One proxy for every scheme.
     public static func all(through proxy: FerryProxy) -> Self { Self(choices: [anyScheme: .proxy(proxy)]) }
 
-    /// The proxy for URLs of one scheme, such as `https`, in place of the one for all.
+    /// The proxy for one URL scheme, such as `https`. It overrides the proxy for all schemes.
     public subscript(scheme scheme: String) -> FerryProxy? {
         get { if case .proxy(let proxy) = choices[scheme.lowercased()] { proxy } else { nil } }
         set { choices[scheme.lowercased()] = newValue.map { .proxy($0) } }

@@ -1,4 +1,4 @@
-/// A proxy, and how to sign in to it. It is part of a request's route.
+/// A proxy and its authentication. It is part of a request's route.
 package final class ProxyHop: Hashable, Sendable {
     /// Adds `Proxy-Authorization` for a method and a request target.
     package typealias Authorizer = @Sendable (inout FerryHeaders, FerryMethod, _ target: String) -> Void
@@ -33,7 +33,7 @@ package struct ProxyRefusal: Error {
     package let headers: FerryHeaders?
 
     package init(by proxy: FerryProxy, headers: FerryHeaders?) {
-        let fault: String = proxy.credential == nil ? "wants a user and password" : "refused the credential"
+        let fault: String = proxy.credential == nil ? "requires a user name and password" : "refused the credential"
         failure = FerryError(.proxyAuthenticationRequired, "The proxy \(proxy) \(fault)")
         self.headers = headers
     }

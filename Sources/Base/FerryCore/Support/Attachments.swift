@@ -1,4 +1,4 @@
-/// Values that upper modules hang on a request or response, found by their type.
+/// Values that higher modules attach to a request or response, keyed by type.
 @usableFromInline
 package struct Attachments: Sendable {
     @usableFromInline var entries: [(type: ObjectIdentifier, value: any Sendable)] = []

@@ -1,6 +1,6 @@
 import Synchronization
 
-/// A result that several parties race to give and one awaits. The first to give it wins.
+/// A result that one task awaits and several may race to supply. The first to supply it wins.
 package final class Promise<Value: Sendable>: Sendable, Interruptible {
     private enum State {
         case pending(CheckedContinuation<Value, any Error>?)

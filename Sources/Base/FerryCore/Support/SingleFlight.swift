@@ -14,7 +14,7 @@ package final class SingleFlight<Key: Hashable & Sendable, Value: Sendable>: Sen
     /// - Parameter cancelsUnwanted: Whether a call is cancelled when its last waiter leaves.
     package init(cancelsUnwanted: Bool) { self.cancelsUnwanted = cancelsUnwanted }
 
-    /// Whether the present task works for one of these calls, which it must then not wait for.
+    /// Whether the current task is inside one of these calls, in which case waiting for it would deadlock.
     package var isCallerInside: Bool {
         CallMark.enclosing.contains { $0.owner == ObjectIdentifier(self) && !$0.hasEnded.load(ordering: .relaxed) }
     }

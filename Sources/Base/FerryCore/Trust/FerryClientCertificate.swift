@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// A certificate and its private key, shown to servers that ask for one. It is read at the first TLS connection.
+/// A client certificate and private key for mutual TLS (mTLS). They are read at the first TLS connection.
 public struct FerryClientCertificate: Sendable {
     package enum Source: Sendable {
         case file(URL)
@@ -11,12 +11,13 @@ public struct FerryClientCertificate: Sendable {
     package let key: Source?
     package let passphrase: String?
 
-    /// The hosts that may see it, also after a redirect, written as the keys of ``FerryTLSConfiguration/pins`` are.
+    /// The hosts that may receive the certificate, even after a redirect. The patterns are those of
+    /// ``FerryTLSConfiguration/pins``.
     ///
-    /// While this is empty, the origin that a request asks for sees it, and no other that a redirect leads to.
+    /// If this is empty, only the requested origin receives it, and never another origin that a redirect leads to.
     public var hosts: [String] = []
 
-    /// A PKCS #12 file, or a PEM or DER chain with its own certificate first. A PEM file may hold the key too.
+    /// A PKCS #12 file, or a PEM or DER chain with the leaf certificate first. A PEM file may also contain the key.
     public static func file(_ url: URL, key: URL? = nil, passphrase: String? = nil) -> Self {
         Self(certificate: .file(url), key: key.map { .file($0) }, passphrase: passphrase)
     }
@@ -28,7 +29,7 @@ public struct FerryClientCertificate: Sendable {
 }
 
 extension FerryClientCertificate: CustomStringConvertible, CustomReflectable {
-    /// Names the hosts alone.
+    /// Lists only the hosts.
     public var description: String {
         "a client certificate for \(hosts.isEmpty ? "the requested origin" : hosts.joined(separator: ", "))"
     }

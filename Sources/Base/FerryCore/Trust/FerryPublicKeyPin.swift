@@ -1,11 +1,11 @@
 import FerryPlatform
 
-/// The SHA-256 of a public key that a server's chain must hold, written `sha256//BASE64` as for curl.
+/// The SHA-256 of a public key that a server's chain must contain, written `sha256//BASE64` as in curl.
 public struct FerryPublicKeyPin: Hashable, Sendable, CustomStringConvertible {
     /// The hash of the key's `SubjectPublicKeyInfo`.
     public let sha256: Data
 
-    /// Whether the key may be an issuer's in the verified chain, and not only the server's own.
+    /// Whether the pin can match an issuer in the verified chain as well as the leaf certificate.
     public var matchesIssuers: Bool = true
 
     package init(sha256: Data) { self.sha256 = sha256 }
@@ -20,7 +20,7 @@ public struct FerryPublicKeyPin: Hashable, Sendable, CustomStringConvertible {
             sha256.count == 32
         else {
             throw FerryError(
-                .invalidConfiguration, "The pin \(text.quoted) is not sha256// and 44 characters of Base64")
+                .invalidConfiguration, "The pin \(text.quoted) must be sha256// followed by 44 Base64 characters")
         }
         self.init(sha256: sha256)
     }
@@ -30,6 +30,6 @@ public struct FerryPublicKeyPin: Hashable, Sendable, CustomStringConvertible {
 }
 
 extension FerryError.Code {
-    /// No key in the server's chain is among the host's pins.
+    /// No key in the server's chain matches the host's pins.
     public static let pinMismatch: Self = Self(rawValue: "pinMismatch")
 }

@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// What a server has shown to prove who it is, and what Ferry makes of it.
+/// A server's certificate chain and the result of verifying it.
 ///
 /// ```swift
 /// configuration.tls.trustHandler = { trust in
@@ -16,13 +16,13 @@ public struct FerryServerTrust: Sendable {
     public struct Answer: Hashable, Sendable {
         private let name: String
 
-        /// Trusts the server, whatever the ``FerryServerTrust/failure``.
+        /// Trusts the server, even if there is a ``FerryServerTrust/failure``.
         public static var accept: Self { Self(name: "accept") }
 
         /// Fails with `certificateUntrusted`, or with the ``FerryServerTrust/failure`` if there is one.
         public static var reject: Self { Self(name: "reject") }
 
-        /// Does as without a handler.
+        /// Behaves as if there were no handler.
         public static var performDefaultHandling: Self { Self(name: "default") }
     }
 
@@ -30,9 +30,9 @@ public struct FerryServerTrust: Sendable {
     public struct Certificate: Hashable, Sendable {
         /// The whole certificate, as DER.
         public let der: Data
-        /// Whose it is, such as `CN=example.com` (RFC 2253).
+        /// The subject, such as `CN=example.com` (RFC 2253).
         public let subject: String
-        /// Who signed it.
+        /// The issuer's name.
         public let issuer: String
         /// The pin of its key.
         public let pin: FerryPublicKeyPin
@@ -48,11 +48,11 @@ public struct FerryServerTrust: Sendable {
     /// The port.
     public let port: Int
 
-    /// The server's own certificate, and then its issuers: up to the trusted root, or after a ``failure`` whatever
-    /// the server sent. Never empty.
+    /// The leaf certificate followed by its issuers, up to the trusted root. After a ``failure``, it is the chain that
+    /// the server sent. It is never empty.
     public let chain: [Certificate]
 
-    /// Why the chain or the name did not verify; nil if they did.
+    /// Why the chain or the host name failed verification, or nil if both passed.
     public let failure: FerryError?
 
     package init(host: String, port: Int, chain: [Certificate], failure: FerryError?) {

@@ -1,8 +1,8 @@
 import FerryPlatform
 
-/// How servers are verified, and how the client proves who it is.
+/// TLS settings: server verification, pinning and the client certificate.
 public struct FerryTLSConfiguration: Sendable {
-    /// The certificates that a server's chain must lead to. Join sets with `+`: `.system + .file(companyRoot)`.
+    /// The trusted root certificates. Combine sets with `+`: `.system + .file(companyRoot)`.
     public struct Roots: Hashable, Sendable {
         package enum Source: Hashable, Sendable {
             case system
@@ -32,7 +32,7 @@ public struct FerryTLSConfiguration: Sendable {
     /// The trusted roots. They are read at the session's first TLS connection.
     public var roots: Roots = .system
 
-    /// Whether the server's chain and host name are checked. Without that, anyone on the path can pose as the server.
+    /// Whether the server's chain and host name are verified. Turning this off allows man-in-the-middle attacks.
     public var verifiesServer: Bool = true
 
     /// The oldest version of TLS to accept. A higher `MinProtocol` in the system's openssl.cnf still holds.
@@ -41,15 +41,16 @@ public struct FerryTLSConfiguration: Sendable {
     /// The newest version of TLS to offer, for a server that mishandles TLS 1.3. Nil sets no limit.
     public var maximumVersion: Version?
 
-    /// The keys that servers must show, by host: `example.com`, `*.example.com` for every host below it, or `*`.
+    /// The pinned public keys, by host: `example.com`, `*.example.com` for its subdomains, or `*`.
     ///
-    /// Only the narrowest entry that matches counts. Pins hold whatever ``verifiesServer`` and the handler say.
+    /// Only the most specific matching entry applies. Pins are enforced regardless of ``verifiesServer`` and the trust
+    /// handler.
     public var pins: [String: [FerryPublicKeyPin]] = [:]
 
-    /// Sees the chain of every new connection, and may overrule its verification.
+    /// Inspects the certificate chain of every new connection, and can override the result of verification.
     public var trustHandler: FerryServerTrust.Handler?
 
-    /// What to show a server that asks who the client is.
+    /// The certificate for mutual TLS (mTLS), sent when a server requests one.
     public var clientCertificate: FerryClientCertificate?
 
     /// Makes the default configuration: the system's roots, with everything verified.

@@ -34,6 +34,6 @@ extension WebSocketChannel {
 }
 
 extension FerryError.Code {
-    /// The server's answer does not open a WebSocket.
+    /// The server's response is not a valid WebSocket handshake.
     public static let webSocketHandshakeFailed: Self = Self(rawValue: "webSocketHandshakeFailed")
 }

@@ -1,12 +1,12 @@
 import FerryCore
 
-/// Answers servers' challenges. It stands below redirects, so what it adds to one hop never reaches the next.
+/// Answers authentication challenges. It sits below redirects, so a credential added to one hop never reaches the next.
 final class AuthenticationLayer: FerryTransport {
     private let authenticator: Authenticator
     private let tokens: [Origin: FerryBearerToken]
 
     private let passwordPolicy: FerryPasswordPolicy
-    /// Has the passwords that are sent without a challenge.
+    /// The source of passwords that are sent preemptively.
     private let netrc: FerryNetrc?
     private let memory: OfferMemory
     private let next: any FerryTransport
@@ -62,7 +62,7 @@ final class AuthenticationLayer: FerryTransport {
         return try await negotiate(request, to: target, since: moment)
     }
 
-    /// - Parameter refusal: The response to the request without a credential, if it has been sent so.
+    /// - Parameter refusal: The 401, if the request has already been sent without a credential.
     private func negotiate(
         _ request: FerryRequest, to target: RequestTarget, since moment: Int,
         after refusal: FerryResponse<FerryBody>? = nil
@@ -105,7 +105,7 @@ final class AuthenticationLayer: FerryTransport {
         }
     }
 
-    /// The password that was given for this very host: the request's own, or that of its `machine` in `.netrc`.
+    /// The password for this specific host: the request's own, or that of its `machine` entry in `.netrc`.
     private func password(for request: FerryRequest, in space: FerryProtectionSpace) async throws -> FerryCredential? {
         let own: FerryCredential? = request.ownCredential
         guard own?.secret.isEmpty != false else { return own }

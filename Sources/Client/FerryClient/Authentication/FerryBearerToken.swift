@@ -2,21 +2,22 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// A token that goes with every request to one origin, and is renewed before it expires or when the server refuses it.
+/// A bearer token that is sent with every request to one origin, and refreshed before it expires or after a 401.
 ///
 /// ```swift
 /// configuration.bearerTokens = [FerryBearerToken(for: api, token: saved) { try await account.renewToken() }]
 /// ```
 ///
-/// However many requests get a 401, in however many sessions, `refresh` runs once. They wait for it, as do new
-/// requests, and go on with the new token or throw its error. A request whose fresh token is refused gets that 401.
+/// `refresh` runs once, however many requests and sessions get a 401. They and any new requests wait for it, then
+/// continue with the new token or throw its error. If the new token is rejected too, the caller gets that 401. A
+/// refresh is never cancelled, because the server may already have consumed the refresh token.
 public final class FerryBearerToken: Sendable {
     /// A token and its lifetime, as an OAuth server gives them in `access_token` and `expires_in`.
     public struct Grant: Sendable, CustomReflectable {
         fileprivate let token: String
         fileprivate let expiry: Expiry?
 
-        /// Makes a grant whose lifetime starts now. Nil means that it is not known.
+        /// Makes a grant whose lifetime starts now. Pass nil if the lifetime is unknown.
         public init(token: String, expiresIn lifetime: Duration?) {
             self.init(token: token, expires: lifetime.map { Date(timeIntervalSinceNow: $0 / .seconds(1)) })
         }
@@ -31,10 +32,10 @@ public final class FerryBearerToken: Sendable {
         public var customMirror: Mirror { Mirror(self, children: []) }
     }
 
-    /// By the wall clock, which goes on while the machine sleeps.
+    /// Uses the wall clock, which keeps running while the machine sleeps.
     fileprivate struct Expiry {
         let end: Date
-        /// A minute before the end, so that no request arrives late, or halfway through a shorter life.
+        /// One minute before expiry, so that no request arrives too late, or halfway through a shorter lifetime.
         let renewal: Date
 
         init(at end: Date) {
@@ -54,7 +55,7 @@ public final class FerryBearerToken: Sendable {
         var generation: Int = 0
         var failure: (any Error)?
 
-        /// Encoded, as a name need not be fit for a field.
+        /// Base64-encoded, since an account name may not be a valid header value.
         var accountIdentity: String? { account.map { "Account \(Data($0.utf8).base64EncodedString())" } }
         var cookieIdentity: String? { accountIdentity ?? firstToken.map { "Bearer \($0)" } }
     }
@@ -81,7 +82,7 @@ public final class FerryBearerToken: Sendable {
         state = Mutex(State(token: token, account: account, firstToken: token))
     }
 
-    /// Makes a token that is renewed shortly before it expires, so that no request has to meet a 401 first.
+    /// Makes a token that is refreshed shortly before it expires, which avoids a 401.
     ///
     /// ```swift
     /// FerryBearerToken(for: api) {
@@ -90,7 +91,12 @@ public final class FerryBearerToken: Sendable {
     /// }
     /// ```
     ///
-    /// If an early refresh fails, requests go on with the present token for as long as that lasts.
+    /// No timer is used. The first request in the token's last minute, or in the second half of a lifetime under two
+    /// minutes, starts the refresh and waits for it. If that fails, requests use the current token until it expires,
+    /// and each one tries the refresh again. After that they throw the closure's error.
+    ///
+    /// Pass a saved token as `grant`. Expiry uses the wall clock, and a new grant that has already expired is treated
+    /// as having no known expiry.
     @_disfavoredOverload
     public init(
         for server: URL, grant: Grant? = nil, account: String? = nil,
@@ -101,23 +107,24 @@ public final class FerryBearerToken: Sendable {
         state = Mutex(State(token: grant?.token, expiry: grant?.expiry, account: account, firstToken: grant?.token))
     }
 
-    /// When the present token expires, if that is known. Setting ``token`` clears it: set the token first.
+    /// When the current token expires, if known. Setting ``token`` clears this, so set the token first.
     public var expires: Date? {
         get { state.withLock { $0.expiry?.end } }
         set { state.withLock { $0.expiry = newValue.map(Expiry.init) } }
     }
 
-    /// The present token. Set it after signing in or out; a refresh that is running then no longer replaces it.
+    /// The current token. Set it after logging in or out. That discards the result of any refresh in progress.
     public var token: String? {
         get { state.withLock { $0.token } }
         set { state.withLock { $0 = State(token: newValue, firstToken: newValue, generation: $0.generation + 1) } }
     }
 
-    /// A name for the user whose token this is, such as their identifier. It is never sent.
+    /// An identifier for the token's user. It is never sent.
     ///
-    /// With one, cached responses belong to the account and outlive a refresh; without, to the token that loaded them.
-    /// Cookies outlive a refresh either way, and with an account also a restart.
-    /// Setting ``token`` clears it, so that the next user is not taken for the last: set the token first.
+    /// With an account, cached responses survive a refresh. Without one, they belong to the token that loaded them.
+    /// Cookies survive a refresh either way, and with an account they also survive a restart.
+    ///
+    /// Setting ``token`` clears this, so that one user is not mistaken for another. Set the token first.
     public var account: String? {
         get { state.withLock { $0.account } }
         set { state.withLock { $0.account = newValue } }
@@ -126,7 +133,7 @@ public final class FerryBearerToken: Sendable {
     func send(_ request: FerryRequest, to next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
         var current: State = state.withLock { $0 }
         guard !refreshes.isCallerInside else {
-            // The refresh goes without the token, but may need a cookie that was set for it.
+            // A request made by the refresh closure has no token, but may need the token's cookies.
             var request: FerryRequest = request
             request.identify(toCache: nil, toCookies: current.cookieIdentity)
             return try await next.send(request)
@@ -135,7 +142,7 @@ public final class FerryBearerToken: Sendable {
         let isDue: Bool = refresh != nil && current.expiry.map { $0.renewal <= Date() } == true
         if current.isRefreshing || current.token == nil || isDue {
             current = try await renewed(after: current.generation, load: request.load)
-            // A token that is only about to expire still serves.
+            // After a failed refresh, keep using a token that has not expired yet.
             if let failure = current.failure, current.expiry?.end ?? .distantPast <= Date() { throw failure }
             isFresh = current.failure == nil
         }
@@ -146,7 +153,7 @@ public final class FerryBearerToken: Sendable {
             attempt.identify(toCache: current.accountIdentity, toCookies: current.cookieIdentity)
             let response: FerryResponse<FerryBody> = try await next.send(attempt)
             guard response.status.code == 401, !isFresh, refresh != nil else { return response }
-            // Another request's refresh may have ended long ago, so that its token has expired too.
+            // If another request did the refresh, that may have been long ago, so allow one more refresh.
             isFresh = hasCaughtUp || state.withLock { $0.generation == current.generation }
             hasCaughtUp = true
             response.body.abandon()
@@ -155,7 +162,7 @@ public final class FerryBearerToken: Sendable {
         }
     }
 
-    /// The state after a refresh that ended later than `generation`, which is started if there is none.
+    /// The state after a refresh later than `generation`. Starts a refresh if there has been none.
     private func renewed(after generation: Int, load: LoadControl?) async throws -> State {
         while let refresh, state.withLock({ $0.generation == generation || $0.isRefreshing }) {
             try await refreshes.result(for: true, load: load) { await self.run(refresh, replacing: generation) }
@@ -173,7 +180,8 @@ public final class FerryBearerToken: Sendable {
         do {
             let grant: Grant = try await refresh()
             outcome.token = grant.token
-            // A new token that seems to have expired shows a wrong clock, which would cause a refresh for every request.
+            // A new token that has already expired means that the clock is wrong. Ignore the expiry, or every request
+            // would refresh.
             outcome.expiry = grant.expiry.flatMap { $0.end > Date() ? $0 : nil }
         } catch {
             outcome.failure = error

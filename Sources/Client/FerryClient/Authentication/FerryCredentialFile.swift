@@ -1,10 +1,10 @@
 import FerryCore
 import FerryPlatform
 
-/// Credentials in a JSON file that only its owner can read. They are not encrypted: for that, use a keychain.
+/// Stores credentials in an unencrypted JSON file that only its owner can read. For encryption, use a keychain.
 ///
-/// Processes may share the file. One that is damaged, of a newer version or open to other users fails with
-/// `invalidCredentialFile` and is left as it is.
+/// Processes can share the file. If it is damaged, has a newer version or is accessible to other users, calls throw
+/// `invalidCredentialFile` and leave it unchanged.
 public struct FerryCredentialFile: FerryCredentialStore {
     private struct Header: Decodable {
         let version: Int
@@ -37,7 +37,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
     private static let sizeLimit: Int = 16 << 20
     private static let lockTimeout: Duration = .seconds(30)
 
-    /// Where the file is. It is made, with its folders, when the first credential is saved.
+    /// The file's location. The file and its folders are created when the first credential is saved.
     public let url: URL
 
     /// Makes a store. It touches no file yet.
@@ -53,7 +53,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
         try await BlockingPool.disk.runAbandonably { try read().credentials.map(\.space) }
     }
 
-    /// Keeps `credential` in place of any other for `space`. Nil removes it.
+    /// Stores `credential` for `space`, replacing any other. Nil removes it.
     public func setCredential(_ credential: FerryCredential?, for space: FerryProtectionSpace) async throws {
         try await BlockingPool.disk.runAbandonably {
             let path: String = try url.filePath(or: .invalidConfiguration)
@@ -80,7 +80,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
         }
         guard let file = try OpenFile.ifPresent(path) else { return Contents() }
         guard let status = file.status, status.isRegular else { throw invalid("is not a regular file") }
-        guard status.st_mode & 0o077 == 0 else { throw invalid("is open to other users; run chmod 600 on it") }
+        guard status.st_mode & 0o077 == 0 else { throw invalid("is accessible to other users; run chmod 600 on it") }
         let data: Data = Data(try file.readText(limit: Self.sizeLimit).utf8)
         guard !data.isEmpty else { return Contents() }
         // The decoder's own error is left out, as it may quote a secret.
@@ -108,10 +108,10 @@ public struct FerryCredentialFile: FerryCredentialStore {
     /// Keeps other writers out until the result is dropped. The file itself cannot be locked, as saving replaces it.
     private static func lock(_ path: String) throws -> OpenFile {
         guard makePrivateFolders(at: StagedFile.folder(of: path)) else {
-            throw FerryError.file(.cannotWriteFile, "make", path)
+            throw FerryError.file(.cannotWriteFile, "create", path)
         }
         let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0o600) }
-        guard descriptor >= 0 else { throw FerryError.file(.cannotWriteFile, "make", path) }
+        guard descriptor >= 0 else { throw FerryError.file(.cannotWriteFile, "create", path) }
         let file: OpenFile = OpenFile(descriptor: descriptor, path: path)
         try file.lock(within: lockTimeout)
         return file

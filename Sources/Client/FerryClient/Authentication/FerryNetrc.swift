@@ -1,7 +1,10 @@
 import FerryCore
 import FerryPlatform
 
-/// A `.netrc` file, whose passwords go to the hosts that it names. Its `default` entry only answers a challenge.
+/// A `.netrc` file, which supplies passwords by host. Its `default` entry is used only to answer a challenge.
+///
+/// Quoted values, comments, `macdef` and any line ending are supported. A user name in the URL selects among a host's
+/// entries. Errors give only the line number, since the line may contain a password.
 public struct FerryNetrc: Hashable, Sendable {
     private static let sizeLimit: Int = 16 << 20
 
@@ -10,11 +13,11 @@ public struct FerryNetrc: Hashable, Sendable {
     /// The file that `NETRC` names, or else `~/.netrc`. It need not exist.
     public static var standard: Self { Self(url: nil) }
 
-    /// This file. If it is missing, or cannot be read, every request that has no password of its own fails.
+    /// A specific file. If it is missing or unreadable, every request without its own password fails.
     public static func file(_ url: URL) -> Self { Self(url: url) }
 
-    /// The file names hosts, not origins, so two rules keep a redirect from drawing a password out: `default` is only
-    /// for the host that the load began at, and a load that began with TLS gives nothing away without it.
+    /// Entries name hosts and not origins, so two rules keep a redirect from leaking a password. `default` applies only
+    /// to the load's first host, and a load that started with TLS gets no password for a hop without it.
     func credential(
         for space: FerryProtectionSpace, user: String?, request: FerryRequest, includingDefault: Bool = true
     ) async throws -> FerryCredential? {

@@ -4,13 +4,15 @@ import FerryPlatform
 extension FerrySession {
     /// Gives the session a credential for `space`, as if the challenge handler had. A permanent one is stored at once.
     ///
-    /// One for Basic or Bearer goes with later requests to that origin, without waiting for a challenge.
+    /// A Basic or Bearer credential is then sent preemptively with requests to that origin.
     public func remember(
         _ credential: FerryCredential, for space: FerryProtectionSpace,
         persistence: FerryCredential.Persistence = .session
     ) async throws {
         guard persistence != .request else {
-            throw FerryError(.invalidConfiguration, "For one request, set that request's credential")
+            throw FerryError(
+                .invalidConfiguration,
+                "Cannot remember a credential with .request persistence; set request.credential instead")
         }
         try await pipeline.get().authenticator.set(credential, for: space, inStore: persistence == .permanent)
         // A server that also serves anonymous users would never ask for it.

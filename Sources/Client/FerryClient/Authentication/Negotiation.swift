@@ -2,7 +2,7 @@ import FerryCore
 
 /// One request's answers to the challenges of a server or a proxy.
 struct Negotiation {
-    /// How often a credential is sent again although it was not accepted, as with an expired nonce.
+    /// How many times a credential may be resent after a recoverable rejection, such as a stale nonce.
     private static let maximumRenewals: Int = 3
 
     /// What the next attempt sends.
@@ -14,7 +14,7 @@ struct Negotiation {
     private var renewals: Int = 0
     private var isPreemptive: Bool = false
 
-    /// - Parameter expected: An offer to answer before it is made, if a credential for it is at hand.
+    /// - Parameter expected: A challenge to answer preemptively, if a credential for it is available.
     init(search: CredentialSearch, memory: OfferMemory, path: Substring = "", expecting expected: Offer?) {
         (self.search, self.memory, self.path) = (search, memory, path)
         if let expected, let credential = search.credentialAtHand(for: expected.space) {
@@ -28,23 +28,23 @@ struct Negotiation {
         isPreemptive = true
     }
 
-    /// Finds the next answer. Returns false if there is none, and the refusal stands.
+    /// Finds the next answer. Returns false if there is none, in which case the challenge is the final response.
     ///
-    /// Each round but the first counts as a renewal or as a refused credential, and both are limited.
+    /// Every round after the first counts as a renewal or a rejected credential, and both are limited.
     mutating func advance(after offers: [Offer], in response: FerryResponse<Void>?) async throws -> Bool {
         defer { rounds += 1 }
         guard !offers.isEmpty else { return false }
         if let (sent, credential) = answer.take() {
             let repeated: Offer? = offers.first { $0.space == sent.space }
-            // Servers that have forgotten a nonce from an earlier request do not all say so.
+            // Not every server sets `stale` when it has forgotten the nonce of an earlier request.
             if let repeated, let digest = repeated.digest, digest.isStale || rounds == 0 {
                 guard renewals < Self.maximumRenewals else { return false }
                 renewals += 1
                 answer = (memory.keep(repeated, path: path), credential)
                 return true
             }
-            // An answer that was sent unasked, to the wrong space, says nothing about the credential. But Basic is the
-            // same in every realm, so a password that was sent first is worth another try only as Digest.
+            // A preemptive answer for the wrong space does not show that the credential is wrong. But Basic is the same
+            // in every realm, so a preemptive password is worth resending only as Digest.
             let isRefused: Bool = isPreemptive ? offers.allSatisfy { $0.digest == nil } : repeated != nil
             if isRefused || rounds > 0 { search.noteRefused(credential, in: sent.space) }
         }
@@ -55,7 +55,7 @@ struct Negotiation {
         return true
     }
 
-    /// Finds the next answer to `response`, whose body is abandoned unless the refusal stands.
+    /// Finds the next answer to `response`, and abandons its body unless it is the final response.
     mutating func advance(after offers: [Offer], holding response: inout FerryResponse<FerryBody>) async throws -> Bool
     {
         do {
@@ -70,7 +70,7 @@ struct Negotiation {
         }
     }
 
-    /// Tells of a response that is no challenge. A failure proves nothing about the credential.
+    /// Handles a response that is not a challenge. Only a status below 400 confirms the credential.
     func finish(with response: FerryResponse<FerryBody>) async throws -> FerryResponse<FerryBody> {
         guard let answer, response.status.code < 400 else { return response }
         do {
@@ -84,14 +84,14 @@ struct Negotiation {
 }
 
 extension FerryResponse where Body == FerryBody {
-    /// Reads a refusal's body into memory, so that it holds no connection while a hook runs, which may need one.
+    /// Buffers the challenge's body to free its connection, which the handler may need.
     mutating func releaseConnection() async throws {
         let limit: Int = 1 << 20
         guard case .provider = body.storage, body.length ?? 0 <= limit else { return }
         do {
             body = .data(try await body.collect(upTo: limit))
         } catch let error as FerryError {
-            // It matters only if this turns out to be the final response.
+            // Defer the error, which matters only if this becomes the final response.
             body.abandon()
             body = body.replacingProvider(with: RestartableBody { throw error })
         }

@@ -31,7 +31,7 @@ struct NetrcEntry: Equatable, Sendable {
             case ("password", let last?): entries[last].password = try words.value(of: keyword)
             case ("account", _?), ("port", _?), ("protocol", _?): _ = try words.value(of: keyword)
             default:
-                throw words.fault("has a word that is no keyword; put a password that holds spaces in double quotes")
+                throw words.fault("has an unknown keyword; if a password contains spaces, put it in double quotes")
             }
         }
         return entries.filter { $0.login != nil || $0.password != nil }

@@ -1,14 +1,14 @@
 import FerryCore
 import Synchronization
 
-/// A challenge that Ferry can answer. A class, since the requests that answer it share the count of its nonce.
+/// A challenge that Ferry can answer. It is a class so that requests share its nonce count.
 final class Offer: Sendable {
-    /// Each costs a look into the store, and perhaps a question to the user.
+    /// Each offer costs a store lookup, and may prompt the user.
     private static let maximumPerResponse: Int = 8
 
     let space: FerryProtectionSpace
     let digest: DigestChallenge?
-    /// Whether the server has never made this challenge.
+    /// Whether the challenge is assumed, and was never sent by the server.
     let isPresumed: Bool
     private let uses: Atomic<UInt32> = Atomic(0)
 

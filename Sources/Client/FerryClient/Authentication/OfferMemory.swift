@@ -1,7 +1,7 @@
 import FerryCore
 import Synchronization
 
-/// Where challenges were met, so that later requests answer them at once and save a round trip (RFC 7617 2.2).
+/// Remembers past challenges, so that later requests answer them preemptively and save a round trip (RFC 7617 2.2).
 final class OfferMemory: Sendable {
     private struct Place {
         let offer: Offer
@@ -23,7 +23,7 @@ final class OfferMemory: Sendable {
             .max { $0.folder.count < $1.folder.count }?.offer
     }
 
-    /// Returns the offer to answer: the known one if it has the same nonce, whose count must go on.
+    /// Returns the offer to answer. A known offer with the same nonce is reused, so that its nonce count continues.
     func keep(_ offer: Offer, path: Substring = "") -> Offer {
         isInUse.store(true, ordering: .relaxed)
         return places.withLock { places in

@@ -1,21 +1,21 @@
 import FerryCore
 
-/// Stands for an `Authorization` field that changes while its user does not, as Digest's and a renewed token's do.
+/// A stable identity for an `Authorization` header that changes for the same user, as with Digest or a refreshed token.
 private struct StableIdentity: Sendable {
-    /// The field as it was set. One that has been replaced since is somebody else's.
+    /// The header that this identity belongs to. If the header has since been replaced, the identity no longer applies.
     let field: String?
     let forCache: String?
     let forCookies: String?
 }
 
 extension FerryRequest {
-    /// Has the cache and the cookie jar take the present `Authorization` field for these values.
+    /// Makes the cache and the cookie jar use these values instead of the current `Authorization` header.
     mutating func identify(toCache: String?, toCookies: String?) {
         attachments[StableIdentity.self] = StableIdentity(
             field: headers["authorization"], forCache: toCache, forCookies: toCookies)
     }
 
-    /// The fields by which the cache tells this request from others for its URL.
+    /// The headers that select a cache variant for this request.
     var selectingHeaders: FerryHeaders {
         guard let standIn = stableIdentity?.forCache else { return headers }
         var selecting: FerryHeaders = headers
@@ -23,7 +23,7 @@ extension FerryRequest {
         return selecting
     }
 
-    /// The `Authorization` by which the cookie jar knows this request, whether or not it has been sent yet.
+    /// The `Authorization` value that identifies this request to the cookie jar, even if the header is not set yet.
     var stableAuthorization: String? {
         stableIdentity?.forCookies ?? headers["authorization"]
             ?? (hasOwnCredential ? ownCredential?.authorization : nil)

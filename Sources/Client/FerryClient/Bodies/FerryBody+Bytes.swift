@@ -2,7 +2,7 @@ import FerryCore
 import FerryPlatform
 
 extension FerryBody {
-    /// The body one byte at a time. Reading it by chunks is faster still.
+    /// The body one byte at a time. Reading by chunks is faster.
     public var bytes: Bytes { Bytes(body: self) }
 
     /// A body's bytes.
@@ -12,7 +12,7 @@ extension FerryBody {
         /// Starts reading.
         public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(chunks: body.makeAsyncIterator()) }
 
-        /// Gives a body's bytes.
+        /// Iterates over a body's bytes.
         public struct AsyncIterator: AsyncIteratorProtocol {
             @usableFromInline var window: [UInt8] = []
             @usableFromInline var position: Int = 0

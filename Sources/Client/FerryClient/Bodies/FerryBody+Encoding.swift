@@ -9,7 +9,7 @@ extension FerryBody {
         .data(try encoder.encode(value), mediaType: "application/json")
     }
 
-    /// Fields as `application/x-www-form-urlencoded`, in order. A name may come more than once.
+    /// Fields as `application/x-www-form-urlencoded`, in order. Names may repeat.
     ///
     /// ```swift
     /// let body = FerryBody.form(["title": "Tide tables", "tag": "sea", "tag": "moon"])
@@ -18,7 +18,7 @@ extension FerryBody {
         form(fields.map { ($0.key, $0.value) })
     }
 
-    /// Pairs of name and value as `application/x-www-form-urlencoded`, in order. A name may come more than once.
+    /// Name-value pairs as `application/x-www-form-urlencoded`, in order. Names may repeat.
     public static func form(_ fields: [(String, String)]) -> FerryBody {
         .data(Data(FormEncoding.text(of: fields).utf8), mediaType: "application/x-www-form-urlencoded")
     }

@@ -18,9 +18,9 @@ extension FerryBody {
 
     /// A body's lines, without their terminators.
     ///
-    /// LF, CRLF and CR each end a line, which is given as soon as that has come. Empty lines are kept, and a leading
-    /// byte order mark is dropped. The last line needs no terminator, unless the body fails: then it may be partial,
-    /// and is withheld. A line that is not valid in the encoding throws `decodingFailed`.
+    /// LF, CRLF and CR each end a line, which is delivered as soon as it is complete. Empty lines are kept, and a
+    /// leading byte order mark is dropped. The last line needs no terminator, but it is discarded if the body fails,
+    /// since it may be partial. A line that is invalid in the encoding throws `decodingFailed`.
     public struct Lines: AsyncSequence, Sendable {
         private let body: FerryBody
         private let maximumLength: Int
@@ -41,7 +41,7 @@ extension FerryBody {
             return AsyncIterator(chunks: body.makeAsyncIterator(), splitter: splitter)
         }
 
-        /// Gives a body's lines. After an error it throws the same error again.
+        /// Iterates over a body's lines. After an error, it keeps throwing that error.
         public struct AsyncIterator: AsyncIteratorProtocol {
             private var chunks: FerryBody.AsyncIterator
             private var splitter: LineSplitter

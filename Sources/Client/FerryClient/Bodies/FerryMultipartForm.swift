@@ -1,7 +1,7 @@
 import FerryCore
 import FerryPlatform
 
-/// The parts of a `multipart/form-data` body (RFC 7578), in order. A name may come more than once.
+/// The parts of a `multipart/form-data` body (RFC 7578), in order. Names may repeat.
 ///
 /// ```swift
 /// var form = FerryMultipartForm()
@@ -10,8 +10,12 @@ import FerryPlatform
 /// let request = FerryRequest(url: url, method: .post, body: .multipart(form))
 /// ```
 ///
-/// Files and streams are read only as the body is sent. A part's `headers` replace those that Ferry would write. A bad
-/// header or media type fails the request with `invalidHeader` before anything is sent.
+/// A part's `headers` override those that Ferry would write. An invalid header or media type fails the request with
+/// `invalidHeader` before anything is sent. Names are sent as UTF-8, with quotes and control characters
+/// percent-encoded. Content is sent unchanged.
+///
+/// Files and streams are read only as the body is sent. The first 32 files stay open once they are measured. Later ones
+/// are reopened when needed, and throw `bodyLengthMismatch` if their size has changed.
 public struct FerryMultipartForm: Sendable {
     fileprivate struct Part {
         var headers: FerryHeaders
@@ -28,7 +32,7 @@ public struct FerryMultipartForm: Sendable {
         append(name, body: .text(text, mediaType: mediaType), headers: headers)
     }
 
-    /// Adds bytes in memory. Most servers take a part for a file only if it has a `filename`.
+    /// Adds bytes in memory. Most servers treat a part as a file only if it has a `filename`.
     public mutating func append(
         _ name: String, data: Data, filename: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
     ) {
@@ -36,7 +40,7 @@ public struct FerryMultipartForm: Sendable {
         append(name, body: .data(data), filename: filename, mediaType: mediaType, headers: headers)
     }
 
-    /// Adds a file. By default it goes under its own name, with the media type that the name's extension suggests.
+    /// Adds a file. By default it keeps its name, and its media type is guessed from the extension.
     public mutating func append(
         _ name: String, file: URL, filename: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
     ) {
@@ -44,7 +48,7 @@ public struct FerryMultipartForm: Sendable {
         append(name, body: .file(file), filename: filename, mediaType: mediaType, headers: headers)
     }
 
-    /// Adds any body, such as JSON or a stream. By default it has its own media type, or else that of `filename`.
+    /// Adds any body, such as JSON or a stream. The media type defaults to the body's, or is guessed from `filename`.
     public mutating func append(
         _ name: String, body: FerryBody, filename: String? = nil, mediaType: String? = nil, headers: FerryHeaders = [:]
     ) {
@@ -78,9 +82,9 @@ public struct FerryMultipartForm: Sendable {
 }
 
 extension FerryBody {
-    /// A form as `multipart/form-data`, under a fresh random boundary.
+    /// A form as `multipart/form-data`, with a new random boundary.
     ///
-    /// It is sent with its exact length unless a part's cannot be known, and can be sent again if every part can.
+    /// Its length is known if every part's is, and it is replayable if every part is.
     public static func multipart(_ form: FerryMultipartForm) -> FerryBody {
         let boundary: String = "ferry-" + String(UInt128.random(in: .min ... .max), radix: 36)
         var pieces: [FerryBody] = []

@@ -5,9 +5,10 @@ import Synchronization
 extension FerryBody {
     /// How a response's body has ended.
     public struct End: Sendable {
-        /// How many bytes were read.
+        /// How many bytes were read: after decompression in `middleware`, and before it in `hopMiddleware`.
         public let byteCount: Int64
-        /// Nil if the body was whole. It is a `CancellationError` if the rest was cancelled or dropped.
+        /// Nil if the body was read to its end or its stated length, and `CancellationError` if it was cancelled or
+        /// dropped. Otherwise, the error that the reader got.
         public let error: (any Error)?
     }
 
@@ -25,7 +26,8 @@ extension FerryResponse<FerryBody> {
     /// let response = try await next.send(request).onBodyEnd { end in log("\(end.byteCount) bytes") }
     /// ```
     ///
-    /// For a body that has come whole already, it is called at once. It may run on any thread, and must not block.
+    /// If the whole body has already arrived, the handler is called immediately. It may run on any thread, and must not
+    /// block.
     public func onBodyEnd(_ handler: @escaping @Sendable (FerryBody.End) -> Void) -> Self {
         replacingBody(with: body.onEnd(handler))
     }

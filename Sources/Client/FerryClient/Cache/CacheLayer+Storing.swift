@@ -2,7 +2,7 @@ import FerryCore
 import FerryPlatform
 
 extension CacheLayer {
-    /// Brings the cache up to date with what the network answered, and returns the response to hand on.
+    /// Updates the cache from a network response, and returns the response to pass up.
     @inline(never)
     func absorb(
         _ answer: FerryResponse<FerryBody>, of hop: CacheHop, replacing old: (any CacheEntry)?
@@ -17,7 +17,7 @@ extension CacheLayer {
         let isDecodedAbove: Bool =
             verifier.verifies(response, answering: hop.request)
         let length: Int64? = Storability.promisedLength(of: response)
-        // A body that ends with its connection looks the same when it is cut short, except to a decoder.
+        // If a body ends when its connection closes, only a decoder can detect truncation.
         guard isDecodedAbove || response.hasMarkedEnd, length ?? 0 <= cache.store.maximumBodyBytes,
             let head = try await storableHead(of: response, for: hop)
         else {
@@ -30,7 +30,7 @@ extension CacheLayer {
         return response
     }
 
-    /// What to store for `response`, as the hook and then the rules have it; nil if nothing.
+    /// The head to store after the hook and the storage rules have been applied, or nil to store nothing.
     func storableHead(of response: FerryResponse<FerryBody>, for hop: CacheHop) async throws -> StoredResponse? {
         let received: Date = now()
         var headers: FerryHeaders = response.headers

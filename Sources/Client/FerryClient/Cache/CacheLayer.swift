@@ -11,16 +11,16 @@ struct CacheHop: Sendable {
     let mark: Int
 }
 
-/// Answers requests from the cache where it may, and stores what the network answers.
+/// Answers requests from the cache where allowed, and stores network responses.
 ///
-/// It stays in a session that has no cache, whose requests can still forbid loading.
+/// The layer is present even without a cache, because a request's policy can still forbid loading.
 final class CacheLayer: FerryTransport {
     let cache: FerryCache?
     let hook: FerryCache.Hook?
     let verifier: any ContentVerifier
     let behavior: FerryCache.Behavior
     let now: @Sendable () -> Date
-    /// Whether the session has one that it shows only to the requested origin.
+    /// Whether the session has a client certificate that is sent only to the requested origin.
     private let hasClientCertificate: Bool
     private let policy: FerryCachePolicy
     private let next: any FerryTransport
@@ -42,7 +42,7 @@ final class CacheLayer: FerryTransport {
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         guard let key = request.target, key.origin.isHTTP else { return try await next.send(request) }
         var request: FerryRequest = request
-        // The server answers differently where the session's client certificate is withheld.
+        // The client certificate is withheld from this origin, so its response may differ from the cached one.
         if hasClientCertificate, request.load?.isThirdParty(key.origin) == true {
             request.bypassesCache = true
         }
@@ -53,7 +53,7 @@ final class CacheLayer: FerryTransport {
         let mayBeHeld: Bool = hop.demands.isCacheable && cache?.store.mayHold(key) == true
         guard !mayBeHeld, hop.demands.mayLoad else { return try await consult(for: hop, mayBeHeld: mayBeHeld) }
         let response: FerryResponse<FerryBody> = try await next.send(hop.demands.outgoing(request))
-        // The way out for most of what is not cacheable.
+        // The fast path for most uncacheable responses.
         if hook == nil, request.method == .get, CacheControl(response.headers).forbidsStoring { return response }
         return try await absorb(response, of: hop, replacing: nil)
     }
@@ -82,7 +82,7 @@ final class CacheLayer: FerryTransport {
         return try await absorb(response, of: hop, replacing: entry)
     }
 
-    /// Returns nil if the entry turns out to be of no use, and has been dropped.
+    /// Returns nil if the entry turns out to be unusable.
     private func answer(_ hop: CacheHop, with entry: any CacheEntry) async throws -> FerryResponse<FerryBody>? {
         guard let verdict = hop.demands.verdict(on: entry.head, at: hop.started) else {
             return hop.demands.mayLoad ? try await validate(entry, for: hop) : try refuse(hop)
@@ -96,7 +96,7 @@ final class CacheLayer: FerryTransport {
         return response
     }
 
-    /// What was stored for the request's own password, where its policy holds that back until a server asks.
+    /// The entry stored for the request's own password, when the password policy has not sent that password yet.
     private func signedInCopy(for hop: CacheHop, in cache: FerryCache) async throws -> (any CacheEntry)? {
         guard !hop.request.headers.contains("authorization"), let credential = hop.request.ownCredential else {
             return nil
@@ -109,7 +109,7 @@ final class CacheLayer: FerryTransport {
         return copy.flatMap { hop.demands.canUse($0.head, length: $0.length) ? $0 : nil }
     }
 
-    /// The request lacks the password, so its answer can neither confirm `copy` nor replace it.
+    /// The request has no password yet, so its response can neither revalidate nor replace `copy`.
     private func answer(_ hop: CacheHop, withSignedIn copy: any CacheEntry) async throws -> FerryResponse<FerryBody>? {
         if let verdict = hop.demands.verdict(on: copy.head, at: hop.started), verdict != .staleWhileRevalidate {
             return try await serve(copy, as: copy.head, to: hop, verdict: verdict)
@@ -146,7 +146,7 @@ final class CacheLayer: FerryTransport {
         response.status = entry.head.status
         let renewed: StoredResponse? = try await storableHead(of: response, for: hop)
         if let renewed { try? await cache?.perform(for: hop.request.load) { entry.update(renewed) } }
-        // A refresh has no reader.
+        // A background refresh needs no body.
         if renewed != nil, hop.demands.policy == .refresh { return response }
 
         let served: FerryResponse<FerryBody>? = try await serve(

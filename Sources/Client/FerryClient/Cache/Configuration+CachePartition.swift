@@ -2,8 +2,8 @@ import FerryCore
 import FerryPlatform
 
 extension FerrySession.Configuration {
-    /// The settings that change who may answer a URL, or who is asking, without showing in a request. Sessions that
-    /// differ in them share no entries, even in one folder.
+    /// The settings that affect the server's or client's identity without appearing in a request. Sessions that differ
+    /// in them share no entries, even in the same folder.
     var cachePartition: String {
         let roots: [String] = tls.roots.sources.map { source in
             switch source {

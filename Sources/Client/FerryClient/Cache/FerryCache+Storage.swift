@@ -2,21 +2,22 @@ import FerryCore
 import FerryPlatform
 
 extension FerryCache {
-    /// Where a session's cache keeps responses, and how many bytes of them.
+    /// The location and capacity of a session's cache.
     ///
-    /// The least recently used make room. A body of more than a quarter of the capacity is not stored.
+    /// The least recently used (LRU) responses are evicted first. A body larger than a quarter of the capacity is not
+    /// stored.
     public struct Storage: Hashable, Sendable {
         private let directory: URL?
         private let capacity: Int64
 
-        /// In memory, for one session alone: 16 MiB unless told otherwise.
+        /// In memory, private to one session. The default capacity is 16 MiB.
         public static func memory(capacity: Int64 = 16 << 20) -> Self { Self(directory: nil, capacity: capacity) }
 
-        /// In files that only this user can read, which any number of sessions and processes may share: 512 MiB unless
-        /// told otherwise.
+        /// In files that only this user can read, which sessions and processes can share. The default capacity is 512
+        /// MiB.
         ///
-        /// The cache makes `directory` if need be, and touches nothing in it but one folder of its own. If it may not,
-        /// requests fail with `invalidConfiguration`. A full disk or a damaged file fails no request.
+        /// The cache creates `directory` if needed, and uses only one subfolder of it. If it lacks permission, requests
+        /// fail with `invalidConfiguration`. A full disk or a damaged file never fails a request.
         public static func disk(at directory: URL, capacity: Int64 = 512 << 20) -> Self {
             Self(directory: directory, capacity: capacity)
         }

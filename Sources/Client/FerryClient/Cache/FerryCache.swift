@@ -12,12 +12,17 @@ import Synchronization
 /// try await session.cache?.removeAll()
 /// ```
 ///
-/// A response is served only to requests with the same credentials and custom fields as the one that it answered.
-/// See ``Behavior``.
+/// By default, a response is served only to requests with the same credentials and custom headers as the original. See
+/// ``Behavior``.
+///
+/// Sessions share no entries if they differ in cache behaviour, Unix socket, address policy, address family, host
+/// overrides, client certificate, roots, pins or server verification, or if only one has a trust handler. A certificate
+/// file is identified by its path, so call ``removeAll()`` when another user's certificate replaces it.
 public final class FerryCache: Sendable {
-    /// Sees the head of each response to a GET, and returns the fields to store it with, or nil to keep it out.
+    /// Receives the status and headers of each response to a GET. Returns the headers to store, or nil to store
+    /// nothing.
     ///
-    /// The rules of HTTP then apply to those fields, so a hook can also give a lifetime to a response that has none.
+    /// The HTTP caching rules then apply to those headers, so a hook can give a lifetime to a response that has none.
     /// An error that it throws fails the load.
     public typealias Hook = @Sendable (FerryResponse<Void>) async throws -> FerryHeaders?
 
@@ -37,12 +42,12 @@ public final class FerryCache: Sendable {
         }
     }
 
-    /// Forgets every response for `url`, whoever it was for.
+    /// Removes every response for `url`, for all users.
     public func removeResponses(for url: URL) async throws {
         try await remove([try RequestTarget(url: url)], for: nil)
     }
 
-    /// Forgets every response, and those that are still coming.
+    /// Removes every response, including those still being received.
     public func removeAll() async throws {
         invalidations.noteAll()
         try await perform(for: nil) { [store] in try store.removeAll() }

@@ -1,9 +1,9 @@
 import FerryCore
 
-/// How a request uses the cache. All but ``returnStaleDataOnError`` are `URLRequest`'s policies, by the same names.
+/// How a request uses the cache. All except ``returnStaleDataOnError`` match `URLRequest`'s policies of the same names.
 ///
-/// The three that start with `return` give a stored response whatever its age, even if its server asked for
-/// revalidation. ``FerryResponse/cacheVerdict`` tells when it is stale.
+/// The three that start with `return` can serve a response of any age, even if the server required revalidation, but
+/// never an expired error response. Check ``FerryResponse/cacheVerdict`` to see whether a response is stale.
 public struct FerryCachePolicy: Hashable, Sendable, CustomStringConvertible {
     enum Kind: String {
         case useProtocolCachePolicy
@@ -19,16 +19,19 @@ public struct FerryCachePolicy: Hashable, Sendable, CustomStringConvertible {
 
     let kind: Kind
 
-    /// Does as the request's and the response's header fields say (RFC 9111).
+    /// Follows the caching headers of the request and the response (RFC 9111).
+    ///
+    /// A request's `Cache-Control` can use `no-cache`, `no-store`, `max-age`, `min-fresh`, `max-stale`,
+    /// `stale-if-error` and `only-if-cached`.
     public static var useProtocolCachePolicy: Self { Self(kind: .useProtocolCachePolicy) }
 
     /// Loads from the network, and stores the result.
     public static var reloadIgnoringLocalCacheData: Self { Self(kind: .reloadIgnoringLocalCacheData) }
 
-    /// Loads from the network, asks the caches on the way to do the same, and stores the result.
+    /// Loads from the network, asks intermediate caches to do the same, and stores the result.
     public static var reloadIgnoringLocalAndRemoteCacheData: Self { Self(kind: .reloadIgnoringLocalAndRemoteCacheData) }
 
-    /// Uses a stored response, even a fresh one, only when the server has confirmed it.
+    /// Revalidates a stored response with the server before using it, even if it is fresh.
     public static var reloadRevalidatingCacheData: Self { Self(kind: .reloadRevalidatingCacheData) }
 
     /// Uses a stored response of any age, and loads only if there is none.
@@ -37,8 +40,11 @@ public struct FerryCachePolicy: Hashable, Sendable, CustomStringConvertible {
     /// Uses a stored response of any age, and fails with `notCached` if there is none.
     public static var returnCacheDataDontLoad: Self { Self(kind: .returnCacheDataDontLoad) }
 
-    /// As ``useProtocolCachePolicy``, but gives the last good copy if the server cannot be reached, or answers 500, 502,
-    /// 503 or 504.
+    /// Like ``useProtocolCachePolicy``, but serves the last good copy in an outage.
+    ///
+    /// An outage is a failed DNS lookup, connection or proxy, a connect or idle timeout, a forbidden metered or
+    /// cellular path, or status 500, 502, 503 or 504. A bad certificate, the total timeout and a failure after the
+    /// response headers still throw.
     public static var returnStaleDataOnError: Self { Self(kind: .returnStaleDataOnError) }
 
     /// The policy's name.

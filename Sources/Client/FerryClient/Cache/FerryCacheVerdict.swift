@@ -1,6 +1,6 @@
 import FerryCore
 
-/// What part the cache had in a response.
+/// Whether and why a response came from the cache.
 ///
 /// ```swift
 /// if response.cacheVerdict.isStale { showBanner("This may be out of date") }
@@ -24,14 +24,18 @@ public struct FerryCacheVerdict: Hashable, Sendable, CustomStringConvertible {
     /// An expired copy that the request's policy or `max-stale` accepts, with no request sent.
     public static var stale: Self { Self(description: "stale", isStale: true) }
 
-    /// An expired copy, which is being renewed in the background.
+    /// An expired copy that is being refreshed in the background.
+    ///
+    /// The refresh uses the cookies and credentials of the request that started it. It answers no challenge and stores
+    /// no cookie. `finishTasksAndInvalidate()` waits for it, and so does `ferry get`.
     public static var staleWhileRevalidate: Self { Self(description: "stale-while-revalidate", isStale: true) }
 
-    /// A copy in place of a failure of the network or the server.
+    /// A copy served because the network or the server failed.
     public static var staleIfError: Self { Self(description: "stale-if-error", isStale: true) }
 }
 
 extension FerryResponse {
-    /// What part the cache had in this response. A stored one gives its age, in seconds, in the `Age` field.
+    /// Whether and why the last hop came from the cache. A cached response has its age, in seconds, in the `Age`
+    /// header.
     public var cacheVerdict: FerryCacheVerdict { attachments[FerryCacheVerdict.self] ?? .miss }
 }

@@ -1,7 +1,7 @@
 import FerryCore
 
 extension FerryRequest {
-    /// The request, such that no cache answers it or keeps its answer.
+    /// A copy of the request that no cache may answer or store.
     package var bypassingCaches: FerryRequest {
         var request: FerryRequest = self
         request.headers.addMissing(from: ["Cache-Control": "no-cache, no-store"])

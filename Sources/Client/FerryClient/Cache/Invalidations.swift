@@ -1,9 +1,9 @@
 import FerryCore
 import Synchronization
 
-/// Remembers when URLs were invalidated, so that a response that was on its way then is not stored after it.
+/// Records when URLs were invalidated, so that a response already in flight is not stored afterwards.
 ///
-/// Only the latest few thousand are kept. A load that outlasts them all counts as invalidated.
+/// Only the last few thousand are kept. A load older than all of them is treated as invalidated.
 final class Invalidations: Sendable {
     /// Marks by the hashes of their URLs, in two generations so that forgetting takes no search.
     private struct Log {

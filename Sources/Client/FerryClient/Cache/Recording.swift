@@ -2,9 +2,9 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Copies a body into the cache as its consumer reads it. Nothing is stored until it is known to be whole.
+/// Copies a body into the cache as its consumer reads it. Nothing is stored until the body is known to be complete.
 ///
-/// Trouble with the store ends the recording, never the load.
+/// A storage failure ends the recording but never the load.
 final class Recording: ContentObserver {
     private struct State {
         /// Nil once the recording is over.
@@ -21,7 +21,7 @@ final class Recording: ContentObserver {
     private let hop: CacheHop
     private let head: StoredResponse
     private let expectedLength: Int64?
-    /// The last word on a compressed body is its decoder's.
+    /// Whether the body is compressed, in which case its decoder decides whether it is complete.
     private let awaitsDecoding: Bool
     private let state: Mutex<State>
 
@@ -52,7 +52,7 @@ final class Recording: ContentObserver {
     /// Stores what was recorded, if it has the length that was promised.
     func commit() async {
         guard let (draft, rest, length) = close(), length == expectedLength ?? length else { return }
-        // A decoder accepts no bytes at all, which is also what a cut right after the head leaves.
+        // A decoder accepts an empty body, which could also be a response truncated right after its headers.
         guard length > 0 || !awaitsDecoding else { return }
         try? await cache.perform(for: hop.request.load) { [cache, hop, head] in
             guard !cache.invalidations.include(hop.key, since: hop.mark) else { return }

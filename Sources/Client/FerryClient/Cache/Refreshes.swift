@@ -1,7 +1,7 @@
 import FerryCore
 import Synchronization
 
-/// The validations that run behind responses served by `stale-while-revalidate`: one for each entry at a time.
+/// The background revalidations for `stale-while-revalidate`. Each entry has at most one at a time.
 final class Refreshes: Sendable {
     struct Subject: Hashable {
         let key: RequestTarget

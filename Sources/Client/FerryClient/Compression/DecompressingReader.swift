@@ -30,7 +30,7 @@ final class DecompressingReader: BodyReader {
     func read() async throws -> Data? {
         do {
             if offset == input.count, !mayHoldOutput {
-                // Only the source's end ends the body: its own error must surface, and its connection be freed.
+                // Read the source to its end, so that its error surfaces and its connection is freed.
                 guard let chunk = try await nextChunk() else {
                     try decoder.finish()
                     return nil
@@ -67,7 +67,7 @@ final class DecompressingReader: BodyReader {
         return output.baseAddress.map { Data(bytes: $0, count: step.produced) } ?? Data()
     }
 
-    /// A few bytes can decode to gigabytes with no wait for the network, where a load would otherwise be stopped.
+    /// Checks for cancellation and suspension, since a few bytes can decode to gigabytes without any network wait.
     private func giveWay() async throws {
         steps = (steps + 1) % Self.stepsPerYield
         if steps == 0 { await Task.yield() }

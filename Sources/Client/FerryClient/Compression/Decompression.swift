@@ -3,7 +3,7 @@ import FerryPlatform
 
 /// Decompression as a check on content, since a decoder notices a body that is damaged or cut short.
 struct Decompression: ContentVerifier {
-    /// For requests that do not say.
+    /// The default for requests that do not set `decompressesResponse`.
     let isOn: Bool
 
     func verifies(_ response: FerryResponse<FerryBody>, answering request: FerryRequest) -> Bool {

@@ -6,7 +6,7 @@ final class DecompressionLayer: FerryTransport {
     /// The `Accept-Encoding` that offers what this layer decodes.
     static let acceptEncoding: String = ContentCoding.available.map(\.rawValue).joined(separator: ", ")
 
-    /// For requests that do not say.
+    /// The default for requests that do not set `decompressesResponse`.
     private let isOn: Bool
     private let next: any FerryTransport
 
@@ -34,7 +34,7 @@ final class DecompressionLayer: FerryTransport {
     @inline(never)
     private func send(_ original: FerryRequest, savedAs file: SavedFile) async throws -> FerryResponse<FerryBody> {
         var request: FerryRequest = original
-        // If no compression is offered, a coding in the response is unlikely to be for the transfer.
+        // Offer no compression, so that any coding in the response is probably the file's own format.
         if request.headers["accept-encoding"] == Self.acceptEncoding, file.isNamedAsCompressed(at: request.url) {
             request.headers["Accept-Encoding"] = "identity"
         }
@@ -57,7 +57,7 @@ final class DecompressionLayer: FerryTransport {
         let mayBeOwnFormat: Bool = carriesFile && file.hasFormat(innermost, in: response)
         response.decode(Array(codings.dropFirst()), answering: request)
         if mayBeOwnFormat, await Self.isCompressedOnce(&response, by: innermost, answering: request) {
-            // A body that ends with its connection looks the same when it is cut short, except to a decoder.
+            // If a body ends when its connection closes, only a decoder can detect truncation.
             if !response.hasMarkedEnd {
                 response.body = response.body.decoding(innermost, for: request, keepingCoding: true)
             }
@@ -74,7 +74,7 @@ final class DecompressionLayer: FerryTransport {
     {
         response.body.abandon()
         return FerryError(
-            .unsupportedSetting, "The body is wanted as it was sent, but the transport has decompressed it"
+            .unsupportedSetting, "The raw body was requested, but the transport has already decompressed it"
         )
         .during(request, mayHaveReachedServer: true)
     }
@@ -125,10 +125,10 @@ private struct DecompressionChoice {
 }
 
 extension FerryRequest {
-    /// Replaces the session's `decompressesResponses` for this request.
+    /// Overrides the session's `decompressesResponses` for this request.
     ///
-    /// If false, no compression is asked for, and the body is handed over as the server sent it. If true, even
-    /// a download of a compressed file, such as a `.tar.gz` with `Content-Encoding: gzip`, is decoded.
+    /// If false, compression is not requested, and the body is returned as the server sent it. If true, even a download
+    /// of a compressed file, such as a `.tar.gz` with `Content-Encoding: gzip`, is decoded.
     public var decompressesResponse: Bool? {
         get { attachments[DecompressionChoice.self]?.isOn }
         set { attachments[DecompressionChoice.self] = newValue.map(DecompressionChoice.init) }

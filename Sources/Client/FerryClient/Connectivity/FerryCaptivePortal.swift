@@ -1,14 +1,14 @@
 import FerryCore
 import FerryPlatform
 
-/// A network that answers in place of the internet until its user signs in.
+/// A captive portal: a network that intercepts requests until the user logs in.
 public struct FerryCaptivePortal: Hashable, Sendable {
-    /// The http or https page that the portal redirected to. Without one, open the URL that was checked in a browser.
+    /// The http or https page that the portal redirected to. If nil, open the checked URL in a browser.
     public let signInURL: URL?
 }
 
 extension FerrySession {
-    /// Loads a URL whose answer is known, to tell a captive portal from a working network. Nil means that it works.
+    /// Detects a captive portal by loading a URL whose response is known. Returns nil if the network works.
     ///
     /// ```swift
     /// if let portal = try await session.captivePortal(checking: probeURL) { open(portal.signInURL ?? probeURL) }

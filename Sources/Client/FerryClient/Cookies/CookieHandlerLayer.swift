@@ -1,7 +1,7 @@
 import FerryCore
 import FerryPlatform
 
-/// Leaves each hop's cookies to a handler that keeps them elsewhere than in a jar.
+/// Delegates each hop's cookies to a handler that has its own storage.
 struct CookieHandlerLayer: FerryTransport {
     let handler: any FerryMiddleware
     let next: any FerryTransport

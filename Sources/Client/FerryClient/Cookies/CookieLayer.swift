@@ -2,7 +2,7 @@ import FerryCore
 
 /// Gives each hop the jar's cookies for its own URL, and stores those that its response sets.
 final class CookieLayer: FerryTransport {
-    /// The cookies that one hop carries, and whose they are.
+    /// Records which credential one hop's cookies were selected for.
     fileprivate struct Selection: Sendable {
         /// The `Cookie` field that the caller set.
         let ownField: String?
@@ -12,7 +12,7 @@ final class CookieLayer: FerryTransport {
         let owner: CookieOwner?
     }
 
-    /// Stands below the hop middleware. If that has added a credential, the cookies are chosen again for it.
+    /// Sits below the hop middleware, and selects the cookies again if that middleware has added a credential.
     struct Recheck: FerryTransport {
         let jar: FerryCookieJar
         let next: any FerryTransport
@@ -53,7 +53,7 @@ final class CookieLayer: FerryTransport {
         }
         let owner: CookieOwner? =
             (response.attachments[Selection.self] ?? selection).map(\.owner) ?? request.cookieOwner
-        // The hops after a redirect act for the same user, also where the credential stays behind.
+        // Hops after a redirect act for the same user, even if the redirect drops the credential.
         if let owner, owner != .anonymous { request.load?.withAttachments { $0[CookieOwner.self] = owner } }
         if response.headers.contains("set-cookie") {
             try await store(response.headers, in: jar, for: owner, answering: request)
@@ -65,7 +65,7 @@ final class CookieLayer: FerryTransport {
         let credential: CookieOwner? = CookieOwner(of: request)
         let owner: CookieOwner? = credential ?? request.inheritedCookieOwner
         let cookies: [FerryCookie] = request.cookieTarget.map { jar.cookies(for: $0, owner: owner) } ?? []
-        // What a server sets in answer to a user's cookies may be that user's too, and must not reach other credentials.
+        // A cookie set in reply to a user's cookies may belong to that user, so keep it from other credentials.
         let selection = Selection(
             ownField: request.headers["cookie"], credential: credential,
             owner: owner ?? (cookies.contains { $0.owner != nil } ? .anonymous : nil))
@@ -73,13 +73,13 @@ final class CookieLayer: FerryTransport {
         return selection
     }
 
-    /// Makes one `Cookie` field. What the caller set comes first, and hides the jar's cookies of the same names.
+    /// Builds one `Cookie` header. The caller's cookies come first and override the jar's cookies of the same names.
     static func adding(_ cookies: [FerryCookie], to request: FerryRequest) -> FerryRequest {
         var request: FerryRequest = request
         var field: [UInt8] = []
         var ownNames: Set<ArraySlice<UInt8>> = []
         if let own = request.headers["cookie"] {
-            // The field is about to be rewritten as a checked one.
+            // Validate first, because `appendChecked` below assumes a valid value.
             guard (try? request.headers.validate()) != nil else { return request }
             field = Array(own.utf8)
             for pair in field.split(separator: UInt8(ascii: ";")) {

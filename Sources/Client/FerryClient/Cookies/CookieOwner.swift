@@ -5,7 +5,7 @@ struct CookieOwner: Hashable, Sendable {
     /// Owns the cookies that only requests without a credential carry.
     static let anonymous = Self(digest: "none")
 
-    /// What the names of secrets contain that change between one user's requests, who would then lose their cookies.
+    /// Fragments of header names whose secrets change between one user's requests, and so cannot identify the user.
     private static let passingNames: [String] = [
         "captcha", "continuation", "csrf", "forgery", "hmac", "idempoten", "nonce", "otp", "page", "proxy", "sig",
         "verif", "websocket", "xsrf",

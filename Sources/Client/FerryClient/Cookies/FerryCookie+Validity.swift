@@ -10,13 +10,13 @@ extension FerryCookie {
             return "its name and value exceed \(CookieLimits.nameAndValueBytes) bytes"
         }
         if nameBytes.contains(where: { $0.isCookieControl || $0 == semicolon || $0 == equals }) {
-            return "its name holds a semicolon, an equals sign or a control character"
+            return "its name contains a semicolon, an equals sign or a control character"
         }
         if valueBytes.contains(where: { $0.isCookieControl || $0 == semicolon }) {
-            return "its value holds a semicolon or a control character"
+            return "its value contains a semicolon or a control character"
         }
         if path.utf8.first != UInt8(ascii: "/") || path.utf8.contains(where: \.isCookieControl) {
-            return "its path does not start with a slash, or holds a control character"
+            return "its path does not start with a slash, or contains a control character"
         }
         if path.utf8.count > CookieLimits.attributeBytes || domain.utf8.count > CookieLimits.domainBytes {
             return "its path or domain is too long"
@@ -31,7 +31,9 @@ extension FerryCookie {
     private var prefixFault: String? {
         guard hasHostPrefix || starts(with: "__secure-") else { return nil }
         // A server would read the value of a nameless cookie as a name.
-        guard isSecure, !nameBytes.isEmpty else { return "its prefix needs a name and Secure" }
+        guard isSecure, !nameBytes.isEmpty else {
+            return "a __Secure- or __Host- cookie needs a name and the Secure attribute"
+        }
         return hasHostPrefix && (includesSubdomains || path != "/") ? "__Host- needs the path / and no subdomains" : nil
     }
 

@@ -1,18 +1,18 @@
 import FerryCore
 import FerryPlatform
 
-/// A cookie, as a jar keeps it (RFC 6265bis 5.7).
+/// An HTTP cookie (RFC 6265bis 5.7).
 public struct FerryCookie: Hashable, Sendable {
-    /// What a server said of sending the cookie with requests that other sites start.
+    /// The `SameSite` attribute, which controls whether a browser sends the cookie with cross-site requests.
     public struct SameSite: Hashable, Sendable, CustomStringConvertible {
         /// The attribute's value.
         public let description: String
 
-        /// Never.
+        /// Never sent cross-site.
         public static var strict: Self { Self(description: "Strict") }
-        /// Only with a safe navigation.
+        /// Sent cross-site only with a safe navigation.
         public static var lax: Self { Self(description: "Lax") }
-        /// Always: `SameSite=None`.
+        /// Always sent: `SameSite=None`.
         public static var unrestricted: Self { Self(description: "None") }
     }
 
@@ -28,19 +28,19 @@ public struct FerryCookie: Hashable, Sendable {
     /// Whether it is also sent to the hosts under ``domain``.
     public var includesSubdomains: Bool
 
-    /// The path that it is sent to, with all below it, percent-encoded.
+    /// The percent-encoded path that it is sent to, including subpaths.
     public var path: String
 
-    /// When it ends, or nil for a session cookie.
+    /// When it expires, or nil for a session cookie.
     public var expires: Date?
 
-    /// Whether it is sent over https alone.
+    /// Whether it is sent only over https, or to `localhost`, `127.0.0.1` or `::1`.
     public var isSecure: Bool
 
     /// Whether the server asked that scripts not see it.
     public var isHTTPOnly: Bool
 
-    /// The `SameSite` attribute. It restricts nothing here, where no page can start a request.
+    /// The `SameSite` attribute. It has no effect in Ferry, which has no pages to make cross-site requests.
     public var sameSite: SameSite?
 
     /// Makes a cookie. A jar checks it when it is inserted.
@@ -59,7 +59,7 @@ public struct FerryCookie: Hashable, Sendable {
         set { nameBytes = Array(newValue.utf8) }
     }
 
-    /// The value, with any quotes. Bytes that are not UTF-8 are read as Latin-1.
+    /// The value, with any quotes. Bytes that are not UTF-8 are read as Latin-1, but are sent back unchanged.
     public var value: String {
         get { valueBytes.withUnsafeBytes(String.init(fieldBytes:)) }
         set { valueBytes = Array(newValue.utf8) }

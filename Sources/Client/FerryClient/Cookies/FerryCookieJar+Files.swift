@@ -2,12 +2,12 @@ import FerryCore
 import FerryPlatform
 
 extension FerryCookieJar {
-    /// Makes a jar that starts with the cookies in a Netscape cookie file, if it exists, and keeps it up to date.
+    /// Makes a jar that loads a Netscape cookie file, if it exists, and keeps the file up to date.
     ///
-    /// Changes are written in the background, at most once a second. Call ``save()`` before the process ends. A
-    /// damaged line is dropped.
+    /// Changes are written in the background, at most once a second. Call ``save()`` before the process exits. Damaged
+    /// lines are dropped.
     ///
-    /// - Throws: `cannotReadFile`, also for a file that is not a cookie file, which is left as it is.
+    /// - Throws: `cannotReadFile`, including for a file in another format, which is left unchanged.
     public convenience init(file: URL) async throws {
         let path: String = try file.filePath(or: .cannotReadFile)
         var cookies: [FerryCookie] = []
@@ -32,12 +32,13 @@ extension FerryCookieJar {
         return contents.damagedLines
     }
 
-    /// Returns when the jar's own file is up to date. A jar in memory has none, and returns at once.
+    /// Waits until the jar's file is up to date. An in-memory jar returns immediately.
     ///
-    /// - Throws: `cannotWriteFile` or `diskFull`. The background writes report to nobody: this is where failure shows.
+    /// - Throws: `cannotWriteFile` or `diskFull`. Background writes report no errors, so only this call reveals a
+    ///   failure.
     public func save() async throws { try await writer?.write(self) }
 
-    /// Writes the cookies as a Netscape cookie file that only its owner can read. It replaces an earlier one whole.
+    /// Writes the cookies to a Netscape cookie file that only its owner can read, replacing it atomically.
     ///
     /// - Throws: `cannotWriteFile` or `diskFull`.
     public func save(to file: URL) async throws {

@@ -2,7 +2,7 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Keeps cookies by RFC 6265bis, in memory or in a Netscape cookie file. Sessions and threads may share one.
+/// Stores cookies by RFC 6265bis, in memory or in a Netscape cookie file. Sessions and threads can share a jar.
 ///
 /// ```swift
 /// let jar = try await FerryCookieJar(file: folder.appending(path: "cookies.txt"))
@@ -11,9 +11,17 @@ import Synchronization
 /// try await jar.save()
 /// ```
 ///
-/// A cookie that a server sets for one credential is never sent with another.
+/// A cookie that a server sets for one credential is never sent with another. A credential is a password, your own
+/// `Authorization` or `Cookie` header, or a header whose name suggests a token, key or session, such as `X-Api-Key` or
+/// `PRIVATE-TOKEN`. There are a few special cases:
 ///
-/// It holds 180 cookies for a domain, 5,000 for a site and 50,000 in all; beyond that the longest unused go.
+/// - CSRF tokens, signatures and idempotency keys do not count, since they change between one user's requests.
+/// - A ``FerryBearerToken`` remains the same credential after a refresh.
+/// - Hops after a redirect keep the first hop's credential for this purpose.
+/// - A request without a credential may carry one credential's cookies. New cookies that its response sets are never
+///   sent with any credential.
+///
+/// A jar holds 180 cookies per domain, 5,000 per site and 50,000 in total, and evicts the least recently used.
 public final class FerryCookieJar: Sendable {
     private let store: Mutex<CookieStore>
     /// Lets a request pass an empty jar without its lock.
@@ -47,9 +55,9 @@ public final class FerryCookieJar: Sendable {
         (try? RequestTarget(url: url)).map { cookies(for: $0, owner: nil) } ?? []
     }
 
-    /// Adds a cookie, in place of any with its name, domain and path.
+    /// Adds a cookie, replacing any with the same name, domain and path.
     ///
-    /// A domain with a leading dot includes its subdomains. A public suffix or an address never does.
+    /// A domain with a leading dot includes its subdomains, unless it is a public suffix or an IP address.
     ///
     /// - Throws: `invalidCookie`, with the rule that it breaks.
     public func insert(_ cookie: FerryCookie) throws {
@@ -61,7 +69,7 @@ public final class FerryCookieJar: Sendable {
         store([try cookie.checked(against: .system)], isTrusted: true) { $0.replaceAll(with: $1, at: $2) }
     }
 
-    /// Stores what the `Set-Cookie` fields of a response from `url` set. Invalid cookies are ignored.
+    /// Stores the cookies in the `Set-Cookie` headers of a response from `url`. Invalid cookies are ignored.
     public func setCookies(from headers: FerryHeaders, for url: URL) {
         guard let target = try? RequestTarget(url: url), !target.origin.host.isEmpty else { return }
         store(parse(headers, from: target), isTrusted: target.origin.takesSecureCookies) {

@@ -1,7 +1,7 @@
 import FerryCore
 import FerryPlatform
 
-/// Which of the cookies that servers set are put in the jar. Those that are in it already are sent whatever the policy.
+/// Decides which cookies from servers are stored. Cookies already in the jar are sent regardless.
 public struct FerryCookiePolicy: Sendable {
     /// Given the cookie and the request that it answers.
     let accepts: @Sendable (FerryCookie, FerryRequest) async throws -> Bool
@@ -12,7 +12,7 @@ public struct FerryCookiePolicy: Sendable {
     /// Accepts none.
     public static var never: Self { Self { _, _ in false } }
 
-    /// Accepts those from the site (the registrable domain) that was asked for, and none from another that a redirect
+    /// Accepts cookies from the requested site (its registrable domain), but not from another site that a redirect
     /// leads to.
     public static var onlyFromRequestedSite: Self {
         Self { cookie, request in
@@ -31,7 +31,8 @@ public struct FerryCookiePolicy: Sendable {
 private struct CookiesOff {}
 
 extension FerryRequest {
-    /// Whether the session's jar is used. If not, only the request's own `Cookie` is sent, and none is stored.
+    /// Whether the session's jar is used. If false, only the request's own `Cookie` header is sent and nothing is
+    /// stored.
     public var usesCookieJar: Bool {
         get { attachments[CookiesOff.self] == nil }
         set { attachments[CookiesOff.self] = newValue ? nil : CookiesOff() }

@@ -4,8 +4,13 @@ import FerryPlatform
 extension FerryRequest {
     /// A curl command that sends this request, on one line and quoted for a POSIX shell.
     ///
-    /// Unless `revealingSecrets`, "<hidden>" stands for the URL's user and password and for each header, parameter
-    /// and JSON member whose name suggests a secret. A body that is not shown is read from a file called `body`.
+    /// Unless `revealingSecrets` is true, `<hidden>` replaces the URL's user and password, and each header, parameter
+    /// and JSON member whose name suggests a secret.
+    ///
+    /// A file body is given by its path. A stream, a file range, a body over 64 KiB, and a body that is neither JSON
+    /// nor a form (unless secrets are revealed) become `@body`, a file that you supply. A body with trailers is sent
+    /// chunked, without them. Control characters and invalid UTF-8 are written as `$'…'`, which bash and zsh
+    /// understand.
     public func curlCommand(revealingSecrets: Bool = false) -> String {
         var command: CurlCommand = CurlCommand(revealsSecrets: revealingSecrets)
         if headers.contains("accept-encoding") { command.add("--compressed") }
@@ -15,9 +20,14 @@ extension FerryRequest {
 }
 
 extension FerrySession {
-    /// A curl command for the whole load of `request`: with the session's headers, redirects, timeouts and the like.
+    /// A curl command for the whole load of `request`, with the session's headers and settings.
     ///
-    /// The session's cookies and credentials are worked out for each hop, and are in the requests of
+    /// It covers redirects, decompression, timeouts, HTTP versions, the Unix socket, the local address, host overrides,
+    /// the address family, the first hop's proxy, TLS versions, root files, pins, the client certificate, and retries
+    /// of an idempotent method. curl matches a pin only against the leaf certificate, and also applies it after a
+    /// redirect.
+    ///
+    /// The session's cookies and credentials are chosen for each hop, so they appear only in the requests of
     /// ``FerryMetrics/hops``.
     public func curlCommand(for request: FerryRequest, revealingSecrets: Bool = false) -> String {
         var request: FerryRequest = request

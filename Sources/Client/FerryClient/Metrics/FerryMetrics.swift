@@ -1,14 +1,18 @@
 import FerryCore
 
-/// What happened in a load, hop by hop.
+/// The history of a load, hop by hop.
 ///
 /// ```swift
 /// for hop in response.metrics.hops { print(hop.cause, hop.request, hop.timings.total ?? .zero) }
 /// ```
 ///
-/// It is a snapshot, made when it is asked for: ask after the body has been read to see the last hop's end.
+/// It is a snapshot, so read the body first if you want the end of the last hop. If the session has `middleware`, a hop
+/// that is interrupted by a timeout or cancellation may be missing.
 public struct FerryMetrics: Sendable {
-    /// One request and its answer, from a server, the cache or another transport.
+    /// One request and its response, from a server, the cache or another transport.
+    ///
+    /// A resend inside the engine, such as on a fresh connection, is part of the same hop. A cache revalidation is one
+    /// hop, with the stored status.
     public struct Hop: Sendable {
         /// Why it was made.
         public let cause: Cause
@@ -20,13 +24,13 @@ public struct FerryMetrics: Sendable {
         public let responseHeaders: FerryHeaders
         /// The version of HTTP that carried it, where the transport knows.
         public let version: FerryHTTPVersion?
-        /// What part the cache had in it.
+        /// Whether and why the response came from the cache.
         public let cacheVerdict: FerryCacheVerdict
         /// Why it failed, before its response or in the body; nil if it did not.
         public let failure: String?
         /// The code of the failure, if that was a ``FerryError``.
         public let failureCode: FerryError.Code?
-        /// The connection that carried it, if Ferry's engine got so far.
+        /// The connection that carried it, if Ferry's engine obtained one.
         public let connection: Connection?
         /// How long each step took.
         public let timings: Timings
@@ -37,11 +41,11 @@ public struct FerryMetrics: Sendable {
         /// A stable name, the same as that of the cause's property.
         public let description: String
 
-        /// It is the load's first.
+        /// The first request of the load.
         public static var initial: Self { Self(description: "initial") }
-        /// The hop before was redirected.
+        /// The previous hop was redirected.
         public static var redirect: Self { Self(description: "redirect") }
-        /// The hop before was asked for credentials.
+        /// The previous hop got an authentication challenge.
         public static var challenge: Self { Self(description: "challenge") }
         /// The retry policy sent the request again.
         public static var retry: Self { Self(description: "retry") }
@@ -49,7 +53,7 @@ public struct FerryMetrics: Sendable {
         public static var other: Self { Self(description: "other") }
     }
 
-    /// A connection, as one hop found it.
+    /// The connection that a hop used.
     public struct Connection: Sendable {
         /// The peer: an address and port, or a Unix socket's path.
         public let remoteAddress: String
@@ -67,13 +71,13 @@ public struct FerryMetrics: Sendable {
         public let isTLSResumed: Bool
     }
 
-    /// The steps of a hop, in their order. One is nil if it was not needed, has not ended, or was not seen.
+    /// The steps of a hop, in order. A step is nil if it was not needed, has not finished or was not observed.
     public struct Timings: Sendable {
-        /// When the hop began, from the start of the load's first.
+        /// When the hop began, relative to the start of the load's first hop.
         public internal(set) var start: Duration
-        /// The retry policy's wait before that.
+        /// The retry delay before the hop.
         public internal(set) var retryDelay: Duration?
-        /// Waiting for a connection slot, apart from making one.
+        /// Waiting for the rate limit and a connection slot. The time to connect is not included.
         public internal(set) var queue: Duration?
         /// Looking up the host.
         public internal(set) var lookup: Duration?
@@ -83,18 +87,19 @@ public struct FerryMetrics: Sendable {
         public internal(set) var tls: Duration?
         /// Sending the request.
         public internal(set) var send: Duration?
-        /// From then until the response's head had come. With another transport or the cache, all before the head.
+        /// From then until the response headers arrived. For the cache or another transport, all the time before the
+        /// headers.
         public internal(set) var wait: Duration?
         /// Receiving the body, which goes no faster than it is read.
         public internal(set) var receive: Duration?
-        /// From the hop's start to its end or failure.
+        /// From the hop's start to its end or failure. For a successful hop, the sum of the steps from ``queue`` on.
         public internal(set) var total: Duration?
     }
 
-    /// The hops in order; of more than 100, the latest.
+    /// The hops in order. Only the last 100 are kept. They retain their requests' bodies.
     public let hops: [Hop]
 
-    /// From the start of the first hop to the end of the last, with the waits between; nil until the last has ended.
+    /// The time from the start of the first hop to the end of the last, or nil until the last has ended.
     public var duration: Duration? { hops.last.flatMap { last in last.timings.total.map { last.timings.start + $0 } } }
 }
 
@@ -109,6 +114,6 @@ extension FerryError {
 }
 
 extension FerryTask {
-    /// The hops that have been answered or have failed so far, also after a cancellation.
+    /// The hops that have a response or have failed so far. This is also available after a cancellation.
     public var metrics: FerryMetrics { FerryMetrics(entry.load.hopLog) }
 }

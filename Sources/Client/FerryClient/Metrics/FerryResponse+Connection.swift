@@ -1,9 +1,9 @@
 import FerryCore
 
 extension FerryResponse {
-    /// The connection that carried it, if Ferry's engine did.
+    /// The connection that carried the response, if it came from Ferry's engine.
     ///
-    /// Hop middleware can read it, whereas `metrics` lists a hop only after the middleware has returned.
+    /// Hop middleware can read this, whereas `metrics` lists a hop only after the middleware has returned.
     public var connection: FerryMetrics.Connection? {
         guard let timeline = exchange?.timeline, let record = timeline.connection else { return nil }
         return FerryMetrics.Connection(

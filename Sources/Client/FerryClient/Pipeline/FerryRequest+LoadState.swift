@@ -2,7 +2,7 @@ import FerryCore
 
 // What a middleware can learn of the load that its request belongs to.
 extension FerryRequest {
-    /// How many redirects, challenges and failed attempts have led to this hop. Hop middleware reads it before sending.
+    /// How many redirects, challenges and failed attempts preceded this hop. Read it in hop middleware, before sending.
     ///
     /// Hops that the cache answered without the network do not count.
     public var resendCount: Int {
@@ -23,12 +23,13 @@ extension FerryRequest {
         return load.isThirdParty(origin)
     }
 
-    /// The error with which the session has cut this request's load short, such as `totalTimedOut`.
+    /// The error with which the session interrupted this request's load, such as `totalTimedOut`.
     ///
-    /// The session does that by cancelling a middleware's work, so this tells a failure from the caller's cancellation.
+    /// A middleware sees an interruption as task cancellation. Use this to distinguish it from the caller's own
+    /// cancellation.
     public var interruption: FerryError? {
         guard let load else { return nil }
-        // A load refuses a new watcher by throwing its interruption.
+        // `watch` throws the load's interruption, if it has one.
         let probe = Promise<Void>()
         do {
             try load.watch(probe)

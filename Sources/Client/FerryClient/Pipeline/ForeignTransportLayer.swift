@@ -1,9 +1,9 @@
 import FerryCore
 import Synchronization
 
-/// Runs a caller's transport, which knows nothing of loads, so that the load can still be ended at any moment.
+/// Wraps a custom transport, which is unaware of loads, so that the load can still be interrupted at any time.
 package final class ForeignTransportLayer: FerryTransport {
-    /// Failures that can come after the request has gone out, whatever a transport forgot to say.
+    /// Failures that can occur after the request was sent, even if the transport does not set `mayHaveReachedServer`.
     private static let lateFailures: Set<FerryError.Code> = [
         .connectionLost, .idleTimedOut, .totalTimedOut, .malformedMessage, .headersTooLarge, .truncatedBody,
     ]
@@ -35,7 +35,7 @@ package final class ForeignTransportLayer: FerryTransport {
                 [transport, context, prepared] in
                 try await ConnectionContext.$current.withValue(context) { try await transport.send(prepared) }
             }
-            // Only now is it known, since a wrapper may leave the reading to the transport inside it.
+            // This can be checked only after sending, since a wrapper may leave the settings to its inner transport.
             if var error = ignoredSetting(in: prepared) {
                 hasIgnoredSettings.store(true, ordering: .relaxed)
                 response.body.abandon()
@@ -45,7 +45,7 @@ package final class ForeignTransportLayer: FerryTransport {
             response.body = response.body.observing(request)
             return response
         } catch {
-            // Only what the transport reports can show that nothing was sent.
+            // Assume that the request was sent unless the transport's error says otherwise.
             let mayHaveArrived: Bool? = (error as? FerryError).map {
                 $0.mayHaveReachedServer || Self.lateFailures.contains($0.code)
             }

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// Holds back each hop of a request that has a gate. Other requests pass at once.
+/// Makes each hop wait for the request's `HopGate`, if it has one.
 final class GateLayer: FerryTransport {
     private let next: any FerryTransport
 

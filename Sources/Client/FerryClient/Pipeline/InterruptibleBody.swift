@@ -2,7 +2,7 @@ import FerryCore
 import FerryPlatform
 
 extension FerryBody {
-    /// The body, such that reading it ends when the load of `request` is interrupted.
+    /// Wraps the body so that a read fails when the request's load is interrupted.
     func observing(_ request: FerryRequest) -> FerryBody {
         guard !observesLoad, let load = request.load else { return self }
         return replacingProvider(with: InterruptibleBody(source: self, load: load, request: request))
@@ -11,7 +11,7 @@ extension FerryBody {
 
 /// A body from a middleware or a caller's transport. Each read runs in a task that an interruption cancels.
 private final class InterruptibleBody: BodyProvider {
-    /// Unchecked: reads come one at a time, and none follows one that was given up.
+    /// Unchecked because reads are sequential, and no read follows an interrupted one.
     private final class Reader: BodyReader, @unchecked Sendable {
         private let body: InterruptibleBody
         private var chunks: FerryBody.AsyncIterator
@@ -22,13 +22,13 @@ private final class InterruptibleBody: BodyProvider {
             do {
                 return try await body.load.interruptibly { try await self.chunks.next() }
             } catch {
-                // The source is abandoned at an interruption, and its own error may come first.
+                // Prefer the interruption, since abandoning the source can make it throw its own error first.
                 throw (body.request.interruption ?? error).addingContext(body.request, mayHaveReachedServer: true)
             }
         }
     }
 
-    /// Frees the source's connection at an interruption, also while nobody is reading.
+    /// Frees the source's connection on an interruption, even if no read is in progress.
     private final class Watcher: Interruptible {
         private let source: FerryBody
 

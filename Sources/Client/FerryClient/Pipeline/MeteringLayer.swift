@@ -1,7 +1,7 @@
 import FerryCore
 import FerryPlatform
 
-/// Notes each hop for the metrics, counts its bytes for the progress, and holds them back while the load is suspended.
+/// Records each hop for the metrics, counts its bytes for progress, and pauses reading while the load is suspended.
 final class MeteringLayer: FerryTransport {
     private final class Reader: BodyReader {
         private let request: FerryRequest
@@ -21,7 +21,8 @@ final class MeteringLayer: FerryTransport {
         @inline(__always)
         private func metered<Chunk>(_ next: () async throws -> Chunk?, size: (Chunk) -> Int) async throws -> Chunk? {
             do {
-                // Before, so that an interruption is the error that is seen; after, as the wait may have been long.
+                // Check before the read so that an interruption takes precedence, and after it because the read may
+                // take long.
                 try await request.load?.checkpoint()
                 let chunk: Chunk? = try await next()
                 try await request.load?.checkpoint()

@@ -2,7 +2,7 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Runs a caller's middleware, which knows nothing of loads, so that the load can still be ended at any moment.
+/// Runs the user's middleware, which is unaware of loads, so that the load can still be interrupted at any time.
 final class MiddlewareLayer: FerryTransport {
     /// The `next` of one middleware: the rest of the stack, and then the layer below.
     private struct Link: FerryTransport {
@@ -15,7 +15,7 @@ final class MiddlewareLayer: FerryTransport {
         }
     }
 
-    /// One request's way through the stack.
+    /// The state of one request as it passes through the stack.
     private final class Passage: Sendable {
         let layer: MiddlewareLayer
         let original: FerryRequest
@@ -36,7 +36,7 @@ final class MiddlewareLayer: FerryTransport {
     }
 
     private let stack: [any FerryMiddleware]
-    /// Whether the stack's URLs are the ones that are sent.
+    /// Whether this is hop middleware, whose URLs are sent exactly as they are.
     private let seesHops: Bool
     private let next: any FerryTransport
 
@@ -62,7 +62,7 @@ final class MiddlewareLayer: FerryTransport {
             response.body = response.body.observing(request)
             return response
         } catch {
-            // An interruption does not wait to learn how far the request has come.
+            // An interruption does not wait for a send in flight, so assume that it reached the server.
             if passage.sendsInFlight.load(ordering: .sequentiallyConsistent) > 0 { request.load?.noteReachedServer() }
             throw error
         }
@@ -70,7 +70,7 @@ final class MiddlewareLayer: FerryTransport {
 }
 
 extension FerryRequest {
-    /// The request with the URL that a server would rebuild from it: canonical, and without user, password and fragment.
+    /// The request with its URL as the server will see it: canonical, and without user, password or fragment.
     fileprivate var withURLAsSent: FerryRequest {
         guard isHTTP, let target, let exact = target.url, exact != url else { return self }
         var request: FerryRequest = self

@@ -29,7 +29,7 @@ final class Pipeline: Sendable {
         let rechecksCookies: Bool = configuration.cookieJar != nil && !configuration.hopMiddleware.isEmpty
         if rechecksCookies, let jar = configuration.cookieJar { layer = CookieLayer.Recheck(jar: jar, next: layer) }
         layer = MiddlewareLayer.stack(configuration.hopMiddleware, seesHops: true, over: layer)
-        // Above the hop middleware, whose signatures would otherwise age in the wait.
+        // Wait before the hop middleware runs, so that its signatures do not expire during the wait.
         if let limit = configuration.requestRateLimit {
             layer = try RateLimitLayer(limit: limit, clock: configuration.clock, next: layer)
         }

@@ -1,12 +1,12 @@
 import FerryCore
 
-/// What a session adds to requests that do not say otherwise.
+/// The default headers and timeouts that a session adds to requests.
 struct RequestDefaults: Sendable {
     let timeouts: FerryTimeouts
     private let decompresses: Bool
     private let headers: FerryHeaders
     private let decompressingHeaders: FerryHeaders
-    /// A range of a compressed body could not be decoded, so a request for one offers no coding.
+    /// Range requests ask for no compression, since a range of a compressed body cannot be decoded.
     private let rangeHeaders: FerryHeaders
 
     init(configuration: FerrySession.Configuration) {
@@ -31,7 +31,8 @@ struct RequestDefaults: Sendable {
 }
 
 extension FerryRequest {
-    /// Makes a request from a caller, a middleware or a hook into a hop of `load`, as the layers expect it.
+    /// Attaches a request from a caller, middleware or hook to `load`, and fills in its timeouts, target and content
+    /// type.
     package mutating func join(_ load: LoadControl?, timeouts defaults: FerryTimeouts) throws(FerryError) {
         self.load = load
         timeouts = timeouts.filled(from: defaults)
@@ -39,7 +40,8 @@ extension FerryRequest {
         if let type = body?.mediaType { addContentType(type) }
     }
 
-    /// The caller's own `Content-Type` stays, but a multipart one needs the body's boundary, which the caller cannot know.
+    /// Keeps the caller's `Content-Type`, but adds the body's boundary to a multipart type, since the caller cannot
+    /// know it.
     mutating func addContentType(_ bodyType: String) {
         guard let stated = headers["content-type"] else { return headers.add("Content-Type", bodyType) }
         guard stated.lowercased().hasPrefix("multipart/"), ParameterizedValue(stated)["boundary"] == nil,

@@ -1,7 +1,7 @@
 import FerryCore
 
-/// Chooses each hop's proxy, and answers that proxy's challenges. It stands right above the engine, so that no other
-/// layer sees the proxy's credential.
+/// Chooses each hop's proxy and answers its challenges. It sits directly above the engine, so that no other layer sees
+/// the proxy's credential.
 package final class ProxyLayer: FerryTransport {
     private let selector: ProxySelector
     private let authenticator: Authenticator
@@ -16,14 +16,13 @@ package final class ProxyLayer: FerryTransport {
         (self.selector, self.authenticator, self.mayForward, self.next) = (selector, authenticator, mayForward, next)
     }
 
-    /// The engine alone, where nothing goes through a proxy.
+    /// Wraps `engine` in a proxy layer, or returns it unchanged if no request can use a proxy.
     package static func stack(for settings: FerryConnectionSettings, over engine: any FerryTransport)
         -> any FerryTransport
     {
         guard let selector = ProxySelector(settings.proxies), settings.unixSocketPath == nil else { return engine }
         let authenticator: Authenticator = settings.scope?.authenticator ?? Authenticator()
-        // A proxy that forwards a request looks its host up by itself, out of the address policy's sight,
-        // and would not follow a host override.
+        // A forwarding proxy resolves the host itself, which would bypass the address policy and host overrides.
         let forwards: Bool = settings.httpVersions.contains(.http11) && settings.addressPolicy.isDefault
         let mayForward: @Sendable (Origin) -> Bool = { forwards && settings.hostOverrides.endpoint(for: $0) == $0 }
         return ProxyLayer(selector: selector, authenticator: authenticator, mayForward: mayForward, next: engine)
@@ -33,7 +32,7 @@ package final class ProxyLayer: FerryTransport {
         guard let destination = request.target?.origin, destination.isHTTP,
             let proxy = try selector.proxy(for: destination)
         else { return try await next.send(request) }
-        // A proxy that reads the request passes on neither HTTP/2 nor an upgrade.
+        // HTTP/2 and protocol upgrades need a tunnel, because a forwarding proxy passes on neither.
         let forwards: Bool =
             !proxy.isSOCKS && !destination.isSecure && mayForward(destination) && !request.headers.contains("upgrade")
         if let stated = request.headers["Proxy-Authorization"] {
@@ -54,7 +53,7 @@ package final class ProxyLayer: FerryTransport {
                 let head: FerryResponse<Void>? = refusal.headers.map {
                     FerryResponse(status: 407, headers: $0, body: (), request: request)
                 }
-                // SOCKS names no challenge, and some HTTP proxies name none after a wrong password.
+                // SOCKS sends no challenge, and some HTTP proxies send none after a wrong password.
                 var offers: [Offer] = [negotiation.answer?.offer ?? Self.firstOffer(of: proxy)]
                 if let headers = refusal.headers, headers.contains("proxy-authenticate") {
                     offers = Offer.all(in: headers, from: proxy.origin, isProxy: true)
@@ -65,7 +64,7 @@ package final class ProxyLayer: FerryTransport {
                 continue
             }
             response.request = request
-            // Through a tunnel, a 407 is the server's, which must not be taken for the proxy.
+            // A 407 received through a tunnel comes from the server, so it must not get the proxy's credential.
             guard response.status.code == 407, forwards else {
                 return try await negotiation.finish(with: response)
             }
@@ -92,7 +91,7 @@ package final class ProxyLayer: FerryTransport {
         }
     }
 
-    /// What is answered before the proxy has asked: many never do, and only refuse.
+    /// The challenge to answer preemptively, since many proxies reject a request without sending one.
     private static func firstOffer(of proxy: FerryProxy) -> Offer {
         let method: FerryProtectionSpace.Method =
             proxy.isSOCKS ? .password : proxy.credential?.suits(.bearer) == true ? .bearer : .basic

@@ -1,14 +1,17 @@
 import FerryCore
 import Synchronization
 
-/// Lets at most so many requests start in any period, to each origin. The rest wait, in order.
+/// Limits how many requests to each origin can start in any period. Excess requests wait in order.
 ///
 /// ```swift
 /// configuration.requestRateLimit = FerryRequestRateLimit(10, per: .seconds(1))
 /// ```
 ///
-/// Redirects, retries and answers to challenges count, and answers from the cache do not. Only the total timeout runs
-/// during the wait. Any number of sessions may share one limit.
+/// Redirects, retries and authentication challenges count, but cache hits do not. Nor does a request that ends while it
+/// waits. Sessions can share one limit.
+///
+/// Only the total timeout applies during the wait, which the metrics show as `queue`. The wait comes before
+/// `hopMiddleware`, so a signature cannot expire in it. It uses the configuration's `clock`, so a test can skip it.
 public final class FerryRequestRateLimit: Sendable {
     /// One origin's permits. Each comes back one period after it was taken, which makes a sliding window.
     private struct Window {
@@ -24,7 +27,7 @@ public final class FerryRequestRateLimit: Sendable {
 
     private let windows = Mutex<[Origin: Window]>([:])
 
-    /// Makes a limit. Unless both are above zero, every request fails with `invalidConfiguration`.
+    /// Makes a limit. If `count` or `period` is not positive, every request fails with `invalidConfiguration`.
     public init(_ count: Int, per period: Duration) {
         self.count = count
         self.period = period
@@ -46,7 +49,7 @@ public final class FerryRequestRateLimit: Sendable {
             return true
         }
         guard isFree else { return try await waiter.value() }
-        // The limit on the sleep keeps the clock's arithmetic clear of overflow.
+        // Cap the sleep to avoid overflow in the clock's arithmetic.
         let period: Duration = min(period, .seconds(100 * 365 * 86_400))
         Task.detached { [self] in
             repeat { try? await clock.sleep(for: period) } while passPermitOn(at: origin)

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// Holds back each hop that the cache has not answered, until the session's rate limit lets it start.
+/// Delays each hop that the cache has not answered until the session's rate limit allows it.
 final class RateLimitLayer: FerryTransport {
     private let limit: FerryRequestRateLimit
     private let clock: any Clock<Duration>

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// Which redirects are followed.
+/// Decides which redirects (301, 302, 303, 307 and 308) are followed.
 ///
 /// ```swift
 /// configuration.redirectPolicy = .follow { redirect in
@@ -8,14 +8,23 @@ import FerryCore
 /// }
 /// ```
 ///
-/// A redirect leads only to http or https. Only harmless header fields, such as `Accept` and `Range`, go along to
-/// another origin; a hook can set more on the next request. A redirect that needs one of the ``Permissions`` fails with
-/// `unsafeRedirect` unless the policy has it.
+/// A redirect can lead only to http or https. One that needs any of the ``Permissions`` fails with `unsafeRedirect`
+/// unless the policy grants it. As in a browser, extra or missing slashes before the host are tolerated, as in
+/// `http:///host/path`. A backslash is never treated as a slash.
+///
+/// Only these headers are sent to another origin: the `Accept` headers, `User-Agent`, `Range`, the `If-` conditions,
+/// `Cache-Control`, `Pragma`, `Prefer`, `Priority`, `Depth`, `TE`, `Origin`, `Last-Event-ID`, `traceparent`, the
+/// `Want-` digests, `Connection`, `Upgrade`, a WebSocket's key and version, and those that describe a body that is
+/// sent.
 public struct FerryRedirectPolicy: Sendable {
-    /// Returns the request to send next, or nil to refuse, so that the redirect itself is the response.
+    /// Returns the next request, or nil to return the redirect itself as the response.
+    ///
+    /// The hook runs before the scheme is checked, so it can catch a redirect to an app's own scheme. If it changes the
+    /// URL to another origin, headers and credentials are dropped as for a redirect. To send a dropped header, copy it
+    /// from `redirect.response.request`.
     public typealias Hook = @Sendable (FerryRedirect) async throws -> FerryRequest?
 
-    /// Redirects that can leak or lose data, and are followed only when they are allowed.
+    /// Kinds of redirect that can leak or lose data, and are followed only if you allow them.
     public struct Permissions: OptionSet, Hashable, Sendable {
         /// The bits of the set.
         public let rawValue: Int
@@ -23,11 +32,13 @@ public struct FerryRedirectPolicy: Sendable {
         /// Makes a set from its bits.
         public init(rawValue: Int) { self.rawValue = rawValue }
 
-        /// From https to http.
+        /// A redirect from https to http.
         public static let httpsToHTTP = Self(rawValue: 1)
-        /// One that sends the request's body to another origin, as a 307 or 308 does.
+        /// A redirect that sends the request's body or trailers to another origin, as a 307 or 308 does.
         public static let bodyToOtherOrigin = Self(rawValue: 2)
-        /// A 301 that turns a POST into a GET without its body, and a 301 or 302 that answers an upload.
+        /// A 301 that turns a POST into a GET without its body, or a 301 or 302 in reply to an upload or a file body.
+        ///
+        /// A 302 after any other POST needs no permission, since many forms use it to lead to their result.
         public static let droppedBody = Self(rawValue: 4)
     }
 
@@ -38,10 +49,10 @@ public struct FerryRedirectPolicy: Sendable {
     /// Whether 305 and 306 are followed too, as URLSession does.
     package var followsObsoleteStatuses: Bool = false
 
-    /// Follows none: a redirect is a response like any other.
+    /// Follows no redirects, and returns them as ordinary responses.
     public static var never: Self { Self(limit: nil, permissions: [], hook: nil) }
 
-    /// Follows up to `limit` redirects, asking `hook` about each. One more fails with `tooManyRedirects`.
+    /// Follows up to `limit` redirects, calling `hook` for each. Exceeding the limit throws `tooManyRedirects`.
     public static func follow(limit: Int = 30, allowing permissions: Permissions = [], hook: Hook? = nil) -> Self {
         Self(limit: limit, permissions: permissions, hook: hook)
     }
@@ -49,7 +60,7 @@ public struct FerryRedirectPolicy: Sendable {
 
 /// A redirect that is about to be followed.
 public struct FerryRedirect: Sendable {
-    /// The server's answer, with the request that it answered.
+    /// The redirect response, whose `request` is the one that was redirected.
     public let response: FerryResponse<Void>
     /// The request that Ferry would send next.
     public let request: FerryRequest

@@ -13,7 +13,8 @@ final class RedirectLayer: FerryTransport {
         var count: Int = 0
         while true {
             var response: FerryResponse<FerryBody> = try await next.send(request)
-            // Not what lower layers made of it: their cookies and credentials must not travel with a reused request.
+            // Restore the request from before the lower layers, so that reusing it does not resend their cookies and
+            // credentials.
             response.request = request
             guard (301...308).contains(response.status.code), request.isHTTP,
                 let following = try await follow(response, by: first.redirectPolicy ?? policy, after: count)

@@ -20,7 +20,7 @@ package enum RedirectRules {
         (301...303).contains(status.code) || status.code == 307 || status.code == 308
     }
 
-    /// The request to send next, or nil if the response names no place. Its scheme is not checked yet.
+    /// The next request, or nil if the response has no `Location`. Its scheme is not checked yet.
     static func proposal(
         after request: FerryRequest, status: FerryStatus, headers: FerryHeaders
     ) throws(FerryError) -> FerryRequest? {
@@ -44,7 +44,7 @@ package enum RedirectRules {
         return next
     }
 
-    /// Checks what a hook has made of `proposal`, and readies it for sending.
+    /// Validates the request that a hook returned for `proposal`, and prepares it for sending.
     static func approved(_ choice: FerryRequest, for proposal: FerryRequest) throws(FerryError) -> FerryRequest {
         var next: FerryRequest = choice
         if next.opensWebSocket, let url = next.url.webSocketHandshakeURL { next.url = url }
@@ -87,7 +87,7 @@ package enum RedirectRules {
         if request.target?.origin.isSecure == true, next.target?.origin.isSecure != true {
             try require(.httpsToHTTP, "httpsToHTTP", "which is not encrypted")
         }
-        // A hook that has put the body back on a POST has chosen to send the upload on.
+        // A hook that restores a POST's body has explicitly chosen to forward the upload.
         let isBodyRestored: Bool = request.method == .post && next.hasContent
         let losesBody: Bool = code == 301 && request.hasContent && next.body == nil && next.trailers == nil
         let isUpload: Bool = request.isUpload || request.body?.isFile == true
@@ -105,7 +105,7 @@ package enum RedirectRules {
         return !source.isSameServer(as: destination)
     }
 
-    /// The names of the request's fields that must not go to another origin. Those that describe its body go with that.
+    /// The names of the headers that must not be sent to another origin. Body headers are allowed if there is a body.
     package static func originBoundFields(of request: FerryRequest) -> Set<String> {
         Set(request.headers.map { $0.name.lowercased() }).subtracting(harmlessFields)
             .subtracting(request.body == nil ? [] : bodyFields.map { $0.lowercased() })
@@ -116,7 +116,7 @@ package enum RedirectRules {
         headers.forEachValue(of: "location") { if !$0.isEmpty { locations.insert(Array($0)) } }
         guard var reference = locations.first else { return nil }
         guard locations.count == 1 else {
-            throw FerryError(.invalidRedirect, "The redirect names two different places")
+            throw FerryError(.invalidRedirect, "The redirect has conflicting Location headers")
         }
         // The fragment is inherited unless the Location has its own (RFC 9110 10.2.2).
         if !reference.contains(UInt8(ascii: "#")), let fragment = base.fragment(percentEncoded: true) {

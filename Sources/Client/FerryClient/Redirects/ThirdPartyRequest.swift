@@ -1,11 +1,11 @@
 import FerryCore
 
-/// Marks a request to another origin that a server has named, such as in the `Location` of an upload.
+/// Marks a request to another origin that a server supplied, such as the `Location` of an upload.
 ///
-/// It loses what a redirect to that origin would, and does so below the middleware and the session's own fields, which
-/// may add secrets.
+/// It is stripped like a redirect to that origin. That happens below the middleware and the session's default headers,
+/// since both may add secrets.
 package struct ThirdPartyRequest: Sendable {
-    /// The fields that go along all the same.
+    /// The headers that are kept anyway.
     fileprivate let keptFields: Set<String>
 
     package init(keeping fields: FerryHeaders) { keptFields = Set(fields.map { $0.name.lowercased() }) }

@@ -1,7 +1,8 @@
 import FerryCore
 
 extension FerryResponse {
-    /// The header fields to pass on with the body: without `Content-Encoding` and `Content-Length` if it was decompressed.
+    /// The headers to forward with the body. `Content-Encoding` and `Content-Length` are removed if it was
+    /// decompressed.
     public var decodedHeaders: FerryHeaders {
         guard isContentDecoded else { return headers }
         var fields: FerryHeaders = headers

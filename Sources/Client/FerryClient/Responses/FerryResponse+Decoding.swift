@@ -4,8 +4,8 @@ import FerryPlatform
 extension FerryResponse where Body == Data {
     /// The body as text, whatever the status.
     ///
-    /// The encoding is that of the byte order mark, else the `charset` in `Content-Type`, else UTF-8. Labels mean what
-    /// they do in browsers, so ISO-8859-1 and ASCII are read as windows-1252.
+    /// The encoding comes from the byte order mark, then the `charset` in `Content-Type`, and defaults to UTF-8. A
+    /// declaration inside HTML or XML is ignored. As in browsers, ISO-8859-1 and ASCII are read as windows-1252.
     ///
     /// - Parameters:
     ///   - charset: A label to use in place of the server's.
@@ -26,6 +26,9 @@ extension FerryResponse where Body == Data {
     /// ```swift
     /// let note = try await session.data(from: url).decode(Note.self)
     /// ```
+    ///
+    /// A byte order mark is allowed, and `charset` is used only if the body is not UTF-8. `JSONDecoder` reports no
+    /// position for a syntax error or a number that does not fit its type, but `FerryJSONDecoder` does.
     ///
     /// - Throws: `unacceptableStatus`, or `decodingFailed` with the decoder's error as its cause.
     public func decode<Value: Decodable, Codes: Collection<Int>>(

@@ -11,7 +11,7 @@ extension FerryResponse {
         return name?.isEmpty == false ? name : nil
     }
 
-    /// The length that `Content-Length` gives. Nil for a body that Ferry decompresses, whose length it does not tell.
+    /// The value of `Content-Length`. Nil if it is absent or Ferry decompresses the body.
     public var expectedLength: Int64? {
         guard !isContentDecoded, !headers.contains("transfer-encoding") else { return nil }
         let lengths: [Int64?] = headers.tokens(in: "content-length").map { $0.withBytes(\.decimalValue) }
@@ -19,10 +19,10 @@ extension FerryResponse {
         return first
     }
 
-    /// A name to save the body under: that of `Content-Disposition`, else the end of the URL's path, else "download".
+    /// A file name for the body, from `Content-Disposition` or the URL's last path segment. The fallback is "download".
     ///
     /// It is always one path component of at most 255 bytes, with no control character and no leading dot. The server
-    /// still chooses it, so do not let it replace a file that matters.
+    /// still chooses it, so do not let it overwrite an important file.
     public var suggestedFilename: String {
         FileName.suggested(disposition: headers.values(for: "content-disposition").first, url: url)
     }

@@ -27,7 +27,7 @@ extension FerryResponse where Body == FerryBody {
     /// Returns the response, with its body unread, if its status is among `codes`.
     ///
     /// - Throws: `unacceptableStatus`, with the response and the first 64 KiB of its body in ``FerryError/response``.
-    ///   If that much cannot be read, the error has what came, and the reason as its cause.
+    ///   If reading the body fails, the error has the bytes that arrived, and that failure as its cause.
     @discardableResult
     public func validated<Codes: Collection<Int>>(accepting codes: Codes = 200..<300) async throws -> Self {
         if codes.contains(status.code) { return self }

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// Limits one attempt of a load that goes on afterwards, which the load's own total timeout would end for good.
+/// A timeout for one attempt. Unlike the total timeout, it lets the load continue with another attempt.
 package struct AttemptTimeout: Sendable {
     /// Keeps the clock's arithmetic clear of overflow.
     private static let longestLimit: Duration = .seconds(100 * 365 * 86_400)

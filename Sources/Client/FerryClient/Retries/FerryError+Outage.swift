@@ -6,7 +6,7 @@ extension FerryError {
         .truncatedBody, .decompressionFailed, .systemLimitReached,
     ]
 
-    /// Whether the server was out of reach or the connection broke, directly or behind a proxy, so that it may work
-    /// later. For whether it is safe to send the request again, see ``mayHaveReachedServer``.
+    /// Whether the server was unreachable or the connection broke, directly or behind a proxy, so that a later attempt
+    /// may succeed. To decide whether resending is safe, see ``mayHaveReachedServer``.
     public var isOutage: Bool { Self.outages.contains(directCode) }
 }

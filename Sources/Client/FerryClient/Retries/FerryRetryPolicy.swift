@@ -1,32 +1,38 @@
 import FerryCore
 
-/// When a request that failed is sent again, and after how long.
+/// Decides which failed requests are retried, and the exponential backoff between attempts.
 ///
 /// ```swift
 /// configuration.retryPolicy = .transient(limit: 3)
 /// ```
 ///
-/// Whatever the policy, a request is repeated only if its body can be read again and repeating is safe: its method is
-/// idempotent, it has an `Idempotency-Key`, or it is certain that no server has seen it. No wait runs past the total
-/// timeout. A failure in the middle of a response's body is not retried: reading the body throws it. Only a
-/// download can resume; see ``FerryDownloadOptions``.
+/// A request is retried only if its body is replayable and a retry is safe: its method is idempotent, it has an
+/// `Idempotency-Key`, or no server can have received it. A failure in the middle of a response body is not retried, and
+/// is thrown when you read the body. A download can resume instead; see ``FerryDownloadOptions``.
+///
+/// Each attempt starts from the first URL, selects cookies and credentials again, and counts against the rate limit.
+/// `middleware` sees the request once, and `hopMiddleware` sees every attempt. No delay runs past the total timeout,
+/// and cancellation ends a delay.
 public struct FerryRetryPolicy: Sendable {
     /// Returns whether to go ahead with a retry.
     public typealias Hook = @Sendable (FerryRetry) async throws -> Bool
 
-    /// How many times a request may be sent again after the first.
+    /// The maximum number of retries after the first attempt.
     public var limit: Int
 
-    /// The longest first wait. It doubles with each retry.
+    /// The first delay, before jitter shortens it. It doubles with each retry.
     public var initialDelay: Duration = .milliseconds(500)
 
-    /// Where the doubling stops.
+    /// The cap on the backoff delay.
     public var maximumDelay: Duration = .seconds(30)
 
-    /// The share of each wait, from 0 to 1, that is left to chance, so that clients which failed together part.
+    /// The random fraction of each delay, from 0 to 1. It keeps clients that failed together from retrying together.
     public var jitter: Double = 0.5
 
     /// The longest `Retry-After` to wait for. A response that asks for more is returned at once.
+    ///
+    /// `Retry-After` is a minimum, which jitter only lengthens. A date is compared with the response's own `Date`, so
+    /// clock skew does not matter. An invalid value is ignored.
     public var maximumRetryAfter: Duration = .seconds(120)
 
     /// The statuses that are retried.
@@ -37,7 +43,7 @@ public struct FerryRetryPolicy: Sendable {
         .hostNotFound, .cannotConnect, .connectTimedOut, .connectionLost, .requestRefused, .idleTimedOut,
     ]
 
-    /// Sees each retry before its wait, to log it or to refuse it.
+    /// Called before each retry's delay, to log or veto the retry.
     public var hook: Hook?
 
     /// No retry is planned once this long has passed since the first attempt began, as with curl's `--retry-max-time`.
@@ -47,13 +53,13 @@ public struct FerryRetryPolicy: Sendable {
     /// Whether every failure is retried, even where repeating is not safe, as with curl's `--retry-all-errors`.
     package var retriesAllErrors: Bool = false
 
-    /// Retries nothing.
+    /// Never retries.
     public static var never: Self { Self(limit: 0) }
 
-    /// Retries up to `limit` times after a failure that may pass.
+    /// Retries up to `limit` times after a transient failure.
     public static func transient(limit: Int = 3, hook: Hook? = nil) -> Self { Self(limit: limit, hook: hook) }
 
-    /// Whether the hook agrees, and has left the time for the wait.
+    /// Whether the hook approves, and enough of the total timeout remains for the delay.
     package func approves(_ retry: FerryRetry) async throws -> Bool {
         guard let hook else { return true }
         guard try await retry.request.load.interruptibly({ try await hook(retry) }) else { return false }
@@ -61,12 +67,12 @@ public struct FerryRetryPolicy: Sendable {
     }
 }
 
-/// A retry that is about to be waited for.
+/// A planned retry, before its delay.
 public struct FerryRetry: Sendable {
     /// The request that would be sent again.
     public let request: FerryRequest
 
-    /// Counts the request's retries from 1.
+    /// The number of this retry, starting at 1.
     public let number: Int
 
     /// How long the wait will be.

@@ -1,7 +1,7 @@
 import FerryCore
 import FerryPlatform
 
-/// Applies a retry policy to a download or upload, whose count starts afresh whenever it gains bytes. It does no I/O.
+/// Applies a retry policy to a download or upload, resetting the count whenever it makes progress. It does no I/O.
 package struct ResumeRetries {
     /// After this many new bytes the server is plainly alive, and the next request need not wait.
     private static let healthyGain: Int64 = 64 << 10
@@ -26,7 +26,7 @@ package struct ResumeRetries {
     package mutating func retry(after attempt: RetrySchedule.Attempt, bytes: Int64, chance: Double) -> FerryRetry? {
         let gain: Int64 = bytes - mostBytes
         mostBytes = max(mostBytes, bytes)
-        // A try that ran out of time counts whatever it gained, so that the limits bound the whole transfer.
+        // A timed-out attempt counts even if it made progress, so that the limits bound the whole transfer.
         var hasTimedOut: Bool = false
         if case .failure(let error) = attempt.outcome { hasTimedOut = error.code == .totalTimedOut }
         if (gain > 0 && !hasTimedOut) || schedule == nil {

@@ -3,7 +3,7 @@ import FerryPlatform
 
 /// Decides whether one request is sent again, and after how long. It does no I/O and reads no clock.
 package struct RetrySchedule: Sendable {
-    /// How an attempt ended, and what was true then.
+    /// The outcome of an attempt, and the state of the load when it ended.
     package struct Attempt {
         package var outcome: Result<FerryResponse<Void>, FerryError>
         /// Whether any hop so far may have been acted on: the failure of a redirect's target does not undo a POST.
@@ -21,13 +21,13 @@ package struct RetrySchedule: Sendable {
         }
     }
 
-    /// Keeps the arithmetic, and the clock's, clear of overflow whatever the policy says.
+    /// Caps every delay to avoid arithmetic overflow.
     private static let longestDelay: Duration = .seconds(365 * 86_400)
 
     private let policy: FerryRetryPolicy
     private let request: FerryRequest
     private var count: Int = 0
-    /// The time left, less the waits, which a test's clock does not take from the real time.
+    /// The time left minus the delays so far. It is tracked here because a test clock's delays take no real time.
     private var allowance: Duration = FerryTimeouts.never
 
     package init(policy: FerryRetryPolicy, request: FerryRequest) { (self.policy, self.request) = (policy, request) }
@@ -44,7 +44,7 @@ package struct RetrySchedule: Sendable {
             guard asked <= min(policy.maximumRetryAfter, Self.longestDelay, timeLimit - attempt.elapsed) else {
                 return nil
             }
-            // Everyone who was turned away was given the same time, and must not come back together.
+            // Add jitter, since every rejected client may have received the same `Retry-After`.
             delay = max(delay, asked + min(asked / 10, backoff) * (jitter * chance))
         }
         allowance = min(allowance, attempt.timeLeft ?? allowance)
@@ -76,7 +76,7 @@ package struct RetrySchedule: Sendable {
         return !error.mayHaveReachedServer && !attempt.hasReachedServer
     }
 
-    /// RFC 9110 10.2.3. A date is set against the server's own `Date`, since the two clocks may differ.
+    /// RFC 9110 10.2.3. A date is compared with the server's own `Date`, since the two clocks may differ.
     private static func retryAfter(_ headers: FerryHeaders, _ now: Date) -> Duration? {
         let waits: [Double] = headers.values(for: "retry-after").compactMap { text in
             if text.utf8.allSatisfy({ $0.isDigit || $0 == UInt8(ascii: ".") }) { return Double(text) }
@@ -88,7 +88,7 @@ package struct RetrySchedule: Sendable {
 }
 
 extension FerryError {
-    /// How a retry policy sees the error: a refused status is judged as its response, with that `Retry-After`.
+    /// The error as a retry policy sees it: `unacceptableStatus` becomes its response, including any `Retry-After`.
     package var retryOutcome: Result<FerryResponse<Void>, FerryError> {
         guard code == .unacceptableStatus, let response else { return .failure(self) }
         return .success(response.replacingBody(with: ()))

@@ -1,13 +1,23 @@
 import FerryCore
 import FerryPlatform
 
-/// Loads `file:` URLs (RFC 8089). It only reads, and only regular files.
+/// Loads `file:` URLs (RFC 8089), read-only.
 ///
 /// ```swift
 /// configuration.schemes["file"] = FerryFileTransport()
 /// ```
 ///
-/// Sessions lack it by default, since whoever supplies a URL could otherwise read the program's files.
+/// It is not registered by default, since anyone who supplies a URL could otherwise read the program's files.
+///
+/// The response is a 200 with `Content-Length`, and a `Content-Type` guessed from the name. The file is streamed off
+/// the caller's thread. Symbolic links are followed. The query, the fragment and `Range` are ignored. Loading fails
+/// with:
+///
+/// - `cannotReadFile` if the file is missing or unreadable. The same goes for a folder, device, pipe or socket, which
+///   could hang or never end.
+/// - `invalidURL` for a host other than `localhost`, as in `file://tmp/a`.
+/// - `invalidRequest` for a method other than GET or HEAD.
+/// - `bodyLengthMismatch` if the file shrinks while it is read.
 public struct FerryFileTransport: FerryTransport {
     /// Makes the transport.
     public init() {}

@@ -24,7 +24,7 @@ final class SchemeLayer: FerryTransport {
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         guard !request.isHTTP, let scheme = request.target?.origin.scheme else { return try await http.send(request) }
-        // Never left to the HTTP transport, which might load a scheme that was turned off.
+        // Never fall back to the HTTP transport, which might load a scheme that was turned off.
         guard let transport = transports[scheme] else {
             guard scheme != "file" else {
                 throw FerryError(

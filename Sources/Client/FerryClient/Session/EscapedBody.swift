@@ -2,7 +2,7 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// A response's body that outlives the call that asked for it. Its load ends when it is read, fails or is dropped.
+/// A response body that outlives the call that returned it. Its load ends when it is fully read, fails or is dropped.
 final class EscapedBody: BodyProvider {
     private final class Reader: BodyReader {
         private let body: EscapedBody

@@ -1,16 +1,16 @@
 import FerryCore
 import FerryPlatform
 
-/// The root of an API, which makes the requests for the paths below it.
+/// The base URL of an API, which builds requests for the paths below it.
 ///
 /// ```swift
 /// let api = FerryBaseURL(URL(string: "https://api.example.com/v2")!)
 /// let request = try api.request(.get, "users/\(name)/notes", query: ["tag": tag])
 /// ```
 ///
-/// Whatever is interpolated into a path is escaped, and so can neither leave its segment nor reach another host.
+/// Interpolated values are percent-encoded, so they cannot escape their path segment or change the host.
 public struct FerryBaseURL: Hashable, Sendable {
-    /// A path below a base URL, written as a string literal. What is interpolated into it is a parameter.
+    /// A path below a base URL, written as a string literal. Interpolated values are parameters, and are escaped.
     public struct Path: ExpressibleByStringInterpolation, Hashable, Sendable {
         /// Builds a path from a literal's parts.
         public struct StringInterpolation: StringInterpolationProtocol {
@@ -19,7 +19,7 @@ public struct FerryBaseURL: Hashable, Sendable {
             /// Starts an empty path.
             public init(literalCapacity: Int, interpolationCount: Int) {}
 
-            /// Adds text that stands for itself, slashes included.
+            /// Adds literal text unchanged, including slashes.
             public mutating func appendLiteral(_ literal: String) { path.text += literal }
 
             /// Adds a parameter, with all but letters, digits and `-._~` escaped.
@@ -63,15 +63,15 @@ public struct FerryBaseURL: Hashable, Sendable {
                 guard !parameters.isEmpty, segment.count <= 2, segment.allSatisfy({ $0 == UInt8(ascii: ".") }) else {
                     continue
                 }
-                throw FerryError(.invalidURL, "A path's parameter cannot be empty, \".\" or \"..\"")
+                throw FerryError(.invalidURL, "A path parameter cannot be empty, \".\" or \"..\"")
             }
         }
     }
 
-    /// The root. Its path starts every URL's, and its query is kept.
+    /// The base URL. Its path prefixes every request's path, and its query is kept.
     public let url: URL
 
-    /// Makes a base. A final slash makes no difference.
+    /// Makes a base URL. A trailing slash makes no difference.
     public init(_ url: URL) { self.url = url }
 
     /// The URL of a path below the base. A leading slash makes no difference.
@@ -88,7 +88,7 @@ public struct FerryBaseURL: Hashable, Sendable {
         // An empty query is not the same as none.
         if base.count > 1 || own.count > 1 { text += "?\(query)" }
         guard let joined = URL(lenient: text.utf8) else {
-            throw FerryError(.invalidURL, "The base URL and the path do not make a URL")
+            throw FerryError(.invalidURL, "The base URL and the path do not form a valid URL")
         }
         return joined
     }

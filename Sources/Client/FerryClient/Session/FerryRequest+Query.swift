@@ -2,7 +2,7 @@ import FerryCore
 import FerryPlatform
 
 extension FerryRequest {
-    /// Makes a request for `url` with fields added to its query, in order. A name may come more than once.
+    /// Makes a request for `url` with parameters appended to its query, in order. Names may repeat.
     ///
     /// ```swift
     /// let request = FerryRequest(url: url, query: ["tag": "c++ & swift", "page": "2"])
@@ -23,7 +23,7 @@ extension FerryRequest {
     ) {
         self.init(url: url, method: method, headers: headers, body: body)
         guard !query.isEmpty else { return }
-        // Only some servers read a plus as a space, and all of them %20.
+        // Every server reads %20 as a space, but only some read a plus that way.
         let added: String = FormEncoding.text(of: query).split(separator: "+", omittingEmptySubsequences: false)
             .joined(separator: "%20")
         self.url = url.appending(rawQuery: added.utf8) ?? url

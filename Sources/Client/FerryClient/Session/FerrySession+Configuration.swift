@@ -6,34 +6,38 @@ extension FerrySession {
     public struct Configuration: Sendable {
         // MARK: Requests
 
-        /// Header fields for every request that does not set them itself.
+        /// Default headers for every request that does not set them itself.
+        ///
+        /// Ferry also adds `Accept`, `Accept-Encoding` and `User-Agent` where they are missing.
         public var headers: FerryHeaders = FerryHeaders()
 
         /// The `User-Agent` of requests that set none; nil sends none.
         public var userAgent: String? = "Ferry/\(FerrySession.version)"
 
-        /// The limits for requests that set none: 30 s to connect, 60 s of silence, and no total.
+        /// The default timeouts: 30 s to connect, 60 s idle, and no total limit.
         public var timeouts: FerryTimeouts = FerryTimeouts(connect: .seconds(30), idle: .seconds(60))
 
-        /// Which redirects are followed, for requests that do not say.
+        /// The default redirect policy, which follows up to 30 redirects.
         public var redirectPolicy: FerryRedirectPolicy = .follow()
 
-        /// Which failures are tried again, for requests that do not say: none, as the caller may have retries of its own.
+        /// The default retry policy. Retries are off, since the caller may have its own.
         public var retryPolicy: FerryRetryPolicy = .never
 
         /// How many requests may start in a period. Sessions made from one configuration share the count.
         public var requestRateLimit: FerryRequestRateLimit?
 
-        /// What times the waits to retry, to reconnect or for the rate limit, so that a test can skip them.
-        /// Timeouts always run on real time.
+        /// The clock for retry, reconnection and rate limit delays, which a test can replace to skip them. Timeouts
+        /// always use real time.
         public var clock: any Clock<Duration> = ContinuousClock()
 
-        /// Steps that see each request once, before redirects and all else. The first is the outermost.
+        /// Middleware that sees each request once, before redirects and retries. The first is the outermost.
         public var middleware: [any FerryMiddleware] = []
 
-        /// Steps that see every hop just as it goes to the transport, also one to another origin.
+        /// Middleware that sees every hop just before the transport does, including hops to other origins.
         ///
-        /// The URL that they see and the one that they pass on are sent as they are, so that a signature can cover them.
+        /// The URL that it passes on is sent unchanged, so that a signature can cover it. A URL that it sets keeps its
+        /// dot segments, which lets you reach an object whose key contains them. Over URLSession, Foundation may still
+        /// remove them.
         public var hopMiddleware: [any FerryMiddleware] = []
 
         // MARK: Authentication
@@ -47,14 +51,14 @@ extension FerrySession {
         /// The `.netrc` file to read passwords from. None is read unless it is set.
         public var netrc: FerryNetrc?
 
-        /// When a password from a request, its URL or `.netrc` is sent, for requests that do not say: at once, as Basic.
+        /// When a password from a request, its URL or `.netrc` is sent. By default, it is sent preemptively as Basic.
         public var passwordPolicy: FerryPasswordPolicy = .preemptive
-        /// Tokens that go unasked with every request to their origins.
+        /// Bearer tokens that are sent with every request to their origins.
         public var bearerTokens: [FerryBearerToken] = []
 
         // MARK: Cookies
 
-        /// Where cookies are kept; nil keeps and sends none. Sessions made from one configuration share its jar.
+        /// The cookie jar, or nil to store and send no cookies. Sessions made from one configuration share its jar.
         public var cookieJar: FerryCookieJar? = FerryCookieJar()
 
         /// Which of the cookies that servers set are kept.
@@ -65,10 +69,14 @@ extension FerrySession {
 
         // MARK: Responses
 
-        /// Whether gzip, deflate, brotli and zstd are asked for and decoded.
+        /// Whether gzip, deflate, Brotli and zstd are requested and decoded. The last two need their package traits.
+        ///
+        /// `x-gzip`, deflate without its zlib wrapper and stacked codings are decoded too. The codings `identity` and
+        /// `none` are ignored. The `length` of a decoded body is nil.
         public var decompressesResponses: Bool = true
 
-        /// The most that `data` holds in memory, after decompression: 256 MiB. Streams and downloads have no limit.
+        /// The largest body that `data` and `upload` buffer, after decompression: 256 MiB. Streams and downloads have
+        /// no limit.
         public var maximumBufferedBodyBytes: Int = 256 << 20
 
         /// The limit on a response's header fields: 256 KiB.
@@ -79,15 +87,15 @@ extension FerrySession {
 
         // MARK: The cache
 
-        /// Where responses are cached: in the session's own memory unless told otherwise. Nil caches none.
+        /// Where responses are cached. The default is the session's own memory, and nil disables the cache.
         public var cache: FerryCache.Storage? = .memory()
 
-        /// How the cache is used, for requests that do not say.
+        /// The default cache policy for requests.
         public var cachePolicy: FerryCachePolicy = .useProtocolCachePolicy
 
-        /// Whether the cache keeps callers apart and never guesses a lifetime, or behaves exactly as a browser's does.
+        /// Whether the cache separates users and never guesses a lifetime (the default), or behaves like a browser's.
         public var cacheBehavior: FerryCache.Behavior = .strict
-        /// Refuses or alters what the cache stores.
+        /// Vetoes or edits what the cache stores.
         public var cacheHook: FerryCache.Hook?
 
         /// Where responses are cached in a session without a ``cache``.
@@ -98,10 +106,10 @@ extension FerrySession {
 
         // MARK: Connections
 
-        /// How many connections one origin gets: 256. Further requests wait for one; on HTTP/2 they share one.
+        /// The maximum number of connections to one origin: 256. Further requests wait, or share an HTTP/2 connection.
         ///
-        /// A request that waits fails with `idleTimedOut` once no request has left the queue for its idle timeout.
-        /// Unless you change this, downloads and FTP use at most 6 connections to a host.
+        /// A waiting request fails with `idleTimedOut` if the queue does not move within its idle timeout. Unless you
+        /// change this setting, downloads and FTP use at most 6 connections to a host.
         public var maximumConnectionsPerHost: Int {
             get { connection.maximumConnectionsPerHost }
             set { connection.maximumConnectionsPerHost = newValue }
@@ -120,18 +128,29 @@ extension FerrySession {
             get { connection.idleConnectionLifetime }
             set { connection.idleConnectionLifetime = newValue }
         }
-        /// How long a connection takes new requests: 5 minutes. The next one looks the host up again, so that a busy
-        /// session follows DNS changes. Requests that are under way finish.
+        /// How long a connection accepts new requests: 5 minutes. Its replacement resolves the host again, so that a
+        /// busy session follows DNS changes. Requests in progress are not interrupted.
         public var maximumConnectionAge: Duration {
             get { connection.maximumConnectionAge }
             set { connection.maximumConnectionAge = newValue }
         }
 
-        /// The versions to speak: HTTP/1.1, HTTP/2 and, with the `HTTP3` trait, HTTP/3.
+        /// The HTTP versions to use: HTTP/1.1, HTTP/2 and, with the `HTTP3` trait, HTTP/3.
         ///
-        /// HTTP/2 is negotiated by TLS; without HTTP/1.1 in the set, it is also used for `http` URLs. HTTP/3 is used
-        /// once a server has advertised it in `Alt-Svc`, or from the start if it is the only version.
-        /// A WebSocket or other upgrade always uses HTTP/1.1.
+        /// HTTP/2 is negotiated by ALPN. Without HTTP/1.1 in the set, it is also used for `http` URLs (prior
+        /// knowledge). HTTP/3 is used once a server has advertised it in `Alt-Svc`, or from the start if it is the only
+        /// version. A WebSocket or other upgrade always uses HTTP/1.1.
+        ///
+        /// nghttp2, which Ferry and many servers use, closes an HTTP/2 connection if one header exceeds 64 KiB. For an
+        /// `https` URL, Ferry falls back to HTTP/1.1 if this set allows it:
+        ///
+        /// - A request with such a header, or such a path and query, is sent over HTTP/1.1. With only HTTP/2, it gets a
+        ///   connection separate from ordinary requests, and fails with `headersTooLarge` if the server cannot decode
+        ///   it.
+        /// - If a response has such a header, an idempotent request with a replayable body is resent over HTTP/1.1.
+        ///   Other requests fail with `headersTooLarge`, as do all with only HTTP/2, or if the field is a trailer.
+        /// - Other requests on the closed connection are resent if they have no response yet and resending is safe. The
+        ///   rest fail with `connectionLost` or `truncatedBody`, and the message names the cause.
         public var httpVersions: Set<FerryHTTPVersion> {
             get { connection.httpVersions }
             set { connection.httpVersions = newValue }
@@ -147,13 +166,13 @@ extension FerrySession {
 
         package var connection = FerryConnectionSettings()
 
-        /// How servers are verified.
+        /// TLS settings: server verification, pinning and the client certificate.
         public var tls: FerryTLSConfiguration {
             get { connection.tls }
             set { connection.tls = newValue }
         }
 
-        /// Which requests go through which proxy: at first, what the environment says.
+        /// Which requests use which proxy. The default comes from the environment.
         public var proxies: FerryProxyConfiguration {
             get { connection.proxies }
             set { connection.proxies = newValue }
@@ -165,25 +184,25 @@ extension FerrySession {
             set { connection.proxyTLS = newValue }
         }
 
-        /// Which paths may be taken and whether to wait for one, for requests that do not say.
+        /// The default policy for which network paths may be used, and whether to wait for one.
         public var networkPolicy: FerryNetworkPolicy {
             get { connection.networkPolicy }
             set { connection.networkPolicy = newValue }
         }
 
-        /// What tells the network's paths, in place of a `FerrySystemPathMonitor` with its defaults.
+        /// The source of network paths. If nil, a default `FerrySystemPathMonitor` is used.
         public var pathMonitor: (any FerryPathMonitor)? {
             get { connection.pathMonitor }
             set { connection.pathMonitor = newValue }
         }
 
-        /// What finds hosts' addresses, in place of the system's resolver.
+        /// A DNS resolver to use instead of the system's.
         public var resolver: (any FerryResolver)? {
             get { connection.resolver }
             set { connection.resolver = newValue }
         }
 
-        /// Hosts and ports whose connections go somewhere else, as with curl's `--resolve` and `--connect-to`.
+        /// Overrides that send a host's connections elsewhere, like curl's `--resolve` and `--connect-to`.
         public var hostOverrides: [FerryHostOverride] {
             get { connection.hostOverrides }
             set { connection.hostOverrides = newValue }
@@ -195,7 +214,8 @@ extension FerrySession {
             set { connection.addressFamily = newValue }
         }
 
-        /// Which addresses may be connected to: any. Set `.publicOnly` in a session that loads URLs from your users.
+        /// Which addresses may be connected to; any by default. Set `.publicOnly` against SSRF if users supply the
+        /// URLs.
         public var addressPolicy: FerryAddressPolicy {
             get { connection.addressPolicy }
             set { connection.addressPolicy = newValue }
@@ -213,11 +233,11 @@ extension FerrySession {
             set { connection.unixSocketPath = newValue }
         }
 
-        /// What sends each hop, in place of the platform's transport. It finds the settings above in each request's
+        /// A transport for http and https, instead of the platform's. It finds the settings above in each request's
         /// `connectionSettings`.
         public var transport: (any FerryTransport)?
 
-        /// What loads each scheme other than http and https: `data`, and any that you add.
+        /// The transports for schemes other than http and https. Only `data` is registered by default.
         ///
         /// To load `file:` URLs, set `schemes["file"] = FerryFileTransport()`.
         public var schemes: [String: any FerryTransport] = ["data": DataTransport()]
@@ -225,9 +245,9 @@ extension FerrySession {
         /// Makes the default configuration.
         public init() {}
 
-        /// The connection settings, for a request that is given to a transport directly.
+        /// The connection settings, for a request that you pass directly to a transport.
         ///
-        /// Read them once and reuse the value: requests share connections only if they were given the same one.
+        /// Read this once and reuse the value, because requests share connections only if they have the same value.
         public var connectionSettings: FerryConnectionSettings {
             connection.scoped(authenticator: Authenticator(configuration: self))
         }

@@ -5,14 +5,14 @@ extension FerrySession {
     /// Loads a URL into memory.
     public func data(from url: URL) async throws -> FerryResponse<Data> { try await data(for: FerryRequest(url: url)) }
 
-    /// Sends a request, and reads its response into memory. Any status is a response.
+    /// Sends a request and reads its response into memory. An error status such as 404 does not throw.
     ///
     /// - Throws: `bodyTooLarge` if the body exceeds ``Configuration/maximumBufferedBodyBytes``.
     public func data(for request: FerryRequest) async throws -> FerryResponse<Data> {
         try await run(try register(request, phase: .running)) { try await buffer($0) }
     }
 
-    /// Sends a request, and lends its response to `body` as soon as the head has come.
+    /// Sends a request, and calls `body` with the streamed response as soon as its headers arrive.
     ///
     /// ```swift
     /// try await session.stream(request) { response in
@@ -20,8 +20,8 @@ extension FerrySession {
     /// }
     /// ```
     ///
-    /// The network is read only as fast as `body` pulls. Leaving the closure cancels the rest, and reading the body after
-    /// that throws `bodyOutOfScope`. To keep a response, use ``open(_:)``.
+    /// The network is read only as fast as `body` consumes it. Leaving the closure cancels the rest, and reading the
+    /// body afterwards throws `bodyOutOfScope`. To keep a response, use ``open(_:)``.
     public func stream<Value>(
         _ request: FerryRequest, _ body: (FerryResponse<FerryBody>) async throws -> Value
     ) async throws -> Value {
@@ -33,7 +33,10 @@ extension FerrySession {
         try await bytes(for: FerryRequest(url: url))
     }
 
-    /// Sends a request, and returns when the head has come. The load ends when its body is read or dropped.
+    /// Sends a request, and returns its body as a sequence of bytes once the headers arrive.
+    ///
+    /// The load ends when the body is fully read or released. After a `break`, it holds its connection for as long as
+    /// you keep the response.
     public func bytes(for request: FerryRequest) async throws -> FerryResponse<FerryBody.Bytes> {
         let response: FerryResponse<FerryBody> = try await open(request)
         return response.replacingBody(with: response.body.bytes)
@@ -44,16 +47,19 @@ extension FerrySession {
         try await lines(for: FerryRequest(url: url))
     }
 
-    /// Sends a request, and returns when the head has come. The load ends when its body is read or dropped.
+    /// Sends a request, and returns its body as a sequence of lines once the headers arrive.
+    ///
+    /// The load ends when the body is fully read or released. After a `break`, it holds its connection for as long as
+    /// you keep the response.
     public func lines(for request: FerryRequest) async throws -> FerryResponse<FerryBody.Lines> {
         let response: FerryResponse<FerryBody> = try await open(request)
         return response.replacingBody(with: response.body.lines(charset: response.textEncodingName))
     }
 
-    /// Sends `body`, such as a stream or a form, in place of the request's own. A GET becomes a POST.
+    /// Sends `body`, such as a stream or a form, instead of the request's own body. A GET becomes a POST.
     ///
-    /// - Throws: `unsafeRedirect` if the server answers 301 or 302, which means that it has not taken the body. Send a
-    ///   form whose 302 leads to its result with ``data(for:)``.
+    /// - Throws: `unsafeRedirect` on a 301 or 302, which means that the server did not accept the body. For a form that
+    ///   redirects to its result, use ``data(for:)``.
     public func upload(for request: FerryRequest, from body: FerryBody) async throws -> FerryResponse<Data> {
         var request: FerryRequest = request
         request.body = body

@@ -8,7 +8,7 @@ extension FerrySession {
         return entry
     }
 
-    /// Runs a load whose response is lent to `body`, and ends it.
+    /// Runs a load, passes its response to `body`, and ends the load when `body` returns.
     @inline(__always)
     package func run<Value>(
         _ entry: LoadRegistry.Entry, _ body: (FerryResponse<FerryBody>) async throws -> Value
@@ -20,8 +20,8 @@ extension FerrySession {
         }
     }
 
-    /// Runs `work`, which may fetch several times, as one load under one total timeout, and ends it.
-    /// Its errors pass as they are, since they may be a caller's own.
+    /// Runs `work`, which may fetch several times, as one load with one total timeout. Errors are rethrown unchanged,
+    /// since they may be the caller's own.
     @inline(__always)
     package func perform<Value>(_ entry: LoadRegistry.Entry, _ work: (LoadControl) async throws -> Value) async throws
         -> Value
@@ -38,14 +38,15 @@ extension FerrySession {
         }
     }
 
-    /// Sends a request, and returns when the head has come, with a streamed body that is yours to keep.
+    /// Sends a request, and returns a streamed response that you can keep, as soon as its headers arrive.
     ///
     /// ```swift
     /// let response = try await session.open(request)
     /// for try await chunk in response.body { digest.update(chunk) }
     /// ```
     ///
-    /// Any task may read the body, once. The load holds its connection until the body is read to the end, fails or is dropped.
+    /// Any task may read the body, but only once. The load holds its connection until the body is fully read, fails or
+    /// is released.
     public func open(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         let entry: LoadRegistry.Entry = try register(request, phase: .running)
         let scope: LoadScope = try await LoadScope(

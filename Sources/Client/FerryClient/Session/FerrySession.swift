@@ -1,14 +1,16 @@
 import FerryCore
 
-/// Loads URLs, sharing connections and settings among its requests.
+/// Sends requests, which share the session's settings and connection pool.
 ///
 /// ```swift
 /// let session = FerrySession()
 /// let note = try await session.data(from: url).decode(Note.self)
 /// ```
 ///
-/// Every load ends exactly once: with a response, a ``FerryError``, or `CancellationError` if it was cancelled. A
-/// session needs no shutdown. Dropping it lets its loads finish, and then closes its connections.
+/// A *load* is one request with all its redirects and retries, and each request sent along the way is a *hop*. A load
+/// ends exactly once, with a response, a ``FerryError`` or `CancellationError`.
+///
+/// A session needs no shutdown. When you release it, its loads finish and then its connections close.
 public final class FerrySession: Sendable {
 
     /// The version of Ferry.
@@ -22,7 +24,7 @@ public final class FerrySession: Sendable {
     package let platform: any SessionPlatform
     private let isShared: Bool
 
-    /// - Parameter isShared: Whether it ignores invalidation, as a session that unrelated code relies on must.
+    /// - Parameter isShared: Whether the session ignores invalidation, because unrelated code relies on it.
     package init(configuration: Configuration, platform: any SessionPlatform, isShared: Bool) {
         self.platform = platform
         self.configuration = configuration
@@ -30,7 +32,7 @@ public final class FerrySession: Sendable {
         pipeline = Result { () throws(FerryError) in try Pipeline(configuration: configuration, platform: platform) }
     }
 
-    /// The loads that have not ended, the oldest first, whether they were made as tasks or by a call such as `data`.
+    /// The unfinished loads, oldest first. This includes those started by calls such as `data`.
     public var tasks: [FerryTask<Void>] {
         registry.list().map { entry, outcome in FerryTask(entry: entry, ownsLoad: false, outcome: outcome.wait) }
     }
@@ -38,7 +40,8 @@ public final class FerrySession: Sendable {
     /// How many loads are running. Those that are suspended or not yet started do not count.
     public var activeRequestCount: Int { registry.activeCount }
 
-    /// ``activeRequestCount`` now and after each change, for an activity indicator. A slow reader gets the latest.
+    /// The current ``activeRequestCount`` and each change, for an activity indicator. A slow reader skips to the
+    /// latest.
     public var activeRequestCounts: some AsyncSequence<Int, Never> & Sendable {
         Changes { [registry] in await registry.activeCount(after: $0) }
     }

@@ -2,8 +2,8 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// The body that a closure is given. It cannot be read after the closure, even if it had come whole, so that code which
-/// keeps it fails in the first test and not on the first slow reply.
+/// The body passed to a `stream` closure. Reading it after the closure always throws, even if it is fully buffered, so
+/// that misuse fails in the first test and not on the first slow response.
 final class LentBody: BodyProvider {
     private final class Reader: BodyReader {
         private let body: LentBody
@@ -56,6 +56,6 @@ final class LentBody: BodyProvider {
 }
 
 extension FerryError.Code {
-    /// A response's body was read after the closure that it was lent to had returned.
+    /// A response's body was read after its `stream` closure had returned.
     public static let bodyOutOfScope = Self(rawValue: "bodyOutOfScope")
 }

@@ -1,9 +1,9 @@
 import FerryCore
 import Synchronization
 
-/// Ends a load that outlives the call that began it: once, when it is told to or the load is interrupted.
+/// Ends a load that outlives the call that started it, exactly once: on request, or when the load is interrupted.
 ///
-/// It stands apart from what the caller holds, as the load keeps its watchers from being dropped.
+/// It is separate from the object that the caller holds, because the load retains its watchers.
 package final class LoadEnding: Interruptible {
     package let load: LoadControl
     private let scope: Mutex<LoadScope?>
@@ -24,7 +24,7 @@ package final class LoadEnding: Interruptible {
 }
 
 extension FerrySession {
-    /// Starts a load that has no natural end, and so takes no total timeout but its request's own.
+    /// Starts a long-lived load, such as a WebSocket. Only the request's own total timeout applies, not the session's.
     package func beginOpenEndedLoad(_ request: FerryRequest) async throws -> LoadEnding {
         let entry: LoadRegistry.Entry = try register(request, phase: .running)
         return try LoadEnding(watching: try await LoadScope(starting: entry, defaultTimeout: nil, on: platform))

@@ -13,7 +13,7 @@ package final class LoadRegistry: Sendable {
         func noteChange() { _ = registry.update(self, isEnding: false) }
 
         func end(error: (any Error)?) {
-            // First, so that whoever sees the load finished also sees it gone.
+            // Unregister first, so that a load that is seen as finished is never still listed.
             let outcome: LoadOutcome? = registry.update(self, isEnding: true)
             load.finish(error: error)
             outcome?.settle(error: error)
@@ -29,7 +29,7 @@ package final class LoadRegistry: Sendable {
     }
 
     private struct State {
-        /// Slots, not a dictionary: every request comes and goes here, and hashing would show.
+        /// An array of slots, because every request is added and removed here and hashing would cost measurable time.
         var slots: [Slot?] = []
         var freeSlots: [Int] = []
         var nextSerial: Int = 0
@@ -73,7 +73,7 @@ package final class LoadRegistry: Sendable {
         return index.map { Entry(load: load, registry: self, slot: $0) }
     }
 
-    /// An entry for a task that came too late, and fails at once.
+    /// An entry for a task created after invalidation, which fails immediately.
     func refuse(_ load: LoadControl) -> Entry {
         load.interrupt(with: FerryError.invalidated)
         return Entry(load: load, registry: self, slot: nil)
@@ -87,7 +87,7 @@ package final class LoadRegistry: Sendable {
         observers.notify()
     }
 
-    /// The count once it differs from `last`; nil when it never will, or the task is cancelled.
+    /// Waits until the count differs from `last`. Returns nil if it can no longer change or the task is cancelled.
     func activeCount(after last: Int?) async -> Int? {
         while true {
             let (count, change): (Int, Promise<Void>?) = state.withLock { state in

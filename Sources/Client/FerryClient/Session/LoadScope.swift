@@ -1,6 +1,6 @@
 import FerryCore
 
-/// A load that has started: what must be undone when it ends.
+/// The registry entry and timer of a started load, which must be released when it ends.
 struct LoadScope: Sendable {
     let entry: LoadRegistry.Entry
     private var timer: (any Alarm)?

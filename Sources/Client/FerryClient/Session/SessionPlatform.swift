@@ -24,8 +24,8 @@ package struct DefaultTransport: Sendable {
 
 /// A timer that any thread may set.
 package protocol Alarm: AnyObject, Sendable {
-    /// Has the handler called once at `deadline`, in place of any earlier time.
+    /// Schedules the handler to run once at `deadline`, replacing any earlier schedule.
     func schedule(at deadline: Uptime)
-    /// Stops it for good, and lets go of the handler.
+    /// Stops the timer permanently and releases the handler.
     func cancel()
 }

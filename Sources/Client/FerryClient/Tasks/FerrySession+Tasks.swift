@@ -8,7 +8,7 @@ extension FerrySession {
         makeTask(for: request) { entry in try await self.run(entry) { try await self.buffer($0) } }
     }
 
-    /// Makes a task that calls `completion` once, on `queue`, however it ends.
+    /// Makes a task that calls `completion` once, on `queue`, whether it succeeds, fails or is cancelled.
     ///
     /// ```swift
     /// session.dataTask(for: request, queue: .main) { result in show(result) }.resume()
@@ -42,7 +42,7 @@ extension FerrySession {
             completion?(result)
             return try result.get()
         }
-        // Its own Swift task can be cancelled too, which reaches into a `streamTask`'s closure.
+        // Cancel the Swift task too, so that cancellation reaches a `streamTask` closure.
         try? load.watch(TaskCanceller { task.cancel() })
         return FerryTask(entry: entry, ownsLoad: true) { try await task.value }
     }
@@ -53,7 +53,7 @@ private final class TaskCanceller: Interruptible {
 
     init(cancel: @escaping @Sendable () -> Void) { self.cancel = cancel }
 
-    /// Any other error must reach the caller as it is, not as a cancellation.
+    /// Only cancellation is forwarded. Other errors must reach the caller unchanged.
     func interrupt(with error: any Error) { if error is CancellationError { cancel() } }
 }
 

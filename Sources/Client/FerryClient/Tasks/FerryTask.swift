@@ -1,6 +1,6 @@
 import FerryCore
 
-/// A handle on one load: start, pause and cancel it, and watch its progress.
+/// A handle for one load, which you can start, pause, cancel and observe.
 ///
 /// ```swift
 /// let task = session.downloadTask(for: request, to: file)
@@ -9,8 +9,8 @@ import FerryCore
 /// let response = try await task.value
 /// ```
 ///
-/// Nothing happens until ``resume()``. A task that was resumed runs to its end whether or not its handle is kept; one
-/// that is dropped before that is cancelled.
+/// A task does nothing until you call ``resume()``. After that, it runs to completion even if you release the handle.
+/// Releasing a task that was never resumed cancels it.
 public final class FerryTask<Success: Sendable>: Sendable, Identifiable {
     package let entry: LoadRegistry.Entry
     private let outcome: @Sendable () async throws -> Success
@@ -29,19 +29,20 @@ public final class FerryTask<Success: Sendable>: Sendable, Identifiable {
     /// The same for every handle on one load, such as those in ``FerrySession/tasks``.
     public var id: ObjectIdentifier { ObjectIdentifier(entry.load) }
 
-    /// Where the task is in its life.
+    /// The task's current state.
     public var state: FerryTaskState { entry.load.phase }
 
     /// The request as it was made.
     public var originalRequest: FerryRequest { entry.load.originalRequest }
 
-    /// The request that is being loaded now: another one after each redirect.
+    /// The request of the current hop, which changes with each redirect.
     public var currentRequest: FerryRequest { entry.load.currentRequest }
 
     /// The bytes sent and received so far.
     public var progress: FerryProgress { entry.load.progress }
 
-    /// ``progress`` now and after each change, until the task ends. A slow reader gets the latest, and always the last.
+    /// The current ``progress`` and each change, until the task ends. A slow reader skips to the latest, and always
+    /// gets the final value.
     public var progressUpdates: some AsyncSequence<FerryProgress, Never> & Sendable {
         Changes { [load = entry.load] in await load.progress(after: $0) }
     }
@@ -57,18 +58,20 @@ public final class FerryTask<Success: Sendable>: Sendable, Identifiable {
         }
     }
 
-    /// Starts the task, or lets a suspended one go on from where it was. Nothing is ever sent again for it.
+    /// Starts the task, or continues a suspended one without resending anything.
     public func resume() {
         entry.load.resume()
         entry.noteChange()
     }
 
-    /// Pauses the task. Its connection stays open and its total timeout runs on. One `resume()` undoes any number.
+    /// Pauses both bodies. The connection stays open and the total timeout keeps running. One `resume()` undoes any
+    /// number of calls.
     public func suspend() {
         entry.load.suspend()
         entry.noteChange()
     }
 
-    /// Ends the task with `CancellationError`, unless it has ended already.
+    /// Ends the task with `CancellationError`, unless it has already ended. ``state`` changes once the load has
+    /// stopped.
     public func cancel() { entry.load.interrupt(with: CancellationError()) }
 }

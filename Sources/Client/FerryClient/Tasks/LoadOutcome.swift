@@ -1,7 +1,7 @@
 import FerryCore
 import Synchronization
 
-/// How a load ended, for any number of waiters. Not part of the load, since an error can refer to that.
+/// How a load ended, for any number of waiters. It is separate from the load, which an error can retain.
 final class LoadOutcome: Sendable {
     private let state: Mutex<(result: Result<Void, any Error>?, observers: Observers)> = Mutex((nil, Observers()))
 

@@ -6,14 +6,14 @@
 
     /// Sessions on Linux: Ferry's own engine, and its event loop's timers.
     struct CurrentPlatform: SessionPlatform {
-        /// A timer of the loop, which fires only after the replies that are waiting have been read.
+        /// An event loop timer, which fires only after pending responses have been read.
         private final class LoopAlarm: Alarm {
             private let timer: LoopTimer
 
             init(_ handler: @escaping @Sendable () -> Void) { timer = LoopTimer(handler: handler) }
 
             func schedule(at deadline: Uptime) {
-                // The cancellation may overtake this.
+                // `cancel()` may run first.
                 EventLoop.shared.runOrEnqueue { [timer] in if timer.handler != nil { timer.schedule(at: deadline) } }
             }
 

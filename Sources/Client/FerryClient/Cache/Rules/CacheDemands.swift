@@ -1,9 +1,9 @@
 import FerryCore
 import FerryPlatform
 
-/// What a request asks of the cache, by its policy and its fields, and so which stored responses will do (RFC 9111 4).
+/// What a request's policy and headers require of the cache, which decides the usable responses (RFC 9111 4).
 struct CacheDemands: Sendable {
-    /// The failures that a stale copy may stand in for. One of trust is never hidden.
+    /// The failures for which a stale copy may be served. Certificate failures are never hidden.
     static let outages: Set<FerryError.Code> = [
         .hostNotFound, .cannotConnect, .connectionLost, .requestRefused, .connectTimedOut, .idleTimedOut, .proxyFailed,
         .meteredPathForbidden, .cellularPathForbidden,
@@ -65,7 +65,7 @@ struct CacheDemands: Sendable {
         return stored.status.code == 200 && range.resolved(in: length) != nil
     }
 
-    /// The ground on which `stored` is served without waiting for the server; nil if there is none.
+    /// The reason that `stored` can be served without waiting for the server, or nil if it cannot.
     func verdict(on stored: StoredResponse, at now: Date) -> FerryCacheVerdict? {
         let staleness: Double = stored.freshness.staleness(at: now, under: behavior)
         let isFresh: Bool = staleness < 0 && !stored.control.noCache

@@ -31,8 +31,8 @@ struct CacheVariant: Hashable, Sendable {
         return material.isEmpty ? [] : Hash.sha256.digest(of: material)
     }
 
-    /// The fields that may say who is asking, or whom: all but those that are known not to. Cookies count as a field to
-    /// vary by.
+    /// The headers that may identify the client or the server: all except those known not to. Cookies are handled as a
+    /// `Vary` header.
     private static func keyFields(in request: FerryHeaders, behavior: FerryCache.Behavior) -> [UInt8] {
         var lines: [[UInt8]] = []
         request.forEachField { name, value in

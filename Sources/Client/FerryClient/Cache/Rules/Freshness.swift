@@ -1,7 +1,7 @@
 import FerryCore
 import FerryPlatform
 
-/// How old a response is, and for how long it may be used unasked (RFC 9111 4.2). Times are in seconds.
+/// A response's age, and how long it can be used without revalidation (RFC 9111 4.2). Times are in seconds.
 struct Freshness: Sendable {
     private static let longestGuess: Double = 24 * 60 * 60
     /// A clock that has been set back by more than this says nothing of a response's age.

@@ -27,7 +27,7 @@ enum Storability {
             || headers.contains("expires")
     }
 
-    /// An error or a passing redirect that is stale from the start would only push out the last good copy.
+    /// An error or temporary redirect that is already stale would only evict the last good copy.
     static func isWorthKeeping(_ head: StoredResponse, under behavior: FerryCache.Behavior) -> Bool {
         head.status.isSuccess || head.status.code == 301 || head.status.code == 308
             || (head.freshness.lifetime(under: behavior) > 0 && !head.control.noCache)

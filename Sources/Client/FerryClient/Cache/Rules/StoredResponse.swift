@@ -58,7 +58,7 @@ struct StoredResponse: Sendable {
         return StoredFields.describingSameBytes(merged, as: headers)
     }
 
-    /// Whether an answer that is not stored shows this one to be out of date. A passing error or redirect does not.
+    /// Whether a response that is not stored makes this one obsolete. A transient error or temporary redirect does not.
     func isSuperseded(by status: FerryStatus, _ newer: FerryHeaders) -> Bool {
         guard status.code == 206 else { return status.isSuccess || [301, 308, 404, 410].contains(status.code) }
         return !isConfirmed(by: newer) || newer["last-modified"] != headers["last-modified"]

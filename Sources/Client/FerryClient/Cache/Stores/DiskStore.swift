@@ -53,7 +53,7 @@ final class DiskStore: CacheStore {
         remove(items)
         folder.removeOrphans()
         guard !items.contains(where: { CacheFolder.Item(path: $0.path)?.lastUse == $0.lastUse }) else {
-            throw FerryError(.cannotWriteFile, "Cannot remove all that is in \(folder.entries.quoted)")
+            throw FerryError(.cannotWriteFile, "Cannot remove all cache entries in \(folder.entries.quoted)")
         }
         upkeep.recount()
     }
