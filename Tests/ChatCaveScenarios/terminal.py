@@ -175,7 +175,7 @@ def outages_lose_nothing(cave):
     ada.type("three\r")
     ada.ends_with("[offline, 1 unsent] >")
     ada.type("/quit\r")
-    ada.ends_with("Ending once all is sent. Control-C ends at once.", "[offline, 1 unsent] >")
+    ada.ends_with("Exiting once everything is sent. Control-C exits at once.", "[offline, 1 unsent] >")
     ada.type("\x03")
     ada.exits(-signal.SIGINT)
     assert ada.lines[-1] == "chatcave: warning: not known to be sent, and kept for the next chat here: three"
@@ -255,7 +255,7 @@ def accounts_and_confirmations(cave):
     assert invitation["code"].encode() not in ada.received
 
     ada = Terminal(cave, "ada", "password")
-    ada.answer("Present password:", "first password")
+    ada.answer("Current password:", "first password")
     ada.answer("New password:", "second password")
     ada.answer("New password again:", "second password")
     ada.exits()

@@ -15,7 +15,7 @@ import Testing
         try await cave.database.run(change(8, 1 << 20))
         let cap = try TestProcess.addressSpace(of: cave.process.pid) + (512 << 20)
         try await ChildProcess.run("prlimit", ["--pid", "\(cave.process.pid)", "--as=\(cap)"]).checked()
-        #expect(try await ann.send("GET /account").expecting(503).text("detail").contains("no memory"))
+        #expect(try await ann.send("GET /account").expecting(503).text("detail").contains("enough memory"))
         try await cave.database.run(change(1 << 20, 8))
         #expect(try await ann.get("/account").text("name") == "Ann")
     }

@@ -92,7 +92,7 @@ import Testing
         try await service.subscribe(team.bob.inBrowser, as: "secret")
         try await team.ann.post("hello", to: team.room())
         let server = team.ann.cave.process
-        try await server.waitUntil("log the refusal") { server.errors.contains("took 0 of 1 pushes") }
+        try await server.waitUntil("log the refusal") { server.errors.contains("accepted 0 of 1 pushes") }
         #expect(try await service.payloads() == [:] && !server.errors.contains("secret"))
         try await team.bob.inBrowser.send("DELETE /account").expecting(200)
         #expect(try await team.database.run("SELECT count(*) FROM subscriptions") == "0\n")

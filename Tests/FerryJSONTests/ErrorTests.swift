@@ -23,7 +23,7 @@ import Testing
             "Expected the end of the document but found '{'; read several documents as JSON Lines (line 2, column 1)"
         ),
         ("[007]", "A number cannot have a leading zero (line 1, column 2, at /0)"),
-        (#"["C:\dir"]"#, #"The backslash starts no valid escape; write \\ for a backslash (line 1, column 5, at /0)"#),
+        (#"["C:\dir"]"#, #"The escape sequence is not valid; write \\ for a backslash (line 1, column 5, at /0)"#),
         (#"{"a":"b"#, "The text ends inside a string; it may have been cut short (line 1, column 8, at /a)"),
 
         ("{\"\\u001b[2J\":\u{A0}", "Expected a value but found U+00A0 (line 1, column 14, at /<U+001B>[2J)"),

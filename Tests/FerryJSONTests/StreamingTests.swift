@@ -55,8 +55,8 @@ import Testing
             "/item",
             "The document has nothing at '/item'; the nearest object has 'n', 'items', 'items' (line 1, column 30)"
         ),
-        ("/n/x", "The document has nothing at '/n/x'; the way there ends at a number (line 1, column 6, at /n)"),
-        ("/items", "A key on the way to the array appears twice (line 1, column 28, at /items)"),
+        ("/n/x", "The document has nothing at '/n/x'; the path ends at a number (line 1, column 6, at /n)"),
+        ("/items", "A key on the path to the array appears twice (line 1, column 28, at /items)"),
         ("items", "'items' is not a JSON Pointer: write '/items' for a key, or '' for the root"),
         ("/~2", "'/~2' is not a JSON Pointer: within a key, write '~0' for '~' and '~1' for '/'"),
     ])

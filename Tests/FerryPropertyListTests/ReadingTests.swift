@@ -44,7 +44,7 @@ import Testing
         ("<array></dict>", "Opening and ending tag mismatch: array line 1 and dict (line 1, column 15)"),
         (
             "<string>R&D</string>  and more",
-            "An & starts no reference; write it as &amp; (line 1, column 12)"
+            "This & does not start a valid reference; write it as &amp; (line 1, column 12)"
         ),
         ("<html></html>", "Expected a property list's value but found <html> (line 1, column 1)"),
         (
@@ -139,7 +139,8 @@ import Testing
     @Test func binaryListsAreNotTrusted() throws {
         #expect(
             failure { try List(parsing: binaryList([[0xA1, 1], [0xA1, 0]])) }?.message == "A container holds itself")
-        #expect(failure { try List(parsing: binaryList([[0xA1, 9]])) }?.message == "A reference leads to no object")
+        #expect(
+            failure { try List(parsing: binaryList([[0xA1, 9]])) }?.message == "An object reference is out of range")
         #expect(
             failure { try List(parsing: binaryList([[0xAF, 0x13] + Array(repeating: 0xFF, count: 8)])) }?.code
                 == .malformed)

@@ -57,7 +57,7 @@ import Testing
         var options = FerryXMLReadingOptions()
         options.allowsLeadingWhitespace = false
         #expect(
-            failure(parsing: "\n<?xml version='1.0'?><a/>", options: options)?.message.contains("White space") == true)
+            failure(parsing: "\n<?xml version='1.0'?><a/>", options: options)?.message.contains("white space") == true)
         #expect(try FerryXMLTree(parsing: "\n<?xml-stylesheet x?><a/>", options: options).root.xml() == "<a/>")
     }
 

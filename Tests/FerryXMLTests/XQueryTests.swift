@@ -100,7 +100,7 @@ import Testing
         ("validate { <a/> }", "validate"), ("for $a in 1 group by $a return $a", "group by"), ("'a' || 'b'", "||"),
         ("map { 1: 2 }", "map"), ("contains('a', 'A', 'urn:caseless')", "urn:caseless"), ("(# p #) { 1 }", "pragma"),
         ("current-date() - current-date()", "duration"), ("matches('aa', '(a)\\1')", "back-reference"),
-        ("9223372036854775807 + 1", "64 bits"), ("0.0000000000000000001", "18 places"),
+        ("9223372036854775807 + 1", "64-bit range"), ("0.0000000000000000001", "18 places"),
         ("xs:date('12024-01-01')", "year"),
     ])
     func refusesByName(query: String, name: String) {

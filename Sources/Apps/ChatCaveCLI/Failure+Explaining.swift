@@ -38,7 +38,8 @@ extension ChatCaveError {
         case FerryError.Code.hostNotFound?: (.hostNotFound, "Check the name's spelling, and your network")
         case FerryError.Code.cannotConnect?: (.cannotConnect, "Check the address, and that the server is running")
         case FerryError.Code.connectTimedOut?, FerryError.Code.idleTimedOut?: (.timedOut, again)
-        case FerryError.Code.certificateUntrusted?: (.certificate, "If you trust its issuer, name that with --cacert")
+        case FerryError.Code.certificateUntrusted?:
+            (.certificate, "If you trust its issuer, pass the CA certificate with --cacert")
         case FerryError.Code.certificateExpired?, FerryError.Code.certificateNotYetValid?,
             FerryError.Code.certificateWrongHost?:
             (.certificate, "Check the URL and this machine's clock, or tell the server's owner")

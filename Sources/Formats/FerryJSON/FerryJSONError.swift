@@ -28,7 +28,9 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
         public static let invalidPointer: Code = Code(description: "invalidPointer")
         /// The document does not have exactly one array at the pointer.
         public static let arrayNotFound: Code = Code(description: "arrayNotFound")
-        /// A value is good JSON but does not fit the Swift type. A stream can go on with its next element.
+        /// A value is valid JSON but does not fit the Swift type.
+        ///
+        /// `cause` is the `DecodingError`. A stream can continue with its next element.
         public static let mismatch: Code = Code(description: "mismatch")
         /// A value has no form in JSON, or a writer's calls came in an order that would not give JSON.
         public static let unrepresentable: Code = Code(description: "unrepresentable")
@@ -40,7 +42,7 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
     /// The kind of failure.
     public let code: Code
 
-    /// What went wrong, without the place.
+    /// What went wrong, without the location.
     public let message: String
 
     /// The line, from 1. Nil where no text is at fault, as in writing.

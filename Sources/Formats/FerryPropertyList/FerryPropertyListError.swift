@@ -28,7 +28,7 @@ public struct FerryPropertyListError: Error, Sendable, CustomStringConvertible, 
     /// The kind of failure.
     public let code: Code
 
-    /// What went wrong, without the place.
+    /// What went wrong, without the location.
     public let message: String
 
     /// The line in XML or OpenStep text, from 1.

@@ -1,7 +1,7 @@
 import FerryCore
 
 extension FerryError.Code {
-    /// The data is no image of a format and kind that can be read, or it needs a package trait that is off.
+    /// The data is not in a supported image format, or needs a package trait that is disabled.
     public static let unsupportedImage: Self = Self(rawValue: "unsupportedImage")
     /// The image is corrupt or cut short.
     public static let damagedImage: Self = Self(rawValue: "damagedImage")
@@ -10,7 +10,9 @@ extension FerryError.Code {
 }
 
 extension FerryError {
-    static var noMemoryForImage: FerryError { FerryError(.systemLimitReached, "There is no memory for the image") }
+    static var noMemoryForImage: FerryError {
+        FerryError(.systemLimitReached, "There is not enough memory for the image")
+    }
 
     static func missingTrait(_ trait: String, for reason: String) -> FerryError {
         FerryError(.unsupportedImage, "\(reason), and Ferry was built without its \(trait) trait")

@@ -17,10 +17,10 @@ public protocol FerryResource: Hashable, Sendable {
     /// Where the bytes come from. Resources with one URL share a download.
     var url: URL { get }
 
-    /// The request for a URL: a plain GET unless you say otherwise.
+    /// The request for a URL. The default is a plain GET.
     static func request(for url: URL) -> FerryRequest
 
-    /// Makes the value from a 2xx response. It may block, and `Task.isCancelled` tells when nobody wants it any more.
+    /// Decodes the value from a 2xx response. It may block, and can check `Task.isCancelled` to stop early.
     func decode(_ response: FerryResponse<Data>) throws -> Value
 
     /// About how much memory a value takes up, which counts against the cache's bound.
@@ -39,6 +39,9 @@ public struct FerryResourcePriority: Hashable, Sendable {
     /// It is on the screen.
     public static var visible: Self { Self(rank: 1) }
 
-    /// It may be soon. It waits for every visible one, and gives up its turn to them.
+    /// It may be on the screen soon.
+    ///
+    /// It starts only after every visible load. If a visible load finds no free slot, the most recently started
+    /// prefetch is cancelled and queued again.
     public static var prefetch: Self { Self(rank: 0) }
 }

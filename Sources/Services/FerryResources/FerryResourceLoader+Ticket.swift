@@ -1,5 +1,5 @@
 extension FerryResourceLoader {
-    /// One asker's share in a load. Cancelling or dropping the last ticket for a URL stops its load.
+    /// One caller's handle on a shared load. Cancelling or releasing the last ticket for a URL stops the load.
     public final class Ticket: Sendable {
         private let loader: FerryResourceLoader
         private let resource: Resource
@@ -11,27 +11,27 @@ extension FerryResourceLoader {
 
         deinit { leave() }
 
-        /// The value, if it was held when the ticket was made or has come since.
+        /// The value, if it was cached or has finished loading.
         public var heldValue: Resource.Value? { try? answer.result?.get() }
 
         /// Waits for the value, through any retries. Cancelling the task ends only the wait.
         ///
-        /// - Throws: The failure that is not tried again, or `CancellationError` once the ticket is cancelled.
+        /// - Throws: The load's final error, or `CancellationError` once the ticket is cancelled.
         public func value() async throws -> Resource.Value {
             defer { withExtendedLifetime(self) {} }
             return try await answer.value()
         }
 
-        /// Changes how soon this asker needs the value. A load is visible while any of its askers is.
+        /// Changes this ticket's priority. A load has the highest priority of its tickets.
         public func setPriority(_ priority: FerryResourcePriority) {
             guard answer.result == nil else { return }
             loader.update { $0.board.setPriority(priority, of: answer, wanting: resource) }
         }
 
-        /// Leaves the load, and lets go of the value.
+        /// Withdraws from the load and releases the value.
         ///
-        /// A ``value()`` that is waiting on the same actor throws even if the value has just come, so a row that is
-        /// reused never shows its last owner's image.
+        /// A ``value()`` that is waiting on the same actor throws even if the value has just arrived, so a reused row
+        /// never shows the previous row's image.
         public func cancel() {
             leave()
             answer.settle(.failure(CancellationError()), overrides: true)

@@ -2,7 +2,7 @@ import Ferry
 import FerryPlatform
 import Synchronization
 
-/// Loads resources as a list that scrolls needs them: shared, in order of need, and only while they are wanted.
+/// Loads resources for a scrolling list, with request coalescing, priorities, cancellation and an LRU memory cache.
 ///
 /// ```swift
 /// let loader = FerryImageLoader()
@@ -11,21 +11,29 @@ import Synchronization
 /// cell.image = try await cell.ticket.value()
 /// ```
 ///
-/// No method waits for the network, the disk or a decoder, but for those that are `async`.
+/// Only the `async` methods wait for the network, the disk or a decoder.
 public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
     /// A loader's settings.
     public struct Configuration: Sendable {
-        /// The bound on the decoded values that are kept: 128 MiB.
+        /// The size of the memory cache for decoded values. The default is 128 MiB.
+        ///
+        /// An entry costs its `byteCount`, the length of its URL and 256 bytes. A value that is larger than the cache
+        /// is delivered but not cached. An evicted value stays in memory while a ticket or your own code holds it.
         public var maximumCachedBytes: Int = 128 << 20
 
-        /// How many loads run at once, and at least 1. The default is as many as a browser has connections to a host.
+        /// The maximum number of concurrent loads, at least 1. The default of 6 matches a browser's limit per host.
+        ///
+        /// A cancelled load counts until it has stopped. Loads of equal priority start in the order requested.
         public var maximumConcurrentLoads: Int = 6
 
         /// The limit on one body, after decompression: 128 MiB.
         public var maximumDownloadBytes: Int = 128 << 20
 
-        /// Which failures are tried again, in place of the session's policy: those that may pass, up to 8
-        /// times, which takes about a minute.
+        /// Which failures are retried. This replaces the session's policy.
+        ///
+        /// By default, transient failures, status 500, `truncatedBody` and `totalTimedOut` are retried up to 8 times.
+        /// The jittered backoff doubles from 500 ms to 30 s, about a minute in all, and other loads run during the
+        /// waits.
         public var retryPolicy: FerryRetryPolicy = .transient(limit: 8)
 
         /// Makes the default configuration.
@@ -45,7 +53,7 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
     let configuration: Configuration
     private let state: Mutex<State>
 
-    /// Makes a loader. The session brings the HTTP cache, credentials, header fields and timeouts.
+    /// Makes a loader. The session supplies the HTTP cache, credentials, headers and timeouts.
     public init(session: FerrySession = FerrySession(), configuration: Configuration = Configuration()) {
         (self.session, self.configuration) = (session, configuration)
         state = Mutex(
@@ -54,13 +62,13 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
                 cache: ValueCache(maximumBytes: configuration.maximumCachedBytes)))
     }
 
-    /// How many loads are downloading or decoding, with those that are cancelled but have not stopped yet.
+    /// The number of loads that are downloading or decoding, including cancelled ones that have not stopped yet.
     public var runningCount: Int { state.withLock { $0.board.runningCount } }
 
-    /// The bytes that the kept values count for.
+    /// The total cost in bytes of the values in the memory cache.
     public var cachedBytes: Int { state.withLock { $0.cache.bytes } }
 
-    /// Asks for a resource. The ticket has the value at once if it is held, and else a share in its load.
+    /// Requests a resource. The ticket has the value at once if it is cached, and otherwise starts or joins its load.
     public func request(_ resource: Resource, priority: FerryResourcePriority = .visible) -> Ticket {
         let answer: Answer<Resource.Value> = Answer()
         let held: Resource.Value? = update { state in
@@ -72,7 +80,7 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
         return Ticket(loader: self, resource: resource, answer: answer)
     }
 
-    /// Asks for a resource and waits for it. Cancelling the task leaves the load.
+    /// Requests a resource and waits for it. Cancelling the task stops the load, unless another caller needs it.
     public func value(for resource: Resource, priority: FerryResourcePriority = .visible) async throws -> Resource.Value
     {
         try Task.checkCancellation()
@@ -81,14 +89,15 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
         return try await ticket.value()
     }
 
-    /// The value if it is held. Nothing is loaded.
+    /// The value, if it is in the memory cache. This starts no load.
     public func cachedValue(for resource: Resource) -> Resource.Value? {
         state.withLock { $0.cache.value(for: resource) }
     }
 
-    /// Forgets a value, so that the next asker goes to the HTTP cache or the server.
+    /// Removes a value from the memory cache, so that the next request goes to the HTTP cache or the server.
     ///
-    /// A load of its URL that is running starts again, so that it cannot bring the old value back.
+    /// A running load of the same URL restarts, so that it cannot bring the old value back. The HTTP cache and existing
+    /// tickets keep what they have.
     public func removeCachedValue(for resource: Resource) {
         let url: URL = resource.url
         let _: [Resource.Value] = update { state in
@@ -97,7 +106,7 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
         }
     }
 
-    /// Forgets every value, as when memory is short or the user signs out. Loads that are running start again.
+    /// Empties the memory cache, for example under memory pressure or at sign-out. Running loads restart.
     public func removeCachedValues() {
         let _: [Resource.Value] = update { state in
             state.board.restartRuns { _ in true }

@@ -5,7 +5,7 @@
 /// cell.image = viewport[rows[40]]?.heldValue ?? placeholder
 /// ```
 ///
-/// Dropping it leaves all its loads.
+/// Releasing the viewport cancels all its tickets.
 public final class FerryViewport<Resource: FerryResource> {
     private let loader: FerryResourceLoader<Resource>
     private var tickets: [Resource: FerryResourceLoader<Resource>.Ticket] = [:]
@@ -20,7 +20,7 @@ public final class FerryViewport<Resource: FerryResource> {
 
     /// Asks for these resources, in this order, and cancels the tickets of all others.
     ///
-    /// One that has failed is asked for again only after it has been out of both lists.
+    /// A resource that failed is requested again only after it has left both lists and come back.
     public func show(visible: some Collection<Resource>, prefetching: some Collection<Resource>) {
         let shown: Set<Resource> = Set(visible)
         for resource in Set(tickets.keys).subtracting(shown).subtracting(prefetching) {

@@ -98,7 +98,7 @@ extension Chat {
                 }
             }
         } catch let error as ChatCaveError where error.code != .notSignedIn {
-            try note("Deletions and other rooms' messages cannot be followed: \(error)")
+            try note("Cannot watch for deletions and other rooms' messages: \(error)")
         }
     }
 

@@ -113,7 +113,7 @@ actor Chat {
             for key in decoder.decode(chunk) {
                 guard try !press(key) else { continue }
                 if isOffline || isPostFailing, !unsent.isEmpty {
-                    try note("Ending once all is sent. Control-C ends at once.")
+                    try note("Exiting once everything is sent. Control-C exits at once.")
                 }
                 return
             }

@@ -11,7 +11,7 @@ extension Command {
                 "It starts at the first unread message. With @NAME for ROOM, it is a chat with that person alone.",
                 ChatInput.helpLines.joined(separator: " "),
                 """
-                While the server is out of reach, what you send waits its turn. A draft and unsent messages are kept \
+                While the server is out of reach, what you send is queued. A draft and unsent messages are kept \
                 for the next chat in the same room.
                 """,
             ],

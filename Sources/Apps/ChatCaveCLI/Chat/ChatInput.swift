@@ -46,7 +46,7 @@ enum ChatInput: Equatable {
         case ("/add", true), ("/remove", true): self = .mistake("\(word) needs a name.")
         case ("/search", true): self = .mistake("/search needs some words.")
         case ("/delete", false):
-            self = .mistake("/delete takes nothing more. For an earlier message, see 'chatcave unsend'.")
+            self = .mistake("/delete takes no argument. For an earlier message, see 'chatcave unsend'.")
         case (_, true) where word.first == "/" && word.count > 1 && word.dropFirst().allSatisfy(\.isLetter):
             self = .mistake("There is no command \(word). To send it, put a space first.")
         default: self = .say(line)

@@ -9,7 +9,7 @@ extension Command {
             details: [
                 """
                 If the server needs an invitation, it asks for the code or the link. Those may also come from \
-                $CHATCAVE_INVITE or --invite, and the link may stand for URL, but other users can see a command line.
+                $CHATCAVE_INVITE or --invite, and the link may replace URL, but other users can see a command line.
                 """, Entry.keeping,
             ],
             examples: [
@@ -39,7 +39,7 @@ extension Command {
             details: [
                 """
                 It asks for the code or the link, which an administrator issues. Those may also come from \
-                $CHATCAVE_RESET or --code, and the link may stand for URL, but other users can see a command line.
+                $CHATCAVE_RESET or --code, and the link may replace URL, but other users can see a command line.
                 """, Entry.keeping,
             ],
             examples: ["chatcave reset", "chatcave reset https://chat.example.com"],
@@ -49,7 +49,7 @@ extension Command {
 
     static var password: Command {
         let fromInput: Flag = Entry.passwordFromInput.described(
-            as: "Take the present and the new password from two lines of standard input")
+            as: "Take the current and the new password from two lines of standard input")
         return Command(
             name: "password", summary: "Change your password", details: ["Your other sessions end."],
             examples: ["chatcave password"], flagGroups: [FlagGroup("Account", [fromInput]), Client.flags]
@@ -58,7 +58,8 @@ extension Command {
 
     static var signOut: Command {
         Command(
-            name: "signout", summary: "Sign out, and forget the password", examples: ["chatcave signout"],
+            name: "signout", summary: "Sign out, and forget the password",
+            details: ["It works even if the server is unreachable."], examples: ["chatcave signout"],
             flagGroups: [Client.flags]
         ) { arguments in
             let service: ChatCaveService = try await Client(arguments).service

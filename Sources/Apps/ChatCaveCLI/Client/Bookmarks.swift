@@ -73,7 +73,7 @@ struct Bookmarks {
         } catch {
             guard !hasWarned, !Task.isCancelled else { return }
             hasWarned = true
-            Console.shared.warn("a later --since cannot notice a restore of the server: \(error)")
+            Console.shared.warn("cannot save a bookmark, so a later --since will not detect a server restore: \(error)")
         }
     }
 }

@@ -67,12 +67,12 @@ struct Entry {
         if isPiped {
             let lines: [Substring] = try await pipedText().split(separator: "\n", omittingEmptySubsequences: false)
             guard lines.count == 2 else {
-                throw Failure.usage("Standard input must have two lines: the present password, and the new one")
+                throw Failure.usage("Standard input must have two lines: the current password, and the new one")
             }
             present = String(lines[0])
             new = String(lines[1])
         } else {
-            guard let typed = try await Prompt.ask("Present password: ", isSecret: true) else {
+            guard let typed = try await Prompt.ask("Current password: ", isSecret: true) else {
                 throw Failure.usage("A password is needed")
             }
             present = typed

@@ -4,7 +4,7 @@ import FerryCommandLine
 extension Command {
     static var events: Command {
         Command(
-            name: "events", summary: "Print what happens in all your rooms, through any outage",
+            name: "events", summary: "Print the events of all your rooms, reconnecting if needed",
             details: [
                 """
                 It prints messages and deletions. With --json it prints every event, each with the position that \

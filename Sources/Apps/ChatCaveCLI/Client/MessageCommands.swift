@@ -9,7 +9,7 @@ extension Command {
             details: [
                 """
                 Without TEXT, or with '-', the message is all of standard input. It exits with 0 only once the server \
-                has stored the message, which happens once however often the network makes it try.
+                has stored the message. Retries never store it twice. You must have joined the room.
                 """, "With @NAME for ROOM, it is a direct message.",
             ],
             examples: [

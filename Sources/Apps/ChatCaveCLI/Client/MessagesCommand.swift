@@ -22,7 +22,7 @@ private struct Reading {
     static let last = Flag("last", "n", value: .text("N"), help: "Start with the newest N (default 50)")
     static let since = Flag("since", value: .text("ID"), help: "Start after this message, or 0 for the beginning")
     static let unread = Flag("unread", help: "Start after the last message that you have read")
-    static let follow = Flag("follow", "f", help: "Go on printing new messages, through any outage")
+    static let follow = Flag("follow", "f", help: "Keep printing new messages, reconnecting if needed")
     static let ids = Flag("ids", help: "Print each message's id")
 
     let arguments: Arguments
@@ -30,7 +30,7 @@ private struct Reading {
     func run() async throws {
         let count: Int? = try arguments.integer(Self.last)
         guard [Self.last, Self.since, Self.unread].count(where: { arguments[$0] }) <= 1 else {
-            throw Failure.usage("--last, --since and --unread exclude each other")
+            throw Failure.usage("Use only one of --last, --since and --unread")
         }
         let client = try await Client(arguments)
         let service: ChatCaveService = client.service

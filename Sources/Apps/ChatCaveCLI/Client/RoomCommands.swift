@@ -87,7 +87,7 @@ extension Command {
     static var add: Command {
         Command(
             name: "add", summary: "Add someone to a private room", operands: ["ROOM", "NAME"],
-            details: ["Any member may. The new member can read all the earlier messages."],
+            details: ["Any member may do this. The new member can read all the earlier messages."],
             examples: ["chatcave add hiring bob"], flagGroups: [Client.flags]
         ) { arguments in
             let client = try await Client(arguments)
@@ -101,7 +101,8 @@ extension Command {
     static var remove: Command {
         Command(
             name: "remove", summary: "Remove a member from a room", operands: ["ROOM", "NAME"],
-            details: ["The room's creator and administrators may."], examples: ["chatcave remove hiring bob"],
+            details: ["Only the room's creator and administrators may do this."],
+            examples: ["chatcave remove hiring bob"],
             flagGroups: [Prompt.confirmationFlags, Client.flags]
         ) { arguments in
             let client = try await Client(arguments)

@@ -68,7 +68,9 @@ extension Command {
             let matches: [ChatInvitation] = try await service.invitations().filter { $0.id.hasPrefix(typed) }
             // The message leaves out what was typed, which may be the code itself.
             guard !typed.isEmpty, matches.count == 1 else {
-                throw Failure("No single invitation has that id", advice: "See 'chatcave invites'", status: .httpStatus)
+                throw Failure(
+                    "That id matches no invitation, or more than one", advice: "See 'chatcave invites'",
+                    status: .httpStatus)
             }
             try await service.revokeInvitation(matches[0].id)
             try Output.standard.writeLine("The invitation has been revoked")
@@ -91,7 +93,7 @@ extension Command {
 
     private static var resetUser: Command {
         Command(
-            name: "reset", summary: "Print a code with which an account sets a new password", operands: ["NAME"],
+            name: "reset", summary: "Print a password reset code for an account", operands: ["NAME"],
             examples: ["chatcave user reset bob"], flagGroups: [Listing.flags, Client.flags]
         ) { arguments in
             let client = try await Client(arguments)

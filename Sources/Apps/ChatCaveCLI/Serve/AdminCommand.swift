@@ -6,7 +6,7 @@ import FoundationEssentials
 extension Command {
     static var admin: Command {
         Command(
-            name: "admin", summary: "Look after a server's accounts and database, on its host",
+            name: "admin", summary: "Manage a server's accounts and database, on its host",
             details: ["These commands open the database itself, and work whether or not a server is running."],
             examples: ["chatcave admin invite --admin", "chatcave admin backup copy.db"],
             subcommands: [
@@ -80,7 +80,7 @@ private enum Admin {
 
     static var reset: Command {
         Command(
-            name: "reset", summary: "Print a code with which an account sets a new password", operands: ["ACCOUNT"],
+            name: "reset", summary: "Print a password reset code for an account", operands: ["ACCOUNT"],
             examples: ["chatcave admin reset ada --url https://chat.example"], flagGroups: groups(byID, url)
         ) { arguments in
             let code: Administration.Code = try await open(arguments)
@@ -123,7 +123,8 @@ private enum Admin {
         guard administration.isMissing else { return administration }
         guard mayCreate else {
             throw Failure(
-                "There is no database \(arguments.database.quoted)", advice: "Name the server's with --database")
+                "There is no database \(arguments.database.quoted)",
+                advice: "Give the server's database with --database")
         }
         Console.shared.warn("there is no database \(arguments.database.quoted), so a new one is made")
         return administration

@@ -4,13 +4,14 @@ import FoundationEssentials
 
 /// The flags with which `chatcave serve` reaches APNs.
 enum PushOptions {
-    private static let key: Flag = Flag("push-key", value: .file, help: "Push to members who are away, with this .p8")
+    private static let key: Flag = Flag("push-key", value: .file, help: "The APNs signing key (.p8); turns on APNs")
     private static let keyID: Flag = Flag("push-key-id", value: .text("ID"), help: "The ID of that key")
     private static let teamID: Flag = Flag("push-team-id", value: .text("ID"), help: "The ID of the developer's team")
     private static let topic: Flag = Flag("push-topic", value: .text("BUNDLE"), help: "The app's bundle ID")
     private static let server: Flag = Flag(
         "push-server", value: .text("NAME|URL"), help: "production (the default), sandbox, or a stand-in's URL")
-    private static let roots: Flag = Flag("push-cacert", value: .file, help: "Trust these certificates for it")
+    private static let roots: Flag = Flag(
+        "push-cacert", value: .file, help: "Trust only these CA certificates for APNs")
 
     static let group: FlagGroup = FlagGroup("Push notifications", [key, keyID, teamID, topic, server, roots])
 

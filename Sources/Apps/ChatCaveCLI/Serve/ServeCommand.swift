@@ -12,7 +12,7 @@ extension Command {
             details: [
                 """
                 It prints its URL, where a browser finds the web app, and logs to standard error. On loopback without a \
-                proxy anyone may sign up. Anywhere else that takes an invitation: see 'chatcave admin invite'. Several \
+                proxy anyone may sign up. Otherwise they need an invitation: see 'chatcave admin invite'. Several \
                 servers may share a PostgreSQL database.
                 """
             ],
@@ -34,15 +34,15 @@ private struct Serve {
         help: "Who may sign up (default: open on loopback without a proxy, else invite)")
     static let postLimit = Flag(
         "post-limit", value: .text("COUNT"), help: "Posts a minute for one account; 0 for no limit (default: 200)")
-    static let certificate = Flag("cert", value: .file, help: "Speak TLS with this certificate chain")
+    static let certificate = Flag("cert", value: .file, help: "Serve TLS with this certificate chain")
     static let key = Flag("key", value: .file, help: "Its private key, unless that is in the same file")
-    static let behindProxy = Flag("behind-proxy", help: "Believe X-Forwarded-For and X-Forwarded-Proto")
+    static let behindProxy = Flag("behind-proxy", help: "Trust X-Forwarded-For and X-Forwarded-Proto")
     static let bonjour = Flag("bonjour", value: .text("NAME"), help: "Advertise on the local network as NAME")
     static let requestLog = Flag("request-log", isOnByDefault: true, help: "Log a line for each request")
     static let maximumConnections = Flag(
         "max-connections", value: .text("COUNT"), help: "Answer further clients with 503 (default: 16384)")
     static let clientTimeout = Flag(
-        "client-timeout", value: .text("SECONDS"), help: "Drop a client that stalls for so long (default: 20)")
+        "client-timeout", value: .text("SECONDS"), help: "Drop a client that stalls for this long (default: 20)")
     static let passwordCost = Flag(
         "password-cost", value: .choice(PasswordCost.allCases.map(\.rawValue)),
         help: "Argon2id's cost for new passwords; low is for tests only")

@@ -8,8 +8,9 @@ enum WebPushOptions {
     private static let contact = Flag(
         "web-push-contact", value: .text("URL"), help: "A mailto: or https: URL at which push services can reach you")
     private static let allowed = Flag(
-        "web-push-allow", value: .text("RANGE"), help: "Also send to this address or range, which is not public")
-    private static let roots = Flag("web-push-cacert", value: .file, help: "Trust only these certificates for it")
+        "web-push-allow", value: .text("RANGE"), help: "Also allow this non-public address or range")
+    private static let roots = Flag(
+        "web-push-cacert", value: .file, help: "Trust only these CA certificates for push services")
 
     static let group = FlagGroup("Web Push", [isOn, contact, allowed, roots])
 

@@ -72,7 +72,7 @@ extension API {
         let fields = try await Fields(of: request, model: "user")
         let newPassword: String = try fields.string("new_password", length: Limits.passwordLength)
         // A 401 would tell the client that it is no longer signed in.
-        let wrongPassword = Problem(403, "The present password is wrong")
+        let wrongPassword = Problem(403, "The current password is wrong")
         let prover: Caller
         do {
             prover = try await passwords.caller(

@@ -28,7 +28,7 @@ extension API {
         var start: EventPosition = store.replica.position
         var opening: String = ""
         if let text = try request.lastEventID ?? parameters.string("since") {
-            guard let resumed = EventPosition(text) else { throw Problem(400, "That is not the id of an event") }
+            guard let resumed = EventPosition(text) else { throw Problem(400, "The event id is malformed") }
             if let reason = try await store.read({ try $0.resetReason(for: resumed) }) {
                 opening = ServerEvent.reset(reason, to: start)
             } else {

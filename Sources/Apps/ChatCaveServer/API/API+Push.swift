@@ -14,18 +14,18 @@ extension API {
         }
         guard length.contains(token.utf8.count), token.utf8.count.isMultiple(of: 2),
             token.utf8.allSatisfy({ $0.hexValue != nil })
-        else { throw Problem(422, "A device token is 1 to \(length.upperBound / 2) bytes in hexadecimal") }
+        else { throw Problem(422, "A device token must be 1 to \(length.upperBound / 2) bytes in hexadecimal") }
         try await store.write(as: caller) { try $0.register(device: token, for: caller.chatter) }
         return .json([:], status: 201)
     }
 
     /// The endpoint's address is judged each time that it is sent to, since its name may come to mean another.
     func subscribe(_ request: ServerRequest, by caller: Caller) async throws -> ServerResponse {
-        guard notifier?.webPush != nil else { throw Problem(404, "This server sends no Web Push") }
+        guard notifier?.webPush != nil else { throw Problem(404, "Web Push is turned off on this server") }
         let fields = try await Fields(of: request, model: "subscription")
         guard let endpoint = URL(string: try fields.string("endpoint", length: Limits.endpointLength)),
             let p256dh = fields.object["keys"]?["p256dh"]?.string, let auth = fields.object["keys"]?["auth"]?.string
-        else { throw Problem(422, "A subscription has a URL in endpoint, and p256dh and auth in keys") }
+        else { throw Problem(422, "A subscription must have a URL in endpoint, and p256dh and auth in keys") }
         let subscription: FerryWebPushSubscription
         do {
             subscription = try FerryWebPushSubscription(endpoint: endpoint, p256dh: p256dh, auth: auth)

@@ -21,7 +21,7 @@ struct MessageQuery {
                 try Self.set(&before, to: Self.id(value))
             } else if name.spells("limit") {
                 guard let count = value.decimalValue, count > 0 else {
-                    throw Problem(400, "The limit is a whole number from 1 up")
+                    throw Problem(400, "The limit must be a whole number from 1 up")
                 }
                 try Self.set(&limit, to: Int(count))
             }

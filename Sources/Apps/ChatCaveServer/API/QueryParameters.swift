@@ -24,14 +24,14 @@ struct QueryParameters {
     func count(_ name: String) throws(Problem) -> Int? {
         guard let text = try string(name) else { return nil }
         guard let count = text.withBytes(\.decimalValue), count > 0 else {
-            throw Problem(400, "The parameter \(name) is a whole number from 1 up")
+            throw Problem(400, "The parameter \(name) must be a whole number from 1 up")
         }
         return Int(count)
     }
 
     func flag(_ name: String) throws(Problem) -> Bool? {
         guard let text = try string(name) else { return nil }
-        guard let flag = Bool(text) else { throw Problem(400, "The parameter \(name) is true or false") }
+        guard let flag = Bool(text) else { throw Problem(400, "The parameter \(name) must be true or false") }
         return flag
     }
 

@@ -14,7 +14,9 @@ struct SeenMessage {
         let parts: [Substring] = field.split(separator: " ", omittingEmptySubsequences: false)
         guard parts.count == 2, let id = String(parts[0]).withBytes(\.identifier), id > 0,
             String(parts[1].map { $0.isASCII && $0.isNumber ? "0" : $0 }) == "0000-00-00T00:00:00.000Z"
-        else { throw Problem(400, "ChatCave-Seen is a message's id, a space, and its timestamp as the server gave it") }
+        else {
+            throw Problem(400, "ChatCave-Seen must be a message's id, a space, and its timestamp as the server gave it")
+        }
         self.id = id
         timestamp = parts[1]
     }
@@ -22,6 +24,6 @@ struct SeenMessage {
     /// - Parameter time: That of the room's message with this id, or nil if it has none.
     func check(against time: WallTime?) throws(Problem) {
         guard time?.description[...] != timestamp else { return }
-        throw Problem(412, "The server has been restored from a backup that lacks a message that you hold; load anew")
+        throw Problem(412, "The server has been restored from a backup that lacks a message you have; reload your data")
     }
 }

@@ -26,7 +26,7 @@ extension ServerRequest {
     func idempotencyKey() throws(Problem) -> String? {
         guard let key = headers["idempotency-key"] else { return nil }
         guard Limits.idempotencyKeyLength.contains(key.unicodeScalars.count) else {
-            throw Problem(400, "An Idempotency-Key has 1 to \(Limits.idempotencyKeyLength.upperBound) characters")
+            throw Problem(400, "An Idempotency-Key must have 1 to \(Limits.idempotencyKeyLength.upperBound) characters")
         }
         return key
     }

@@ -23,7 +23,7 @@ enum Sodium {
             : (crypto_pwhash_argon2id_opslimit_interactive(), crypto_pwhash_argon2id_memlimit_interactive())
         var hash: [CChar] = Array(repeating: 0, count: crypto_pwhash_argon2id_strbytes())
         guard crypto_pwhash_argon2id_str(&hash, password, UInt64(password.utf8.count), UInt64(passes), memory) == 0
-        else { throw FerryError(.systemLimitReached, "There is no memory to hash a password") }
+        else { throw FerryError(.systemLimitReached, "There is not enough memory to hash a password") }
         return String(decoding: hash.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self)
     }
 
@@ -40,7 +40,9 @@ enum Sodium {
         let status: Int32 = crypto_pwhash_argon2id(
             &digest, UInt64(expected.count), password, UInt64(password.utf8.count), salt, passes, Int(kibibytes) << 10,
             crypto_pwhash_argon2id_alg_argon2id13())
-        guard status == 0 else { throw FerryError(.systemLimitReached, "There is no memory to hash a password") }
+        guard status == 0 else {
+            throw FerryError(.systemLimitReached, "There is not enough memory to hash a password")
+        }
         return sodium_memcmp(digest, expected, expected.count) == 0
     }
 

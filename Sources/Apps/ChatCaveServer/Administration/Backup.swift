@@ -35,7 +35,7 @@ struct Backup {
     }
 
     private static var emptyDatabase: FerryError {
-        FerryError(.databaseFailed, "The database has no tables of ChatCave's, so there is nothing to back up")
+        FerryError(.databaseFailed, "The database has no ChatCave tables, so there is nothing to back up")
     }
 
     /// Runs `pg_dump`, whose errors go to standard error. The password goes by the environment, as others can read a

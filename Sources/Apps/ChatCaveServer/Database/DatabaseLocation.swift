@@ -12,7 +12,7 @@ enum DatabaseLocation: Sendable {
         if rest.hasPrefix("://") {
             guard scheme == "postgres" || scheme == "postgresql" else {
                 throw FerryError(
-                    .invalidConfiguration, "The database is a path or a postgres:// URL, not a \(scheme):// URL")
+                    .invalidConfiguration, "The database must be a path or a postgres:// URL, not a \(scheme):// URL")
             }
             self = .postgres(url: text)
         } else {

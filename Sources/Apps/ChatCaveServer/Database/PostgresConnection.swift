@@ -35,7 +35,9 @@ final class PostgresConnection: SQLConnection {
         let opened: OpaquePointer? = withCStrings(settings.map(\.key)) { keys in
             withCStrings(settings.map(\.value)) { PQconnectdbParams(keys, $0, 1) }
         }
-        guard let opened else { throw FerryError(.databaseFailed, "There is no memory for a PostgreSQL connection") }
+        guard let opened else {
+            throw FerryError(.databaseFailed, "There is not enough memory for a PostgreSQL connection")
+        }
         handle = opened
         guard PQstatus(handle) == CONNECTION_OK, PQsetnonblocking(handle, 1) == 0 else { throw lost() }
         PQsetNoticeProcessor(handle, { _, _ in }, nil)

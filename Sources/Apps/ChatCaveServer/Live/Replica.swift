@@ -146,7 +146,7 @@ final class Replica: Sendable {
             state.contents.trim(keeping: wanted.keys)
             return exchange(&state.hasFailed, with: failure != nil)
         }
-        if hadFailed, failure == nil { log.note("The database answers again") }
+        if hadFailed, failure == nil { log.note("The database is reachable again") }
         if let failure, !hadFailed, !isStopped { log.note("\(failure)") }
         let outcome: Result<Void, any Error> = failure.map { .failure($0) } ?? .success(())
         for waiter in waiters { waiter.settle(outcome) }
@@ -161,7 +161,7 @@ final class Replica: Sendable {
     private func advance(loading wanted: [Int]) async throws -> Bool {
         let request: ReplicaUpdate.Request = state.withLock { $0.contents.request(loading: wanted) }
         let update: ReplicaUpdate = try await lane.run { try ReplicaUpdate(from: $0, for: request) }
-        if update.hasDiverged { log.note("The database has gone back to an earlier state; every stream is ended") }
+        if update.hasDiverged { log.note("The database has gone back to an earlier state; closing every event stream") }
         var delivery = Delivery()
         let isComplete: Bool = state.withLock { $0.contents.apply(update, in: &delivery) }
         await delivery.send()

@@ -35,7 +35,7 @@ extension OpenAPI {
             "/account/password",
             operation(
                 "put", "changePassword",
-                "Change the password, and end the other sessions; 403 if the present one is wrong",
+                "Change the password, and end the other sessions; 403 if the current one is wrong",
                 body: [Field("password", string), newPassword], gives: 200, empty)),
         path(
             "/account/reset",
@@ -89,7 +89,9 @@ extension OpenAPI {
             "/users/{user}/admin",
             operation(
                 "put", "promote", "Make an administrator; administrators only", gives: 200, account, refusals: [404]),
-            operation("delete", "demote", "Undo that; administrators only", gives: 200, account, refusals: [404, 409])),
+            operation(
+                "delete", "demote", "Demote an administrator; administrators only", gives: 200, account,
+                refusals: [404, 409])),
         path(
             "/users/{user}/reset",
             operation(
@@ -103,12 +105,12 @@ extension OpenAPI {
             "/rooms",
             operation("get", "listRooms", "Every public room, and the caller's private ones", gives: 200, array(room)),
             operation(
-                "post", "createRoom", "Create a room, and join it", parameters: [idempotencyKey],
+                "post", "createRoom", "Create a room and join it; Location has its URL", parameters: [idempotencyKey],
                 body: [name, Field(optional: "private", boolean)], form: "room", gives: 201, room, refusals: [409])),
         path(
             "/direct/{user}",
             operation(
-                "put", "openDirectRoom", "The direct room of the caller and this chatter, which is made if need be",
+                "put", "openDirectRoom", "The direct room of the caller and this chatter, created if necessary",
                 gives: 201, room, refusals: [404, 422])),
         path(
             "/rooms/{id}",
@@ -136,7 +138,7 @@ extension OpenAPI {
                 "put", "markRead", "Set the caller's read mark; members only", parameters: [seen],
                 body: [
                     Field("id", id, "The last message that has been read; 0 for none"),
-                    Field(optional: "only_forward", boolean, "Leave a mark that is further on as it is"),
+                    Field(optional: "only_forward", boolean, "Never move the mark back"),
                 ], gives: 200, room, refusals: [404, 412])),
     ].joined(separator: ",\n")
 
@@ -148,7 +150,8 @@ extension OpenAPI {
                 parameters: [
                     since, parameter("before", in: "query", id, "Only messages before this one"),
                     parameter(
-                        "limit", in: "query", integer(from: 1), "The first so many after since, or else the newest"),
+                        "limit", in: "query", integer(from: 1),
+                        "The page size: the first messages after since, or else the newest"),
                     seen,
                 ], gives: 200, array(reference("Message")), refusals: [403, 404, 412]),
             operation(
@@ -168,7 +171,7 @@ extension OpenAPI {
                     parameter(
                         "q", in: "query", text(Limits.searchLength), "Whole words, all of which must occur",
                         isRequired: true),
-                    parameter("room", in: "query", id, "Only this room"),
+                    parameter("room", in: "query", id, "Only this room, which the caller must be in"),
                     parameter(
                         "limit", in: "query", integer(from: 1),
                         "\(Limits.defaultSearchResults) by default; more than \(Limits.searchResults) counts as that"),
@@ -208,7 +211,9 @@ extension OpenAPI {
             operation(
                 "put", "registerDevice", "Have messages pushed through APNs while away", gives: 201, empty,
                 refusals: [404, 422]),
-            operation("delete", "unregisterDevice", "Stop that", gives: 200, empty, refusals: [404])),
+            operation(
+                "delete", "unregisterDevice", "Stop APNs pushes to one of your devices", gives: 200, empty,
+                refusals: [404])),
         path(
             "/subscriptions",
             operation(
@@ -220,6 +225,8 @@ extension OpenAPI {
                 ], gives: 201, object([Field("id", hash)]), refusals: [404])),
         path(
             "/subscriptions/{subscription}", parameters: hash,
-            operation("delete", "unsubscribe", "Stop that", gives: 200, empty, refusals: [404])),
+            operation(
+                "delete", "unsubscribe", "Delete one of your Web Push subscriptions", gives: 200, empty, refusals: [404]
+            )),
     ].joined(separator: ",\n")
 }

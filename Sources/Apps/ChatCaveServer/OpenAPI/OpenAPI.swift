@@ -6,7 +6,7 @@ enum OpenAPI {
         """
         {
         "openapi": "3.0.3",
-        "info": {"title": "ChatCave", "version": "2", "description": "A small chat service. HEAD goes wherever GET does. To those who are not its members, a private room is 404 on every route."},
+        "info": {"title": "ChatCave", "version": "2", "description": "A small chat service. Every GET route also accepts HEAD. To non-members, a private room is 404 on every route."},
         "security": [{"password": []}, {"session": []}],
         "paths": {\([accountPaths, administrationPaths, roomPaths, messagePaths, eventPaths, pushPaths].joined(separator: ",\n"))},
         "components": {
@@ -35,7 +35,7 @@ enum OpenAPI {
     private static let messageFields: [Field] = [
         Field("id", id, "Counts the room's messages from 1"),
         Field("type", choice("chat", "join", "leave")), Field("text", string),
-        Field("author", string, "A name. For a notice, that of the one who joined or left"), Field("timestamp", time),
+        Field("author", string, "A name. For join and leave, the member who joined or left"), Field("timestamp", time),
         Field(optional: "mentions", array(id), "The ids of the members that it mentions; absent if none"),
         Field(optional: "deleted", boolean, "True, with an empty text, once it is deleted; else absent"),
     ]

@@ -37,7 +37,7 @@ struct APNsSender: Sendable {
             if let date = result.deadSince { dead[token] = date } else if !result.isAccepted { failure = result }
         }
         if let failure {
-            log.note("APNs took \(summary.accepted) of \(tokens.count) pushes for room \(message.room): \(failure)")
+            log.note("APNs accepted \(summary.accepted) of \(tokens.count) pushes for room \(message.room): \(failure)")
         }
         guard !dead.isEmpty else { return }
         // A device that has registered again since then is alive.

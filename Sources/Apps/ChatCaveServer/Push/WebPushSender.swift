@@ -82,7 +82,8 @@ final class WebPushSender: Sendable {
             }
         }
         if let failure {
-            log.note("Push services took \(summary.accepted) of \(targets.count) pushes for room \(room): \(failure)")
+            log.note(
+                "Push services accepted \(summary.accepted) of \(targets.count) pushes for room \(room): \(failure)")
         }
         guard !gone.isEmpty else { return }
         // A browser that has subscribed again since then is alive.

@@ -7,7 +7,7 @@ extension Transaction {
         let header: RoomHeader = try header(of: room, seenBy: caller)
         let chatter: ChatterRecord = try database.account(id).chatter
         guard id == caller.id || header.isPrivate else {
-            throw Problem(403, "Chatters join a public room only by themselves")
+            throw Problem(403, "Nobody can be added to a public room; they must join it themselves")
         }
         if try !isMember(id, of: room) {
             guard !header.isDirect else { throw Problem(403, "Nobody can be added to a direct room") }
@@ -21,9 +21,9 @@ extension Transaction {
     func remove(_ id: Int, from room: Int, by caller: ChatterRecord) throws -> RoomRecord {
         let header: RoomHeader = try header(of: room, seenBy: caller)
         let chatter: ChatterRecord = try database.account(id).chatter
-        guard !header.isDirect else { throw Problem(403, "Nobody leaves a direct room") }
+        guard !header.isDirect else { throw Problem(403, "Nobody can leave a direct room") }
         guard try id == caller.id || isAdmin(caller) || (header.creator == caller.id && isMember(caller.id, of: room))
-        else { throw Problem(403, "Only the creator of a room and administrators remove others from it") }
+        else { throw Problem(403, "Only the creator of a room and administrators may remove others from it") }
         // One who has left a private room can no longer see it.
         let before: RoomRecord = try self.room(room, seenBy: caller)
         guard try isMember(id, of: room) else { return before }

@@ -31,7 +31,7 @@ extension Transaction {
         guard try found?.author.id == caller.id || isAdmin(caller) else {
             try requireMember(caller, of: room)
             throw found == nil
-                ? Problem.noSuchMessage : Problem(403, "Only its author or an administrator deletes a message")
+                ? Problem.noSuchMessage : Problem(403, "Only its author or an administrator may delete a message")
         }
         guard var message = found else { throw Problem.noSuchMessage }
         guard message.kind == .chat else { throw Problem(403, "A notice of joining or leaving cannot be deleted") }

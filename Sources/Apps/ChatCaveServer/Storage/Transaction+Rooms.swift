@@ -37,7 +37,7 @@ extension Transaction {
     /// The one direct room of these two, which is made if they have none.
     func directRoom(with peerID: Int, for chatter: ChatterRecord) throws -> RoomRecord {
         let peer: ChatterRecord = try database.account(peerID).chatter
-        guard peer.id != chatter.id else { throw Problem(422, "A direct room needs another chatter") }
+        guard peer.id != chatter.id else { throw Problem(422, "You cannot open a direct room with yourself") }
         let sql: String = "SELECT id FROM rooms WHERE creator = $1 AND peer = $2 AND name IS NOT NULL"
         if let id = try database.number(sql, chatter.id, peer.id) ?? database.number(sql, peer.id, chatter.id) {
             return try room(id, seenBy: chatter)

@@ -9,9 +9,9 @@ public struct FerryByteError: Error, Hashable, Sendable, CustomStringConvertible
 
         /// The stream ended inside a number, a run of bytes or a frame.
         public static let truncated: Code = Code(description: "truncated")
-        /// A frame is longer than the framing's limit, or than its prefix can say.
+        /// A frame exceeds `maximumPayloadBytes`, or its length does not fit in the prefix.
         public static let frameTooLong: Code = Code(description: "frameTooLong")
-        /// A length is negative, or a prefix has an impossible width.
+        /// A count is negative, a length is smaller than the prefix that it includes, or `prefixWidth` is out of range.
         public static let invalidLength: Code = Code(description: "invalidLength")
 
         /// Lets `catch` match an error by its code.

@@ -11,7 +11,7 @@ import FerryPlatform
 /// A read waits for no byte beyond those that it needs, and throws `truncated` if the stream ends first. Like an
 /// iterator, a reader is for one task, and only one copy of it may be used.
 public struct FerryByteReader {
-    /// The order for reads that name none.
+    /// The default byte order for reads.
     public var byteOrder: FerryByteOrder
 
     /// How many bytes have been read.
@@ -61,7 +61,7 @@ public struct FerryByteReader {
         return Data(try await take(count))
     }
 
-    /// Passes over `count` bytes without holding them.
+    /// Skips `count` bytes without buffering them.
     public mutating func skip(count: Int) async throws {
         try check(count)
         let origin: Int64 = offset

@@ -12,7 +12,7 @@ import FerryPlatform
 /// Small writes are gathered into chunks of about 32 KiB, so call ``flush()`` at the end and before waiting for an
 /// answer. A write waits while the sink does.
 public struct FerryByteWriter {
-    /// The order for writes that name none.
+    /// The default byte order for writes.
     public var byteOrder: FerryByteOrder
 
     @usableFromInline var buffer: [UInt8] = []
@@ -47,7 +47,7 @@ public struct FerryByteWriter {
         if buffer.count >= ChunkSink.chunkSize { try await flush() }
     }
 
-    /// Writes a frame. Of a payload that is too long, nothing is written.
+    /// Writes a frame. If the payload is too long, it throws and writes nothing.
     public mutating func writeFrame(_ payload: some FerryByteChunk, _ framing: FerryFraming = FerryFraming())
         async throws
     {
@@ -55,6 +55,6 @@ public struct FerryByteWriter {
         try await write(contentsOf: payload)
     }
 
-    /// Hands the sink all that has been written.
+    /// Sends all buffered output to the sink.
     public mutating func flush() async throws { try await output.drain(&buffer) }
 }

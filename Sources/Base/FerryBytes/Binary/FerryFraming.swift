@@ -17,7 +17,7 @@ public struct FerryFraming: Hashable, Sendable {
     /// Whether the length counts its own bytes too, as PostgreSQL's does.
     public var lengthIncludesPrefix: Bool
 
-    /// The longest payload. A longer one is refused on sight of its prefix.
+    /// The maximum payload size. A larger frame is rejected as soon as its prefix is read.
     public var maximumPayloadBytes: Int
 
     /// Makes a framing, by default with a four-byte big-endian prefix and payloads of up to 64 MiB.
@@ -46,7 +46,7 @@ public struct FerryFraming: Hashable, Sendable {
     func checkWidth() throws {
         guard !(1...8).contains(prefixWidth) else { return }
         throw FerryByteError(
-            code: .invalidLength, message: "A frame's prefix has 1 to 8 bytes, not \(prefixWidth)", offset: nil)
+            code: .invalidLength, message: "A frame's prefix must be 1 to 8 bytes, not \(prefixWidth)", offset: nil)
     }
 
     func prefix(forLength length: Int) throws -> [UInt8] {
@@ -61,7 +61,8 @@ public struct FerryFraming: Hashable, Sendable {
     func length(fromPrefix prefix: ArraySlice<UInt8>, at offset: Int64) throws -> Int {
         let stated: UInt64 = byteOrder.number(from: prefix)
         guard stated >= overhead else {
-            let message: String = "A frame's length of \(stated) cannot include its prefix of \(prefixWidth) bytes"
+            let message: String =
+                "A frame's length of \(stated) is too small to include its prefix of \(prefixWidth) bytes"
             throw FerryByteError(code: .invalidLength, message: message, offset: offset)
         }
         guard let length = Int(exactly: stated - overhead), length <= min(maximumPayloadBytes, .max - prefixWidth)

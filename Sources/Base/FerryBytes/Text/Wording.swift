@@ -30,7 +30,7 @@ package enum Wording {
 
     /// Why bytes could not be read as text.
     package static func invalidText(in encoding: String) -> String {
-        "The text is not valid \(encoding)" + (encoding == "UTF-8" ? "; if it has another encoding, name that" : "")
+        "The text is not valid \(encoding)" + (encoding == "UTF-8" ? "; if it has another encoding, specify it" : "")
     }
 
     private static func isHidden(_ scalar: Unicode.Scalar) -> Bool {

@@ -24,10 +24,10 @@ extension FerryJSONDecoder {
         /// Keys are used as they are.
         public static let useDefaultKeys: Self = Self(rule: .unchanged)
 
-        /// `first_name` is read as `firstName`, and `image_url` as `imageUrl`.
+        /// `first_name` is read as `firstName`, and `image_url` as `imageUrl`. Only ASCII letters change case.
         public static let convertFromSnakeCase: Self = Self(rule: .fromSnakeCase)
 
-        /// `convert` turns each key in the JSON into the name of a coding key.
+        /// `convert` turns each key in the JSON into the name of a coding key. It gets the key without its path.
         public static func custom(_ convert: @escaping @Sendable (String) -> String) -> Self {
             Self(rule: .custom(convert))
         }
@@ -51,6 +51,8 @@ extension FerryJSONDecoder {
         }
 
         /// An RFC 3339 string such as `2026-03-01T12:00:00Z`, with any offset and with or without a fraction.
+        ///
+        /// A time without a zone is rejected.
         public static let iso8601: Self = parsing("a date and time with its zone, such as 2026-03-01T12:00:00Z") {
             Timestamp.date(from: $0.utf8)
         }

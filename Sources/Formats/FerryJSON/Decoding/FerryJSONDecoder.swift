@@ -8,9 +8,13 @@ import FerryBytes
 /// }
 /// ```
 ///
-/// A source is any async sequence of `UInt8`, `Data` or `[UInt8]`. UTF-8, UTF-16 and UTF-32 are recognised, with or
-/// without a byte order mark. `charset` names the encoding of any other text, as an HTTP `Content-Type` does.
+/// A source is any async sequence of `UInt8`, `Data` or `[UInt8]`. The encoding comes from the byte order mark, then
+/// `charset` (as in an HTTP `Content-Type`), and otherwise is UTF-8. UTF-16 and UTF-32 therefore need one of the two.
 /// Failures are ``FerryJSONError``s, with the line, column and path.
+///
+/// - An integer must be whole and in range. `1.0` and `1e3` are whole, and no digits are lost through a `Double`.
+/// - A `Decimal` keeps 38 digits. `Data` is Base64, and a `URL` is a string.
+/// - A `\u` escape for an unpaired surrogate becomes U+FFFD, because a `String` cannot hold it.
 public struct FerryJSONDecoder: FerryDataDecoder, Sendable {
     /// How keys in the JSON become coding keys. A dictionary's keys are never changed.
     public var keyDecodingStrategy: KeyDecodingStrategy = .useDefaultKeys
@@ -21,7 +25,7 @@ public struct FerryJSONDecoder: FerryDataDecoder, Sendable {
     /// What `Decoder.userInfo` holds.
     public var userInfo: [CodingUserInfoKey: any Sendable] = [:]
 
-    /// The most bytes of text in one element, line or whole document. The default is 256 MiB, and the most 1,000 MiB.
+    /// The maximum size of one element, line or whole document. The default is 256 MiB, and it can be up to 1,000 MiB.
     public var maximumValueBytes: Int = 256 << 20
 
     /// Whether bytes that are not valid in the encoding become U+FFFD, rather than an error.
@@ -54,14 +58,18 @@ public struct FerryJSONDecoder: FerryDataDecoder, Sendable {
 
     /// The elements of the array at a JSON Pointer, each as soon as it has arrived. Only one is held at a time.
     ///
-    /// The rest of the document is checked too, so the sequence ends without an error only if all of it was JSON.
+    /// The rest of the document is validated too, so the sequence ends without an error only if all of it was JSON. A
+    /// duplicate key on the path to the array is an error, because the first array's elements have already been
+    /// delivered. An element that is a bare number, `true`, `false` or `null` may wait for the comma after it.
     public func elements<Element, Source>(
         of type: Element.Type, at pointer: String = "", from source: Source, charset: String? = nil
     ) -> Values<Element, Source> {
         Values(source: source, plan: Plan(decoder: self, selection: .elements(pointer: pointer), charset: charset))
     }
 
-    /// The values of JSON Lines, each as soon as it has arrived. Blank lines are passed over.
+    /// The values of JSON Lines, each as soon as it has arrived.
+    ///
+    /// Blank lines are skipped. A value may span several lines, but two values may not share one.
     public func lines<Element, Source>(of type: Element.Type, from source: Source, charset: String? = nil)
         -> Values<Element, Source>
     {

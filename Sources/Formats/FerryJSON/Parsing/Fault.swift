@@ -36,7 +36,7 @@ struct Fault: Error {
         case .controlCharacter where bytes[offset] == .lineFeed || bytes[offset] == .carriageReturn:
             return "The line ends inside a string; close the quotes, or write the line break as \\n"
         case .controlCharacter: return "The control character \(found) must be escaped in a string"
-        case .unknownEscape: return "The backslash starts no valid escape; write \\\\ for a backslash"
+        case .unknownEscape: return "The escape sequence is not valid; write \\\\ for a backslash"
 
         case .invalidText: return Wording.invalidText(in: encoding)
         case .tooDeep: return PathStep.tooDeep

@@ -50,12 +50,12 @@ struct PointerSearch {
     }
 
     private mutating func match(_ kind: Token.Kind) throws(Failure) {
-        guard !hasFound else { throw Failure(message: "A key on the way to the array appears twice") }
+        guard !hasFound else { throw Failure(message: "A key on the path to the array appears twice") }
         if matched == target.count {
             guard kind == .array else { throw Failure(message: "Expected an array but found \(kind.name)") }
             hasFound = true
         }
-        guard kind.isContainer else { throw nothingFound("; the way there ends at \(kind.name)") }
+        guard kind.isContainer else { throw nothingFound("; the path ends at \(kind.name)") }
         matched += 1
         keysSeen = []
     }

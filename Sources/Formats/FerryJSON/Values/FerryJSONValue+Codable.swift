@@ -1,5 +1,5 @@
 extension FerryJSONValue: Codable {
-    /// Decodes whatever the decoder holds. A decoder other than Ferry's gives no order, so its keys are sorted.
+    /// Decodes any value. Decoders other than Ferry's do not preserve key order, so their keys are sorted.
     public init(from decoder: any Decoder) throws {
         if let decoder = decoder as? TapeDecoder {
             self = try decoder.decode(Self.self)

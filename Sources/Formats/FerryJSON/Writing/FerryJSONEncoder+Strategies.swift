@@ -43,7 +43,7 @@ extension FerryJSONEncoder {
         /// A number of milliseconds since 1970.
         public static let millisecondsSince1970: Self = custom { try ($0.timeIntervalSince1970 * 1000).encode(to: $1) }
 
-        /// An RFC 3339 string in UTC such as `2026-03-01T12:00:00Z`, with the fraction of a second if there is one.
+        /// An RFC 3339 string in UTC such as `2026-03-01T12:00:00Z`, with any fraction of a second to the microsecond.
         public static let iso8601: Self = custom { date, encoder in
             guard let text = Timestamp.text(for: date) else {
                 throw EncodingError.invalidValue(

@@ -1,7 +1,7 @@
 import FerryBytes
 import FerryPlatform
 
-/// Writes JSON of any size a piece at a time, in flat memory.
+/// Writes JSON of any size a piece at a time, in constant memory.
 ///
 /// ```swift
 /// var writer = FerryJSONWriter { try await socket.write($0) }
@@ -61,7 +61,7 @@ public struct FerryJSONWriter {
         try await flushIfFull()
     }
 
-    /// Hands the sink all that has been written.
+    /// Sends all buffered output to the sink.
     public mutating func flush() async throws { try await output.drain(&printer.bytes) }
 
     /// Closes every open array and object, and flushes.

@@ -2,7 +2,7 @@ import FerryJSON
 import FerryPlatform
 
 extension FerryPropertyListValue {
-    /// Choices for the values that only one of JSON and property lists has.
+    /// Options for values that exist in JSON or in property lists, but not in both.
     public struct JSONOptions: OptionSet, Sendable {
         /// The options, as bits.
         public let rawValue: Int
@@ -125,7 +125,7 @@ extension FerryPropertyListValue {
             case .dictionary: try json.object.map { .dictionary(try children($0, options)) }
             }
         guard let value else {
-            throw FerryPropertyListError(.malformed, "The value is not what the tag \(tag.rawValue) calls for")
+            throw FerryPropertyListError(.malformed, "The value is not valid for the tag \(tag.rawValue)")
         }
         return value
     }

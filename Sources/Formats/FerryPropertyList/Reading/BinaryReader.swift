@@ -54,7 +54,7 @@ struct BinaryReader {
     private mutating func object(_ index: Int, referredFrom origin: Int, depth: Int) throws -> (
         value: FerryPropertyListValue, height: Int
     ) {
-        guard index < slots.count else { throw malformed("A reference leads to no object", at: origin) }
+        guard index < slots.count else { throw malformed("An object reference is out of range", at: origin) }
         switch slots[index] {
         case .beingRead:
             throw malformed("A container holds itself", at: origin)
@@ -116,7 +116,7 @@ struct BinaryReader {
         switch (kind, size) {
         case (.simple, BinaryFormat.falseSize), (.simple, BinaryFormat.trueSize):
             return .bool(size == BinaryFormat.trueSize)
-        case (.simple, 0): throw malformed("The list holds a null, which is not a property list's value", at: start)
+        case (.simple, 0): throw malformed("The list holds a null, which property lists do not support", at: start)
         // Narrower integers are unsigned.
         case (.integer, 0...2): return .integer(try fixed(1 << size))
         case (.integer, 3): return .integer(Int128(try fixed(8) as Int64))

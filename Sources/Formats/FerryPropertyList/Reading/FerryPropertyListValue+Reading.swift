@@ -6,8 +6,13 @@ extension FerryPropertyListValue {
 
     /// Reads an XML, binary or OpenStep list, whichever it is.
     ///
-    /// The encoding of a text is that of its byte order mark, else `charset`, as in an HTTP `Content-Type`, else that of
-    /// its XML declaration, else UTF-8. Of a repeated key, the last value counts.
+    /// The text encoding comes from the byte order mark, then `charset` (as in an HTTP `Content-Type`), then the XML
+    /// declaration, and otherwise is UTF-8. If a key is repeated, the last value wins. CRLF and CR are read as LF, and
+    /// an unpaired surrogate becomes U+FFFD.
+    ///
+    /// XML may have the flaws that Apple's tools accept: control characters (raw or as references), `--` in a comment,
+    /// `]]>` in text, trailing zero bytes, and a blank line before the declaration. Its integers may be hexadecimal.
+    /// OpenStep may have GNUstep's `<*I1>`, `<*R1.5>`, `<*BY>`, `<*D…>` and `<[base64]>`.
     public init(parsing data: some FerryByteChunk, charset: String? = nil) throws {
         try self.init(parsing: data, charset: charset, replacingInvalidBytes: false)
     }
@@ -28,7 +33,7 @@ extension FerryPropertyListValue {
         }
     }
 
-    /// Gathers a byte stream and reads it. A binary list keeps its index at the end, so it cannot be read sooner.
+    /// Buffers a whole byte stream and then parses it, because a binary list's index is at its end.
     @inlinable
     public init<Source: AsyncSequence>(
         reading source: Source, charset: String? = nil, maximumBytes: Int = defaultMaximumBytes

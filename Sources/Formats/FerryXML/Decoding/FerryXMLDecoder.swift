@@ -22,7 +22,9 @@ public struct FerryXMLDecoder: Sendable {
         /// Reads XML Schema's dates (`2026-03-01T08:30:00Z`), RSS's (`Sun, 01 Mar 2026 08:30 GMT`) and the other
         /// spellings that feeds have, such as `2026/3/1 8:30` and `March 1, 2026 8:30 PM`.
         ///
-        /// One without a time zone is taken to be in UTC. One that is ambiguous, such as `01/02/2026`, is refused.
+        /// A date without a time zone is in UTC, and an offset overrides a zone name beside it. `CST` and `AST` are the
+        /// North American zones, `BST` is the British one, and `ET`, `CT`, `MT` and `PT` follow daylight saving time.
+        /// An ambiguous date such as `01/02/2026` is rejected.
         public static let standard: DateDecodingStrategy = DateDecodingStrategy { Date(xmlText: $0) }
 
         /// Reads a number of seconds since 1970.

@@ -25,7 +25,7 @@ public struct FerryXMLError: Error, Sendable, Hashable, CustomStringConvertible,
         public static let invalidEncoding: Code = Code(description: "invalidEncoding")
         /// The document needs an entity from outside itself, and those are never loaded.
         public static let externalEntity: Code = Code(description: "externalEntity")
-        /// The document passes a limit that ``FerryXMLReadingOptions`` describes, or libxml2 runs out of memory.
+        /// The document exceeds a limit that ``FerryXMLReadingOptions`` describes, or libxml2 runs out of memory.
         public static let limitExceeded: Code = Code(description: "limitExceeded")
 
         /// Lets `catch` match an error by its code.

@@ -5,12 +5,13 @@
 public struct FerryXMLReadingOptions: Sendable, Hashable {
     /// The `charset` parameter of the HTTP `Content-Type`, if there was one.
     ///
-    /// A byte order mark overrules it, and it overrules the XML declaration (RFC 7303 3.2).
+    /// A byte order mark overrides it, and it overrides the XML declaration (RFC 7303 3.2). UTF-16 and UTF-32 need no
+    /// mark if the document starts with its declaration. A single-byte document that declares UTF-16 is read as UTF-8.
     public var charset: String?
 
     /// Whether to repair the usual faults of feeds, such as HTML's entities, a bare `&` or an unclosed `<br>`.
     ///
-    /// A well-formed document is read as without it, and a truncated one is still an error.
+    /// It makes no difference to a well-formed document, and a truncated one is still an error.
     public var isLenient: Bool = false
 
     /// Whether bytes that are not valid in the encoding become U+FFFD, rather than an error.
@@ -27,7 +28,7 @@ public struct FerryXMLReadingOptions: Sendable, Hashable {
 
     /// The most bytes that entities and default attributes may add in one burst.
     ///
-    /// Each byte of input earns back ten, so a long document may use entities throughout.
+    /// This is a token bucket: each byte of input refills it by ten, so a long document may use entities throughout.
     public var maximumEntityBytes: Int = 8 << 20
 
     /// The most memory, in bytes, that one tree may take. It is kept below 4 GiB.

@@ -134,7 +134,7 @@ final class PushParser {
         if !options.allowsLeadingWhitespace, origin != Position(), held.starts(with: declaration),
             held.dropFirst(declaration.count).first?.isXMLSpace == true
         {
-            throw FerryXMLError(.malformed, "White space stands before the XML declaration").at(origin)
+            throw FerryXMLError(.malformed, "There is white space before the XML declaration").at(origin)
         }
         return held.count > 1 || isFinal
     }

@@ -107,13 +107,13 @@ extension SAXHandler {
             return FerryXMLError(.malformed, "An entity refers to itself, or entities nest too deeply")
         case XML_ERR_ENTITYREF_SEMICOL_MISSING,
             XML_ERR_NAME_REQUIRED where words.starts(with: "xmlParseEntityRef"):
-            return FerryXMLError(.malformed, "An & starts no reference; write it as &amp;")
+            return FerryXMLError(.malformed, "This & does not start a valid reference; write it as &amp;")
         case XML_ERR_DOCUMENT_END where isRootClosed:
             return FerryXMLError(.malformed, "There is more content after the root element")
         case XML_ERR_DOCUMENT_EMPTY, XML_ERR_DOCUMENT_END, XML_ERR_TAG_NOT_FINISHED:
             // Versions of libxml2 disagree on which code means a missing root element, so the input decides.
             if !hasRoot, let next = unparsed.first(where: { !$0.isXMLSpace }), next != .lessThan {
-                return FerryXMLError(.malformed, "Text stands where the root element should start")
+                return FerryXMLError(.malformed, "Expected the root element but found text")
             }
             return FerryXMLError(.truncated, words)
         default: return FerryXMLError(.malformed, words)

@@ -13,7 +13,7 @@ public struct FerryXMLQueryError: Error, Sendable, Hashable, CustomStringConvert
         public static let unsupported: Code = Code(description: "unsupported")
         /// A value has the wrong type or form, or the query raised an error itself.
         public static let evaluationFailed: Code = Code(description: "evaluationFailed")
-        /// The query passes one of the limits that ``FerryXMLQueryLimits`` describes.
+        /// The query exceeds one of the limits that ``FerryXMLQueryLimits`` describes.
         public static let limitExceeded: Code = Code(description: "limitExceeded")
 
         /// Lets `catch` match an error by its code.

@@ -5,7 +5,8 @@
 public struct FerryXMLQueryLimits: Sendable, Hashable {
     /// The most steps in one evaluation, which also bounds its memory.
     ///
-    /// A step is about one node visited, one item made or compared, or eight bytes of text handled.
+    /// A step is about one node visited or eight bytes of text handled. Making an item or evaluating an expression
+    /// costs four steps. Regular expressions use the same budget.
     public var maximumSteps: Int
 
     /// The most items in one sequence or node-set.

@@ -5,8 +5,12 @@
 /// print(try query.evaluate(on: tree.document, variables: ["since": 1991]).xml())
 /// ```
 ///
-/// What lies outside the subset throws ``FerryXMLQueryError/Code/unsupported`` and is named. A query can reach no file
-/// and no network: give it other documents as variables.
+/// A feature outside the subset throws ``FerryXMLQueryError/Code/unsupported`` with a message that names it. A query
+/// cannot access files or the network, so pass other documents as variables.
+///
+/// The keywords of clauses, of `if`, `some` and `every`, and `and` and `or` may be capitalised, as in `For $x in …
+/// Return`. An element may still be called `Return`. `SOME` and `EVERY` in full capitals are errors, as the W3C's tests
+/// require.
 public struct FerryXQuery: Sendable {
     private let program: Program
 

@@ -1,8 +1,8 @@
 import FerryPlatform
 
-/// Something that has happened in the signed-in chatter's rooms, or to the feed that tells of them.
+/// An event in one of the signed-in chatter's rooms, or a change in the state of the feed.
 public struct ChatEvent: Sendable {
-    /// What an event tells of. A newer server may send kinds that are not named here.
+    /// The type of an event. A newer server may send kinds that are not named here.
     public struct Kind: RawRepresentable, Hashable, Sendable {
         /// The kind's name.
         public let rawValue: String
@@ -22,9 +22,9 @@ public struct ChatEvent: Sendable {
         public static let ready = Kind(rawValue: "ready")
         /// The server's database has been restored, so ids may now mean something else. Fetch everything again.
         public static let restored = Kind(rawValue: "restored")
-        /// The server's log no longer reaches back to the feed's position. Fetch everything again.
+        /// The server no longer has the events since the feed's position. Fetch everything again.
         public static let expired = Kind(rawValue: "expired")
-        /// The way that events arrive has changed. The event has `connection`.
+        /// The connection's state has changed. The event has `connection`.
         public static let connection = Kind(rawValue: "connection")
     }
 
@@ -53,7 +53,7 @@ public struct ChatEvent: Sendable {
         }
     }
 
-    /// What it tells of.
+    /// The kind.
     public var kind: Kind
     /// Where to resume once this event has been handled. Nil until the feed has reached the server.
     public var position: Position?

@@ -6,9 +6,9 @@
 /// }
 /// ```
 ///
-/// Like a ``MessageFeed``, it polls where events do not get through, waits out any outage, and ends only by throwing.
-/// If the server cannot resume it, it gives `restored` or `expired`, and then fetches the messages that were posted
-/// meanwhile and gives those too.
+/// Like a ``MessageFeed``, it falls back to polling, reconnects after an outage, and ends only by throwing. If the
+/// server cannot resume the stream, the feed delivers `restored` or `expired`, followed by the messages that were
+/// posted in the meantime.
 public struct ChatEventFeed: AsyncSequence, Sendable {
     let service: ChatCaveService
     let start: ChatEvent.Position?

@@ -93,7 +93,9 @@ final class EventFollower {
 
     private func readEvent() async throws {
         guard let wire = try await stream?.next() else {
-            guard plan.step == .listen else { throw ChatCaveError(.unavailable, "The server ended its events early") }
+            guard plan.step == .listen else {
+                throw ChatCaveError(.unavailable, "The server closed the event stream early")
+            }
             stream = nil
             return plan.streamEnded(worked: true)
         }

@@ -1,9 +1,16 @@
 /// A room's messages as they come, in order, without gap or repeat.
 ///
-/// It listens to the server's events, polls where those do not get through, and waits out any outage. It never ends by
-/// itself: it throws `CancellationError`, or a ``ChatCaveError`` that waiting would not fix, such as `notAllowed`
-/// after leaving the room and `notFound` after its deletion. Signing out cancels it. The network is read only as fast
-/// as the loop pulls.
+/// The feed uses server-sent events, falls back to polling if they do not work, and reconnects after an outage. It ends
+/// only by throwing: `CancellationError` on cancellation or sign-out, or a permanent ``ChatCaveError``. That is
+/// `notAllowed` after leaving the room, `notFound` after its deletion, and `notSignedIn` if signing in is declined. The
+/// network is read only as fast as the loop consumes messages.
+///
+/// - When a stream ends, the feed polls once for missed messages and reconnects after `pollingInterval`.
+/// - When a stream is refused, is malformed, or stays silent for the idle timeout (60 s), the feed reports `polling`.
+///   It tries a stream again after 30 polls.
+/// - When a poll fails with a temporary error, or a captive portal answers in place of a known server, the feed reports
+///   `offline` once. It backs off from a quarter of `pollingInterval`, doubling up to 30 s, with up to 50% jitter.
+///   After the next successful poll it reports `polling` and tries a stream at once.
 ///
 /// If the server's database is restored from a backup, the feed reports ``Connection/State/restored`` and goes on with
 /// every message that was posted since, whose ids may repeat those of the messages that were lost. Deletions of
@@ -11,7 +18,7 @@
 public struct MessageFeed: AsyncSequence, Sendable {
     /// A message, or a change in how messages arrive.
     ///
-    /// It gains no cases: whatever is new will be a ``Message/Kind`` or a ``MessageFeed/Connection/State``.
+    /// No cases will be added. New information will arrive as a ``Message/Kind`` or a ``MessageFeed/Connection/State``.
     public enum Update: Sendable {
         /// The next message.
         case message(Message)

@@ -1,4 +1,4 @@
-/// What a server tells anyone about itself.
+/// A server's public information.
 public struct ChatServerInfo: Sendable, Hashable {
     /// Whether signing up needs an invitation.
     public var needsInvitation: Bool

@@ -1,4 +1,6 @@
 /// A room, whose members read and post its messages, as the signed-in chatter sees it.
+///
+/// Equality includes the unread counts, so compare `id`s to tell whether two values are the same room.
 public struct Chatroom: Sendable, Hashable, Identifiable {
     /// The server's identifier, which never changes.
     public var id: String

@@ -2,7 +2,7 @@ import FerryPlatform
 
 /// What someone said in a room, or the notice that they joined or left it.
 public struct Message: Sendable, Hashable, Identifiable {
-    /// What a message tells of. A newer server may send kinds that are not named here.
+    /// The type of a message. A newer server may send kinds that are not named here.
     public struct Kind: Sendable, Hashable, Codable, RawRepresentable {
         /// The kind's name on the wire.
         public let rawValue: String
@@ -18,12 +18,12 @@ public struct Message: Sendable, Hashable, Identifiable {
         public static let leave: Kind = Kind(rawValue: "leave")
     }
 
-    /// The id that stands before a room's first message, to fetch or follow the room from its beginning.
+    /// Pass this id as `since` to fetch or follow a room from its first message.
     public static let beginning: String = "0"
 
     /// The server's identifier: a decimal number that rises within a room.
     public var id: String
-    /// What it tells of.
+    /// The kind.
     public var kind: Kind
     /// What was said, exactly as it was posted. Treat it as text, never as markup.
     public var text: String

@@ -1,4 +1,4 @@
-/// A run of a room's messages.
+/// A page of a room's messages.
 public struct MessagePage: Sendable, Hashable {
     /// Oldest first.
     public var messages: [Message]

@@ -2,20 +2,20 @@ import FerryPlatform
 import Synchronization
 
 extension ChatCaveService {
-    /// Names a call that was made with a callback, for ``ChatCaveService/cancel(_:)``.
+    /// Identifies a call that was made with a callback, for ``ChatCaveService/cancel(_:)``.
     public struct CallID: Hashable, Sendable {
         fileprivate let value: UUID = UUID()
 
-        /// Makes an identifier that equals no other, as a stand-in for the service needs to.
+        /// Makes a unique identifier, for use in a mock of the service.
         public init() {}
     }
 
-    /// Takes a call's outcome. It runs exactly once, on no particular thread.
+    /// Receives a call's result. It runs exactly once, on an arbitrary thread.
     public typealias Completion<Value> = @Sendable (Result<Value, any Error>) -> Void
 
     /// Ends a call, whose completion then gets `CancellationError` unless its outcome was already known.
     ///
-    /// The server may have acted on it all the same. Cancelling a call that has ended does nothing.
+    /// The server may still have carried out the request. Cancelling a finished call does nothing.
     public func cancel(_ id: CallID) { calls.cancel(id) }
 
     /// Starts a call that signing out cancels, even if its task has yet to run by then.

@@ -24,27 +24,28 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible, Localized
         /// Lets `catch` and `case` match an error by its code.
         public static func ~= (code: Code, error: any Error) -> Bool { (error as? ChatCaveError)?.code == code }
 
-        /// There is no password that the server accepts, and the app gave none when asked.
+        /// The password is missing or was rejected, and the sign-in handler supplied no other.
         public static let notSignedIn: Code = Code(rawValue: "notSignedIn")
-        /// The name and password given to sign in with belong to no account.
+        /// The name or password given to `signIn` or `changePassword` is wrong.
         public static let wrongPassword: Code = Code(rawValue: "wrongPassword")
         /// Another chatter or room has that name.
         public static let nameTaken: Code = Code(rawValue: "nameTaken")
-        /// That is for a room's members, its creator or administrators, or needs a valid invitation or reset code.
+        /// The call is restricted to a room's members, its creator or administrators, or needs a valid invitation or
+        /// reset code.
         public static let notAllowed: Code = Code(rawValue: "notAllowed")
         /// There is no such room, message or account. To outsiders, a private room does not exist.
         public static let notFound: Code = Code(rawValue: "notFound")
-        /// A name, password or text is empty, too long or otherwise unfit.
+        /// A name, password or text is empty, too long or otherwise invalid.
         public static let invalidInput: Code = Code(rawValue: "invalidInput")
         /// The server's database has been restored from a backup that lacks the message given to the call.
         public static let restored = Code(rawValue: "restored")
-        /// The server wants a pause before the next try.
+        /// A rate limit was reached. `retryAfter` has the wait, if the server gave one.
         public static let tooManyTries: Code = Code(rawValue: "tooManyTries")
-        /// The server is out of reach or out of order. A later try may work.
+        /// The server is unreachable or failing. A retry may succeed.
         public static let unavailable: Code = Code(rawValue: "unavailable")
-        /// What answered is not a ChatCave server.
+        /// The response is a redirect, or is not from a ChatCave server.
         public static let unexpectedReply: Code = Code(rawValue: "unexpectedReply")
-        /// Something on this side needs fixing, such as the trusted certificates or the credential store.
+        /// The client is misconfigured: check the URL, the trusted certificates, the proxy and the credential store.
         public static let misconfigured: Code = Code(rawValue: "misconfigured")
     }
 
@@ -54,7 +55,7 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible, Localized
     public let message: String
     /// Whether the server may have done what was asked, in spite of this error.
     public let mayHaveTakenEffect: Bool
-    /// How long the server asks to be left alone, if it gives that in seconds.
+    /// The server's `Retry-After` delay, if it was given in seconds.
     public let retryAfter: Duration?
     /// The underlying error, if any; usually a `FerryError`.
     public let cause: (any Error)?

@@ -2,7 +2,7 @@ import FerryPlatform
 
 // Each of these does what the async call of the same name does.
 extension ChatCaveService {
-    /// Fetches what the server tells anyone about itself.
+    /// Fetches the server's public information.
     @discardableResult
     public func serverInfo(completion: @escaping Completion<ChatServerInfo>) -> CallID {
         start(completion) { try await self.serverInfo() }

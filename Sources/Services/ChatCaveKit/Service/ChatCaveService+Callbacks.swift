@@ -56,13 +56,13 @@ extension ChatCaveService {
         start(completion) { try await self.chatters(in: room) }
     }
 
-    /// Becomes a member of a room.
+    /// Joins a room.
     @discardableResult
     public func join(_ room: Chatroom.ID, completion: @escaping Completion<Void>) -> CallID {
         start(completion) { try await self.join(room) }
     }
 
-    /// Ceases to be a member of a room.
+    /// Leaves a room.
     @discardableResult
     public func leave(_ room: Chatroom.ID, completion: @escaping Completion<Void>) -> CallID {
         start(completion) { try await self.leave(room) }
@@ -85,7 +85,7 @@ extension ChatCaveService {
         start(completion) { try await self.history(of: room, before: id, limit: limit) }
     }
 
-    /// Says something in a room.
+    /// Posts a message to a room.
     @discardableResult
     public func post(
         _ text: String, to room: Chatroom.ID, key: UUID = UUID(), completion: @escaping Completion<Message>
@@ -135,7 +135,7 @@ extension ChatCaveService {
         start(completion) { try await self.markRead(room, through: message) }
     }
 
-    /// Says something in a room, if the room still has the message `seen`.
+    /// Posts a message to a room, if the room still has the message `seen`.
     @discardableResult
     public func post(
         _ text: String, to room: Chatroom.ID, key: UUID = UUID(), after seen: Message?,

@@ -3,13 +3,14 @@ import Ferry
 extension ChatCaveService {
     /// A service's settings.
     public struct Configuration: Sendable {
-        /// Asks the user for a name and password. Nil declines, and the waiting calls throw `notSignedIn`.
+        /// Asks the user for a name and password. Return nil to decline, and the waiting calls throw `notSignedIn`.
         ///
-        /// It is called once for all the calls that wait, again after a wrong answer, and is cancelled if they have
-        /// all ended. The same wrong answer twice in a row counts as declining.
+        /// The handler is called once for all waiting calls, and again after a wrong answer. It is cancelled if all
+        /// those calls end. The same wrong answer twice in a row counts as declining. Each answer is checked with a
+        /// single request, so a typo costs only one of the server's rate-limited attempts.
         public var signInHandler: (@Sendable (SignInPrompt) async throws -> FerryCredential?)?
 
-        /// The time between polls, when a room cannot be followed by events: 2 s, and never under 50 ms.
+        /// The time between polls when server-sent events do not work. The default is 2 s and the minimum 50 ms.
         public var pollingInterval: Duration = .seconds(2)
 
         /// How the server is reached. Set its `credentialStore` to stay signed in between runs.

@@ -14,14 +14,14 @@ extension ChatCaveService {
         }
     }
 
-    /// A room's newest messages, or the newest before one. ``MessagePage/hasMore`` tells of earlier ones.
+    /// A room's newest messages, or the newest before one. ``MessagePage/hasMore`` is true if older ones exist.
     public func history(of room: Chatroom.ID, before id: Message.ID? = nil, limit: Int = 50) async throws -> MessagePage
     {
         let call: FerryRequest = try api.call(.get, "rooms/\(room)/messages", query: ["limit": limit, "before": id])
         return try await channel.page(call, towards: "prev")
     }
 
-    /// Says something in a room, and returns the message once the server has stored it.
+    /// Posts a message to a room, and returns it once the server has stored it.
     ///
     /// Posts with the same `key` are stored once. Give the same one to try again after an error.
     @discardableResult
@@ -29,7 +29,7 @@ extension ChatCaveService {
         try await post(text, to: room, key: key, after: nil)
     }
 
-    /// Says something in a room, but only if the room still has the message `seen`.
+    /// Posts a message to a room, but only if the room still has the message `seen`.
     ///
     /// After a restore, a room's id may belong to another room. This keeps the text from being posted there.
     ///
@@ -51,7 +51,7 @@ extension ChatCaveService {
         return message
     }
 
-    /// Erases a message's text for everyone, and returns what is left. Its author and administrators may.
+    /// Erases a message's text for everyone, and returns the emptied message. Only its author and administrators may.
     ///
     /// - Throws: `restored` if a restore has removed the message, whose id may now be another's.
     @discardableResult
@@ -88,7 +88,7 @@ extension ChatCaveService {
         MessageFeed(service: self, room: room, start: id, startMark: nil)
     }
 
-    /// A room's messages after one that the app holds. See ``MessageFeed``.
+    /// Follows a room, starting after a message that the app already has. See ``MessageFeed``.
     ///
     /// Unlike an id, a whole message lets the feed notice a restore that happened before it started.
     public func follow(_ room: Chatroom.ID, after message: Message) -> MessageFeed {

@@ -10,7 +10,7 @@ extension ChatCaveService {
         try await channel.fetch(api.call(.get, "rooms/\(id)"))
     }
 
-    /// Makes a public room, and joins it. It is made once, however often the network makes the call try.
+    /// Creates a public room and joins it. Automatic retries never create a duplicate.
     public func createRoom(named name: String) async throws -> Chatroom {
         try await createRoom(named: name, isPrivate: false)
     }
@@ -27,7 +27,7 @@ extension ChatCaveService {
         // A server that has no private rooms ignores the field, and the caller must not post secrets there.
         guard room.isPrivate || !isPrivate else {
             throw ChatCaveError(
-                .unexpectedReply, "This server has no private rooms, and has made a public one",
+                .unexpectedReply, "This server does not support private rooms, and created a public one instead",
                 mayHaveTakenEffect: true)
         }
         return room
@@ -46,12 +46,12 @@ extension ChatCaveService {
         try await channel.fetch(api.call(.get, "rooms/\(room)/chatters"))
     }
 
-    /// Becomes a member of a room. Joining twice changes nothing.
+    /// Joins a room. Joining twice changes nothing.
     public func join(_ room: Chatroom.ID) async throws {
         try await changeMembership(of: room, by: .put)
     }
 
-    /// Ceases to be a member of a room. A private room is deleted when its last member leaves.
+    /// Leaves a room. A private room is deleted when its last member leaves.
     public func leave(_ room: Chatroom.ID) async throws {
         try await changeMembership(of: room, by: .delete)
     }

@@ -2,7 +2,7 @@ import Ferry
 import FerryPlatform
 import Synchronization
 
-/// One account's way to a ChatCave server.
+/// A client for one account on a ChatCave server.
 ///
 /// ```swift
 /// let service = try ChatCaveService(server: url)
@@ -32,7 +32,8 @@ public final class ChatCaveService: Sendable {
         guard ["http", "https"].contains(server.scheme?.lowercased()), server.query() == nil, server.user() == nil,
             let authenticator = try? ChatAuthenticator(server: server, configuration: configuration)
         else {
-            throw ChatCaveError(.misconfigured, "A server's URL is http or https, with a host and no user or query")
+            throw ChatCaveError(
+                .misconfigured, "The server's URL must be http or https, with a host and without a user name or query")
         }
         var session: FerrySession.Configuration = configuration.session
         session.challengeHandler = { try await authenticator.answer($0) }
@@ -43,7 +44,7 @@ public final class ChatCaveService: Sendable {
         (self.authenticator, pollingInterval) = (authenticator, configuration.pollingInterval)
     }
 
-    /// What the server tells anyone about itself. It needs no account.
+    /// The server's public information. It needs no account.
     public func serverInfo() async throws -> ChatServerInfo {
         struct Reply: Decodable {
             enum CodingKeys: String, CodingKey {

@@ -1,7 +1,10 @@
 import FerryPlatform
 import Synchronization
 
-/// The time from one sign-out to the next. Nothing that began in it goes on after it, as nobody or as the next account.
+/// The period between two sign-outs.
+///
+/// Signing out cancels all the work that started in the scope, so that none of it continues unauthenticated or under
+/// the next account.
 final class LoginScope: Sendable {
     /// How to cancel each piece of work. Nil once the scope has ended.
     private let work: Mutex<[UUID: @Sendable () -> Void]?> = Mutex([:])

@@ -81,7 +81,8 @@ struct Channel: Sendable {
             if let found = page.messages.last(where: matches) { return found }
             guard page.hasMore, let first = page.messages.first else { return nil }
             if let before, first.id == before || first.comes(after: before) {
-                throw ChatCaveError(.unexpectedReply, "The server's pages of earlier messages do not go back")
+                throw ChatCaveError(
+                    .unexpectedReply, "The server returned a page of history that is not older than the previous one")
             }
             before = first.id
         }

@@ -41,7 +41,7 @@ struct ChatAuthenticator: Sendable {
         do {
             let _: [String: String] = try await channel.fetch(call)
         } catch let error as ChatCaveError where error.code == .notSignedIn {
-            throw ChatCaveError(.wrongPassword, "The present password is wrong", cause: error.cause)
+            throw ChatCaveError(.wrongPassword, "The current password is wrong", cause: error.cause)
         }
     }
 

@@ -12,7 +12,7 @@ extension FerryBaseURL {
         fields: [String: String]? = nil, key: UUID? = nil, seen: MessageMark? = nil, mayRepeat: Bool = true
     ) throws -> FerryRequest {
         guard var request = try? request(method, path, query: query, headers: ["Accept": "application/json"]) else {
-            throw ChatCaveError(.notFound, "Nothing has an id that is empty, or only dots")
+            throw ChatCaveError(.notFound, "An id cannot be empty or consist only of dots")
         }
         request.body = try fields.map { try .json($0) }
         request.headers["Idempotency-Key"] = key?.uuidString

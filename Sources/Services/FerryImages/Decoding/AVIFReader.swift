@@ -55,7 +55,7 @@
         func start(atLeast least: FerryImage.Size) throws -> RowLayout {
             try check(avifDecoderNextImage(decoder))
             guard image.pointee.width == codedSize.width, image.pointee.height == codedSize.height else {
-                throw ImageFormat.avif.damaged("its pixels are not of the size that it states")
+                throw ImageFormat.avif.damaged("its pixel data does not match its declared size")
             }
             channels = image.pointee.alphaPlane == nil ? 3 : 4
             band = try Scratch(count: rowBytes * (Self.bandHeight + 2 * Self.bandMargin))
@@ -97,7 +97,7 @@
             guard avifDecoderNthImageMaxExtent(decoder, 0, &extent) == AVIF_RESULT_OK,
                 bytes.part(at: Int(clamping: extent.offset), length: extent.size).ends(inZeros: 32)
             else { return }
-            throw ImageFormat.avif.damaged("zeros stand in place of its end")
+            throw ImageFormat.avif.damaged("its end is filled with zeros")
         }
 
         /// An AV1 frame can be larger than its container says, and libavif limits a grid's tiles only one by one.

@@ -34,7 +34,7 @@ final class WebPReader: RowReader {
 
         let exif: UnsafeRawBufferPointer = chunk("EXIF")
         if state != WEBP_DEMUX_DONE, exif.isEmpty, WebPDemuxGetI(file, WEBP_FF_FORMAT_FLAGS) & EXIF_FLAG.rawValue != 0 {
-            throw ImageFormat.webP.damaged("it is cut short before the EXIF data that says which way is up")
+            throw ImageFormat.webP.damaged("it is cut short before the EXIF data that gives its orientation")
         }
 
         self.frame = frame
@@ -48,7 +48,7 @@ final class WebPReader: RowReader {
         let zeros: Int = 256 + Int(frame.width) * Int(frame.height) / 100
         if isLossy, UnsafeRawBufferPointer(start: frame.fragment.bytes, count: frame.fragment.size).ends(inZeros: zeros)
         {
-            throw ImageFormat.webP.damaged("zeros stand in place of its end")
+            throw ImageFormat.webP.damaged("its end is filled with zeros")
         }
     }
 
@@ -80,7 +80,7 @@ final class WebPReader: RowReader {
         if !isLossy, data.ends(inZeros: 256),
             WebPDecode(data.start, data.count - 16, &decoder) == VP8_STATUS_OK
         {
-            throw ImageFormat.webP.damaged("zeros stand in place of its end")
+            throw ImageFormat.webP.damaged("its end is filled with zeros")
         }
 
         errno = 0

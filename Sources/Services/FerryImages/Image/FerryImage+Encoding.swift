@@ -20,10 +20,11 @@ extension FerryImage {
     /// - Throws: `invalidConfiguration` for another quality, and `imageTooLarge` if a side exceeds 65,500 pixels.
     public func jpegData(quality: Int = 85) async throws -> Data {
         guard (1...100).contains(quality) else {
-            throw FerryError(.invalidConfiguration, "A JPEG's quality is from 1 to 100, not \(quality)")
+            throw FerryError(.invalidConfiguration, "A JPEG's quality must be from 1 to 100, not \(quality)")
         }
         guard max(size.width, size.height) <= Self.maximumJPEGSide else {
-            throw FerryError(.imageTooLarge, "A JPEG's sides are at most \(Self.maximumJPEGSide) pixels, not \(size)")
+            throw FerryError(
+                .imageTooLarge, "A JPEG's sides must be at most \(Self.maximumJPEGSide) pixels, not \(size)")
         }
         return try await encode { ferry_jpeg_write($0, $1, size.width, size.height, Int32(quality)) }
     }

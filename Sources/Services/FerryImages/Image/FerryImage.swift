@@ -1,7 +1,7 @@
 import FerryCore
 import FoundationEssentials
 
-/// A decoded picture, the right way up.
+/// A decoded image, with its orientation applied.
 ///
 /// ```swift
 /// let thumbnail = try await FerryImage(decoding: data, fitting: .init(width: 200, height: 200))
@@ -41,10 +41,11 @@ public struct FerryImage: Hashable, Sendable {
     /// - Throws: `invalidConfiguration` if a side is not from 1 to a million, or the pixels do not fill the size.
     public init(size: Size, pixels: Data) throws {
         guard min(size.width, size.height) >= 1, max(size.width, size.height) <= Self.maximumSide else {
-            throw FerryError(.invalidConfiguration, "An image's sides are 1 to \(Self.maximumSide) pixels, not \(size)")
+            throw FerryError(
+                .invalidConfiguration, "An image's sides must be 1 to \(Self.maximumSide) pixels, not \(size)")
         }
         guard pixels.count == size.area * 4 else {
-            throw FerryError(.invalidConfiguration, "A \(size) image has \(size.area * 4) bytes, not \(pixels.count)")
+            throw FerryError(.invalidConfiguration, "A \(size) image needs \(size.area * 4) bytes, not \(pixels.count)")
         }
         // A slice would keep its parent's indices, and its parent.
         (self.size, self.pixels) = (size, pixels.startIndex == 0 ? pixels : Data(pixels))
@@ -52,7 +53,17 @@ public struct FerryImage: Hashable, Sendable {
 
     /// Decodes a JPEG, PNG, WebP, GIF or AVIF file on another thread, turns it upright and converts it to sRGB.
     ///
-    /// Of an animation, it decodes the first frame.
+    /// Only the first frame of an animation is decoded. `box` applies to the upright image, and `maximumPixels` to an
+    /// AVIF's size before cropping. A PNG's text chunks are skipped without being inflated.
+    ///
+    /// For a thumbnail, libjpeg and libwebp (for opaque lossy files) downscale while decoding, to no less than twice
+    /// the target size. An alpha-weighted bicubic filter does the rest. Colours are converted after scaling, except for
+    /// CMYK. No conversion is made for a profile with sRGB's primaries and curve, a PNG with those primaries and a
+    /// gamma of 2.2, or the BT.709 curve. Tone mapping of HDR preserves light up to half of the 203-nit reference
+    /// white.
+    ///
+    /// Cancellation takes effect between rows. WebP, AVIF, progressive JPEG and interlaced PNG first finish their pass
+    /// through the file.
     ///
     /// - Parameters:
     ///   - data: The whole file.

@@ -15,14 +15,15 @@ public struct FerryImageResource: FerryResource {
     /// The limit on the file's width times its height.
     public var maximumPixels: Int
 
-    /// Names an image.
+    /// Describes an image to load.
     public init(url: URL, fitting box: FerryImage.Size? = nil, maximumPixels: Int = FerryImage.defaultMaximumPixels) {
         (self.url, self.box, self.maximumPixels) = (url, box, maximumPixels)
     }
 
     /// A GET that prefers the formats that are cheapest to decode.
     ///
-    /// AVIF is accepted but not named. Servers send it to whoever names it, and its thumbnails take the most memory.
+    /// The `Accept` header does not list AVIF. Servers send it to any client that lists it, and its thumbnails take the
+    /// most memory to decode.
     public static func request(for url: URL) -> FerryRequest {
         FerryRequest(url: url, headers: ["Accept": "image/webp, image/jpeg, image/png, */*;q=0.1"])
     }

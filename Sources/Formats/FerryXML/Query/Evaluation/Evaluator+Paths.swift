@@ -14,7 +14,8 @@ extension Evaluator {
             var covered: FerryXMLTree.Node?
             for (index, item): (Int, Item) in current.enumerated() {
                 guard let node = item.node else {
-                    throw FerryXMLQueryError("XPTY0019", "A path can only go on from nodes, not from \(item.typeName)")
+                    throw FerryXMLQueryError(
+                        "XPTY0019", "A path step can only be applied to nodes, not to \(item.typeName)")
                 }
                 guard case .step(let step) = expression else {
                     let inner: Focus = Focus(item: item, position: index + 1, size: current.count)

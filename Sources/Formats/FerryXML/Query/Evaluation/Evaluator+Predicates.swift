@@ -40,7 +40,7 @@ extension Evaluator {
         let items: [Item] = try evaluate(base, focus)
         // An XPath value is all nodes or a single other item, so its first item tells.
         if dialect == .xpath, items.first?.type != nil {
-            try check(items, is: .nodes, for: "What a predicate filters")
+            try check(items, is: .nodes, for: "The input of a predicate")
         }
         return items
     }

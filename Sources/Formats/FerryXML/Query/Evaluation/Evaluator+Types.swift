@@ -3,7 +3,7 @@ extension Evaluator {
         guard let first = items.first else { return false }
         guard let truth = first.truth, items.count == 1 || first.node != nil else {
             let what: String = items.count == 1 ? "An \(first.typeName)" : "A sequence of \(items.count) values"
-            throw FerryXMLQueryError("FORG0006", "\(what) is neither true nor false")
+            throw FerryXMLQueryError("FORG0006", "\(what) has no effective boolean value")
         }
         return truth
     }

@@ -106,7 +106,9 @@ struct PatternCompiler {
         guard skip("{") else { return nil }
         let least: Int? = number()
         let most: Int? = skip(",") ? number() : least
-        guard let least, least <= most ?? least, skip("}") else { throw Self.invalid("a count in braces is wrong") }
+        guard let least, least <= most ?? least, skip("}") else {
+            throw Self.invalid("a repeat count in braces is malformed")
+        }
         return (least, most)
     }
 
@@ -156,7 +158,9 @@ struct PatternCompiler {
             let first: Member = try member()
             if case .single(let low) = first, !rest.starts(with: ["-", "]"]), !rest.starts(with: ["-", "["]), skip("-")
             {
-                guard case .single(let high) = try member(), low <= high else { throw Self.invalid("a range is wrong") }
+                guard case .single(let high) = try member(), low <= high else {
+                    throw Self.invalid("a character range is malformed")
+                }
                 tests.append(range(low...high))
             } else {
                 tests.append(test(first))
@@ -167,7 +171,7 @@ struct PatternCompiler {
 
     private mutating func member() throws -> Member {
         guard let scalar = rest.popFirst(), scalar != "[", scalar != "]" else {
-            throw Self.invalid("a class in [ ] is wrong")
+            throw Self.invalid("a character class is malformed")
         }
         return scalar == "\\" ? try escape() : .single(scalar)
     }

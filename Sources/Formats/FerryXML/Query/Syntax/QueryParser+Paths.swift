@@ -124,7 +124,7 @@ extension QueryParser {
             if name.local == "switch" { throw laterFeature("The switch expression") }
             if name.local == "function" { throw laterFeature("An inline function") }
             if ["if", "typeswitch", "item", "empty-sequence"].contains(name.local) {
-                throw syntaxError("'\(name.local)' cannot stand here without parentheses around it")
+                throw syntaxError("'\(name.local)' needs parentheses around it here")
             }
         }
         position = end

@@ -167,7 +167,9 @@ extension QueryParser {
         if let (_, scalar) = named.first(where: { take($0.0) }) { return scalar }
         let radix: Int = take("#x") ? 16 : take("#") ? 10 : 0
         let digits: String = take { $0.isASCII && (Character($0).hexDigitValue ?? .max) < radix }
-        guard !digits.isEmpty, take(";") else { throw syntaxError("An & starts no reference; write it as &amp;") }
+        guard !digits.isEmpty, take(";") else {
+            throw syntaxError("This & does not start a valid reference; write it as &amp;")
+        }
         guard let scalar = UInt32(digits, radix: radix).flatMap(Unicode.Scalar.init), scalar.isXMLCharacter else {
             throw FerryXMLQueryError("XQST0090", "A reference names a character that XML does not allow")
         }

@@ -59,7 +59,7 @@ extension Item {
     }
 
     private static var integerOverflow: FerryXMLQueryError {
-        .unsupported("An integer beyond a signed one of 64 bits", standardCode: "FOAR0002")
+        .unsupported("An integer outside the signed 64-bit range", standardCode: "FOAR0002")
     }
 
     private func cast(number: Double, to target: AtomicType) throws -> Item? {
