@@ -2,10 +2,10 @@ import FerryCore
 import FerryPlatform
 
 extension FerryBody {
-    /// `length` bytes of a fixed pattern, from `offset` in it, made as they are read.
+    /// `length` bytes of a fixed pattern, starting at `offset`, generated as they are read.
     ///
-    /// The pattern looks random and repeats only every 65,521 bytes, a prime, so that a lost, doubled or misplaced
-    /// block shows. It is the same in every process: `.generated(100, from: 50)` is the tail of `.generated(150)`.
+    /// The pattern looks random and repeats only every 65,521 bytes, a prime, so a lost, duplicated or misplaced block
+    /// is detected. It is the same in every process: `.generated(100, from: 50)` is the tail of `.generated(150)`.
     public static func generated(_ length: Int64, from offset: Int64 = 0) -> FerryBody {
         let length: Int64 = Swift.max(0, length)
         return FerryBody(provider: RestartableBody { PatternReader(offset: offset, count: length) }, length: length)

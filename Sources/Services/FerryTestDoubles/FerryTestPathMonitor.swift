@@ -1,7 +1,7 @@
 import FerryCore
 import Synchronization
 
-/// A network that a test changes by hand.
+/// A path monitor whose network state a test controls.
 ///
 /// ```swift
 /// let network = FerryTestPathMonitor(.offline)
@@ -10,7 +10,7 @@ import Synchronization
 /// network.set(.wifi)
 /// ```
 ///
-/// Its path also holds for loopback addresses, so that a server on this machine can play a distant one.
+/// Its path also applies to loopback addresses, so a local server can stand in for a remote one.
 public final class FerryTestPathMonitor: FerryPathMonitor {
     private struct State {
         var paths: [FerryIPAddress?: FerryNetworkPath]
@@ -26,7 +26,7 @@ public final class FerryTestPathMonitor: FerryPathMonitor {
     /// How many callers wait for a change, so that a test can make one at the right moment.
     public var waiterCount: Int { state.withLock { $0.waiterCount } }
 
-    /// Changes the path to `address`, or with nil to the internet and every address that has none of its own.
+    /// Sets the path to `address`. With nil, sets the path to the internet and to every address without its own path.
     public func set(_ path: FerryNetworkPath, to address: FerryIPAddress? = nil) {
         let observers: Observers = state.withLock { state in
             state.paths[address] = path

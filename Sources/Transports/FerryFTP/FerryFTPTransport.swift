@@ -9,19 +9,27 @@ import FerryCore
 /// try await session.download(from: url, to: file)
 /// ```
 ///
-/// GET reads a file, or lists a folder if the URL ends in a slash. HEAD gives a file's size and date, and PUT stores
-/// one. What the server refuses is thrown, with a code such as `remoteFileNotFound`; it is never a status.
+/// GET reads a file, or lists a folder if the URL ends in a slash. HEAD returns a file's size and date, and PUT uploads
+/// one. When the server refuses, the request throws an error such as `remoteFileNotFound` instead of returning an error
+/// status. A control character in a path, or a line break in a credential, is rejected before connecting.
+///
+/// A request for a single `Range` gets a 206, or the whole file if the server cannot seek. The `ETag` is built from the
+/// size and the modification time. It is weak unless that time is at least two seconds in the past.
+///
+/// A protection space's `isSecure` depends only on the scheme, so it is false for `ftp:` even with
+/// ``Options/requiresTLS``. A proxy gets its own credential or `proxies.credential`. Through a `socks5` proxy, the
+/// system resolves the host for FTPS data connections, even if the session has its own resolver.
 public struct FerryFTPTransport: FerryTransport {
-    /// What only these schemes need. All else comes from the session's configuration.
+    /// Settings specific to FTP and SFTP. All others come from the session's configuration.
     public struct Options: Sendable {
-        /// Whether `ftp:` URLs must change to TLS (RFC 4217) before signing in, for commands and data alike.
+        /// Whether `ftp:` URLs must use explicit FTPS (RFC 4217), for both commands and data, before logging in.
         public var requiresTLS: Bool = false
 
-        /// How an `sftp:` server is recognised.
+        /// How an `sftp:` server's host key is verified.
         public var hostKeys: FerrySSHHostKeys = .knownHosts()
 
-        /// The key to sign in to `sftp:` servers with. If nil, the first of `id_ed25519`, `id_ecdsa` and `id_rsa` that
-        /// is in `~/.ssh`.
+        /// The private key for `sftp:` servers. If nil, Ferry uses the first of `id_ed25519`, `id_ecdsa` and `id_rsa`
+        /// that exists in `~/.ssh`.
         public var privateKey: FerrySSHKey?
 
         /// Makes the default options.
@@ -35,7 +43,7 @@ public struct FerryFTPTransport: FerryTransport {
     /// Makes a transport. libcurl is not opened until the first request.
     public init(options: Options = Options()) { self.options = options }
 
-    /// Carries out `request`.
+    /// Sends `request`.
     public func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         try request.refuseConnectionSettings(except: ConnectionSettings.accepted)
         let settings = ConnectionSettings(request.connectionSettings)
@@ -52,13 +60,14 @@ public struct FerryFTPTransport: FerryTransport {
         default:
             throw FerryError(
                 .invalidRequest,
-                "FTP and SFTP take PUT, or GET or HEAD without a body, not this \(request.method.rawValue.quoted)")
+                "FTP and SFTP support only PUT, and GET or HEAD without a body, not this \(request.method.rawValue.quoted)"
+            )
         }
     }
 }
 
 extension [String: any FerryTransport] {
-    /// Has `transport` load `ftp:`, `ftps:` and `sftp:` URLs.
+    /// Registers `transport` for `ftp:`, `ftps:` and `sftp:` URLs.
     public mutating func register(_ transport: FerryFTPTransport) {
         for scheme in Route.schemes { self[scheme] = transport }
     }

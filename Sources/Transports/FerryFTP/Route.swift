@@ -108,7 +108,7 @@ struct Route: Sendable {
     private static func path(of target: RequestTarget) throws(FerryError) -> String {
         var path: Substring = target.path
         guard path.endIndex == target.pathAndQuery.endIndex else {
-            throw FerryError(.invalidURL, "An FTP or SFTP URL has no query; write a name's question mark as %3F")
+            throw FerryError(.invalidURL, "An FTP or SFTP URL cannot have a query; write ? in a file name as %3F")
         }
         guard !PercentEncoding.decode(path.utf8).contains(where: { $0 < 0x20 }) else {
             throw FerryError(.invalidURL, "The URL's path holds a line break or other control character")
@@ -116,7 +116,7 @@ struct Route: Sendable {
         // RFC 1738 3.2.2.
         if target.origin.scheme != "sftp", path.dropLast().hasSuffix(";type=") {
             guard path.last?.lowercased() == "i" else {
-                throw FerryError(.invalidURL, "Transfers are always binary; take \(path.suffix(7)) off the URL")
+                throw FerryError(.invalidURL, "Transfers are always binary; remove \(path.suffix(7)) from the URL")
             }
             path = path.dropLast(7)
         }

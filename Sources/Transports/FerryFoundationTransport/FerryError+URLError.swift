@@ -26,14 +26,14 @@ extension FerryError {
             case .serverCertificateUntrusted, .serverCertificateHasUnknownRoot:
                 (.certificateUntrusted, "does not trust the certificate")
             case .serverCertificateHasBadDate, .serverCertificateNotYetValid:
-                (.certificateExpired, "found the certificate out of date")
+                (.certificateExpired, "found the certificate expired or not yet valid")
             case .appTransportSecurityRequiresSecureConnection:
                 (.invalidURL, "refused the URL, as App Transport Security requires https")
             case .badURL: (.invalidURL, "refused the URL")
             case .dataLengthExceedsMaximum: (.invalidRequest, "refused the request's body")
             case .cannotDecodeRawData, .cannotDecodeContentData: (.decompressionFailed, "could not decode the body")
             case .cannotParseResponse, .unsupportedURL: (.malformedMessage, "could not read the response")
-            default: (hasResponse ? .truncatedBody : .connectionLost, "failed before the response was whole")
+            default: (hasResponse ? .truncatedBody : .connectionLost, "failed before the response was complete")
             }
         let wasNotSent: Bool = [.hostNotFound, .cannotConnect, .certificateUntrusted, .invalidURL].contains(code)
         let cause = URLError(known ?? .unknown)

@@ -5,14 +5,14 @@ import Foundation
     import FoundationNetworking
 #endif
 
-/// Sends a Ferry session's requests through `URLSession`, in place of Ferry's own engine.
+/// Sends a Ferry session's requests through `URLSession`, instead of Ferry's own HTTP engine.
 ///
 /// ```swift
 /// configuration.transport = FerryURLSessionTransport()
 /// ```
 ///
-/// It is what a session uses on Apple's platforms. Redirects, cookies, credentials and the cache stay the Ferry
-/// session's work. Of the connection settings it honours `maximumConnectionsPerHost`, and refuses the others.
+/// This is the default transport on Apple's platforms. The Ferry session still handles redirects, cookies, credentials
+/// and the cache. The only connection setting that it supports is `maximumConnectionsPerHost`; it refuses the others.
 public final class FerryURLSessionTransport: FerryTransport {
     #if canImport(FoundationNetworking)
         /// Where Foundation on Linux has WebSocket at all, it cuts long messages into several and drops unread ones.
@@ -23,7 +23,7 @@ public final class FerryURLSessionTransport: FerryTransport {
 
     private let sessions: SessionPair
 
-    /// Makes a transport with a copy of `configuration`, less its cookies, credentials and cache.
+    /// Makes a transport with a copy of `configuration`, without its cookie storage, credential storage and cache.
     public init(configuration: URLSessionConfiguration = .ephemeral) {
         sessions = SessionPair(configuration: configuration)
     }
@@ -37,7 +37,7 @@ public final class FerryURLSessionTransport: FerryTransport {
         self.init(configuration: configuration)
     }
 
-    /// Sends `request`, and returns when the response's head has come.
+    /// Sends `request`, and returns when the response headers have arrived.
     public func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         try request.refuseConnectionSettings(except: [.maximumConnectionsPerHost])
         guard request.trailers == nil else {
@@ -117,7 +117,7 @@ public final class FerryURLSessionTransport: FerryTransport {
         if headers.contains("Transfer-Encoding"),
             headers.tokens(in: "Transfer-Encoding") != ["chunked"] || headers.contains("Content-Length")
         {
-            throw FerryError(.invalidHeader, "Transfer-Encoding can only be chunked, and not beside Content-Length")
+            throw FerryError(.invalidHeader, "Transfer-Encoding must be chunked, and excludes Content-Length")
         }
         guard let length = request.body == nil ? 0 : request.body?.length else { return }
         guard length >= 0, headers["Content-Length"].map({ Int64($0) == length }) ?? true else {

@@ -109,7 +109,7 @@ final class Transfer: Sendable {
         }
         reader?.settle(.success(()))
         guard unreadBytes > Self.unreadLimit else { return }
-        abort(with: FerryError(.bodyTooLarge, "The reader fell 64 MiB behind, and URLSession cannot wait for it"))
+        abort(with: FerryError(.bodyTooLarge, "The body's reader fell 64 MiB behind, and URLSession cannot pause"))
     }
 
     func finish(error: (any Error)?) {

@@ -76,7 +76,7 @@ actor WebSocketTaskChannel: WebSocketChannel {
         let timer = Task {
             guard let timeout else { return }
             for _ in 0..<fragments { try await Task.sleep(for: min(timeout, .seconds(1 << 30))) }
-            sent.interrupt(with: FerryError(.idleTimedOut, "The server took no data for \(timeout.spelledOut)"))
+            sent.interrupt(with: FerryError(.idleTimedOut, "The server accepted no data for \(timeout.spelledOut)"))
         }
         defer { timer.cancel() }
         try await sent.value()
@@ -120,7 +120,7 @@ extension FerryError {
             self.init(.bodyTooLarge, "The server sent a message over the limit, maximumMessageBytes")
         } else {
             // Foundation's error is left out, as it holds the URL with its secrets.
-            self.init(.connectionLost, "The connection ended without the WebSocket being closed (error \(error.code))")
+            self.init(.connectionLost, "The connection ended without a WebSocket close frame (error \(error.code))")
         }
     }
 }

@@ -2,7 +2,8 @@ import FerryCore
 import FerryReachability
 import FerrySockets
 
-/// Ferry's own engine: HTTP/1.1, HTTP/2 and HTTP/3 over pooled connections. Dropping it closes them as they fall idle.
+/// Ferry's HTTP engine: HTTP/1.1, HTTP/2 and HTTP/3 over pooled connections. Releasing it closes each connection once
+/// it is idle.
 package final class HTTPTransport: FerryTransport {
 
     private let pool: ConnectionPool
@@ -73,7 +74,7 @@ package final class HTTPTransport: FerryTransport {
         do { outcome = .success(try await mayWait ? sendWhenConnected(exchange) : run(exchange)) } catch let error
             as FerryError
         {
-            // What came before a failure is reported too, such as the 104 that lets an upload resume.
+            // Report the 1xx responses that came before a failure too, such as the 104 that lets an upload resume.
             outcome = .failure(error)
         }
         continuation.finish()
@@ -117,8 +118,7 @@ package final class HTTPTransport: FerryTransport {
         }
     }
 
-    /// Sends once more, in a plainer way, where the server has refused only the way that it was asked, or
-    /// its response does not fit HTTP/2.
+    /// Sends the request, and resends it without `Expect` after a 417, or over HTTP/1.1 if HTTP/2 cannot carry it.
     @inline(__always)
     private func run(_ first: Exchange) async throws -> FerryResponse<FerryBody> {
         var exchange: Exchange = first
@@ -140,7 +140,7 @@ package final class HTTPTransport: FerryTransport {
 }
 
 extension Exchange {
-    /// The same request by a changed plan; nil if its body cannot be sent again.
+    /// Copies the exchange with a modified plan. Nil if its body cannot be sent again.
     @inline(never)
     fileprivate func repeated(with change: @Sendable (inout RequestPlan) -> Void) -> Exchange? {
         guard plan.body?.isReplayable != false || !hasUsedBody else { return nil }

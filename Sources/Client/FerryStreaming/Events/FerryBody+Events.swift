@@ -10,10 +10,10 @@ extension FerryBody {
         Events(body: self, parser: EventParser(maximumEventBytes: maximumEventBytes))
     }
 
-    /// The events in one body. Nothing is requested again; ``FerryEventSource`` does that.
+    /// The server-sent events in one body. To reconnect when it ends, use ``FerryEventSource``.
     ///
-    /// As the format demands, bytes that are not UTF-8 become U+FFFD, and a last event that lacks its blank line is
-    /// dropped. A body that is cut short throws, after the events that came whole.
+    /// As the WHATWG standard requires, invalid UTF-8 becomes U+FFFD, and a final event without its blank line is
+    /// dropped. A truncated body throws after its complete events have been delivered.
     public struct Events: AsyncSequence, Sendable {
         let body: FerryBody
         let parser: EventParser
@@ -71,7 +71,7 @@ extension FerryBody {
                     sniffer.start.contains(where: { $0 > 0x20 })
                 else { return }
                 throw response.replacingBody(with: sniffer.start).error(
-                    .decodingFailed, "The server sent something other than events as text/event-stream")
+                    .decodingFailed, "The body is labelled text/event-stream, but is not an event stream")
             }
         }
     }

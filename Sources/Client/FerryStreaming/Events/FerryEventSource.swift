@@ -1,24 +1,32 @@
 import FerryClient
 import FerryCore
 
-/// A stream of server-sent events that reconnects when it breaks, and goes on from the last event's ID.
+/// A stream of server-sent events that reconnects automatically, and resumes from the last event ID.
 ///
 /// ```swift
 /// for try await event in session.eventSource(from: url) { print(event.type, event.data) }
 /// ```
 ///
-/// Each loop over it is one load, from its first `next()` until it is left. The network is read only as fast as the
-/// loop pulls. It ends when the server answers 204, and throws what trying again would not fix: any other status but
-/// 200, a body that is not `text/event-stream`, an untrusted certificate, an event that is too large.
+/// Each loop over it opens its own connection at the first `next()`, and is listed in the session's `tasks` until the
+/// loop ends. The network is read only as fast as the loop consumes events.
 ///
-/// The session's total timeout does not apply, though the request's own does. The idle timeout causes a reconnection.
+/// The sequence ends when the server answers 204. It throws errors that a retry would not fix: any other status except
+/// 200, a body that is not `text/event-stream`, an untrusted certificate or an oversized event. An event ID with a
+/// control character cannot be sent in a header, so reconnecting after one throws `invalidHeader`.
+///
+/// The session's total timeout does not apply, but one set on the request does. The idle timeout causes a reconnection.
 public struct FerryEventSource: AsyncSequence, Sendable {
     /// How an event source reconnects, and what it accepts.
     public struct Options: Sendable {
-        /// The wait before reconnecting, until the server gives another with `retry`: 3 s.
+        /// The delay before reconnecting, unless the server sets one with `retry`. The default is 3 s.
+        ///
+        /// Either value is clamped to between 50 ms and a day. Delays use the session's `clock`.
         public var reconnectionDelay: Duration = .seconds(3)
 
-        /// Each failed attempt doubles the wait, up to this: 30 s. A longer `retry` is still obeyed.
+        /// The limit for exponential backoff. The default is 30 s. A longer `retry` from the server is still obeyed.
+        ///
+        /// Each failed attempt doubles the delay, and jitter shortens it by up to a quarter. A successful connection
+        /// resets it.
         public var maximumReconnectionDelay: Duration = .seconds(30)
 
         /// After this many attempts in a row have failed, the last one's error is thrown. With nil, a source gets 4
@@ -28,7 +36,8 @@ public struct FerryEventSource: AsyncSequence, Sendable {
         /// Statuses that count as a failed attempt instead of ending the stream, such as 502 and 503.
         public var retriedStatusCodes: Set<Int> = []
 
-        /// Whether a request that is not safe, such as a POST, is sent again. If not, its first stream is its last.
+        /// Whether to reconnect with an unsafe request, such as a POST. If false, the source ends with its first
+        /// stream.
         public var resendsUnsafeRequests: Bool = false
 
         /// The limit on one event's data: 16 MiB.
@@ -44,7 +53,7 @@ public struct FerryEventSource: AsyncSequence, Sendable {
         case connected(FerryResponse<Void>)
         /// An event has come.
         case event(FerryEvent)
-        /// The stream ended or could not begin, and another attempt follows. No error means an orderly end.
+        /// The stream ended or could not start, and another attempt follows. The error is nil after a clean end.
         case disconnected(FerryError?, retryingIn: Duration)
     }
 
@@ -55,7 +64,7 @@ public struct FerryEventSource: AsyncSequence, Sendable {
     /// The events together with each connection and disconnection, for an app that shows whether it is live.
     public var updates: Updates { Updates(source: self) }
 
-    /// Starts a load of its own.
+    /// Makes an iterator, which opens its own connection.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: EventFollower(source: self)) }
 
     /// Gives a source's events. After an error it throws the same error again.
@@ -80,7 +89,7 @@ public struct FerryEventSource: AsyncSequence, Sendable {
     public struct Updates: AsyncSequence, Sendable {
         fileprivate let source: FerryEventSource
 
-        /// Starts a load of its own.
+        /// Makes an iterator, which opens its own connection.
         public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: EventFollower(source: source)) }
 
         /// Gives a source's updates. After an error it throws the same error again.

@@ -8,19 +8,20 @@ extension FerrySession {
         try await events(for: FerryRequest(url: url))
     }
 
-    /// Sends a request whose answer is a stream of server-sent events, and does not reconnect when that ends.
+    /// Sends a request and reads its response as server-sent events, without reconnecting.
     ///
     /// ```swift
     /// let request = FerryRequest(url: completions, method: .post, body: try .json(prompt))
     /// for try await event in try await session.events(for: request).body { print(event.data) }
     /// ```
     ///
-    /// The load ends when its body is read or dropped. A 204 has no events. A body with another type than
-    /// `text/event-stream`, or none, is read if it starts as an event stream does, so the call waits for its first bytes.
+    /// The request ends when its body is read or released. A 204 has no events. If the `Content-Type` is missing or is
+    /// not `text/event-stream`, the call waits for the first line, and accepts the body if that is an event field or a
+    /// comment.
     ///
-    /// - Throws: `unacceptableStatus` unless the status is 2xx, and `decodingFailed` if the body is not an event stream.
-    ///   Both have what the server said in ``FerryError/response``. If such a body claims to be `text/event-stream`,
-    ///   the error comes when it is read.
+    /// - Throws: `unacceptableStatus` unless the status is 2xx, and `decodingFailed` if the body is not an event
+    ///   stream. Both carry the server's response in ``FerryError/response``. If such a body is labelled
+    ///   `text/event-stream`, the loop over it throws the error at its end instead.
     public func events(for request: FerryRequest) async throws -> FerryResponse<FerryBody.Events> {
         let response: FerryResponse<FerryBody> = try await open(request.askingForEvents)
         try await response.validated()
@@ -37,9 +38,9 @@ extension FerrySession {
         eventSource(for: FerryRequest(url: url), options: options)
     }
 
-    /// Follows the server-sent events that answer a request, reconnecting as needed. See ``FerryEventSource``.
+    /// Sends a request and follows its server-sent events, reconnecting as needed. See ``FerryEventSource``.
     ///
-    /// To go on where an earlier run stopped, set the request's `Last-Event-ID`.
+    /// To resume where an earlier run stopped, set the request's `Last-Event-ID` header.
     public func eventSource(
         for request: FerryRequest, options: FerryEventSource.Options = FerryEventSource.Options()
     ) -> FerryEventSource {

@@ -28,7 +28,7 @@ extension FerrySession {
             let channel: (any ByteChannel)? = await response.upgradedChannel.take()?.takeBytes()
             try await response.validated(accepting: [101])
             guard let channel else {
-                throw FerryError(.unsupportedSetting, "The session's transport cannot hand over a connection")
+                throw FerryError(.unsupportedSetting, "The session's transport does not support protocol upgrades")
             }
             let offered = Set(outgoing.headers.tokens(in: "Upgrade"))
             if let other = response.headers.tokens(in: "Upgrade").first(where: { !offered.contains($0) }) {

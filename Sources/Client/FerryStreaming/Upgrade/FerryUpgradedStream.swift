@@ -2,9 +2,9 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// The connection that a `101 Switching Protocols` has handed over: bytes in both directions.
+/// The two-way byte stream that follows a `101 Switching Protocols` response.
 ///
-/// One task may read while others write. It is among the session's tasks until it is closed or dropped.
+/// One task may read while others write. The stream is listed in the session's tasks until it is closed or released.
 public final class FerryUpgradedStream: AsyncSequence, Sendable {
     /// Gives the stream's bytes as they come.
     public struct AsyncIterator: AsyncIteratorProtocol {
@@ -50,12 +50,12 @@ public final class FerryUpgradedStream: AsyncSequence, Sendable {
         try await asPartOfLoad { try await channel.read(exactly: count, timeout: timeout) }
     }
 
-    /// Sends bytes, and returns when the system has taken them all. Writes go in the order of the calls.
+    /// Sends bytes, and returns when the kernel has accepted them all. Writes are sent in call order.
     public func write(_ data: Data, timeout: Duration? = nil) async throws {
         try await asPartOfLoad { try await channel.write(data, timeout: timeout) }
     }
 
-    /// Tells the server that nothing more will be written. Reading goes on.
+    /// Half-closes the connection: tells the server that nothing more will be written. You can still read.
     public func finishWriting() async throws { try await asPartOfLoad { try await channel.finishWriting() } }
 
     /// Closes the connection.

@@ -12,13 +12,13 @@ extension FerrySession {
 
     /// Opens a WebSocket, and returns when the server has accepted it.
     ///
-    /// The handshake is a request like any other, to the URL's http: or https: twin, so middleware, cookies,
-    /// credentials, proxies and trust apply. The socket is among ``tasks`` until it ends. The session's total timeout
-    /// does not apply, though the request's own does. The idle timeout limits the handshake, a send and a ping, and not
-    /// the wait for a message.
+    /// The handshake is an ordinary request to the equivalent http: or https: URL, so middleware, cookies, credentials,
+    /// proxies and TLS settings apply. The socket is listed in ``tasks`` until it ends. The session's total timeout
+    /// does not apply, but one set on the request does. The idle timeout applies to the handshake, sends and pings, but
+    /// not to waiting for a message.
     ///
-    /// - Throws: `unacceptableStatus`, with the response, unless the status is 101; `webSocketHandshakeFailed` if that
-    ///   does not open the WebSocket that was asked for.
+    /// - Throws: `unacceptableStatus`, with the response, unless the status is 101; `webSocketHandshakeFailed` if the
+    ///   101 response is not a valid answer to the handshake.
     public func webSocket(
         for request: FerryRequest, options: FerryWebSocket.Options = FerryWebSocket.Options()
     ) async throws -> FerryWebSocket {
@@ -42,7 +42,7 @@ extension FerrySession {
                 throw response.replacingBody(with: Data()).error(.webSocketHandshakeFailed, fault)
             }
             guard let channel else {
-                throw FerryError(.unsupportedSetting, "The session's transport cannot carry a WebSocket")
+                throw FerryError(.unsupportedSetting, "The session's transport does not support WebSockets")
             }
             let connection = WebSocketConnection(
                 channel: channel, platform: platform, ending: ending, options: options,

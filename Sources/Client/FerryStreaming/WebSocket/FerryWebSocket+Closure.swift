@@ -2,7 +2,7 @@ import FerryClient
 import FerryCore
 
 extension FerryWebSocket {
-    /// Why a side closed (RFC 6455 7.4). Applications have 4000 to 4999 for their own use.
+    /// A WebSocket close code (RFC 6455 7.4). Codes 4000 to 4999 are reserved for applications.
     public struct CloseCode: RawRepresentable, Hashable, Sendable, ExpressibleByIntegerLiteral, CustomStringConvertible
     {
         /// The number.
@@ -14,15 +14,15 @@ extension FerryWebSocket {
         /// Makes a code from a literal such as `4001`.
         public init(integerLiteral value: Int) { rawValue = value }
 
-        /// The work is done.
+        /// A normal closure.
         public static var normal: Self { 1000 }
-        /// The side is shutting down or leaving.
+        /// The endpoint is shutting down or leaving.
         public static var goingAway: Self { 1001 }
-        /// The other side broke the protocol.
+        /// The peer violated the protocol.
         public static var protocolError: Self { 1002 }
         /// A message was of a kind that is not accepted.
         public static var unsupportedData: Self { 1003 }
-        /// The close gave no code. This one is never sent.
+        /// The close frame had no code. This value is never sent.
         public static var noStatus: Self { 1005 }
         /// A message's content was not valid, such as text that is not UTF-8.
         public static var invalidData: Self { 1007 }
@@ -30,7 +30,7 @@ extension FerryWebSocket {
         public static var policyViolation: Self { 1008 }
         /// A message was too large.
         public static var messageTooBig: Self { 1009 }
-        /// The side met a fault of its own.
+        /// The endpoint had an internal error.
         public static var internalError: Self { 1011 }
 
         /// The number.
@@ -40,7 +40,7 @@ extension FerryWebSocket {
         var isOrderly: Bool { self == .normal || self == .goingAway || self == .noStatus }
     }
 
-    /// What a side said as it closed.
+    /// The code and reason in a close frame.
     public struct Closure: Hashable, Sendable {
         /// Its code.
         public let code: CloseCode
@@ -52,6 +52,6 @@ extension FerryWebSocket {
 }
 
 extension FerryError.Code {
-    /// A WebSocket was used after it closed, or its server closed it with a code that tells of a fault.
+    /// A WebSocket was used after it closed, or the server closed it with an error code.
     public static let webSocketClosed: Self = Self(rawValue: "webSocketClosed")
 }

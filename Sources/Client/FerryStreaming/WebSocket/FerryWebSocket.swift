@@ -3,7 +3,7 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// An open WebSocket (RFC 6455): send on it, and loop over it for the messages that come.
+/// An open WebSocket (RFC 6455). Iterate over it to receive messages.
 ///
 /// ```swift
 /// let socket = try await session.webSocket(to: url)
@@ -11,8 +11,8 @@ import Synchronization
 /// for try await case .text(let text) in socket { print(text) }
 /// ```
 ///
-/// Any number of tasks may send and receive at once. Pings are answered whether or not anyone receives, until 1 MiB of
-/// messages waits; the network is then not read until there is room. Dropping the socket cancels it.
+/// Any number of tasks may send and receive at once. Pings are answered even if no task is receiving. Once 1 MiB of
+/// messages is unread, reading from the network pauses. Releasing the socket cancels it.
 public final class FerryWebSocket: AsyncSequence, Sendable {
     /// A whole message, however it was fragmented.
     public enum Message: Hashable, Sendable {
@@ -22,25 +22,33 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
         case binary(Data)
     }
 
-    /// What a WebSocket asks for and accepts.
+    /// Settings for a WebSocket.
     public struct Options: Sendable {
-        /// The subprotocols to offer, the most wanted first. The server may choose none.
+        /// The subprotocols to offer, in order of preference. The server may choose none.
         public var subprotocols: [String]
 
         /// The limit on a message that is received, after decompression: 16 MiB. A larger one ends the socket with `bodyTooLarge`.
         public var maximumMessageBytes: Int = 16 << 20
 
-        /// Whether to offer permessage-deflate (RFC 7692): true. On Apple's platforms, URLSession decides.
+        /// Whether to offer permessage-deflate (RFC 7692). The default is true. On Apple's platforms, URLSession
+        /// decides.
         ///
-        /// Turn it off if one message can hold both a secret and text that an attacker chooses, since its compressed
-        /// length would tell how alike they are.
+        /// A message is sent uncompressed if it is under 256 bytes or does not shrink.
+        ///
+        /// Turn this off if one message can contain both a secret and attacker-controlled text, because the compressed
+        /// length would leak the secret (as in the CRIME attack).
         public var usesCompression: Bool = true
 
-        /// After this much silence a ping is sent, and after as much again the socket fails with `idleTimedOut`: 30 s.
-        /// With nil, only TCP notices a dead peer, which can take a quarter of an hour.
+        /// How long the connection may be silent before a ping is sent. The default is 30 s.
+        ///
+        /// If the ping is unanswered for the same time, the socket fails with `idleTimedOut`. With nil, only TCP
+        /// detects a dead peer, which can take 15 minutes.
         public var keepAliveInterval: Duration?
 
-        /// How long the server has to answer a close: 5 s.
+        /// How long the server has to answer a close. The default is 5 s.
+        ///
+        /// If the buffer of unread messages is full while closing, and no task receives one for a second, later
+        /// messages are dropped so that the close frame can be read. `receive()` then ends with `webSocketClosed`.
         public var closeTimeout: Duration = .seconds(5)
 
         /// Makes options.
@@ -66,12 +74,12 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
         response.headers["Sec-WebSocket-Protocol"].flatMap { $0.isEmpty ? nil : $0 }
     }
 
-    /// The code and reason that the server closed with; nil while it has not.
+    /// The code and reason that the server closed with, or nil if it has not closed.
     public var closure: Closure? { connection.peerClosure.withLock { $0 } }
 
-    /// Sends a message, and returns when the system has taken all of it. Messages go in the order of the calls.
+    /// Sends a message, and returns when the kernel has accepted all of it. Messages are sent in call order.
     ///
-    /// Cancelling the task withdraws a message that has not begun. One that has is still sent whole.
+    /// Cancelling the task withdraws a message that is still queued. A partly sent message is sent to its end.
     ///
     /// - Throws: `webSocketClosed` if either side has closed, or the error that ended the socket.
     public func send(_ message: Message) async throws {
@@ -87,13 +95,13 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
     /// Sends a binary message.
     public func send(_ data: Data) async throws { try await send(.binary(data)) }
 
-    /// The next message, or nil after an orderly close. Cancelling the task loses no message, and closes nothing.
+    /// The next message, or nil after a clean close. Cancelling the task loses no message and leaves the socket open.
     ///
-    /// - Throws: After the messages that came before it: `webSocketClosed` if the server's code tells of a fault,
-    ///   `connectionLost` if it did not close at all, `malformedMessage` if it broke the protocol.
+    /// - Throws: Once all earlier messages have been received: `webSocketClosed` if the server closed with an error
+    ///   code, `connectionLost` if it sent no close frame, or `malformedMessage` if it violated the protocol.
     public func receive() async throws -> Message? { try await connection.receive() }
 
-    /// Sends a ping, and returns when it is answered. Throws `idleTimedOut` if that takes the idle timeout.
+    /// Sends a ping and waits for the pong. Throws `idleTimedOut` if none arrives within the idle timeout.
     public func ping() async throws { try await connection.ping() }
 
     /// Closes after the messages that are being sent, and returns when the server has closed too.
@@ -106,7 +114,7 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
         try await connection.close(with: Closure(code: code, reason: reason))
     }
 
-    /// Ends the socket without waiting for the server. Whatever waits on it throws `CancellationError`.
+    /// Ends the socket without waiting for the server. Pending calls throw `CancellationError`.
     public func cancel() { connection.cancel() }
 
     /// Starts receiving. Each message goes to one receiver.

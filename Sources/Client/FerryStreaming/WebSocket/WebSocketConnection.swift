@@ -87,7 +87,7 @@ actor WebSocketConnection: Interruptible {
             try await arrival.add().value()
         }
         guard inbox.hasDiscarded else { return nil }
-        throw failure(.webSocketClosed, "Messages were dropped, as nobody received them while the WebSocket closed")
+        throw failure(.webSocketClosed, "Unread messages were dropped while the WebSocket was closing")
     }
 
     func ping() async throws {
@@ -105,7 +105,7 @@ actor WebSocketConnection: Interruptible {
     func close(with closure: FerryWebSocket.Closure) async throws {
         guard closure.code.mayBeSent, closure.reason.utf8.count <= WebSocketFrame.controlPayloadLimit - 2 else {
             let rule: String = "a code of 1000 to 1003, 1007 to 1014 or 3000 to 4999, and a reason of at most 123 bytes"
-            throw failure(.invalidRequest, "A WebSocket closes with \(rule)")
+            throw failure(.invalidRequest, "Closing a WebSocket requires \(rule)")
         }
         outbox.close(with: closure)
         work.take().notify()
@@ -164,7 +164,7 @@ actor WebSocketConnection: Interruptible {
             while outcome == nil {
                 try await waitForRoom()
                 guard let input = unread.isEmpty ? try await channel.read() : .frames(unread) else {
-                    throw FerryError(.connectionLost, "The connection ended without the WebSocket being closed")
+                    throw FerryError(.connectionLost, "The connection ended without a WebSocket close frame")
                 }
                 if writeFailure == nil { noteLife() }
                 switch input {

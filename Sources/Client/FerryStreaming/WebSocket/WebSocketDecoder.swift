@@ -28,7 +28,7 @@ package struct WebSocketDecoder {
             case .tooLarge: self.init("a message over the limit of \(limit) bytes", code: .messageTooBig)
             case .damaged: self.init("a compressed message that is damaged", code: .invalidData)
             case .outOfMemory:
-                self.init("a compressed message that there is no memory to inflate", code: .messageTooBig)
+                self.init("a compressed message too large to inflate in the available memory", code: .messageTooBig)
             }
         }
 
@@ -138,7 +138,8 @@ package struct WebSocketDecoder {
             return
         }
         guard (frame.opcode == .continuation) == (kind != nil) else {
-            throw Violation(kind == nil ? "a fragment that continues no message" : "a message inside another")
+            throw Violation(
+                kind == nil ? "a continuation frame outside a message" : "a new message inside a fragmented one")
         }
         guard isCompressed || frame.remaining <= maximumMessageBytes - message.count else {
             throw Violation(.tooLarge, limit: maximumMessageBytes)

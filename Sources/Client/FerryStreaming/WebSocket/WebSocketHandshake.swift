@@ -16,7 +16,7 @@ package struct WebSocketHandshake {
 
     init(_ original: FerryRequest, options: FerryWebSocket.Options) throws(FerryError) {
         guard original.method == .get, original.body == nil, original.trailers == nil else {
-            throw FerryError(.invalidRequest, "A WebSocket opens with a GET that has no body or trailers")
+            throw FerryError(.invalidRequest, "A WebSocket request must be a GET without a body or trailers")
         }
         let stated: [Substring] = original.headers["Sec-WebSocket-Protocol"]?.split(separator: ",") ?? []
         offers = options.subprotocols + stated.map { String($0).withBytes { String(fieldBytes: $0.trimmingSpaces) } }
@@ -55,7 +55,7 @@ package struct WebSocketHandshake {
         guard Set(headers.tokens(in: "Upgrade")) == ["websocket"], headers.tokens(in: "Connection").contains("upgrade")
         else { return "The server switched to something other than WebSocket" }
         guard let proof = Self.proof(for: key), Set(headers.values(for: "Sec-WebSocket-Accept")) == [proof] else {
-            return "The server's Sec-WebSocket-Accept does not answer the key"
+            return "The server's Sec-WebSocket-Accept does not match the request's key"
         }
         let chosen: [String] = headers.tokens(in: "Sec-WebSocket-Extensions")
         if let name = chosen.dropFirst(compression(in: headers) == nil ? 0 : 1).first {
@@ -73,7 +73,7 @@ package struct WebSocketHandshake {
         let scheme: String = url.scheme?.lowercased() ?? ""
         if scheme == "http" || scheme == "https" { return url }
         guard let url = url.webSocketHandshakeURL else {
-            throw FerryError(.unsupportedScheme, "A WebSocket's URL starts with ws:// or wss://")
+            throw FerryError(.unsupportedScheme, "A WebSocket URL must start with ws:// or wss://")
         }
         return url
     }

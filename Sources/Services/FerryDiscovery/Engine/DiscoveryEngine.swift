@@ -44,7 +44,7 @@ final class DiscoveryEngine {
         idleTimer.schedule(at: Uptime.now.after(Self.linger))
         guard links.isEmpty else { return }
         throw port.failure
-            ?? FerryError(.noMulticastInterface, "No interface that can multicast is up and has an address")
+            ?? FerryError(.noMulticastInterface, "No multicast-capable interface is up and has an address")
     }
 
     // MARK: Questions

@@ -20,7 +20,7 @@ final class SleepWatcher: DescriptorWatcher {
         onWake: @escaping @LoopActor () -> Void
     ) throws(FerryError) {
         let timer: Int32 = ferry_timerfd_create(CLOCK_REALTIME, O_NONBLOCK | O_CLOEXEC)
-        guard timer >= 0 else { throw FerryError(.systemLimitReached, "Cannot watch for sleep", errno: errno) }
+        guard timer >= 0 else { throw FerryError(.systemLimitReached, "Cannot monitor system sleep", errno: errno) }
         var never = itimerspec(it_interval: timespec(), it_value: timespec(tv_sec: .max, tv_nsec: 0))
         ferry_timerfd_settime(timer, Int32(ferry_timer_absolute | ferry_timer_cancel_on_set), &never, nil)
         self.timeAsleep = timeAsleep

@@ -3,10 +3,10 @@ import FerrySockets
 import Glibc
 
 extension FerryBonjour {
-    /// Offers a service, and returns when it has won a name, which takes about a second.
+    /// Publishes a service. It returns after probing for name conflicts, which takes about a second.
     ///
-    /// With no `port` it listens on a free one; see ``FerryPublication/listener``. Throws `invalidService`,
-    /// `noMulticastInterface` or `serviceNameTaken`.
+    /// With no `port`, it listens on a free one; see ``FerryPublication/listener``. Concurrent calls share their probe
+    /// packets. Throws `invalidService`, `noMulticastInterface` or `serviceNameTaken`.
     public static func publish(
         _ name: String, type: FerryServiceType, port: UInt16? = nil, txt: FerryTXTRecord = FerryTXTRecord(),
         options: FerryPublication.Options = FerryPublication.Options()
@@ -23,7 +23,7 @@ extension FerryBonjour {
             ]
         let host: String = try options.hostName.map(hostLabel) ?? defaultHostLabel
         guard port != nil || type.isTCP else {
-            throw FerryError.invalid("service type", type.description, "only a _tcp service can be listened for")
+            throw FerryError.invalid("service type", type.description, "it must be _tcp unless you give a port")
         }
         try Task.checkCancellation()
         let listener: FerrySocketListener? = port == nil ? try await .listen(on: nil) : nil

@@ -1,7 +1,7 @@
 import FerryCore
 import FerrySockets
 
-/// Finds services on the network and offers its own, by multicast DNS and DNS-SD. It needs no daemon.
+/// Finds and publishes network services with multicast DNS and DNS-SD. It needs no daemon.
 ///
 /// ```swift
 /// for try await batch in FerryBonjour.browse(try FerryServiceType("_http._tcp")) {
@@ -9,8 +9,23 @@ import FerrySockets
 /// }
 /// ```
 ///
-/// Whatever starts in `local` throws `noMulticastInterface` if there is no link to use. Once it has started, it follows
-/// the links as they come and go.
+/// An operation in `local` throws `noMulticastInterface` if no interface is usable when it starts. After that, it
+/// adapts as interfaces come and go.
+///
+/// Timing and rate limits:
+///
+/// - Queries repeat after 1, 2, 4… seconds, up to an hour, and list the known answers. A query for a unique record
+///   stops when answered, and resumes at 80% of the record's TTL.
+/// - After the machine wakes from sleep, Ferry repeats every probe, announcement and query. Cached records that are not
+///   confirmed expire after 10 s.
+/// - A record is multicast at most once a second per link, or four times a second to defend a name. After 15 conflicts
+///   in 10 s, probing slows to one round every 5 s.
+/// - Legacy DNS clients get at most 200 unicast replies a second per link, and only at addresses on that link.
+///   Malformed queries are dropped.
+/// - If no other program receives unicast on port 5353, Ferry does: for 3 s after it starts or gains a link, and while
+///   it publishes. The first two of its three probes, and the queries in its first second on a link, then ask for
+///   unicast answers. Those are accepted for 2 s, and only from that link's subnets.
+/// - The sockets close 30 s after their last use.
 public enum FerryBonjour {
     /// The services of a type or subtype, resolved and kept up to date.
     ///
@@ -22,18 +37,26 @@ public enum FerryBonjour {
         }
     }
 
-    /// The types of the services on offer.
+    /// The service types that are advertised on the network.
     public static func types(in domain: String? = nil) -> FerryDiscoveryChanges<FerryServiceType> {
         FerryDiscoveryChanges(domain: domain) { try $0.types(in: domain.map(DNSName.init(domain:))).keyed(by: \.base) }
     }
 
     /// `local`, and the unicast domains that the network recommends for browsing.
+    ///
+    /// Ferry queries `b`, `db` and `lb._dns-sd._udp` by multicast, and at the name servers in `/etc/resolv.conf` under
+    /// each search domain and subnet. Unicast queries use the C library's resolver, so options such as `timeout`,
+    /// `attempts` and `use-vc` apply. They repeat when the answer expires (after 5 s to an hour), and a second after
+    /// the machine's subnets change.
     public static func browsingDomains() -> FerryDiscoveryChanges<String> { domains(forRegistration: false) }
 
     /// `local`, and the unicast domains that the network recommends for registering. Ferry publishes only in `local`.
     public static func registrationDomains() -> FerryDiscoveryChanges<String> { domains(forRegistration: true) }
 
-    /// Finds one service's host, port, addresses and TXT record. Throws `serviceNotFound` when the time is up.
+    /// Finds one service's host, port, addresses and TXT record. Throws `serviceNotFound` after `timeout`.
+    ///
+    /// If there are several SRV records, each resolve, connect or browse picks one by weight from those with the lowest
+    /// priority. The others are not tried if it fails.
     public static func resolve(_ id: FerryService.ID, timeout: Duration = .seconds(5)) async throws -> FerryService {
         try await DiscoveryEngine.shared.prepare(for: id.fullName)
         let service: FerryService? = try await Watch.first(within: timeout) { watch in
@@ -48,11 +71,14 @@ public enum FerryBonjour {
 
     /// Resolves a TCP service and connects to whichever of its addresses answers first, all within `timeout`.
     ///
-    /// If none does, the service is asked after, and leaves every browser within ten seconds unless it answers.
+    /// If no address answers, Ferry queries the service again. Unless it replies within ten seconds, it is removed from
+    /// all browse results.
     public static func connect(
         to id: FerryService.ID, timeout: Duration = .seconds(30)
     ) async throws -> FerrySocketStream {
-        guard id.type.isTCP else { throw FerryError.invalid("service", id.description, "a stream needs a _tcp type") }
+        guard id.type.isTCP else {
+            throw FerryError.invalid("service", id.description, "only a _tcp service accepts connections")
+        }
         let start: Uptime = .now
         let service: FerryService = try await resolve(id, timeout: timeout)
         do {

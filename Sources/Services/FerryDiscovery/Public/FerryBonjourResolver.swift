@@ -6,6 +6,8 @@ import FerrySockets
 /// ```swift
 /// configuration.resolver = FerryBonjourResolver()
 /// ```
+///
+/// CNAME records within `local` are followed.
 public struct FerryBonjourResolver: FerryResolver {
     private let timeout: Duration
     private let fallback: any FerryResolver

@@ -1,16 +1,16 @@
 import FerryCore
 import FerrySockets
 
-/// Something that has come, changed or gone.
+/// An addition, update or removal.
 public enum FerryDiscoveryChange<Value: Hashable & Sendable>: Hashable, Sendable {
     /// It is new.
     case added(Value)
     /// It has a new host, port, address or TXT record.
     case updated(Value)
-    /// It has gone. This is how it was last reported.
+    /// It was removed. The value is the one that was last reported.
     case removed(Value)
 
-    /// What the change is about.
+    /// The value that changed.
     public var value: Value {
         switch self {
         case .added(let value), .updated(let value), .removed(let value): value
@@ -18,10 +18,11 @@ public enum FerryDiscoveryChange<Value: Hashable & Sendable>: Hashable, Sendable
     }
 }
 
-/// Batches of changes, the first of which adds what is already known. It goes on until its task is cancelled.
+/// A sequence of batches of changes, which runs until its task is cancelled. The first batch adds what is already
+/// known.
 ///
-/// Nothing is queued: a slow reader gets the difference between what it last saw and the present. The network is asked
-/// for as long as an iterator lives.
+/// Changes are not queued: a slow reader gets the net change since its last batch. Ferry keeps querying the network
+/// while an iterator exists.
 public struct FerryDiscoveryChanges<Value: Hashable & Sendable>: AsyncSequence, Sendable {
     /// Each thing under its name.
     typealias Survey = @LoopActor @Sendable (Watch) throws -> [DNSName: Value]
@@ -74,6 +75,6 @@ public struct FerryDiscoveryChanges<Value: Hashable & Sendable>: AsyncSequence, 
     let domain: String?
     let survey: Survey
 
-    /// Starts to look, once it is first read.
+    /// Makes an iterator. Browsing starts at its first `next()`.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(Reader(self)) }
 }

@@ -1,9 +1,9 @@
 import FerryCore
 
 extension FerryError.Code {
-    /// A service's name, type, domain, host name, port or TXT record breaks a rule, which the message gives.
+    /// A service's name, type, domain, host name, port or TXT record is invalid. The message says why.
     public static let invalidService: Self = Self(rawValue: "invalidService")
-    /// No interface is up, able to multicast and given an address.
+    /// No multicast-capable interface is up and has an address.
     public static let noMulticastInterface: Self = Self(rawValue: "noMulticastInterface")
     /// A service did not answer in time.
     public static let serviceNotFound: Self = Self(rawValue: "serviceNotFound")

@@ -8,17 +8,17 @@ import FerrySockets
 /// if let listener = publication.listener { for try await stream in listener { await serve(stream) } }
 /// ```
 public final class FerryPublication: Sendable {
-    /// What is seldom needed to publish.
+    /// Less common settings for publishing.
     public struct Options: Sendable {
-        /// More subtypes to be found under, such as "_printer".
+        /// Additional subtypes to publish the service under, such as "_printer".
         public var subtypes: [String] = []
 
-        /// Only `local` can be published in.
+        /// The domain to publish in. Only `local` is supported.
         public var domain: String = "local"
 
-        /// The host to publish this machine as, such as "kitchen" for `kitchen.local`.
+        /// The host name to publish, such as "kitchen" for `kitchen.local`.
         ///
-        /// By default it is the machine's name and "-ferry", which leaves the name itself to the system's responder.
+        /// The default is the machine's name followed by "-ferry", to avoid a conflict with the system's own responder.
         public var hostName: String?
 
         /// Whether a name that is taken becomes "Name (2)". If not, the publication fails or ends.
@@ -28,7 +28,7 @@ public final class FerryPublication: Sendable {
         public init() {}
     }
 
-    /// The name that it first won. See ``names`` for later ones.
+    /// The name that it was first published under. See ``names`` for renames.
     public let id: FerryService.ID
 
     /// The host that it was first published on, such as "kitchen.local".
@@ -37,7 +37,7 @@ public final class FerryPublication: Sendable {
     /// The port that was published.
     public let port: UInt16
 
-    /// What accepts the connections, if no port was given. It closes when the service is withdrawn.
+    /// The listener for incoming connections, if no port was given. It closes when the service is withdrawn.
     public let listener: FerrySocketListener?
 
     private let number: Int
@@ -48,17 +48,18 @@ public final class FerryPublication: Sendable {
 
     deinit { EventLoop.shared.enqueue { [number] in DiscoveryEngine.shared.withdraw(number) } }
 
-    /// Its name now and after each later conflict. It ends when the service does, or the task is cancelled.
+    /// The current name, and each new name after a conflict. It ends when the service is withdrawn or the task is
+    /// cancelled.
     public var names: some AsyncSequence<FerryService.ID, Never> & Sendable {
         Changes<FerryService.ID> { [self] last in
             (try? await DiscoveryEngine.shared.name(of: number, after: last?.fullName)).flatMap { .init($0.name) }
         }
     }
 
-    /// Replaces the TXT record. Changes that come faster than the network allows are announced as the latest of them.
+    /// Replaces the TXT record. Changes are announced at most ten times a minute, and the latest one wins.
     public func update(txt: FerryTXTRecord) async { await DiscoveryEngine.shared.update(number, text: txt.wire) }
 
-    /// Says goodbye, and returns when that has been sent. Call it before the process ends.
+    /// Withdraws the service, and returns when the goodbye packet has been sent. Call it before the process exits.
     public func withdraw() async {
         await DiscoveryEngine.shared.withdraw(number)
         listener?.close()

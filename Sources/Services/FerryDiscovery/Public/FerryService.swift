@@ -3,14 +3,14 @@ import FoundationEssentials
 
 /// A service that has been found, with all that is needed to reach it.
 public struct FerryService: Hashable, Identifiable, Sendable {
-    /// What names a service. Keep this, not an address, to reach it again. The case of ASCII letters does not matter.
+    /// A service's identity. Store this, not an address, to reach the service again. It is ASCII case-insensitive.
     public struct ID: Hashable, Sendable, CustomStringConvertible {
         let fullName: DNSName
 
         /// Its type, without any subtype.
         public let type: FerryServiceType
 
-        /// The name that people see, such as "Kitchen printer". It may hold dots, and anything else.
+        /// The display name, such as "Kitchen printer". It may contain any character, including dots.
         public var name: String { String(decoding: nameBytes, as: UTF8.self) }
 
         /// Such as "local".
@@ -19,7 +19,8 @@ public struct FerryService: Hashable, Identifiable, Sendable {
         private let nameBytes: [UInt8]
         private let domainName: DNSName
 
-        /// Names a service, in Unicode's form C. Throws `invalidService` if the name or domain is empty or too long.
+        /// Makes an ID, normalising the name to NFC. Throws `invalidService` if the name or domain is empty or too
+        /// long.
         public init(name: String, type: FerryServiceType, domain: String = "local") throws(FerryError) {
             let label: String = try name.label(as: "service name")
             guard let id = type.base.appending(try DNSName(domain: domain))?.prepending(label).flatMap(ID.init) else {
@@ -61,7 +62,8 @@ public struct FerryService: Hashable, Identifiable, Sendable {
     /// Its port.
     public let port: UInt16
 
-    /// At least one, the preferred first. A link-local IPv6 address has the scope of the interface that heard it.
+    /// One or more addresses, in order of preference. A link-local IPv6 address is scoped to the interface that it was
+    /// seen on.
     public let addresses: [FerryIPAddress]
 
     /// Its attributes.
@@ -73,9 +75,10 @@ public struct FerryService: Hashable, Identifiable, Sendable {
     /// The name that people see.
     public var name: String { id.name }
 
-    /// Its host and port as a URL, for a session with a ``FerryBonjourResolver``. Nil if the host cannot stand in one.
+    /// The host and port as a URL, for a session with a ``FerryBonjourResolver``. Nil if the host is not valid in a
+    /// URL.
     ///
-    /// Where a device gives itself a host name that cannot be resolved, the URL has one of its addresses instead.
+    /// If the device's host name cannot be resolved, the URL contains one of its addresses instead.
     public func url(scheme: String = "http") -> URL? {
         var host: String = host
         if !isHostResolvable {

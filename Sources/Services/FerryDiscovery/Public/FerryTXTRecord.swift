@@ -1,14 +1,14 @@
 import FerryCore
 import FoundationEssentials
 
-/// A service's attributes (RFC 6763 6). Keys keep their order and spelling, and are found in any case.
+/// A service's attributes (RFC 6763 6). Keys keep their order and case, and lookups are case-insensitive.
 public struct FerryTXTRecord: Hashable, Sendable {
     /// A key and its value.
     public struct Attribute: Hashable, Sendable {
         /// Printable ASCII, without `=`.
         public let key: String
 
-        /// Any bytes. Nil for a key that stands alone, which differs from an empty value.
+        /// Any bytes. Nil for a key without `=`, which differs from an empty value.
         public let value: Data?
 
         /// Joins a key and a value.
@@ -32,12 +32,12 @@ public struct FerryTXTRecord: Hashable, Sendable {
     /// Makes a record with no attributes.
     public init() {}
 
-    /// Reads strings such as "path=/" and "secure". Throws `invalidService`, with the rule that is broken.
+    /// Parses strings such as "path=/" and "secure". Throws `invalidService` for an invalid attribute.
     public init(_ strings: [String]) throws(FerryError) {
         try self.init(attributes: strings.map { Attribute(bytes: $0.utf8) })
     }
 
-    /// Makes a record whose values may be binary. Throws `invalidService`, with the rule that is broken.
+    /// Makes a record whose values may be binary. Throws `invalidService` for an invalid attribute.
     public init(attributes: [Attribute]) throws(FerryError) {
         var keys: Set<String> = []
         for attribute in attributes {
@@ -68,7 +68,7 @@ public struct FerryTXTRecord: Hashable, Sendable {
         }
     }
 
-    /// A key's value as UTF-8. Nil if the key is absent or stands alone.
+    /// A key's value as UTF-8. Nil if the key is absent or has no value.
     public subscript(key: String) -> String? { attribute(key)?.value.map { String(decoding: $0, as: UTF8.self) } }
 
     /// The attribute with that key.

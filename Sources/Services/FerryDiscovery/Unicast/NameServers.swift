@@ -15,10 +15,10 @@ enum NameServers {
             let query = DNSMessage(
                 id: .random(in: .min ... .max), flags: .recursionDesired, questions: [DNSQuestion(key: key)])
             guard let reply = DNSMessage(bytes: try send(query.bytes)) else {
-                throw FerryError(.malformedMessage, "The answer is malformed")
+                throw FerryError(.malformedMessage, "The DNS response is malformed")
             }
             guard [0, noSuchName].contains(reply.flags.responseCode) else {
-                throw FerryError(.hostNotFound, "The answer is error \(reply.flags.responseCode)")
+                throw FerryError(.hostNotFound, "The DNS response has error code \(reply.flags.responseCode)")
             }
             return reply.answers.filter { $0.content.type == key.type }
         }
@@ -41,7 +41,7 @@ enum NameServers {
                 ferry_resolver_send(query, Int32(query.count), $0, Int32(capacity))
             }
             guard let length, length >= 0 else {
-                throw FerryError(.hostNotFound, "Those in /etc/resolv.conf are down, or answered with an error")
+                throw FerryError(.hostNotFound, "The servers in /etc/resolv.conf are down or returned an error")
             }
             count = min(Int(length), capacity)
         }

@@ -62,12 +62,12 @@ public final class FerryTestClock: Clock, Sendable {
         try await alarm.value()
     }
 
-    /// Moves the clock on, and wakes the sleepers whose time has come. It never moves back.
+    /// Advances the clock, and wakes the tasks whose deadlines have passed. The clock never moves backwards.
     public func advance(by duration: Swift.Duration) { move { $0.advanced(by: duration) } }
 
-    /// Waits until a task sleeps on the clock, and returns the time that is left of the sleep that ends first.
+    /// Waits until a task is sleeping on the clock, and returns the time until the earliest deadline.
     ///
-    /// - Throws: `totalTimedOut` if none does within `timeout` of real time.
+    /// - Throws: `totalTimedOut` if no task sleeps within `timeout` of real time.
     @discardableResult
     public func waitForSleeper(timeout: Swift.Duration = .seconds(30)) async throws -> Swift.Duration {
         try await withTimeLimit(timeout, for: "a task to sleep on the test clock") { [self] in

@@ -6,9 +6,9 @@ extension FerryStubTransport {
     public struct Reply: Sendable {
         let play: @Sendable (FerryRequest) async throws -> FerryResponse<FerryBody>
 
-        /// A response, without its body where the method or status forbids one.
+        /// Returns a response. The body is omitted if the method or status forbids one.
         ///
-        /// To send chunks on cue, give it `.stream` of an `AsyncThrowingStream` and keep the continuation.
+        /// To control when each chunk arrives, pass `.stream` with an `AsyncThrowingStream` and keep its continuation.
         public static func reply(status: FerryStatus = 200, headers: FerryHeaders = [:], body: FerryBody = .empty)
             -> Self
         {
@@ -33,13 +33,13 @@ extension FerryStubTransport {
             return .reply(status: status, headers: headers, body: FerryBody(provider: provider, length: nil))
         }
 
-        /// No response, but a `FerryError` of this code. It says, as a real one would, whether a server was reached.
+        /// Throws a `FerryError` with this code. Its `mayHaveReachedServer` is set as it would be for a real failure.
         public static func fail(_ code: FerryError.Code) -> Self { .fail(with: FerryError.stubbed(code)) }
 
-        /// No response, but this error.
+        /// Throws this error.
         public static func fail(with error: any Error) -> Self { Self { _ in throw error } }
 
-        /// No response, until the request is cancelled or its total timeout is up.
+        /// Waits until the request is cancelled or reaches its total timeout.
         public static var hang: Self { Self { _ in try await Promise<FerryResponse<FerryBody>>().value() } }
     }
 
@@ -47,7 +47,7 @@ extension FerryStubTransport {
     public struct Ending: Sendable {
         fileprivate let play: @Sendable () async throws -> Void
 
-        /// The body is whole.
+        /// The body ends normally.
         public static var finish: Self { Self {} }
 
         /// Reading throws a `FerryError` of this code.

@@ -52,17 +52,16 @@ public final class FerryStubTransport: FerryTransport {
     /// The requests so far, in order.
     public var requests: [Request] { state.withLock { $0.requests } }
 
-    /// Gives `first` to the next request for `place`, the other replies to the following ones, and the last from then
-    /// on.
+    /// Sets the replies for `place`. They are used in order, and the last one repeats.
     ///
-    /// `place` is a URL such as "https://example.com/notes", a path on any host, or "*" for all the rest. The query
-    /// plays no part.
+    /// `place` is a URL such as "https://example.com/notes", a path on any host, or "*" for all other requests. The
+    /// query is ignored.
     public func on(_ place: String, _ first: Reply, _ later: Reply...) {
         let choosers: [Chooser] = ([first] + later).map { reply in { @Sendable _ in reply } }
         state.withLock { $0.choosers[Self.key(for: place)] = choosers[...] }
     }
 
-    /// Gives what `choose` returns to each request for `place`. If it throws, so does the request.
+    /// Calls `choose` for the reply to each request for `place`. If it throws, so does the request.
     public func on(_ place: String, choose: @escaping @Sendable (Request) async throws -> Reply) {
         state.withLock { $0.choosers[Self.key(for: place)] = [choose] }
     }
@@ -83,7 +82,7 @@ public final class FerryStubTransport: FerryTransport {
         }
     }
 
-    /// Reads the request's body, of up to 256 MiB, records the request and plays its reply.
+    /// Reads the request's body, up to 256 MiB, records the request and returns its reply.
     public func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         try Task.checkCancellation()
         // It makes no connection, so it honours every setting.

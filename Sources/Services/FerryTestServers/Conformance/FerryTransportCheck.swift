@@ -1,6 +1,6 @@
 import FerryCore
 
-/// One thing that a session relies on its HTTP transport to do, tried against a real server on loopback.
+/// One conformance check for an HTTP transport, run against a real server on loopback.
 ///
 /// ```swift
 /// @Test(arguments: FerryTransportCheck.all)
@@ -9,9 +9,9 @@ import FerryCore
 /// }
 /// ```
 ///
-/// A check only throws, so it works with any test framework.
+/// A check reports failure by throwing, so it works with any test framework.
 public struct FerryTransportCheck: Sendable, Identifiable, CustomStringConvertible {
-    /// How a transport fell short.
+    /// A failed check.
     public struct Failure: Error, CustomStringConvertible {
         /// The ``FerryTransportCheck/id`` of the check.
         public let check: String

@@ -10,7 +10,7 @@ extension FerryFaultyServer {
         /// Makes a closed gate.
         public init() {}
 
-        /// Lets through the scripts that wait, and all that come later.
+        /// Releases the scripts that are waiting. The gate then stays open.
         public func open() {
             for waiter in waiters.withLock({ $0.take() }) ?? [] { waiter.settle(.success(())) }
         }

@@ -3,7 +3,7 @@ import FerrySockets
 import FoundationEssentials
 
 extension FerryFaultyServer {
-    /// A request, as much of it as the server had read when it was asked.
+    /// A snapshot of a request, with as much of its body as the server had read.
     public struct Request: Sendable {
         /// Counts the server's requests from 1.
         public let number: Int
@@ -35,7 +35,7 @@ extension FerryFaultyServer {
         public var text: String { String(decoding: body, as: UTF8.self) }
     }
 
-    /// The requests whose heads have come, in that order.
+    /// The requests whose headers have arrived, in order of arrival.
     public var requests: [Request] { recorder.read { $0.requests } }
 
     /// How many connections have been accepted.
@@ -44,9 +44,10 @@ extension FerryFaultyServer {
     /// How many connections are open.
     public var openConnectionCount: Int { recorder.read { $0.openCount } }
 
-    /// Waits for the request of this number, counted from 1, and for its body unless its script starts before that.
+    /// Waits for the request with this number, counted from 1. It also waits for the body, unless the script starts
+    /// before reading it.
     ///
-    /// - Throws: `totalTimedOut` if it has not come within `timeout`.
+    /// - Throws: `totalTimedOut` if the request has not arrived within `timeout`.
     @discardableResult
     public func request(_ number: Int, timeout: Duration = .seconds(30)) async throws -> Request {
         try await wait(for: "request \(number)", timeout: timeout) {

@@ -9,8 +9,8 @@ extension FerryFaultyServer {
     ///     .delay(.seconds(1)) + .reply(body: .generated(1 << 20)).after(bytes: 4096, .wait(for: gate) + .reset)
     /// ```
     ///
-    /// A script starts when the request's body has been read. When it ends with the connection open, the server reads
-    /// the next request.
+    /// A script starts when the request's body has been read, after a `100 Continue` if the client expects one. If it
+    /// leaves the connection open, the server reads the next request. Any wait ends when the client closes its side.
     public struct Script: Sendable {
         enum Step: Sendable {
             case send(Transmission)
@@ -41,7 +41,7 @@ extension FerryFaultyServer {
     public struct Framing: Hashable, Sendable {
         private let name: String
 
-        /// `Content-Length` where the length is known and there are no trailers, and else chunks.
+        /// Uses `Content-Length` if the length is known and there are no trailers, and chunked encoding otherwise.
         public static var automatic: Framing { Framing(name: "automatic") }
         /// Chunks, one for each piece of the body.
         public static var chunked: Framing { Framing(name: "chunked") }
@@ -53,10 +53,10 @@ extension FerryFaultyServer {
 // MARK: Sending
 
 extension FerryFaultyServer.Script {
-    /// A well-formed reply, without its body where the method or status forbids one.
+    /// Sends a well-formed response. The body is omitted if the method or status forbids one.
     ///
-    /// `headers` go out unchecked. With a `Content-Length` or `Transfer-Encoding` among them the server adds neither,
-    /// so a reply can lie. `Connection: close` closes the connection afterwards. No `Date` is added.
+    /// `headers` are not validated. If they include `Content-Length` or `Transfer-Encoding`, the server adds neither,
+    /// so a response can misstate its length. `Connection: close` closes the connection afterwards. No `Date` is added.
     public static func reply(
         status: FerryStatus = 200, headers: FerryHeaders = [:], body: FerryBody = .empty,
         framing: FerryFaultyServer.Framing = .automatic, trailers: FerryHeaders = [:]
@@ -76,13 +76,13 @@ extension FerryFaultyServer.Script {
     /// This text as UTF-8, and no other bytes.
     public static func raw(_ text: String) -> Self { .raw(Data(text.utf8)) }
 
-    /// Plays `interruption` once `bytes` of each reply's body, or of each raw step, are out; then goes on if the
-    /// connection is still open. It is not played if there are fewer bytes.
+    /// Runs `interruption` after sending `bytes` of each response body or raw step, then continues if the connection is
+    /// still open. It does not run if there are fewer bytes.
     public func after(bytes: Int64, _ interruption: Self) -> Self {
         changingTransmissions { $0.interruptions.append((max(0, bytes), interruption.steps)) }
     }
 
-    /// Closes the connection once `bytes` of a reply's body, or of a raw step, are out.
+    /// Closes the connection after sending `bytes` of a response body or raw step.
     public func cut(after bytes: Int64) -> Self { after(bytes: bytes, .close) }
 
     /// Sends each reply's body, and each raw step, `bytes` at a time, with a pause before each piece.
@@ -110,10 +110,10 @@ extension FerryFaultyServer.Script {
     /// Waits until the test opens `gate`.
     public static func wait(for gate: FerryFaultyServer.Gate) -> Self { Self(.wait(gate)) }
 
-    /// Neither sends nor reads again, and leaves the connection open.
+    /// Stops sending and reading, and leaves the connection open.
     public static var stall: Self { Self(.stall) }
 
-    /// Closes the connection in good order.
+    /// Closes the connection cleanly.
     public static var close: Self { Self(.close) }
 
     /// Closes the connection without TLS's `close_notify`. Without TLS it is the same as ``close``.
@@ -126,15 +126,15 @@ extension FerryFaultyServer.Script {
 // MARK: Uploads
 
 extension FerryFaultyServer.Script {
-    /// Starts the script as soon as the request's head has come, with no `100 Continue`. If the connection is still
-    /// open at its end, the rest of the body is read then.
+    /// Starts the script as soon as the request's headers arrive, with no `100 Continue`. If the connection is still
+    /// open when the script ends, the server then reads the rest of the body.
     public func beforeReadingBody() -> Self {
         var script: Self = self
         script.isEarly = true
         return script
     }
 
-    /// Reads the request's body until `bytes` of it have come, or all. A script with this step reads none before it.
+    /// Reads up to `bytes` of the request's body. A script with this step starts as soon as the headers arrive.
     ///
     /// A client that expects `100 Continue` gets it first, unless `sendsContinue` is false.
     public static func readBody(upTo bytes: Int64 = .max, sendsContinue: Bool = true) -> Self {

@@ -1,14 +1,16 @@
 extension FerryFaultyServer {
-    /// Plays `first` for the next request for `path`, the other scripts for the following ones, and the last from
-    /// then on. The query plays no part. The path `"*"` stands for all that have no script of their own.
+    /// Sets the scripts for `path`, replacing any earlier ones. They run in order, one per request, and the last
+    /// repeats.
+    ///
+    /// The query is ignored. The path `"*"` matches every path without its own script.
     public func on(_ path: String, _ first: Script, _ later: Script...) {
         playbook.set(([first] + later).map { .script($0) }, forPath: path)
     }
 
-    /// Plays what `choose` returns for each request for `path`.
+    /// Calls `choose` for the script for each request for `path`.
     ///
-    /// `choose` sees the whole request, or with `beforeReadingBody` its head alone. If it throws, the reply is a 500
-    /// that gives the error.
+    /// `choose` sees the whole request, or only its headers if `beforeReadingBody` is true. If it throws, the response
+    /// is a 500 that describes the error.
     public func on(
         _ path: String, beforeReadingBody: Bool = false,
         choose: @escaping @Sendable (Request) async throws -> Script

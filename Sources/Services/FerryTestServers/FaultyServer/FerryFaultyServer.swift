@@ -13,6 +13,8 @@ import FoundationEssentials
 /// ```
 ///
 /// A request without a script gets 404. The server stops when it is released.
+///
+/// Invalid HTTP gets 400, and is not recorded.
 public final class FerryFaultyServer: Sendable {
     /// Where and how a server listens.
     public struct Options: Sendable {
@@ -20,7 +22,7 @@ public final class FerryFaultyServer: Sendable {
         public var port: UInt16
         /// The path of a Unix socket to make and listen on, in place of a port.
         public var unixSocketPath: String?
-        /// With this the server speaks TLS alone.
+        /// The certificate to serve. If it is set, the server accepts only TLS.
         public var tls: TLS?
         /// How much of each request's body is kept. The rest is only counted.
         public var maximumRecordedBodyBytes: Int = 16 << 20
@@ -81,7 +83,7 @@ public final class FerryFaultyServer: Sendable {
     /// The port, or 0 on a Unix socket.
     public var port: Int { if case .ip(_, let port) = server.address { Int(port) } else { 0 } }
 
-    /// The roots by which a client trusts this server: its certificate, or without TLS the system's.
+    /// The roots that a client needs to trust this server: its certificate, or the system's roots if it has no TLS.
     public var roots: FerryTLSConfiguration.Roots { certificate.map { .data($0) } ?? .system }
 
     /// The URL of `target`, a path with an optional query. On a Unix socket its host is `localhost`.

@@ -39,7 +39,8 @@ extension FerryStandInAPNs {
         /// Every push that it has got, in order.
         public var received: [Delivery] { state.withLock { $0.received } }
 
-        /// The oldest push that this has not yet returned. Throws `totalTimedOut` if none comes in `timeout`.
+        /// Returns the next push that this method has not yet returned. Throws `totalTimedOut` if none arrives within
+        /// `timeout`.
         public func next(timeout: Duration = .seconds(30)) async throws -> Delivery {
             let deadline: Uptime = Uptime.now.after(timeout)
             while true {
@@ -62,7 +63,7 @@ extension FerryStandInAPNs {
         /// Puts the app back, with the same token.
         public func reinstall() { state.withLock { $0.uninstalled = nil } }
 
-        /// Makes it get what is broadcast on a channel from now on.
+        /// Subscribes the device to a broadcast channel.
         public func listen(onChannel id: String) { state.withLock { _ = $0.channels.insert(id) } }
 
         var uninstalled: Date? { state.withLock { $0.uninstalled } }

@@ -4,8 +4,8 @@ import FerrySockets
 import FoundationEssentials
 import Synchronization
 
-/// Plays APNs on loopback, over HTTP/2 and TLS: it checks what Apple says that it checks, and delivers to devices that
-/// the test plays.
+/// A mock APNs server on loopback, over HTTP/2 and TLS. It validates pushes as Apple documents, and delivers them to
+/// simulated devices.
 ///
 /// ```swift
 /// let apns = try await FerryStandInAPNs()
@@ -15,11 +15,11 @@ import Synchronization
 /// let received = try FerryAlertPayload<FerryNoPushData>(decoding: try await phone.next().payload)
 /// ```
 ///
-/// It knows token authentication only. It stops when it is released.
+/// It supports only token authentication. It stops when it is released.
 public final class FerryStandInAPNs: Sendable {
-    /// The only app that it knows.
+    /// The bundle ID of the only app that it accepts pushes for.
     public let bundleID: String
-    /// The key that it accepts, made afresh for it.
+    /// The signing key that it accepts, generated for this server.
     public let key: FerryPushKey
     /// That key as a .p8 file, for a provider in another process.
     public let keyFile: Data
@@ -51,7 +51,7 @@ public final class FerryStandInAPNs: Sendable {
 
     deinit { Task { [server] in await server.shutDown(grace: .zero) } }
 
-    /// The roots by which a provider trusts it.
+    /// The roots that a provider needs to trust it.
     public var roots: FerryTLSConfiguration.Roots { .data(certificate) }
 
     /// How many pushes and broadcasts it has accepted.
@@ -71,9 +71,9 @@ public final class FerryStandInAPNs: Sendable {
             configuration: configuration)
     }
 
-    /// Installs the app on a new device. Any token that no device has gets `BadDeviceToken`.
+    /// Installs the app on a new device. Pushes to unknown tokens get `BadDeviceToken`.
     ///
-    /// - Parameter token: The device's token, in place of a random one.
+    /// - Parameter token: The device's token, instead of a random one.
     public func makeDevice(token: FerryDeviceToken? = nil) -> Device {
         let device: Device = Device(token: token)
         service.books.withLock { $0.devices[device.token] = device }
@@ -89,8 +89,10 @@ public final class FerryStandInAPNs: Sendable {
     /// Ends every connection with a GOAWAY, as APNs does for maintenance. Requests under way are still answered.
     public func goAway(reason: FerryPushReason = .shutdown) async { await service.goAway(reason: reason) }
 
-    /// Moves its clock, by which provider tokens expire, ahead of this machine's. Beyond an hour, even a fresh token is
-    /// expired; to try a renewal, have ``refuseNext(_:status:reason:)`` give 403 and `expiredProviderToken`.
+    /// Advances the clock that the server uses to expire provider tokens.
+    ///
+    /// Once it is over an hour ahead, even a new token is expired. To test token renewal, use
+    /// ``refuseNext(_:status:reason:)`` with 403 and `expiredProviderToken` instead.
     public func advanceClock(by duration: Duration) {
         service.books.withLock { $0.clockOffset += duration / .seconds(1) }
     }

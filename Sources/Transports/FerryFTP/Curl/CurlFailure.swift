@@ -34,11 +34,15 @@ struct CurlFailure {
         if tunnelStatus == 407 || (code == CURLE_PROXY && isSOCKSLogin) {
             return (.proxyAuthenticationRequired, "No credential was accepted by \(firstHop)")
         }
-        if tunnelStatus >= 300 || code == CURLE_PROXY { return (.proxyFailed, "No tunnel was opened by \(firstHop)") }
-        if job.action.isWrite, code == CURLE_REMOTE_DISK_FULL || reply?.code == 452 || reply?.code == 552 {
-            return (.remoteDiskFull, "There is no room on \(server)")
+        if tunnelStatus >= 300 || code == CURLE_PROXY {
+            return (.proxyFailed, "Cannot open a tunnel through \(firstHop)")
         }
-        if reply?.code == 522, job.route.tls != nil { return (.tlsFailed, "TLS for the data failed with \(server)") }
+        if job.action.isWrite, code == CURLE_REMOTE_DISK_FULL || reply?.code == 452 || reply?.code == 552 {
+            return (.remoteDiskFull, "There is not enough storage space on \(server)")
+        }
+        if reply?.code == 522, job.route.tls != nil {
+            return (.tlsFailed, "TLS failed on the data connection to \(server)")
+        }
         if hasMovedData {
             return job.action.isWrite
                 ? (reply?.code ?? 0 >= 500 ? .uploadFailed : .connectionLost, "The upload was cut short")
@@ -46,7 +50,7 @@ struct CurlFailure {
         }
         // RFC 959 4.2: the same request may succeed later.
         if let reply, (400..<500).contains(reply.code), code != CURLE_USE_SSL_FAILED {
-            return (.requestRefused, "The request was turned away for now by \(server)")
+            return (.requestRefused, "The request was temporarily refused by \(server)")
         }
         switch code {
         case CURLE_COULDNT_RESOLVE_HOST: return (.hostNotFound, "Cannot find \(server)")
@@ -61,11 +65,12 @@ struct CurlFailure {
                 return (.loginDenied, "Cannot sign in to \(server)")
             }
             return (
-                .loginDenied, "Cannot sign in to \(server), which refuses \(key), or its passphrase is missing or wrong"
+                .loginDenied,
+                "Cannot sign in to \(server) with \(key): it was refused, or its passphrase is missing or wrong"
             )
         case CURLE_FAILED_INIT where detail.contains("exchange encryption keys"):
             return (
-                .sshFailed, "SSH shares no algorithm with \(server), or the known host key is of a type that it lacks"
+                .sshFailed, "No SSH algorithm in common with \(server), or it has no host key of the known type"
             )
         case CURLE_REMOTE_FILE_NOT_FOUND: return (.remoteFileNotFound, "The file is not available")
         case CURLE_REMOTE_ACCESS_DENIED: return (.remoteAccessDenied, "The path is not accessible")
@@ -81,7 +86,8 @@ struct CurlFailure {
         case CURLE_SSL_CERTPROBLEM: return (.invalidConfiguration, "The client certificate cannot be used")
         case CURLE_SSL_CONNECT_ERROR, CURLE_SSL_CIPHER: return (.tlsFailed, "TLS with \(server) failed")
         case CURLE_URL_MALFORMAT: return (.invalidURL, "The URL cannot be used")
-        case CURLE_UNSUPPORTED_PROTOCOL, CURLE_NOT_BUILT_IN: return (.libraryUnavailable, "This libcurl falls short")
+        case CURLE_UNSUPPORTED_PROTOCOL, CURLE_NOT_BUILT_IN:
+            return (.libraryUnavailable, "The installed libcurl lacks a required feature")
         default:
             return job.route.isSSH
                 ? (.sshFailed, "SFTP with \(server) failed") : (.unexpectedReply, "FTP with \(server) failed")

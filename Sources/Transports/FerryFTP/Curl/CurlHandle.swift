@@ -9,7 +9,9 @@ struct CurlHandle {
 
     init() throws(FerryError) {
         library = try CurlLibrary.shared()
-        guard let pointer = library.makeHandle() else { throw FerryError(.systemLimitReached, "libcurl has no memory") }
+        guard let pointer = library.makeHandle() else {
+            throw FerryError(.systemLimitReached, "libcurl is out of memory")
+        }
         self.pointer = pointer
     }
 

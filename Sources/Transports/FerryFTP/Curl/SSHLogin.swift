@@ -95,7 +95,7 @@ final class SSHLogin {
         let closeOnExec: UInt32 = 1
         let descriptor: Int32 = ferry_memfd_create("known_hosts", closeOnExec)
         guard descriptor >= 0 else {
-            throw FerryError(.systemLimitReached, "Cannot hold the host's keys", errno: errno)
+            throw FerryError(.systemLimitReached, "Cannot pass the known host keys to libcurl", errno: errno)
         }
         let file = OpenFile(descriptor: descriptor, path: "/proc/self/fd/\(descriptor)")
         // libssh2 needs the exact name. The wildcard is for libssh, which may rename the host by ~/.ssh/config.

@@ -24,14 +24,14 @@ public struct FerryRemoteEntry: Hashable, Sendable {
         public static let other: Self = Self(description: "other")
     }
 
-    /// The name, read as UTF-8. It is never `.` or `..` and holds no slash, but it is the server's text: clean it
-    /// before it reaches a terminal.
+    /// The name, decoded as UTF-8. It is never `.` or `..` and contains no slash, but it is untrusted text: sanitise it
+    /// before printing it to a terminal.
     public let name: String
 
-    /// Where to load it from, which is right even for a name that is not UTF-8. A folder's ends in a slash.
+    /// The entry's URL, which is correct even if the name is not UTF-8. A folder's URL ends in a slash.
     public let url: URL
 
-    /// What it is.
+    /// Whether it is a file, a folder or a link.
     public let kind: Kind
 
     /// The size in bytes, where the listing gives one.
@@ -50,7 +50,9 @@ public struct FerryRemoteEntry: Hashable, Sendable {
 extension FerryRequest {
     private struct WantsEntries {}
 
-    /// A request for the entries of an FTP or SFTP folder, in the most exact form that the server has.
+    /// A request for the listing of an FTP or SFTP folder, in the most precise format that the server supports.
+    ///
+    /// On FTP it tries MLSD, then `LIST -a`, which includes names that start with a dot, and then LIST.
     public static func listing(of folder: URL) -> FerryRequest {
         var request: FerryRequest = FerryRequest(url: folder)
         request.attachments[WantsEntries.self] = WantsEntries()
@@ -61,9 +63,10 @@ extension FerryRequest {
 }
 
 extension FerryResponse<Data> {
-    /// Reads the listing of an FTP or SFTP folder, in the server's order.
+    /// Parses the listing of an FTP or SFTP folder, in the server's order. It reads MLSD, Unix and DOS formats.
     ///
-    /// - Throws: `decodingFailed` for a line in no known form, so that no entry goes missing unnoticed.
+    /// - Throws: `decodingFailed` for a line in an unknown format or a name with a slash, so that no entry is silently
+    ///   skipped.
     public func remoteEntries() throws -> [FerryRemoteEntry] {
         let isFacts: Bool = headers["content-type"] == ListingParser.factsMediaType
         return try ListingParser(folder: url, now: Date()).entries(in: body, areFacts: isFacts)

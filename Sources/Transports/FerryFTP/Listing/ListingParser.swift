@@ -25,7 +25,7 @@ struct ListingParser {
             // A name with a slash would lead a program that mirrors the folder out of it.
             guard let line, !line.name.isEmpty, !line.name.contains(UInt8(ascii: "/")), !line.name.contains(0),
                 let url = URL(string: base + Self.escaped(line.name) + (line.kind == .directory ? "/" : ""))
-            else { throw FerryError(.decodingFailed, "The listing's line \(bytes.text.quoted) is not an entry") }
+            else { throw FerryError(.decodingFailed, "Cannot parse the listing's line \(bytes.text.quoted)") }
             entries.append(
                 FerryRemoteEntry(
                     name: line.name.text, url: url, kind: line.kind, size: line.size, modificationDate: line.date,

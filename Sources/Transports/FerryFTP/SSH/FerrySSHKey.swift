@@ -5,14 +5,14 @@ public struct FerrySSHKey: Sendable {
     let file: URL
     let passphrase: String?
 
-    /// The key in a file of OpenSSH's or PEM form.
+    /// The key in an OpenSSH or PEM file.
     public static func file(_ url: URL, passphrase: String? = nil) -> Self { Self(file: url, passphrase: passphrase) }
 }
 
 extension FerrySSHKey: CustomStringConvertible, CustomReflectable {
-    /// Names the file alone.
+    /// A description that contains only the file name.
     public var description: String { "the key in \(file.lastPathComponent)" }
 
-    /// Shows nothing but the description, so that `dump` reveals no secret.
+    /// An empty mirror, so that `dump` does not reveal the passphrase.
     public var customMirror: Mirror { Mirror(self, children: []) }
 }

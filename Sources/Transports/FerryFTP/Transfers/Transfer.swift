@@ -253,7 +253,7 @@ final class Transfer: Interruptible {
 
     private func watchForSilence() {
         guard let limit = timeouts.idle else { return }
-        let message: String = "Nothing came from or went to \(job.route.origin.authority) for \(limit.spelledOut)"
+        let message: String = "No data moved to or from \(job.route.origin.authority) for \(limit.spelledOut)"
         let watchdog = Watchdog(limit: limit) { [weak self] in
             self?.state.withLock { $0.outcome == nil ? $0.waitingSince ?? .now : nil }
         } expire: { [weak self] in

@@ -4,21 +4,25 @@ extension FerryRequest {
     private struct ResumesUpload {}
     private struct UploadsInPlace {}
 
-    /// Whether a PUT to an FTP or SFTP server continues an interrupted upload, instead of starting again.
+    /// Whether a PUT to an FTP or SFTP server resumes an interrupted upload, instead of starting again.
     ///
-    /// The body is still the whole file. It is added to the temporary file that the interrupted upload left, or, if
-    /// there is none, to the file at the URL. If that file is longer than the body, or its last 64 KiB differ from the
-    /// body's, the request fails with `cannotResume` and writes nothing.
+    /// Pass the whole file as the body. Ferry appends the missing part to the newest temporary file that no upload is
+    /// writing, or, if there is none, to the file at the URL. If that file is longer than the body, or its last 64 KiB
+    /// differ from the body's, the request fails with `cannotResume` and writes nothing. If the server does not report
+    /// sizes, the whole body is sent again.
     public var resumesUpload: Bool {
         get { attachments[ResumesUpload.self] != nil }
         set { attachments[ResumesUpload.self] = newValue ? ResumesUpload() : nil }
     }
 
-    /// Whether a PUT to an FTP or SFTP server writes straight to the URL's name.
+    /// Whether a PUT to an FTP or SFTP server writes directly to the URL's file name.
     ///
-    /// By default it writes a temporary file and renames it when it is whole. Writing in place keeps the file's owner
-    /// and links and needs no right to rename, but a failed upload leaves a part of the new file in place of the old
-    /// one.
+    /// By default it writes a temporary file and renames it when complete. The new file gets the old one's permissions
+    /// if the listing shows them and the server can set them.
+    ///
+    /// Writing in place keeps the file's owner and links and needs no permission to rename, but a failed upload leaves
+    /// a partial file. It also skips reading the folder's listing, which otherwise costs up to 64 KiB for a new file
+    /// and up to 64 MiB to replace or resume one.
     public var uploadsInPlace: Bool {
         get { attachments[UploadsInPlace.self] != nil }
         set { attachments[UploadsInPlace.self] = newValue ? UploadsInPlace() : nil }

@@ -35,7 +35,7 @@ extension Upload {
         // A server may hide the length of a new file, or add to it by encrypting it.
         guard wasAppended ? length != source.position : length ?? .max < source.position else { return }
         if file != name { _ = try? await client.run(.delete(file)) }
-        throw FerryError(.uploadFailed, "The server's file does not have the upload's length")
+        throw FerryError(.uploadFailed, "The file's size on the server does not match the upload")
     }
 
     /// Passes over what the server holds, and compares the end of that with the server's.
@@ -53,7 +53,7 @@ extension Upload {
         let theirs: FerryBody = try await client.start(.read(from: first, count: held - first), at: place).body(
             length: nil)
         guard try await theirs.collect(upTo: ours.count) == ours else {
-            throw FerryError(.cannotResume, "The server's file is not the start of the upload")
+            throw FerryError(.cannotResume, "The server's file does not match the start of the upload")
         }
     }
 }

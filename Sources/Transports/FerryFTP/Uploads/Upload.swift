@@ -129,6 +129,6 @@ struct Upload {
         FerryError(
             .uploadFailed,
             "The file cannot be written safely: \(reason). "
-                + "To write straight to its name, set uploadsInPlace or pass --upload-in-place")
+                + "To write it in place, set uploadsInPlace or pass --upload-in-place")
     }
 }

@@ -37,7 +37,7 @@ struct FieldSection {
         var colon: Int = nameLength
         while !isStrict, colon < line.count, line[colon].isSpaceOrTab { colon += 1 }
         guard nameLength > 0, colon < line.count, line[colon] == UInt8(ascii: ":") else {
-            if isStrict { throw .malformed("A header line is not a name, a colon and a value") }
+            if isStrict { throw .malformed("A header line is not in the form name: value") }
             lastFieldStart = nil
             return
         }

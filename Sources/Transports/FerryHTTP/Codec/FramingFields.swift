@@ -54,7 +54,7 @@ struct FramingFields {
         if length.isSloppy { throw .malformed("The Content-Length is not a number of bytes") }
         try refuseUnknownCoding()
         guard !hasAmbiguousCoding(in: head.version) else {
-            throw .malformed("The request's Transfer-Encoding makes its length unclear")
+            throw .malformed("The request's Transfer-Encoding makes its length ambiguous")
         }
         head.framing = chunkedCount > 0 ? .chunked : .length(length.value ?? 0)
     }

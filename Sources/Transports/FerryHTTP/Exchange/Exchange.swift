@@ -3,10 +3,10 @@ import FerryReachability
 import FerrySockets
 import FoundationEssentials
 
-/// One request and its response: the meeting point of the caller's task and whichever connection carries them.
+/// One request and its response: the state that the caller's task shares with the connection that carries them.
 ///
-/// It ends once, by `finish`. Its caller is woken only at the end of the loop's turn, so a response that came whole is
-/// handed over whole, with no stream behind it.
+/// It ends exactly once, through `finish`. The caller is resumed only at the end of the loop iteration, so a response
+/// that is complete by then is returned as data and needs no body stream.
 @LoopActor
 final class Exchange: Interruptible, IterationEndAction {
     typealias Response = FerryResponse<FerryBody>
@@ -19,7 +19,7 @@ final class Exchange: Interruptible, IterationEndAction {
 
     nonisolated let plan: RequestPlan
 
-    /// Where it is: waiting in a pool, on a connection, or neither.
+    /// Its place in the pool's queue, while it waits for a connection.
     var ticket: HostPool.Ticket?
     private(set) var connection: (any HTTPConnection)?
     /// The stream that carries it, on HTTP/2 or HTTP/3.
@@ -27,18 +27,19 @@ final class Exchange: Interruptible, IterationEndAction {
 
     private(set) var upload: Upload?
     @exclusivity(unchecked) var inbox: Inbox = Inbox()
-    /// While there is one, the socket is read only into it, and only when the reader asks.
+    /// While this is set, body bytes are spliced from the socket into it, and only on the reader's demand.
     var pipe: KernelPipe?
     private(set) var takesPipes: Bool = false
     var idleClock: IdleClock
     var log: ExchangeTimeline
     /// Whether any of this attempt has been handed to the socket.
     var isWritten: Bool = false
-    /// How often HTTP/2 connections have handed it back, not counting those that had merely served their quota.
+    /// How many times HTTP/2 connections have returned it for resending. A GOAWAY that accepted earlier requests does
+    /// not count.
     var retries: Int = 0
-    /// Whether it failed in a way that HTTP/1.1 would avoid, and the server may be sent it again.
+    /// Whether it failed in a way that HTTP/1.1 would avoid, and is safe to resend.
     var needsHTTP1: Bool = false
-    /// The network paths that were found by the dial which it failed with.
+    /// The network paths that were seen by the failed connection attempt.
     var failedDialSurvey: PathSurvey?
     private(set) var hasResponse: Bool = false
     private(set) var hasUsedBody: Bool = false
@@ -70,7 +71,7 @@ final class Exchange: Interruptible, IterationEndAction {
 
     var isFinished: Bool { outcome != nil }
 
-    /// Whether the reader waits, and nothing is on its way to it.
+    /// Whether the reader is waiting and no data is buffered for it.
     var isReaderStarved: Bool { chunkWaiter != nil && inbox.count == 0 && pipe?.count ?? 0 == 0 }
 
     // MARK: The caller's side
@@ -122,8 +123,8 @@ final class Exchange: Interruptible, IterationEndAction {
         EventLoop.shared.enqueue { self.abort(with: error) }
     }
 
-    /// Ends it from our side, dropping what has come.
-    /// - Parameter mayDrain: Nobody wants the body, but reading a short rest would save the connection.
+    /// Aborts the exchange and discards any buffered data.
+    /// - Parameter mayDrain: Whether a short remainder of the body may be read and discarded to keep the connection.
     func abort(with error: any Error, mayDrain: Bool = false) {
         guard !isFinished else { return }
         let carrier: (any HTTPConnection)? = connection
@@ -170,7 +171,7 @@ final class Exchange: Interruptible, IterationEndAction {
 
     func noteActivity() { idleClock.noteActivity(at: .now) }
 
-    /// Takes the final response's head. An upload goes on after a success, and stops after anything else.
+    /// Receives the final response's head. An upload continues after a 2xx, and stops after any other status.
     func receive(status: FerryStatus, headers: FerryHeaders, version: FerryHTTPVersion, length: Int64?) {
         guard !isFinished else { return }
         response = FerryResponse(status: status, headers: headers, version: version, to: plan.request, by: record)
@@ -226,7 +227,7 @@ final class Exchange: Interruptible, IterationEndAction {
         scheduleDelivery()
     }
 
-    /// The next time to ask again; nil if the server has been silent for too long.
+    /// When to check the idle timeout next; nil if it has expired.
     func nextIdleCheck(at now: Uptime, unsent: @autoclosure () -> Int) -> Uptime? {
         let isServerAwaited: Bool = (pipe == nil ? inbox.count == 0 : isReaderStarved) && upload?.isStarved != true
         return idleClock.nextCheck(

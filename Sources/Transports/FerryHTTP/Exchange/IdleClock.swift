@@ -1,30 +1,31 @@
 import FerryCore
 
-/// Measures how long a server has been silent while we waited for it.
+/// Tracks the idle timeout: how long the server has been silent while we waited for it.
 ///
-/// Activity only stores the time. The connection's timer asks at the moment that was last named, which is never later
-/// than the true deadline.
+/// Activity only stores a timestamp. The connection's timer fires at the time that `nextCheck` last returned, which is
+/// never later than the real deadline.
 struct IdleClock {
     let limit: Duration?
     private(set) var lastActivity: Uptime = .never
     private var excusedUntil = Uptime(nanoseconds: 0)
     private var unsentBytes: Int = 0
-    /// How much of what the kernel holds can be this request's. The rest is its neighbours', and no sign of life.
+    /// How many of the kernel's unsent bytes can belong to this request. Sending other requests' bytes is not progress.
     private var backlog: Int?
 
     init(limit: Duration?) { self.limit = limit }
 
     mutating func noteActivity(at now: Uptime) { (lastActivity, backlog) = (now, nil) }
 
-    /// Does not count the silence up to `time`, which was not the server's fault.
+    /// Excludes the silence up to `time`, which was not the server's fault.
     mutating func excuse(until time: Uptime) { excusedUntil = max(excusedUntil, time) }
 
     var error: FerryError {
-        FerryError(.idleTimedOut, "The server sent and took nothing for \((limit ?? .zero).spelledOut)")
+        FerryError(.idleTimedOut, "The server neither sent nor accepted any data for \((limit ?? .zero).spelledOut)")
     }
 
-    /// When to ask again; nil if the time is up.
-    /// - Parameter unsent: For an upload, what the kernel holds: it may drain megabytes over a slow link in silence.
+    /// When to check next; nil if the timeout has expired.
+    /// - Parameter unsent: For an upload, the bytes in the kernel's send buffer. Draining megabytes over a slow link is
+    ///   progress, although it causes no event.
     mutating func nextCheck(at now: Uptime, isServerAwaited: Bool, unsent: Int?) -> Uptime? {
         guard let limit else { return .never }
         if !isServerAwaited { return now.after(max(limit, .milliseconds(1))) }

@@ -2,7 +2,7 @@ import FerryCore
 import FoundationEssentials
 import Synchronization
 
-/// The bytes of a response's body that have come and wait for their reader, gathered into few large chunks.
+/// Buffers the unread bytes of a response body, coalesced into a few large chunks.
 struct Inbox {
     private static let smallLimit: Int = 32 << 10
 
@@ -66,7 +66,7 @@ struct Inbox {
     }
 }
 
-/// A large buffer from a small stock. Fresh memory would cost a page fault for every 4 KiB of a download.
+/// A large buffer from a small pool. Fresh memory would cost a page fault for every 4 KiB of a download.
 final class ChunkBuffer {
     static let capacity: Int = 1 << 20
     private static let stockLimit: Int = 4
@@ -96,7 +96,8 @@ final class ChunkBuffer {
 
     fileprivate var room: UnsafeMutableRawBufferPointer { .init(start: start + count, count: size - count) }
 
-    /// Lends the buffer itself unless it is mostly empty, which a reader who keeps its chunks would pay for.
+    /// Wraps the buffer without copying, unless it is mostly empty and would waste memory in a reader that keeps
+    /// chunks.
     fileprivate func makeData() -> Data {
         guard count >= size / 4 else { return Data(bytes: start, count: count) }
         return Data(bytesNoCopy: start, count: count, deallocator: .custom { _, _ in withExtendedLifetime(self) {} })

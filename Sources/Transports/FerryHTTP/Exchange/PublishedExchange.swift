@@ -1,7 +1,7 @@
 import FerryCore
 import Synchronization
 
-/// What a response keeps of its exchange. The exchange itself would keep the files of an upload open.
+/// The part of an exchange that its response retains. Retaining the exchange itself would keep an upload's files open.
 final class PublishedExchange: ExchangeRecord {
     private let state: Mutex<(timeline: ExchangeTimeline, trailers: FerryHeaders)>
 

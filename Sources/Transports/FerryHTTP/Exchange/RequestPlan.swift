@@ -28,7 +28,7 @@ struct RequestPlan: Sendable {
             throw FerryError(.invalidRequest, "The method \(method.rawValue.quoted) is not a valid token")
         }
         if let length, length < 0 {
-            throw FerryError(.bodyLengthMismatch, "The body states a length of \(length); an unknown one is nil")
+            throw FerryError(.bodyLengthMismatch, "The body's length of \(length) is invalid; use nil if it is unknown")
         }
         if let hop = route.hop, hop.forwards {
             pathAndQuery = "\(route.origin)\(pathAndQuery)"
@@ -66,7 +66,8 @@ struct RequestPlan: Sendable {
         expectsContinue = false
     }
 
-    /// Servers that are built on nghttp2 end an HTTP/2 connection, with all its streams, at one field over its limit.
+    /// Moves a request with an oversized field to HTTP/1.1, or else to a separate connection. Servers built on nghttp2
+    /// close the whole HTTP/2 connection when one field exceeds their limit.
     private mutating func rerouteIfFieldIsOversized() {
         var longest: Int = pathAndQuery.utf8.count
         headers.forEachField { name, value in longest = max(longest, name.count, value.count) }
@@ -93,7 +94,7 @@ struct RequestPlan: Sendable {
         if let stated = headers["Content-Length"] { try adopt(statedLength: stated) }
         if headers.contains("Transfer-Encoding") {
             guard headers.tokens(in: "Transfer-Encoding") == ["chunked"], !headers.contains("Content-Length") else {
-                throw FerryError(.invalidHeader, "Transfer-Encoding can only be chunked, and not beside Content-Length")
+                throw FerryError(.invalidHeader, "Transfer-Encoding must be chunked, and excludes Content-Length")
             }
             length = nil
         }

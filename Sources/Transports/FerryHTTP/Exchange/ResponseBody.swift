@@ -7,7 +7,7 @@ import Synchronization
 final class ResponseBody: BodyProvider {
     struct Chunk: Sendable {
         let piece: BodyPiece?
-        /// Saves the trip to the loop that would only learn of the end.
+        /// Marks the last chunk, which saves a call to the loop just to learn that the body has ended.
         let isLast: Bool
     }
 

@@ -41,15 +41,16 @@ final class Upload {
         }
     }
 
-    /// Whether the request waits for its own body, which is not the server's fault.
+    /// Whether the upload is waiting for its body source, which must not count against the server.
     var isStarved: Bool { hasBegun && pending.isEmpty && !isSourceDone }
 
-    /// Call it when the head is out: until then a one-shot body is untouched, and could go to another connection.
+    /// Call this once the head is sent. Until then a one-shot body is unread, so it can still move to another
+    /// connection.
     func headWasSent(expectsContinue: Bool) {
         guard expectsContinue else { return begin() }
         guard !hasBegun, continueTimer == nil else { return }
         continueTimer = LoopTimer { self.begin() }
-        // Such a server is silent because it waits for us, which must not use up the idle timeout.
+        // A server that ignores `Expect` silently waits for the body, which must not use up the idle timeout.
         let wait: Duration = min(Self.continueTimeout, (exchange?.idleClock.limit ?? FerryTimeouts.never) / 2)
         continueTimer?.schedule(at: Uptime.now.after(wait))
     }
@@ -85,9 +86,10 @@ final class Upload {
                     let slice: Data = chunk.dropFirst(start).prefix(Self.sliceSize)
                     remaining? -= Int64(slice.count)
                     guard remaining ?? 0 >= 0 else { throw Self.lengthMismatch }
-                    // The exchange hears of an interruption itself, and it is no fault of the body's.
+                    // The exchange is notified of an interruption directly, so do not report it as a failure of the
+                    // body.
                     do { try await load?.checkpoint() } catch { return }
-                    // With the last byte of a stated length the request is whole, and the reply may come at once.
+                    // The last byte of a stated length completes the request, and the response may arrive immediately.
                     try await offer(slice, isLast: remaining == 0 && trailerProvider == nil)
                 }
             }
@@ -126,7 +128,7 @@ final class Upload {
 
     private func fail(_ error: any Error) {
         let own: FerryError? = error as? FerryError
-        // A failure of another load that feeds this one must not pass for a failure of this one.
+        // Wrap the error, so that a failure of another request that feeds this body is not mistaken for this one's.
         let failure: FerryError =
             own.flatMap { $0.url == nil ? $0 : nil }
             ?? FerryError(

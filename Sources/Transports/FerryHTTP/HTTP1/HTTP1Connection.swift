@@ -2,10 +2,11 @@ import FerryCore
 import FerrySockets
 import FoundationEssentials
 
-/// An HTTP/1.1 client connection: one exchange at a time, reading all the while, so that an early reply is heard.
+/// An HTTP/1.1 client connection. It carries one exchange at a time, and reads during an upload to detect an early
+/// response.
 ///
-/// With pipelining, further requests are written at once, and each becomes the exchange under way in its turn.
-/// This class does the I/O, and `HTTP1StateMachine` decides what follows from it.
+/// With pipelining, further requests are written immediately, and their responses are read in order. This class does
+/// the I/O, and `HTTP1StateMachine` makes the decisions.
 @LoopActor
 final class HTTP1Connection: HTTPConnection, StreamObserver {
     /// The exchange under way, and the decoder of its response.
@@ -24,7 +25,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     let pool: HostPool
     private let timer = LoopTimer()
     private var writer: HTTP1RequestWriter
-    // Touched for every event, and never across a call that could come back here.
+    // Exclusivity checks are off because this is accessed for every event, and never across a re-entrant call.
     @exclusivity(unchecked) private var state: HTTP1StateMachine
     @exclusivity(unchecked) private var flight: Flight?
     /// Nil unless the connection may pipeline.
@@ -68,7 +69,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         timer.schedule(at: exchange.idleClock.firstCheck(isUploading: exchange.upload != nil))
         writer.begin(exchange.plan)
         write()
-        // Not from here: reading could end the exchange and start the next, without bound.
+        // Defer the read. Reading here could finish this exchange and start the next, recursing without bound.
         if stream.mayBeReadable { resumeLater() }
     }
 
@@ -126,7 +127,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         exchange.log.requestSent = exchange.idleClock.lastActivity
         followers?.append(exchange)
         writer.begin(exchange.plan)
-        // Later, so that the requests of one turn go in one write.
+        // Defer the write, so that all requests from one loop iteration share it.
         resumeLater()
     }
 
@@ -152,7 +153,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         try decode(UnsafeRawBufferPointer(readBuffer).head(bytes.copyBytes(to: readBuffer)), for: exchange)
     }
 
-    /// The responses that are still to come will never be read, so the connection ends with the present one.
+    /// The remaining pipelined responses will never be read, so the connection closes after the current one.
     private func releaseFollowers() {
         state.disableKeepAlive()
         pool.stopPipelining()
@@ -172,7 +173,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
             case .waiting: break
             }
         } catch {
-            // The server may have answered before it closed, and reading will tell either way.
+            // The server may have responded before closing. The next read will find either the response or the error.
             state.stopUpload()
             resumeLater()
         }
@@ -189,7 +190,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
                     exchange.inbox.count < exchange.inbox.chunkSize
                 else { return }
                 if state.isResponseComplete {
-                    // Only the upload is left, and a server that closes or says more has lost interest in it.
+                    // Only the upload remains. If the server closes or sends more data, it no longer wants the upload.
                     if state.isSendingRequest, !isQuiet() { state.stopUpload() }
                     return
                 }
@@ -228,7 +229,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         }
     }
 
-    /// Serves a large body through a pipe, if its reader takes that. Returns false if it is to be read as any other.
+    /// Splices a large body through a pipe, if its reader supports that. Returns false if it must be read normally.
     private func splice(for exchange: Exchange) throws(FerryError) -> Bool {
         guard canSplice, !exchange.isFinished, let rest = flight?.decoder.remainingLength else { return false }
         if exchange.pipe == nil, rest >= Self.spliceMinimum { exchange.pipe = KernelPipe() }
@@ -301,13 +302,13 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         guard let (head, leftover) = earlyUpgrade.take(), let exchange = flight?.exchange else { return }
         guard writer.isComplete else {
             return fail(
-                FerryError(.connectionLost, "The server switched protocols, but did not take the request's body"))
+                FerryError(.connectionLost, "The server switched protocols, but did not read the request's body"))
         }
         // The head has been accepted once, so this cannot throw.
         try? leftover.withUnsafeBytes { try receive(head, leftover: $0, for: exchange) }
     }
 
-    /// Reads from a connection on which nothing is expected. Returns false if it has ended or the server has spoken.
+    /// Reads from a connection that should be silent. Returns false if it has closed or the server has sent data.
     private func isQuiet() -> Bool {
         for _ in 0..<maximumCallsPerIteration {
             switch try? stream.read(into: readBuffer) {

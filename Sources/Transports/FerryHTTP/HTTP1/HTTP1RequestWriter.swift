@@ -10,7 +10,7 @@ struct HTTP1RequestWriter {
         case done
         /// The socket is full, or the body's next chunk has not come.
         case waiting
-        /// There is more to write, but other connections should have a turn.
+        /// There is more to write, but it waits for the next loop iteration so that other connections are served.
         case pausing
     }
 
@@ -39,7 +39,7 @@ struct HTTP1RequestWriter {
         encoder.endLine()
     }
 
-    /// Whether the request has gone out whole, as far as this writer goes.
+    /// Whether this writer has passed the whole request to the stream.
     var isComplete: Bool { isAllEncoded && encoder.bytes.isEmpty && directBytes == 0 }
 
     mutating func write(_ exchange: Exchange, to stream: any ByteStream) throws(FerryError) -> Progress {
@@ -62,7 +62,7 @@ struct HTTP1RequestWriter {
         return .pausing
     }
 
-    /// Sends what the socket takes of the requests that were begun, none of which has a body.
+    /// Writes as much of the queued bodiless requests as the socket accepts.
     mutating func writeHeads(to stream: any ByteStream) throws(FerryError) {
         while !encoder.bytes.isEmpty, try writeEncoded(to: stream) > 0 {}
     }
@@ -110,7 +110,7 @@ struct HTTP1RequestWriter {
 }
 
 extension ByteStream {
-    /// `write`, in the form that keeps its error's type through a buffer's closure.
+    /// `write` as a `Result`, which preserves the typed error inside a buffer's closure.
     func attemptWrite(_ bytes: UnsafeRawBufferPointer) -> Result<Int, FerryError> {
         do { return .success(try write(bytes)) } catch { return .failure(error) }
     }

@@ -39,7 +39,7 @@ struct HTTP1StateMachine {
 
     enum CloseAction {
         case close
-        /// A reset drops what the kernel still holds of a request that was given up.
+        /// A reset discards the part of an abandoned request that is still in the kernel's send buffer.
         case reset
     }
 
@@ -75,7 +75,7 @@ struct HTTP1StateMachine {
         case writeFailed
     }
 
-    /// The rest of an unwanted body is read, to keep the connection, only if it is this short and this prompt.
+    /// The rest of an unwanted body is read, to keep the connection, only within these size and time limits.
     static let drainLimit: (bytes: Int64, time: Duration) = (64 << 10, .milliseconds(200))
 
     private let expiry: Uptime
@@ -100,7 +100,8 @@ struct HTTP1StateMachine {
 
     // MARK: The request
 
-    /// A request that could not be sent twice is worth a system call to see that an idle connection is still good.
+    /// Before a request that cannot be resent, it is worth a system call to check that an idle connection is still
+    /// open.
     func needsProbe(isRepeatable: @autoclosure () -> Bool) -> Bool { history != .new && !isRepeatable() }
 
     mutating func start(asksToClose: Bool) {
@@ -132,7 +133,7 @@ struct HTTP1StateMachine {
             state = .closed
             return .upgrade
         }
-        // Some servers announce the end of an idle connection with a 408, which has crossed with the request.
+        // Some servers send a 408 as they close an idle connection. It was sent before this request arrived.
         if head.status.code == 408, !head.keepsAlive, current.start != .onNewConnection, canBeResent() {
             state = .closing(closeAction)
             return .resend
@@ -191,7 +192,7 @@ struct HTTP1StateMachine {
         return .becomeIdle
     }
 
-    /// The caller has given the exchange up. Returns until when to read the rest of its body, or nil to close now.
+    /// The caller has abandoned the exchange. Returns the deadline for draining its body, or nil to close now.
     func abort(mayDrain: Bool, remainingLength: Int64?, at now: Uptime) -> Uptime? {
         guard mayDrain, let progress, progress.keepsAlive, progress.request == .sent,
             let remainingLength, remainingLength <= Self.drainLimit.bytes
@@ -233,7 +234,7 @@ struct HTTP1StateMachine {
     /// Returns until when the connection may wait in the pool, or nil to close it now.
     mutating func becomeIdle(at now: Uptime, lifetime: Duration) -> Uptime? {
         var lifetime: Duration = lifetime
-        // Leave before the server does, as a request that crosses with its close may not be safe to repeat.
+        // Close before the server does, because a request that races with its close may not be safe to resend.
         if let limit = serverIdleLimit { lifetime = min(lifetime, limit - min(limit / 2, .seconds(1))) }
         guard isIdle, lifetime > .zero, now < expiry else { return nil }
         if history == .new { history = .idled }

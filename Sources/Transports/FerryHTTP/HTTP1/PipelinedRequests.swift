@@ -11,7 +11,7 @@ final class PipelinedRequests {
     /// What was read together with the end of a response, and belongs to the next.
     var readAhead: Data = Data()
 
-    /// One that was cancelled keeps its place, as its response is still to come.
+    /// A cancelled request keeps its place, because its response will still arrive.
     private var exchanges: Queue<Exchange> = Queue()
     private let timer: LoopTimer
 

@@ -3,7 +3,7 @@ import FerrySockets
 /// Shares out the large windows of one connection's downloads to files.
 @LoopActor
 struct FileWindows {
-    /// A response that has come whole. Weak, since a reader that gives up leaves its bytes to go with the exchange.
+    /// A fully received response. The reference is weak, so that an abandoned exchange frees its bytes.
     private struct Finished {
         weak var exchange: Exchange?
     }

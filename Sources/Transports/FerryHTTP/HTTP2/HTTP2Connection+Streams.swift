@@ -94,7 +94,7 @@ extension HTTP2Connection: HTTP2SessionDelegate {
         end(stream, with: state.streamDidClose(stream.state, errorCode: errorCode, attempt: stream.attempt))
     }
 
-    /// Moves the requests that are safe to send again off a connection that seems dead.
+    /// Resends the requests that are safe to resend, because this connection seems dead.
     func evacuate() {
         for (id, stream) in streams where state.shouldEvacuate(stream.attempt) {
             streams[id] = nil

@@ -1,10 +1,10 @@
 import FerryCore
 import FerrySockets
 
-/// An HTTP/2 client connection. Whatever a turn of the loop produces goes out in one write at its end.
+/// An HTTP/2 client connection. All output from one loop iteration is sent in a single write at its end.
 ///
-/// nghttp2 must not be re-entered, so what its callbacks find is noted, and the pool hears of it at the turn's end.
-/// This class does the I/O, and `MultiplexStateMachine` decides what follows from it.
+/// nghttp2 is not re-entrant, so its callbacks only record events, and the pool is notified at the end of the
+/// iteration. This class does the I/O, and `MultiplexStateMachine` makes the decisions.
 @LoopActor
 final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEndAction {
     private static let writeSize: Int = 128 << 10
@@ -22,7 +22,7 @@ final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEnd
     /// Open streams, including those that we have reset until nghttp2 lets go of them.
     var streams: [Int32: RequestStream] = [:]
     @exclusivity(unchecked) var lastUsedStream: (id: Int32, stream: RequestStream)?
-    // Touched for every event, and never across a call that could come back here.
+    // Exclusivity checks are off because this is accessed for every event, and never across a re-entrant call.
     @exclusivity(unchecked) var state: MultiplexStateMachine
     var toResubmit: [Exchange] = []
     var windowAllowance: Int = ReceiveWindow.connectionAllowance
@@ -157,8 +157,8 @@ final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEnd
         }
     }
 
-    /// Whether only downloads to files are open, and each has bytes that wait for the disk. Their windows are large, so
-    /// TCP has to hold the server back.
+    /// Whether every stream is a download to a file with data waiting for the disk. Their flow control windows are
+    /// large, so back-pressure has to come from TCP.
     private var isAheadOfDisk: Bool {
         fileWindows.isUsed && !socket.isPeerDone
             && streams.values.allSatisfy { $0.exchange.plan.request.isSavedToDisk && $0.exchange.inbox.count > 0 }
@@ -168,7 +168,8 @@ final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEnd
     private func scheduleFlush() {
         guard !isFlushScheduled, !isClosed else { return }
         isFlushScheduled = true
-        // A caller's turn ends with its one request. On a busy connection more are likely to follow at once.
+        // A caller that borrows the lock sends only one request. On a busy connection, wait so that more share the
+        // write.
         if EventLoop.shared.isLockBorrowed, streams.count > 1 {
             EventLoop.shared.enqueue { EventLoop.shared.atIterationEnd(self) }
         } else {
@@ -206,7 +207,7 @@ final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEnd
             case .success(let count):
                 outputWritten += count
             case .failure:
-                // Replies may have come before the end, and reading will tell either way.
+                // Responses may have arrived before the close. The next read will find either them or the error.
                 canWrite = false
                 outputWritten = output.count
                 state.drain()
@@ -259,7 +260,7 @@ final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEnd
         }
         state.close(because: error)
         timer.cancel()
-        // A reset drops what the kernel still holds of requests that were given up.
+        // A reset discards the parts of abandoned requests that are still in the kernel's send buffer.
         if !streams.isEmpty, !output.isEmpty || stream.hasBufferedOutput { socket.reset() }
         stream.close()
         session.destroy()

@@ -104,7 +104,7 @@ package final class HTTP2Session {
             ferry_allow_continuations(options, 8 + maximumHeaderBytes / 4096)
             make(options, Unmanaged.passUnretained(self).toOpaque())
         }
-        guard session != nil else { throw FerryError(.systemLimitReached, "There is no memory for an HTTP/2 session") }
+        guard session != nil else { throw FerryError(.systemLimitReached, "Out of memory for an HTTP/2 session") }
     }
 
     private func submit(settings: [(nghttp2_settings_id, Int)]) {

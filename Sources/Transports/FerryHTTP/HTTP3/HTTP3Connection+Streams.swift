@@ -1,9 +1,9 @@
 #if FERRY_HTTP3
     import FerryCore
 
-    /// What the session finds on the request streams. None of it may read, write or close the connection.
+    /// Callbacks from the session for request streams. They must not read, write or close the connection.
     extension HTTP3Connection {
-        /// A server that has more to send than the link carries fills its packets. An event stream does not.
+        /// A bulk transfer that saturates the link sends packets of at least this size. An event stream does not.
         private static let fullPacketSize: Int = 1000
 
         func received(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer, on id: Int32) {

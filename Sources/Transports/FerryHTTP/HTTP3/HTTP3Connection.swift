@@ -17,7 +17,7 @@
         /// The streams whose exchanges have not ended.
         var streams: [Int32: RequestStream] = [:]
         @exclusivity(unchecked) var lastUsedStream: (id: Int32, stream: RequestStream)?
-        // Touched for every packet, and never across a call that could come back here.
+        // Exclusivity checks are off because this is accessed for every packet, and never across a re-entrant call.
         @exclusivity(unchecked) var state: MultiplexStateMachine
         @exclusivity(unchecked) var bytesRead: Int = 0
         /// When the present call to read or write began.
@@ -155,7 +155,7 @@
             scheduleFlush()
         }
 
-        /// Whether the server owes bytes that it is free to send, unlike on a quiet event stream or for a stalled reader.
+        /// Whether a reader is waiting for more of a body of known length. False for an event stream or a stalled reader.
         private var awaitsRestOfBody: Bool {
             streams.values.contains { $0.parser.length != nil && $0.exchange.inbox.count == 0 }
         }
@@ -205,7 +205,7 @@
             scheduleFlush()
         }
 
-        /// Moves the requests that are safe to send again off a connection that seems dead.
+        /// Resends the requests that are safe to resend, because this connection seems dead.
         private func evacuate() {
             avoidHTTP3()
             for (id, stream) in streams where state.shouldEvacuate(stream.attempt) {
@@ -218,8 +218,8 @@
             LoopTimer { probe.cancel() }.schedule(at: Uptime.now.after(Self.tcpProbeTime))
         }
 
-        /// The requests that are left would outlast an outage, as on TCP. But if TCP gets through, only UDP is blocked or the
-        /// server has lost the connection, and waiting is of no use.
+        /// The remaining requests would wait out an outage, as they do on TCP. But if TCP connects, then either UDP is
+        /// blocked or the server has lost the connection's state, and waiting is pointless.
         private func closeIfTCPWorks() async {
             defer { tcpProbe = nil }
             let silentSince: Uptime = state.lastRead

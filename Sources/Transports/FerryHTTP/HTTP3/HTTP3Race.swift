@@ -2,9 +2,10 @@
     import FerryCore
     import FerrySockets
 
-    /// Tries HTTP/3 beside one route's TCP connections, and retires those once it works.
+    /// Tries HTTP/3 alongside a route's TCP connections, and drains those once it works.
     ///
-    /// No request depends on the attempt. TCP starts after a short head start, and the attempt goes on behind it.
+    /// No request depends on the attempt. QUIC gets a short head start, then TCP starts and QUIC continues in the
+    /// background.
     @LoopActor
     final class HTTP3Race {
         private static let headStart: Duration = .milliseconds(100)
@@ -36,7 +37,7 @@
                 return
             }
             connection.pool.owner.altSvc.withdrawFailure(of: connection.pool.route.origin)
-            // Later, so that the pool has been offered the new connection and does not dial in place of these.
+            // Deferred until the pool has the new connection, so that it does not dial replacements for these.
             EventLoop.shared.enqueue { [older = exchange(&overTCP, with: [:])] in
                 for connection in older.values where !connection.isClosed { connection.drain() }
             }
@@ -57,7 +58,7 @@
                 let port = owner.altSvc.port(
                     for: pool.route.origin, isAssumed: owner.settings.assumesHTTP3Capable, at: .now)
             else { return }
-            // It counts as failed until it succeeds, so that one which is cut short is not repeated for every request.
+            // Record a failure until it succeeds, so that an interrupted attempt is not repeated for every request.
             owner.altSvc.noteFailure(of: pool.route.origin, at: .now)
             let task: Task<Void, Never> = Task.detached { await self.run(in: pool, port: port) }
             let timer = LoopTimer { self.endAttempt() }

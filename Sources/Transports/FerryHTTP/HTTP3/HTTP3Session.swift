@@ -216,7 +216,7 @@
             guard result < 0 else { return result }
             let code = Int32(result)
             closeCode = nghttp3_err_infer_quic_app_error_code(code)
-            if code == NGHTTP3_ERR_NOMEM { throw FerryError(.systemLimitReached, "There is no memory for HTTP/3") }
+            if code == NGHTTP3_ERR_NOMEM { throw FerryError(.systemLimitReached, "Out of memory for HTTP/3") }
             throw .malformed(String(cString: nghttp3_strerror(code)), in: .http3)
         }
     }

@@ -5,10 +5,10 @@ import FerryCore
 /// A server may send its responses one after another (RFC 9218 10), so on a slow link a stream can be silent for long
 /// on a healthy connection. But a request that the server will never answer must still time out beside other traffic.
 package struct BodyProgress {
-    /// A server that has more to send than the link carries fills its frames. An event stream does not.
+    /// A bulk transfer that saturates the link sends frames of at least this size. An event stream does not.
     package static let fullFrameSize: Int = 4 << 10
 
-    /// How many bytes of bodies without a length a stream waits behind. They may never end.
+    /// How many bytes of unknown-length bodies a stream may wait behind. Such bodies may never end.
     static let longestEndlessQueue: Int = 1 << 30
 
     let started: Uptime

@@ -8,7 +8,7 @@ package struct HealthCheck {
         case drain
         /// Also move the open requests that are safe to send again.
         case evacuate
-        /// Give it up, with the requests that have no idle timeout to end them.
+        /// Close the connection, which also fails the requests that have no idle timeout.
         case close
     }
 
@@ -33,7 +33,7 @@ package struct HealthCheck {
     private static let silenceAfterRequest: Duration = .seconds(1)
     /// For a long poll or an event stream. Some servers close a connection that pings them often.
     private static let silenceWhileBusy: Duration = .seconds(15)
-    /// Sending again costs more than a new connection does, so a server that has only stalled gets longer.
+    /// Resending costs more than opening a connection, so wait longer in case the server has only stalled.
     private static let evacuationDelay: Duration = .seconds(3)
 
     private static let closeDelay: Duration = .seconds(60)
@@ -41,7 +41,7 @@ package struct HealthCheck {
     private let silenceWhileIdle: Duration?
     private let pingTimeout: Duration
     private var lastHeard: Uptime
-    /// When the first request went out that nothing at all has been received since.
+    /// When the oldest request since the last successful read was sent.
     private var unansweredSince: Uptime = .never
     private var ping: Ping?
 

@@ -37,7 +37,8 @@ extension MultiplexStateMachine {
         var hasOversizedField: Bool
     }
 
-    /// How an exchange leaves its stream. `wasIgnored` means that the server vouches that it did not act on it.
+    /// What happens to an exchange when its stream ends. `wasIgnored` means that the server guarantees it was not
+    /// processed.
     enum Outcome {
         case succeed
         case fail(FerryError)
@@ -54,7 +55,7 @@ extension MultiplexStateMachine {
         if stream.isResponseComplete { return .succeed }
         let attempt: Attempt = attempt()
         let isRefused: Bool = errorCode == HTTP2Session.ErrorCode.refusedStream
-        // A GOAWAY speaks only for the streams that it refuses: the server may have acted on the others.
+        // A GOAWAY's guarantee covers only the streams that it refuses. The server may have processed the others.
         let cause: UInt32? = isRefused ? goAway?.errorCode : errorCode
         if isFieldRejected(in: attempt, errorCode: cause) { return .fail(.oversizedRequestField) }
         let needsHTTP1: Bool = cause == HTTP2Session.ErrorCode.http1Required
@@ -62,14 +63,14 @@ extension MultiplexStateMachine {
             let reason: String = "the server reset the stream (\(HTTP2Session.ErrorCode.name(errorCode)))"
             return .interrupt(reason: reason, notice: nil)
         }
-        // The server vouches that it did nothing with the request (RFC 9113 8.7).
+        // The server guarantees that it did not process the request (RFC 9113 8.7).
         if needsHTTP1 {
             return .fallBack(
-                FerryError(.requestRefused, "The server wants HTTP/1.1 for this request"), wasIgnored: true)
+                FerryError(.requestRefused, "The server requires HTTP/1.1 for this request"), wasIgnored: true)
         }
         if attempt.canBeResentIfIgnored { return .resend(wasIgnored: true) }
         let reason: String =
-            "The server turned the request away without acting on it, and its one-shot body cannot be sent again"
+            "The server refused the request without processing it, and its one-shot body cannot be sent again"
         return .refuse(FerryError(.requestRefused, reason))
     }
 
@@ -81,7 +82,8 @@ extension MultiplexStateMachine {
         }
         if let error = faultError ?? error, error.code != .connectionLost { return .fail(error) }
         if isFieldRejected(in: attempt, errorCode: goAway?.errorCode) { return .fail(.oversizedRequestField) }
-        // Once only, and not if the server has been heard from since: then the connection was not stale.
+        // Resend only once, and not if the server has sent anything since, which shows that the connection was not
+        // stale.
         let isStale: Bool = attempt.couldBeStale && lastRead < attempt.started && !attempt.hasBeenResent
         if isStale || (!attempt.isWritten && hasSettings), attempt.canBeResent { return .resend(wasIgnored: false) }
         let reason: String =
@@ -108,7 +110,7 @@ extension MultiplexStateMachine {
         return rejection ?? (retries > Self.retryLimit ? explained(.refused) : nil)
     }
 
-    /// A server that ends some requests on each connection is working through the queue, however long that is.
+    /// Whether the server completes some requests on each connection. If so, the queue will drain, however long it is.
     private func isMakingProgress(despiteReturning streamID: Int32?) -> Bool {
         guard let streamID else { return false }
         if case .oversizedField(_, isAwaited: true) = fault { return true }
@@ -128,7 +130,8 @@ extension MultiplexStateMachine {
             let reason: String = "another response on the connection had a header field too large for HTTP/2"
             return isCause ? .fail(.oversizedResponseField) : .interrupt(reason: reason, notice: nil)
         }
-        // A neighbour that is hit twice falls back too, or many such responses would each cost all the others a resend.
+        // Another request that is affected twice also falls back. Otherwise each such response would make it resend
+        // again.
         guard isCause || (attempt.hasBeenResent && attempt.allowsHTTP1) else { return .resend(wasIgnored: false) }
         return .fallBack(.oversizedResponseField, wasIgnored: false)
     }

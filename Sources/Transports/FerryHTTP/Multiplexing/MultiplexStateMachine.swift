@@ -2,9 +2,9 @@ import FerryCore
 
 /// Makes the decisions of an HTTP/2 or HTTP/3 client connection. It does no I/O: each event returns what to do.
 ///
-/// The C libraries keep the framing and flow control. This keeps the connection's life in the pool, and decides what the
-/// end of a stream or of the connection means for each request. Error codes are HTTP/2's, onto which HTTP/3's map
-/// (RFC 9114 A.4).
+/// The C libraries handle framing and flow control. This type tracks the connection's state in the pool, and decides
+/// what happens to each request when its stream or the connection ends. It uses HTTP/2's error codes, and HTTP/3's are
+/// mapped onto them (RFC 9114 A.4).
 struct MultiplexStateMachine {
     enum Action {
         case ping
@@ -37,7 +37,7 @@ struct MultiplexStateMachine {
     private enum Handshake { case awaitingSettings, settingsReceived, reportedToPool }
     private enum PoolStatus { case notOffered, offered, retired }
 
-    /// How often a request goes out again after a connection ended under it or turned it away.
+    /// How many times a request is resent after a connection closes or refuses it.
     static let retryLimit: Int = 16
 
     private(set) var lastRead = Uptime(nanoseconds: 0)
@@ -45,7 +45,7 @@ struct MultiplexStateMachine {
     private(set) var goAway: GoAway?
     private(set) var goAwayNotice: GoAwayNotice?
     private(set) var fault: Fault?
-    /// Set if the server ended the connection before it took any request, and those that wait are to fail with it.
+    /// Set if the server closed the connection before accepting any request. Queued requests then fail with this error.
     private(set) var rejection: FerryError?
 
     private let expiry: Uptime
@@ -72,7 +72,8 @@ struct MultiplexStateMachine {
     /// The pool has used its offer.
     mutating func requestWasAssigned() { if poolStatus == .offered { poolStatus = .notOffered } }
 
-    /// A request that could not be sent twice is worth a system call to see that an idle connection is still good.
+    /// Before a request that cannot be resent, it is worth a system call to check that an idle connection is still
+    /// open.
     func needsProbe(isRepeatable: @autoclosure () -> Bool) -> Bool { idleDeadline != nil && !isRepeatable() }
 
     mutating func streamDidOpen(at now: Uptime) {
@@ -107,10 +108,10 @@ struct MultiplexStateMachine {
 
     mutating func found(_ fault: Fault) { self.fault = fault }
 
-    /// All that could be written has been. Returns `.close` if the connection has no more to do.
+    /// Called after writing all pending output. Returns `.close` if the connection has nothing more to do.
     func didFlush(isSessionOver: Bool, streamCount: Int, areAllFinished: @autoclosure () -> Bool) -> Action? {
         if fault != nil { return .close(faultError) }
-        // Streams that were given up are still here only if their resets cannot go out, and then nothing else could.
+        // Abandoned streams remain only if their resets cannot be written, which means that the connection is stuck.
         return isSessionOver || ((phase == .draining || streamCount > 0) && areAllFinished()) ? .close(nil) : nil
     }
 
@@ -118,7 +119,7 @@ struct MultiplexStateMachine {
 
     /// Returns whether to offer the connection to the pool now.
     mutating func offer(streamCount: Int, maximumStreams: @autoclosure () -> Int) -> Bool {
-        // Until the server has said how many streams it takes, one is all that is safe.
+        // Until the server's SETTINGS give its stream limit, only one stream is safe.
         guard phase == .open, poolStatus == .notOffered,
             streamCount == 0 || (hasSettings && streamCount < maximumStreams())
         else { return false }
@@ -197,6 +198,6 @@ struct MultiplexStateMachine {
 
 extension FerryError {
     static var refused: FerryError {
-        FerryError(.requestRefused, "The server turned the request away without acting on it")
+        FerryError(.requestRefused, "The server refused the request without processing it")
     }
 }

@@ -14,11 +14,11 @@ protocol MultiplexedConnection: HTTPConnection {
     /// How many streams may be open at the moment.
     var maximumStreams: Int { get }
     var bytesRead: Int { get }
-    /// The stream after it in the server's queue may not have had its first byte yet.
+    /// The last closed stream's body. The stream queued behind it at the server may not have received a byte yet.
     var lastClosedBody: BodyProgress? { get }
     /// The most that the streams' windows let the server send ahead of a response's headers.
     var totalWindow: Int { get }
-    /// The bytes that the kernel has taken but the server has not.
+    /// The bytes in the kernel's send buffer that the server has not acknowledged.
     var unsentByteCount: Int { get }
 
     /// Tells the server that the stream is no longer wanted.
@@ -139,7 +139,7 @@ extension MultiplexedConnection {
         // Headers are not subject to flow control, so only what the windows allowed can have been ahead of them.
         guard stream.exchange.hasResponse || bytesAhead < totalWindow else { return nil }
         let bodies: [BodyProgress] = streams.values.map(\.progress) + (lastClosedBody.map { [$0] } ?? [])
-        // A server that has answered a later request has passed this one over.
+        // If the server has answered a later request, this one is not simply waiting in order.
         guard !bodies.contains(where: { $0.started > cutoff && $0.lastData > cutoff }) else { return nil }
         let mayWaitEndlessly: Bool = bytesAhead < BodyProgress.longestEndlessQueue
         return bodies.compactMap { $0.lastHoldUp(ofStreamSilentSince: cutoff, mayWaitEndlessly: mayWaitEndlessly) }

@@ -1,5 +1,5 @@
-/// Sizes a stream's flow control window. It grows only while the reader keeps running dry, so a long link is filled and a
-/// slow reader costs little memory.
+/// Sizes a stream's flow control window. It grows only while the reader keeps waiting for data, so a high-latency link
+/// is saturated but a slow reader uses little memory.
 package struct ReceiveWindow {
     package static let initialSize: Int = 256 << 10
     package static let maximumSize: Int = 8 << 20
@@ -34,7 +34,7 @@ package struct ReceiveWindow {
         return step
     }
 
-    /// The reader asked for more and there was none. Before any has come, that says nothing of the window.
+    /// The reader found no data. Before the first bytes arrive, that does not mean that the window is too small.
     package mutating func readerRanDry() { hasRunDry = readSinceGrowth > 0 }
 
     /// Returns whether the window grew, taking that from `allowance`.

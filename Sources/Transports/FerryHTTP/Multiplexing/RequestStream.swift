@@ -13,7 +13,7 @@ final class RequestStream {
     var window: ReceiveWindow = ReceiveWindow()
     var state: MultiplexStateMachine.StreamState = .open
 
-    // Touched for every field, and never across a call that could come back here.
+    // Exclusivity checks are off because this is accessed for every field, and never across a re-entrant call.
     @exclusivity(unchecked) var parser: StreamResponseParser
 
     init(exchange: Exchange, version: FerryHTTPVersion, started: Uptime, bytesReadAtStart: Int, couldBeStale: Bool) {

@@ -48,7 +48,7 @@ struct StreamResponseParser {
         if name.equalsIgnoringCase("content-length") {
             statedLength.add(value)
         } else if name.equalsIgnoringCase("transfer-encoding") {
-            // The other fields of an HTTP/1.1 connection are harmless, but after this one the data may be in chunks.
+            // Other HTTP/1.1 connection headers are harmless, but this one means that the data may be chunk-encoded.
             throw fault(in: name, "is not allowed")
         }
     }

@@ -34,7 +34,7 @@ final class PathGuard {
         let permitted: [FerryIPAddress] = zip(addresses, found.paths).filter { policy.permits($0.1) }.map { $0.0 }
         guard permitted.isEmpty else { return permitted }
         throw policy.objection(to: found.best)
-            ?? FerryError(.cannotConnect, "Cannot connect to \(host.quoted): no network leads there")
+            ?? FerryError(.cannotConnect, "Cannot connect to \(host.quoted): there is no network route to it")
     }
 
     /// Follows the path of a socket that has just connected, until it closes.

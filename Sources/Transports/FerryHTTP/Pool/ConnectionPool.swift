@@ -14,9 +14,9 @@ final class ConnectionPool {
     #endif
 
     private var hosts: [Route: HostPool] = [:]
-    /// Requests come in runs for one route, and comparing is cheaper than hashing.
+    /// Consecutive requests usually share a route, and comparing is cheaper than hashing.
     private var lastUsed: HostPool?
-    /// In the order that they were opened or last found busy. Closed ones are dropped when they are met.
+    /// Ordered by when they were opened or last found busy. Closed ones are removed lazily.
     private var connections: Queue<any HTTPConnection> = Queue()
     private var openCount: Int = 0
     private var isShutDown: Bool = false
@@ -29,7 +29,7 @@ final class ConnectionPool {
     /// How long a connection may stay idle.
     var idleLifetime: Duration { isShutDown ? .zero : settings.idleConnectionLifetime }
 
-    /// When a connection that is made now stops taking requests. It varies, so that a burst of them does not end at once.
+    /// When a new connection stops taking requests. Jitter keeps connections opened together from expiring together.
     func newExpiry() -> Uptime {
         let latest: Uptime = Uptime.now.after(settings.maximumConnectionAge)
         return latest == .never ? latest : Uptime.now.after(settings.maximumConnectionAge * .random(in: 0.9...1))
@@ -60,13 +60,13 @@ final class ConnectionPool {
     func connectionDidRetire() {
         openCount -= 1
         DescriptorBudget.used -= 1
-        // Connections refer to their pool, so the last must not be left in the queue.
+        // Connections retain their pool, so closed ones left in the queue would form a retain cycle.
         guard openCount == 0 else { return }
         connections = Queue()
         DescriptorBudget.holders[ObjectIdentifier(self)] = nil
     }
 
-    /// Has every open connection close when its present work is done.
+    /// Makes every open connection close when its current requests are done.
     func drainAll() {
         var open: Queue<any HTTPConnection> = connections
         while let connection = open.popFirst() { if !connection.isClosed { connection.drain() } }

@@ -5,7 +5,7 @@ import FerrySockets
 /// process's file descriptors.
 @LoopActor
 enum DescriptorBudget {
-    /// How many connections an origin may have however many the others hold.
+    /// How many connections an origin may always have, whatever other origins use.
     private static let guaranteedPerHost: Int = 6
     private static let retryInterval: Duration = .milliseconds(50)
 
@@ -16,7 +16,7 @@ enum DescriptorBudget {
     private static var waiting: [ObjectIdentifier: HostPool] = [:]
     private static let timer = LoopTimer { reclaim() }
 
-    /// Whether an origin that has `count` connections may dial another. All together get half of the descriptors.
+    /// Whether an origin with `count` connections may open another. All origins share half of the file descriptors.
     static func allowsDial(beside count: Int) -> Bool { count < guaranteedPerHost || used < openFileLimit() / 2 }
 
     /// Has `pool` try again shortly, after the idle connections of all sessions have been closed.

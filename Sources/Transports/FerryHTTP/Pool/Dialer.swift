@@ -1,7 +1,8 @@
 import FerryCore
 import FerrySockets
 
-/// Makes the stream for a route: finds the host, connects and secures. It has no time limit: cancel its task.
+/// Opens the stream for a route: resolves the host, connects and performs the TLS handshake. It has no timeout, so
+/// cancel its task to stop it.
 @LoopActor
 final class Dialer {
     struct Dialled {
@@ -28,7 +29,7 @@ final class Dialer {
 
     func dial(_ route: Route, guardedBy paths: PathGuard) async throws -> Dialled {
         let origin: Origin = route.origin
-        // Before the socket, so that unreadable roots cost the server nothing.
+        // Load the roots before connecting, so that unreadable roots do not waste a connection.
         if origin.isSecure { try await tls.prepare() }
         let started: Uptime = .now
         let endpoint: Origin = settings.hostOverrides.endpoint(for: origin)
@@ -59,7 +60,7 @@ final class Dialer {
         return Dialled(stream: secured ?? link.stream, isHTTP2: isHTTP2, record: record)
     }
 
-    /// - Parameter isProxy: The address policy leaves out a proxy, which the program and not a URL has named.
+    /// - Parameter isProxy: Proxies are exempt from the address policy, because the program chose them, not a URL.
     func connect(to origin: Origin, isProxy: Bool = false, _ paths: PathGuard) async throws -> Link {
         var resolved: Uptime = .now
         let socket: SocketStream

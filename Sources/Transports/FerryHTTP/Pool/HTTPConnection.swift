@@ -15,7 +15,7 @@ protocol HTTPConnection: AnyObject, Sendable {
     /// Starts work on a new connection, with the request that it was made for if that still waits.
     func open(with exchange: Exchange?)
 
-    /// Carries a request. Each offer to the pool is good for one call.
+    /// Starts a request. The pool calls this at most once for each time that the connection offered itself.
     func start(_ exchange: Exchange)
 
     func uploadDidAdvance(_ exchange: Exchange)
@@ -29,9 +29,9 @@ protocol HTTPConnection: AnyObject, Sendable {
     func drain()
 }
 
-/// Where connections read before they parse. One serves all, as nothing is left in it between calls.
+/// The buffer that connections read into before parsing. They all share it, because it holds nothing between calls.
 @LoopActor
 let readBuffer: UnsafeMutableRawBufferPointer = .allocate(byteCount: 128 << 10, alignment: 16)
 
-/// How many reads or writes a connection makes in a row before it lets the others have a turn.
+/// How many consecutive reads or writes a connection makes in one loop iteration, so that others are not starved.
 let maximumCallsPerIteration: Int = 16

@@ -25,14 +25,14 @@ final class HostPool {
         static func == (left: Member, right: Member) -> Bool { left.connection === right.connection }
     }
 
-    /// How long requests count on a dial that was made for another.
+    /// How long a request waits on a dial that was started for another request.
     private static let slowDialTime: Duration = .seconds(1)
 
     let owner: ConnectionPool
     let route: Route
     private var state: PoolState<Exchange, Member>
     private var dials: [Int: (task: Task<Void, Never>, timer: LoopTimer)] = [:]
-    /// Explains a timeout, which may belong to no dial.
+    /// Used to explain a timeout, which may not belong to any particular dial.
     private var latestGuard: PathGuard?
     private var isActing: Bool = false
     /// When a request last left the queue for a connection.
@@ -63,14 +63,14 @@ final class HostPool {
 
     /// Gives an exchange that has left its connection another attempt, ahead of the queue.
     func resubmit(_ exchange: Exchange, needsNewConnection: Bool) {
-        // A connection that is draining may outlive its route's entry.
+        // Look the pool up again, because a draining connection may outlive its route's entry.
         owner.pool(for: route).enqueue(exchange, place: needsNewConnection ? .newConnection : .first)
     }
 
     /// Takes back the requests that were pipelined on a connection.
     func resubmit(inOrder exchanges: [Exchange]) {
         let pool: HostPool = owner.pool(for: route)
-        // None may start before all have their places.
+        // Queue them all before starting any, to keep their order.
         let wasActing: Bool = pool.isActing
         pool.isActing = true
         for exchange in exchanges.reversed() {
@@ -121,8 +121,8 @@ final class HostPool {
         act()
     }
 
-    /// A waiter's connect timeout runs while the route has no settled connection, and during a dial of its own. Its idle
-    /// timeout runs while it is behind other requests and none of them gets a connection.
+    /// A queued request's connect timeout runs while the route has no established connection, and during its own dial.
+    /// Its idle timeout runs while it is behind other requests and the queue does not move.
     private func checkTimeouts(of exchange: Exchange, waitingSince arrival: Uptime) {
 
         guard let ticket = exchange.ticket else { return }
@@ -201,10 +201,10 @@ final class HostPool {
 
     func pipelineHasRoom() { act() }
 
-    /// Lasts for as long as the route has a connection or a waiter.
+    /// Turns pipelining off until the route has no connections and no queued requests.
     func stopPipelining() { pipelines = nil }
 
-    /// Sends requests that have no other way forward behind those of the connections with the fewest.
+    /// Pipelines the requests that cannot get a connection, choosing the shortest pipelines first.
     private func fillPipelines() {
         while let connection = pipelines?.min(by: { $0.pipelineLength ?? .max < $1.pipelineLength ?? .max }),
             connection.pipelineLength ?? .max < owner.settings.maximumPipelineDepth,
@@ -268,7 +268,7 @@ final class HostPool {
         }
     #endif
 
-    /// Returns false if it had ended already.
+    /// Returns false if the dial had already ended.
     private func endDial(id: Int) -> Bool {
         guard let dial = dials.removeValue(forKey: id) else { return false }
         DescriptorBudget.used -= 1

@@ -13,12 +13,12 @@ package struct PoolState<Waiter, Connection: Equatable> {
     package enum Place {
         case last
         case first
-        /// Only a connection that is dialled for it will do, since a used one has just failed it.
+        /// It needs a new connection, because a reused one has just failed it.
         case newConnection
     }
 
     private let limit: Int
-    /// Nil until a handshake has told. While connections are or may be multiplexed, one dial at a time is enough.
+    /// Nil until a handshake shows it. While connections are or may be multiplexed, one dial at a time is enough.
     private var isMultiplexed: Bool?
 
     /// Waiters by ticket. `order` may still hold the tickets of those that have left.
@@ -29,18 +29,19 @@ package struct PoolState<Waiter, Connection: Equatable> {
     private var needNewConnection: [Int] = []
     private var nextTicket: Int = 0
 
-    /// Each dial goes by the ticket of the waiter that it is for.
+    /// Each dial is identified by the ticket of the waiter that it was started for.
     private var dials: Set<Int> = []
     private var unwantedDials: [Int] = []
-    /// The dials that may be hanging, so that no waiter but their own counts on them.
+    /// The dials that may be hanging. Other waiters do not rely on these.
     private var slowDials: Set<Int> = []
     private var openCount: Int = 0
-    /// The newest last: it is the least likely to have gone stale, and the others can then expire.
+    /// Used last in, first out: the newest is the least likely to be stale, and the older ones can then expire.
     private var available: [Connection] = []
     /// A new multiplexed connection that has yet to say how many streams it takes.
     private var settling: Connection?
 
-    /// Since when the route has had no settled connection, so that its waiters wait for one to be made and not for a turn.
+    /// Since when the route has had no established connection. Its waiters then wait for a connect, not for a free
+    /// connection slot.
     package private(set) var unconnectedSince: Uptime?
 
     package init(limit: Int, isMultiplexed: Bool?, now: Uptime) {
@@ -107,7 +108,7 @@ package struct PoolState<Waiter, Connection: Equatable> {
 
     package mutating func dialIsSlow(id: Int) { slowDials.insert(id) }
 
-    /// Counts a multiplexed connection that was made beside the dials, which are then no longer wanted.
+    /// Counts a multiplexed connection that was opened separately, and cancels the dials that it makes unnecessary.
     package mutating func adoptMultiplexed() {
         openCount += 1
         isMultiplexed = true
@@ -129,7 +130,7 @@ package struct PoolState<Waiter, Connection: Equatable> {
         return waiters.removeValue(forKey: id)
     }
 
-    /// Returns the waiters that fail with it. A timeout is its own waiter's alone, as each has its own limit.
+    /// Returns the waiters that fail with the dial. A timeout fails only its own waiter, as each has its own deadline.
     package mutating func dialFailed(id: Int, timedOut: Bool) -> [Waiter] {
         guard dials.remove(id) != nil else { return [] }
         guard openCount == 0, isMultiplexed != false, !timedOut else {
@@ -146,7 +147,7 @@ package struct PoolState<Waiter, Connection: Equatable> {
     /// The open connections, and those that are being made.
     package var connectionCount: Int { openCount + dials.count }
 
-    /// - Parameter isAffordable: Whether the process has the descriptors for one more, given the route's count.
+    /// - Parameter isAffordable: Given the route's connection count, whether there are file descriptors for one more.
     package mutating func nextAction(isAffordable: (Int) -> Bool = { _ in true }) -> Action? {
         if let id = unwantedDials.popLast() { return .cancelDial(id: id) }
         guard !waiters.isEmpty else { return nil }

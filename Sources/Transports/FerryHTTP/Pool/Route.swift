@@ -12,7 +12,7 @@ package enum HTTPProtocols: Hashable, Sendable {
     case http3
 }
 
-/// What a connection is made for. Requests share connections only on the same route.
+/// The key for pooling connections. Only requests with the same route share a connection.
 struct Route: Hashable, Sendable {
     let origin: Origin
     var protocols: HTTPProtocols

@@ -48,6 +48,6 @@ enum ConnectTunnel {
             }
             if let head { return head }
         }
-        throw FerryError(.connectionLost, "It closed the connection without a whole reply")
+        throw FerryError(.connectionLost, "It closed the connection before sending a whole reply")
     }
 }

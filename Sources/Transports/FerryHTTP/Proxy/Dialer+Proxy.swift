@@ -63,7 +63,7 @@ extension Dialer {
             guard let fault = error as? FerryError,
                 [.connectionLost, .malformedMessage, .headersTooLarge].contains(fault.code)
             else { throw error }
-            throw proxy.failure("opened no tunnel. \(fault.message)", cause: fault)
+            throw proxy.failure("did not open a tunnel. \(fault.message)", cause: fault)
         }
         link.stream = socket.detach()
         return link

@@ -11,8 +11,9 @@ enum SOCKSTunnel {
     private static let (ipv4, name, ipv6): (UInt8, UInt8, UInt8) = (1, 3, 4)
     private static let outages: Set<UInt8> = [1, 3, 4, 5, 6]
     private static let reasons: [UInt8: String] = [
-        1: "it failed", 2: "its rules forbid that", 3: "the network is unreachable", 4: "the host is unreachable",
-        5: "the connection was refused", 6: "the time ran out", 7: "it does not support connecting",
+        1: "it reported a general failure", 2: "its rules forbid that", 3: "the network is unreachable",
+        4: "the host is unreachable",
+        5: "the connection was refused", 6: "the attempt timed out", 7: "it does not support connecting",
         8: "it does not support that kind of address",
     ]
 
@@ -28,7 +29,7 @@ enum SOCKSTunnel {
 
         let outcome: UInt8 = try await readAnswer(from: socket)
         guard outcome == 0 else {
-            let reason: String = reasons[outcome] ?? "it gave the code \(outcome)"
+            let reason: String = reasons[outcome] ?? "it returned error code \(outcome)"
             let failure: FerryError = proxy.failure(
                 "did not connect to \(destination.authority): \(reason)", isOutage: outages.contains(outcome))
             throw TunnelRefusal(failure: failure)

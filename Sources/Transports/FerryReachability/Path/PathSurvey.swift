@@ -33,9 +33,9 @@ package struct PathSurvey: Equatable, Sendable {
 }
 
 extension FerryPathMonitor {
-    /// The present path to a host's name or address: that of the first of its addresses that is reachable.
+    /// The current path to a host name or address. For a name, it is the path to its first reachable address.
     ///
-    /// Looking up a name is traffic, and throws `hostNotFound` if it fails.
+    /// A name needs a DNS lookup, which uses the network and throws `hostNotFound` if it fails.
     public func path(toHost host: String, resolver: (any FerryResolver)? = nil) async throws -> FerryNetworkPath {
         try await PathSurvey(of: (resolver ?? SystemResolver()).resolve(typed: host), by: self).best
     }

@@ -1,25 +1,31 @@
 import FerryCore
 import Glibc
 
-/// The paths of this machine, from the kernel's routing tables. It polls nothing and sends nothing.
+/// Reports this machine's network paths, from the kernel's routing tables. It does not poll, and sends no packets.
 ///
-/// It is a light value: all of them share one subscription, which starts at the first use.
+/// Monitors are cheap: they all share one rtnetlink subscription, which starts at first use. They keep no copy of the
+/// routing table, so its size does not matter. Each kernel notification triggers a new route lookup, so a lost
+/// notification or a silently removed route does not leave the path stale.
+///
+/// To learn whether an interface is metered, Ferry asks NetworkManager over the system bus socket, which
+/// `DBUS_SYSTEM_BUS_ADDRESS` can override. No D-Bus library is needed. A path waits at most half a second for that
+/// answer, and a later answer is reported as a change.
 public struct FerrySystemPathMonitor: FerryPathMonitor {
     private let userWord: [String: Bool]
 
     /// Makes a monitor.
     ///
-    /// - Parameter meteredInterfaces: Whether an interface is metered, by its name, or by "*" for all the rest. It
-    ///   overrules the variable `FERRY_METERED`, which overrules NetworkManager.
+    /// - Parameter meteredInterfaces: Whether each interface is metered, by name, with "*" for all others. It overrides
+    ///   the `FERRY_METERED` environment variable, which overrides NetworkManager.
     public init(meteredInterfaces: [String: Bool] = [:]) {
         let variable: String? =
             meteredInterfaces["*"] == nil ? getenv("FERRY_METERED").map { String(cString: $0) } : nil
         userWord = Metering.userWord(in: variable ?? "").merging(meteredInterfaces) { $1 }
     }
 
-    /// The path to `address`, or with nil to the internet, as soon as it differs from `last`.
+    /// Returns the path to `address`, or to the internet if that is nil, as soon as it differs from `last`.
     ///
-    /// A loopback address is always reachable, also where the rest is `unknown`.
+    /// A loopback address is always reachable, even when other paths are `unknown`.
     public func path(to address: FerryIPAddress?, after last: FerryNetworkPath?) async throws -> FerryNetworkPath {
         guard let address, address.isThisMachine else {
             return try await NetworkWatcher.shared.path(to: address?.unmapped, after: last, userWord: userWord)

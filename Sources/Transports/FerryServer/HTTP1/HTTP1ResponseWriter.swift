@@ -24,7 +24,7 @@ final class HTTP1ResponseWriter: ResponseWriter {
     var isHeld: Bool { onEnd != nil && !isReleased }
 
     func write(_ data: Data) async throws {
-        guard !isOver else { throw FerryError(.connectionLost, "The response is over") }
+        guard !isOver else { throw FerryError(.connectionLost, "The response has already ended") }
         do {
             try await output.write(data, asChunks: isChunked)
         } catch {

@@ -136,10 +136,10 @@ final class HTTP1Server: ServerProtocol {
             if name.equalsIgnoringCase("expect") { hasExpectation = head.version == .http11 }
         }
         guard hostCount == 1 || (hostCount == 0 && head.version == .http10) else {
-            throw Refusal(400, "A request has exactly one Host field")
+            throw Refusal(400, "A request must have exactly one Host header")
         }
         if hasExpectation, head.headers.tokens(in: "expect").contains(where: { $0 != "100-continue" }) {
-            throw Refusal(417, "The only expectation that the server meets is 100-continue")
+            throw Refusal(417, "The server supports only Expect: 100-continue")
         }
         let length: Int64? = if case .length(let length) = head.framing { length } else { nil }
         let limit: Int64 = server.configuration.maximumBodyBytes

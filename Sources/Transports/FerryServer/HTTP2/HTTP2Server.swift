@@ -107,7 +107,7 @@ package final class HTTP2Server: ServerProtocol {
 
     func cancelHandler(of streamID: Int32) { handlers[streamID]?.cancel() }
 
-    /// Writes what the session has, on a later turn, so that many answers go in one write.
+    /// Writes the session's output in a later loop iteration, so that many responses share one write.
     func flush() {
         guard writer == nil, !isClosed else { return }
         writer = Task {

@@ -72,7 +72,7 @@ final class HTTP2ServerStream: ResponseWriter {
     // MARK: ResponseWriter
 
     func write(_ data: Data) async throws {
-        guard !isSealed, !isClosed else { throw FerryError(.connectionLost, "The response is over") }
+        guard !isSealed, !isClosed else { throw FerryError(.connectionLost, "The response has already ended") }
         queue(data)
         try await drain()
     }
@@ -171,7 +171,7 @@ final class HTTP2ServerStream: ResponseWriter {
             try await progress.next().value(until: deadline)
             if deadline <= .now, !outbox.isEmpty { reset(HTTP2Session.ErrorCode.cancel) }
         }
-        if isClosed, !isSealed { throw FerryError(.connectionLost, "The client has gone") }
+        if isClosed, !isSealed { throw FerryError(.connectionLost, "The client has disconnected") }
     }
 
     private func reset(_ code: UInt32) {

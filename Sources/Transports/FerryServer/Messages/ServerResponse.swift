@@ -82,7 +82,7 @@ package protocol ResponseWriter: AnyObject, Sendable {
     /// Keeps the response open for `push` after the closure that was given this writer has returned. It then costs
     /// no task, so this is how to keep many quiet streams.
     ///
-    /// `onEnd` is called once, on a later turn: after `release()`, or when the client goes or the server shuts down.
+    /// `onEnd` is called once, in a later loop iteration: after `release()`, or when the client goes or the server shuts down.
     func hold(onEnd: @escaping @LoopActor @Sendable () -> Void)
 
     /// Ends a response that is held, once what was pushed has been sent.

@@ -1,8 +1,8 @@
 import FerryCore
 import Glibc
 
-/// Decides when to try which of a host's addresses (RFC 8305): the families take turns, and an attempt gets a head
-/// start but is not given up when the next begins.
+/// Schedules connection attempts to a host's addresses (Happy Eyeballs, RFC 8305). IPv6 and IPv4 alternate, and each
+/// attempt gets a head start and keeps running when the next begins.
 package struct HappyEyeballs {
     package enum Step: Equatable {
         case attempt(SocketAddress)
@@ -16,7 +16,7 @@ package struct HappyEyeballs {
     private var running: Int = 0
     private var nextStart: Uptime = Uptime(nanoseconds: 0)
 
-    /// The most telling failure so far.
+    /// The most informative failure so far.
     package private(set) var failure: FerryError?
 
     package init(addresses: [SocketAddress]) {

@@ -23,7 +23,8 @@ extension SocketStream {
             do {
                 return try await connect(toFirstOf: [.unix(path: path)])
             } catch let error as FerryError where error.errno == EAGAIN {
-                // Unlike TCP, a full backlog turns a Unix socket away and tells nobody when there is room.
+                // Unlike TCP, a Unix socket with a full backlog fails the connect and never signals free space, so
+                // poll.
                 try await Promise<Void>().value(until: Uptime.now.after(.milliseconds(10)))
             }
         }

@@ -129,7 +129,7 @@ package final class DatagramSocket: DescriptorWatcher {
         while !isClosed {
             if let datagram = try receiveNow() { return datagram }
             guard Uptime.now < deadline else {
-                throw FerryError(.idleTimedOut, "No datagram came in \((timeout ?? .zero).spelledOut)")
+                throw FerryError(.idleTimedOut, "No datagram arrived within \((timeout ?? .zero).spelledOut)")
             }
             try await observers.add().value(until: deadline)
         }

@@ -3,10 +3,10 @@ import FoundationEssentials
 
 /// A UDP datagram that has been received.
 public struct FerryDatagram: Sendable {
-    /// The payload, whole. It may be empty.
+    /// The complete payload. It may be empty.
     public let data: Data
 
-    /// Who sent it.
+    /// The sender's address.
     public let source: FerrySocketAddress
 
     /// The address that it was sent to: one of this machine's, a group or a broadcast address.

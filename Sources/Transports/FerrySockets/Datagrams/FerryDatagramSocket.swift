@@ -11,7 +11,7 @@ import Glibc
 ///
 /// Every wait ends when its task is cancelled or the socket is closed. Releasing the socket closes it.
 public final class FerryDatagramSocket: AsyncSequence, Sendable {
-    /// Gives each datagram as it comes.
+    /// Yields each datagram as it arrives.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let socket: FerryDatagramSocket
 
@@ -25,7 +25,7 @@ public final class FerryDatagramSocket: AsyncSequence, Sendable {
 
     deinit { close() }
 
-    /// Binds to `address`, or with nil to every IPv4 and IPv6 address. Port 0 takes a free one.
+    /// Binds to `address`, or to every IPv4 and IPv6 address if that is nil. Port 0 picks a free port.
     ///
     /// Sending to a broadcast address needs `allowsBroadcast`. Throws `cannotListen`.
     public static func bind(
@@ -40,7 +40,7 @@ public final class FerryDatagramSocket: AsyncSequence, Sendable {
         return FerryDatagramSocket(socket)
     }
 
-    /// Where it is bound, with the port that the system chose.
+    /// The bound address, including the port that the system chose.
     public var localAddress: FerrySocketAddress { socket.address }
 
     /// Sends one datagram. Throws `bodyTooLarge` above 65,507 bytes on IPv4 or 65,527 on IPv6.
@@ -48,14 +48,14 @@ public final class FerryDatagramSocket: AsyncSequence, Sendable {
         try await socket.send(data, to: destination)
     }
 
-    /// Answers `datagram` from the address that it was sent to, as its sender expects of a machine with several.
+    /// Replies to `datagram` from the local address that received it, which its sender expects on a multihomed machine.
     public func reply(_ data: Data, to datagram: FerryDatagram) async throws {
         let isScoped: Bool = datagram.replySource.map { $0.isIPv6 && $0.isLinkLocal } ?? false
         try await socket.send(
             data, to: datagram.source, interface: isScoped ? datagram.interface : 0, from: datagram.replySource)
     }
 
-    /// The next datagram, or nil once the socket is closed. Throws `idleTimedOut` if none comes in `timeout`.
+    /// The next datagram, or nil once the socket is closed. Throws `idleTimedOut` if none arrives within `timeout`.
     public func receive(timeout: Duration? = nil) async throws -> FerryDatagram? {
         try await socket.receive(timeout: timeout)
     }

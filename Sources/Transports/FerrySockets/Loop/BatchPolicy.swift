@@ -3,9 +3,10 @@
 /// With many requests at once, most of their cost is in passing them between cores and in waking threads.
 package struct BatchPolicy {
     private static let loadLifetime: Duration = .milliseconds(2)
-    /// A batch of callers takes less than this. Any other thread keeps the core for a whole time slice.
+    /// Running a batch of callers takes less time than this. A longer yield means that an unrelated thread got the
+    /// core.
     private static let longestYield: Duration = .milliseconds(2)
-    /// Yields that take too long are held to this share of the time.
+    /// Slow yields are limited to one part in this many of the total time.
     private static let backoffFactor: Int = 100
     private static let longestBackoff: Duration = .seconds(1)
 
@@ -20,8 +21,8 @@ package struct BatchPolicy {
     /// connections' state stays in one core's cache.
     package func isLoaded(at now: Uptime) -> Bool { now < loadedUntil }
 
-    /// Whether the loop should offer its core to the batch that it has just resumed. If it slept instead, the first
-    /// caller's next request would wake it, and the two would take turns at every request.
+    /// Whether the loop should yield its core to the callers that it has just resumed. If it slept instead, the first
+    /// caller's next request would wake it, causing a context switch for every request.
     package func shouldYield(at now: Uptime) -> Bool { nextYield <= now }
 
     package mutating func noteYield(from start: Uptime, to end: Uptime) {

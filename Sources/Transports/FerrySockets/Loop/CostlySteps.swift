@@ -1,13 +1,14 @@
-/// The tasks that wait to do something costly on the loop, such as a part of a TLS handshake. It does no I/O.
+/// Queues the tasks that need CPU-heavy work on the loop, such as a step of a TLS handshake. It does no I/O.
 ///
-/// They go one to an iteration, so that the loop serves its open connections between them.
+/// One runs per loop iteration, so that open connections are served in between.
 package struct CostlySteps<Waiter> {
-    /// One more goes for each of these that passes, so that long iterations or a busy thread pool cannot starve them.
+    /// One extra task runs each time this many nanoseconds pass, so long iterations or a busy thread pool cannot starve
+    /// them.
     private static var longestGap: Int64 { 8_000_000 }
     private static var largestRelease: Int { 8 }
 
     private var waiters = Queue<Waiter>()
-    /// A resumed task passes through another thread on its way to the loop, and the next should not catch up with it.
+    /// A resumed task reaches the loop through another thread. Do not release the next one until it arrives.
     private var isOneOnItsWay: Bool = false
     private var lastRelease = Uptime(nanoseconds: 0)
 

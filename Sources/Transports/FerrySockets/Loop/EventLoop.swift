@@ -25,7 +25,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
         var needsWaking: Bool = false
     }
 
-    /// Keeps sockets that are never quiet from holding the timers back for good.
+    /// Stops constantly busy sockets from delaying timers indefinitely.
     private static let maximumIncompletePolls: Int = 16
 
     private let inbox: Mutex<Inbox> = Mutex(Inbox())
@@ -77,9 +77,10 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     /// Runs `body` on a later iteration, after all that was enqueued before it.
     package func enqueue(_ body: @escaping @LoopActor @Sendable () -> Void) { enqueue(.closure(body)) }
 
-    /// Runs `body` here and now if the loop is asleep and not under load, and else enqueues it. It may overtake enqueued work.
+    /// Runs `body` immediately on this thread if the loop is asleep and not under load, and otherwise enqueues it. It
+    /// may run before work that was enqueued earlier.
     ///
-    /// Only for async code, which is never in the middle of one of the loop's callbacks.
+    /// Call it only from async code, which is never inside one of the loop's callbacks.
     package func runOrEnqueue(_ body: @escaping @LoopActor @Sendable () -> Void) {
         if holdsLock { return LoopActor.assume(body) }
         guard isRunning.load(ordering: .acquiring), !isLoaded.load(ordering: .relaxed), pthread_mutex_trylock(lock) == 0
@@ -132,7 +133,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
         eventfd_write(descriptors.wake, 1)
     }
 
-    /// An executor cannot refuse a job, so its jobs wait until descriptors are to be had.
+    /// An executor cannot reject a job, so jobs wait until file descriptors are available to start the loop.
     private func keepTryingToStart() {
         do { try start() } catch {
             DispatchQueue.global().asyncAfter(deadline: .now() + 0.1) { self.keepTryingToStart() }
@@ -163,7 +164,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
         acquireLock()
         while true {
             for step in costlySteps.release(at: .now) { step.resume() }
-            // Jobs beget jobs; a few rounds let a task reach its next real wait without starving the sockets.
+            // Jobs enqueue more jobs. A few rounds let a task reach its next real wait without starving the sockets.
             for _ in 0..<8 where !runJobs() { break }
             endIteration()
 
@@ -191,8 +192,8 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             if maySleep { inbox.withLock { $0.needsWaking = false } }
 
             for index in 0..<Int(max(count, 0)) { watchers.dispatch(events[index].events, to: events[index].data.u64) }
-            // A timeout must not fire over a reply that is waiting in its socket. So a timer fires only after a poll
-            // that began past its deadline, and that was neither interrupted nor left events behind.
+            // A request must not time out while its response is waiting in the socket. So a timer fires only after a
+            // poll that started after its deadline, was not interrupted and returned every pending event.
             incompletePolls = (0..<capacity).contains(Int(count)) ? 0 : incompletePolls + 1
             if incompletePolls % Self.maximumIncompletePolls == 0 { timers.fire(dueBefore: polled) }
             endIteration()

@@ -35,7 +35,7 @@ final class TimerHeap {
     private var heap: [LoopTimer] = []
     /// Set while timers that are long overdue are held back.
     private var graceEnd: Uptime?
-    /// No timer wakes before this, so that one set for the past by its own handler waits for the next iteration.
+    /// No timer fires before this time, so one that its own handler schedules in the past waits for the next iteration.
     private var latestFiring: Uptime = Uptime(nanoseconds: 0)
 
     nonisolated init() {}
@@ -44,7 +44,8 @@ final class TimerHeap {
 
     func fire(dueBefore now: Uptime) {
         guard nextDeadline < now else { return }
-        // The process has not been running, as after SIGSTOP. What came meanwhile may need several steps to be handled.
+        // The process was suspended, as by SIGSTOP. Delay the timers, since data that arrived meanwhile may take
+        // several iterations to handle.
         if graceEnd.take() == nil, nextDeadline.after(Self.toleratedDelay) < now {
             graceEnd = now.after(Self.gracePeriod)
             return

@@ -2,7 +2,7 @@ internal import CFerryLinux
 import FerryCore
 import Glibc
 
-/// What epoll said of a descriptor. Events are edges: each is told once.
+/// The events that epoll reported for a descriptor. They are edge-triggered, so each is reported once.
 package struct Readiness {
     let events: UInt32
 

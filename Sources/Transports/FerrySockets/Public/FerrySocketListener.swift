@@ -11,7 +11,7 @@ import FerryCore
 ///
 /// Releasing the listener closes it. The streams that it gave stay open.
 public final class FerrySocketListener: AsyncSequence, Sendable {
-    /// Gives each connection as it comes.
+    /// Yields each connection as it is accepted.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let listener: FerrySocketListener
 
@@ -25,7 +25,7 @@ public final class FerrySocketListener: AsyncSequence, Sendable {
 
     deinit { close() }
 
-    /// Listens on `address`, or with nil on every IPv4 and IPv6 address. Port 0 takes a free one.
+    /// Listens on `address`, or on every IPv4 and IPv6 address if that is nil. Port 0 picks a free port.
     ///
     /// Throws `cannotListen`.
     public static func listen(on address: FerryIPAddress?, port: UInt16 = 0) async throws -> FerrySocketListener {
@@ -34,9 +34,9 @@ public final class FerrySocketListener: AsyncSequence, Sendable {
             try await FerrySocketAddress.bind(address, port: port) { try Listener(at: $0.system) })
     }
 
-    /// Listens on a Unix socket: a path that does not exist yet, or after a leading NUL an abstract name.
+    /// Listens on a Unix socket. `path` must not exist yet. A leading NUL makes it an abstract name.
     ///
-    /// The file is the caller's to remove.
+    /// You must remove the socket file yourself.
     public static func listen(onUnixSocket path: String) async throws -> FerrySocketListener {
         try EventLoop.shared.start()
         return FerrySocketListener(try await Listener(at: .unix(path: path)))
@@ -45,7 +45,7 @@ public final class FerrySocketListener: AsyncSequence, Sendable {
     /// Where it listens, with the port that the system chose; nil for a Unix socket.
     public var localAddress: FerrySocketAddress? { FerrySocketAddress(listener.address) }
 
-    /// The next connection, or nil once the listener is closed. While the process is out of descriptors it waits.
+    /// The next connection, or nil once the listener is closed. If the process is out of file descriptors, it waits.
     public func accept() async throws -> FerrySocketStream? {
         guard let socket = try await listener.accept() else { return nil }
         return await FerrySocketStream(socket)

@@ -24,7 +24,7 @@ extension FerrySocketStream {
         }
     }
 
-    /// Connects by TCP to whichever of `addresses` answers first, giving each a head start over the next.
+    /// Connects by TCP to whichever of `addresses` answers first, starting the attempts at intervals (Happy Eyeballs).
     public static func connect(
         to addresses: [FerrySocketAddress], timeout: Duration? = .seconds(30)
     ) async throws -> FerrySocketStream {
@@ -33,7 +33,7 @@ extension FerrySocketStream {
         }
     }
 
-    /// Connects to a Unix socket: a path, or after a leading NUL an abstract name.
+    /// Connects to a Unix socket. A leading NUL makes `path` an abstract name.
     public static func connect(
         toUnixSocket path: String, timeout: Duration? = .seconds(30)
     ) async throws -> FerrySocketStream {

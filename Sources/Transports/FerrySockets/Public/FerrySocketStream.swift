@@ -12,7 +12,7 @@ import FoundationEssentials
 /// One task may read while others write. Every wait ends when its task is cancelled or the stream is closed.
 /// Releasing the stream closes it.
 public final class FerrySocketStream: AsyncSequence, Sendable {
-    /// Gives the bytes as they come.
+    /// Yields bytes as they arrive.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let stream: FerrySocketStream
 
@@ -20,10 +20,10 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
         @concurrent public mutating func next() async throws -> Data? { try await stream.read() }
     }
 
-    /// This end; nil on a Unix socket.
+    /// The local address; nil on a Unix socket.
     public let localAddress: FerrySocketAddress?
 
-    /// The other end; nil on a Unix socket.
+    /// The peer's address; nil on a Unix socket.
     public let remoteAddress: FerrySocketAddress?
 
     @LoopActor private var socket: AsyncSocket
@@ -41,7 +41,7 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
         self.socket = socket
     }
 
-    /// The protocol that TLS agreed on by ALPN.
+    /// The protocol that was negotiated with ALPN.
     public var applicationProtocol: String? {
         get async { await onLoop { (socket.stream as? TLSStream)?.applicationProtocol } }
     }
@@ -49,16 +49,19 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
     /// Makes an iterator over the bytes that have not been read yet.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(stream: self) }
 
-    /// The next bytes, at most `limit` of them, or nil once the peer has finished writing.
+    /// Returns up to `limit` bytes, or nil once the peer has finished writing.
     ///
-    /// Throws `idleTimedOut` if nothing comes in `timeout`; that and cancellation lose nothing. A TLS stream that ends
-    /// without `close_notify` may have been cut by a third party, and throws `connectionLost`.
+    /// Throws `idleTimedOut` if nothing arrives within `timeout`. No data is lost on a timeout or cancellation. A TLS
+    /// stream that ends without `close_notify` may have been truncated by an attacker, and throws `connectionLost`.
     public func read(upTo limit: Int = .max, timeout: Duration? = nil) async throws -> Data? {
-        guard limit > 0 else { throw FerryError(.invalidRequest, "A read takes at least 1 byte, not \(limit)") }
+        guard limit > 0 else {
+            throw FerryError(.invalidRequest, "The read limit must be at least 1 byte, not \(limit)")
+        }
         return try await reading { try await nextChunk(upTo: limit, timeout: timeout) }
     }
 
-    /// Reads `count` bytes. Throws `connectionLost` if the stream ends first; what had come is then left to be read.
+    /// Reads exactly `count` bytes. If the stream ends first, it throws `connectionLost`, and the bytes that did arrive
+    /// can still be read.
     public func read(exactly count: Int, timeout: Duration? = nil) async throws -> Data {
         guard count >= 0 else { throw FerryError(.invalidRequest, "Cannot read \(count) bytes") }
         return try await reading {
@@ -78,10 +81,10 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
         }
     }
 
-    /// Returns when the system has taken all of `data`. Writes from several tasks go out whole, one after another.
+    /// Writes `data`, and returns when the kernel has accepted all of it. Concurrent writes never interleave.
     ///
-    /// Throws `idleTimedOut` if the peer takes nothing for `timeout`. After that, or cancellation, only a part may be
-    /// out, so the connection is reset.
+    /// Throws `idleTimedOut` if the peer accepts nothing for `timeout`. A timeout or cancellation resets the
+    /// connection, because `data` may have been partly sent.
     public func write(_ data: Data, timeout: Duration? = nil) async throws {
         try await writing {
             do {
@@ -97,7 +100,7 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
         }
     }
 
-    /// Tells the peer that nothing more will be written. Reading goes on.
+    /// Half-closes the connection: tells the peer that nothing more will be written. You can still read.
     public func finishWriting() async throws { try await writing { socket.stream.finishWriting() } }
 
     /// Closes the connection. Reads and writes, under way or later, throw `connectionLost`.
@@ -119,7 +122,9 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
         }
         do {
             // Bytes that came in the clear must not pass for ones that TLS vouches for.
-            guard !socket.hasUnreadBytes else { throw FerryError(.tlsFailed, "Bytes from before TLS are still unread") }
+            guard !socket.hasUnreadBytes else {
+                throw FerryError(.tlsFailed, "Cannot start TLS with plaintext still unread")
+            }
             let plain: any ByteStream = socket.detach()
             let task: Task<TLSStream, any Error> = Task { try await start(plain) }
             handshake = task

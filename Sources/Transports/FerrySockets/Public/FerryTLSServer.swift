@@ -5,9 +5,9 @@ import FoundationEssentials
 public struct FerryTLSServer: Sendable {
     let engine: TLSServer
 
-    /// Reads a chain, its own certificate first, and an unencrypted key. Each is PEM or DER; one PEM may hold both.
+    /// Reads a certificate chain, leaf first, and an unencrypted key. Each is PEM or DER, and one PEM may contain both.
     ///
-    /// `applicationProtocols` are for ALPN, the preferred first. A client that offers only others is refused.
+    /// `applicationProtocols` lists ALPN protocols in order of preference. A client that offers only others is refused.
     public init(certificateChain: Data, privateKey: Data, applicationProtocols: [String] = []) throws {
         try Self.validate(applicationProtocols)
         engine = try TLSServer(
@@ -17,6 +17,6 @@ public struct FerryTLSServer: Sendable {
 
     static func validate(_ applicationProtocols: [String]) throws(FerryError) {
         guard let name = applicationProtocols.first(where: { !(1...255).contains($0.utf8.count) }) else { return }
-        throw FerryError(.invalidConfiguration, "An ALPN name has 1 to 255 bytes, unlike \(name.quoted)")
+        throw FerryError(.invalidConfiguration, "The ALPN name \(name.quoted) must have 1 to 255 bytes")
     }
 }

@@ -28,7 +28,7 @@
             case NGTCP2_ERR_RECV_VERSION_NEGOTIATION:
                 self.init(.cannotConnect, "The server does not speak version 1 of QUIC")
             case NGTCP2_ERR_NOMEM:
-                self.init(.systemLimitReached, "There is no memory for the QUIC connection")
+                self.init(.systemLimitReached, "Out of memory for the QUIC connection")
             default:
                 self.init(lost, "The QUIC connection failed: \(cause)")
             }

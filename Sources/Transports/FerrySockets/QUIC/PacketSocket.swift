@@ -6,7 +6,7 @@
     /// A connected UDP socket that carries QUIC packets, many to a system call. It lives until `close()`.
     @LoopActor
     final class PacketSocket: DescriptorWatcher {
-        /// One set serves all sockets, as nothing is left in it between calls.
+        /// All sockets share these buffers, because they hold nothing between calls.
         private static let slots: UnsafeMutableRawPointer = .allocate(
             byteCount: ferry_udp_batch_size * ferry_udp_slot_size, alignment: 16)
         private static let messages: UnsafeMutablePointer<ferry_udp_message> = .allocate(capacity: ferry_udp_batch_size)
@@ -60,7 +60,7 @@
                 if count == -EAGAIN { mayBeReadable = false } else { lastError = Int32(-count) }
                 return false
             }
-            // A short batch has drained the socket, which saves the call that would only say so.
+            // A short batch means that the socket is drained, so skip the extra call that would return `EAGAIN`.
             if count < ferry_udp_batch_size { mayBeReadable = false }
             for index in 0..<count {
                 let message: ferry_udp_message = Self.messages[index]

@@ -27,7 +27,7 @@
                 try requireCertificate(on: quic.tls, of: peer)
                 guard quic.tls.applicationProtocol == name, quic.availableStreams > 0 else {
                     throw FerryError(
-                        .cannotConnect, "\(origin.authority) answers over QUIC, but takes no HTTP/3 requests")
+                        .cannotConnect, "\(origin.authority) answers over QUIC, but accepts no HTTP/3 requests")
                 }
             } catch {
                 quic.close()

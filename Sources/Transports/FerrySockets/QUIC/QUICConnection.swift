@@ -85,7 +85,7 @@
 
         // MARK: Packets
 
-        /// Handles the packets that have come. Returns whether any was the server's own, unlike what a restarted one sends.
+        /// Processes received packets. Returns whether any was authentic, which those from a restarted server are not.
         @discardableResult
         package func read() throws(FerryError) -> Bool {
             if let failure { throw failure }
@@ -156,7 +156,7 @@
             try requireListener()
         }
 
-        /// Other errors of the socket may pass, as in a short outage.
+        /// Only a refused connection is fatal. Other socket errors may be temporary, as in a short outage.
         private func requireListener() throws(FerryError) {
             guard socket.lastError == ECONNREFUSED, handler != nil else { return }
             throw FerryError(.connectionLost, "The connection was lost", errno: ECONNREFUSED)
@@ -188,7 +188,7 @@
             setKeepAlive()
         }
 
-        /// The pool decides how long an idle connection lives, so the server's own idle timeout must not pass.
+        /// The pool decides when an idle connection closes, so send keep-alives to prevent the server's idle timeout.
         private func setKeepAlive() {
             let fastest: ngtcp2_duration = 500_000_000
             let serverTimeout: ngtcp2_duration =

@@ -131,7 +131,8 @@ package final class AsyncSocket {
     /// Waits until the stream may be ready. Throws `idleTimedOut` if `deadline` has passed.
     package func waitForChange(until deadline: Uptime = .never, timeout: Duration? = nil) async throws {
         guard deadline == .never || Uptime.now < deadline else {
-            throw FerryError(.idleTimedOut, "The peer sent and took nothing for \((timeout ?? .zero).spelledOut)")
+            throw FerryError(
+                .idleTimedOut, "The peer neither sent nor accepted any data for \((timeout ?? .zero).spelledOut)")
         }
         callsSinceWait = 0
         await waker.wait(until: deadline)

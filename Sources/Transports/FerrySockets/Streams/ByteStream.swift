@@ -4,13 +4,13 @@ import FerryCore
 package enum ReadOutcome {
     case bytes(Int)
     case wouldBlock
-    /// The peer has stopped sending. Over TLS that is only vouched for if it sent `close_notify`.
+    /// The peer has stopped sending. Over TLS, the end is authenticated only if it sent `close_notify`.
     case end(isVouchedFor: Bool)
 }
 
 @LoopActor
 package protocol StreamObserver: AnyObject {
-    /// Reading or writing may have become possible. It is not said again until one of them would block.
+    /// Reading or writing may now be possible. This is not called again until one of them would block.
     func streamIsReady()
 }
 
@@ -23,7 +23,7 @@ package protocol ByteStream: AnyObject, Sendable {
     /// False when a read is known to block.
     var mayBeReadable: Bool { get }
 
-    /// Whether bytes that `write` took still wait above the kernel. They go out by themselves.
+    /// Whether bytes accepted by `write` are still buffered in user space. They are flushed automatically.
     var hasBufferedOutput: Bool { get }
 
     /// The socket at the bottom.

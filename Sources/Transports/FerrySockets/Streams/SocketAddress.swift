@@ -60,7 +60,7 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
     {
         if case .unix(let path) = self, !(1...Self.maximumPathLength).contains(path.utf8.count) {
             throw FerryError(
-                code, "A Unix socket's path has 1 to \(Self.maximumPathLength) bytes, unlike \(path.quoted)")
+                code, "The Unix socket path \(path.quoted) must have 1 to \(Self.maximumPathLength) bytes")
         }
         // The kernel would stop at the NUL, and reach another socket than the one that was named.
         if case .unix(let path) = self, path.utf8.first != 0, path.utf8.contains(0) {

@@ -13,7 +13,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
 
     /// The bytes that the kernel has taken so far.
     @exclusivity(unchecked) package private(set) var writtenByteCount: Int = 0
-    /// Decides whether a reply on this socket is worth waiting for by `busyPoll`.
+    /// Decides whether to wait for a response on this socket with `busyPoll`.
     @exclusivity(unchecked) package var pollPolicy = BusyPollPolicy()
     /// Called once, when it is closed.
     package var onClose: (@LoopActor () -> Void)?
@@ -22,7 +22,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
     private var mayBeWritable: Bool = false
     private var trustsShortReads: Bool = true
     private var watchesWrites: Bool = true
-    /// The kernel reports a reset once, to whichever call comes first; a later read must not take it for a clean end.
+    /// The kernel reports a reset only once, to the first call. Remember it, so a later read does not see a clean end.
     private var failure: Int32?
     private var severance: FerryError?
 
@@ -78,7 +78,8 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
     /// This end of an IP connection.
     package var localAddress: SocketAddress? { SocketAddress { getsockname(descriptor.rawValue, $0, &$1) } }
 
-    /// The bytes that the kernel has taken but the peer has not. While this falls, an upload is alive.
+    /// The bytes in the kernel's send buffer that the peer has not acknowledged. While this falls, an upload is
+    /// progressing.
     package var unsentByteCount: Int {
         var count: Int32 = 0
         return ioctl(descriptor.rawValue, UInt(SIOCOUTQ), &count) == 0 ? Int(count) : 0
@@ -122,7 +123,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
         guard mayBeReadable else { return .wouldBlock }
         let count: Int = retryingInterrupts { recv(descriptor.rawValue, buffer.baseAddress, buffer.count, 0) }
         if count > 0 {
-            // A short read has drained the socket, which saves the call that would only say so.
+            // A short read means that the socket is drained, so skip the extra call that would return `EAGAIN`.
             if count < buffer.count, trustsShortReads { mayBeReadable = false }
             return .bytes(count)
         }
@@ -135,7 +136,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
         return .end(isVouchedFor: true)
     }
 
-    /// Moves what has come into an empty pipe, and returns how much. Nil when only `read` can go on, or tell why not.
+    /// Splices received bytes into an empty pipe, and returns the count. Nil means that the caller must use `read`.
     package func splice(into pipe: KernelPipe, upTo limit: Int) -> Int? {
         // `splice` would stop for good at urgent data.
         guard trustsShortReads else { return nil }
@@ -174,7 +175,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
 
     package func finishWriting() { shutdown(descriptor.rawValue, Int32(SHUT_WR)) }
 
-    /// Closes with a reset, so that the peer cannot take what it got for a whole message.
+    /// Closes with a TCP reset, so that the peer cannot mistake partial data for a complete message.
     package func reset() {
         var option: linger = linger(l_onoff: 1, l_linger: 0)
         setsockopt(descriptor.rawValue, SOL_SOCKET, SO_LINGER, &option, socklen_t(MemoryLayout<linger>.size))
@@ -197,7 +198,7 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
     package func close() {
         descriptor.close()
         onClose.take()?()
-        // Later calls then fail on the closed descriptor, where they would else wait for ever.
+        // Later calls then fail on the closed descriptor instead of waiting forever.
         (mayBeReadable, mayBeWritable, observer) = (true, true, nil)
     }
 

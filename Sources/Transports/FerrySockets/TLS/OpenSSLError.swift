@@ -30,7 +30,8 @@ struct OpenSSLError {
             switch ferry_error_reason(code, ERR_LIB_SSL) {
             case SSL_R_WRONG_VERSION_NUMBER, SSL_R_PACKET_LENGTH_TOO_LONG: "; the peer does not seem to speak TLS"
             case SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED: "; the server wants a client certificate"
-            case SSL_R_UNSUPPORTED_PROTOCOL, SSL_R_TLSV1_ALERT_PROTOCOL_VERSION: "; no version of TLS suits both sides"
+            case SSL_R_UNSUPPORTED_PROTOCOL, SSL_R_TLSV1_ALERT_PROTOCOL_VERSION:
+                "; no version of TLS is supported by both sides"
             default: ""
             }
         return FerryError(.tlsFailed, "TLS failed: \(reason)\(hint)")

@@ -3,9 +3,9 @@ import FerryCore
 
 /// TLS over another stream, which may itself be TLS, as through an HTTPS proxy.
 ///
-/// OpenSSL never sees a descriptor. It writes into a buffer that goes out in one call, with no SIGPIPE, and so it never
-/// has to be asked to repeat a part of a write. Nor is it told of the lower stream's end: it would take that for a fatal
-/// error, after which nothing may be written, although a peer that has only finished sending still reads.
+/// OpenSSL never sees a file descriptor. It writes into a buffer that is sent in one call, so there is no SIGPIPE and
+/// it never has to retry a partial write. It is also not told when the underlying stream ends. It would treat that as a
+/// fatal error and refuse to write, although a half-closed peer can still read.
 @LoopActor
 package final class TLSStream: ByteStream, StreamObserver {
     /// What one `write` takes at most, which bounds the buffer.
@@ -20,7 +20,7 @@ package final class TLSStream: ByteStream, StreamObserver {
     private var lowerEnded: Bool = false
     private var readFailure: FerryError?
     private var writeFailure: FerryError?
-    /// OpenSSL is done reading: how it ended. It is told only after the bytes that came before it.
+    /// How reading ended. It is reported only after the preceding bytes have been delivered.
     private var ending: Result<ReadOutcome, FerryError>?
     private var finishesWhenFlushed: Bool = false
 
@@ -86,7 +86,8 @@ package final class TLSStream: ByteStream, StreamObserver {
     package func read(into buffer: UnsafeMutableRawBufferPointer) throws(FerryError) -> ReadOutcome {
         var filled: Int = 0
         while ending == nil, filled < buffer.count, mayBeReadable {
-            // The queue belongs to the thread, where other code may have left an error that would pass for this call's.
+            // OpenSSL's error queue is per thread, and may hold an unrelated error that would be mistaken for this
+            // call's.
             if filled == 0 { OpenSSLError.clear() }
             var count: Int = 0
             if SSL_read_ex(connection.pointer, buffer.baseAddress?.advanced(by: filled), buffer.count - filled, &count)
@@ -121,7 +122,8 @@ package final class TLSStream: ByteStream, StreamObserver {
             ending = .failure(error)
             throw error
         }
-        // A failure here is left for the next call: some of these bytes may be out, so they count as taken.
+        // A failure here is reported by the next call. Some of these bytes may have been sent, so they count as
+        // accepted.
         flush()
         return count
     }
@@ -152,7 +154,8 @@ package final class TLSStream: ByteStream, StreamObserver {
 
     private func sendCloseNotify() {
         guard !hasSentCloseNotify else { return }
-        // OpenSSL forbids it after a failure. A fault of TLS itself puts the connection back in its handshake.
+        // OpenSSL forbids a shutdown after a failure. A TLS protocol error puts the connection back in the handshake
+        // state.
         if readFailure == nil, SSL_is_init_finished(connection.pointer) == 1 { SSL_shutdown(connection.pointer) }
         ERR_clear_error()
     }
