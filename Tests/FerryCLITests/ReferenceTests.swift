@@ -27,7 +27,7 @@ struct ReferenceTests {
                 #expect(page.contains(text), "\(path.spelling)")
             }
         }
-        #expect(try await render(folder.file("ferry.1")).contains("28 A timeout passed"))
+        #expect(try await render(folder.file("ferry.1")).contains("28 The operation timed out"))
     }
 
     @Test func aPageShowsTextThatRoffWouldObey() async throws {

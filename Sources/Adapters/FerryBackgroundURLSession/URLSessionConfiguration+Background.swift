@@ -3,9 +3,10 @@
     import FerryURLSession
 
     extension URLSessionConfiguration {
-        /// A session whose downloads and file uploads run in Ferry's daemon, and so go on when the program exits.
+        /// A configuration whose downloads and file uploads run in Ferry's daemon, and continue after the program
+        /// exits.
         ///
-        /// Make a session with the same identifier at the next launch, and its delegate hears how they ended.
+        /// Create a session with the same identifier at the next launch, and its delegate receives the results.
         public static func background(withIdentifier identifier: String) -> URLSessionConfiguration {
             background(withIdentifier: identifier, queue: FerryTransferQueue.Configuration())
         }

@@ -7,7 +7,7 @@ import Foundation
 #endif
 
 extension FerryRequest {
-    /// Makes the same request. A cache policy or timeout that is still `URLRequest`'s default gives way to the session's.
+    /// Converts a `URLRequest`. If its cache policy or timeout has the default value, the session's setting applies.
     ///
     /// An `httpBodyStream` becomes a one-shot body.
     ///

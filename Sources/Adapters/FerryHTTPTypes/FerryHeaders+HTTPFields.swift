@@ -5,6 +5,8 @@
     extension FerryHeaders {
         /// Converts fields, keeping their order. `Cookie` fields are joined into one, as HTTP/1.1 requires.
         ///
+        /// A value that is not UTF-8 is read as Latin-1, and becomes UTF-8.
+        ///
         /// - Throws: `invalidHeader` if a value holds a control character.
         public init(_ fields: HTTPFields) throws {
             self.init()

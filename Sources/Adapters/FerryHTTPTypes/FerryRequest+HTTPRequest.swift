@@ -6,6 +6,9 @@
     extension FerryRequest {
         /// Converts a request that has a scheme, an authority and a path. Escapes in the path stay as they are.
         ///
+        /// The authority cannot have a user, and the path must start with a slash. So `OPTIONS *` and CONNECT are
+        /// rejected.
+        ///
         /// - Throws: `invalidURL` if those do not make a URL, or `invalidRequest` for an extended CONNECT.
         public init(_ request: HTTPRequest, body: FerryBody? = nil) throws {
             // Each part is checked, so that none can pass for another and change the host.

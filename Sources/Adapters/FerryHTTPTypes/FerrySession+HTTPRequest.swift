@@ -4,7 +4,7 @@
     import HTTPTypes
 
     extension FerrySession {
-        /// Sends an `HTTPRequest`, and reads its response into memory. Any status is a response.
+        /// Sends an `HTTPRequest`, and reads its response into memory. An error status is returned, not thrown.
         ///
         /// - Throws: `bodyTooLarge` if the body exceeds the session's `maximumBufferedBodyBytes`.
         public func data(for request: HTTPRequest, body: FerryBody? = nil) async throws -> (Data, HTTPResponse) {
@@ -12,7 +12,7 @@
             return (response.body, try HTTPResponse(response))
         }
 
-        /// Sends an `HTTPRequest`, and returns when the head has come.
+        /// Sends an `HTTPRequest`, and returns as soon as the response headers arrive.
         ///
         /// The body can be read once. The load holds its connection until the body is read to the end, fails or is dropped.
         public func open(_ request: HTTPRequest, body: FerryBody? = nil) async throws -> (FerryBody, HTTPResponse) {

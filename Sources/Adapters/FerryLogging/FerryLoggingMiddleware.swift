@@ -36,7 +36,7 @@
                 urlTemplate: urlTemplate)
         }
 
-        /// Sends the request on, and logs how it ends.
+        /// Forwards the request, and logs its outcome.
         public func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
             let logger: Logger = logger ?? .current
             guard logger.logLevel <= max(level, failureLevel),

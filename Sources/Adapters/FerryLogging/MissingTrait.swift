@@ -2,7 +2,7 @@
 #if !Logging
     import Ferry
 
-    /// Stands in for the adapter, so that the compiler names the trait that it needs.
+    /// A placeholder that makes the compiler name the trait to enable.
     @available(*, unavailable, message: "Turn on the 'Logging' trait where Package.swift depends on Ferry")
     public struct FerryLoggingMiddleware: FerryMiddleware {
         /// Stands in for swift-log's levels.

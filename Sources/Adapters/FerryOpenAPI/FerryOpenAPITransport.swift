@@ -5,10 +5,16 @@
     import HTTPTypes
     import OpenAPIRuntime
 
-    /// Runs a client that swift-openapi-generator has made on a Ferry session.
+    /// A transport that runs swift-openapi-generator's clients on a Ferry session.
     ///
-    /// Bodies stream both ways, each only as fast as it is read. The session's redirects, retries, credentials, cache
-    /// and middleware apply. A response holds its connection until its body is read to the end, fails or is released.
+    /// Bodies stream in both directions with backpressure. The session's redirects, retries, credentials, cache and
+    /// middleware apply. Cancelling the task that calls or reads throws `CancellationError`, and stops both directions.
+    ///
+    /// - The URL is built by `FerryRequest(_:baseURL:body:)`, so a path parameter of `..` throws `invalidURL`.
+    /// - A request body's known length is sent as `Content-Length`. A wrong length throws `bodyLengthMismatch`.
+    /// - A request body is resent only if its `iterationBehavior` is `.multiple`.
+    /// - A response body can be read once. It holds its connection until it is fully read, fails or is released.
+    /// - A decompressed body has an unknown length, and its response has no `Content-Length` or `Content-Encoding`.
     public struct FerryOpenAPITransport: ClientTransport {
         /// The session that sends the requests.
         public let session: FerrySession
@@ -16,7 +22,9 @@
         /// Makes a transport.
         public init(session: FerrySession = FerrySession()) { self.session = session }
 
-        /// Sends one operation's request, and returns when the response's head has come. A reply to HEAD has no body.
+        /// Sends one operation's request, and returns as soon as the response headers arrive.
+        ///
+        /// The body is nil for HEAD, and empty for a 204 or 304.
         public func send(_ request: HTTPRequest, body: HTTPBody?, baseURL: URL, operationID: String) async throws
             -> (HTTPResponse, HTTPBody?)
         {

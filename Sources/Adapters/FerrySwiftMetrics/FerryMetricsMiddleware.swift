@@ -6,8 +6,11 @@
 
     /// Records OpenTelemetry's HTTP client metrics with swift-metrics: durations, body sizes and active requests.
     ///
-    /// Add it to a session's `hopMiddleware`, where it measures each request that goes to a server. A duration ends when
-    /// the response's body has. Sessions that share one instance share its limits.
+    /// Add it to a session's `hopMiddleware`, where it measures each request that goes to a server. A duration includes
+    /// reading the response body. Sessions that share one instance share its limits.
+    ///
+    /// A dimension that does not apply is empty rather than absent, since some releases of swift-prometheus trap if a
+    /// metric's dimensions change.
     public final class FerryMetricsMiddleware: FerryMiddleware {
         private let factory: any MetricsFactory
         private let conventions: Conventions
@@ -33,7 +36,7 @@
             dimensions = MetricDimensions(maximumServers: maximumServers, maximumURLTemplates: maximumURLTemplates)
         }
 
-        /// Sends the request on, and records how it ends.
+        /// Forwards the request, and records its outcome.
         public func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
             guard let observed = ObservedRequest(request, conventions: conventions) else {
                 return try await next.send(request)

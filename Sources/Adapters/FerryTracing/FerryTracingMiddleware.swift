@@ -40,7 +40,7 @@
                 urlTemplate: urlTemplate)
         }
 
-        /// Sends the request on, inside a span.
+        /// Forwards the request inside a span.
         public func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
             guard let observed = ObservedRequest(request, conventions: conventions) else {
                 return try await next.send(request)

@@ -2,7 +2,7 @@
 #if !Tracing
     import Ferry
 
-    /// Stands in for the adapter, so that the compiler names the trait that it needs.
+    /// A placeholder that makes the compiler name the trait to enable.
     @available(*, unavailable, message: "Turn on the 'Tracing' trait where Package.swift depends on Ferry")
     public struct FerryTracingMiddleware: FerryMiddleware {
         /// Has the adapter's parameters, since the compiler reports the trait only for a call that is otherwise right.

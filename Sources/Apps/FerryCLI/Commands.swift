@@ -1,5 +1,17 @@
 extension Command {
-    /// The root of the table that parsing, help and man pages are made from.
+    /// The root command. Parsing, help, suggestions, man pages and shell completion all derive from its declaration.
+    /// The last two use `ferry __manual` and `ferry __complete`, which are for Ferry's own scripts and may change.
+    ///
+    /// A new command is built from these types:
+    ///
+    /// - `Flag`, `FlagGroup` and `Arguments` declare flags, and read their values as text, numbers or seconds.
+    /// - `Loader` and `LoadOptions` build a session and requests from flags. A group in `Loader.commonOptions` applies
+    ///   to every command that makes requests.
+    /// - `Source` reads a path, a URL or `-` in chunks, with the server's charset.
+    /// - `Output`, `Console` and `terminalSafe` print results and messages, and sanitize text for a terminal.
+    /// - `ProgressBars` shows a bar for each running transfer.
+    /// - `TransferLog` and `WriteOut` record what happened to a URL, and print its `-w` report.
+    /// - `Failure` is an error line and an exit status. Those for a `FerryError` are in `FerryError+Verdict.swift`.
     static var ferry: Command {
         Command(
             name: "ferry", summary: "Move data over the network",
@@ -15,7 +27,7 @@ extension Command {
                     "Files",
                     [
                         ("$XDG_STATE_HOME/ferry/transfers", "The background queue, and its daemon's socket"),
-                        ("$XDG_STATE_HOME/ferry/uploads", "What lets an upload go on in the next run"),
+                        ("$XDG_STATE_HOME/ferry/uploads", "Resume data of interrupted uploads"),
                     ]),
                 .exitStatus(Failure.Status.allCases),
             ])

@@ -34,11 +34,12 @@ extension FerryError {
         case .cannotConnect: (.cannotConnect, "Check the address, and that the server is running")
         case .meteredPathForbidden, .cellularPathForbidden:
             (.cannotConnect, "Change networks, or wait for another with --wait-online")
-        case .networkStateUnavailable: (.other, "Allow the process netlink sockets")
+        case .networkStateUnavailable: (.other, "Allow this process to open netlink sockets")
         case .connectionLost, .requestRefused:
             (statusOfLoss, mayHaveReachedServer ? "Try again if the request is safe to repeat" : "Try again")
         case .connectTimedOut: (.timedOut, "Check the address, or raise --connect-timeout")
-        case .idleTimedOut where message.contains("keep-alive ping"): (.timedOut, "The server or the network has gone")
+        case .idleTimedOut where message.contains("keep-alive ping"):
+            (.timedOut, "Check that the server and the network are up")
         case .idleTimedOut where message.contains("--speed-limit"): (.timedOut, nil)
         case .idleTimedOut: (.timedOut, "Try again, or raise --idle-timeout or --speed-time")
         case .totalTimedOut: (.timedOut, "Try again, or raise --max-time")
@@ -50,7 +51,7 @@ extension FerryError {
         case .tlsFailed where message.contains("wants a client certificate"):
             (.connectionBroken, "Give one with --cert")
         case .tlsFailed: (.tlsFailed, "Check that this port speaks \(url?.scheme == "ftp" ? "TLS" : "HTTPS")")
-        case .certificateUntrusted: (.certificate, "If you trust its issuer, name that with --cacert")
+        case .certificateUntrusted: (.certificate, "If you trust its issuer, pass the CA certificate with --cacert")
         case .certificateExpired, .certificateNotYetValid:
             (.certificate, "Check this machine's clock, or tell the server's owner")
         case .certificateWrongHost: (.certificate, "Use a name that the certificate lists")
@@ -65,7 +66,7 @@ extension FerryError {
         case .headersTooLarge: (.connectionBroken, nil)
         case .fileTooLarge: (.fileTooLarge, nil)
         case .truncatedBody where message.contains("close_notify"):
-            (.cutShort, "To keep what came, use 'ferry get URL > FILE'")
+            (.cutShort, "To keep the partial body, use 'ferry get URL > FILE'")
         case .truncatedBody: (statusOfLoss, "Try again")
         case .decompressionFailed: (.badEncoding, "Try --no-compressed")
         case .tooManyRedirects: (.tooManyRedirects, "See the hops with -v, or raise --max-redirs")
@@ -102,14 +103,14 @@ extension FerryError {
         case .hostKeyUnknown:
             (.certificate, "Connect once with ssh to check and record its key, or give --hostpubsha256")
         case .hostKeyMismatch: (.certificate, "Ask the server's owner whether its key has changed")
-        case .remoteFileNotFound: (.remoteFileNotFound, "Check the path; a folder's ends in /")
+        case .remoteFileNotFound: (.remoteFileNotFound, "Check the path. A folder's path must end in /")
         case .remoteAccessDenied: (.remoteAccessDenied, "Check the path and its permissions")
         case .remoteDiskFull: (.remoteDiskFull, "Free some space on the server")
         case .uploadFailed: (.uploadFailed, "Check that this user may write there")
         case .fileChanged: (.cannotRead, "Upload it when nothing writes to it, or upload a copy")
         case .uploadTooLarge: (.fileTooLarge, nil)
         case .uploadStalled: (.uploadFailed, "Try again, or tell the server's owner")
-        case .uploadOutcomeUnknown: (.uploadFailed, "Look on the server; running this again sends the file anew")
+        case .uploadOutcomeUnknown: (.uploadFailed, "Check the server first; running this again uploads the file again")
         case .cannotResume: (.cannotResume, "Send it whole, without --resume-upload")
         case .unexpectedReply: (.unexpectedReply, "Check that this port speaks FTP, and the URL's scheme")
         case .sshFailed: (.ssh, "Check that this port speaks SSH, and that a folder's path ends in /")

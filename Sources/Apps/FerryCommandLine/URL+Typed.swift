@@ -40,7 +40,7 @@ extension URL {
     package func appending(typedQuery query: Data) throws -> URL {
         guard !query.isEmpty else { return self }
         guard let url = appending(rawQuery: query) else {
-            throw FerryError(.invalidURL, "The data cannot stand in a URL")
+            throw FerryError(.invalidURL, "The data is not valid in a URL")
         }
         return url
     }

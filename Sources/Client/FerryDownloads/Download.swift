@@ -183,7 +183,9 @@ struct Download: Sendable {
     }
 
     private mutating func askForWhole() async throws -> FerryResponse<Void>? {
-        guard job.request.method != .head else { throw FerryError(.invalidRequest, "HEAD gives no file to download") }
+        guard job.request.method != .head else {
+            throw FerryError(.invalidRequest, "A HEAD request has no body to download")
+        }
         let response: FerryResponse<FerryBody> = try await job.fetch(for: part.site, on: slot) {
             stamp?.addConditions(to: &$0)
         }

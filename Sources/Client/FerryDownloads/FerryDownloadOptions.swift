@@ -1,7 +1,7 @@
 import FerryClient
 import FerryCore
 
-/// How a download is checked, paced, kept and put in place.
+/// Options for verifying, resuming, rate-limiting and saving a download.
 ///
 /// ```swift
 /// var options = FerryDownloadOptions()
@@ -10,8 +10,9 @@ import FerryCore
 /// try await session.download(from: release.url, to: file, options: options)
 /// ```
 ///
-/// Retries follow the request's or the session's `retryPolicy`. For a download it also covers a body that breaks off,
-/// which goes on from where it stopped, and its limit counts only failures in a row that brought no new bytes.
+/// Retries follow the request's or the session's `retryPolicy`. For a download the policy also covers a body that
+/// breaks off or stalls, which is resumed. Only consecutive failures without new bytes count towards the limit, and
+/// after 64 KiB of new bytes the next attempt starts without a delay.
 public struct FerryDownloadOptions: Sendable {
     /// What a download into a folder does when the name that the server suggests is taken.
     public struct ExistingFile: RawRepresentable, Hashable, Sendable {
@@ -21,22 +22,23 @@ public struct FerryDownloadOptions: Sendable {
         /// Makes a choice from its name. One that is not known acts as ``fail``.
         public init(rawValue: String) { self.rawValue = rawValue }
 
-        /// Saves as "name (1).ext", and so on. A file that already has the same bytes is not copied again.
+        /// Saves as "name (1).ext", and so on up to 100,000. If one of those files has the same content, it is returned
+        /// instead.
         public static let keepBoth: Self = Self(rawValue: "keepBoth")
-        /// Replaces the file.
+        /// Replaces the file. If the name is a symbolic link, this replaces the link and never its target.
         public static let replace: Self = Self(rawValue: "replace")
         /// Throws `fileExists`, before the body is loaded.
         public static let fail: Self = Self(rawValue: "fail")
     }
 
-    /// The most that ``connections`` can be: 16.
+    /// The upper limit for ``connections``: 16.
     public static let maximumConnections: Int = 16
 
     // MARK: Checks
 
     /// The SHA-256 that the file must have, as 64 hexadecimal digits. Fails with `digestMismatch`.
     ///
-    /// If the response has a `Content-Encoding`, the encoded or the decoded bytes are saved, whichever have it.
+    /// If the response has a `Content-Encoding`, Ferry saves whichever of the encoded and decoded bytes match.
     public var sha256: String?
 
     /// The media type that the response must have, such as "application/zip" or "image/*", which catches a sign-in
@@ -45,28 +47,39 @@ public struct FerryDownloadOptions: Sendable {
 
     // MARK: Finishing
 
-    /// Whether progress is kept beside the destination, through failure, cancellation and the death of the process.
+    /// Whether progress is saved beside the destination, so that it survives a failure, cancellation or crash.
     ///
-    /// The same download then goes on from there when it is run again. ``FerryResumeData/discard()`` removes it.
+    /// Running the same download again then resumes it. ``FerryResumeData/discard()`` removes the saved progress.
     public var isResumable: Bool = false
 
     // MARK: Speed
 
-    /// How many ranges are loaded at once, where the server allows it.
+    /// How many ranges to download in parallel, if the server allows it.
     ///
-    /// A session's downloads use at most 6 connections to a host together, or this many if that is more. A
-    /// `maximumConnectionsPerHost` other than the default takes the place of that limit.
+    /// The first request is an ordinary one. If the file has at least 512 KiB and is resumable, further connections
+    /// take equal shares of it, and one that finishes takes over half of the largest remainder. Ranges overlap by up to
+    /// 1 KiB, which is compared. If an extra connection fails, the others download its share. On HTTP/2 the ranges
+    /// share one connection.
+    ///
+    /// A session's downloads share a limit of 6 connections per host, or this number if it is higher. A
+    /// `maximumConnectionsPerHost` other than the default replaces that limit. Under the default, a suspended download
+    /// does not count. If no waiting download has started for the idle timeout (60 seconds at most), and no download of
+    /// known length has progressed in that time, the oldest stops counting. So a stuck or endless download delays the
+    /// others only once.
     public var connections: Int = 1
 
-    /// The most bytes a second. Downloads that are given the same limit share it.
+    /// The maximum download speed. Downloads that are given the same instance share it.
     public var rateLimit: FerryRateLimit?
 
     // MARK: The earlier file
 
-    /// Whether an earlier file stays untouched unless the server's differs. See ``FerryResponse/isFileUnchanged``.
+    /// Whether to replace an existing file only if the server's differs. See ``FerryResponse/isFileUnchanged``.
+    ///
+    /// The file's validators are stored in an extended attribute, and make the next request conditional. If there are
+    /// none, or the file was modified locally, it is downloaded and compared.
     public var replacesOnlyIfChanged: Bool = false
 
-    /// What a download into a folder does when the suggested name is taken. One to a file always replaces it.
+    /// What a download into a folder does when the suggested name is taken. A download to a file always replaces it.
     public var existingFile: ExistingFile = .keepBoth
 
     // MARK: For the command and the queue
@@ -92,17 +105,17 @@ public struct FerryDownloadOptions: Sendable {
     /// The permissions that a new file must not have, where another process has asked for the download.
     package var umask: UInt32 = 0
 
-    /// Makes the options of a plain download: one connection, and nothing left behind.
+    /// Makes the default options: one connection, and no partial file after a failure.
     public init() {}
 
     /// Throws `invalidConfiguration` for a value out of range.
     package func validate() throws(FerryError) {
         let rules: KeyValuePairs<String, Bool> = [
             "A SHA-256 is 64 hexadecimal digits": sha256 == nil || digest != nil,
-            "A download takes 1 to \(Self.maximumConnections) connections":
+            "A download must use 1 to \(Self.maximumConnections) connections":
                 (1...Self.maximumConnections).contains(connections),
-            "A rate limit is at least 1 byte a second": rateLimit?.bytesPerSecond ?? 1 > 0,
-            "A media type has the form type/subtype": expectedMediaType?.contains("/") != false,
+            "A rate limit must be at least 1 byte per second": rateLimit?.bytesPerSecond ?? 1 > 0,
+            "A media type must have the form type/subtype": expectedMediaType?.contains("/") != false,
         ]
         if let broken = rules.first(where: { !$0.value }) { throw FerryError(.invalidConfiguration, broken.key) }
     }

@@ -2,12 +2,12 @@ import FerryClient
 import FerryCore
 import Synchronization
 
-/// A limit on bytes a second, shared by all the downloads that are given it.
+/// A bandwidth limit, shared by all the downloads that are given this instance.
 public final class FerryRateLimit: Sendable {
     /// Time that went unused is made up for only this far, so that a pause is not followed by a burst.
     private static let credit: Int64 = 100_000_000
 
-    /// The limit.
+    /// The maximum number of bytes per second.
     public let bytesPerSecond: Int
     private let bookedUntil: Mutex<Uptime?> = Mutex(nil)
 

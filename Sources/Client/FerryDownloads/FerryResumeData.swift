@@ -2,7 +2,7 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// A claim on the bytes that an unfinished download has left beside its destination.
+/// A reference to the partial file that an unfinished download left beside its destination.
 ///
 /// ```swift
 /// let resumeData = await task.cancelProducingResumeData()
@@ -34,7 +34,7 @@ public struct FerryResumeData: Hashable, Sendable, Codable {
             place: place, ticket: record.ticket, bytesReceived: record.byteCount, bytesExpected: record.file.length)
     }
 
-    /// Reads what ``encoded()`` gave.
+    /// Decodes the result of ``encoded()``.
     ///
     /// - Throws: `invalidResumeData` if it is damaged, or from a newer version of Ferry.
     public init(encoded data: Data) throws {
@@ -54,12 +54,12 @@ public struct FerryResumeData: Hashable, Sendable, Codable {
         guard stored.place.isWellFormed else { throw FerryError(.invalidResumeData, "The resume data is damaged") }
     }
 
-    /// Finds what a resumable download to `destination` has left, such as a call that was cancelled or killed.
+    /// Finds the resume data of a resumable download to `destination`, such as one that was cancelled or killed.
     public static func find(at destination: URL) async throws -> FerryResumeData? {
         try await find(DownloadPlace(file: destination, isResumable: true))
     }
 
-    /// Finds what a resumable download of `url` into `folder` has left.
+    /// Finds the resume data of a resumable download of `url` into `folder`.
     public static func find(for url: URL, in folder: URL) async throws -> FerryResumeData? {
         try await find(DownloadPlace(folder: folder, source: url.sourceFingerprint, isResumable: true))
     }
@@ -109,12 +109,13 @@ public struct FerryResumeData: Hashable, Sendable, Codable {
 }
 
 extension FerryError {
-    /// What a resumable download has kept. Nil if no byte had come, or the server gave nothing to tell the file by.
+    /// The resume data of a failed resumable download. It is nil if no bytes arrived, or if there is no validator or
+    /// digest to identify the file.
     public var resumeData: FerryResumeData? { attachments[FerryResumeData.self] }
 }
 
 extension FerryTask where Success == FerryResponse<URL> {
-    /// What a resumable download has kept, once the task has failed or been cancelled.
+    /// The resume data of a resumable download, once the task has failed or been cancelled.
     public var resumeData: FerryResumeData? { entry.load.withAttachments { $0[FerryResumeData.self] } }
 
     /// Cancels the download, keeps its bytes even if it was not made resumable, and waits for it to end.

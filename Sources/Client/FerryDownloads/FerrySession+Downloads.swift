@@ -14,11 +14,20 @@ extension FerrySession {
         try await download(for: FerryRequest(url: url), to: destination, options: options)
     }
 
-    /// Saves a response's body to a file, which appears, or replaces an earlier one, only when it is whole and checked.
+    /// Saves a response's body to a file, which is created or replaced only once the body is complete and verified.
     ///
-    /// - Returns: The response. One that was put together from ranges has the status 200.
-    /// - Throws: `unacceptableStatus` for a status other than 2xx, `diskFull`, `cannotWriteFile`, and what `options`
-    ///   check for. After any error the destination is as it was.
+    /// Ferry verifies the length, and a SHA-256 or SHA-512 `Repr-Digest` in the headers or trailers unless it
+    /// decompressed the body. A symbolic link is followed, and a replaced file keeps its permissions. A device or pipe
+    /// is written directly and in order, so it receives bytes before they are verified.
+    ///
+    /// On HTTP/1.1 without TLS, a body with at least 4 MiB remaining goes to the file by `splice`, which saves a copy
+    /// and uses two more file descriptors. It is read normally if it is hashed, decoded or rate-limited, if 16 other
+    /// bodies are being spliced, or if the system refuses.
+    ///
+    /// - Returns: The response. If the file was assembled from ranges, its status is 200.
+    /// - Throws: `unacceptableStatus` for a status other than 2xx, and for a 202, 204 or 205 to a GET, which carries no
+    ///   file; `malformedMessage` for a partial response that was not requested; `diskFull`; `cannotWriteFile`; and the
+    ///   errors of the checks in `options`. After any error the destination is unchanged.
     @discardableResult
     public func download(
         for request: FerryRequest, to destination: URL, options: FerryDownloadOptions = FerryDownloadOptions()
@@ -26,7 +35,7 @@ extension FerrySession {
         try await download(try register(request, phase: .running), .file(destination), options)
     }
 
-    /// Makes a task that does what ``download(for:to:options:)`` does.
+    /// Makes a task that does what ``download(for:to:options:)`` does. Its progress includes bytes from earlier runs.
     public func downloadTask(
         for request: FerryRequest, to destination: URL, options: FerryDownloadOptions = FerryDownloadOptions()
     ) -> FerryTask<FerryResponse<URL>> {
@@ -45,7 +54,7 @@ extension FerrySession {
 
     // MARK: Into a folder
 
-    /// Saves what is at a URL in `folder`, as ``download(for:into:options:)`` does.
+    /// Downloads a URL into `folder`, as ``download(for:into:options:)`` does.
     @discardableResult
     public func download(
         from url: URL, into folder: URL, options: FerryDownloadOptions = FerryDownloadOptions()
@@ -55,8 +64,8 @@ extension FerrySession {
 
     /// Saves a response's body in `folder`, under its ``FerryResponse/suggestedFilename``.
     ///
-    /// The name cannot lead out of the folder, and replaces no file unless ``FerryDownloadOptions/existingFile`` says
-    /// so. The response's body is the file's URL.
+    /// The name cannot escape the folder. No file is replaced unless ``FerryDownloadOptions/existingFile`` says so. The
+    /// response's body is the file's URL.
     @discardableResult
     public func download(
         for request: FerryRequest, into folder: URL, options: FerryDownloadOptions = FerryDownloadOptions()
@@ -73,13 +82,15 @@ extension FerrySession {
 
     // MARK: Resuming
 
-    /// Finishes a download. If the server's file has changed, or the bytes are gone, it starts from the beginning.
+    /// Resumes a download. If the server's file has changed, or the partial file is gone, it starts over.
+    ///
+    /// The old bytes are discarded only when a whole file starts to arrive, or when they prove to be wrong.
     ///
     /// - Parameters:
-    ///   - resumeData: What the earlier download left.
-    ///   - request: Where the same file is now, and with which headers. By default ``FerryResumeData/url``, with none.
-    ///   - options: It is always resumable, and keeps the earlier SHA-256 and media type unless these give others.
-    /// - Returns: What the earlier download would have.
+    ///   - resumeData: The resume data of the earlier download.
+    ///   - request: The file's current URL and headers. The default is ``FerryResumeData/url``, with no headers.
+    ///   - options: The download is always resumable. The earlier SHA-256 and media type apply unless you set others.
+    /// - Returns: The response, as the original call would have returned it.
     @discardableResult
     public func download(
         resuming resumeData: FerryResumeData, with request: FerryRequest? = nil,
@@ -128,7 +139,7 @@ extension FerryResumeData {
 struct UnchangedFile: Sendable {}
 
 extension FerryResponse where Body == URL {
-    /// Whether the file was already there with these bytes, and was not touched. The status is then 304 if the server
-    /// said so, and 200 if the bytes were compared.
+    /// Whether the existing file already had this content, and was left untouched. The status is then 304 if the server
+    /// said so, and 200 if Ferry compared the bytes.
     public var isFileUnchanged: Bool { attachments[UnchangedFile.self] != nil }
 }

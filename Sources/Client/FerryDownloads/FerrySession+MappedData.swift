@@ -8,13 +8,13 @@ extension FerrySession {
         try await mappedData(for: FerryRequest(url: url), in: folder)
     }
 
-    /// Does what ``data(for:)`` does for a body of any size: the `Data` is a view of a file, paged in as it is read.
+    /// Like ``data(for:)``, but for a body of any size: the `Data` is a memory-mapped temporary file.
     ///
     /// The file has no name, and its space is freed with the data. As in a download, a compressed file such as a
     /// `.tar.gz` keeps its bytes even if the server names its format in `Content-Encoding`.
     /// - Parameters:
     ///   - request: What to load.
-    ///   - folder: Where the file lies. By default `TMPDIR`, or else `/var/tmp`, since `/tmp` is often in memory.
+    ///   - folder: Where to create the file. By default `TMPDIR`, or else `/var/tmp`, since `/tmp` is often in memory.
     /// - Returns: The response, whatever its status.
     /// - Throws: What `data` throws, and `diskFull` or `cannotWriteFile`.
     public func mappedData(for request: FerryRequest, in folder: URL? = nil) async throws -> FerryResponse<Data> {

@@ -9,7 +9,8 @@ public struct FerryDeviceToken: Hashable, Sendable, CustomStringConvertible {
     /// The token as lower-case hexadecimal digits.
     public let hex: String
 
-    /// Reads a token as it may be pasted: with spaces, capitals, or the angle brackets of `NSData`'s description.
+    /// Parses a hexadecimal token of up to 1,024 bytes. It may have spaces, capitals, or the angle brackets of
+    /// `NSData`'s description.
     ///
     /// - Throws: `invalidDeviceToken`. The message does not repeat the text.
     public init(_ text: String) throws {

@@ -32,15 +32,16 @@ public struct FerryNotification: Hashable, Sendable {
     public let type: FerryPushType
     /// The JSON that is sent.
     public let payload: Data
-    /// At first `powerAware` for a background push, and `immediate` for any other.
+    /// The priority. The default is `powerAware` for a background push, and `immediate` for any other.
     public var priority: Priority
-    /// Until when APNs keeps the push for a device that is away. Nil leaves that to APNs; a broadcast is then not kept.
+    /// How long APNs stores the push for an offline device. With nil, APNs decides, and a broadcast is not stored.
     public var expiration: Date?
-    /// Pushes that share this, of at most 64 bytes, show as one.
+    /// An identifier of at most 64 bytes. Pushes with the same one are shown as a single notification.
     public var collapseID: String?
     /// Identifies the push. Without one, APNs makes one.
     public var id: UUID?
-    /// The whole topic, in place of the provider's bundle ID and the type's suffix.
+    /// Overrides the topic, which is otherwise the provider's bundle ID plus the type's suffix, such as `.voip`. An
+    /// `mdm` push must set it.
     public var topic: String?
 
     /// Encodes a typed payload.

@@ -21,7 +21,7 @@ public actor FerrySQLitePushRegistry: FerryPushRegistry {
     private let path: String
     private var connection: SQLiteConnection?
 
-    /// Keeps its waits for the disk off the threads that tasks share.
+    /// A dedicated executor, which keeps blocking disk I/O off the cooperative thread pool.
     public nonisolated var unownedExecutor: UnownedSerialExecutor { executor.asUnownedSerialExecutor() }
 
     /// Opens or makes the file.
@@ -33,7 +33,7 @@ public actor FerrySQLitePushRegistry: FerryPushRegistry {
         _ = try database()
     }
 
-    /// Records that `token` was `user`'s at `date`. It is on the disk when this returns.
+    /// Registers `token` for `user` as of `date`. The change is synced to disk before this returns.
     public func register(_ token: FerryDeviceToken, for user: String, at date: Date) throws {
         let database: SQLiteConnection = try database()
         try database.transaction {
@@ -67,7 +67,7 @@ public actor FerrySQLitePushRegistry: FerryPushRegistry {
         try database().execute("DELETE FROM devices WHERE token = ? AND registered <= ?", token.hex, date.milliseconds)
     }
 
-    /// Every token, read a page at a time. None comes twice, even if the registry changes meanwhile.
+    /// Every token, read a page at a time. No token appears twice, even if the registry changes during the iteration.
     public nonisolated var allTokens: some AsyncSequence<FerryDeviceToken, any Error> & Sendable {
         Pages<FerryDeviceToken> { last in
             let page: [FerryDeviceToken] = try await self.page(after: last?.hex ?? "")

@@ -11,7 +11,8 @@ extension FerryError.Code {
     public static let journalBusy: Self = Self(rawValue: "journalBusy")
     /// The daemon cannot be started or does not answer.
     public static let daemonUnavailable: Self = Self(rawValue: "daemonUnavailable")
-    /// The daemon speaks another version of the protocol. `ferry daemon stop` makes way for the installed one.
+    /// The daemon uses another protocol version. Run `ferry daemon stop`, so that the next call starts the installed
+    /// one.
     public static let daemonIncompatible: Self = Self(rawValue: "daemonIncompatible")
 }
 

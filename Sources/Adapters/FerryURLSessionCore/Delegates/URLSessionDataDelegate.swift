@@ -1,23 +1,23 @@
 import Foundation
 
-/// Gets a data or upload task's response. Every method is optional.
+/// Receives a data or upload task's response. Every method is optional.
 public protocol URLSessionDataDelegate: URLSessionTaskDelegate {
-    /// The response's head has come. Its body waits for the answer.
+    /// The response headers have arrived. The body is not read until you give a disposition.
     func urlSession(
         _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
         completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void)
 
-    /// The same, as an async method. Implement either.
+    /// The async form of the method that takes a completion handler. Implement only one of the two.
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse) async
         -> URLSession.ResponseDisposition
 
-    /// The task has become a download task, and will not be heard of again.
+    /// The data task was replaced by a download task, and gets no more callbacks.
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didBecome downloadTask: URLSessionDownloadTask)
 
     /// Never called on Linux, which has no stream tasks.
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didBecome streamTask: URLSessionStreamTask)
 
-    /// More of the body has come. The network is read no faster than this returns.
+    /// More of the body has arrived. The network is not read faster than this method returns.
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data)
 
     /// Gives the response to cache, or nil to cache none.
@@ -25,7 +25,7 @@ public protocol URLSessionDataDelegate: URLSessionTaskDelegate {
         _ session: URLSession, dataTask: URLSessionDataTask, willCacheResponse proposedResponse: CachedURLResponse,
         completionHandler: @escaping @Sendable (CachedURLResponse?) -> Void)
 
-    /// The same, as an async method. Implement either.
+    /// The async form of the method that takes a completion handler. Implement only one of the two.
     func urlSession(
         _ session: URLSession, dataTask: URLSessionDataTask, willCacheResponse proposedResponse: CachedURLResponse
     ) async -> CachedURLResponse?
@@ -42,7 +42,7 @@ extension URLSessionDataDelegate {
         }
     }
 
-    /// Leaves it to the session's delegate, if this is a task's, or else does as without a delegate.
+    /// A task's delegate forwards to the session's delegate. Otherwise the default behaviour applies.
     public func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse) async
         -> URLSession.ResponseDisposition
     {
@@ -55,7 +55,7 @@ extension URLSessionDataDelegate {
             }) ?? .cancel
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(
         _ session: URLSession, dataTask: URLSessionDataTask, didBecome downloadTask: URLSessionDownloadTask
     ) {
@@ -70,7 +70,7 @@ extension URLSessionDataDelegate {
 
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
         dataTask.contentDelegate(after: self, as: (any URLSessionDataDelegate).self)?.urlSession(
             session, dataTask: dataTask, didReceive: data)
@@ -86,7 +86,7 @@ extension URLSessionDataDelegate {
         }
     }
 
-    /// Leaves it to the session's delegate, if this is a task's, or else does as without a delegate.
+    /// A task's delegate forwards to the session's delegate. Otherwise the default behaviour applies.
     public func urlSession(
         _ session: URLSession, dataTask: URLSessionDataTask, willCacheResponse proposedResponse: CachedURLResponse
     ) async -> CachedURLResponse? {

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Hears of a session's life. Every method is optional.
+/// Receives session-level events. Every method is optional.
 public protocol URLSessionDelegate: NSObjectProtocol, Sendable {
     /// The session has been invalidated, and its last task has ended.
     func urlSession(_ session: URLSession, didBecomeInvalidWithError error: (any Error)?)
@@ -13,7 +13,7 @@ public protocol URLSessionDelegate: NSObjectProtocol, Sendable {
         _ session: URLSession, didReceive challenge: URLAuthenticationChallenge,
         completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void)
 
-    /// The same, as an async method. Implement either.
+    /// The async form of the method that takes a completion handler. Implement only one of the two.
     func urlSession(_ session: URLSession, didReceive challenge: URLAuthenticationChallenge) async -> (
         URLSession.AuthChallengeDisposition, URLCredential?
     )
@@ -40,7 +40,7 @@ extension URLSessionDelegate {
         }
     }
 
-    /// Does as without a delegate.
+    /// Applies the default handling, as if there were no delegate.
     public func urlSession(_ session: URLSession, didReceive challenge: URLAuthenticationChallenge) async -> (
         URLSession.AuthChallengeDisposition, URLCredential?
     ) { (.performDefaultHandling, nil) }

@@ -1,8 +1,8 @@
 import Foundation
 
-/// Gets a download task's file.
+/// Receives a download task's progress and file.
 public protocol URLSessionDownloadDelegate: URLSessionTaskDelegate {
-    /// The file is whole. Move it before returning: it is removed then.
+    /// The download is complete. Move the file before you return, because it is then removed.
     func urlSession(_ session: URLSession, downloadTask: URLSessionDownloadTask, didFinishDownloadingTo location: URL)
 
     /// More of the file has been written. Optional.
@@ -10,14 +10,14 @@ public protocol URLSessionDownloadDelegate: URLSessionTaskDelegate {
         _ session: URLSession, downloadTask: URLSessionDownloadTask, didWriteData bytesWritten: Int64,
         totalBytesWritten: Int64, totalBytesExpectedToWrite: Int64)
 
-    /// A download goes on from its resume data. The offset is 0 if it had to start again. Optional.
+    /// A download has resumed. The offset is 0 if it had to start over. Optional.
     func urlSession(
         _ session: URLSession, downloadTask: URLSessionDownloadTask, didResumeAtOffset fileOffset: Int64,
         expectedTotalBytes: Int64)
 }
 
 extension URLSessionDownloadDelegate {
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(
         _ session: URLSession, downloadTask: URLSessionDownloadTask, didWriteData bytesWritten: Int64,
         totalBytesWritten: Int64, totalBytesExpectedToWrite: Int64
@@ -27,7 +27,7 @@ extension URLSessionDownloadDelegate {
             totalBytesExpectedToWrite: totalBytesExpectedToWrite)
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(
         _ session: URLSession, downloadTask: URLSessionDownloadTask, didResumeAtOffset fileOffset: Int64,
         expectedTotalBytes: Int64

@@ -1,4 +1,4 @@
 import Foundation
 
-/// Only a name, for delegates that list it: there are no stream tasks on Linux.
+/// Declared only so that existing conformances compile. There are no stream tasks on Linux.
 public protocol URLSessionStreamDelegate: URLSessionTaskDelegate {}

@@ -1,8 +1,8 @@
 import Foundation
 
-/// Hears of a task's life. Every method is optional.
+/// Receives task-level events. Every method is optional.
 public protocol URLSessionTaskDelegate: URLSessionDelegate {
-    /// A task has been made. It is called on the thread that makes it, before that gets the task.
+    /// A task was created. This is called on the creating thread, before the task is returned.
     func urlSession(_ session: URLSession, didCreateTask task: URLSessionTask)
 
     /// The task has started to wait for a network.
@@ -13,27 +13,27 @@ public protocol URLSessionTaskDelegate: URLSessionDelegate {
         _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
         newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void)
 
-    /// The same, as an async method. Implement either.
+    /// The async form of the method that takes a completion handler. Implement only one of the two.
     func urlSession(
         _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
         newRequest request: URLRequest
     ) async -> URLRequest?
 
-    /// Answers a server's or a proxy's demand for a password.
+    /// Answers an authentication challenge from a server or a proxy.
     func urlSession(
         _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
         completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void)
 
-    /// The same, as an async method. Implement either.
+    /// The async form of the method that takes a completion handler. Implement only one of the two.
     func urlSession(_ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge) async
         -> (URLSession.AuthChallengeDisposition, URLCredential?)
 
-    /// Gives a new stream of the request's body: for a streamed upload, and each time that a stream must be sent again.
+    /// Provides a new body stream, for a streamed upload and each time a streamed body must be resent.
     func urlSession(
         _ session: URLSession, task: URLSessionTask,
         needNewBodyStream completionHandler: @escaping @Sendable (InputStream?) -> Void)
 
-    /// The same, as an async method. Implement either.
+    /// The async form of the method that takes a completion handler. Implement only one of the two.
     func urlSession(_ session: URLSession, needNewBodyStreamForTask task: URLSessionTask) async -> InputStream?
 
     /// Never called on Linux, where the daemon starts a delayed transfer as it was given.
@@ -58,12 +58,12 @@ public protocol URLSessionTaskDelegate: URLSessionDelegate {
 }
 
 extension URLSessionTaskDelegate {
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(_ session: URLSession, didCreateTask task: URLSessionTask) {
         task.taskDelegate(after: self)?.urlSession(session, didCreateTask: task)
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(_ session: URLSession, taskIsWaitingForConnectivity task: URLSessionTask) {
         task.taskDelegate(after: self)?.urlSession(session, taskIsWaitingForConnectivity: task)
     }
@@ -79,7 +79,7 @@ extension URLSessionTaskDelegate {
         }
     }
 
-    /// Leaves it to the session's delegate, if this is a task's, or else does as without a delegate.
+    /// A task's delegate forwards to the session's delegate. Otherwise the default behaviour applies.
     public func urlSession(
         _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
         newRequest request: URLRequest
@@ -105,7 +105,7 @@ extension URLSessionTaskDelegate {
         }
     }
 
-    /// Leaves it to the session's delegate, if this is a task's, or else does as without a delegate.
+    /// A task's delegate forwards to the session's delegate. Otherwise the default behaviour applies.
     public func urlSession(
         _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge
     ) async -> (URLSession.AuthChallengeDisposition, URLCredential?) {
@@ -116,7 +116,7 @@ extension URLSessionTaskDelegate {
             }) ?? (.cancelAuthenticationChallenge, nil)
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(
         _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
         totalBytesExpectedToSend: Int64
@@ -126,21 +126,21 @@ extension URLSessionTaskDelegate {
             totalBytesExpectedToSend: totalBytesExpectedToSend)
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(
         _ session: URLSession, task: URLSessionTask, didReceiveInformationalResponse response: HTTPURLResponse
     ) {
         task.taskDelegate(after: self)?.urlSession(session, task: task, didReceiveInformationalResponse: response)
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(
         _ session: URLSession, task: URLSessionTask, didFinishCollecting metrics: URLSessionTaskMetrics
     ) {
         task.taskDelegate(after: self)?.urlSession(session, task: task, didFinishCollecting: metrics)
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
         task.taskDelegate(after: self)?.urlSession(session, task: task, didCompleteWithError: error)
     }
@@ -153,13 +153,13 @@ extension URLSessionTaskDelegate {
         Task { completionHandler(await urlSession(session, needNewBodyStreamForTask: task)) }
     }
 
-    /// Leaves it to the session's delegate, if this is a task's, or else gives no stream.
+    /// A task's delegate forwards to the session's delegate. Otherwise there is no new stream.
     public func urlSession(_ session: URLSession, needNewBodyStreamForTask task: URLSessionTask) async -> InputStream? {
         guard let next = task.taskDelegate(after: self) else { return nil }
         return try? await task.askForBodyStream(next, in: session)
     }
 
-    /// Lets the request go.
+    /// Continues with the request unchanged.
     public func urlSession(
         _ session: URLSession, task: URLSessionTask, willBeginDelayedRequest request: URLRequest,
         completionHandler: @escaping @Sendable (URLSession.DelayedRequestDisposition, URLRequest?) -> Void

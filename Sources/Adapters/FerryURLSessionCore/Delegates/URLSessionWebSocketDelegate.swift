@@ -1,19 +1,19 @@
 import Foundation
 
-/// Hears of a WebSocket's opening and closing. Every method is optional.
+/// Receives a WebSocket's open and close events. Every method is optional.
 public protocol URLSessionWebSocketDelegate: URLSessionTaskDelegate {
     /// The server has accepted the handshake.
     func urlSession(
         _ session: URLSession, webSocketTask: URLSessionWebSocketTask, didOpenWithProtocol subprotocol: String?)
 
-    /// The server's close has come.
+    /// The server's close frame has arrived.
     func urlSession(
         _ session: URLSession, webSocketTask: URLSessionWebSocketTask,
         didCloseWith closeCode: URLSessionWebSocketTask.CloseCode, reason: Data?)
 }
 
 extension URLSessionWebSocketDelegate {
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(
         _ session: URLSession, webSocketTask: URLSessionWebSocketTask, didOpenWithProtocol subprotocol: String?
     ) {
@@ -21,7 +21,7 @@ extension URLSessionWebSocketDelegate {
             session, webSocketTask: webSocketTask, didOpenWithProtocol: subprotocol)
     }
 
-    /// Leaves it to the session's delegate, if this is a task's.
+    /// A task's delegate forwards to the session's delegate. Otherwise this does nothing.
     public func urlSession(
         _ session: URLSession, webSocketTask: URLSessionWebSocketTask,
         didCloseWith closeCode: URLSessionWebSocketTask.CloseCode, reason: Data?

@@ -68,10 +68,10 @@ extension URLError {
         return URLError(code, userInfo: details)
     }
 
-    /// What `downloadTask(withResumeData:)` needs to go on with the download that this has ended.
+    /// The data for `downloadTask(withResumeData:)`, if this error ended a resumable download.
     public var downloadTaskResumeData: Data? { userInfo[NSURLSessionDownloadTaskResumeData] as? Data }
 
-    /// What `uploadTask(withResumeData:)` needs to go on with the upload that this has ended.
+    /// The data for `uploadTask(withResumeData:)`, if this error ended a resumable upload.
     public var uploadTaskResumeData: Data? { userInfo[NSURLSessionUploadTaskResumeData] as? Data }
 
     private static func code(for error: FerryError) -> Code {

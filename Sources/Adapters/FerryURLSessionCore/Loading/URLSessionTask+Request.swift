@@ -41,7 +41,7 @@ extension URLSessionTask {
             guard let self, let delegate = taskDelegate, let stream = try await askForBodyStream(delegate, in: session)
             else {
                 throw FerryError(
-                    .bodyAlreadyRead, "The request needs a new body stream, and its delegate has given none")
+                    .bodyAlreadyRead, "The request needs a new body stream, but the delegate did not provide one")
             }
             return InputStreamChunks(stream)
         }

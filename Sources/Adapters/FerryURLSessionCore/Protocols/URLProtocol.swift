@@ -3,7 +3,10 @@ import FerryFoundationTypes
 import Foundation
 import Synchronization
 
-/// Loads some requests in the session's place, as a mock does. Subclass it, and name the class in `protocolClasses`.
+/// Handles requests instead of the network, as a mock does. Subclass it, and list the class in `protocolClasses`.
+///
+/// Its responses are not cached, since only the protocol knows which user they belong to. ``cachedResponse`` is
+/// therefore one that you stored yourself.
 open class URLProtocol: NSObject {
     private static let registered = Mutex<[URLProtocol.Type]>([])
 
@@ -63,7 +66,10 @@ open class URLProtocol: NSObject {
         request.properties[key]
     }
 
-    /// Sets a value on a request. One that a property list cannot hold makes the request fail.
+    /// Sets a value on a request. It must be a property-list value, or the request fails.
+    ///
+    /// Foundation on Linux loses such values, so they are kept in a `Ferry-Protocol-Properties` header, which Ferry
+    /// never sends.
     open class func setProperty(_ value: Any, forKey key: String, in request: NSMutableURLRequest) {
         request.properties[key] = value
     }
@@ -73,8 +79,8 @@ open class URLProtocol: NSObject {
         request.properties[key] = nil
     }
 
-    /// Has `URLSession.shared` ask the class before those registered earlier. Other sessions ask it about schemes other
-    /// than http and https. Returns false if it is not a subclass of this class.
+    /// Registers a class, which is consulted before those registered earlier. It applies to `URLSession.shared`, and to
+    /// other sessions only for schemes other than http and https. Returns false if it is not a `URLProtocol` subclass.
     @discardableResult
     open class func registerClass(_ protocolClass: AnyClass) -> Bool {
         guard let type = protocolClass as? URLProtocol.Type else { return false }

@@ -3,7 +3,7 @@ import FerryFoundationTypes
 import Foundation
 
 extension FerrySession.Configuration {
-    /// Makes the same settings, with the same storages, to which Ferry's own can then be added. Linux only.
+    /// Converts a `URLSessionConfiguration`, and shares its storages. Linux only.
     ///
     /// - Throws: `unsupportedSetting`, with the name of one that a `FerrySession` cannot honour.
     public init(_ source: URLSessionConfiguration) throws {

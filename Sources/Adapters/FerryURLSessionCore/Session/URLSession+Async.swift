@@ -47,7 +47,7 @@ extension URLSession {
         try await download(for: URLRequest(url: url), delegate: delegate)
     }
 
-    /// Goes on with a download that was cancelled or has failed.
+    /// Resumes a download that was cancelled or has failed.
     public func download(resumeFrom resumeData: Data, delegate: (any URLSessionTaskDelegate)? = nil) async throws -> (
         URL, URLResponse
     ) {
@@ -55,7 +55,8 @@ extension URLSession {
             URLSessionDownloadTask(), TaskPlan(resuming: resumeData), delegate: delegate, as: TaskPlan.Completion.file)
     }
 
-    /// Sends a request, and returns when the head has come. The task ends when its bytes are read or dropped.
+    /// Sends a request, and returns as soon as the response headers arrive. The task ends when its bytes are fully read
+    /// or released.
     public func bytes(for request: URLRequest, delegate: (any URLSessionTaskDelegate)? = nil) async throws -> (
         AsyncBytes, URLResponse
     ) {

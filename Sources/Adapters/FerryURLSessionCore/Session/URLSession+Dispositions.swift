@@ -3,7 +3,7 @@ extension URLSession {
     public enum AuthChallengeDisposition: Int, Sendable {
         /// Uses the credential, or with nil goes on without one.
         case useCredential
-        /// Does as without a delegate.
+        /// Applies the default handling, as if there were no delegate.
         case performDefaultHandling
         /// Cancels the task.
         case cancelAuthenticationChallenge

@@ -4,7 +4,7 @@ import Synchronization
 
 /// Apple's `URLSession`, on Ferry's engine.
 ///
-/// Unchecked only because it is open: all that changes is behind a lock.
+/// Its `Sendable` conformance is unchecked only because the class is open. A lock protects all mutable state.
 open class URLSession: NSObject, @unchecked Sendable {
     /// Uses the shared storages and the registered protocols, and cannot be invalidated.
     open class var shared: URLSession { sharedInstance }
@@ -126,12 +126,12 @@ open class URLSession: NSObject, @unchecked Sendable {
         add(URLSessionUploadTask(), TaskPlan(request, upload: .file(fileURL), completion: .data(completionHandler)))
     }
 
-    /// Makes a task that goes on with an upload that was cancelled or has failed.
+    /// Makes a task that resumes an upload that was cancelled or has failed.
     open func uploadTask(withResumeData resumeData: Data) -> URLSessionUploadTask {
         add(URLSessionUploadTask(), TaskPlan(resumingUpload: resumeData))
     }
 
-    /// Makes a task that goes on with an upload, and reads the response into memory.
+    /// Makes a task that resumes an upload, and reads the response into memory.
     open func uploadTask(
         withResumeData resumeData: Data,
         completionHandler: @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void
@@ -147,7 +147,7 @@ open class URLSession: NSObject, @unchecked Sendable {
     /// Makes a task that saves a URL's content to a file for the delegate.
     open func downloadTask(with url: URL) -> URLSessionDownloadTask { downloadTask(with: URLRequest(url: url)) }
 
-    /// Makes a task that goes on with a download that was cancelled or has failed.
+    /// Makes a task that resumes a download that was cancelled or has failed.
     open func downloadTask(withResumeData resumeData: Data) -> URLSessionDownloadTask {
         add(URLSessionDownloadTask(), TaskPlan(resuming: resumeData))
     }
@@ -166,7 +166,7 @@ open class URLSession: NSObject, @unchecked Sendable {
         downloadTask(with: URLRequest(url: url), completionHandler: completionHandler)
     }
 
-    /// Makes a task that goes on with a download. Its file is removed when the handler returns.
+    /// Makes a task that resumes a download. Its file is removed when the handler returns.
     open func downloadTask(
         withResumeData resumeData: Data,
         completionHandler: @escaping @Sendable (URL?, URLResponse?, (any Error)?) -> Void

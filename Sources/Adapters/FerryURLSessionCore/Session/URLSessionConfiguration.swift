@@ -3,7 +3,7 @@ import Foundation
 
 /// A `URLSession`'s settings, with the names and defaults of Apple's. A session takes a copy when it is made.
 ///
-/// Unchecked, as Apple's is: do not change one from two threads at once.
+/// Like Apple's, it is not thread-safe: do not change one from two threads at once.
 open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     /// Uses the shared cookie storage, credential storage and cache.
     open class var `default`: URLSessionConfiguration { URLSessionConfiguration() }
@@ -62,7 +62,7 @@ open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     /// The oldest version of TLS to accept. Ferry speaks none before 1.2.
     open var tlsMinimumSupportedProtocolVersion: tls_protocol_version_t = .TLSv12
 
-    /// The newest version of TLS to offer. Lowering it makes every task fail.
+    /// The newest version of TLS to offer. A version below 1.2 makes every task fail.
     open var tlsMaximumSupportedProtocolVersion: tls_protocol_version_t = .TLSv13
 
     /// Whether HTTP/1.1 requests may be pipelined.

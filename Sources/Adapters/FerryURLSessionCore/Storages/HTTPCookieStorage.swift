@@ -2,9 +2,9 @@ import Ferry
 import Foundation
 import Synchronization
 
-/// Holds cookies. The shared storages keep the lasting ones in a file that only this user can read.
+/// A cookie storage. The shared storages save persistent cookies in a file that only this user can read.
 ///
-/// It stands in for Foundation's, which on Linux forgets `Secure` and `HttpOnly` when a program starts again.
+/// It replaces Foundation's storage, which on Linux loses `Secure` and `HttpOnly` when the program restarts.
 open class HTTPCookieStorage: NSObject, @unchecked Sendable {
     private struct Key: Hashable {
         let domain: String
@@ -59,7 +59,7 @@ open class HTTPCookieStorage: NSObject, @unchecked Sendable {
     /// Every cookie that has not expired.
     open var cookies: [HTTPCookie]? { unexpired { _ in true }.map(\.cookie) }
 
-    /// The cookies for the URL's host, the oldest first. A session also judges their path and `Secure` before it sends them.
+    /// The cookies for the URL's host, oldest first. A session also checks their path and `Secure` before sending them.
     open func cookies(for url: URL) -> [HTTPCookie]? {
         guard let host = url.host?.lowercased() else { return nil }
         return unexpired { $0.matches(host: host) }.map(\.cookie)

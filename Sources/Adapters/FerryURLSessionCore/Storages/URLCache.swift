@@ -2,9 +2,10 @@ import Ferry
 import Foundation
 import Synchronization
 
-/// Keeps one response for each URL, in memory and on disk. The least recently used make room.
+/// An LRU cache of one response per URL, in memory and on disk.
 ///
-/// It stands in for Foundation's, which on Linux takes URLs that differ in their query or scheme for the same.
+/// It replaces Foundation's cache, which on Linux confuses URLs that differ only in their query or scheme. A response
+/// with no `Cache-Control`, `Expires` or validator is written to disk only under `returnCacheDataElseLoad`.
 open class URLCache: NSObject, @unchecked Sendable {
     /// Where a response may be kept.
     public typealias StoragePolicy = FoundationNetworking.URLCache.StoragePolicy
@@ -83,7 +84,7 @@ open class URLCache: NSObject, @unchecked Sendable {
         }
     }
 
-    /// How many bytes it keeps on disk. Lowering it empties the disk's part.
+    /// The disk capacity in bytes. Lowering it empties the disk cache.
     open var diskCapacity: Int {
         get { state.withLock { $0.diskCapacity } }
         set {
@@ -104,7 +105,8 @@ open class URLCache: NSObject, @unchecked Sendable {
     /// How many bytes are on disk.
     open var currentDiskUsage: Int { Int(disk?.size ?? 0) }
 
-    /// The response for the request's URL, whatever its age.
+    /// The response for the request's URL, whatever its age. Unlike a session's lookup, this ignores the request's
+    /// headers.
     open func cachedResponse(for request: URLRequest) -> CachedURLResponse? {
         guard let url = request.url, let key = Self.key(for: request) else { return nil }
         return state.withLock { $0.entries.use(key)?.response }

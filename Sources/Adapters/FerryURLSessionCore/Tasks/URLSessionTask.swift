@@ -2,11 +2,11 @@ import Ferry
 import Foundation
 import Synchronization
 
-/// One load of a ``URLSession``. It starts suspended.
+/// One request of a ``URLSession``, with its redirects. It starts suspended.
 ///
-/// Unchecked only because it is open: all that changes is behind a lock.
+/// Its `Sendable` conformance is unchecked only because the class is open. A lock protects all mutable state.
 open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Sendable {
-    /// Where a task is in its life.
+    /// The state of a task.
     public enum State: Int, Sendable {
         /// Under way.
         case running
@@ -14,7 +14,7 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
         case suspended
         /// Cancelled, but not ended yet.
         case canceling
-        /// Ended, well or not.
+        /// Finished, successfully or with an error.
         case completed
     }
 
@@ -79,7 +79,7 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
     /// The response, once its head has come.
     open var response: URLResponse? { fields.withLock { $0.response } }
 
-    /// Where the task is in its life.
+    /// The task's state.
     open var state: State { fields.withLock { $0.state } }
 
     /// Why it failed.
@@ -104,7 +104,7 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
         set { _ = fields.withLock { exchange(&$0.delegate, with: newValue) } }
     }
 
-    /// Your own name for it. A background session keeps the one that it has when it is resumed.
+    /// Your own description. A background session stores the value that is set when the task is resumed.
     open var taskDescription: String? {
         get { fields.withLock { $0.taskDescription } }
         set { fields.withLock { $0.taskDescription = newValue } }
@@ -158,7 +158,7 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
     /// Starts the task, or undoes one ``suspend()``.
     open func resume() { changeSuspendCount(by: -1) }
 
-    /// Pauses the task, until as many calls to ``resume()``. Its connection stays open.
+    /// Pauses the task, and keeps its connection open. Balance each call with one to ``resume()``.
     open func suspend() { changeSuspendCount(by: 1) }
 
     /// Ends the task with `URLError.cancelled`, unless it has ended already.
@@ -201,5 +201,5 @@ open class URLSessionDownloadTask: URLSessionTask, @unchecked Sendable {
     }
 }
 
-/// Only a name, which delegate methods mention: there are no stream tasks on Linux.
+/// Declared only so that existing delegate methods compile. There are no stream tasks on Linux.
 open class URLSessionStreamTask: URLSessionTask, @unchecked Sendable {}

@@ -2,7 +2,7 @@ import Ferry
 import Foundation
 import Synchronization
 
-/// What happened in a task. Unchecked: it does not change once it has been handed out.
+/// The timings and transactions of a task. It is immutable once delivered.
 open class URLSessionTaskMetrics: NSObject, @unchecked Sendable {
     /// Where a response came from.
     public typealias ResourceFetchType = FoundationNetworking.URLSessionTaskMetrics.ResourceFetchType
@@ -19,7 +19,7 @@ open class URLSessionTaskMetrics: NSObject, @unchecked Sendable {
     /// How many redirects were followed.
     public private(set) var redirectCount: Int = 0
 
-    /// Makes metrics of no transaction.
+    /// Makes empty metrics.
     public override init() {}
 
     init(_ metrics: FerryMetrics, of task: URLSessionTask, started: Date, redirectCount: Int) {
@@ -39,7 +39,7 @@ open class URLSessionTaskMetrics: NSObject, @unchecked Sendable {
     }
 }
 
-/// One request of a task, and its response. Unchecked: it does not change once it has been handed out.
+/// One request of a task and its response. It is immutable once delivered.
 open class URLSessionTaskTransactionMetrics: NSObject, @unchecked Sendable {
     /// The request, with its cookies and credentials.
     public let request: URLRequest
@@ -95,7 +95,7 @@ open class URLSessionTaskTransactionMetrics: NSObject, @unchecked Sendable {
     /// The size of the response's fields, as HTTP/1.1 writes them.
     public internal(set) var countOfResponseHeaderBytesReceived: Int64 = 0
 
-    /// "http/1.1" or "h2".
+    /// The protocol, such as "http/1.1", "h2" or "h3".
     public internal(set) var networkProtocolName: String?
 
     /// The peer's address.

@@ -36,7 +36,7 @@ extension URLSessionWebSocketTask {
             .internalServerError, .tlsHandshakeFailure,
         ]
 
-        /// Makes a code. As Apple's, it never fails.
+        /// Makes a code. Like Apple's initializer, it never returns nil.
         public init?(rawValue: Int) { self.init(number: rawValue) }
 
         init(number: Int) { self = Self.listed.first { $0.rawValue == number } ?? .unlisted(number) }

@@ -8,8 +8,8 @@ extension Command {
             operands: ["[TYPE]"],
             details: [
                 """
-                It prints each as it comes (+), changes (=) and goes (-), until it is interrupted. It needs no daemon. \
-                If the time is up before --count were found, it exits with 28.
+                It prints each service as it is added (+), changed (=) or removed (-), until it is interrupted. It \
+                needs no daemon. If --timeout passes before --count services are found, it exits with 28.
                 """
             ],
             examples: ["ferry browse --timeout 2", "ferry browse _http._tcp --json", "ferry browse _ipp._tcp,_color"],
@@ -23,7 +23,7 @@ private struct Browse {
     static let timeout: Flag = Flag("timeout", value: .text("SECONDS"), help: "Stop after this long (0 for no limit)")
     static let count: Flag = Flag("count", value: .text("N"), help: "Stop when this many have been added")
     static let domain: Flag = Flag(
-        "domain", value: .text("NAME"), help: "Look only here, not in 'local' and the network's own domains")
+        "domain", value: .text("NAME"), help: "Browse this domain instead of 'local' and the network's")
 
     let arguments: Arguments
 

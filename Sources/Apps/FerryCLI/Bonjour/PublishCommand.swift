@@ -6,7 +6,7 @@ extension Command {
         Command(
             name: "publish", summary: "Advertise a Bonjour service until interrupted",
             operands: ["NAME", "TYPE", "PORT", "[KEY=VALUE...]"],
-            details: ["It prints the name that it wins, and again if a conflict changes it. It needs no daemon."],
+            details: ["It prints the published name, and again if a conflict changes it. It needs no daemon."],
             examples: ["ferry publish 'Kitchen notes' _http._tcp 8080 path=/notes"],
             flagGroups: [FlagGroup("Publishing", [Publish.subtype, Publish.host, Publish.rename])],
             action: { try await Publish(arguments: $0).run() })
@@ -15,9 +15,9 @@ extension Command {
 
 /// One run of `ferry publish`.
 private struct Publish {
-    static let subtype: Flag = Flag("subtype", value: .text("NAME"), help: "Be found under this subtype too")
+    static let subtype: Flag = Flag("subtype", value: .text("NAME"), help: "Also advertise this subtype")
     static let host: Flag = Flag("host", value: .text("NAME"), help: "Publish this machine as NAME.local")
-    static let rename: Flag = Flag("rename", isOnByDefault: true, help: "Become 'NAME (2)' if NAME is taken")
+    static let rename: Flag = Flag("rename", isOnByDefault: true, help: "Use 'NAME (2)' if NAME is taken")
 
     let arguments: Arguments
 

@@ -5,9 +5,10 @@ import Glibc
 extension Flag {
     static let timeCondition = Flag(
         "time-cond", "z", value: .text("DATE|FILE"),
-        help: "Load it only if it has changed since this date or file's time; after -, only if it has not")
-    static let etagCompare = Flag("etag-compare", value: .file, help: "Load it only if its ETag is not the one in FILE")
-    static let etagSave = Flag("etag-save", value: .file, help: "Once it is loaded, write its ETag to FILE")
+        help: "Fetch only if modified since this date or file's time. A leading - inverts the test")
+    static let etagCompare = Flag(
+        "etag-compare", value: .file, help: "Fetch only if the ETag differs from that in FILE")
+    static let etagSave = Flag("etag-save", value: .file, help: "Write the ETag to FILE after a successful transfer")
 }
 
 /// Conditional requests.
@@ -21,7 +22,7 @@ struct ConditionOptions: LoadOptions {
         if let use = arguments.uses(of: .etagCompare, .etagSave).first,
             arguments.addresses.count > 1 || arguments[.inputFile]
         {
-            throw Failure.usage("\(use.flag.spelling) is for one URL", advice: "Load each by itself")
+            throw Failure.usage("\(use.flag.spelling) is for one URL", advice: "Run the command once for each URL")
         }
         if let text = arguments.value(.timeCondition) {
             time = TimeCondition(text)

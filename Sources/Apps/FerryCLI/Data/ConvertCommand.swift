@@ -32,7 +32,7 @@ extension Flag {
     fileprivate static let targetFormat: Flag = Flag(
         "to", value: .choice(Conversion.Target.allCases.map(\.rawValue)), help: "The format to write")
     fileprivate static let convertedFile: Flag = Flag(
-        "output", "o", value: .file, help: "Write to FILE, which changes only once it is whole")
+        "output", "o", value: .file, help: "Write to FILE, which is replaced only when complete")
     static let taggedJSON: Flag = Flag(
         "tagged", help: #"Write and read dates and data in JSON as {"$date": …} and {"$data": …}"#)
     static let dropNulls: Flag = Flag("drop-nulls", help: "Leave JSON's nulls out of a property list")

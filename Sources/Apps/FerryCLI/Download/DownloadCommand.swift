@@ -4,7 +4,7 @@ import FoundationEssentials
 extension Command {
     static var download: Command {
         Command(
-            name: "download", summary: "Save URLs as files, resuming until they are whole", operands: ["[URL...]"],
+            name: "download", summary: "Download URLs to files, and resume after failures", operands: ["[URL...]"],
             details: [
                 """
                 A file appears only when it is whole and checked. A transfer that breaks is resumed, up to \
@@ -12,9 +12,9 @@ extension Command {
                 command is rerun.
                 """,
                 """
-                Without -o or -O the server names the file, and its path is printed. If that name is taken by \
-                other bytes, the file is saved as 'name (1).ext'. URLs that share a name are numbered so in their \
-                order, and with --clobber, --skip-existing or --if-changed each keeps to its own file.
+                Without -o or -O the server names the file, and its path is printed. If a different file has that \
+                name, the new one is saved as 'name (1).ext'. URLs that share a name are numbered in order, and \
+                --clobber, --skip-existing and --if-changed apply to each URL's own file.
                 """,
             ],
             examples: [
@@ -166,7 +166,7 @@ struct DownloadRun: Sendable {
 
         let (status, advice): (Failure.Status, String?) = error.verdict
         let steps: [String?] = [
-            error.code == .truncatedBody ? nil : advice, "Run it again to go on from \(ByteCount.text(bytes))",
+            error.code == .truncatedBody ? nil : advice, "Run it again to resume from \(ByteCount.text(bytes))",
         ]
         var failure = Failure(
             error.commandDescription, advice: steps.compactMap { $0 }.joined(separator: ". "), status: status)

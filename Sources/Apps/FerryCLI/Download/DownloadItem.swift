@@ -3,7 +3,7 @@ import FoundationEssentials
 import Glibc
 
 extension Flag {
-    static let parallelMax: Flag = Flag("parallel-max", value: .text("N"), help: "Work on N files at once (16)")
+    static let parallelMax: Flag = Flag("parallel-max", value: .text("N"), help: "Download N files at once (16)")
 }
 
 /// One URL of `ferry download`, and where it goes.
@@ -130,7 +130,8 @@ struct DownloadItem: Sendable {
         }
         if count == 0 { Console.shared.warn("The list holds no URL") }
         guard count <= 1 || !arguments[.sha256] else {
-            throw .usage("--sha256 is for one URL, and \(count) were given", advice: "Download each by itself")
+            throw .usage(
+                "--sha256 is for one URL, and \(count) were given", advice: "Run the command once for each URL")
         }
         guard Set(arguments.values(.output)).isDisjoint(with: ["-", "/dev/stdout", "/dev/fd/1"]) else {
             throw .usage("A download goes to a file", advice: "For standard output, use 'ferry get'")

@@ -5,12 +5,12 @@ extension Flag {
     static let expectType: Flag = Flag(
         "expect-type", value: .text("TYPE"), help: "Keep it only if it is of this media type, such as 'image/*'")
     static let connections: Flag = Flag(
-        "connections", value: .text("N"), help: "Load up to N ranges of a file at once, where the server allows it")
+        "connections", value: .text("N"), help: "Fetch up to N ranges of a file in parallel, if the server allows it")
 
     static let ifChanged: Flag = Flag(
-        "if-changed", help: "Replace the file that is there, but only if the server's is different")
+        "if-changed", help: "Replace an existing file only if the server's differs")
     static let resume: Flag = Flag(
-        "resume", isOnByDefault: true, help: "Keep an unfinished file, hidden, for the next run to go on with")
+        "resume", isOnByDefault: true, help: "Keep a hidden partial file, so that the next run can resume")
 
 }
 
@@ -20,7 +20,7 @@ extension FerryDownloadOptions {
         [
             .sha256, .expectType, .connections, .ifChanged, .clobber, .skipExisting, .resume,
             Flag.removeOnError.described(as: "The same as --no-resume"), .remoteTime,
-            Flag("continue-at", "C", value: .choice(["-"]), help: "Also go on from a file that is already there"),
+            Flag("continue-at", "C", value: .choice(["-"]), help: "Also resume an existing file at the destination"),
         ])
 
     /// The options that the flags ask for.

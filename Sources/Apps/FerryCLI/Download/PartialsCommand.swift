@@ -6,19 +6,19 @@ extension Command {
     static var partials: Command {
         Command(
             name: "partials", summary: "List and clear the hidden files of unfinished downloads",
-            details: ["It looks in each DIR, or else in the working folder, and not in the folders below."],
+            details: ["It searches each DIR, or the working directory, without recursing."],
             examples: ["ferry partials list ~/Downloads", "ferry partials clear"],
             subcommands: [
                 Command(
-                    name: "list", summary: "List them, each as running, queued, resumable or abandoned",
+                    name: "list", summary: "List partial files as running, queued, resumable or abandoned",
                     operands: ["[DIR...]"], examples: ["ferry partials list --json"], flagGroups: [Partial.flags]
                 ) { arguments in
                     for partial in try await Partial.all(arguments) { try partial.print(arguments) }
                 },
                 Command(
-                    name: "clear", summary: "Remove and list those that are resumable or abandoned",
+                    name: "clear", summary: "Remove and list the resumable and abandoned partial files",
                     operands: ["[DIR...]"],
-                    details: ["That of a background transfer stays until 'ferry transfers cancel' ends the transfer."],
+                    details: ["A background transfer's file is kept. Use 'ferry transfers cancel' to remove it."],
                     examples: ["ferry partials clear ~/Downloads"], flagGroups: [Partial.flags]
                 ) { arguments in
                     for partial in try await Partial.all(arguments) {

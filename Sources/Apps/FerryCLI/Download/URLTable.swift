@@ -109,7 +109,7 @@ enum URLTable {
             line.fault =
                 found.count > 1
                 ? Line.Fault(
-                    words: "is not one URL, but several", advice: "Give each a line, or head one column with URL")
+                    words: "is not one URL, but several", advice: "Put each on its own line, or name one column URL")
                 : .notOneURL
             return
         }

@@ -4,22 +4,22 @@ import FoundationEssentials
 extension Flag {
     static let data: Flag = Flag(
         "data", "d", value: .bytes("DATA"),
-        help: "POST as a form; several are joined by &. @FILE reads a text without its line ends, @- standard input")
+        help: "POST form data, joined by & if repeated. @FILE reads text without line breaks; @- is standard input")
     static let dataASCII = Flag("data-ascii", value: .bytes("DATA"), help: "The same as -d")
-    static let dataRaw: Flag = Flag("data-raw", value: .bytes("DATA"), help: "Like -d, with no meaning to @")
-    static let dataBinary: Flag = Flag("data-binary", value: .bytes("DATA"), help: "Like -d, with @FILE sent exactly")
+    static let dataRaw: Flag = Flag("data-raw", value: .bytes("DATA"), help: "Like -d, but @ is not special")
+    static let dataBinary: Flag = Flag("data-binary", value: .bytes("DATA"), help: "Like -d, but send @FILE unchanged")
     static let dataURLEncode: Flag = Flag(
-        "data-urlencode", value: .bytes("DATA"), help: "Like -d, encoding TEXT, NAME=TEXT, @FILE or NAME@FILE")
+        "data-urlencode", value: .bytes("DATA"), help: "Like -d, but URL-encode TEXT, NAME=TEXT, @FILE or NAME@FILE")
     static let jsonBody: Flag = Flag("json", value: .bytes("DATA"), help: "POST and accept JSON; @FILE reads it")
     static let form: Flag = Flag(
         "form", "F", value: .text("NAME=VALUE"),
         help: "POST a multipart form. @FILE attaches a file, <FILE reads the value; then ;type= ;filename= ;headers=")
-    static let formString: Flag = Flag("form-string", value: .text("NAME=TEXT"), help: "Like -F, with TEXT as it is")
+    static let formString: Flag = Flag("form-string", value: .text("NAME=TEXT"), help: "Like -F, but TEXT is literal")
     static let uploadFile: Flag = Flag(
         "upload-file", "T", value: .file,
-        help: "PUT a file, or - for standard input. A URL that ends in / gains its name")
+        help: "PUT a file, or - for standard input. Its name is appended to a URL that ends in /")
     static let dataInQuery: Flag = Flag("get", "G", help: "Put the data in the URL's query, and use GET")
-    static let head: Flag = Flag("head", "I", help: "Use HEAD, and write the response's head")
+    static let head: Flag = Flag("head", "I", help: "Use HEAD, and write the response headers")
     static let range: Flag = Flag("range", "r", value: .text("RANGE"), help: "Ask for bytes, such as 0-99, 100- or -50")
 }
 

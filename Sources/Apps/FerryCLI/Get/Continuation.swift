@@ -4,7 +4,7 @@ import Glibc
 extension Flag {
     static let continueAt = Flag(
         "continue-at", "C", value: .text("OFFSET"),
-        help: "Start at this byte, or with - at the end of the file, which then grows in place")
+        help: "Resume at this byte offset, or with - at the end of the output file")
 }
 
 /// What `-C` asks of one URL.
@@ -41,7 +41,8 @@ enum Continuation {
             throw .usage("--continue-at is for a GET of a whole file")
         }
         guard path == nil || !arguments.includesHead else {
-            throw .usage("--continue-at cannot continue a file that holds heads", advice: "Use -D in place of -i")
+            throw .usage(
+                "--continue-at cannot continue a file that includes response headers", advice: "Use -D instead of -i")
         }
 
         let size = Int64(path.flatMap { fileStatus(at: $0, followingLinks: true) }?.st_size ?? 0)
@@ -49,7 +50,7 @@ enum Continuation {
             self = .file(path)
         } else if let path, size > 0 {
             throw Failure(
-                "\(path.quoted) has \(size) bytes, not \(text)", advice: "To go on from its end, use -C -",
+                "\(path.quoted) has \(size) bytes, not \(text)", advice: "To resume from its end, use -C -",
                 status: .rangeRefused)
         } else {
             self = .offset(offset ?? 0)
@@ -61,6 +62,6 @@ extension Failure {
     static func rangeRefused(by response: FerryResponse<some Any>) -> Failure {
         Failure(
             "The server answered \(response.status), and did not send the rest of the file",
-            advice: "Load it whole, without -C", status: .rangeRefused)
+            advice: "Download it from the start, without -C", status: .rangeRefused)
     }
 }

@@ -92,7 +92,7 @@ final class Delivery: Sendable {
                     }
                 } catch is StartOver {
                     Console.shared.warn(
-                        "Cannot show that \(path.quoted) is the start of the server's file. Loading it whole")
+                        "Cannot verify that \(path.quoted) is the start of the server's file. Starting over")
                     replacedSize.store(prefix.size, ordering: .relaxed)
                     heads.startLoad()
                     use(try destination.open(arguments))

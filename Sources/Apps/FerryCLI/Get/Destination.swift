@@ -4,24 +4,24 @@ import Glibc
 
 extension Flag {
     static let output: Flag = Flag(
-        "output", "o", value: .file, help: "Write to FILE, which changes only once it is whole. Give one for each URL")
+        "output", "o", value: .file, help: "Write to FILE, which is replaced only when complete. Give one for each URL")
     static let remoteName: Flag = Flag(
         "remote-name", "O", help: "Like -o, with the name at the end of the URL, numbered if URLs share it")
     static let remoteNameAll: Flag = Flag("remote-name-all", help: "Use -O for every URL that has no -o")
     static let remoteHeaderName = Flag(
-        "remote-header-name", "J", help: "Let -O use the name in Content-Disposition, which replaces no file")
-    static let remoteTime = Flag("remote-time", "R", help: "Give the file the time in Last-Modified")
+        "remote-header-name", "J", help: "Let -O use the name in Content-Disposition, without overwriting a file")
+    static let remoteTime = Flag("remote-time", "R", help: "Set the file's time from Last-Modified")
     static let clobber: Flag = Flag(
-        "clobber", help: "Let a server's name replace a file. With --no-clobber, -o and -O give NAME.1 instead")
-    static let skipExisting: Flag = Flag("skip-existing", help: "Pass over a URL whose file is already there")
-    static let removeOnError = Flag("remove-on-error", help: "Keep nothing of a URL that fails, not even a recording")
-    static let outputDirectory: Flag = Flag("output-dir", value: .directory, help: "Put the files here")
-    static let createDirectories: Flag = Flag("create-dirs", help: "Make the folders that those files need")
-    static let include: Flag = Flag("include", "i", help: "Write the response's head before its body")
+        "clobber", help: "Overwrite a file that the server names. With --no-clobber, -o and -O save as NAME.1")
+    static let skipExisting: Flag = Flag("skip-existing", help: "Skip a URL whose file already exists")
+    static let removeOnError = Flag("remove-on-error", help: "Remove a failed URL's file, even a recorded stream")
+    static let outputDirectory: Flag = Flag("output-dir", value: .directory, help: "Save files in this folder")
+    static let createDirectories: Flag = Flag("create-dirs", help: "Create missing output folders")
+    static let include: Flag = Flag("include", "i", help: "Write the response headers before the body")
     static let showHeaders = Flag("show-headers", help: "The same as -i")
     static let dumpHeader: Flag = Flag(
-        "dump-header", "D", value: .file, help: "Write the responses' heads and trailers to FILE")
-    static let buffer: Flag = Flag("no-buffer", "N", help: "No effect: what comes is always written at once")
+        "dump-header", "D", value: .file, help: "Write response headers and trailers to FILE")
+    static let buffer: Flag = Flag("no-buffer", "N", help: "No effect: output is never buffered")
 }
 
 /// Where the flags send one URL's content.
@@ -36,7 +36,7 @@ enum Destination {
         "Output",
         [
             .output, .remoteName, .remoteNameAll, .remoteHeaderName, .outputDirectory, .createDirectories,
-            Flag.clobber.described(as: "Let -J replace a file. With --no-clobber, a file that is there gives NAME.1"),
+            Flag.clobber.described(as: "Let -J overwrite a file. With --no-clobber, save as NAME.1 if NAME exists"),
             .skipExisting, .continueAt, .remoteTime, .removeOnError, .include, .showHeaders, .dumpHeader, .writeOut,
             .buffer,
         ])

@@ -8,8 +8,8 @@ extension Command {
             name: "get", summary: "Load URLs to standard output or to files", operands: ["[URL...]"],
             details: [
                 """
-                Flags are spelled and mean as curl's. Unlike curl, it follows redirects, decompresses, and fails on \
-                4xx and 5xx unless told otherwise. Several URLs share a session and are loaded in order.
+                Flags have the same names and meanings as curl's. Unlike curl, it follows redirects, decompresses, \
+                and fails on 4xx and 5xx by default. Several URLs share a session and are loaded in order.
                 """
             ],
             examples: [

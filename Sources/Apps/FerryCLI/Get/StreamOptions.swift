@@ -3,11 +3,11 @@ import FoundationEssentials
 
 extension Flag {
     static let events: Flag = Flag("events", help: "Follow server-sent events, reconnecting when they break")
-    static let pipeline: Flag = Flag("pipeline", help: "Request several URLs ahead, on one connection to each server")
+    static let pipeline: Flag = Flag("pipeline", help: "Pipeline requests, on one connection per server")
     static let keepOpen: Flag = Flag("keep-open", help: "Keep a WebSocket open after standard input has ended")
     static let replies = Flag(
         "replies", value: .text("N"),
-        help: "Fail unless a WebSocket answers with N messages (one for each line piped in)")
+        help: "Fail unless a WebSocket sends N messages (default: one per piped line)")
 }
 
 /// The flags of loads that go on: event streams, WebSockets and pipelines.

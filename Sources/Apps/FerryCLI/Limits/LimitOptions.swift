@@ -2,11 +2,11 @@ import Ferry
 
 extension Flag {
     static let limitRate = Flag(
-        "limit-rate", value: .text("RATE"), help: "Limit all URLs together to so many bytes a second, such as 500K")
+        "limit-rate", value: .text("RATE"), help: "Limit the total rate in bytes per second, such as 500K")
     static let speedLimit = Flag(
-        "speed-limit", "Y", value: .text("BYTES"), help: "Give up below so many bytes a second for --speed-time (1)")
+        "speed-limit", "Y", value: .text("BYTES"), help: "Fail if below BYTES per second for --speed-time (1)")
     static let speedTime = Flag(
-        "speed-time", "y", value: .text("SECONDS"), help: "How long it may stay below --speed-limit (30)")
+        "speed-time", "y", value: .text("SECONDS"), help: "How long the rate may stay below --speed-limit (30)")
     static let maxFileSize = Flag("max-filesize", value: .text("BYTES"), help: "Refuse a larger body, such as 10M")
 }
 

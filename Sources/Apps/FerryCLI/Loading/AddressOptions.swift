@@ -5,10 +5,10 @@ extension Flag {
     static let ipv4 = Flag("ipv4", "4", help: "Connect only to IPv4 addresses")
     static let ipv6 = Flag("ipv6", "6", help: "Connect only to IPv6 addresses")
     static let resolve = Flag(
-        "resolve", value: .text("HOST:PORT:ADDRESS"), help: "Use these addresses, joined by commas, for a host or *")
+        "resolve", value: .text("HOST:PORT:ADDRESS"), help: "Resolve a host, or *, to these comma-separated addresses")
     static let connectTo = Flag(
         "connect-to", value: .text("HOST:PORT:HOST2:PORT2"),
-        help: "Connect to the second pair in place of the first. An empty part matches any, or changes nothing")
+        help: "Connect to the second host and port instead of the first. An empty part means any, or unchanged")
     static let localAddress = Flag("interface", value: .text("ADDRESS"), help: "Connect from this IP address")
 }
 

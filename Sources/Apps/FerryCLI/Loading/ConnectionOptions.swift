@@ -4,16 +4,18 @@ import Glibc
 
 extension Flag {
     static let maxTime: Flag = Flag(
-        "max-time", "m", value: .text("SECONDS"), help: "Limit each try at a URL, from start to last byte")
+        "max-time", "m", value: .text("SECONDS"), help: "Total timeout for each attempt at a URL")
     static let connectTimeout: Flag = Flag(
-        "connect-timeout", value: .text("SECONDS"), help: "Limit connecting, with DNS and TLS (30; 0 for no limit)")
+        "connect-timeout", value: .text("SECONDS"),
+        help: "Timeout for connecting, including DNS and TLS (30; 0 for no limit)")
     static let idleTimeout: Flag = Flag(
-        "idle-timeout", value: .text("SECONDS"), help: "Limit the server's silence (60; 0 for no limit)")
+        "idle-timeout", value: .text("SECONDS"), help: "Timeout while the server is silent (60; 0 for no limit)")
     static let caCertificate: Flag = Flag(
         "cacert", value: .file, help: "Trust these certificates, PEM or DER, in place of the system's")
-    static let caPath: Flag = Flag("capath", value: .directory, help: "Likewise, from a folder after 'openssl rehash'")
-    static let insecure: Flag = Flag("insecure", "k", help: "Accept any certificate, even an impostor's")
-    static let unixSocket: Flag = Flag("unix-socket", value: .file, help: "Connect here, whatever the URL's host")
+    static let caPath: Flag = Flag(
+        "capath", value: .directory, help: "Like --cacert, for a folder from 'openssl rehash'")
+    static let insecure: Flag = Flag("insecure", "k", help: "Skip certificate verification (unsafe)")
+    static let unixSocket: Flag = Flag("unix-socket", value: .file, help: "Connect through this Unix socket")
     static let http11: Flag = Flag("http1.1", help: "Speak only HTTP/1.1")
     static let http2: Flag = Flag("http2", help: "Speak HTTP/2 where TLS negotiates it, and never HTTP/3")
     static let http2PriorKnowledge: Flag = Flag("http2-prior-knowledge", help: "Speak only HTTP/2, even without TLS")

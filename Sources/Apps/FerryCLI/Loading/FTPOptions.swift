@@ -10,7 +10,7 @@ extension Flag {
         "hostpubsha256", value: .text("BASE64"), help: "Accept only the SFTP server whose key has this SHA-256")
     static let resumeUpload = Flag("resume-upload", help: "Continue an interrupted FTP or SFTP upload")
     static let uploadInPlace = Flag(
-        "upload-in-place", help: "Write an FTP or SFTP upload straight to its name, not to a temporary file")
+        "upload-in-place", help: "Write an FTP or SFTP upload directly, without a temporary file")
 }
 
 /// Turns on `ftp:`, `ftps:` and `sftp:`.

@@ -3,9 +3,9 @@ extension Flag {
     static let inputFile: Flag = Flag(
         "input-file", value: .file, help: "Read URLs from FILE or -: one a line, or a spreadsheet's column")
     static let parallel: Flag = Flag("parallel", "Z", help: "No effect: several URLs are always loaded at once")
-    static let background: Flag = Flag("background", help: "Hand it to the daemon, print its id and return")
+    static let background: Flag = Flag("background", help: "Queue the transfer in the daemon, and print its id")
     static let discretionary: Flag = Flag(
-        "discretionary", help: "Likewise, to run only on an unmetered network and mains power")
+        "discretionary", help: "Like --background, but only on an unmetered network and mains power")
 }
 
 extension Arguments {

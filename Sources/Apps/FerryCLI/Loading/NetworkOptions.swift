@@ -1,7 +1,7 @@
 import Ferry
 
 extension Flag {
-    static let waitOnline: Flag = Flag("wait-online", help: "Wait for a network that may be used, up to --max-time")
+    static let waitOnline: Flag = Flag("wait-online", help: "Wait for connectivity, up to --max-time")
     static let noMetered: Flag = Flag("no-metered", help: "Refuse a metered network")
     static let noCellular: Flag = Flag("no-cellular", help: "Refuse a cellular network")
 }

@@ -9,7 +9,7 @@ extension Flag {
     static let socks5Hostname = Flag("socks5-hostname", value: .text("HOST[:PORT]"), help: "Like -x socks5h://HOST")
     static let proxyUser: Flag = Flag("proxy-user", "U", value: .text("USER[:PASSWORD]"), help: "Sign in to the proxy")
     static let noProxy: Flag = Flag(
-        "noproxy", value: .text("HOSTS"), help: "Reach these names, addresses and ranges directly; '*' for all")
+        "noproxy", value: .text("HOSTS"), help: "Bypass the proxy for these names, addresses and ranges; '*' for all")
     static let proxyRoots: Flag = Flag(
         "proxy-cacert", value: .file, help: "Trust these certificates for an https proxy")
     static let proxyInsecure: Flag = Flag("proxy-insecure", help: "Accept any certificate from an https proxy")

@@ -3,20 +3,20 @@ import FoundationEssentials
 
 extension Flag {
     static let location = Flag(
-        "location", "L", isOnByDefault: true, help: "Follow redirects. If it is given, they keep the method of -X")
+        "location", "L", isOnByDefault: true, help: "Follow redirects. An explicit -L keeps the -X method")
     static let follow = Flag("follow", help: "Follow redirects, and let them change the method of -X (the default)")
     static let maxRedirects = Flag(
         "max-redirs", value: .text("N"), help: "Follow at most N redirects (30; -1 for no limit)")
     static let locationTrusted = Flag(
         "location-trusted", help: "Follow redirects, and send the credentials, headers and body on to other hosts")
     static let protocols = Flag(
-        "proto", value: .text("PROTOCOLS"), help: "Load only these, such as '=https', at first and after a redirect")
+        "proto", value: .text("PROTOCOLS"), help: "Allow only these protocols, such as '=https', also after a redirect")
     static let redirectProtocols = Flag(
         "proto-redir", value: .text("PROTOCOLS"),
-        help: "Follow redirects only to these, such as '=https'. Name http to allow it after https")
+        help: "Allow redirects only to these protocols, such as '=https'. List http to allow https to http")
     static let post301 = Flag("post301", help: "Send a POST and its body again after a 301")
-    static let post302 = Flag("post302", help: "Likewise after a 302")
-    static let post303 = Flag("post303", help: "Likewise after a 303")
+    static let post302 = Flag("post302", help: "Like --post301, for a 302")
+    static let post303 = Flag("post303", help: "Like --post301, for a 303")
 }
 
 /// Which URLs are loaded, and which redirects are followed.

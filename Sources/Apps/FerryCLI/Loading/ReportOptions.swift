@@ -1,7 +1,7 @@
 import Ferry
 
 extension Flag {
-    static let verbose: Flag = Flag("verbose", "v", help: "Explain each hop on standard error, with secrets hidden")
+    static let verbose: Flag = Flag("verbose", "v", help: "Log each request to standard error, with secrets hidden")
     static let progressMeter: Flag = Flag("progress-meter", isOnByDefault: true, help: "Show progress on a terminal")
     static let progressBar: Flag = Flag("progress-bar", "#", help: "No effect: progress is always a bar")
 }

@@ -5,7 +5,7 @@ extension Flag {
     static let request: Flag = Flag("request", "X", value: .text("METHOD"), help: "Use this method")
     static let header: Flag = Flag(
         "header", "H", value: .text("LINE"),
-        help: "Send 'Name: value'. 'Name:' removes a header, 'Name;' sends it empty, and @FILE reads one a line")
+        help: "Send 'Name: value'. 'Name:' removes a header, 'Name;' sends it empty, and @FILE reads one per line")
     static let userAgent: Flag = Flag("user-agent", "A", value: .text("NAME"), help: "Send this User-Agent")
     static let referer: Flag = Flag(
         "referer", "e", value: .text("URL"), help: "Send this Referer. With ';auto' at its end, redirects update it")
@@ -16,7 +16,7 @@ extension Flag {
         "globoff", "g", help: "No effect: {} and [] in a URL are never patterns, and are sent as they are")
     static let urlQuery = Flag(
         "url-query", value: .bytes("DATA"),
-        help: "Add to the URL's query, encoded as by --data-urlencode, or as it is after +")
+        help: "Add to the URL's query, encoded like --data-urlencode. A leading + skips the encoding")
     static let pathAsIs = Flag("path-as-is", help: "Send . and .. in a URL's path as they are")
 }
 

@@ -2,14 +2,14 @@ import Ferry
 
 extension Flag {
     static let retry: Flag = Flag(
-        "retry", value: .text("N"), help: "Try up to N more times after a passing failure, where repeating is safe")
+        "retry", value: .text("N"), help: "Retry up to N times after a transient failure, if that is safe")
     static let retryDelay: Flag = Flag(
-        "retry-delay", value: .text("SECONDS"), help: "Wait this long each time, not about 1 s and then ever longer")
+        "retry-delay", value: .text("SECONDS"), help: "Use a fixed delay instead of backoff from about 1 s")
     static let retryMaxTime = Flag(
         "retry-max-time", value: .text("SECONDS"),
-        help: "Retry only a try that fails within this long of the first one's start")
+        help: "Stop retrying this long after the first attempt started")
     static let retryAllErrors = Flag(
-        "retry-all-errors", help: "Let --retry repeat after any failure, and even a POST that may have arrived")
+        "retry-all-errors", help: "Let --retry retry any failure, even a POST that may have arrived")
     static let retryRefused: Flag = Flag("retry-connrefused", help: "No effect: --retry covers a refused connection")
 }
 

@@ -5,8 +5,8 @@ import Glibc
 extension Flag {
     static let user: Flag = Flag(
         "user", "u", value: .text("USER[:PASSWORD]"),
-        help: "Sign in with Basic at once, or with Digest if the server asks")
-    static let basic = Flag("basic", help: "Send the password as Basic at once (the default)")
+        help: "Authenticate with preemptive Basic, or with Digest if the server asks")
+    static let basic = Flag("basic", help: "Send Basic credentials preemptively (the default)")
     static let digest = Flag("digest", help: "Wait for the server's challenge, and answer only Digest")
     static let anyAuth = Flag("anyauth", help: "Wait for the server's challenge, and answer Digest or Basic")
     static let bearer: Flag = Flag("oauth2-bearer", value: .text("TOKEN"), help: "Send this bearer token")

@@ -5,7 +5,7 @@ import FoundationEssentials
 extension Flag {
     static let certificate: Flag = Flag(
         "cert", "E", value: .file,
-        help: "Show this client certificate: PEM, DER or PKCS #12. FILE:PASSPHRASE also works")
+        help: "Use this client certificate (mTLS): PEM, DER or PKCS #12. FILE:PASSPHRASE also works")
     static let privateKey: Flag = Flag("key", value: .file, help: "The private key, if --cert does not hold it")
     static let passphrase: Flag = Flag("pass", value: .text("PHRASE"), help: "The passphrase of the key")
     static let pinnedKey: Flag = Flag(
@@ -13,7 +13,7 @@ extension Flag {
     static let tls12: Flag = Flag("tlsv1.2", help: "Accept TLS 1.2 or later (the default)")
     static let tls13: Flag = Flag("tlsv1.3", help: "Accept TLS 1.3 or later")
     static let tlsMax = Flag(
-        "tls-max", value: .choice(["1.2", "1.3", "default"]), help: "Offer no later version of TLS")
+        "tls-max", value: .choice(["1.2", "1.3", "default"]), help: "The highest TLS version to offer")
 }
 
 /// Client certificates, pins and the version of TLS.
@@ -37,7 +37,7 @@ struct TrustOptions: LoadOptions {
                 passphrase: arguments.value(.passphrase) ?? passphrase)
             if arguments[.locationTrusted] { certificate?.hosts = ["*"] }
         } else if arguments[.privateKey], !arguments.namesSFTP {
-            throw Failure.usage("--key has no certificate to go with", advice: "Name that with --cert")
+            throw Failure.usage("--key has no certificate to go with", advice: "Pass the certificate with --cert")
         }
         if let text = arguments.value(.pinnedKey) { pins = try await Self.pins(in: text) }
     }

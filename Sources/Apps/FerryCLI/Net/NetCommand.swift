@@ -10,7 +10,8 @@ extension Command {
             details: [
                 """
                 It reads the kernel's routes and sends nothing, except to look up the URL's host, and for --portal. \
-                With a URL that has no path it exits with 7. FERRY_METERED lists the interfaces that are metered.
+                If there is no route to the URL, it exits with 7. FERRY_METERED lists the interfaces that are \
+                metered.
                 """
             ],
             examples: ["ferry net", "ferry net --watch --json", "ferry net https://example.com/"],
@@ -23,7 +24,8 @@ extension Command {
 private struct Net {
     static let watch: Flag = Flag("watch", "w", help: "Print the path now and at each change")
     static let portal: Flag = Flag("portal", help: "Load URL, which must answer 204, to detect a captive portal")
-    static let expect: Flag = Flag("expect", value: .text("TEXT"), help: "With --portal: the body starts with this")
+    static let expect: Flag = Flag(
+        "expect", value: .text("TEXT"), help: "With --portal, expect a body that starts with TEXT")
 
     let arguments: Arguments
     let monitor: FerrySystemPathMonitor = FerrySystemPathMonitor()

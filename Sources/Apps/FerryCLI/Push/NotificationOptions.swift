@@ -4,16 +4,16 @@ import FoundationEssentials
 
 extension Flag {
     static let alert: Flag = Flag("alert", value: .text("TEXT"), help: "Show this message")
-    static let alertTitle: Flag = Flag("title", value: .text("TEXT"), help: "The title above it")
+    static let alertTitle: Flag = Flag("title", value: .text("TEXT"), help: "The alert's title")
     static let payload: Flag = Flag("payload", value: .file, help: "Send this JSON; - for standard input")
     static let pushType: Flag = Flag(
         "push-type", value: .text("TYPE"),
-        help: "Such as alert, background or voip; else told from the topic and payload")
+        help: "Such as alert, background or voip. By default it is inferred from the topic and payload")
     static let pushPriority: Flag = Flag(
         "priority", value: .choice(["10", "5", "1"]), help: "At once, power-aware or low")
     static let expiration: Flag = Flag(
         "expiration", value: .text("EPOCH"),
-        help: "Keep it for a device until then, in seconds since 1970; 0 to try once")
+        help: "Store it for an offline device until this time, in seconds since 1970; 0 to try once")
     static let collapseID: Flag = Flag("collapse-id", value: .text("ID"), help: "Replace an earlier push with this ID")
 }
 

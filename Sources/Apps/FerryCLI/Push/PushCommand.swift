@@ -26,8 +26,9 @@ extension Command {
                 answer came, or not sent. Exits with 0 only if all were accepted.
                 """,
                 """
-                The key, tokens and payload are checked before anything is sent. A token may have spaces, capitals and \
-                angle brackets. One that is listed twice gets one push.
+                The key, tokens and payload are checked before anything is sent. A token may have spaces, capitals \
+                and angle brackets. A token that is listed twice gets one push and one result. Apart from white \
+                space, --payload is sent as written.
                 """,
             ],
             examples: [

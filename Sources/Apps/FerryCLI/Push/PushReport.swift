@@ -31,9 +31,9 @@ struct PushReport {
         let verdict: (status: Failure.Status, advice: String?)? = (problem.error as? FerryError)?.verdict
         let subject: String =
             tokens.count == 1
-            ? "The push" : "APNs confirmed \(acceptedCount) of \(tokens.count) pushes. The first other"
+            ? "The push" : "APNs confirmed \(acceptedCount) of \(tokens.count) pushes. The first unconfirmed push"
         return Failure(
-            subject + (problem.outcome == .unknown ? "'s fate is \(problem)" : " was \(problem)"),
+            subject + (problem.outcome == .unknown ? "'s outcome is \(problem)" : " was \(problem)"),
             advice: Self.advice(for: problem) ?? verdict?.advice, status: verdict?.status ?? .httpStatus)
     }
 
@@ -62,7 +62,7 @@ struct PushReport {
         if result.status?.code ?? 0 >= 500 { return "Try again in 15 minutes" }
         return switch result.reason {
         case .badDeviceToken?, .badCertificateEnvironment?, .badEnvironmentKeyIDInToken?:
-            "Use --sandbox for a development build, and only for that"
+            "Use --sandbox for a development build, and omit it otherwise"
         case .deviceTokenNotForTopic?, .topicDisallowed?, .badTopic?: "Check --topic and --push-type"
         case .invalidProviderToken?: "Check --key, --key-id and --team-id"
         case .expiredProviderToken?: "Check this machine's clock"

@@ -4,7 +4,7 @@ import FoundationEssentials
 
 extension Flag {
     static let priority: Flag = Flag(
-        "priority", value: .text("N"), help: "In the background, start before transfers of a lower N (0)")
+        "priority", value: .text("N"), help: "Priority of a background transfer; higher starts first (0)")
 }
 
 /// One run of `ferry download` or `ferry upload` that hands its work to the daemon.
@@ -116,6 +116,6 @@ struct BackgroundRun {
     }
 
     private static func refusal(of what: String) -> Failure {
-        .usage("\(what) cannot be used for a background transfer", advice: "Do without it, or without --background")
+        .usage("\(what) cannot be used for a background transfer", advice: "Remove it, or run without --background")
     }
 }

@@ -34,8 +34,8 @@ extension Command {
             name: "stop", summary: "Stop the daemon, if it is running",
             details: [
                 """
-                Nothing is lost or paused: any 'ferry transfers' command starts it again, and the queue goes on. Only a \
-                POST cannot go on, so this waits until one that is under way has ended or is cancelled.
+                Nothing is lost or paused: any 'ferry transfers' command restarts the daemon, and the queue \
+                continues. A running POST cannot be continued later, so this waits until it ends or is cancelled.
                 """
             ],
             examples: ["ferry daemon stop"], flagGroups: [FlagGroup("Daemon", [.stateDirectory])]

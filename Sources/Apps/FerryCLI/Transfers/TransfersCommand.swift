@@ -11,7 +11,7 @@ extension Flag {
 extension Command {
     static var transfers: Command {
         Command(
-            name: "transfers", summary: "Show and steer background transfers",
+            name: "transfers", summary: "List and control background transfers",
             details: ["'ferry download --background' and 'ferry upload --background' add them, and print their ids."],
             examples: [
                 "ferry transfers list", "ferry transfers wait $(ferry download --background https://example.com/a.iso)",
@@ -20,7 +20,7 @@ extension Command {
                 listTransfers,
                 steering("pause", "Stop transfers until they are resumed") { queue, id, _ in try await queue.pause(id)
                 },
-                steering("resume", "Let paused, waiting or failed transfers go on", flags: [.user, .bearer]) {
+                steering("resume", "Resume paused, waiting or failed transfers", flags: [.user, .bearer]) {
                     try await $0.resume($1, credential: $2)
                 },
                 steering("cancel", "End transfers, and remove their unfinished files") { queue, id, _ in
@@ -34,7 +34,7 @@ extension Command {
 
     private static var listTransfers: Command {
         Command(
-            name: "list", summary: "List the transfers, with those that ended in the last week",
+            name: "list", summary: "List transfers, including those that ended in the last week",
             examples: ["ferry transfers list --json"],
             flagGroups: [FlagGroup("Output", [.json]), queueFlags]
         ) { arguments in
@@ -51,7 +51,7 @@ extension Command {
             name: "wait", summary: "Wait for transfers to end, and exit 0 only if they succeeded", operands: ["ID..."],
             details: [
                 "It says when a transfer is paused, queued or waiting. Interrupting it leaves the transfers running.",
-                "One that needs a credential ends the wait.",
+                "The wait also ends if a transfer needs a credential.",
             ],
             examples: ["ferry transfers wait 3f9c2a7be01d4c55"],
             flagGroups: [FlagGroup("Messages", [.silent, .showError, .progressMeter]), queueFlags]

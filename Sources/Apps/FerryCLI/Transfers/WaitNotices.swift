@@ -17,7 +17,7 @@ struct WaitNotices {
 
     private static func reason(for transfer: FerryTransfer) -> String? {
         switch transfer.state {
-        case .paused: return "is paused. 'ferry transfers resume \(transfer.id)' lets it go on"
+        case .paused: return "is paused. 'ferry transfers resume \(transfer.id)' continues it"
         case .waitingForNetwork: return "is waiting for a network that it may use"
         case .waitingForPower: return "is waiting for mains power"
         case .queued:

@@ -29,16 +29,16 @@ extension Command {
 extension Flag {
     fileprivate static let xpath: Flag = Flag("xpath", value: .text("EXPR"), help: "Evaluate XPath 1.0")
     fileprivate static let xquery: Flag = Flag(
-        "xquery", value: .text("TEXT"), help: "Evaluate XQuery, or that in @FILE.xq")
+        "xquery", value: .text("TEXT"), help: "Evaluate XQuery; @FILE.xq reads it from a file")
     fileprivate static let eachElement: Flag = Flag(
         "each", value: .text("NAME"), help: "Stream these elements, one a line")
-    fileprivate static let variable: Flag = Flag("var", value: .text("NAME=TEXT"), help: "Give the query a variable")
+    fileprivate static let variable: Flag = Flag("var", value: .text("NAME=TEXT"), help: "Bind a query variable")
     fileprivate static let namespace: Flag = Flag(
-        "namespace", value: .text("PREFIX=URI"), help: "Give the query a prefix")
+        "namespace", value: .text("PREFIX=URI"), help: "Bind a namespace prefix for the query")
     fileprivate static let maximumSteps: Flag = Flag("max-steps", value: .text("N"), help: "Limit the query's work")
     fileprivate static let maximumElementDepth: Flag = Flag(
         "max-depth", value: .text("N"), help: "Limit how deeply elements nest")
-    fileprivate static let lenient = Flag("lenient", help: "Repair the usual faults of feeds, such as a bare &")
+    fileprivate static let lenient = Flag("lenient", help: "Repair common errors in feeds, such as a bare &")
     fileprivate static let exact: Flag = Flag("exact", help: "Keep white space as it is")
 }
 

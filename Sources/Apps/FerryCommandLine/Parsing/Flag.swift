@@ -61,5 +61,5 @@ extension Flag {
     package static let version: Flag = Flag("version", "V", help: "Show the version")
     package static let json: Flag = Flag("json", help: "Print one JSON object a line")
     package static let silent: Flag = Flag("silent", "s", help: "Show no progress and no errors")
-    package static let showError: Flag = Flag("show-error", "S", help: "Show errors in spite of -s")
+    package static let showError: Flag = Flag("show-error", "S", help: "Show errors even with -s")
 }

@@ -14,7 +14,7 @@ package struct ManualSection: Sendable {
     /// The variables that every program reads, after its own.
     package static func environment(_ own: [(term: String, text: String)]) -> ManualSection {
         let shared: [(term: String, text: String)] = [
-            ("http_proxy, https_proxy, all_proxy", "The proxy for a scheme, or for those without one of their own"),
+            ("http_proxy, https_proxy, all_proxy", "The proxy for each scheme, and the fallback for all schemes"),
             ("no_proxy", "Names, addresses and CIDR ranges to reach without a proxy"),
             ("SSL_CERT_FILE, SSL_CERT_DIR", "Replace the system's bundle and folder of trusted certificates"),
             ("NO_COLOR", "Turns colour off"),
@@ -27,7 +27,7 @@ package struct ManualSection: Sendable {
 extension Failure.Status {
     fileprivate var meaning: String {
         switch self {
-        case .other: "A failure that has no number of its own"
+        case .other: "Any other failure"
         case .usage: "The command line is wrong"
         case .badURL: "The URL is malformed"
         case .proxyNotFound: "The proxy's name was not found"
@@ -38,8 +38,8 @@ extension Failure.Status {
         case .cutShort: "The body was cut short"
         case .httpStatus: "The server answered with an error status"
         case .cannotWrite: "The output could not be written"
-        case .uploadFailed: "The FTP or SFTP server refused the upload"
-        case .timedOut: "A timeout passed"
+        case .uploadFailed: "An upload was refused, stalled, is already running, or has an unknown outcome"
+        case .timedOut: "The operation timed out"
         case .cannotResume: "The transfer could not be resumed"
         case .tooManyRedirects: "There were too many redirects"
         case .certificate: "The server's certificate or host key was refused"
@@ -62,7 +62,7 @@ extension Failure.Status {
         case .badRoots: "The trusted certificates could not be read"
         case .streamReset: "The server reset the HTTP/2 or HTTP/3 stream"
         case .socksFailed: "A SOCKS proxy opened no tunnel"
-        case .closedPipe: "The reader of standard output has gone"
+        case .closedPipe: "Standard output was closed by its reader (broken pipe)"
         }
     }
 }

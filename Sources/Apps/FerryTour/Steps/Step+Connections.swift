@@ -3,7 +3,7 @@ import FerryTesting
 import FoundationEssentials
 
 extension Step {
-    static let timesOut: Step = Step("Silence has a limit") { stage in
+    static let timesOut: Step = Step("A silent server times out") { stage in
         stage.serverDoes("starts its reply, and then says nothing more")
         stage.server.on("/", .reply(body: .generated(1000)).after(bytes: 10, .stall))
         var request: FerryRequest = FerryRequest(url: stage.server.url())
@@ -31,7 +31,7 @@ extension Step {
         stage.server.on("/pay", .close, .reply("paid"))
         _ = try await stage.session.data(from: stage.server.url("/timetable"))
 
-        stage.serverDoes("reads a GET on a kept connection, and hangs up")
+        stage.serverDoes("reads a GET on a reused connection, and hangs up")
         let status: FerryStatus = try await stage.session.data(from: stage.server.url("/timetable")).status
         try stage.ferryDid(
             "sends it again on a new one, and gets \(status)", if: status == 200 && stage.server.connectionCount == 2)
@@ -49,7 +49,7 @@ extension Step {
 
     static let refusesStranger: Step = Step("Servers are verified by default", server: .init(tls: .selfSigned)) {
         stage in
-        stage.serverDoes("shows a certificate that it signed itself")
+        stage.serverDoes("presents a self-signed certificate")
         try await stage.ferryThrows(.certificateUntrusted) { try await FerrySession().data(from: stage.server.url()) }
         let count: Int = stage.server.requests.count
         try stage.ferryDid("sent it \(count) requests", if: count == 0)

@@ -39,7 +39,7 @@ extension Step {
         }
     }
 
-    static let refusesTwoLengths: Step = Step("An ambiguous reply is not guessed at") { stage in
+    static let refusesTwoLengths: Step = Step("An ambiguous response is rejected") { stage in
         stage.serverDoes("states both Content-Length: 2 and Content-Length: 5")
         stage.server.on("/", .raw("HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 5\r\n\r\nhello"))
         try await stage.ferryThrows(.malformedMessage) { try await stage.session.data(from: stage.server.url()) }

@@ -137,6 +137,6 @@ final class JournalKeeper: Sendable {
 
 extension FerryError {
     static func partialFileShrank(_ file: OpenFile) -> FerryError {
-        FerryError(.cannotReadFile, "Another program has cut short the partial file of \(file.path.quoted)")
+        FerryError(.cannotReadFile, "Another program has truncated the partial file of \(file.path.quoted)")
     }
 }

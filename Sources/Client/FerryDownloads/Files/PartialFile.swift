@@ -67,7 +67,7 @@ final class PartialFile: Sendable {
     /// Empties it for the file that `record` describes; nil if that could not be resumed.
     func restart(as record: JournalRecord?, digests algorithms: [FileDigest.Algorithm]) throws {
         if site.isDevice, !held.isEmpty {
-            throw FerryError(.cannotWriteFile, "Cannot start again in \(file.path.quoted), which is not a file")
+            throw FerryError(.cannotWriteFile, "Cannot restart the download: \(file.path.quoted) is not a regular file")
         }
         // In this order, so that no checkpoint enters the old bytes under the new record.
         try keeper?.restart(as: nil)

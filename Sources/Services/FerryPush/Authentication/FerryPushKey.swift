@@ -14,7 +14,7 @@ public final class FerryPushKey: Sendable {
     package let signer: ES256Key
     private let schedule: Mutex<TokenSchedule> = Mutex(TokenSchedule())
 
-    /// Reads the content of a .p8 file, however an editor or an environment variable has changed its lines.
+    /// Reads the contents of a .p8 file. It tolerates line breaks that an editor or environment variable has altered.
     ///
     /// - Throws: `invalidPushKey`.
     public init(p8: Data, keyID: String, teamID: String) throws {

@@ -1,10 +1,10 @@
-/// How the pushes of a fan-out ended.
+/// The number of pushes in a fan-out with each outcome.
 public struct FerryPushSummary: Hashable, Sendable {
-    /// How many the push service took.
+    /// How many the push service accepted.
     public private(set) var accepted: Int = 0
     /// How many it refused.
     public private(set) var refused: Int = 0
-    /// How many went unanswered, and may have been taken.
+    /// How many got no response, and may have been accepted.
     public private(set) var unknown: Int = 0
     /// How many certainly did not arrive.
     public private(set) var notSent: Int = 0

@@ -1,11 +1,12 @@
 import Ferry
 import FoundationEssentials
 
-/// Where pushes go. A token belongs to one environment: a development build's to the sandbox.
+/// The APNs servers to use. A device token works in only one environment: a development build's in the sandbox.
 public struct FerryPushEnvironment: Hashable, Sendable {
     /// The server for pushes to devices.
     public var pushURL: URL
-    /// The server for broadcasts. Apple's text names the one for pushes, and its examples `api-broadcast`.
+    /// The server for broadcasts. The default is the push server, as Apple's documentation says, although Apple's
+    /// examples use `api-broadcast` hosts.
     public var broadcastURL: URL
     /// The server that manages broadcast channels.
     public var channelURL: URL
@@ -15,7 +16,7 @@ public struct FerryPushEnvironment: Hashable, Sendable {
     /// For development builds.
     public static var sandbox: Self { apple(domain: "sandbox.push.apple.com", channelPort: 2195) }
 
-    /// One server for everything, such as a stand-in.
+    /// Uses one server for everything, such as a mock in tests.
     public init(endpoint: URL) { (pushURL, broadcastURL, channelURL) = (endpoint, endpoint, endpoint) }
 
     private static func apple(domain: String, channelPort: Int) -> Self {
@@ -34,7 +35,7 @@ extension URL {
         guard ["https", "http"].contains(scheme?.lowercased()), host()?.isEmpty == false, user() == nil, query() == nil,
             fragment() == nil
         else {
-            throw FerryError(.invalidConfiguration, "An APNs endpoint is written as https://host or https://host:port")
+            throw FerryError(.invalidConfiguration, "An APNs endpoint must be https://host or https://host:port")
         }
         return absoluteString.hasSuffix("/") ? String(absoluteString.dropLast()) : absoluteString
     }

@@ -1,11 +1,11 @@
 import Ferry
 import FoundationEssentials
 
-/// A channel on which one push reaches every Live Activity that listens.
+/// A channel that delivers one push to every subscribed Live Activity.
 public struct FerryBroadcastChannel: Hashable, Sendable {
     /// The ID that APNs gave it, in Base64. Apps need it to listen.
     public let id: String
-    /// Whether APNs keeps the latest push, for up to eight hours, for devices that are away. It cannot be changed.
+    /// Whether APNs stores the latest push for offline devices, for up to eight hours. It cannot be changed later.
     public let storesLatest: Bool
 }
 
@@ -28,7 +28,7 @@ package struct ChannelList: Codable {
 }
 
 extension FerryPushProvider {
-    /// Sends a Live Activity's push, of up to 5,120 bytes, to a channel. It throws as a push to one device does.
+    /// Broadcasts a Live Activity push of up to 5,120 bytes. It throws the same errors as a push to one device.
     public func broadcast(_ notification: FerryNotification, onChannel id: String) async throws -> FerryPushResult {
         var headers: FerryHeaders = try notification.headers(bundleID: bundleID, isBroadcast: true)
         try headers.append("apns-channel-id", id)
@@ -38,8 +38,8 @@ extension FerryPushProvider {
 
     /// Makes a channel. An app may have 10,000 in each environment.
     ///
-    /// - Throws: `channelRequestRefused`, or the network's error. If that may have reached the server, there may be a
-    ///   new channel: see ``channelIDs()``.
+    /// - Throws: `channelRequestRefused`, or a network error. If the request may have reached the server, the channel
+    ///   may exist anyway: check ``channelIDs()``.
     public func createChannel(storesLatest: Bool = false) async throws -> FerryBroadcastChannel {
         let settings: ChannelSettings = ChannelSettings(storagePolicy: storesLatest ? 1 : 0, pushType: "LiveActivity")
         let reply: FerryPushResult = try await manage(.post, "channels", body: try JSONEncoder().encode(settings))
@@ -64,7 +64,7 @@ extension FerryPushProvider {
         try ChannelList.decoded(from: try await manage(.get, "all-channels").body.get()).channels
     }
 
-    /// Deletes a channel for good.
+    /// Deletes a channel permanently.
     public func deleteChannel(_ id: String) async throws { _ = try await manage(.delete, "channels", channel: id) }
 
     private func manage(
@@ -75,7 +75,8 @@ extension FerryPushProvider {
         let result: FerryPushResult = await sender.deliver(method, to: prefixes.app + path, headers, body: body)
         if let error = result.error { throw error }
         guard result.isAccepted else {
-            throw FerryError(.channelRequestRefused, "The request about a channel was \(result)", cause: result.reason)
+            throw FerryError(
+                .channelRequestRefused, "The broadcast channel request was \(result)", cause: result.reason)
         }
         return result
     }

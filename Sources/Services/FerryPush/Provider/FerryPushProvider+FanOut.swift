@@ -2,7 +2,7 @@ import Ferry
 import FoundationEssentials
 
 extension FerryPushProvider {
-    /// Sends a push to every token of a sequence of any length, in memory that does not grow with it.
+    /// Sends a push to every token of a sequence of any length, in constant memory.
     ///
     /// ```swift
     /// let summary = try await provider.send(notification, to: registry.allTokens) { token, result in
@@ -10,9 +10,10 @@ extension FerryPushProvider {
     /// }
     /// ```
     ///
-    /// `onResult` is called once for each token that was read, one call at a time, in the order of the answers.
-    /// Tokens are read only as fast as it returns. If the sequence throws or the task is cancelled, the pushes under
-    /// way are still reported before this throws. If `onResult` throws, they are cancelled unreported.
+    /// `onResult` is called serially, once for each token that was read, in the order of the responses. A slow closure
+    /// slows the reading of tokens. If the sequence throws, the pushes in flight finish and are reported before this
+    /// throws. If the task is cancelled, they are reported as `unknown`, or as `notSent` if they had not been sent. If
+    /// `onResult` throws, they are cancelled and not reported.
     ///
     /// - Throws: Besides those errors, `payloadTooLarge` or `invalidNotification` before anything is sent.
     @discardableResult

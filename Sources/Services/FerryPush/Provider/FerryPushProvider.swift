@@ -1,7 +1,7 @@
 import Ferry
 import FoundationEssentials
 
-/// Sends push notifications through APNs, over HTTP/2 connections that it keeps. Make one, and keep it.
+/// Sends push notifications through APNs over persistent HTTP/2 connections. Create one provider and reuse it.
 ///
 /// ```swift
 /// let key = try await FerryPushKey(contentsOf: file, keyID: "ABC123DEFG", teamID: "DEF123GHIJ")
@@ -9,17 +9,22 @@ import FoundationEssentials
 /// let result = try await provider.send(FerryNotification(FerryAlertPayload(alert: "Lunch?")), to: token)
 /// ```
 ///
-/// A push is sent again only when it certainly was not taken. Releasing the provider closes its connections.
+/// A push is retried only when it is certain that APNs did not accept it. Releasing the provider closes its
+/// connections.
+///
+/// The provider waits for the server's SETTINGS before it sends a request, and follows every change to the stream
+/// limit, which APNs starts at one. `:path` and `authorization` are never indexed by HPACK. If a connection is rejected
+/// before it carries a push, all the pushes waiting for it fail, so that they do not each reconnect.
 public final class FerryPushProvider: Sendable {
-    /// How a provider proves who it is.
+    /// How a provider authenticates to APNs.
     public struct Credential: Sendable {
         var key: FerryPushKey?
         var certificate: FerryClientCertificate?
 
-        /// By tokens that this key signs.
+        /// Token authentication, with tokens signed by this key.
         public static func key(_ key: FerryPushKey) -> Self { Self(key: key) }
 
-        /// By a TLS client certificate, which is read at the first connection.
+        /// Certificate authentication (mTLS). The certificate is read at the first connection.
         public static func certificate(_ certificate: FerryClientCertificate) -> Self { Self(certificate: certificate) }
     }
 
@@ -27,16 +32,18 @@ public final class FerryPushProvider: Sendable {
     public struct Configuration: Sendable {
         /// The roots, proxies, timeouts, clock and middleware to use.
         ///
-        /// The provider decides on versions and connections, and turns off caching, cookies, redirects and retries.
+        /// The provider overrides the HTTP version and connection pool settings, and turns off caching, cookies,
+        /// redirects and the session's own retries.
         public var session: FerrySession.Configuration = FerrySession.Configuration()
 
-        /// How often, and after what waits, a push that certainly was not taken is sent again. `statusCodes` is not used.
+        /// The retry limit and backoff for pushes that APNs certainly did not accept. `statusCodes` is ignored.
         public var retryPolicy: FerryRetryPolicy = .transient()
 
-        /// How many connections it opens to a server. Another is opened only when those that it has are full.
+        /// The maximum number of connections to a server. Another is opened only when the existing ones have no free
+        /// stream.
         public var maximumConnections: Int = 1
 
-        /// How many pushes of one fan-out may be under way or waiting to be reported.
+        /// How many pushes of one fan-out may be in flight or waiting to be reported.
         public var maximumConcurrentPushes: Int = 1000
 
         /// How long a connection may be idle before a PING tests it.
@@ -49,7 +56,7 @@ public final class FerryPushProvider: Sendable {
         public init() {}
     }
 
-    /// The app that it pushes to.
+    /// The bundle ID of the app that receives the pushes.
     public let bundleID: String
 
     let sender: PushSender

@@ -10,7 +10,7 @@ public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, Cust
     /// The reason as the service spells it.
     public let rawValue: String
 
-    /// Makes a reason. One that Apple's documentation spells differently from the service is known by both spellings.
+    /// Makes a reason. Where Apple's documentation and the service spell one differently, both spellings are accepted.
     public init(rawValue: String) { self.rawValue = Self.serviceSpellings[rawValue] ?? rawValue }
 
     /// The token is malformed, or belongs to the other environment.
@@ -31,13 +31,15 @@ public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, Cust
     public static let payloadTooLarge: Self = Self(rawValue: "PayloadTooLarge")
     /// The provider token's signature, key ID or team ID is wrong.
     public static let invalidProviderToken: Self = Self(rawValue: "InvalidProviderToken")
-    /// The provider token is more than an hour old. If that stands, check this machine's clock.
+    /// The provider token is more than an hour old. If this persists, check this machine's clock.
     public static let expiredProviderToken: Self = Self(rawValue: "ExpiredProviderToken")
     /// The provider token changes too often.
     public static let tooManyProviderTokenUpdates: Self = Self(rawValue: "TooManyProviderTokenUpdates")
     /// The connection is bound to another key.
     public static let unrelatedKeyIDInToken: Self = Self(rawValue: "UnrelatedKeyIdInToken")
     /// The key is for the other environment.
+    ///
+    /// The service spells it `BadEnvironmentKeyInToken`, and Apple's documentation `BadEnvironmentKeyIdInToken`.
     public static let badEnvironmentKeyIDInToken: Self = Self(rawValue: "BadEnvironmentKeyInToken")
     /// The client certificate is not valid.
     public static let badCertificate: Self = Self(rawValue: "BadCertificate")
@@ -54,6 +56,8 @@ public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, Cust
     /// The server is shutting down.
     public static let shutdown: Self = Self(rawValue: "Shutdown")
     /// The app's identifier lacks the broadcast capability.
+    ///
+    /// The service spells it `BroadcastFeatureNotEnabled`, and Apple's documentation `FeatureNotEnabled`.
     public static let broadcastFeatureNotEnabled = Self(rawValue: "BroadcastFeatureNotEnabled")
     /// There is no such broadcast channel.
     public static let channelNotRegistered: Self = Self(rawValue: "ChannelNotRegistered")

@@ -1,20 +1,20 @@
 import Ferry
 import FoundationEssentials
 
-/// What became of one push.
+/// The result of sending one push.
 public struct FerryPushResult: Sendable, CustomStringConvertible {
-    /// What is known of a push's fate.
+    /// Whether the push service accepted a push, as far as the sender can tell.
     public struct Outcome: Hashable, Sendable, CustomStringConvertible {
         /// The outcome in words.
         public let description: String
 
-        /// The push service took it. That is no promise that the device will get it.
+        /// The push service accepted it. That does not guarantee delivery.
         public static let accepted: Self = Self(description: "accepted")
-        /// The push service answered that it did not take it.
+        /// The push service rejected it.
         public static let refused: Self = Self(description: "refused")
-        /// It went out and no answer came. It may be delivered, so sending it again may show it twice.
+        /// It was sent, but no response arrived. It may be delivered, so resending it may show it twice.
         public static let unknown: Self = Self(description: "unknown")
-        /// It certainly was not taken, as when no connection could be made. It is safe to send again.
+        /// The service did not process it, as when no connection could be made. It is safe to resend.
         public static let notSent: Self = Self(description: "not sent")
     }
 
@@ -34,7 +34,7 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
         }
     }
 
-    /// What is known of its fate.
+    /// Whether the push service accepted it, as far as the sender can tell.
     public let outcome: Outcome
     /// The HTTP status, if APNs answered.
     public private(set) var status: FerryStatus?
@@ -42,14 +42,14 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
     public private(set) var reason: FerryPushReason?
     /// What failed, if no answer came: a `FerryError` or `CancellationError`.
     public private(set) var error: (any Error)?
-    /// Since when the token has been dead, if APNs says that it is (410). Send it no more, unless it was registered later.
+    /// When the token became invalid, if APNs answered 410. Stop using it, unless it was registered after this date.
     public private(set) var deadSince: Date?
 
     private(set) var headers: FerryHeaders = FerryHeaders()
     /// Kept only for a success.
     private(set) var body: Result<Data, any Error> = .success(Data())
 
-    /// Whether APNs took it.
+    /// Whether APNs accepted it.
     public var isAccepted: Bool { outcome == .accepted }
 
     /// The ID by which APNs knows the push.

@@ -10,16 +10,17 @@ public struct FerryPushRegistration: Codable, Hashable, Sendable {
     public init(token: FerryDeviceToken) { self.token = token }
 }
 
-/// The app's half of the registry: tells its own server its token.
+/// Sends an app's device token to the app's own server.
 ///
 /// ```swift
 /// let registrar = FerryPushRegistrar(url: server.appending(path: "devices"), session: session)
 /// try await registrar.register(FerryDeviceToken(bytes: deviceToken))
 /// ```
 ///
-/// Call it at every launch, even with the same token: the new date is what saves a reinstalled app from being pruned.
+/// Call it at every launch, even if the token is the same. The new registration date keeps a reinstalled app from being
+/// pruned.
 public struct FerryPushRegistrar: Sendable {
-    /// What is sent, short of its body: a PUT that is retried after transient failures. Add credentials here.
+    /// The request, without its body: a PUT that is retried after transient failures. Add credentials here.
     public var request: FerryRequest
 
     private let session: FerrySession

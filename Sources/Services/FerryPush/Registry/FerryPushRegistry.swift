@@ -1,11 +1,11 @@
 import FoundationEssentials
 
-/// Remembers which devices a user has. `FerrySQLitePushRegistry`, in FerryPushSQLite, is one.
+/// Stores each user's device tokens. `FerrySQLitePushRegistry`, in FerryPushSQLite, implements it.
 ///
 /// A token belongs to one app, environment and type of push, so keep a registry for each of those.
 public protocol FerryPushRegistry: Sendable {
-    /// Records that `token` was `user`'s at `date`. It takes the token from any other user, as after a new sign-in,
-    /// and replaces its date.
+    /// Registers `token` for `user` as of `date`. This replaces the token's earlier date and user, as after a new
+    /// sign-in.
     func register(_ token: FerryDeviceToken, for user: String, at date: Date) async throws
 
     /// Forgets `token` if it is `user`'s, as at sign-out.
@@ -14,19 +14,20 @@ public protocol FerryPushRegistry: Sendable {
     /// The tokens of a user's devices, each once.
     func tokens(of user: String) async throws -> [FerryDeviceToken]
 
-    /// Forgets a token that APNs calls dead, unless it was registered after `date`. Compare and delete in one step.
+    /// Removes a token that APNs reports as invalid, unless it was registered after `date`. Compare and delete
+    /// atomically.
     func prune(_ token: FerryDeviceToken, deadSince date: Date) async throws
 }
 
 extension FerryPushRegistry {
-    /// Records that `token` is `user`'s now.
+    /// Registers `token` for `user` as of now.
     public func register(_ token: FerryDeviceToken, for user: String) async throws {
         try await register(token, for: user, at: Date())
     }
 }
 
 extension FerryPushProvider {
-    /// Sends a push to each of a user's devices, and prunes the tokens that APNs calls dead.
+    /// Sends a push to each of a user's devices, and prunes the tokens that APNs reports as invalid (410).
     ///
     /// `BadDeviceToken` prunes nothing, as a provider for the wrong environment gets it for every token. A failure to
     /// prune is not thrown, since it would hide that the pushes went out; the next push finds the token dead again.

@@ -5,8 +5,8 @@ import FoundationEssentials
 
 /// The P-256 key by which push services know your server (VAPID, RFC 8292).
 ///
-/// Make one key and store its ``pem``. A browser subscribes with the ``publicKey``, and its push service then refuses
-/// pushes that another key has signed. So a lost key costs every subscription.
+/// Generate one key and store its ``pem``. A browser subscribes with the ``publicKey``, and its push service then
+/// refuses pushes signed by any other key. If you lose the key, every browser must subscribe again.
 public struct FerryVAPIDKey: Sendable {
     private static let advice: String = "Web Push needs an unencrypted P-256 private key"
 

@@ -1,9 +1,9 @@
 extension FerryWebPushProvider {
-    /// Sends a message to every subscription of a sequence of any length, in memory that does not grow with it.
+    /// Sends a message to every subscription of a sequence of any length, in constant memory.
     ///
-    /// `onResult` is called once for each subscription that was read, one call at a time, in the order of the answers.
-    /// Subscriptions are read only as fast as it returns. If the sequence throws or the task is cancelled, the pushes
-    /// under way are still reported before this throws. If `onResult` throws, they are cancelled unreported.
+    /// `onResult` is called serially, once for each subscription that was read, in the order of the responses. A slow
+    /// closure slows the reading of subscriptions. If the sequence throws or the task is cancelled, the pushes in
+    /// flight are still reported before this throws. If `onResult` throws, they are cancelled and not reported.
     ///
     /// - Throws: Besides those errors, `payloadTooLarge`, `invalidNotification` or `invalidConfiguration` before
     ///   anything is sent.

@@ -10,8 +10,9 @@ import FoundationEssentials
 /// }
 /// ```
 ///
-/// Make one provider and keep it, since it keeps its connections and tokens. A push is sent again only when it
-/// certainly was not taken.
+/// Create one provider and reuse it, since it keeps connections and signed tokens. It signs one VAPID token for each
+/// push service's origin, valid for 12 hours and renewed after 6, and caches those of the 256 most recently used
+/// origins. A push is retried only when it is certain that the service did not accept it.
 ///
 /// > Important: It has not been tried against a real push service.
 public final class FerryWebPushProvider: Sendable {
@@ -38,8 +39,8 @@ public final class FerryWebPushProvider: Sendable {
     ///   - configuration: The roots, proxies, timeouts, clock and middleware to use. Endpoints come from users, so an
     ///     `addressPolicy` of `.unrestricted`, the default, becomes `.publicOnly`, and a missing total timeout becomes
     ///     30 seconds. Caching, cookies, redirects and the session's own retries are turned off.
-    ///   - retryPolicy: How often, and after what waits, a push that certainly was not taken is sent again.
-    ///   - maximumConcurrentPushes: How many pushes of one fan-out may be under way or waiting to be reported.
+    ///   - retryPolicy: The retry limit and backoff for pushes that the service certainly did not accept.
+    ///   - maximumConcurrentPushes: How many pushes of one fan-out may be in flight or waiting to be reported.
     public init(
         key: FerryVAPIDKey, subject: String, configuration: FerrySession.Configuration = FerrySession.Configuration(),
         retryPolicy: FerryRetryPolicy = .transient(), maximumConcurrentPushes: Int = 256

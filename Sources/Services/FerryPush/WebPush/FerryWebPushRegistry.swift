@@ -5,7 +5,7 @@ public protocol FerryWebPushRegistry: Sendable {
     /// The subscriptions of a user's browsers, each once.
     func subscriptions(of user: String) async throws -> [FerryWebPushSubscription]
 
-    /// Forgets a subscription that is gone, unless it was registered after `date`. Compare and delete in one step.
+    /// Removes a subscription that is gone, unless it was registered after `date`. Compare and delete atomically.
     func prune(_ subscription: FerryWebPushSubscription, deadSince date: Date) async throws
 }
 

@@ -1,11 +1,11 @@
 import Ferry
 import FoundationEssentials
 
-/// What became of one Web Push message.
+/// The result of sending one Web Push message.
 public struct FerryWebPushResult: Sendable {
     /// The subscription that it was for.
     public let subscription: FerryWebPushSubscription
-    /// What is known of its fate.
+    /// Whether the push service accepted it, as far as the sender can tell.
     public let outcome: FerryPushResult.Outcome
     /// Why it was not accepted, or nil if it was. A refusal is `unacceptableStatus`.
     ///
@@ -17,12 +17,13 @@ public struct FerryWebPushResult: Sendable {
     public private(set) var headers = FerryHeaders()
     /// The body of a refusal, in which push services explain it. It is empty if it was cut off or over 16 KiB.
     ///
-    /// Whoever runs the endpoint chose these bytes, and they may repeat its secret path.
+    /// Treat it as untrusted. It may also repeat the endpoint's secret path.
     public private(set) var body = Data()
-    /// When the push left, if the subscription ``isGone``. A registration after this date is newer than the answer.
+    /// When the push was sent, if the subscription ``isGone``. Keep the subscription if it was registered after this
+    /// date.
     public private(set) var deadSince: Date?
 
-    /// Whether the push service took it. That is no promise that the browser will get it.
+    /// Whether the push service accepted it. That does not guarantee delivery.
     public var isAccepted: Bool { outcome == .accepted }
 
     /// Whether the subscription has expired or was cancelled (404 or 410). Delete it.

@@ -15,7 +15,7 @@ public struct FerryWebPushSubscription: Hashable, Sendable {
 
     /// The URL at the browser's push service. It identifies the subscription.
     public let endpoint: URL
-    /// When the subscription ends, if the browser said.
+    /// When the subscription expires, if the browser said. The provider does not read it.
     public let expirationTime: Date?
 
     /// The endpoint's scheme, host and port in canonical form, which is the audience of its tokens.
@@ -23,9 +23,9 @@ public struct FerryWebPushSubscription: Hashable, Sendable {
     let publicKey: P256Point
     let authSecret: [UInt8]
 
-    /// Makes a subscription from the values that a browser gave. The keys are in base64url.
+    /// Makes a subscription from the values that a browser gave. The keys are in base64url or base64.
     ///
-    /// The endpoint's address is judged later, by the provider that connects to it.
+    /// The provider checks the endpoint against its address policy later, when it connects.
     ///
     /// - Throws: `invalidSubscription` if the endpoint is not an `https` URL, has a user or password, or is longer
     ///   than ``maximumEndpointBytes``; if `p256dh` is not an uncompressed point on P-256; or if `auth` is not 16 bytes.

@@ -7,13 +7,13 @@ import FerryPlatform
 /// let room = try FerryAlertPayload<Link>(decoding: received).data.room
 /// ```
 public struct FerryAlertPayload<Custom: Codable>: FerryPushPayload {
-    /// What it says.
+    /// The text of the alert.
     public var alert: FerryAlert?
     /// The number on the app's icon. 0 removes it.
     public var badge: Int?
-    /// What it plays.
+    /// The sound to play.
     public var sound: FerryPushSound?
-    /// Alerts that share this are grouped.
+    /// Alerts with the same thread ID are grouped.
     public var threadID: String?
     /// The category, registered by the app, that gives the alert its actions.
     public var category: String?
@@ -23,13 +23,13 @@ public struct FerryAlertPayload<Custom: Codable>: FerryPushPayload {
     public var wakesApp: Bool = false
     /// The window to bring forward.
     public var targetContentID: String?
-    /// How far it may interrupt.
+    /// The interruption level, such as time-sensitive or critical.
     public var interruptionLevel: FerryInterruptionLevel?
     /// From 0 to 1: the highest is featured in the summary.
     public var relevanceScore: Double?
-    /// What a Focus filter is asked about.
+    /// The criteria that the system evaluates against the current Focus filter.
     public var filterCriteria: String?
-    /// The app's own data, whose keys stand beside `aps`.
+    /// The app's custom data, which is encoded at the top level next to `aps`.
     public var data: Custom
 
     /// `alert`.

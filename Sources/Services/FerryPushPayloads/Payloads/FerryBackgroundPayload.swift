@@ -9,7 +9,7 @@ public struct FerryBackgroundPayload<Custom: Codable>: FerryPushPayload {
         let wakesApp: One?
     }
 
-    /// The app's own data, whose keys stand beside `aps`.
+    /// The app's custom data, which is encoded at the top level next to `aps`.
     public var data: Custom
 
     /// `background`.

@@ -8,17 +8,17 @@ import FerryPlatform
 public struct FerryLiveActivityPayload<State: Codable, Attributes: Codable>: FerryPushPayload {
     /// What happens to the activity.
     public var event: FerryLiveActivityEvent
-    /// What it is to show.
+    /// The content state to display.
     public var state: State
-    /// When that was true, to the second. The device ignores a push that is older than one that it has had.
+    /// The time of this state, to the second. The device ignores a push that is older than one it has already received.
     public var timestamp: Date
-    /// When what it shows is out of date.
+    /// When the displayed state becomes stale.
     public var staleDate: Date?
     /// When an activity that has ended leaves the Lock Screen.
     public var dismissalDate: Date?
     /// Orders the app's activities: the highest is shown first.
     public var relevanceScore: Double?
-    /// Lights the screen with this. A start needs one.
+    /// An alert that lights up the screen. It is required to start an activity.
     public var alert: FerryLiveActivityAlert?
     /// For a start: the name of the app's `ActivityAttributes` type.
     public var attributesType: String?
@@ -32,13 +32,13 @@ public struct FerryLiveActivityPayload<State: Codable, Attributes: Codable>: Fer
     /// `liveActivity`.
     public static var pushType: FerryPushType { .liveActivity }
 
-    /// Makes an update or an end.
+    /// Makes a payload that updates or ends an activity.
     public init(_ event: FerryLiveActivityEvent, state: State, timestamp: Date = Date())
     where Attributes == FerryNoPushData {
         (self.event, self.state, self.timestamp) = (event, state, timestamp)
     }
 
-    /// Makes a start.
+    /// Makes a payload that starts an activity.
     public init(
         starting attributes: Attributes, type: String, state: State, alert: FerryLiveActivityAlert,
         timestamp: Date = Date()
@@ -115,7 +115,7 @@ public struct FerryLiveActivityEvent: RawRepresentable, Codable, Hashable, Senda
     public static let end: Self = Self(rawValue: "end")
 }
 
-/// The alert that goes with a Live Activity's push.
+/// The alert of a Live Activity push. It is plain text: to localize it, send raw JSON with `FerryNotification`.
 public struct FerryLiveActivityAlert: Codable, Hashable, Sendable {
     /// The first line.
     public var title: String?

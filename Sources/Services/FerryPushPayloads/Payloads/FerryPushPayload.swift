@@ -14,6 +14,6 @@ public protocol FerryPushPayload {
 
 /// The custom data of a payload that has none.
 public struct FerryNoPushData: Codable, Hashable, Sendable {
-    /// Makes the only value.
+    /// Makes an empty value.
     public init() {}
 }

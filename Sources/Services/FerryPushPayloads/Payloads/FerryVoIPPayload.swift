@@ -2,7 +2,7 @@ import FerryPlatform
 
 /// A push that announces a call. It goes to the token that PushKit gave, and may have 5,120 bytes.
 public struct FerryVoIPPayload<Custom: Codable>: FerryPushPayload {
-    /// The app's own data, whose keys stand beside an empty `aps`.
+    /// The app's custom data, which is encoded at the top level next to an empty `aps`.
     public var data: Custom
 
     /// `voip`.

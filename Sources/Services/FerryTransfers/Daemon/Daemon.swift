@@ -76,7 +76,7 @@ package actor Daemon {
     }
 
     static func waitNotice(for record: Record) -> String {
-        "Waiting for transfer \(record.id) to end, as it cannot be sent again. 'ferry transfers cancel' gives it up"
+        "Waiting for transfer \(record.id) to end, as it cannot be sent again. Use 'ferry transfers cancel' to abort"
     }
 
     private func stopWhenIdle(for limit: Duration) async throws {
@@ -96,7 +96,8 @@ package actor Daemon {
         do {
             reply = try await answer(request)
         } catch {
-            let error: FerryError = error as? FerryError ?? FerryError(.daemonUnavailable, "The call was cut off")
+            let error: FerryError =
+                error as? FerryError ?? FerryError(.daemonUnavailable, "The call to the daemon was interrupted")
             (status, reply.error) = (error.code == .sessionInvalidated ? 503 : 400, StoredError(error))
         }
         guard let body = try? Coding.encode(reply) else { return ServerResponse(status: 500) }

@@ -30,7 +30,7 @@ package struct DaemonClient: Sendable {
     package func stop(report: (String) -> Void) async throws {
         var (deadline, known): (Uptime, Set<String>) = (Uptime.now.after(Self.timeout), [])
         while try await isRunning {
-            guard .now < deadline else { throw FerryError(.daemonUnavailable, "The daemon does not stop") }
+            guard .now < deadline else { throw FerryError(.daemonUnavailable, "The daemon did not stop in time") }
             let response: FerryResponse<Data>? = try? await post(Data(), to: Daemon.stopPath, timeout: .seconds(5))
             let awaited: [Record] = response.flatMap { try? Self.reply(in: $0) }?.transfers ?? []
             for record in awaited where known.insert(record.id).inserted { report(Daemon.waitNotice(for: record)) }
@@ -52,7 +52,9 @@ package struct DaemonClient: Sendable {
                 }
             }
             deadline = deadline ?? Uptime.now.after(Self.timeout)
-            guard .now < deadline ?? .never else { throw FerryError(.daemonUnavailable, "The daemon does not answer") }
+            guard .now < deadline ?? .never else {
+                throw FerryError(.daemonUnavailable, "The daemon did not answer in time")
+            }
             if program?.ending.isSettled != false, try await !isRunning {
                 guard starts < Self.maximumStarts else { throw try await startFailure() }
                 (program, starts) = (try await start(), starts + 1)
@@ -78,7 +80,7 @@ package struct DaemonClient: Sendable {
 
     private func post(_ body: Data, to path: String, timeout: Duration? = nil) async throws -> FerryResponse<Data> {
         guard let url = URL(string: "http://localhost" + path) else {
-            throw FerryError(.invalidURL, "A bad identifier")
+            throw FerryError(.invalidURL, "The session identifier is not valid")
         }
         var request: FerryRequest = FerryRequest(
             url: url, method: .post, body: .data(body, mediaType: "application/json"))
@@ -103,7 +105,7 @@ package struct DaemonClient: Sendable {
         let line: Substring? = log.flatMap { String(decoding: $0, as: UTF8.self).split(separator: "\n").first }
         return FerryError(
             .daemonUnavailable,
-            "The daemon ends as soon as it starts" + (line.map { ": \(String($0).printable)" } ?? ""))
+            "The daemon exited right after it started" + (line.map { ": \(String($0).printable)" } ?? ""))
     }
 }
 

@@ -66,7 +66,7 @@ extension Engine {
         return [
             "notify-send", "--app-name=\(identifier)", "--",
             "\(record.kind == .upload ? "Upload" : "Download") \(ending)",
-            others > 0 ? "\(body), and news of \(others) more" : body,
+            others > 0 ? "\(body), and \(others) more" : body,
         ]
     }
 }

@@ -3,7 +3,10 @@ import FerryReachability
 import FerrySockets
 import FoundationEssentials
 
-/// The path that a transfer lacked.
+/// The network path that a transfer is waiting for.
+///
+/// It is the path to the host's addresses, or to those of a proxy on another machine. For a name that cannot be
+/// resolved, it is the path to the internet.
 struct Outage: Hashable, Sendable {
     private static let faults: Set<FerryError.Code> = [
         .hostNotFound, .cannotConnect, .connectTimedOut, .connectionLost, .idleTimedOut, .truncatedBody,

@@ -42,7 +42,7 @@ struct NewTransfer: Sendable, Codable {
     private static func checkRules(_ transfer: FerryTransferRequest) throws(FerryError) {
         let request: FerryRequest = transfer.request
         let rules: KeyValuePairs<String, Bool> = [
-            "A transfer's request has no body: upload a file": request.body == nil,
+            "A transfer's request cannot have a body; upload a file instead": request.body == nil,
             "A transfer cannot store a hook or a trust handler": request.retryPolicy?.hook == nil
                 && request.redirectPolicy?.hook == nil && transfer.tls.trustHandler == nil,
             "A transfer cannot store a request's trailers, informational handler or values": request.trailers == nil
@@ -50,9 +50,9 @@ struct NewTransfer: Sendable, Codable {
             "A transfer cannot store an address policy with a custom rule": transfer.addressPolicy.definition != nil,
             "Only a download with GET can repeat": transfer.repeatInterval == nil
                 || (transfer.kind != .upload && request.method == .get),
-            "A repeat interval is at least a second": transfer.repeatInterval ?? .seconds(1) >= .seconds(1),
-            "An earliest start is a real date": transfer.earliestStart?.timeIntervalSince1970.isFinite != false,
-            "A retry's jitter is a number": request.retryPolicy?.jitter.isFinite != false,
+            "A repeat interval must be at least a second": transfer.repeatInterval ?? .seconds(1) >= .seconds(1),
+            "earliestStart must be a finite date": transfer.earliestStart?.timeIntervalSince1970.isFinite != false,
+            "A retry policy's jitter must be a finite number": request.retryPolicy?.jitter.isFinite != false,
         ]
         if let broken = rules.first(where: { !$0.value }) { throw FerryError(.invalidConfiguration, broken.key) }
     }

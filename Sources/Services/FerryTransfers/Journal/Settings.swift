@@ -8,12 +8,12 @@ struct Settings: Sendable, Codable, Equatable {
 
     func validate() throws(FerryError) {
         guard (1...64).contains(concurrency) else {
-            throw FerryError(.invalidConfiguration, "A queue runs 1 to 64 transfers at once")
+            throw FerryError(.invalidConfiguration, "maximumConcurrentTransfers must be from 1 to 64")
         }
         guard let command else { return }
         guard command.first?.hasPrefix("/") == true, !command.contains(where: { $0.utf8.contains(0) }) else {
             throw FerryError(
-                .invalidConfiguration, "A completion command starts with an absolute path, and holds no NUL")
+                .invalidConfiguration, "A completion command must start with an absolute path, and contain no NUL")
         }
     }
 }

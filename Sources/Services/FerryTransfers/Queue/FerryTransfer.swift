@@ -1,9 +1,9 @@
 import Ferry
 import FoundationEssentials
 
-/// A transfer as it was at one moment. It holds no header, user, password or query.
+/// A snapshot of a transfer. It contains no header, user, password or query.
 public struct FerryTransfer: Sendable, Identifiable {
-    /// Where a transfer is in its life. The set is open.
+    /// The state of a transfer. More states may be added.
     public struct State: RawRepresentable, Hashable, Sendable, Codable, CustomStringConvertible {
         /// A stable name, the same as that of the state's property.
         public let rawValue: String
@@ -11,21 +11,21 @@ public struct FerryTransfer: Sendable, Identifiable {
         /// Makes a state.
         public init(rawValue: String) { self.rawValue = rawValue }
 
-        /// It waits for its turn, or for ``FerryTransfer/nextStart``.
+        /// It is waiting for a free slot, or for ``FerryTransfer/nextStart``.
         public static let queued: Self = Self(rawValue: "queued")
-        /// It is being loaded.
+        /// It is in progress.
         public static let running: Self = Self(rawValue: "running")
-        /// It waits to be resumed.
+        /// It is paused until you resume it.
         public static let paused: Self = Self(rawValue: "paused")
-        /// There is no network that it may use. This uses up no attempts.
+        /// No permitted network is available. Waiting does not use up retries.
         public static let waitingForNetwork: Self = Self(rawValue: "waitingForNetwork")
-        /// It is discretionary, and the machine is on its battery.
+        /// It is discretionary, and the machine is on battery power.
         public static let waitingForPower: Self = Self(rawValue: "waitingForPower")
         /// The server answered 401. It waits to be resumed with a credential.
         public static let waitingForCredential: Self = Self(rawValue: "waitingForCredential")
         /// The file is in place, or the server has accepted it.
         public static let succeeded: Self = Self(rawValue: "succeeded")
-        /// It has been given up. See ``FerryTransfer/error``.
+        /// It failed, and will not be retried automatically. See ``FerryTransfer/error``.
         public static let failed: Self = Self(rawValue: "failed")
         /// It was cancelled.
         public static let cancelled: Self = Self(rawValue: "cancelled")
@@ -42,7 +42,7 @@ public struct FerryTransfer: Sendable, Identifiable {
 
     let record: Record
 
-    /// What the queue knows it by.
+    /// The identifier to pass to the queue's methods.
     public var id: String { record.id }
 
     /// Its URL, without the user, password, query and fragment.
@@ -51,7 +51,7 @@ public struct FerryTransfer: Sendable, Identifiable {
     /// The file that is sent or saved. For a download into a folder it is the folder, until the file has a name.
     public var file: URL { URL(filePath: record.savedPath ?? record.path) }
 
-    /// Whether it sends its file.
+    /// Whether it is an upload.
     public var isUpload: Bool { record.kind == .upload }
 
     /// The URL that the server gave a resumable upload, without any query, once it has succeeded.
@@ -73,15 +73,15 @@ public struct FerryTransfer: Sendable, Identifiable {
     /// Its priority.
     public var priority: Int { record.priority }
 
-    /// Where it is in its life.
+    /// Its state.
     public var state: State { record.state }
 
-    /// How far it has come.
+    /// Its progress.
     public var progress: FerryTransferProgress {
         FerryTransferProgress(Tally(record), bytesPerSecond: record.bytesPerSecond ?? 0)
     }
 
-    /// The time that it waits for: its earliest start, a retry, or its next run.
+    /// When a queued transfer is due: its earliest start, its next retry or its next repetition.
     public var nextStart: Date? { record.state == .queued ? record.start : nil }
 
     /// How many attempts in a row have failed without bringing new bytes.
@@ -94,9 +94,11 @@ public struct FerryTransfer: Sendable, Identifiable {
     public var status: FerryStatus? { record.status.map { FerryStatus(code: $0) } }
 }
 
-/// The end of a transfer, or of a run of a repeating one that changed its file or failed.
+/// A record that a transfer has ended.
+///
+/// A repeating download leaves one for each run that changed its file or failed, and keeps its latest 1,000.
 public struct FerryTransferCompletion: Sendable, Identifiable {
-    /// Counts a queue's completions, and is never used again.
+    /// A sequence number that is never reused within a queue.
     public let id: Int64
 
     /// The transfer as it ended.

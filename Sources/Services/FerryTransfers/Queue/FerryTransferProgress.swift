@@ -1,9 +1,9 @@
-/// How far a transfer or a group has come. Transfers that failed or were cancelled add no bytes to a group.
+/// The progress of a transfer or a group. Failed and cancelled transfers add no bytes to a group.
 public struct FerryTransferProgress: Hashable, Sendable {
     /// The bytes that have been saved or sent.
     public let bytes: Int64
 
-    /// The bytes in all; nil while the length of any transfer is not known.
+    /// The total size, or nil while the length of any transfer is unknown.
     public let totalBytes: Int64?
 
     /// The rate over the last few seconds.

@@ -8,25 +8,29 @@ extension FerryTransferQueue {
         /// How many transfers run at once, from 1 to 64.
         public var maximumConcurrentTransfers: Int = 4
 
-        /// A program's absolute path and its arguments, which the daemon starts for each completion. No shell reads it.
+        /// The absolute path and arguments of a program that the daemon starts, without a shell, for each completion.
         ///
-        /// Its environment has `FERRY_SESSION`, `FERRY_TRANSFER_ID` and `FERRY_TRANSFER_STATE`. One runs at a time,
-        /// and none for a completion that has been acknowledged by then.
+        /// Its environment has `FERRY_SESSION`, `FERRY_TRANSFER_ID` and `FERRY_TRANSFER_STATE`. Commands run one at a
+        /// time, and are skipped for completions that are already acknowledged. After a crash, one may run twice.
         public var completionCommand: [String]?
 
         /// Whether the daemon posts a desktop notification when a transfer ends or needs a credential.
+        ///
+        /// It uses `notify-send`, if that is installed. Events within 2 seconds of a notification are combined in the
+        /// next.
         public var postsNotifications: Bool = false
 
         /// The `ferry` program to start as the daemon. By default the one beside this program, or else on `PATH`.
         public var daemonExecutable: URL?
 
-        /// Where background sessions are kept, in place of `$XDG_STATE_HOME/ferry/transfers`. Each has its own daemon.
+        /// The folder for background sessions, instead of `$XDG_STATE_HOME/ferry/transfers`. Each folder has its own
+        /// daemon.
         public var stateFolder: URL?
 
-        /// What tells a queue in this process about the network, in place of the system.
+        /// Replaces the system's network monitor, for an in-process queue.
         public var pathMonitor: (any FerryPathMonitor)?
 
-        /// What carries the requests of a queue in this process, such as a stub, in place of Ferry's engine.
+        /// Replaces Ferry's engine, for example with a stub, for an in-process queue.
         public var transport: (any FerryTransport)?
 
         var power: PowerSupply = PowerSupply()

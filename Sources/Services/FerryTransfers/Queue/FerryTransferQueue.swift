@@ -2,7 +2,7 @@ import Ferry
 import FerrySQLite
 import FoundationEssentials
 
-/// Downloads and uploads that are kept on disk until they are done.
+/// A persistent queue of downloads and uploads.
 ///
 /// ```swift
 /// let queue = try await FerryTransferQueue.background(identifier: "com.example.podcasts")
@@ -39,7 +39,7 @@ public final class FerryTransferQueue: Sendable {
 
     deinit { if let engine = service as? Engine { Task { await engine.close() } } }
 
-    /// Opens a background session, whose transfers run in the user's daemon and go on when this process ends.
+    /// Opens a background session, whose transfers run in the user's daemon and continue after this process exits.
     ///
     /// The daemon is the `ferry` program, which building your package does not build. Where it is not installed or
     /// cannot be started, the same journal is run in this process: see ``isInProcess``.
@@ -63,12 +63,12 @@ public final class FerryTransferQueue: Sendable {
         }
     }
 
-    /// Whether transfers stop with this process, to go on when the queue is next opened.
+    /// Whether the queue runs in this process. If so, its transfers stop at exit and continue when it is next opened.
     public var isInProcess: Bool { service is Engine }
 
-    /// Stops a queue in this process and frees its journal. A daemon's transfers are not affected.
+    /// Stops an in-process queue and unlocks its journal. A daemon's transfers are not affected.
     ///
-    /// It waits for a request under way that is not safe to repeat, such as a POST, to end or be cancelled.
+    /// If a request that is not safe to repeat, such as a POST, is running, this waits until it ends or is cancelled.
     public func close() async { await (service as? Engine)?.close() }
 
     // MARK: Adding
@@ -77,9 +77,13 @@ public final class FerryTransferQueue: Sendable {
     @discardableResult
     public func add(_ request: FerryTransferRequest) async throws -> String { try await add([request])[0] }
 
-    /// Adds transfers, and returns their ids. All are checked first; then each thousand is stored as one.
+    /// Adds transfers, and returns their ids. All are validated first, and then stored in transactions of 1,000.
     ///
     /// Downloads into a folder that share a name are numbered in this order, and none replaces another's file.
+    ///
+    /// A finished download waits for its name only behind earlier ones that are in their first attempt. One that is
+    /// paused, not started or waiting for a retry reserves the name at the end of its URL. If its server then suggests
+    /// another name, it gets the next free number of that name.
     @discardableResult
     public func add(_ requests: [FerryTransferRequest]) async throws -> [String] {
         let proxies: FerryProxyConfiguration = .environment
@@ -107,12 +111,13 @@ public final class FerryTransferQueue: Sendable {
     /// - Throws: `invalidTransferState` if it has ended, or is a request under way that is not safe to repeat.
     public func pause(_ id: String) async throws { _ = try await service.perform(.pause(id: id)) }
 
-    /// Lets a transfer go on that is paused, waits for a credential or a retry, or has failed.
+    /// Resumes a transfer that is paused, has failed, or is waiting for a credential or a retry.
     ///
-    /// Resuming a POST that has failed sends it again. `credential` replaces the request's, and its `Authorization`.
+    /// Resuming a failed POST sends it again. `credential` replaces the request's credential and `Authorization`
+    /// header.
     ///
-    /// - Throws: `invalidTransferState` if it has succeeded or been cancelled, or has failed and its request, which
-    ///   could have held a secret, has been forgotten.
+    /// - Throws: `invalidTransferState` if it has succeeded or been cancelled, or if it failed and its request was
+    ///   erased because it may have held a secret.
     public func resume(_ id: String, credential: FerryCredential? = nil) async throws {
         _ = try await service.perform(.resume(id: id, credential: credential.map(StoredCredential.init)))
     }
@@ -122,17 +127,18 @@ public final class FerryTransferQueue: Sendable {
     /// - Throws: `invalidTransferState` if it has succeeded.
     public func cancel(_ id: String) async throws { _ = try await service.perform(.cancel(id: id)) }
 
-    /// Changes a transfer's place among those that wait.
+    /// Changes the priority of a transfer, which decides the order in which waiting transfers start.
     public func setPriority(_ priority: Int, of id: String) async throws {
         _ = try await service.perform(.prioritize(id: id, priority: priority))
     }
 
     // MARK: Watching
 
-    /// A transfer as it is now.
+    /// Returns the current state of a transfer.
     public func transfer(_ id: String) async throws -> FerryTransfer { try await transfer(id, after: nil) }
 
-    /// All the transfers, or a group's, oldest first. One stays for a week after it ends, and until it is acknowledged.
+    /// Lists all transfers, or those of a group, oldest first. A finished transfer stays listed for a week, or longer
+    /// if its completion has not been acknowledged.
     public func transfers(inGroup group: String? = nil) async throws -> [FerryTransfer] {
         var all: [FerryTransfer] = []
         while true {
@@ -144,7 +150,7 @@ public final class FerryTransferQueue: Sendable {
         }
     }
 
-    /// Waits until a transfer has ended, or waits for a credential. Cancelling the task leaves the transfer alone.
+    /// Waits until a transfer ends or needs a credential. Cancelling the calling task does not cancel the transfer.
     @discardableResult
     public func wait(for id: String) async throws -> FerryTransfer {
         var latest: FerryTransfer = try await transfer(id)
@@ -160,7 +166,7 @@ public final class FerryTransferQueue: Sendable {
         return FerryTransferProgress(reply.tally ?? Tally(), bytesPerSecond: reply.bytesPerSecond ?? 0)
     }
 
-    /// A transfer now and four times a second, up to and including its end.
+    /// Snapshots of a transfer: one at once, and then four per second up to and including its final state.
     public func updates(of id: String) -> some AsyncSequence<FerryTransfer, any Error> & Sendable {
         Pages<FerryTransfer> { last in
             if last?.state.isFinished == true { return nil }
@@ -169,7 +175,7 @@ public final class FerryTransferQueue: Sendable {
         }
     }
 
-    /// The progress of a group, or of the whole queue, now and four times a second until all its transfers have ended.
+    /// The progress of a group or the whole queue: at once, and then four times a second until all its transfers end.
     public func progressUpdates(ofGroup group: String? = nil)
         -> some AsyncSequence<FerryTransferProgress, any Error> & Sendable
     {
@@ -182,7 +188,7 @@ public final class FerryTransferQueue: Sendable {
 
     // MARK: Completions
 
-    /// Each completion that has not been acknowledged, oldest first, and then new ones as they come, without end.
+    /// An endless sequence of the unacknowledged completions, oldest first, followed by new ones.
     public var completions: some AsyncSequence<FerryTransferCompletion, any Error> & Sendable {
         Pages<FerryTransferCompletion> { last in
             try await self.service.perform(.completions(after: last?.id ?? 0)).completions?
@@ -201,7 +207,7 @@ public final class FerryTransferQueue: Sendable {
         return all
     }
 
-    /// Says that a completion has been dealt with, so that it is not given again.
+    /// Marks a completion as handled, so that it is not delivered again.
     public func acknowledge(_ completion: FerryTransferCompletion) async throws {
         _ = try await service.perform(.acknowledge(completion: completion.id))
     }

@@ -10,21 +10,23 @@ import FoundationEssentials
 /// try await queue.add(episode)
 /// ```
 ///
-/// It is stored, and may run in another process, so it can hold no closure. A hook, a trust handler, and the request's
-/// `trailers`, `informationalHandler` and `values` are refused.
+/// It is stored and may run in another process, so it cannot hold closures. The queue rejects a retry hook, a trust
+/// handler, and the request's `trailers`, `informationalHandler` and `values`. A cookie that a server sets lasts for
+/// one attempt and its redirects, and never reaches another transfer.
 public struct FerryTransferRequest: Sendable {
-    /// What to send, without a body. Its credential, timeouts, `decompressesResponse`, and redirect, retry and
-    /// network policies all hold.
+    /// The request, without a body. Its credential, timeouts, `decompressesResponse`, and redirect, retry and network
+    /// policies all apply. A total timeout applies to each attempt, and excludes the time that a download waits for a
+    /// connection slot or a file name.
     ///
-    /// Without a retry policy it is tried 10 more times, after 1 second at first and at most 10 minutes.
+    /// Without a retry policy, it is retried 10 times, with backoff from 1 second to 10 minutes.
     public var request: FerryRequest
 
-    /// How a download is checked, paced and put in place. It is always resumable, and has its rate limit to itself.
+    /// The options for a download. It is always resumable, and its rate limit is not shared with other downloads.
     public var options: FerryDownloadOptions = FerryDownloadOptions()
 
     /// How an upload is resumed. The queue keeps its resume data, so `resumeFolder` is not used.
     public var uploadOptions: FerryUploadOptions = FerryUploadOptions()
-    /// Whom to trust, and which certificate to show.
+    /// The trusted roots, pins and client certificate.
     public var tls: FerryTLSConfiguration = FerryTLSConfiguration()
 
     /// The proxies. By default those in the environment of the process that adds the transfer.
@@ -33,30 +35,34 @@ public struct FerryTransferRequest: Sendable {
     /// Which addresses may be connected to. One with a custom rule cannot be stored, and is refused.
     public var addressPolicy: FerryAddressPolicy = .unrestricted
 
-    /// Hosts and ports whose connections go somewhere else.
+    /// Overrides that send connections for some hosts and ports to other addresses.
     public var hostOverrides: [FerryHostOverride] = []
 
     /// The only version of IP to connect with; nil for either.
     public var addressFamily: FerryAddressFamily?
 
-    /// A higher one starts first, and equals in the order that they were added. It stops none that is running.
+    /// Higher priorities start first, and equal ones in the order they were added. Running transfers are not preempted.
     public var priority: Int = 0
 
     /// A name under which transfers are listed, and their progress summed.
     public var group: String?
 
-    /// Your own name for it, such as an episode's identifier, by which to know it at a later launch.
+    /// Your own identifier, such as an episode ID, for recognizing the transfer at a later launch.
     public var label: String?
 
-    /// It does not start before this.
+    /// The earliest time at which it may start.
     public var earliestStart: Date?
 
-    /// How long after each run a download runs again, at least a second. The file is replaced only when it has changed.
+    /// The delay from the end of one run of a download to the next, at least a second. The file is replaced only if it
+    /// has changed.
     ///
-    /// In a folder, the file keeps the name that its first run gave it.
+    /// In a folder, the file keeps the name from its first run, so that the server cannot target another file later.
     public var repeatInterval: Duration?
 
     /// Whether it runs only on an unmetered network and mains power.
+    ///
+    /// While such a transfer is queued, Ferry polls `/sys/class/power_supply` every 30 seconds. A machine without a
+    /// battery counts as being on mains power.
     public var isDiscretionary: Bool = false
 
     /// The command acknowledges nothing, so its completions would pile up.
@@ -65,15 +71,17 @@ public struct FerryTransferRequest: Sendable {
     let kind: Job.Kind
     let file: URL
 
-    /// Saves what is at a URL to a file, as ``download(for:to:)`` does.
+    /// Downloads a URL to a file, as ``download(for:to:)`` does.
     public static func download(from url: URL, to file: URL) -> Self { download(for: FerryRequest(url: url), to: file) }
 
-    /// Saves what is at a URL in a folder, as ``download(for:into:)`` does.
+    /// Downloads a URL into a folder, as ``download(for:into:)`` does.
     public static func download(from url: URL, into folder: URL) -> Self {
         download(for: FerryRequest(url: url), into: folder)
     }
 
-    /// Saves the response to a file, which appears or is replaced only when it is whole and checked.
+    /// Saves the response to a file, which is created or replaced only once it is complete and verified.
+    ///
+    /// Two transfers to the same destination run one after the other.
     public static func download(for request: FerryRequest, to file: URL) -> Self {
         Self(request: request, kind: .download, file: file)
     }
@@ -83,7 +91,7 @@ public struct FerryTransferRequest: Sendable {
         Self(request: request, kind: .downloadIntoFolder, file: folder)
     }
 
-    /// Sends a file, as it is when its turn comes. A request whose method is GET is sent with PUT.
+    /// Uploads a file, which is read when the transfer starts. A GET request is sent as a PUT.
     ///
     /// It is resumed if the server offers that, or if ``uploadOptions`` choose tus.
     public static func upload(for request: FerryRequest, fromFile file: URL) -> Self {
