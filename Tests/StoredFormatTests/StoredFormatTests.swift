@@ -50,7 +50,7 @@ private func format(named name: some StringProtocol) throws -> any StoredFormat 
         for needed in (1...max(1, version)).map({ "\(name)-\($0)" }) {
             #expect(
                 FileManager.default.fileExists(atPath: shelf.appending(path: needed).path),
-                "There is no sample \(needed): see docs/compatibility.md")
+                "There is no sample \(needed): see CONTRIBUTING.md")
         }
         withExtendedLifetime(fresh) {}
     }
