@@ -96,7 +96,7 @@ static void on_spare_bytes(Reader *reader, size_t count, int marker) {
         reader->padded_intervals++;
     }
     if (are_zeros_before(reader, end, count + minimum_hole_bytes)) {
-        fail(reader, FerryFaultDamaged, "zeros stand in place of some of its pixels");
+        fail(reader, FerryFaultDamaged, "some of its pixel data is filled with zeros");
     }
     if (are_zeros_before(reader, end, count)) {
         reader->has_zero_padding = true;
