@@ -1,4 +1,4 @@
-"""Measures the CPU time of each workload at one size and at ten times that size. See docs/soak.md."""
+"""Measures the CPU time of each workload at one size and at ten times that size. See docs/benchmarks.md."""
 
 import argparse
 import os

@@ -1,7 +1,7 @@
 import Ferry
 import FoundationEssentials
 
-/// Work that grows with a count. docs/soak.md describes each.
+/// Work that grows with a count. docs/benchmarks.md describes each.
 struct Workloads: Sendable {
     let url: URL
     let roots: URL

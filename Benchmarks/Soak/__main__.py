@@ -1,4 +1,4 @@
-"""Sends mixed requests through faults, then runs out of descriptors and disk. docs/soak.md gives the checks."""
+"""Sends mixed requests through faults, then runs out of descriptors and disk. docs/reliability.md gives the checks."""
 
 import argparse
 import subprocess
