@@ -5,7 +5,7 @@ import FerryPlatform
 extension FerrySession {
     /// Sends a file as the request's body, without holding it in memory. A GET becomes a POST.
     ///
-    /// If the server offers the IETF's resumable uploads, one that breaks off goes on from what the server has.
+    /// If the server offers the IETF's resumable uploads, an interrupted upload resumes from the server's offset.
     public func upload(for request: FerryRequest, fromFile file: URL) async throws -> FerryResponse<Data> {
         try await upload(for: request, fromFile: file, options: FerryUploadOptions())
     }
@@ -14,8 +14,8 @@ extension FerrySession {
     ///
     /// - Returns: The server's answer to the last byte. If that was lost, its answer to a HEAD that found the upload
     ///   complete.
-    /// - Throws: `unacceptableStatus` if a tus server refuses, or if the upload cannot go on for a status such as 401.
-    ///   ``FerryError/uploadResumeData`` has what is needed to go on later.
+    /// - Throws: `unacceptableStatus` if a tus server refuses, or if a status such as 401 stops the upload.
+    ///   ``FerryError/uploadResumeData`` lets you resume it later.
     @discardableResult
     public func upload(
         for request: FerryRequest, fromFile file: URL, options: FerryUploadOptions
@@ -35,10 +35,10 @@ extension FerrySession {
     /// Finishes an upload. If the file has changed, or the server has dropped the upload, it starts from the beginning.
     ///
     /// - Parameters:
-    ///   - resumeData: What the earlier upload left.
+    ///   - resumeData: The resume data of the earlier upload.
     ///   - request: The earlier request, with fresh credentials if need be. By default ``FerryUploadResumeData/url``.
-    ///   - options: As before, except that a tus upload stays one whatever they say.
-    /// - Returns: What the earlier upload would have.
+    ///   - options: The upload's options. A tus upload always resumes with tus.
+    /// - Returns: The response that the earlier upload would have returned.
     @discardableResult
     public func upload(
         resuming resumeData: FerryUploadResumeData, with request: FerryRequest? = nil,

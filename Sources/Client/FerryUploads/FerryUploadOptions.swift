@@ -11,7 +11,7 @@ import FerryPlatform
 public struct FerryUploadOptions: Sendable {
     /// The protocol by which an upload is resumed.
     public struct Resumption: RawRepresentable, Hashable, Sendable {
-        /// A stable name, the same as that of the protocol's property.
+        /// A stable name, such as "tus".
         public let rawValue: String
 
         /// Makes a choice from its name.
@@ -21,7 +21,7 @@ public struct FerryUploadOptions: Sendable {
         public static let automatic = Self(rawValue: "automatic")
         /// tus 1.0. The request's URL is the endpoint that creates uploads, and its method is not used.
         public static let tus = Self(rawValue: "tus")
-        /// One ordinary request, with no field added.
+        /// One ordinary request, with no added header.
         public static let never = Self(rawValue: "never")
     }
 
@@ -33,9 +33,9 @@ public struct FerryUploadOptions: Sendable {
     ///
     /// With ``Resumption/automatic``, the server is first asked with OPTIONS. If it cannot resume, it gets the file whole.
     public var chunkSize: Int?
-    /// A folder to keep the resume data in, so that the same call goes on after any failure, even SIGKILL.
+    /// A folder to keep the resume data in, so that repeating the call resumes the upload, even after SIGKILL.
     public var resumeFolder: URL?
-    /// Whether an upload's URL on another origin gets the request's credential and fields.
+    /// Whether an upload's URL on another origin gets the request's credential and headers.
     package var trustsOtherOrigins: Bool = false
 
     /// Makes the default options.
@@ -58,9 +58,9 @@ public struct FerryUploadOptions: Sendable {
 extension FerryError.Code {
     /// The file kept changing while it was uploaded, although the upload started again several times.
     public static let fileChanged = Self(rawValue: "fileChanged")
-    /// The file is larger than the server says that it takes.
+    /// The file is larger than the server's stated limit.
     public static let uploadTooLarge = Self(rawValue: "uploadTooLarge")
-    /// The server keeps answering without taking any bytes, or keeps losing the upload.
+    /// The server keeps answering without accepting any bytes, or keeps losing the upload.
     public static let uploadStalled = Self(rawValue: "uploadStalled")
     /// The last byte was sent, no answer came, and the server no longer knows the upload. It may have completed.
     public static let uploadOutcomeUnknown = Self(rawValue: "uploadOutcomeUnknown")

@@ -3,7 +3,7 @@ import FerryCore
 import FerryDownloads
 import FerryPlatform
 
-/// What is needed to go on with an upload that a server holds a part of.
+/// The state needed to resume an upload that a server has partly received.
 ///
 /// ```swift
 /// let task = session.uploadTask(for: request, fromFile: file)
@@ -14,7 +14,7 @@ import FerryPlatform
 /// ```
 ///
 /// It holds no header, user, password or query of the request. It does hold the URL that the server gave the upload,
-/// which on some servers is all that it takes to write to it. It also names the file to send, so keep it private.
+/// which on some servers is enough to write to it. It also names the file to send, so keep it private.
 public struct FerryUploadResumeData: Hashable, Sendable, Codable {
     struct Stored: Hashable, Codable {
         var version: Int = 1
@@ -80,7 +80,7 @@ public struct FerryUploadResumeData: Hashable, Sendable, Codable {
 
     /// The file that is being uploaded.
     public var file: URL { URL(filePath: stored.path, directoryHint: .notDirectory) }
-    /// The request's URL. Nil if the request had a query, a credential, fields or metadata: then resuming needs it again.
+    /// The request's URL. Nil if the request had a query, a credential, headers or metadata; pass the request again to resume.
     public var url: URL? { stored.url.flatMap { URL(string: $0) } }
     /// How many bytes the server had confirmed. It may have more, and is asked when the upload is resumed.
     public var bytesSent: Int64 { stored.offset }
@@ -95,7 +95,7 @@ public struct FerryUploadResumeData: Hashable, Sendable, Codable {
 
     func request() throws(FerryError) -> FerryRequest {
         guard let url, let method = stored.method else {
-            let message: String = "Resume data does not keep a query, a credential or fields; pass the request again"
+            let message: String = "Resume data does not keep a query, a credential or headers; pass the request again"
             throw FerryError(.invalidResumeData, message)
         }
         return FerryRequest(url: url, method: FerryMethod(rawValue: method))
@@ -111,7 +111,7 @@ extension FerryUploadResumeData: CustomStringConvertible, CustomReflectable {
 }
 
 extension FerryError {
-    /// What is needed to go on with the upload that this has ended. Nil if the server holds nothing that can be resumed.
+    /// The resume data of the upload that failed with this error. Nil if the server holds nothing that can be resumed.
     public var uploadResumeData: FerryUploadResumeData? { attachments[FerryUploadResumeData.self] }
 }
 
@@ -123,7 +123,7 @@ extension LoadControl {
 }
 
 extension FerryTask where Success == FerryResponse<Data> {
-    /// What is needed to go on with an upload, from when the server has offered that until the task has succeeded.
+    /// An upload's resume data. It is available once the server has offered to resume, until the task succeeds.
     public var resumeData: FerryUploadResumeData? { state == .succeeded ? nil : entry.load.uploadResumeData }
 
     /// Cancels an upload, and waits for it to end.

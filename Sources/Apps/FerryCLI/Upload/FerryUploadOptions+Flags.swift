@@ -3,7 +3,7 @@ import FoundationEssentials
 
 extension Flag {
     static let tus = Flag("tus", help: "Upload by tus 1.0 to this endpoint, and print the upload's URL")
-    static let metadata = Flag("metadata", value: .text("KEY=VALUE"), help: "Give a tus server this beside the file")
+    static let metadata = Flag("metadata", value: .text("KEY=VALUE"), help: "Add this to tus's Upload-Metadata")
     static let chunkSize = Flag(
         "chunk-size", value: .text("BYTES"), help: "Send at most this much in a request, if the server can resume")
 }

@@ -6,7 +6,7 @@ import FerrySockets
 /// nghttp2 is not re-entrant, so its callbacks only record events, and the pool is notified at the end of the
 /// iteration. This class does the I/O, and `MultiplexStateMachine` makes the decisions.
 @LoopActor
-final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEndAction {
+final class HTTP2Connection: MultiplexedConnection, StreamObserver {
     private static let writeSize: Int = 128 << 10
     /// How far the socket is read ahead of the disk.
     private static let fileBacklogLimit: Int = 2 << 20
@@ -37,7 +37,7 @@ final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEnd
     private var output: [UInt8] = []
     private var outputWritten: Int = 0
     private var canWrite: Bool = true
-    private var isFlushScheduled: Bool = false
+    var isFlushScheduled: Bool = false
     private var isReadingPaused: Bool = false
 
     init(_ dialled: Dialer.Dialled, pool: HostPool) throws(FerryError) {
@@ -163,18 +163,6 @@ final class HTTP2Connection: MultiplexedConnection, StreamObserver, IterationEnd
         fileWindows.isUsed && !socket.isPeerDone
             && streams.values.allSatisfy { $0.exchange.plan.request.isSavedToDisk && $0.exchange.inbox.count > 0 }
             && streams.values.reduce(0) { $0 + $1.exchange.inbox.count } >= Self.fileBacklogLimit
-    }
-
-    private func scheduleFlush() {
-        guard !isFlushScheduled, !isClosed else { return }
-        isFlushScheduled = true
-        // A caller that borrows the lock sends only one request. On a busy connection, wait so that more share the
-        // write.
-        if EventLoop.shared.isLockBorrowed, streams.count > 1 {
-            EventLoop.shared.enqueue { EventLoop.shared.atIterationEnd(self) }
-        } else {
-            EventLoop.shared.atIterationEnd(self)
-        }
     }
 
     func iterationDidEnd() {

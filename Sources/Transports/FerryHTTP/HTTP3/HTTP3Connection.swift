@@ -6,7 +6,7 @@
     ///
     /// This class does the I/O, and `MultiplexStateMachine` decides what follows from it, as it does for HTTP/2.
     @LoopActor
-    final class HTTP3Connection: MultiplexedConnection, StreamObserver, IterationEndAction {
+    final class HTTP3Connection: MultiplexedConnection, StreamObserver {
         /// A connect that takes longer may have waited for an outage to end, and shows nothing about UDP.
         private static let tcpProbeTime: Duration = .seconds(2)
 
@@ -26,7 +26,7 @@
         var windowAllowance: Int = ReceiveWindow.connectionAllowance
         var lastClosedBody: BodyProgress?
 
-        private var isFlushScheduled: Bool = false
+        var isFlushScheduled: Bool = false
         private var tcpProbe: Task<Void, Never>?
         private var hasFailed: Bool = false
 
@@ -158,17 +158,6 @@
         /// Whether a reader is waiting for more of a body of known length. False for an event stream or a stalled reader.
         private var awaitsRestOfBody: Bool {
             streams.values.contains { $0.parser.length != nil && $0.exchange.inbox.count == 0 }
-        }
-
-        private func scheduleFlush() {
-            guard !isFlushScheduled, !isClosed else { return }
-            isFlushScheduled = true
-            // A caller holds the lock only for its one request. On a busy connection more are likely to follow at once.
-            if EventLoop.shared.isLockBorrowed, streams.count > 1 {
-                EventLoop.shared.enqueue { EventLoop.shared.atIterationEnd(self) }
-            } else {
-                EventLoop.shared.atIterationEnd(self)
-            }
         }
 
         func iterationDidEnd() {

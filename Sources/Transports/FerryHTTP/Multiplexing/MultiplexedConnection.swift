@@ -3,11 +3,12 @@ import FerrySockets
 
 /// An HTTP/2 or HTTP/3 connection, which carries many requests at once. The extension holds what both do alike.
 @LoopActor
-protocol MultiplexedConnection: HTTPConnection {
+protocol MultiplexedConnection: HTTPConnection, IterationEndAction {
     var state: MultiplexStateMachine { get set }
     var streams: [Int32: RequestStream] { get }
     /// Requests that have left their streams, and go back to the pool at the end of the loop's iteration.
     var toResubmit: [Exchange] { get set }
+    var isFlushScheduled: Bool { get set }
     var timer: LoopTimer { get }
     /// When the connection's health, age or idle time is next to be looked at.
     var nextConnectionCheck: Uptime { get }
@@ -26,6 +27,19 @@ protocol MultiplexedConnection: HTTPConnection {
 }
 
 extension MultiplexedConnection {
+    /// Has `iterationDidEnd()` write whatever this iteration of the loop produces.
+    func scheduleFlush() {
+        guard !isFlushScheduled, !isClosed else { return }
+        isFlushScheduled = true
+        // A caller that borrows the lock sends only one request. On a busy connection, wait so that more share the
+        // write.
+        if EventLoop.shared.isLockBorrowed, streams.count > 1 {
+            EventLoop.shared.enqueue { EventLoop.shared.atIterationEnd(self) }
+        } else {
+            EventLoop.shared.atIterationEnd(self)
+        }
+    }
+
     /// Starts the clocks of a stream that has been added to `streams`.
     func streamDidOpen(for exchange: Exchange, at now: Uptime) {
         state.streamDidOpen(at: now)
