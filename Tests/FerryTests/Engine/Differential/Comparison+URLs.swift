@@ -145,9 +145,11 @@ extension Comparison {
             redirect(
                 "the same Location twice", fields: "Location: /c\r\nLocation: /c\r\n",
                 .response("200 www.ferry.test:PORT /c")),
-            redirect("two Locations", fields: "Location: /c\r\nLocation: /d\r\n", .failure(.invalidRedirect, "two"))
-                .except(
-                    .curl, because: "The field has one value (RFC 9110 10.2.2), and the second may have been injected."),
+            redirect(
+                "two Locations", fields: "Location: /c\r\nLocation: /d\r\n", .failure(.invalidRedirect, "conflicting")
+            )
+            .except(
+                .curl, because: "The field has one value (RFC 9110 10.2.2), and the second may have been injected."),
             redirect("no Location", fields: "", .response("302")),
             redirect("an empty Location", fields: "Location:\r\n", .response("302")),
             redirect("a Location on a 300", fields: "Location: /c\r\n", status: 300, .response("300"))
