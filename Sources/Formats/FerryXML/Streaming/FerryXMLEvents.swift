@@ -114,6 +114,8 @@ final class EventReader {
 
     @inline(never)
     private func tag(_ start: Tape.Token) -> FerryXMLStartTag {
+        // With no capacity, the initialiser below would write to the empty storage that all threads share.
+        guard start.length > 0 else { return FerryXMLStartTag(name: start.name, attributes: [], bindings: []) }
         var bindings: [FerryXMLName] = []
         let attributes: [FerryXMLAttribute] = Array(unsafeUninitializedCapacity: Int(start.length)) { buffer, count in
             for _ in 0..<start.length {

@@ -66,6 +66,8 @@ struct ArenaBuilder {
         let isSmall: Bool = array.count < 16 << 10
         defer { array.removeAll(keepingCapacity: isSmall) }
         guard isSmall else { return array }
+        // With no capacity, the initialiser below would write to the empty storage that all threads share.
+        guard !array.isEmpty else { return [] }
         return array.withUnsafeBufferPointer { source in
             Array(unsafeUninitializedCapacity: source.count) { copy, count in
                 if let start = source.baseAddress { copy.baseAddress?.initialize(from: start, count: source.count) }
