@@ -2,6 +2,7 @@ import FerryCore
 import FerryReachability
 import FerrySockets
 import FoundationEssentials
+import Synchronization
 
 /// One request and its response: the state that the caller's task shares with the connection that carries them.
 ///
@@ -52,6 +53,8 @@ final class Exchange: Interruptible, IterationEndAction {
     @exclusivity(unchecked) private var responseWaiter: UnsafeContinuation<Void, any Error>?
     /// Unsafe only in name: the loop sets it before it resumes the caller, who then takes it.
     @exclusivity(unchecked) nonisolated(unsafe) private var delivery: Response?
+    /// Publishes `delivery`. Resuming the caller does too, but in a way that the thread sanitizer cannot always see.
+    private let isDelivered = Atomic<Bool>(false)
     private var chunkWaiter: UnsafeContinuation<ResponseBody.Chunk, any Error>?
     private var isCallerOnLoop: Bool = false
     /// Set while the caller's own thread is starting it.
@@ -92,7 +95,7 @@ final class Exchange: Interruptible, IterationEndAction {
             interrupt(with: CancellationError())
         }
 
-        guard let response = delivery.take() else { throw CancellationError() }
+        guard isDelivered.load(ordering: .acquiring), let response = delivery.take() else { throw CancellationError() }
         return response
     }
 
@@ -262,6 +265,7 @@ final class Exchange: Interruptible, IterationEndAction {
             }
         guard let waiter = responseWaiter.take() else { return }
         delivery = head.replacingBody(with: body)
+        isDelivered.store(true, ordering: .releasing)
         if isCallerOnLoop { waiter.resume() } else { WakeUpBatch.shared.add(waiter) }
     }
 
