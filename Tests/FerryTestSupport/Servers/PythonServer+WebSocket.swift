@@ -8,7 +8,7 @@ extension PythonServer {
         let files = leaf.map { [pki.certificate($0).path, pki.key($0).path] }
         return try await PythonServer(
             script: """
-                import asyncio, ssl, sys, websockets
+                import asyncio, os, ssl, sys, websockets
                 async def serve(socket):
                     request = getattr(socket, "request", None)
                     path, headers = (request.path, request.headers) if request else (socket.path, socket.request_headers)
@@ -26,7 +26,8 @@ extension PythonServer {
                             await socket.close(4001, "not you")
                         elif path == "/flood":
                             for count in range(1000):
-                                await socket.send(bytes(65536))
+                                # Zeros would deflate so well that the whole flood fitted into the socket buffers.
+                                await socket.send(os.urandom(65536))
                                 print("sent", count)
                         else:
                             async for message in socket:
