@@ -197,6 +197,25 @@ import Testing
             try await Scene(server.url("/files"), .tus, content: Data([7, 8])).upload().uploadURL == server.url("/2"))
     }
 
+    @Test func anUploadWhoseServerHasGoneStartsAgainOnceTheEndpointAnswers() async throws {
+        let (server, vacant) = (try await FerryFaultyServer(), try ReservedPort())
+        let locations = ["http://127.0.0.1:\(vacant.number)/1", "/2"]
+        server.on(
+            "/files", .reply(status: 201, headers: ["Location": locations[0]]), .reply(status: 503),
+            .reply(status: 204),
+            .reply(status: 201, headers: ["Location": locations[1]]))
+        server.on(
+            "/2", .reply(status: 204, headers: ["Upload-Offset": "1"]),
+            .reply(status: 204, headers: ["Upload-Offset": "2"]))
+        var scene = try Scene(server.url("/files"), .tus, content: Data([7, 8]), retries: 1)
+        scene.options.resumeFolder = scene.folder.url
+        for _ in 0..<2 {
+            #expect(try await failure(.cannotConnect) { try await scene.upload() }.uploadResumeData != nil)
+        }
+        #expect(try await scene.upload().uploadURL == server.url("/2"))
+        #expect(server.requests.map(\.method) == [.post, .options, .options, .post, .patch, .patch])
+    }
+
     @Test func anOrdinaryRequestThatIsSentAgainCarriesTheFileAsItIsThen() async throws {
         let (server, gate) = (try await FerryFaultyServer(), FerryFaultyServer.Gate())
         server.on("/", .wait(for: gate) + .reply(status: 307, headers: ["Location": "/next"]))

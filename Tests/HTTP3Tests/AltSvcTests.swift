@@ -21,15 +21,23 @@ import Testing
             (#"h3=":443"; ma=0"#, nil), (#"h3=":443"; ma=99999999999999999999999"#, 443),
         ] as [(String, Int?)])
     mutating func eachFieldReplacesTheLast(field: String, expected: Int?) {
-        cache.note(["Alt-Svc": #"h3=":7""#], from: origin, at: time(0))
-        cache.note(["Alt-Svc": field], from: origin, at: time(0))
-        cache.note([:], from: origin, at: time(0))
+        cache.note(["Alt-Svc": #"h3=":7""#], in: .http2, from: origin, at: time(0))
+        cache.note(["Alt-Svc": field], in: .http2, from: origin, at: time(0))
+        cache.note([:], in: .http2, from: origin, at: time(0))
         #expect(port(after: 1) == expected)
     }
 
     @Test mutating func anOfferExpiresLessItsAge() {
-        cache.note(["Alt-Svc": #"h3=":8443"; ma=60"#, "Age": "20"], from: origin, at: time(0))
+        cache.note(["Alt-Svc": #"h3=":8443"; ma=60"#, "Age": "20"], in: .http2, from: origin, at: time(0))
         #expect([port(after: 39), port(after: 40), port(after: 40, isAssumed: true)] == [8443, nil, 443])
+    }
+
+    @Test mutating func aConnectionFieldVoidsAnOfferOnlyInHTTP2() {
+        let headers: FerryHeaders = ["Alt-Svc": #"h3=":7""#, "Keep-Alive": "timeout=5"]
+        cache.note(headers, in: .http11, from: origin, at: time(0))
+        #expect(port(after: 1) == 7)
+        cache.note(headers, in: .http2, from: origin, at: time(0))
+        #expect(port(after: 1) == nil)
     }
 
     @Test mutating func failuresBackOffUntilASuccess() {

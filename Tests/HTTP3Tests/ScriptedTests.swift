@@ -50,7 +50,10 @@ import Testing
         #expect(!origin.requests.contains { $0.path == "/reset" })
     }
 
-    @Test(arguments: ["/fallback", "/misdirected"]) func goesBackToTCPWhenTheServerAsks(path: String) async throws {
+    /// With "/reordered", the stream is reset while ngtcp2 hands over data that it had buffered for it.
+    @Test(arguments: ["/fallback", "/misdirected", "/reordered"]) func goesBackToTCPWhenTheServerAsks(path: String)
+        async throws
+    {
         let session = try await upgradedSession()
         #expect(try await session.data(for: post(path)).body == Data("tcp".utf8))
         #expect(try await session.data(from: origin.url()).version == .http11)

@@ -40,6 +40,16 @@ class Protocol(QuicConnectionProtocol):
         self.http.send_headers(stream, [(b":status", status)])
         self.http._get_or_create_stream(stream).headers_send_state = state
 
+    def misdirect_in_reverse(self, http, stream):
+        http.send_headers(stream, [(b":status", b"421"), (b"x-pad", b"~" * 1800)])
+        http.send_data(stream, b"x" * 300, end_stream=False)
+        # Pacing lets the packets out only as its clock advances.
+        times = [self._loop.time() + step * 0.003 for step in range(5)]
+        packets = [packet for time in times for packet in self._quic.datagrams_to_send(time)]
+        assert self._transport
+        for data, address in reversed(packets):
+            self._transport.sendto(data, address)
+
     def answer(self, http, stream, fields, body):
         path = fields[b":path"].decode()
         print(path, flush=True)
@@ -50,6 +60,8 @@ class Protocol(QuicConnectionProtocol):
             return self._quic.reset_stream(stream, ErrorCode.H3_REQUEST_REJECTED)
         if path in resets:
             return self._quic.reset_stream(stream, resets[path])
+        if path == "/reordered":
+            return self.misdirect_in_reverse(http, stream)
         extra = {
             "/malformed": [(b"connection", b"keep-alive")],
             "/short": [(b"content-length", b"99")],

@@ -19,17 +19,7 @@ extension Upload {
             }
             try await state.noteIncomplete(at: offset)
             return .append
-        case .gone where upload.stored.mayBeComplete && !job.isIdempotent:
-            // What is saved stays until its owner has reported this.
-            await state.close()
-            try await forget()
-            var error = FerryError(
-                .uploadOutcomeUnknown,
-                "The upload may have completed: its last byte was sent, and the server no longer knows it")
-            error.url = job.request.url
-            error.mayHaveReachedServer = true
-            throw error
-        case .gone: return try await startAgain(orThrow: Self.lost)
+        case .gone: return try await step(afterLosing: upload)
         case .unknown where response.status == 403 && upload.stored.dialect == .tus && !upload.stored.mayBeComplete:
             // In tus this may mean that the upload is gone. If the credential is at fault, creating fails too.
             try countRestart(orThrow: Self.lost)
@@ -41,6 +31,31 @@ extension Upload {
             try await response.validated()
             throw FerryError(.malformedMessage, "The server's answer about the upload has no valid Upload-Offset")
         }
+    }
+
+    /// Starts again, unless that might complete the upload twice.
+    func step(afterLosing upload: FerryUploadResumeData) async throws -> Step {
+        guard upload.stored.mayBeComplete, !job.isIdempotent else { return try await startAgain(orThrow: Self.lost) }
+        // What is saved stays until its owner has reported this.
+        await state.close()
+        try await forget()
+        var error = FerryError(
+            .uploadOutcomeUnknown,
+            "The upload may have completed: its last byte was sent, and the server no longer knows it")
+        error.url = job.request.url
+        error.mayHaveReachedServer = true
+        throw error
+    }
+
+    /// Whether an earlier run's upload is on a server that cannot be reached although the request's own server can.
+    /// Its resume data would otherwise fail every later run.
+    func hasLostItsServer(_ upload: FerryUploadResumeData, given error: FerryError) async -> Bool {
+        guard [.hostNotFound, .cannotConnect, .connectTimedOut].contains(error.code),
+            upload.stored.location == job.resumeData?.stored.location, requests.isOnAnotherServer(upload),
+            let response = try? await send(requests.probe(in: upload.stored.dialect))
+        else { return false }
+        response.body.abandon()
+        return !UploadStatus.isUnavailable(response.status)
     }
 
     func append() async throws -> Step {

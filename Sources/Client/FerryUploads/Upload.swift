@@ -102,7 +102,10 @@ final class Upload {
                 after: RetrySchedule.Attempt(endingIn: error, of: load, since: started),
                 bytes: state.resumeData?.bytesSent ?? 0, chance: .random(in: 0...1)),
             try await policy.approves(retry)
-        else { throw error }
+        else {
+            guard let upload = state.resumeData, await hasLostItsServer(upload, given: error) else { throw error }
+            return try await step(afterLosing: upload)
+        }
         try await load.interruptibly { [clock = session.configuration.clock] in try await clock.sleep(for: retry.delay)
         }
         retryDelay = retry.delay

@@ -14,7 +14,7 @@ import FerryCore
 public final class FerrySession: Sendable {
 
     /// The version of Ferry.
-    public static let version: String = "1.0.0"
+    public static let version: String = "2.0.0"
 
     /// The settings that it was made with.
     public let configuration: Configuration

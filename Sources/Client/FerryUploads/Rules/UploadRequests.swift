@@ -118,6 +118,11 @@ struct UploadRequests: Sendable {
 
     // MARK: To the upload's URL
 
+    func isOnAnotherServer(_ upload: FerryUploadResumeData) -> Bool {
+        guard let (_, target) = try? target(of: upload.stored.location, isNamedSecurely: false) else { return false }
+        return !origin.isSameServer(as: target.origin)
+    }
+
     func question(about upload: FerryUploadResumeData) throws -> FerryRequest { try request(.head, to: upload) }
 
     func append(_ range: Range<Int64>, to upload: FerryUploadResumeData, body: FerryBody) throws -> FerryRequest {

@@ -187,7 +187,8 @@ final class Exchange: Interruptible, IterationEndAction {
         }
         #if FERRY_HTTP3
             if plan.route.mayUpgradeToHTTP3, status.code != 421 {
-                connection?.pool.owner.altSvc.note(headers, from: plan.route.origin, at: idleClock.lastActivity)
+                connection?.pool.owner.altSvc.note(
+                    headers, in: version, from: plan.route.origin, at: idleClock.lastActivity)
             }
         #endif
         if status.isSuccess { upload?.begin() } else { stopUpload() }

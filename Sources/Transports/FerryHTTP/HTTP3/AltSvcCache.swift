@@ -20,8 +20,13 @@
         private var failures: [Origin: (count: Int, until: Uptime)] = [:]
 
         /// Takes note of a response's `Alt-Svc`, which replaces what the origin offered before.
-        mutating func note(_ headers: FerryHeaders, from origin: Origin, at now: Uptime) {
+        mutating func note(_ headers: FerryHeaders, in version: FerryHTTPVersion, from origin: Origin, at now: Uptime) {
             guard let field = headers["alt-svc"] else { return }
+            // A server that lets these into HTTP/2 does so in HTTP/3 too, where nghttp3 refuses the response.
+            guard version != .http2 || !headers.hasConnectionField else {
+                offers[origin] = nil
+                return
+            }
             var offer: Offer? =
                 offers[origin].flatMap { $0.field == field ? $0 : nil } ?? Self.offer(in: field, from: origin)
             let age: Int64 = headers["age"]?.withBytes { $0.decimalValue } ?? 0
