@@ -404,7 +404,11 @@ if Context.environment["FERRY_FUZZ"] != nil {
 }
 
 // These do little for each request or chunk, so optimising them would take longer than it saves in `ferry get`.
-for target in package.targets
-where isGetOnly && ["FerryCLI", "FerryCommandLine", "FerryDiscovery", "FerryFTP"].contains(target.name) {
+let unoptimised: [String] = [
+    "FerryCLI", "FerryCommandLine", "FerryDiscovery", "FerryDownloads", "FerryFTP", "FerryReachability",
+    "FerryStreaming",
+    "FerryUploads",
+]
+for target in package.targets where isGetOnly && unoptimised.contains(target.name) {
     target.swiftSettings?.append(.unsafeFlags(["-Onone"]))
 }

@@ -163,6 +163,25 @@ struct CurlOutcomeTests {
         #expect(try folder.names().isEmpty)
     }
 
+    @Test func anEntityTagThatCannotBeSavedCostsNoDownload() async throws {
+        let result = try await ferry(
+            ["get", "--etag-save", "missing/tag", "\(server.url())"], in: TemporaryDirectory())
+        #expect(result.status == 23 && server.requests.isEmpty)
+    }
+
+    @Test func skipExistingKeepsTheFileThatTheServerNames() async throws {
+        let folder = try TemporaryDirectory()
+        try folder.write("old", "mine")
+        try await ferry(["get", "-OJ", "--skip-existing", "\(server.url("/taken"))"], in: folder).checked()
+        #expect(try folder.names() == ["old"] && folder.read("old") == Data("mine".utf8))
+    }
+
+    @Test func writeOutLeavesOutTheURLsPassword() async throws {
+        let address = "127.0.0.1:\(server.port)/host"
+        let result = try await ferry(["get", "-o", "/dev/null", "-w", "%{json}", "http://me:hush@\(address)"]).checked()
+        #expect(result.output.contains("127.0.0.1:\(server.port)") && !result.output.contains("hush"))
+    }
+
     @Test func aPostIsNotRepeatedAtAnotherOriginUnlessThatIsTrusted() async throws {
         let far = try await FerryFaultyServer()
         server.on("/away", .reply(status: 302, headers: ["Location": "\(far.url())"]))

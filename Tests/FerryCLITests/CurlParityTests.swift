@@ -53,6 +53,7 @@ struct CurlParityTests {
         ["-L", "-d", "a", "URL/302"], ["-L", "-d", "@-", "URL/307"], ["-L", "-T", "bytes.bin", "URL/307"],
         ["-L", "--post301", "-d", "a", "URL/301"], ["-L", "--post302", "--json", "1", "URL/302"],
         ["-L", "--post303", "-F", "a=@lines.txt", "URL/303"], ["-L", "--post301", "-d", "a", "URL/303"],
+        ["-L", "--post303", "-X", "PUT", "-d", "a", "URL/303"],
         ["-L", "-X", "DELETE", "URL/303"], ["--limit-rate", "4K", "-Y", "1", "-T", "bytes.bin", "URL/x"],
     ])
     func uploadsAndRedirects(arguments: [String]) async throws { try await compare(arguments) }

@@ -13,7 +13,7 @@ extension Flag {
         "compressed", isOnByDefault: true,
         help: "Ask for gzip, deflate, brotli or zstd, and decode it. A saved .gz file is decoded only if this is given")
     static let globOff: Flag = Flag(
-        "globoff", "g", help: "No effect: {} and [] in a URL are never patterns, and are sent as they are")
+        "globoff", "g", help: "No effect: {} and [] in a URL are never patterns")
     static let urlQuery = Flag(
         "url-query", value: .bytes("DATA"),
         help: "Add to the URL's query, encoded like --data-urlencode. A leading + skips the encoding")
