@@ -50,6 +50,14 @@ public struct FerryDownloadOptions: Sendable {
     /// Whether progress is saved beside the destination, so that it survives a failure, cancellation or crash.
     ///
     /// Running the same download again then resumes it. ``FerryResumeData/discard()`` removes the saved progress.
+    ///
+    /// - Bytes are journaled within 0.2 seconds of being written, and those survive SIGKILL.
+    /// - The file is synced every 5 seconds. Newer bytes have a CRC-32, and after a power loss they are fetched again
+    ///   if it does not match.
+    /// - A full disk throws `diskFull`, with resume data. For files over 256 KiB, the journal's space is reserved
+    ///   first.
+    /// - A second resumable download to the same path waits half a second for the first one's `flock`, and then throws
+    ///   `destinationBusy`. A download that is not resumable uses its own partial file, and the last to finish wins.
     public var isResumable: Bool = false
 
     // MARK: Speed
@@ -66,6 +74,9 @@ public struct FerryDownloadOptions: Sendable {
     /// does not count. If no waiting download has started for the idle timeout (60 seconds at most), and no download of
     /// known length has progressed in that time, the oldest stops counting. So a stuck or endless download delays the
     /// others only once.
+    ///
+    /// Over HTTP/2 or HTTP/3 the limit is 100 downloads, or `maximumConnectionsPerHost` if that is higher. After a
+    /// redirect, the new host's limit applies. A waiting download fails only on cancellation or a total timeout.
     public var connections: Int = 1
 
     /// The maximum download speed. Downloads that are given the same instance share it.

@@ -24,6 +24,20 @@ extension FerrySession {
     /// and uses two more file descriptors. It is read normally if it is hashed, decoded or rate-limited, if 16 other
     /// bodies are being spliced, or if the system refuses.
     ///
+    /// A body keeps its `Content-Encoding` if its media type, or the name of the destination, the original URL, the
+    /// final URL or `Content-Disposition`, says that the file has that format:
+    ///
+    /// - gzip: `.gz`, `.gzip`, `.tgz`, `.taz`, `.svgz`, `.emz`, `.wmz`, `.cpgz`, `application/gzip` and its older
+    ///   spellings, and `*+gzip`.
+    /// - zstd: `.zst`, `.zstd`, `.tzst`, `application/zstd` and `*+zstd`.
+    /// - br: `.br` and `application/x-brotli`.
+    /// - deflate: `.zz`, `.zlib` and `application/zlib`.
+    ///
+    /// If the server compressed such a file a second time, that layer is removed. Brotli and deflate have no magic
+    /// number that would reveal this, so they are decoded if the request accepted the coding and the response has
+    /// `Vary: Accept-Encoding`. A gzip file that really contains another gzip file looks doubly compressed: pass its
+    /// `sha256`, or turn decoding off.
+    ///
     /// - Returns: The response. If the file was assembled from ranges, its status is 200.
     /// - Throws: `unacceptableStatus` for a status other than 2xx, and for a 202, 204 or 205 to a GET, which carries no
     ///   file; `malformedMessage` for a partial response that was not requested; `diskFull`; `cannotWriteFile`; and the
@@ -85,6 +99,14 @@ extension FerrySession {
     /// Resumes a download. If the server's file has changed, or the partial file is gone, it starts over.
     ///
     /// The old bytes are discarded only when a whole file starts to arrive, or when they prove to be wrong.
+    ///
+    /// Ferry appends a 206 response only if its validator, length, path and content coding match. After any other 2xx,
+    /// or a 304, 400, 412, 416 or 501, it starts over, unless a 416 shows that the file is already complete. Any other
+    /// status fails the download and keeps its bytes. If the resumed file fails its digest, the whole file is
+    /// downloaded again.
+    ///
+    /// Ferry also downloads up to 1 KiB of the existing bytes again and compares them. This catches most files that
+    /// were replaced without a change of `ETag`, as nginx allows for two versions written in the same second.
     ///
     /// - Parameters:
     ///   - resumeData: The resume data of the earlier download.

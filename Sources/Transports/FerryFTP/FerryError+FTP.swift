@@ -1,7 +1,7 @@
 import FerryCore
 
 extension FerryError.Code {
-    /// libcurl is not installed, or lacks what the request needs.
+    /// libcurl is missing, too old or built with another TLS library, or it lacks what the request needs.
     public static let libraryUnavailable: Self = Self(rawValue: "libraryUnavailable")
     /// The FTP or SFTP server accepted no credential.
     public static let loginDenied: Self = Self(rawValue: "loginDenied")

@@ -19,6 +19,19 @@ import FerryCore
 /// A protection space's `isSecure` depends only on the scheme, so it is false for `ftp:` even with
 /// ``Options/requiresTLS``. A proxy gets its own credential or `proxies.credential`. Through a `socks5` proxy, the
 /// system resolves the host for FTPS data connections, even if the session has its own resolver.
+///
+/// Connections are reused only for the same credential. Some operations prevent reuse, so they cost a new login:
+///
+/// - A range that stops before the end of the file.
+/// - An upload or an empty download over TLS. libcurl may miss the TLS 1.3 ticket that vsftpd requires for the next
+///   data connection.
+/// - With libcurl 8.12 to 8.21, a refused download or listing over TLS. vsftpd refuses MLSD, so this affects every
+///   `listing(of:)` there.
+/// - Before libcurl 8.17, reading an empty file on a reused SFTP connection.
+///
+/// The connect timeout includes logging in. Connect and idle timeouts do not expire while the process is stopped. A
+/// request that waits for a connection fails with `idleTimedOut` if no request to that server makes progress for the
+/// idle timeout. A `MinProtocol` in `openssl.cnf` that is higher than the session's also applies to an HTTPS proxy.
 public struct FerryFTPTransport: FerryTransport {
     /// Settings specific to FTP and SFTP. All others come from the session's configuration.
     public struct Options: Sendable {

@@ -6,6 +6,9 @@ import FoundationEssentials
 import Synchronization
 
 /// Pushes a message by Web Push to the browsers of the members who are away.
+///
+/// A subscription that the push service reports as gone is deleted. After three failures, a subscription is tried only
+/// once a minute.
 final class WebPushSender: Sendable {
     private static let timeToLive: Duration = .seconds(86_400)
     /// A subscription ends with its session, even before the session's row is removed.

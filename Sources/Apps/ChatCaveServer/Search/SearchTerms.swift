@@ -3,6 +3,9 @@
 /// A term is a hash of a word. It is therefore short and safe in either database's query syntax, and the words of a
 /// deleted message cannot be read in the index pages that wait for a merge. Terms are stored, so a change to this needs
 /// a migration that indexes every message again.
+///
+/// Case and Latin diacritics are ignored. Chinese, Japanese, Korean, Thai, Lao, Khmer, Burmese and emoji are matched by
+/// bigrams. The index is FTS5 in SQLite and GIN in PostgreSQL.
 enum SearchTerms {
     /// The terms under which a message is found.
     static func indexed(for text: String) -> [String] { terms(in: text, isQuery: false) }

@@ -3,6 +3,10 @@ import FerryTransfers
 import FoundationEssentials
 
 extension Command {
+    /// Lists and clears the partial files of unfinished downloads.
+    ///
+    /// A file that a queue has worked on stays `queued` while that queue's journal exists. For other files the command
+    /// asks the daemon, and starts it if there are background sessions.
     static var partials: Command {
         Command(
             name: "partials", summary: "List and clear the hidden files of unfinished downloads",

@@ -5,6 +5,11 @@ import FoundationEssentials
 ///
 /// Commas and semicolons are legal in URLs, so they part columns only on evidence. Without enough of it either way, the
 /// line is refused rather than guessed at.
+///
+/// - The delimiter comes from a first line such as `sep=;`, or from the header row. Otherwise a line is split only
+///   where the list clearly has columns, as with `a.jpg,Ann`, quotes or empty cells.
+/// - Title and header rows are skipped. A first cell such as `#1001` or `#N/A` is data, not a comment.
+/// - If every line is ambiguous, like `/get/1,one.pdf`, each is used whole, with a warning.
 enum URLTable {
     typealias Line = URLList.Line
 

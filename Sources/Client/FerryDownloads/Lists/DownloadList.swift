@@ -6,6 +6,10 @@ import Synchronization
 /// Downloads that were asked for together, none of which may take the file of another. Its calls block.
 ///
 /// Those that share a name are numbered in the order that they were added, whichever finishes first.
+///
+/// A file gets its name once every earlier URL has responded or failed. In `ferry download`, up to 64 finished files
+/// can wait for that while others download. A URL that fails before the server names its file reserves the name at the
+/// end of its path.
 package final class DownloadList: Sendable {
     /// One download into a folder. Put it in the download's options, and call ``pass()`` when that has ended.
     package struct Entry: Sendable {

@@ -9,6 +9,10 @@
 /// Like a ``MessageFeed``, it falls back to polling, reconnects after an outage, and ends only by throwing. If the
 /// server cannot resume the stream, the feed delivers `restored` or `expired`, followed by the messages that were
 /// posted in the meantime.
+///
+/// Those messages come room by room and are followed by `ready`. Deletions that were missed are not delivered. If you
+/// stop before `ready` and resume later, some messages may arrive twice. Finding the first new message after a restore
+/// assumes that the server's clock was not set back to before the lost messages.
 public struct ChatEventFeed: AsyncSequence, Sendable {
     let service: ChatCaveService
     let start: ChatEvent.Position?

@@ -15,6 +15,10 @@
 /// If the server's database is restored from a backup, the feed reports ``Connection/State/restored`` and goes on with
 /// every message that was posted since, whose ids may repeat those of the messages that were lost. Deletions of
 /// earlier messages come only through ``ChatEventFeed``.
+///
+/// A restore is always reported, and `notFound` is thrown if it removed the room. If it goes back further than the last
+/// 1,024 messages that the feed delivered, finding the first new message assumes that the server's clock was not set
+/// back to before the lost messages.
 public struct MessageFeed: AsyncSequence, Sendable {
     /// A message, or a change in how messages arrive.
     ///

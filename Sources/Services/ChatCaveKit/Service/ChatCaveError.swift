@@ -54,6 +54,9 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible, Localized
     /// What went wrong, often in the server's words. Treat it as text, never as markup.
     public let message: String
     /// Whether the server may have done what was asked, in spite of this error.
+    ///
+    /// It covers every attempt of the call. Creating an account, an invitation or a reset code, setting a password,
+    /// deleting and leaving are not retried once the server may have received the request.
     public let mayHaveTakenEffect: Bool
     /// The server's `Retry-After` delay, if it was given in seconds.
     public let retryAfter: Duration?

@@ -17,6 +17,8 @@ extension ChatCaveService {
         ///
         /// It starts with three retries, no cookies, cache or redirects, and room for 1,024 connections, since each
         /// room that is followed holds one. Its `clock` also times polling.
+        ///
+        /// Redirects are off because they could send a password to another server.
         public var session: FerrySession.Configuration = FerrySession.Configuration()
 
         /// Makes the default configuration.

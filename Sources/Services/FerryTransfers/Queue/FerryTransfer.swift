@@ -18,10 +18,16 @@ public struct FerryTransfer: Sendable, Identifiable {
         /// It is paused until you resume it.
         public static let paused: Self = Self(rawValue: "paused")
         /// No permitted network is available. Waiting does not use up retries.
+        ///
+        /// A transfer enters this state if a connection fails and there is no route to the host or its remote proxy. It
+        /// tries again when the network path changes, and every 5 minutes.
         public static let waitingForNetwork: Self = Self(rawValue: "waitingForNetwork")
         /// It is discretionary, and the machine is on battery power.
         public static let waitingForPower: Self = Self(rawValue: "waitingForPower")
         /// The server answered 401. It waits to be resumed with a credential.
+        ///
+        /// A request that is not safe to repeat, such as a POST, fails instead if it was redirected to a GET that got
+        /// the 401, since supplying a credential would send it again.
         public static let waitingForCredential: Self = Self(rawValue: "waitingForCredential")
         /// The file is in place, or the server has accepted it.
         public static let succeeded: Self = Self(rawValue: "succeeded")

@@ -139,6 +139,9 @@ public final class FerryTransferQueue: Sendable {
 
     /// Lists all transfers, or those of a group, oldest first. A finished transfer stays listed for a week, or longer
     /// if its completion has not been acknowledged.
+    ///
+    /// A transfer also stays while others from the same `add` call are unfinished. A failed download's partial file
+    /// stays until the transfer is cancelled or no longer listed, or the file is downloaded again.
     public func transfers(inGroup group: String? = nil) async throws -> [FerryTransfer] {
         var all: [FerryTransfer] = []
         while true {

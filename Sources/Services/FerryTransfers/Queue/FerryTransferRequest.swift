@@ -19,6 +19,9 @@ public struct FerryTransferRequest: Sendable {
     /// connection slot or a file name.
     ///
     /// Without a retry policy, it is retried 10 times, with backoff from 1 second to 10 minutes.
+    ///
+    /// That policy honours a `Retry-After` of up to a day. An attempt that makes progress resets the count, unless it
+    /// hit its total timeout. Backoff survives a restart and occupies no slot.
     public var request: FerryRequest
 
     /// The options for a download. It is always resumable, and its rate limit is not shared with other downloads.
@@ -63,6 +66,9 @@ public struct FerryTransferRequest: Sendable {
     ///
     /// While such a transfer is queued, Ferry polls `/sys/class/power_supply` every 30 seconds. A machine without a
     /// battery counts as being on mains power.
+    ///
+    /// It stops when the network becomes metered or the charger is unplugged, and resumes later. A running request that
+    /// is not safe to repeat, such as a POST, is not stopped for power, but fails if the network becomes metered.
     public var isDiscretionary: Bool = false
 
     /// The command acknowledges nothing, so its completions would pile up.

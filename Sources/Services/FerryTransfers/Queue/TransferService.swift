@@ -4,23 +4,33 @@ protocol TransferService: Sendable {
 }
 
 /// All that can be asked of a queue. As JSON, it is the daemon's protocol.
+///
+/// A request is an object whose only member is named after the case and holds its arguments. Times are seconds since
+/// 1970. After a 503 or a broken connection, the client repeats the call on the next daemon, except for a `resume` that
+/// may have arrived.
 enum Call: Sendable, Codable {
+    /// Replaces the session's settings: `concurrency`, `command` and `notifies`.
     case configure(settings: Settings)
-    /// An id that the queue already has is passed over.
+    /// Adds transfers, each a `record` and a `job`. The client generates the ids, and known ids are skipped.
     case add(transfers: [NewTransfer])
-    /// The same, for transfers that a daemon which knows only version 1 of the journal must refuse.
+    /// The same, for settings that a Ferry 1.0.0 daemon would silently drop. That daemon rejects this call.
     case addVersion2(transfers: [NewTransfer])
 
     case pause(id: String)
+    /// The credential has a `user` and a `secret`.
     case resume(id: String, credential: StoredCredential?)
     case cancel(id: String)
     case prioritize(id: String, priority: Int)
-    /// Waits a while if the transfer is in the state `after`.
+    /// Replies with `transfers`. If the transfer is in the state `after`, it waits up to 20 seconds for that to change.
     case get(id: String, after: FerryTransfer.State?)
+    /// Replies with up to 1,000 `transfers`, starting after the record whose `number` is `after`.
     case list(group: String?, after: Int64)
+    /// Replies with `tally` and `bytesPerSecond`.
     case progress(group: String?)
-    /// Waits a while if there are none.
+    /// Replies with up to 256 `completions`, starting after the one whose `number` is `after`. If there are none, it
+    /// waits up to 20 seconds.
     case completions(after: Int64)
+    /// The same, without waiting.
     case pendingCompletions(after: Int64)
     case acknowledge(completion: Int64)
 
