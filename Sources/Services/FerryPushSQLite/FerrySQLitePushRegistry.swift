@@ -3,6 +3,8 @@ import FerrySQLite
 import FoundationEssentials
 
 /// A registry of device tokens in an SQLite file, which only its owner can read. Several processes may share it.
+///
+/// Each user keeps their 1,000 most recently registered devices.
 public actor FerrySQLitePushRegistry: FerryPushRegistry {
     /// Beyond this, a user's devices that were registered longest ago are forgotten.
     private static let maximumDevices: Int = 1000

@@ -24,6 +24,9 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
         /// The maximum number of concurrent loads, at least 1. The default of 6 matches a browser's limit per host.
         ///
         /// A cancelled load counts until it has stopped. Loads of equal priority start in the order requested.
+        ///
+        /// Raise it for HTTP/2 or for many hosts. Whatever the limit, no load starts while as many are running (or
+        /// still stopping) as there are URLs wanted, so fast scrolling does not pile up work.
         public var maximumConcurrentLoads: Int = 6
 
         /// The limit on one body, after decompression: 128 MiB.

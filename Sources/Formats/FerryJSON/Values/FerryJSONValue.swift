@@ -9,6 +9,9 @@ import FerryBytes
 ///
 /// It is `Codable`, so it can be a stream's element or a property of your own type. Coders other than Ferry's do not
 /// keep order or digits.
+///
+/// Duplicate keys are kept. Equality compares key order, duplicates and the text of numbers, so `1.0` does not equal
+/// `1`.
 public enum FerryJSONValue: Hashable, Sendable {
     /// `null`.
     case null

@@ -9,6 +9,8 @@ import FerryPlatform
 ///
 /// A type's keys come in the order in which it encodes them, and a dictionary's are sorted, so equal values give
 /// equal text. Failures are ``FerryJSONError``s, with the path.
+///
+/// Control characters are escaped, so the text is safe to print to a terminal. NaN and infinity are errors.
 public struct FerryJSONEncoder: Sendable {
     /// How the text is laid out.
     public var outputFormatting: OutputFormatting = []

@@ -11,6 +11,8 @@ extension FerryPropertyListValue {
         public init(rawValue: Int) { self.rawValue = rawValue }
 
         /// Leaves out null members and elements, which are otherwise an error.
+        ///
+        /// Removing an element shifts the indexes of those after it.
         public static let dropNulls: Self = Self(rawValue: 1 << 0)
 
         /// Writes and reads `{"$date": …}`, `{"$data": …}` and, for what is not finite, `{"$real": …}`, so that a list

@@ -13,7 +13,15 @@ import FerryPlatform
 ///
 /// A key names child elements as in ``FerryXMLTree/Node/child(named:)``, or an attribute if there is no such child.
 /// `@id` is only ever an attribute, `#text` is the element's own text, and `tags/tag` reaches through a wrapper.
-/// An optional is nil where its element is missing, is empty with no attributes, or has `xsi:nil="true"`.
+/// An array or set reads every matching element.
+///
+/// An optional is nil if its element is missing, has `xsi:nil="true"`, or is empty with no attributes. An optional
+/// property is also nil if its element has only whitespace, with no attributes or child elements, because feeds write
+/// `<pubDate> </pubDate>` for a missing date. A `String?` property keeps that whitespace instead, and the rule does not
+/// apply to the elements of an array.
+///
+/// A `String` gets the exact text, and other types ignore surrounding whitespace. A `Bool` is `true`, `false`, `yes`,
+/// `no`, `1` or `0`, in either case. `Data` is Base64. Values may nest 512 deep.
 public struct FerryXMLDecoder: Sendable {
     /// How text becomes a `Date`.
     public struct DateDecodingStrategy: Sendable {
@@ -24,7 +32,17 @@ public struct FerryXMLDecoder: Sendable {
         ///
         /// A date without a time zone is in UTC, and an offset overrides a zone name beside it. `CST` and `AST` are the
         /// North American zones, `BST` is the British one, and `ET`, `CT`, `MT` and `PT` follow daylight saving time.
-        /// An ambiguous date such as `01/02/2026` is rejected.
+        /// An ambiguous date such as `01/02/2026`, `03-12-11`, or `IST` without an offset is rejected.
+        ///
+        /// These forms are accepted:
+        ///
+        /// - XML Schema and ISO 8601: `2024-02-29T14:00:00.5+02:00`, `2024-02-29 14:00+0200`, `20240229T120000Z`,
+        ///   `2024-02` and `2024`.
+        /// - RFC 822, and its parts in other orders: `Thu, 29 Feb 24 12:00 GMT+0000`, `Thu Feb 29 07:00:00 EST 2024`
+        ///   and `February 29th, 2024 at 2:00 p.m.`
+        /// - Numeric dates: `2024/2/29 14:00`, `29.2.2024`, `2/29/2024 2:00 PM` and `2024年2月29日 下午2:00`.
+        /// - Month names in German, Dutch, French, Spanish, Portuguese, Italian, Hungarian, Greek or Russian:
+        ///   `jeu., 29 févr. 2024 14:00 +0200`.
         public static let standard: DateDecodingStrategy = DateDecodingStrategy { Date(xmlText: $0) }
 
         /// Reads a number of seconds since 1970.

@@ -39,6 +39,8 @@ public struct FerryXMLName: Sendable, Hashable, CustomStringConvertible {
     public var prefix: String? { storage.prefix.isEmpty ? nil : storage.prefix }
 
     /// The namespace that the name is in.
+    ///
+    /// An undeclared prefix is not an error. It gets the namespace `urn:x-undeclared:PREFIX`.
     public var namespaceURI: String? { storage.uri.isEmpty ? nil : storage.uri }
 
     /// The name as the document spells it, such as `dc:creator`.

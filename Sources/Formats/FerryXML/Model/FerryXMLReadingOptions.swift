@@ -2,6 +2,13 @@
 ///
 /// Beside the limits here, these are fixed: 1,024 attributes on an element, 1,024 namespace declarations in scope,
 /// a DOCTYPE of 1 MiB, and 250,000 different names of 16 MiB in all.
+///
+/// A DTD may also have at most 1,024 default attributes, and a document about 100,000 different undeclared entities.
+/// These limits are fixed because libxml2's time or memory use grows too fast beyond them. libxml2 2.15 also rejects
+/// entities nested 40 deep.
+///
+/// In a document that names an external DTD, which is never loaded, an undeclared entity is decoded as HTML 4 if
+/// possible and otherwise kept as text.
 public struct FerryXMLReadingOptions: Sendable, Hashable {
     /// The `charset` parameter of the HTTP `Content-Type`, if there was one.
     ///
@@ -12,6 +19,21 @@ public struct FerryXMLReadingOptions: Sendable, Hashable {
     /// Whether to repair the usual faults of feeds, such as HTML's entities, a bare `&` or an unclosed `<br>`.
     ///
     /// It makes no difference to a well-formed document, and a truncated one is still an error.
+    ///
+    /// Parsing is slower, because the input is tokenized twice. These are the repairs:
+    ///
+    /// - An HTML 4 entity such as `&nbsp;` is decoded. Any other unknown entity, a reference to an external entity, a
+    ///   bare `&` or `<`, and `]]>` are kept as text.
+    /// - A control character or an unpaired surrogate becomes U+FFFD.
+    /// - An unclosed HTML element such as `<br>` ends with its parent.
+    /// - An end tag in the wrong case, and `--` in a comment, are accepted. So are attributes that are unquoted, not
+    ///   separated, exact duplicates, or HTML flags without a value.
+    /// - A stray HTML end tag, an invalid or misplaced XML declaration, and text and HTML after the root are ignored.
+    /// - Up to 16 KiB of text, such as PHP warnings, is ignored before the declaration, `<rss`, `<feed` or `<rdf:RDF`.
+    ///
+    /// A non-HTML element that is unclosed, mismatched or after the root is still an error, because it suggests missing
+    /// content. Tags are not repaired if the root is `html`. An error's line refers to the input, but its column refers
+    /// to the repaired text.
     public var isLenient: Bool = false
 
     /// Whether bytes that are not valid in the encoding become U+FFFD, rather than an error.

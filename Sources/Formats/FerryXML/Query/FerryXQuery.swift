@@ -11,6 +11,14 @@
 /// The keywords of clauses, of `if`, `some` and `every`, and `and` and `or` may be capitalised, as in `For $x in …
 /// Return`. An element may still be called `Return`. `SOME` and `EVERY` in full capitals are errors, as the W3C's tests
 /// require.
+///
+/// Strings compare by code point. Integers, including `xs:unsignedLong`, are signed 64-bit values. Decimals are exact,
+/// with 20 digits before the point and 18 after it; products and quotients are rounded to fit. Larger numbers, and
+/// years outside 1 to 9999, are unsupported. The implicit time zone is UTC, and empty sort keys come first.
+///
+/// Loop-invariant expressions are evaluated once. A join on `=` or `eq` runs in linear time as a hash join, whether it
+/// is in `where`, a predicate, `some … satisfies` or `return if (…) then … else ()`, alone or combined by `and`. Items
+/// that the hash join excludes are never tested, so they raise no errors.
 public struct FerryXQuery: Sendable {
     private let program: Program
 

@@ -8,6 +8,9 @@ import FerryBytes
 /// ```
 ///
 /// A tree never changes. Any of its nodes keeps it alive, and may be stored or sent to another task.
+///
+/// It follows the XPath data model: CDATA becomes text, entities are expanded, default attributes are filled in, and
+/// the XML declaration and DOCTYPE are dropped.
 public struct FerryXMLTree: Sendable {
     /// The node above the root element, which also holds the comments and instructions around it.
     public let document: Node

@@ -26,10 +26,37 @@ import FerrySockets
 ///   it publishes. The first two of its three probes, and the queries in its first second on a link, then ask for
 ///   unicast answers. Those are accepted for 2 s, and only from that link's subnets.
 /// - The sockets close 30 s after their last use.
+///
+/// Ferry differs from RFC 6762 in these sections:
+///
+/// - 5.2: It delays a first query by 20 to 120 ms only when a link comes up, because only then do many hosts query at
+///   once.
+/// - 5.4: It sends unicast answers without delay, because they wake no other host and cannot be aggregated.
+/// - 8.1: Like mDNSResponder, it requests a multicast answer in the last probe. Otherwise a firewall that admits only
+///   multicast would hide a conflict.
+/// - 10.5: It queries twice itself before dropping a record that other hosts got no answer for. Otherwise two lost
+///   packets could hide a service for an hour.
 public enum FerryBonjour {
     /// The services of a type or subtype, resolved and kept up to date.
     ///
     /// With no `domain` it looks in all of ``browsingDomains()``.
+    ///
+    /// A service is removed:
+    ///
+    /// - One second after its goodbye packet.
+    /// - At once when its last interface goes down.
+    /// - After the TTL of its SRV or address record, usually 120 s, if its host disappears.
+    /// - After 10 s if it stays silent when queried after a failed `connect(to:)`, or when other hosts query it twice.
+    ///
+    /// Browsing and resolving tolerate devices that break the rules:
+    ///
+    /// - A type may be any two labels that start with underscores, such as `_a_b._tcp` or `_x._sctp`.
+    /// - A name that has control characters, is split at dots or has a subtype appended gets a clean display name. A
+    ///   service whose name is not in NFC, or has a subtype appended, can be reached only by the `id` from browsing.
+    /// - A host name without `.local` is tried by mDNS with and without `.local`, and then treated as an IP address or
+    ///   looked up in DNS.
+    /// - The intact records of a malformed or truncated response are used. Forward compression pointers, and answers in
+    ///   the authority section, are accepted.
     public static func browse(_ type: FerryServiceType, in domain: String? = nil) -> FerryDiscoveryChanges<FerryService>
     {
         FerryDiscoveryChanges(domain: domain) { watch in
@@ -38,6 +65,8 @@ public enum FerryBonjour {
     }
 
     /// The service types that are advertised on the network.
+    ///
+    /// If a device lists a subtype as a type, the parent type is reported.
     public static func types(in domain: String? = nil) -> FerryDiscoveryChanges<FerryServiceType> {
         FerryDiscoveryChanges(domain: domain) { try $0.types(in: domain.map(DNSName.init(domain:))).keyed(by: \.base) }
     }

@@ -65,6 +65,12 @@ public struct FerryImage: Hashable, Sendable {
     /// Cancellation takes effect between rows. WebP, AVIF, progressive JPEG and interlaced PNG first finish their pass
     /// through the file.
     ///
+    /// Colours are converted with the perceptual intent. JPEG and WebP use their ICC profile. PNG uses the first that
+    /// it has of `cICP`, an ICC profile, `sRGB`, and `gAMA` with `cHRM`. AVIF uses its ICC profile, or else its CICP
+    /// codes. GIFs and untagged files are assumed to be sRGB, and CMYK without a profile is converted with a simple
+    /// formula. As in browsers, a corrupt or mismatched profile is ignored. So is a PNG profile over 8 MiB. Samples of
+    /// more than 8 bits are rounded before conversion, which loses shadow detail in linear files.
+    ///
     /// - Parameters:
     ///   - data: The whole file.
     ///   - box: The picture is shrunk to fit this, keeping its shape. It is never enlarged.

@@ -37,6 +37,14 @@ public final class FerryPushProvider: Sendable {
         public var session: FerrySession.Configuration = FerrySession.Configuration()
 
         /// The retry limit and backoff for pushes that APNs certainly did not accept. `statusCodes` is ignored.
+        ///
+        /// It applies to connection failures and `TooManyRequests`. The default makes 3 retries, after at most 0.5, 1
+        /// and 2 seconds. Other causes have their own rules:
+        ///
+        /// - A refused stream, or one after a GOAWAY's last stream ID, is retried at once.
+        /// - After `ExpiredProviderToken`, the provider signs a new token, at most once in 20 minutes.
+        /// - After `UnrelatedKeyIdInToken`, it opens a new connection, at most once a minute.
+        /// - A 5xx is not retried, because Apple asks providers to wait 15 minutes.
         public var retryPolicy: FerryRetryPolicy = .transient()
 
         /// The maximum number of connections to a server. Another is opened only when the existing ones have no free

@@ -1,6 +1,9 @@
 import FerryPlatform
 
 /// The content of a push. The type that a server encodes is the one that its app decodes.
+///
+/// Custom data must encode as an object without an `aps` key. It is coded with `JSONEncoder`'s default strategies, the
+/// only ones that ActivityKit reads.
 public protocol FerryPushPayload {
     /// The type of push that carries it.
     static var pushType: FerryPushType { get }

@@ -15,7 +15,15 @@ import Synchronization
 /// let received = try FerryAlertPayload<FerryNoPushData>(decoding: try await phone.next().payload)
 /// ```
 ///
-/// It supports only token authentication. It stops when it is released.
+/// A connection allows one concurrent stream at first, and 1,000 once it has carried a valid provider token.
+///
+/// It checks the provider token, request, topic, payload size and device token, and answers with Apple's statuses and
+/// reasons. Where Apple's documentation is silent, the real service may differ: for example, a topic that does not fit
+/// the push type gets `BadTopic` here. It does not throttle, store or collapse pushes.
+///
+/// It supports only token authentication, so a provider with a certificate gets 403 `MissingProviderToken`. A provider
+/// in another process needs its `url`, `certificate`, `keyFile`, `key.keyID` and `key.teamID`. It stops when it is
+/// released.
 public final class FerryStandInAPNs: Sendable {
     /// The bundle ID of the only app that it accepts pushes for.
     public let bundleID: String

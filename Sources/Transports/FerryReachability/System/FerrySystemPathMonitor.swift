@@ -10,6 +10,15 @@ import Glibc
 /// To learn whether an interface is metered, Ferry asks NetworkManager over the system bus socket, which
 /// `DBUS_SYSTEM_BUS_ADDRESS` can override. No D-Bus library is needed. A path waits at most half a second for that
 /// answer, and a later answer is reported as a change.
+///
+/// It has these limits:
+///
+/// - To find the route to the internet, it looks up an IP address that is reserved for documentation. If your routes
+///   blackhole that address, the path is `localOnly`. Paths to real addresses are still correct.
+/// - Policy routing, such as wg-quick's, is respected, except for rules that depend on the port or on a mark set by a
+///   firewall.
+/// - A VPN is assumed to run over the best default route outside it.
+/// - Linux may take up to a second to report that a physical link went up or down.
 public struct FerrySystemPathMonitor: FerryPathMonitor {
     private let userWord: [String: Bool]
 
