@@ -1,7 +1,8 @@
 /// How much work a query may do before it is refused.
 ///
 /// Beside these, a query may be 1 MiB long, nest 256 deep and have 1,024 variables in scope. Its functions may recurse
-/// as far as the thread's stack safely allows.
+/// as far as the thread's stack safely allows. A regular expression may nest 256 deep, and compile to at most 100,000
+/// instructions.
 public struct FerryXMLQueryLimits: Sendable, Hashable {
     /// The most steps in one evaluation, which also bounds its memory.
     ///
