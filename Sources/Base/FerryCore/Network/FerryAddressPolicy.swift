@@ -29,7 +29,7 @@ public struct FerryAddressPolicy: Sendable, CustomStringConvertible {
 
     /// Nil if it has a custom rule.
     package let definition: Definition?
-    /// Judges an address as it is dialled. Nil allows every address.
+    /// Decides whether Ferry may connect to an address and port. Nil allows every address.
     private let rule: (@Sendable (FerryIPAddress, _ port: Int) -> Bool)?
 
     /// Allows every address.
@@ -66,7 +66,7 @@ public struct FerryAddressPolicy: Sendable, CustomStringConvertible {
 
     package var isDefault: Bool { rule == nil }
 
-    /// Those of a host's addresses that may be dialled; at least one.
+    /// The addresses of a host that Ferry may connect to. Throws `addressForbidden` if there are none.
     package func permitted(_ addresses: [FerryIPAddress], of origin: Origin) throws(FerryError) -> [FerryIPAddress] {
         let permitted: [FerryIPAddress] = addresses.filter { allows($0, port: origin.port) }
         guard permitted.isEmpty else { return permitted }

@@ -8,9 +8,12 @@ import FerryCore
 /// }
 /// ```
 ///
-/// A redirect can lead only to http or https. One that needs any of the ``Permissions`` fails with `unsafeRedirect`
-/// unless the policy grants it. As in a browser, extra or missing slashes before the host are tolerated, as in
-/// `http:///host/path`. A backslash is never treated as a slash.
+/// A redirect can lead only to http or https. A WebSocket handshake also follows one to ws or wss, which it treats as
+/// http or https. Any other scheme fails with `invalidRedirect`.
+///
+/// A redirect that needs any of the
+/// ``Permissions`` fails with `unsafeRedirect` unless the policy grants it. As in a browser, extra or missing slashes before the host are tolerated, as in `http:///host/path`.
+/// A backslash is never treated as a slash.
 ///
 /// Only these headers are sent to another origin: the `Accept` headers, `User-Agent`, `Range`, the `If-` conditions,
 /// `Cache-Control`, `Pragma`, `Prefer`, `Priority`, `Depth`, `TE`, `Origin`, `Last-Event-ID`, `traceparent`, the
