@@ -7,6 +7,15 @@
     ///
     /// In a session's `hopMiddleware` it logs each request that goes to a server. In `middleware` it logs each call once,
     /// also one that the cache answers. The metadata has OpenTelemetry's names, and no secrets.
+    ///
+    /// The message is one of these:
+    ///
+    /// - `HTTP request finished`, at `level`, if the status was below 500.
+    /// - `HTTP request cancelled`, at `level`, if the request was cancelled before the response.
+    /// - `HTTP request failed`, at `failureLevel`, if it threw or the status was 500 or above.
+    ///
+    /// Besides the request's attributes, the metadata has `http.client.request.duration` in seconds, any
+    /// `exception.message`, and the values of the logger's metadata provider at the start of the request.
     public struct FerryLoggingMiddleware: FerryMiddleware {
         private let logger: Logger?
         private let level: Logger.Level

@@ -8,6 +8,10 @@
     /// Add it to a session's `hopMiddleware`, so that each redirect and retry has a span and the cache never sees the
     /// trace's fields. A span is a child of the caller's `ServiceContext.current`, follows OpenTelemetry's conventions,
     /// and ends when the response's body has been read, has failed or is dropped.
+    ///
+    /// A span is named after its method and `urlTemplate`. Its parent is the context in which you made the call or
+    /// created the `FerryTask`. Its status is an error if there is an `error.type`, and is otherwise unset. Spans have
+    /// no exception events, because errors are redacted.
     public struct FerryTracingMiddleware: FerryMiddleware {
         private struct FieldInjector: Injector {
             func inject(_ value: String, forKey key: String, into fields: inout TraceFields) {

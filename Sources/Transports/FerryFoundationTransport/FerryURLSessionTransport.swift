@@ -13,6 +13,37 @@ import Foundation
 ///
 /// This is the default transport on Apple's platforms. The Ferry session still handles redirects, cookies, credentials
 /// and the cache. The only connection setting that it supports is `maximumConnectionsPerHost`; it refuses the others.
+///
+/// It has these limits on every platform:
+///
+/// - Foundation always decompresses. A compressed response therefore throws `unsupportedSetting` if you set
+///   `decompressesResponse = false`, or if it is a `.gz` download that Foundation has unpacked.
+/// - `upgrade`, and a request with `trailers` or an `informationalHandler`, throw `unsupportedSetting` before anything
+///   is sent.
+/// - A streamed or file body is copied to a temporary file before the request is sent, so there is no full duplex.
+/// - The idle timeout is rounded up to whole seconds, and also serves as the connect timeout.
+/// - A response has no trailers and no connection timing, and a refused WebSocket handshake has no body.
+///
+/// Apple's URLSession may hold back the first 512 bytes of a `text/plain` response, to guess its type.
+///
+/// Foundation on Linux has further limits:
+///
+/// - A task cannot be paused safely, so there is no back-pressure. A response with 64 MiB unread fails with
+///   `bodyTooLarge`.
+/// - While a server sends as fast as Foundation can read, the process's other `URLSession` requests and cancellations
+///   can stall.
+/// - It does not notice a truncated compressed stream inside a complete HTTP message.
+/// - Certificate errors may be reported as `connectionLost`.
+/// - WebSocket throws `unsupportedSetting`.
+/// - Foundation itself crashes on a response with trailer fields, and can crash if a request is cancelled just as it is
+///   redirected.
+///
+/// On Linux, the transport fails two checks of the conformance suite:
+///
+/// - `decodesNoContent`, because Foundation always decompresses. The transport removes `Content-Encoding`, so that
+///   nothing is decoded twice.
+/// - `keepsSetCookieFieldsApart`, because Foundation keeps only one of the fields whose names differ only in case. It
+///   joins those that are spelled alike, and the transport splits them again.
 public final class FerryURLSessionTransport: FerryTransport {
     #if canImport(FoundationNetworking)
         /// Where Foundation on Linux has WebSocket at all, it cuts long messages into several and drops unread ones.

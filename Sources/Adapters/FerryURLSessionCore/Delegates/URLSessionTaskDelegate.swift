@@ -1,6 +1,17 @@
 import Foundation
 
 /// Receives task-level events. Every method is optional.
+///
+/// A task's callbacks run on the delegate queue one at a time, even if the queue is concurrent, in this order:
+///
+/// 1. `didCreateTask`, on the thread that creates the task.
+/// 2. For each request: `needNewBodyStream`, `didSendBodyData`, `didReceiveInformationalResponse`, and a challenge or a
+///    redirect.
+/// 3. `didReceive response`, `didReceive data` and `willCacheResponse`; or `didResumeAtOffset` and `didWriteData`.
+/// 4. `didFinishCollecting`, `didFinishDownloadingTo`, and `didCompleteWithError` or the completion handler.
+///
+/// If you use a completion handler or an async call, the session's delegate receives neither the body nor the
+/// completion callback, but a per-task delegate still gets step 3.
 public protocol URLSessionTaskDelegate: URLSessionDelegate {
     /// A task was created. This is called on the creating thread, before the task is returned.
     func urlSession(_ session: URLSession, didCreateTask task: URLSessionTask)

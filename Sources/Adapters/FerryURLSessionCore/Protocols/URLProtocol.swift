@@ -7,6 +7,9 @@ import Synchronization
 ///
 /// Its responses are not cached, since only the protocol knows which user they belong to. ``cachedResponse`` is
 /// therefore one that you stored yourself.
+///
+/// `protocolClasses` are consulted before each request and redirect. An upload's body is in `httpBodyStream`. Mark a
+/// subclass's initializer `required`, as with Foundation on Linux.
 open class URLProtocol: NSObject {
     private static let registered = Mutex<[URLProtocol.Type]>([])
 

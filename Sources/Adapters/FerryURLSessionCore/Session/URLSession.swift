@@ -5,6 +5,36 @@ import Synchronization
 /// Apple's `URLSession`, on Ferry's engine.
 ///
 /// Its `Sendable` conformance is unchecked only because the class is open. A lock protects all mutable state.
+///
+/// A failure is a `URLError`, with the original `FerryError` in `userInfo[NSUnderlyingErrorKey]`. Each `URLError` code
+/// below stands for the Ferry errors that follow it:
+///
+/// - `cancelled`: `CancellationError`, `sessionInvalidated`, `authenticationCancelled`
+/// - `badURL`: `invalidURL`
+/// - `unsupportedURL`: `unsupportedScheme`
+/// - `cannotFindHost`: `hostNotFound`
+/// - `cannotConnectToHost`: `cannotConnect`, `proxyFailed`, `addressForbidden`
+/// - `notConnectedToInternet`: `cannotConnect` if there is no route, `cellularPathForbidden`, `meteredPathForbidden`
+/// - `networkConnectionLost`: `connectionLost`, `requestRefused`, `truncatedBody`, `webSocketClosed`,
+///   `uploadOutcomeUnknown`
+/// - `timedOut`: `connectTimedOut`, `idleTimedOut`, `totalTimedOut`
+/// - `secureConnectionFailed`: `tlsFailed`
+/// - `serverCertificateUntrusted`: `certificateUntrusted`, `certificateWrongHost`, `pinMismatch`
+/// - `serverCertificateHasBadDate`: `certificateExpired`
+/// - `serverCertificateNotYetValid`: `certificateNotYetValid`
+/// - `userAuthenticationRequired`: `proxyAuthenticationRequired`
+/// - `cannotParseResponse`: `malformedMessage`
+/// - `badServerResponse`: `headersTooLarge`, `invalidRedirect`, `unsafeRedirect`, `unacceptableStatus`,
+///   `webSocketHandshakeFailed`, `uploadStalled`
+/// - `httpTooManyRedirects`: `tooManyRedirects`
+/// - `dataLengthExceedsMaximum`: `bodyTooLarge`, `uploadTooLarge`
+/// - `cannotDecodeRawData`: `decompressionFailed`
+/// - `cannotDecodeContentData`: `decodingFailed`
+/// - `resourceUnavailable`: `notCached`
+/// - `requestBodyStreamExhausted`: `bodyAlreadyRead`, `bodyLengthMismatch`, `requestBodyFailed`, `fileChanged`
+/// - `fileDoesNotExist`, `fileIsDirectory`, `noPermissionsToReadFile` or `cannotOpenFile`: `cannotReadFile`
+/// - `cannotWriteToFile`: `cannotWriteFile`, `diskFull`
+/// - `unknown`: any other, such as `unsupportedSetting`
 open class URLSession: NSObject, @unchecked Sendable {
     /// Uses the shared storages and the registered protocols, and cannot be invalidated.
     open class var shared: URLSession { sharedInstance }

@@ -57,6 +57,9 @@ open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     open var isDiscretionary: Bool = false
 
     /// Proxies, by CFNetwork's keys. Nil uses the environment's.
+    ///
+    /// The supported keys are `ExceptionsList`, and `HTTP`, `HTTPS` or `SOCKS` followed by `Enable`, `Proxy` or `Port`.
+    /// Any other key fails every task, with an error that names it.
     open var connectionProxyDictionary: [AnyHashable: Any]?
 
     /// The oldest version of TLS to accept. Ferry speaks none before 1.2.
@@ -90,6 +93,8 @@ open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     open var urlCache: URLCache? = .shared
 
     /// Subclasses of ``URLProtocol`` that are asked, in order, before the session loads a request itself.
+    ///
+    /// A subclass of Foundation's own `URLProtocol` fails every task, with an error that names it.
     open var protocolClasses: [AnyClass]? = []
 
     /// A hint for Apple's systems, which has no effect on Linux.

@@ -189,6 +189,10 @@ open class URLSessionUploadTask: URLSessionDataTask, @unchecked Sendable {
 }
 
 /// A task that saves a response's body to a file.
+///
+/// A GET can be resumed if its response was not compressed and has a strong `ETag`, or a `Last-Modified` at least a
+/// second older than its `Date`. If the file has changed, the download starts over. An error status on resuming fails
+/// the task with `badServerResponse` and new resume data.
 open class URLSessionDownloadTask: URLSessionTask, @unchecked Sendable {
     /// Cancels the task, and gives what `downloadTask(withResumeData:)` needs, or nil if it cannot be resumed.
     open func cancel(byProducingResumeData completionHandler: @escaping @Sendable (Data?) -> Void) {

@@ -19,6 +19,8 @@ public struct FerryByteWriter {
     @usableFromInline var output: ChunkSink
 
     /// Makes a writer that hands each chunk to `sink`. Once the sink has thrown, every flush throws that error.
+    ///
+    /// Nothing more is sent after an error, because the stream would have a gap.
     public init(byteOrder: FerryByteOrder = .bigEndian, sink: @escaping (Data) async throws -> Void) {
         self.byteOrder = byteOrder
         self.output = ChunkSink(sink)

@@ -7,6 +7,9 @@ import FerryPlatform
 /// for try await message in framing.frames(from: socket) { handle(message) }
 /// try await socket.write(framing.frame(reply))
 /// ```
+///
+/// By default the length does not count itself. While a frame is read, memory grows with the bytes received, not with
+/// the declared length.
 public struct FerryFraming: Hashable, Sendable {
     /// The number of bytes in the length, from 1 to 8.
     public var prefixWidth: Int

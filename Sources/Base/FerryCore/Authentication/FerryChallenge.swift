@@ -13,6 +13,9 @@ public struct FerryChallenge: Sendable {
     /// The handler is called once for all the requests that are waiting on a space or in flight to it. They share its
     /// answer, unless the persistence is `.request`. It is cancelled if all those requests end, and only the total
     /// timeout applies while it runs. It may use the session; challenges to its own requests do not call it again.
+    ///
+    /// While it runs, up to 1 MiB of the 401's body is buffered to free the connection. If that 401 is returned and its
+    /// body is longer and has no `Content-Length`, reading it throws `bodyTooLarge`.
     public typealias Handler = @Sendable (FerryChallenge) async throws -> Answer
 
     /// What to do about a challenge.

@@ -111,6 +111,8 @@ public struct FerryRequest: Sendable {
     ///   `Transfer-Encoding`, `Host` or `Trailer`.
     /// - `requestBodyFailed` if the closure throws.
     /// - `unsupportedSetting` on Apple platforms, and for schemes other than `http` and `https`.
+    ///
+    /// Some servers read only the trailers that a `Trailer` header announces, and a proxy may drop them.
     public var trailers: TrailerProvider? {
         get { fields.trailers }
         set { fields.trailers = newValue }

@@ -4,6 +4,10 @@ import FerryPlatform
 ///
 /// Its scheme is `http`, `https` (TLS to the proxy itself), `socks5` (names are resolved locally) or `socks5h` (names
 /// are resolved by the proxy).
+///
+/// A CONNECT request carries `Host`, any `Proxy-Authorization`, and the `User-Agent` of the first request to that
+/// destination, because some proxies filter on it. Any 2xx opens the tunnel. Ferry never sends `Proxy-Connection`, but
+/// obeys `Proxy-Connection: close`. With `socks5`, a host's addresses are tried in order.
 public struct FerryProxy: Hashable, Sendable {
     package let origin: Origin
 
@@ -52,6 +56,10 @@ extension FerryError {
 
 extension FerryError.Code {
     /// The proxy violated its protocol or refused to open a tunnel.
+    ///
+    /// The proxy's error page is withheld, because it could pass for the server's. If the proxy cannot reach the server
+    /// (500, 502, 503, 504 or a SOCKS equivalent), the cause is `cannotConnect`, which is how retries and event sources
+    /// treat it.
     public static let proxyFailed: Self = Self(rawValue: "proxyFailed")
     /// The proxy requires a valid credential to open a tunnel.
     public static let proxyAuthenticationRequired: Self = Self(rawValue: "proxyAuthenticationRequired")

@@ -19,6 +19,8 @@ public struct FerryProxyConfiguration: Hashable, Sendable {
     package var choices: [String: Choice] = [:]
 
     /// The hosts that bypass the proxy: names with their subdomains, addresses, CIDR ranges, or `*` for all.
+    ///
+    /// A leading `.` or `*.` makes no difference. Ports are not matched, and names are not resolved to match a range.
     public var exceptions: [String] = []
 
     /// The credential for any proxy that has none of its own.
@@ -32,6 +34,9 @@ public struct FerryProxyConfiguration: Hashable, Sendable {
 
     /// Reads `SCHEME_proxy`, `all_proxy` and `no_proxy` as curl does. Lower-case names take precedence. `HTTP_PROXY` is
     /// ignored, because the client of a CGI program can set it.
+    ///
+    /// An upper-case name is used when the lower-case one is unset or empty. `no_proxy` is separated by commas or
+    /// spaces. An invalid value fails only the requests that would use it.
     public static func environment(_ variables: [String: String]) -> Self {
         var configuration: Self = Self()
         // In order, so that lower case comes last and wins.

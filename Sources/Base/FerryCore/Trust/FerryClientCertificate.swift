@@ -18,6 +18,9 @@ public struct FerryClientCertificate: Sendable {
     public var hosts: [String] = []
 
     /// A PKCS #12 file, or a PEM or DER chain with the leaf certificate first. A PEM file may also contain the key.
+    ///
+    /// Keys may be encrypted. PKCS #12 files that use RC2, such as Keychain's, need OpenSSL's legacy provider. Ferry
+    /// loads it only to read the file, so connections gain no weak ciphers.
     public static func file(_ url: URL, key: URL? = nil, passphrase: String? = nil) -> Self {
         Self(certificate: .file(url), key: key.map { .file($0) }, passphrase: passphrase)
     }

@@ -33,6 +33,10 @@ public struct FerryTLSConfiguration: Sendable {
     public var roots: Roots = .system
 
     /// Whether the server's chain and host name are verified. Turning this off allows man-in-the-middle attacks.
+    ///
+    /// A wildcard matches exactly the first label, which may contain underscores: `*.apps.example` matches
+    /// `my_app.apps.example`. A wildcard for a top-level domain, such as `*.example`, matches nothing. An IP address
+    /// must be listed as one in the certificate. The common name is used only if the certificate has no DNS names.
     public var verifiesServer: Bool = true
 
     /// The oldest version of TLS to accept. A higher `MinProtocol` in the system's openssl.cnf still holds.
@@ -45,6 +49,9 @@ public struct FerryTLSConfiguration: Sendable {
     ///
     /// Only the most specific matching entry applies. Pins are enforced regardless of ``verifiesServer`` and the trust
     /// handler.
+    ///
+    /// Pins are checked during the handshake, so a server that fails receives no client certificate, and its TLS
+    /// session is never resumed.
     public var pins: [String: [FerryPublicKeyPin]] = [:]
 
     /// Inspects the certificate chain of every new connection, and can override the result of verification.

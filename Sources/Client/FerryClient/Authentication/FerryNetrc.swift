@@ -5,6 +5,9 @@ import FerryPlatform
 ///
 /// Quoted values, comments, `macdef` and any line ending are supported. A user name in the URL selects among a host's
 /// entries. Errors give only the line number, since the line may contain a password.
+///
+/// The file must be UTF-8 or have a byte order mark, and is limited to 16 MiB. An entry applies to every port of its
+/// host.
 public struct FerryNetrc: Hashable, Sendable {
     private static let sizeLimit: Int = 16 << 20
 

@@ -18,6 +18,14 @@ extension FerryCache {
         ///
         /// The cache creates `directory` if needed, and uses only one subfolder of it. If it lacks permission, requests
         /// fail with `invalidConfiguration`. A full disk or a damaged file never fails a request.
+        ///
+        /// When the cache reaches its capacity, it frees a fifth of that in the background, by LRU over random samples
+        /// of 256 URLs. Meanwhile it can exceed its capacity, and it stops storing at twice that.
+        /// `finishTasksAndInvalidate()` waits until it fits again.
+        ///
+        /// No request waits for a lock or for eviction. If a process is suspended while it holds the lock on the
+        /// cache's size, the others store nothing until it continues. A folder that belongs to another user throws
+        /// `invalidConfiguration`.
         public static func disk(at directory: URL, capacity: Int64 = 512 << 20) -> Self {
             Self(directory: directory, capacity: capacity)
         }

@@ -7,6 +7,8 @@ extension FerryCookieJar {
     /// Changes are written in the background, at most once a second. Call ``save()`` before the process exits. Damaged
     /// lines are dropped.
     ///
+    /// A byte order mark, UTF-16, any line ending and spaces instead of tabs are accepted.
+    ///
     /// - Throws: `cannotReadFile`, including for a file in another format, which is left unchanged.
     public convenience init(file: URL) async throws {
         let path: String = try file.filePath(or: .cannotReadFile)

@@ -22,6 +22,9 @@ import Synchronization
 ///   sent with any credential.
 ///
 /// A jar holds 180 cookies per domain, 5,000 per site and 50,000 in total, and evicts the least recently used.
+///
+/// The limit for a domain applies to each credential separately. Exceeding it evicts one cookie, and exceeding another
+/// limit evicts a tenth. Expired cookies go first. Within a domain or site, `Secure` cookies go last.
 public final class FerryCookieJar: Sendable {
     private let store: Mutex<CookieStore>
     /// Lets a request pass an empty jar without its lock.

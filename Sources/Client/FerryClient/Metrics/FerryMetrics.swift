@@ -72,6 +72,10 @@ public struct FerryMetrics: Sendable {
     }
 
     /// The steps of a hop, in order. A step is nil if it was not needed, has not finished or was not observed.
+    ///
+    /// The times come from the monotonic clock. `lookup`, `connect` and `tls` are nil on a reused connection. The cache
+    /// and custom transports report only `wait`, `receive` and `total`, and a hop that never connected reports only
+    /// `total`.
     public struct Timings: Sendable {
         /// When the hop began, relative to the start of the load's first hop.
         public internal(set) var start: Duration

@@ -12,6 +12,9 @@ extension FerryHeaders {
     /// The values of the fields called `name` for a log or a trace, with `REDACTED` in place of each secret.
     ///
     /// Credentials and cookies are hidden by their names, and so are the secrets of a URL in a value.
+    ///
+    /// `Location`, `Content-Location` and `Referer` are redacted as URLs. Any other value that holds a URL with
+    /// parameters or a user is replaced.
     public func redactedValues(for name: String) -> [String] {
         let isSecret: Bool = name.namesSecret
         let isURL: Bool = ["content-location", "location", "referer"].contains(name.lowercased())

@@ -2,6 +2,9 @@ import FerryCore
 import FerryPlatform
 
 /// Loads `data:` URLs, by the data URL processor of WHATWG Fetch.
+///
+/// `URL(string:)` changes the text first. It turns a space into `%20`, so `%20` in a media type is read as a space. It
+/// also escapes existing escapes again if the text has a raw space or control character.
 struct DataTransport: FerryTransport {
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         let url: [UInt8] = Array(request.url.absoluteString.utf8)

@@ -73,6 +73,17 @@ extension FerrySession {
         ///
         /// `x-gzip`, deflate without its zlib wrapper and stacked codings are decoded too. The codings `identity` and
         /// `none` are ignored. The `length` of a decoded body is nil.
+        ///
+        /// A reply to HEAD, status 204, 206 or 304, an empty body and an unknown coding are not decoded. Several gzip
+        /// members or zstd frames are concatenated, and zeros or white space after the stream are ignored. These throw
+        /// `decompressionFailed`:
+        ///
+        /// - A truncated or corrupt stream, or the wrong format.
+        /// - Other bytes after the stream, since they could be lost content.
+        /// - More than 5 stacked codings.
+        /// - A window over 8 MiB for zstd (RFC 9659), or over 16 MiB for Brotli (RFC 7932).
+        ///
+        /// Each coding keeps its window in memory while you read. For gzip and deflate, that is 32 KiB.
         public var decompressesResponses: Bool = true
 
         /// The largest body that `data` and `upload` buffer, after decompression: 256 MiB. Streams and downloads have

@@ -12,6 +12,10 @@ extension FerrySession {
     /// The request goes over HTTP/1.1, and through every layer as any other does. The session's total timeout does not
     /// apply, though the request's own does.
     ///
+    /// The whole request body is sent before the call returns. After the 101, none of the session's timeouts apply, so
+    /// you may want a `timeout` on each read and write. A TLS connection that ends without `close_notify` throws
+    /// `connectionLost`.
+    ///
     /// - Throws: `unacceptableStatus`, with the response, unless the status is 101; `malformedMessage` if the server has
     ///   switched to another protocol; `unsupportedSetting` on Apple's platforms, where URLSession keeps its connections.
     public func upgrade(_ request: FerryRequest, to protocolName: String) async throws -> FerryResponse<

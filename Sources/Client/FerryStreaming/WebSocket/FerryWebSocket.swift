@@ -97,6 +97,10 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
 
     /// The next message, or nil after a clean close. Cancelling the task loses no message and leaves the socket open.
     ///
+    /// If the server violates RFC 6455 or sends invalid UTF-8, Ferry closes with 1002 or 1007. A message that is too
+    /// large throws `bodyTooLarge`, and closes with 1009. A keep-alive ping, a close or a send that times out throws
+    /// `idleTimedOut`. Cancelling or releasing the socket throws `CancellationError` immediately, and closes with 1001.
+    ///
     /// - Throws: Once all earlier messages have been received: `webSocketClosed` if the server closed with an error
     ///   code, `connectionLost` if it sent no close frame, or `malformedMessage` if it violated the protocol.
     public func receive() async throws -> Message? { try await connection.receive() }

@@ -23,6 +23,14 @@ public struct FerryTransportCheck: Sendable, Identifiable, CustomStringConvertib
     }
 
     /// The whole suite.
+    ///
+    /// It requires a transport to:
+    ///
+    /// - Pass requests and responses unchanged, keep `Set-Cookie` headers separate, and leave redirects,
+    ///   authentication, decoding, cookies and caching to the session.
+    /// - Support every framing and body type, stream responses, stop on cancellation, and close the connection of an
+    ///   abandoned body.
+    /// - Throw the right `FerryError` for each fault, and never send a POST twice.
     public static var all: [FerryTransportCheck] { messages + streams + failures }
 
     /// A stable name, such as "followsNoRedirect", by which a check can be left out.

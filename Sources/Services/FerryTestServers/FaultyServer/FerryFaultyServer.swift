@@ -15,6 +15,13 @@ import FoundationEssentials
 /// A request without a script gets 404. The server stops when it is released.
 ///
 /// Invalid HTTP gets 400, and is not recorded.
+///
+/// It speaks HTTP/1.0 and HTTP/1.1, and has no timeouts. Request headers are limited to 4 MiB. Every request stays in
+/// memory, with the first 16 MiB of its body (`maximumRecordedBodyBytes`). A server that has stopped reading cannot see
+/// a close behind unread bytes, so it counts that connection as open until a reset.
+///
+/// If a script's closure captures the server, call `await server.stop()` to break the retain cycle. Your closures run
+/// outside Ferry's event loop.
 public final class FerryFaultyServer: Sendable {
     /// Where and how a server listens.
     public struct Options: Sendable {

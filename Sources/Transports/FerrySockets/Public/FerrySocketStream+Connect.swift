@@ -43,6 +43,8 @@ extension FerrySocketStream {
     }
 
     /// Starts TLS as the client, and verifies that the server is `host`. If that fails the stream is closed.
+    ///
+    /// Call it while no read or write is in progress. Streams do not resume TLS sessions.
     public func startTLS(
         host: String, configuration: FerryTLSConfiguration = FerryTLSConfiguration(),
         applicationProtocols: [String] = [], timeout: Duration? = .seconds(30)

@@ -53,6 +53,8 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
     ///
     /// Throws `idleTimedOut` if nothing arrives within `timeout`. No data is lost on a timeout or cancellation. A TLS
     /// stream that ends without `close_notify` may have been truncated by an attacker, and throws `connectionLost`.
+    ///
+    /// One call returns at most 256 KiB.
     public func read(upTo limit: Int = .max, timeout: Duration? = nil) async throws -> Data? {
         guard limit > 0 else {
             throw FerryError(.invalidRequest, "The read limit must be at least 1 byte, not \(limit)")
@@ -62,6 +64,8 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
 
     /// Reads exactly `count` bytes. If the stream ends first, it throws `connectionLost`, and the bytes that did arrive
     /// can still be read.
+    ///
+    /// The bytes are buffered in memory, so validate any length that came from the peer.
     public func read(exactly count: Int, timeout: Duration? = nil) async throws -> Data {
         guard count >= 0 else { throw FerryError(.invalidRequest, "Cannot read \(count) bytes") }
         return try await reading {
