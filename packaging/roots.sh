@@ -72,7 +72,7 @@ debian_root() {
     local root=$roots/$1 mirror
     if [[ ! -d $root ]]; then
         mirror=$(host_mirror Debian)
-        mirror=${mirror:-http://deb.debian.org/debian}
+        [[ -n $mirror ]] || fail "apt knows no Debian mirror. Run this on Debian, after apt-get update"
         bootstrap "$1" "$2" "$mirror" "deb $mirror $2 main" 'path-exclude=/usr/share/'{doc,info,locale,'man/*'}'/*'
     fi
     enter "$1" debconf-set-selections <<<'man-db man-db/auto-update boolean false'

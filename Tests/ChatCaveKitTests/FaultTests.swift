@@ -67,6 +67,26 @@ import Testing
         #expect(server.requests.allSatisfy { $0.headers["Authorization"] == nil })
     }
 
+    @Test func aSlowSignOutForgetsThePasswordAtOnceAndSparesTheNext() async throws {
+        let (server, gate) = (try await FerryFaultyServer(), FerryFaultyServer.Gate())
+        let (ada, bob) = (FerryCredential(user: "ada", password: password), FerryCredential(user: "bob", password: "b"))
+        server.on("/account") {
+            if $0.method == .delete { return .wait(for: gate) + .reply("{}") }
+            guard $0.method == .put || $0.headers["Authorization"] != nil else { return .challenge }
+            return .reply(#"{"id":"1","name":"\#($0.text.contains("ada") ? "ada" : "bob")"}"#)
+        }
+        let service = try makeService(server.url())
+        try await service.signIn(name: "ada", password: password)
+        async let signOut: Void = service.signOut()
+        #expect(try await server.request(2).headers["Authorization"] == ada.authorization)
+        await expectFailure(.notSignedIn) { try await service.account() }
+        try await service.signIn(name: "bob", password: "b")
+        gate.open()
+        try await signOut
+        _ = try await service.account()
+        #expect(server.requests.last?.headers["Authorization"] == bob.authorization)
+    }
+
     @Test func aDamagedOrForeignReplyIsNoSuccess() async throws {
         let server = try await FerryFaultyServer()
         let service = try makeService(server.url())

@@ -17,6 +17,19 @@ extension MessageFeed.Update {
     }
 }
 
+/// Fails requests as a network's sign-in page does when it answers port 443.
+private final class Portal: FerryMiddleware {
+    let code: FerryError.Code
+    let refusals = Atomic(0)
+
+    init(code: FerryError.Code) { self.code = code }
+
+    func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
+        guard refusals.subtract(1, ordering: .relaxed).oldValue <= 0 else { throw FerryError(code, "A portal") }
+        return try await next.send(request)
+    }
+}
+
 /// Following a room on a server that misbehaves.
 @Suite(.timeLimit(.minutes(3))) struct FeedTests {
     private let events = "/rooms/1/events"
@@ -111,6 +124,21 @@ extension MessageFeed.Update {
         server.on(messages, .reply("<html>"), .messages([1]))
         let service = try makeService(server.url())
         #expect(try await service.rooms().isEmpty)
+        #expect(try await updates(of: service.follow("1", since: "0"), through: "1") == ["offline", "polling", "1"])
+    }
+
+    @Test(arguments: [FerryError.Code.certificateUntrusted, .certificateWrongHost])
+    func aPortalsCertificateIsAnOutageOnceTheServerHasAnswered(code: FerryError.Code) async throws {
+        server.on("/rooms", .reply("[]"))
+        server.on(events, .reply(status: 404))
+        server.on(messages, .messages([1]))
+        let portal = Portal(code: code)
+        let service = try makeService(server.url()) { ($0.session.clock, $0.session.middleware) = (clock, [portal]) }
+        portal.refusals.store(2, ordering: .relaxed)
+        await expectFailure(.misconfigured) { try await updates(of: service.follow("1", since: "0"), through: "1") }
+        portal.refusals.store(0, ordering: .relaxed)
+        #expect(try await service.rooms().isEmpty)
+        portal.refusals.store(4, ordering: .relaxed)
         #expect(try await updates(of: service.follow("1", since: "0"), through: "1") == ["offline", "polling", "1"])
     }
 

@@ -8,7 +8,7 @@ import Testing
 @testable import FerryTestFixtures
 
 @Suite struct TransportTests {
-    /// What Foundation on Linux cannot do. docs/porting.md gives the reasons.
+    /// What Foundation on Linux cannot do. The transport's doc comment gives the reasons.
     static let shortfalls: Set<String> = ["decodesNoContent", "keepsSetCookieFieldsApart"]
 
     @Test(arguments: FerryTransportCheck.all) func conformsButForTheNamedShortfalls(check: FerryTransportCheck)

@@ -68,7 +68,7 @@ import Testing
         func time(_ milliseconds: Int64) -> Uptime { Uptime(nanoseconds: milliseconds * 1_000_000) }
         var steps = CostlySteps<Int>()
         #expect(steps.deadline == .never)
-        for step in 0..<20 { steps.add(step, at: time(100)) }
+        for step in 0..<20 { steps.add(step, startsConnection: true, at: time(100)) }
         #expect(steps.deadline <= time(100) && steps.release(at: time(100)) == [0])
         #expect(steps.release(at: time(107)).isEmpty && steps.deadline == time(108))
         #expect(steps.release(at: time(108)) == [1])
@@ -77,6 +77,8 @@ import Testing
         steps.noteArrival()
         #expect(steps.release(at: time(135)) == [3, 4, 5, 6])
         #expect(steps.release(at: time(9000)) == Array(7..<15))
+        steps.add(99, startsConnection: false, at: time(9000))
+        #expect(steps.release(at: time(9016)) == [99, 15])
     }
 
     @Test func aTimerSetFromAnotherThreadWakesTheSleepingLoop() async {

@@ -110,10 +110,9 @@ import Testing
         await queue.close()
     }
 
-    @Test func connectionSettingsSurviveTheJournalAndNeedANewDaemon() throws {
+    @Test func connectionSettingsSurviveTheJournal() throws {
         var transfer = FerryTransferRequest.download(
             from: try #require(URL(string: "https://a.test/")), to: URL(filePath: "/a"))
-        #expect(!Job(transfer, proxies: .direct, umask: nil).needsVersion2)
         transfer.tls.maximumVersion = .tls12
         transfer.addressFamily = .ipv6
         transfer.hostOverrides = [
@@ -123,7 +122,7 @@ import Testing
         let job = try JSONDecoder().decode(Job.self, from: Coding.encode(Job(transfer, proxies: .direct, umask: nil)))
         var settings = FerrySession.Configuration()
         try job.connection.apply(to: &settings)
-        #expect(job.needsVersion2 && settings.tls.maximumVersion == .tls12 && settings.addressFamily == .ipv6)
+        #expect(settings.tls.maximumVersion == .tls12 && settings.addressFamily == .ipv6)
         #expect(settings.hostOverrides == transfer.hostOverrides)
     }
 }

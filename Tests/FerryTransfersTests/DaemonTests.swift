@@ -221,8 +221,9 @@ import Testing
         try await Scene.withDaemon { scene in
             _ = try await scene.listing()
             for (path, body, words) in [
-                ("v1", #"{"list":{"after":0}}"#, #""transfers":[]"#), ("v2", "{}", "daemonIncompatible"),
-                ("v1", "[", "daemonIncompatible"),
+                ("v2", #"{"list":{"after":0}}"#, #""transfers":[]"#),
+                ("v1", #"{"list":{"after":0}}"#, "daemonIncompatible"),
+                ("v2", "[", "daemonIncompatible"),
             ] {
                 let arguments = [
                     "-s", "--unix-socket", scene.socket, "-d", body, "http://localhost/\(path)/sessions/ferry",

@@ -15,6 +15,13 @@ import Testing
         try await session.webSocket(to: server.url(path, scheme: "ws"), options: options)
     }
 
+    /// Without compression, so that only the receiver limits the server's speed.
+    func openFlood() async throws -> FerryWebSocket {
+        var options = FerryWebSocket.Options()
+        options.usesCompression = false
+        return try await open("/flood", options: options)
+    }
+
     func serverPrints(_ text: String) async throws {
         try await eventually("the server to print \(text)") { server.process.output.contains(text) }
     }
@@ -89,7 +96,7 @@ import Testing
     }
 
     @Test func aSlowReceiverHoldsTheServerBackAndLosesNothing() async throws {
-        let socket = try await open("/flood")
+        let socket = try await openFlood()
         try await serverPrints("sent 10\n")
         try await Task.sleep(for: .milliseconds(500))
         #expect(!server.process.output.contains("sent 999"))
@@ -98,7 +105,7 @@ import Testing
     }
 
     @Test func closesAlthoughNobodyReceivesAndOwnsUpToWhatWasDropped() async throws {
-        let socket = try await open("/flood")
+        let socket = try await openFlood()
         try await serverPrints("sent 20\n")
         try await socket.close()
         #expect(await drain(socket).error?.ferryCode == .webSocketClosed)

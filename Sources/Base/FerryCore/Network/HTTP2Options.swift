@@ -10,7 +10,7 @@ package struct HTTP2Options: Sendable {
     ///
     /// No request is then written before the server's SETTINGS, so one that meets a rejected client certificate is known
     /// not to have arrived. And a connection that ends before it has taken a request fails all that wait for it, which
-    /// would otherwise each dial in turn.
+    /// would otherwise each open a connection of their own.
     package var waitsForSettings: Bool = false
 
     package init() {}

@@ -23,6 +23,8 @@ public struct ChatEvent: Sendable {
         /// The server's database has been restored, so ids may now mean something else. Fetch everything again.
         public static let restored = Kind(rawValue: "restored")
         /// The server no longer has the events since the feed's position. Fetch everything again.
+        ///
+        /// Missed messages follow. The last ones that you received may come again, so skip those that you already have.
         public static let expired = Kind(rawValue: "expired")
         /// The connection's state has changed. The event has `connection`.
         public static let connection = Kind(rawValue: "connection")

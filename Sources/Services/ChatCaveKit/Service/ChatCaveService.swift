@@ -103,7 +103,7 @@ public final class ChatCaveService: Sendable {
         try await enter(password: password) { try await $0.signIn(name: name, password: password) }
     }
 
-    /// Cancels the calls and feeds in progress, tells the server and forgets the password. The account stays.
+    /// Cancels the calls and feeds in progress, forgets the password and then tells the server. The account stays.
     ///
     /// The password is forgotten even if the server cannot be told, which then throws.
     public func signOut() async throws {
@@ -115,13 +115,14 @@ public final class ChatCaveService: Sendable {
         authenticator.passwordChange.forget()
         // The streams that feeds are reading.
         channel.session.cancelAll()
-        var failure: (any Error)?
-        do { try await channel.send(api.call(.delete, "account")) } catch { failure = error }
         // In a task of its own, which the caller's cancellation does not reach.
-        try await translatingErrors {
-            try await Task { try await channel.session.forgetCredential(for: authenticator.space) }.value
+        let forgetting: Task<FerryCredential?, any Error> = Task { [authenticator] in
+            let credential: FerryCredential? = await authenticator.takeCredential()
+            try await channel.session.forgetCredential(for: authenticator.space)
+            return credential
         }
-        if let failure, !(ChatCaveError.Code.notSignedIn ~= failure) { throw failure }
+        guard let credential = try await translatingErrors({ try await forgetting.value }) else { return }
+        try await authenticator.signOut(with: credential)
     }
 
     /// Who is signed in.
@@ -144,6 +145,7 @@ public final class ChatCaveService: Sendable {
 
     private func keep(_ credential: FerryCredential, in channel: Channel) async throws {
         try channel.scope.check()
+        authenticator.noteAccepted(credential)
         try await translatingErrors {
             try await channel.session.remember(credential, for: authenticator.space, persistence: .permanent)
         }

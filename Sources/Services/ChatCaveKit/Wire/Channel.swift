@@ -105,7 +105,10 @@ struct Channel: Sendable {
     /// Whether a feed should wait and try again. What answers in a known server's place, such as a network's sign-in
     /// page, is an outage like any other.
     func isOutage(_ error: ChatCaveError) -> Bool {
-        error.isTemporary || (error.code == .unexpectedReply && acquaintance.isMade)
+        let cause: FerryError.Code? = (error.cause as? FerryError)?.code
+        let isImpostor: Bool =
+            error.code == .unexpectedReply || cause == .certificateUntrusted || cause == .certificateWrongHost
+        return error.isTemporary || (isImpostor && acquaintance.isMade)
     }
 
     func wait(for duration: Duration) async throws {

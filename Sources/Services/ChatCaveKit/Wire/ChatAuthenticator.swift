@@ -1,10 +1,13 @@
 import Ferry
 import FerryPlatform
+import Synchronization
 
 /// Checks names and passwords, and answers the server's challenges with them.
-struct ChatAuthenticator: Sendable {
+final class ChatAuthenticator: Sendable {
     let space: FerryProtectionSpace
     let passwordChange = PasswordChange()
+    /// The credential that the server last accepted here. Nil if the service has only used the store's.
+    private let accepted = Mutex<FerryCredential?>(nil)
     /// A session of its own, so that a wrong password is an answer, and no challenge that asks the app again.
     private let channel: Channel
     private let configuration: ChatCaveService.Configuration
@@ -54,6 +57,21 @@ struct ChatAuthenticator: Sendable {
         }
     }
 
+    func noteAccepted(_ credential: FerryCredential) { accepted.withLock { $0 = credential } }
+
+    /// The credential in use, for a sign-out. It is nil if the store cannot be read, which must not stop that.
+    func takeCredential() async -> FerryCredential? {
+        if let credential = accepted.withLock({ $0.take() }) { return credential }
+        return try? await configuration.session.credentialStore?.credential(for: space)
+    }
+
+    func signOut(with credential: FerryCredential) async throws {
+        var call: FerryRequest = try channel.api.call(.delete, "account")
+        call.headers["Authorization"] = credential.authorization
+        // The server may have ended the sign-in already.
+        do { try await channel.send(call) } catch ChatCaveError.Code.notSignedIn {}
+    }
+
     /// Ferry calls this once for all the requests that wait.
     func answer(_ challenge: FerryChallenge) async throws -> FerryChallenge.Answer {
         guard challenge.protectionSpace == space else {
@@ -63,11 +81,10 @@ struct ChatAuthenticator: Sendable {
         if let changed = await passwordChange.credential(replacing: challenge.proposedCredential) {
             return .use(changed)
         }
-        let isSigningOut: Bool =
-            try challenge.request.method == .delete && challenge.request.url == channel.api.url(for: "account")
-        guard !isSigningOut, let credential = try await askApp(suggesting: challenge.proposedCredential?.user) else {
+        guard let credential = try await askApp(suggesting: challenge.proposedCredential?.user) else {
             return .continueWithoutCredential
         }
+        noteAccepted(credential)
         try await configuration.session.credentialStore?.setCredential(credential, for: space)
         return .use(credential)
     }

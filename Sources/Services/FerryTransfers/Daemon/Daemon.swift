@@ -6,7 +6,7 @@ import Glibc
 /// Runs every background session in a state folder, and answers their apps on a Unix socket.
 package actor Daemon {
     /// Where the calls of this version of the protocol go, followed by the session's identifier.
-    static let sessionsPath: String = "/v1/sessions/"
+    static let sessionsPath: String = "/v2/sessions/"
     /// The same in every version, so that any client can stop any daemon.
     static let stopPath: String = "/stop"
 
@@ -110,7 +110,7 @@ package actor Daemon {
             return Reply(transfers: await halt())
         }
         let mismatch: FerryError = FerryError(
-            .daemonIncompatible, "The daemon is Ferry \(FerrySession.version), and knows only version 1 of the protocol"
+            .daemonIncompatible, "The daemon is Ferry \(FerrySession.version), and knows only version 2 of the protocol"
         )
         guard request.method == .post, request.path.hasPrefix(Self.sessionsPath) else { throw mismatch }
         let identifier: String = try StateFolder.checked(String(request.path.dropFirst(Self.sessionsPath.count)))

@@ -66,8 +66,9 @@ package struct DaemonClient: Sendable {
     private static func reply(in response: FerryResponse<Data>) throws -> Reply {
         let reply: Reply = try Coding.decode(
             response.body, or: FerryError(.daemonIncompatible, "The daemon's reply cannot be read"))
-        if let error = reply.error?.error { throw error }
-        return reply
+        guard let error = reply.error?.error else { return reply }
+        guard error.code == .daemonIncompatible else { throw error }
+        throw FerryError(.daemonIncompatible, "\(error.message). Run 'ferry daemon stop', and try again")
     }
 
     private static func isDeparture(_ error: FerryError) -> Bool {

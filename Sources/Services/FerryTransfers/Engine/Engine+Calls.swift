@@ -12,7 +12,7 @@ extension Engine {
         case .configure(let settings):
             try configure(settings)
             startCommands()
-        case .add(let transfers), .addVersion2(let transfers):
+        case .add(let transfers):
             let added: [Record?] = try journal.transaction(isSynced: true) { try transfers.map(journal.insert) }
             for case (let record?, let transfer) in zip(added, transfers) {
                 admit(record)

@@ -104,13 +104,6 @@ struct Job: Sendable, Codable {
                 resumption: wanted.resumption.rawValue, metadata: wanted.metadata, chunkSize: wanted.chunkSize)
     }
 
-    /// Whether it has a setting that a daemon which knows only version 1 would drop.
-    var needsVersion2: Bool {
-        decompresses != nil || replacesDestination == false || retries?.timeLimit != nil
-            || redirectPermissions != nil || passwordPolicy != nil || continuesDestination != nil
-            || usesRemoteTime != nil || spelling != nil || upload != nil || connection.needsVersion2
-    }
-
     /// Any query, unknown header or metadata may be a credential.
     var mayHoldSecret: Bool {
         credential != nil || connection.holdsSecret || url.user() != nil || url.password() != nil || url.query() != nil

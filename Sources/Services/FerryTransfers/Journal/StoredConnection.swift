@@ -82,11 +82,6 @@ struct StoredConnection: Hashable, Sendable, Codable {
         (proxyExceptions, proxyCredential) = (proxies.exceptions, proxies.credential.map(StoredCredential.init))
     }
 
-    /// Whether it has a setting that a daemon which knows only version 1 would drop.
-    var needsVersion2: Bool {
-        maximumTLSVersion != nil || addressPolicy != nil || hostOverrides != nil || usesIPv6 != nil
-    }
-
     var holdsSecret: Bool {
         identity != nil || proxyCredential != nil || proxies.values.contains { $0.credential != nil }
     }

@@ -93,13 +93,9 @@ public final class FerryTransferQueue: Sendable {
         let entries: [NewTransfer] = try requests.map {
             try NewTransfer($0, defaultProxies: proxies, list: list, umask: umask)
         }
-        // An older daemon that is still running would silently drop a setting, or lose files of the list.
-        let needsVersion2: Bool =
-            entries.contains(where: \.job.needsVersion2)
-            || (requests.count > 1 && intoFolders.contains { $0.options.existingFile != .keepBoth })
         for start in stride(from: 0, to: entries.count, by: Self.batchSize) {
             let batch = Array(entries[start...].prefix(Self.batchSize))
-            _ = try await service.perform(needsVersion2 ? .addVersion2(transfers: batch) : .add(transfers: batch))
+            _ = try await service.perform(.add(transfers: batch))
         }
         return entries.map(\.record.id)
     }

@@ -13,9 +13,6 @@ enum Call: Sendable, Codable {
     case configure(settings: Settings)
     /// Adds transfers, each a `record` and a `job`. The client generates the ids, and known ids are skipped.
     case add(transfers: [NewTransfer])
-    /// The same, for settings that a Ferry 1.0.0 daemon would silently drop. That daemon rejects this call.
-    case addVersion2(transfers: [NewTransfer])
-
     case pause(id: String)
     /// The credential has a `user` and a `secret`.
     case resume(id: String, credential: StoredCredential?)

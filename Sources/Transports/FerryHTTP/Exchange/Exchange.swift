@@ -57,6 +57,7 @@ final class Exchange: Interruptible, IterationEndAction {
     private let isDelivered = Atomic<Bool>(false)
     private var chunkWaiter: UnsafeContinuation<ResponseBody.Chunk, any Error>?
     private var isCallerOnLoop: Bool = false
+    private var callerPriority: TaskPriority = .medium
     /// Set while the caller's own thread is starting it.
     private var mayPoll: Bool = false
     private var polledSocket: SocketStream?
@@ -84,10 +85,11 @@ final class Exchange: Interruptible, IterationEndAction {
         try Task.checkCancellation()
         try plan.request.load?.watch(self)
         let isCallerOnLoop: Bool = EventLoop.shared.holdsLock
+        let priority: TaskPriority = Task.currentPriority
         try await withTaskCancellationHandler {
             try await withUnsafeThrowingContinuation { (waiter: UnsafeContinuation<Void, any Error>) in
                 EventLoop.shared.runOrEnqueue {
-                    (self.responseWaiter, self.isCallerOnLoop) = (waiter, isCallerOnLoop)
+                    (self.responseWaiter, self.isCallerOnLoop, self.callerPriority) = (waiter, isCallerOnLoop, priority)
                     if self.isFinished { self.scheduleDelivery() } else { self.submit(to: pool) }
                 }
             }
@@ -267,7 +269,7 @@ final class Exchange: Interruptible, IterationEndAction {
         guard let waiter = responseWaiter.take() else { return }
         delivery = head.replacingBody(with: body)
         isDelivered.store(true, ordering: .releasing)
-        if isCallerOnLoop { waiter.resume() } else { WakeUpBatch.shared.add(waiter) }
+        if isCallerOnLoop { waiter.resume() } else { WakeUpBatch.shared.add((waiter, callerPriority)) }
     }
 
     private func deliverChunk() {

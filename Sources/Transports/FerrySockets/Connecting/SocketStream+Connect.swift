@@ -13,7 +13,7 @@ extension SocketStream {
     {
         connectCount += 1
         defer { connectCount -= 1 }
-        if connectCount > unpacedConnects { await EventLoop.shared.waitForCostlyStep() }
+        if connectCount > unpacedConnects { await EventLoop.shared.waitForCostlyStep(startsConnection: true) }
         return try await HappyEyeballs.race(addresses) { try connecting(to: $0, from: local) }
     }
 

@@ -91,7 +91,7 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
             body()
             endIteration()
             isLockBorrowed = false
-            for task in WakeUpBatch.shared.take() { task.resume() }
+            for task in WakeUpBatch.shared.take() { task.continuation.resume() }
             return timers.nextDeadline < sleepsUntil
         }
         releaseLock()
@@ -102,8 +102,8 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     @LoopActor package func atIterationEnd(_ action: any IterationEndAction) { deferred.append(action) }
 
     /// Waits for its place among the ``CostlySteps``.
-    @LoopActor package func waitForCostlyStep() async {
-        await withUnsafeContinuation { costlySteps.add($0, at: .now) }
+    @LoopActor package func waitForCostlyStep(startsConnection: Bool = false) async {
+        await withUnsafeContinuation { costlySteps.add($0, startsConnection: startsConnection, at: .now) }
         costlySteps.noteArrival()
     }
 

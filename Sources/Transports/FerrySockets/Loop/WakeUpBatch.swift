@@ -3,7 +3,7 @@
 /// Resuming each from the loop would wake a worker thread for each. So one worker is woken, and resumes the rest.
 @LoopActor
 package final class WakeUpBatch {
-    package typealias Resumption = UnsafeContinuation<Void, any Error>
+    package typealias Resumption = (continuation: UnsafeContinuation<Void, any Error>, priority: TaskPriority)
 
     package static let shared = WakeUpBatch()
     /// Up to this many are resumed directly, since the extra task would cost more than it saves.
@@ -17,9 +17,12 @@ package final class WakeUpBatch {
 
     nonisolated static func resume(_ batch: [Resumption]) {
         if batch.count > directLimit {
-            Task.detached { for task in batch { task.resume() } }
+            // At a lower priority than a caller's, it could wait behind work that the caller would have overtaken.
+            Task.detached(priority: batch.lazy.map(\.priority).max()) {
+                for task in batch { task.continuation.resume() }
+            }
         } else {
-            for task in batch { task.resume() }
+            for task in batch { task.continuation.resume() }
         }
     }
 }

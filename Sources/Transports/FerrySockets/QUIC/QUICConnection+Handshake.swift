@@ -13,7 +13,7 @@
         ) async throws -> (connection: QUICConnection, firstAnswer: Uptime) {
             let context: TLSContextHandle = try await loadedContext()
             let peer = TLSPeer(host: origin.host, port: origin.port, isThirdParty: isThirdParty, isQUIC: true)
-            await EventLoop.shared.waitForCostlyStep()
+            await EventLoop.shared.waitForCostlyStep(startsConnection: true)
             let quic: QUICConnection = try await HappyEyeballs.race(addresses) { address in
                 let tls = try TLSConnectionHandle(context: context)
                 try configure(tls, for: peer, protocols: [name])
