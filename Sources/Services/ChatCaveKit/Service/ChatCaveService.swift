@@ -121,8 +121,7 @@ public final class ChatCaveService: Sendable {
             try await channel.session.forgetCredential(for: authenticator.space)
             return credential
         }
-        guard let credential = try await translatingErrors({ try await forgetting.value }) else { return }
-        try await authenticator.signOut(with: credential)
+        try await authenticator.signOut(with: translatingErrors { try await forgetting.value })
     }
 
     /// Who is signed in.

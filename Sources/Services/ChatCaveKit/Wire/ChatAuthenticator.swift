@@ -65,9 +65,9 @@ final class ChatAuthenticator: Sendable {
         return try? await configuration.session.credentialStore?.credential(for: space)
     }
 
-    func signOut(with credential: FerryCredential) async throws {
+    func signOut(with credential: FerryCredential?) async throws {
         var call: FerryRequest = try channel.api.call(.delete, "account")
-        call.headers["Authorization"] = credential.authorization
+        call.headers["Authorization"] = credential?.authorization
         // The server may have ended the sign-in already.
         do { try await channel.send(call) } catch ChatCaveError.Code.notSignedIn {}
     }
