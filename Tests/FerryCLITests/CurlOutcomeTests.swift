@@ -163,6 +163,12 @@ struct CurlOutcomeTests {
         #expect(try folder.names().isEmpty)
     }
 
+    /// Releases of curl disagree on this.
+    @Test func anOptionalNetrcFileMayBeMissing() async throws {
+        let flags = ["get", "--netrc-optional", "--netrc-file", "none", "\(server.url())"]
+        #expect(try await ferry(flags, in: TemporaryDirectory()).checked().output == "0123456789")
+    }
+
     @Test func anEntityTagThatCannotBeSavedCostsNoDownload() async throws {
         let result = try await ferry(
             ["get", "--etag-save", "missing/tag", "\(server.url())"], in: TemporaryDirectory())

@@ -16,7 +16,7 @@ struct CurlParityTests {
         ["-r", "0-9", "URL"], ["-r", "-5", "URL"], ["-r", "5", "URL"], ["-r", "0-1,4-", "URL"],
         ["--path-as-is", "URL/a/../b/./c"], ["--url-query", "a=b c", "--url-query", "+d=%41", "URL/?z"],
         ["-4", "--tlsv1", "--ssl-no-revoke", "--proto", "=http", "--netrc-optional", "URL"],
-        ["--netrc-optional", "--netrc-file", "none", "URL"], ["-b", "none", "URL"],
+        ["--netrc-optional", "--netrc-file", "empty", "URL"], ["-b", "none", "URL"],
         ["-z", "Sun, 06 Nov 1994 08:49:37 GMT", "URL"], ["-z", "-20040912 15:05:58 -0700", "URL"],
         ["-z", "Jan 10 2020", "URL"], ["-z", "Sun Nov  6 08:49:37 PST 1994", "URL"], ["-z", "lines.txt", "URL"],
         ["-z", "none-06-Nov-2020.tar", "URL"],

@@ -19,10 +19,15 @@ extension CurlHandle {
     }
 
     /// Tells libcurl of a host override. The caller frees the list that is returned, after the transfer.
-    func divert(_ route: Route) throws -> UnsafeMutableRawPointer? {
+    func divert(_ route: Route, addresses: Route.Addresses) throws -> UnsafeMutableRawPointer? {
         let endpoint: Origin = route.endpoint
         guard endpoint != route.origin else { return nil }
-        let list: UnsafeMutableRawPointer? = library.appendToList(nil, "::\(endpoint.bracketedHost):\(endpoint.port)")
+        var host: String = endpoint.bracketedHost
+        // libcurl 8.22 looks the name up again for each data connection, at a port that no pin covers.
+        if let found = addresses[endpoint], found.count == 1, found[0].scope == 0 {
+            host = found[0].isIPv6 ? "[\(found[0])]" : "\(found[0])"
+        }
+        let list: UnsafeMutableRawPointer? = library.appendToList(nil, "::\(host):\(endpoint.port)")
         try set(CURLOPT_CONNECT_TO, address: list)
         return list
     }

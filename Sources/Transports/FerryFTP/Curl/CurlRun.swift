@@ -42,7 +42,7 @@ final class CurlRun {
         }
         try handle.set(CURLOPT_ERRORBUFFER, address: words)
         lists.append(try handle.pin(connection.addresses))
-        lists.append(try handle.divert(job.route))
+        lists.append(try handle.divert(job.route, addresses: connection.addresses))
         try handle.configure(for: job, addresses: connection.addresses)
         if case .command(let command) = job.action { lists.append(try handle.queue(command, on: job.route)) }
         if job.route.isSSH { connection.login = try SSHLogin(for: job, on: handle) }
