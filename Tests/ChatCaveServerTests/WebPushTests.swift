@@ -77,13 +77,18 @@ import Testing
         }
         try await team.ann.post("heard", to: room)
         try await visible.wait(for: "message 1 heard")
+        // Shutting down ends Bob's stream, so the server must first have seen that he was there. Ann is away.
+        try await team.bob.post("later", to: room)
+        try await eventually { try await service.payloads()["author"] != nil }
         // Shutting down lets the pushes under way finish.
         try await team.ann.cave.process.stop(with: SIGTERM)
         let expected: FerryJSONValue = [
             "room": "1", "room_name": "plans", "direct": false, "message": "3", "author": "Ann",
             "text": .string("\(text.prefix(400))…"), "mentioned": true,
         ]
-        #expect(try await service.payloads() == ["browser": [expected], "gone": [expected]])
+        var payloads = try await service.payloads()
+        #expect(payloads.removeValue(forKey: "author")?.map { $0.text("text") } == ["later"])
+        #expect(payloads == ["browser": [expected], "gone": [expected]])
     }
 
     @Test func byDefaultNothingIsSentToLoopbackAndASubscriptionEndsWithItsSession() async throws {
