@@ -4,6 +4,20 @@ import Foundation
 import Testing
 
 @Suite struct XMLMemoryShortageTests {
+    @Test func anAllocationThatSucceedsAtASecondTryHidesNoFault() async {
+        await #expect(processExitsWith: .success) {
+            #expect(throws: Never.self) { try FerryXMLTree(parsing: "<a/>") }
+            xmlMemSetup(
+                { free($0) },
+                { size in
+                    defer { errno = ENOMEM }
+                    return malloc(size)
+                }, { realloc($0, $1) }, { $0.flatMap { strdup($0) } })
+            let mismatch = #expect(throws: FerryXMLError.self) { try FerryXMLTree(parsing: "<a></b>") }
+            #expect(mismatch?.code == .malformed)
+        }
+    }
+
     @Test func libxml2RunningOutOfMemoryIsNotCalledMalformed() async {
         await #expect(processExitsWith: .success) {
             let (long, short) = (String(repeating: "x", count: 100_000), String(repeating: "x", count: 1000))

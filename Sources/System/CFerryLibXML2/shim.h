@@ -31,6 +31,14 @@ static inline int ferry_xml_is_stopped(xmlParserCtxtPtr context) {
 #endif
 }
 
+// Swift cannot use xmlMalloc, which is a mutable global.
+static inline int ferry_xml_can_allocate(size_t size) {
+    void *block = xmlMalloc(size);
+    if (!block) return 0;
+    xmlFree(block);
+    return 1;
+}
+
 // Newer versions of libxml2 deprecate what the next three use, and offer nothing in its place.
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"

@@ -151,7 +151,10 @@ final class PushParser {
         }
         held.removeFirst(count)
         let isSound: Bool = status == 0 || context.pointee.wellFormed == 1 && ferry_xml_is_stopped(context) == 0
-        if lackedMemory, handler.failure != nil || !isSound { throw FerryXMLError.outOfMemory.at(position) }
+        // malloc also sets ENOMEM when it succeeds at a second try, so ask for as much as libxml2 may have wanted.
+        if lackedMemory, handler.failure != nil || !isSound, ferry_xml_can_allocate(2 * options.tokenLimit) == 0 {
+            throw FerryXMLError.outOfMemory.at(position)
+        }
         if let failure = handler.failure {
             let undecodable: FerryXMLError = FerryXMLError(
                 .invalidEncoding, "The input is not valid \(decoder.encodingName)")
