@@ -8,8 +8,9 @@
 #include <ngtcp2/ngtcp2_crypto_ossl.h>
 #include <openssl/rand.h>
 
-#if NGTCP2_VERSION_NUM < 0x011000
-#error "Ferry's HTTP3 trait needs ngtcp2 1.16 or later"
+// Older versions cannot continue a handshake that has paused for the server's certificate to be checked.
+#if NGTCP2_VERSION_NUM < 0x011600
+#error "Ferry's HTTP3 trait needs ngtcp2 1.22 or later"
 #endif
 
 static inline void ferry_quic_fill_random(uint8_t *bytes, size_t count, const ngtcp2_rand_ctx *context) {
@@ -30,15 +31,6 @@ static inline int ferry_quic_receive_handshake(
     int result = ngtcp2_crypto_recv_crypto_data_cb(connection, level, offset, bytes, count, owner);
     SSL *tls = ngtcp2_crypto_ossl_ctx_get_ssl(ngtcp2_conn_get_tls_native_handle(connection));
     return result == NGTCP2_ERR_CRYPTO && SSL_want_retry_verify(tls) ? 0 : result;
-}
-
-static inline int ferry_quic_resume_handshake(ngtcp2_conn *connection, ngtcp2_tstamp now) {
-#if NGTCP2_VERSION_NUM >= 0x011600
-    return ngtcp2_conn_continue_handshake(connection, now);
-#else
-    // Older versions notice that the handshake is complete only with the server's next packet.
-    return ferry_quic_receive_handshake(connection, NGTCP2_ENCRYPTION_LEVEL_HANDSHAKE, 0, NULL, 0, NULL);
-#endif
 }
 
 // Adds the cryptography to `callbacks`. There is none for a server's preferred address, so packets go only to the

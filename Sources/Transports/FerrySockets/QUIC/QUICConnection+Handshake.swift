@@ -48,7 +48,7 @@
                     try quic.write()
                     try await quic.tls.judgeServer(host: peer.host, port: peer.port, by: configuration)
                     OpenSSLError.clear()
-                    try quic.check(ferry_quic_resume_handshake(quic.connection, QUICConnection.now))
+                    try quic.check(ngtcp2_conn_continue_handshake(quic.connection, QUICConnection.now))
                     try quic.read()
                 }
                 try quic.write()
