@@ -38,7 +38,7 @@ struct CookieFileTests {
             try jar.receive("a=1", "b=2", "a=; Max-Age=0", "tab=x\ty", from: "https://a.com/")
         }
         let expected =
-            "# Netscape HTTP Cookie File\n# Ferry cookie file, version 1\n\na.com\tFALSE\t/\tFALSE\t0\tb\t2\n"
+            "# Netscape HTTP Cookie File\n# Ferry cookie file, version 2\n\na.com\tFALSE\t/\tFALSE\t0\tb\t2\n"
         try await eventually { try (try? folder.read("jar")) == Data(expected.utf8) && folder.names() == ["jar"] }
     }
 

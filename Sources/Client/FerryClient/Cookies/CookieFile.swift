@@ -1,11 +1,11 @@
 import FerryCore
 import FerryPlatform
 
-/// The Netscape cookie file that curl, wget and Python keep: a cookie a line, in seven fields set apart by tabs.
+/// The Netscape cookie file that curl, wget and Python use: one cookie per line, in seven tab-separated fields.
 package struct CookieFile: Sendable {
     private static let heading: String = "# Netscape HTTP Cookie File"
     private static let versionLabel: String = "# Ferry cookie file, version "
-    /// Version 2 adds the lines that name a cookie's owner. A file without any is written as version 1.
+    /// Version 2 adds the lines that name a cookie's owner.
     private static let version: Int64 = 2
     /// Stands on the line before a cookie that belongs to one credential. Other programs take it for a comment.
     private static let ownerLabel: String = "# For credential "
@@ -47,7 +47,6 @@ package struct CookieFile: Sendable {
 
     /// Leaves out a cookie with a tab in it, which the format cannot hold.
     package static func text(of cookies: [FerryCookie]) -> Data {
-        let version: Int64 = cookies.contains { $0.owner != nil } ? version : 1
         var text: [UInt8] = Array("\(heading)\n\(versionLabel)\(version)\n\n".utf8)
         for cookie in cookies {
             let expiry: Double = cookie.expires.map { min(max(1, $0.timeIntervalSince1970), latestExpiry) } ?? 0
