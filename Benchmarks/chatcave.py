@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 from chatcave_history import long_history
-from chatcave_servers import TEXT, Server, on_separate_cores, running
+from chatcave_servers import TEXT, Server, running
 from parser_runs import ROOT, BenchmarkError, Goals, build
 
 LISTENERS: int = 10_000
@@ -126,9 +126,8 @@ def measure(options: argparse.Namespace, folder: Path) -> Goals:
         ours.sign_up()
         node.sign_up()
         goals = listeners(ours, node)
-        with on_separate_cores(ours, node):
-            goals |= polls(ours, node, options.seconds, options.rounds)
-            goals |= room_sizes(ours, database, options.seconds, options.rounds)
+        goals |= polls(ours, node, options.seconds, options.rounds)
+        goals |= room_sizes(ours, database, options.seconds, options.rounds)
         posts({"ChatCave, durable": ours, "Node, in memory": node}, folder, options.seconds)
     with running([*serve, str(folder / "events.db")], folder, user) as fresh:
         fresh.sign_up()

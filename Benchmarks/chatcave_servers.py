@@ -10,7 +10,7 @@ import struct
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -120,25 +120,6 @@ def _arrival(client: socket.socket, wanted: bytes) -> int:
         if wanted in received:
             seconds, nanoseconds = struct.unpack("qq", stamps[0][2]) if stamps else (0, time.time_ns())
             return int(seconds * 10**9 + nanoseconds)
-
-
-@contextmanager
-def on_separate_cores(*servers: Server) -> Iterator[None]:
-    """Gives every thread of the servers one core and the load another. The kernel would at times put both on one."""
-    cores = os.sched_getaffinity(0)
-
-    def assign(to_servers: set[int], to_load: set[int]) -> None:
-        os.sched_setaffinity(0, to_load)
-        for server in servers:
-            for thread in Path(f"/proc/{server.pid}/task").iterdir():
-                with suppress(ProcessLookupError):
-                    os.sched_setaffinity(int(thread.name), to_servers)
-
-    assign({min(cores)}, {max(cores)})
-    try:
-        yield
-    finally:
-        assign(cores, cores)
 
 
 @contextmanager

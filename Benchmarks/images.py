@@ -1,8 +1,7 @@
-"""Measures thumbnails beside Pillow's: from a file's bytes to pixels that fit a square, on one core."""
+"""Measures thumbnails beside Pillow's: from a file's bytes to pixels that fit a square."""
 
 import argparse
 import io
-import os
 import random
 import subprocess
 import sys
@@ -101,7 +100,6 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="fail if Ferry is slower on any file")
     options = parser.parse_args()
     program = options.program or build("FerryImageBench")
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     print(f"Thumbnails that fit {SIDE} pixels, beside Pillow {Image.__version__}\n")
     print("| File | Pixels | Ferry ms | Pillow ms | Speed ÷ Pillow (range) | Mean difference |")

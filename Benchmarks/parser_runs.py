@@ -1,7 +1,6 @@
 """Runs a parser's benchmark program, checks what it claims, and prints tables."""
 
 import json
-import os
 import subprocess
 from dataclasses import dataclass
 from functools import cache
@@ -40,9 +39,8 @@ def build(product: str) -> str:
 
 
 def run(product: str, mode: str, source: Input, *flags: str) -> Sample:
-    """Runs `PRODUCT MODE FILE` on one core. It prints its seconds, peak_kib, count and checksum as JSON."""
-    core = str(max(os.sched_getaffinity(0)))
-    command = ["taskset", "-c", core, "timeout", "120", build(product), mode, str(source.path), *flags]
+    """Runs `PRODUCT MODE FILE`. It prints its seconds, peak_kib, count and checksum as JSON."""
+    command = ["timeout", "120", build(product), mode, str(source.path), *flags]
     claim = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     if mode != "idle" and (claim["count"], claim["checksum"]) != (source.count, source.checksum):
         raise BenchmarkError(f"{mode} did not find in {source.path.name} what was written there")

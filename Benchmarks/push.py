@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import socket
 import subprocess
 import tempfile
@@ -15,7 +14,6 @@ from statistics import median
 
 from parser_runs import ROOT, BenchmarkError, build
 
-CORES: list[int] = sorted(os.sched_getaffinity(0))
 FILE_COUNT: int = 1000
 """nghttpd answers 200 only where it has a file, so its tokens repeat."""
 
@@ -29,8 +27,8 @@ class Sample:
 
 @contextmanager
 def serving(command: list[str], folder: Path) -> Iterator[subprocess.Popen[str]]:
-    pinned = ["setpriv", "--pdeathsig", "TERM", "taskset", "-c", str(CORES[0]), *command]
-    with subprocess.Popen(pinned, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+    tethered = ["setpriv", "--pdeathsig", "TERM", *command]
+    with subprocess.Popen(tethered, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process
         finally:
@@ -65,7 +63,7 @@ def node_apns(folder: Path) -> Iterator[int]:
 
 
 def send(sender: list[str], port: int, folder: Path, count: int, distinct: int) -> Sample:
-    command = ["taskset", "-c", str(CORES[-1]), "time", "-f", "%U %S %M", "-o", "usage", "timeout", "300", *sender]
+    command = ["time", "-f", "%U %S %M", "-o", "usage", "timeout", "300", *sender]
     command += [f"https://127.0.0.1:{port}", "roots.pem", "key.pem", str(count), str(distinct)]
     claim = json.loads(subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout)
     if claim["accepted"] != count:
