@@ -75,9 +75,9 @@ func sessionTests(_ module: String, programs: [Target.Dependency] = []) -> Targe
     hasEngine ? tests(module, programs) : tests(module, excluding: ["Engine"])
 }
 
-func library(_ name: String, pkgConfig: String? = nil, apt: String? = nil) -> Target {
+func library(_ name: String, pkgConfig: String? = nil, apt: String...) -> Target {
     .systemLibrary(
-        name: name, path: "Sources/System/\(name)", pkgConfig: pkgConfig, providers: apt.map { [.apt([$0])] })
+        name: name, path: "Sources/System/\(name)", pkgConfig: pkgConfig, providers: apt.isEmpty ? nil : [.apt(apt)])
 }
 
 func name(in path: String) -> String { String(path.split(separator: "/").last ?? "") }
@@ -275,7 +275,7 @@ package.targets += [
     library("CFerryLinux"),
     library("CFerryNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
     library("CFerryNghttp3", pkgConfig: "libnghttp3", apt: "libnghttp3-dev"),
-    library("CFerryNgtcp2", pkgConfig: "libngtcp2_crypto_ossl", apt: "libngtcp2-crypto-ossl-dev"),
+    library("CFerryNgtcp2", pkgConfig: "libngtcp2_crypto_ossl", apt: "libngtcp2-dev", "libngtcp2-crypto-ossl-dev"),
     library("CFerryOpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
     library("CFerryPNG", pkgConfig: "libpng", apt: "libpng-dev"),
     library("CFerryPostgres", pkgConfig: "libpq", apt: "libpq-dev"),

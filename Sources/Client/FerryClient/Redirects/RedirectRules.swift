@@ -55,7 +55,7 @@ package enum RedirectRules {
         }
         guard let origin = next.target?.origin, origin.isHTTP else {
             let scheme: String = (next.target?.origin.scheme ?? "").quoted
-            throw FerryError(.invalidRedirect, "The redirect leads to the scheme \(scheme), not to http or https")
+            throw FerryError(.invalidRedirect, "The redirect leads to the scheme \(scheme), which is not followed")
         }
         // A hook that only changes the URL has not chosen to send the credentials there.
         if isCrossOrigin(from: proposal, to: next) {

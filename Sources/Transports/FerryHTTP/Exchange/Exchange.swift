@@ -51,7 +51,7 @@ final class Exchange: Interruptible, IterationEndAction {
     private var bodyLength: Int64?
     private var outcome: Result<Void, any Error>?
     @exclusivity(unchecked) private var responseWaiter: UnsafeContinuation<Void, any Error>?
-    /// Unsafe only in name: the loop sets it before it resumes the caller, who then takes it.
+    /// Needs no lock: the loop sets it before resuming the caller, which then takes it.
     @exclusivity(unchecked) nonisolated(unsafe) private var delivery: Response?
     /// Publishes `delivery`. Resuming the caller does too, but in a way that the thread sanitizer cannot always see.
     private let isDelivered = Atomic<Bool>(false)

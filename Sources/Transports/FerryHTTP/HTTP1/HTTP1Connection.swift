@@ -29,7 +29,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     @exclusivity(unchecked) private var state: HTTP1StateMachine
     @exclusivity(unchecked) private var flight: Flight?
     /// Nil unless the connection may pipeline.
-    private var followers: PipelinedRequests?
+    private var pipelined: PipelinedRequests?
     /// A 101 that came before the request's body was out, and the bytes that came with it.
     private var earlyUpgrade: (head: HTTP1Head, leftover: Data)?
     private var isResumeScheduled: Bool = false
@@ -88,7 +88,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         read()
         write()
         if earlyUpgrade != nil, !state.isSendingRequest { finishEarlyUpgrade() }
-        if followers != nil { writeAhead() }
+        if pipelined != nil { writeAhead() }
         finishIfDone()
     }
 
@@ -111,21 +111,21 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
 
     // MARK: Pipelining
 
-    private var hasFollowers: Bool { followers?.isEmpty == false }
+    private var hasPipelinedRequests: Bool { pipelined?.isEmpty == false }
 
     /// How many requests are unanswered; nil if no other can be sent behind them.
     var pipelineLength: Int? {
-        guard let followers, let exchange = flight?.exchange, !exchange.isFinished, exchange.plan.mayBePipelined,
+        guard let pipelined, let exchange = flight?.exchange, !exchange.isFinished, exchange.plan.mayBePipelined,
             state.acceptsPipelinedRequest(at: .now)
         else { return nil }
-        return followers.count + 1
+        return pipelined.count + 1
     }
 
     func pipeline(_ exchange: Exchange) {
         exchange.attach(to: self, isReused: true, at: .now)
         exchange.isWritten = true
         exchange.log.requestSent = exchange.idleClock.lastActivity
-        followers?.append(exchange)
+        pipelined?.append(exchange)
         writer.begin(exchange.plan)
         // Defer the write, so that all requests from one loop iteration share it.
         resumeLater()
@@ -148,16 +148,16 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     }
 
     private func decodeReadAhead(for exchange: Exchange) throws(FerryError) {
-        guard let bytes = followers?.readAhead, !bytes.isEmpty, !state.isResponseComplete else { return }
-        followers?.readAhead = Data()
+        guard let bytes = pipelined?.readAhead, !bytes.isEmpty, !state.isResponseComplete else { return }
+        pipelined?.readAhead = Data()
         try decode(UnsafeRawBufferPointer(readBuffer).head(bytes.copyBytes(to: readBuffer)), for: exchange)
     }
 
     /// The remaining pipelined responses will never be read, so the connection closes after the current one.
-    private func releaseFollowers() {
+    private func releasePipelinedRequests() {
         state.disableKeepAlive()
         pool.stopPipelining()
-        followers?.disband(into: pool)
+        pipelined?.resubmit(to: pool)
     }
 
     // MARK: Writing
@@ -259,8 +259,8 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
                 exchange.receive(body: part)
             case .end(let trailers):
                 exchange.receive(trailers: trailers)
-                if hasFollowers { followers?.readAhead = Data(input) }
-                state.responseEnded(hasExcessBytes: !hasFollowers && !Self.isBlank(input))
+                if hasPipelinedRequests { pipelined?.readAhead = Data(input) }
+                state.responseEnded(hasExcessBytes: !hasPipelinedRequests && !Self.isBlank(input))
             }
         }
     }
@@ -337,18 +337,20 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     // MARK: Ending
 
     private func finishIfDone() {
-        guard let next = state.finishIfDone(hasPipelinedRequests: hasFollowers, isRequestWritten: writer.isComplete)
+        guard
+            let next = state.finishIfDone(
+                hasPipelinedRequests: hasPipelinedRequests, isRequestWritten: writer.isComplete)
         else { return }
         flight.take()?.exchange.finish(.success(()))
         switch next {
         case .close:
             close()
         case .startNext:
-            if let exchange = followers?.popFirst() { promote(exchange) }
+            if let exchange = pipelined?.popFirst() { promote(exchange) }
         case .becomeIdle:
             if state.mayEnablePipelining, pool.enlistForPipelining(self) {
                 state.enablePipelining()
-                followers = PipelinedRequests { self.releaseFollowers() }
+                pipelined = PipelinedRequests { self.releasePipelinedRequests() }
             }
             becomeIdle()
         }
@@ -372,7 +374,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
         guard let flight,
             let failure = state.fail(
                 isConnectionLost: error.code == .connectionLost, hasResponseBegun: flight.decoder.hasBegun,
-                hasPipelinedRequests: hasFollowers, canBeResent: flight.exchange.canBeResent(wasIgnored: false))
+                hasPipelinedRequests: hasPipelinedRequests, canBeResent: flight.exchange.canBeResent(wasIgnored: false))
         else { return }
         if failure.stopsPipelining { pool.stopPipelining() }
         switch failure.outcome {
@@ -407,7 +409,7 @@ final class HTTP1Connection: HTTPConnection, StreamObserver {
     private func leavePool() {
         flight = nil
         timer.cancel()
-        followers.take()?.disband(into: pool)
+        pipelined.take()?.resubmit(to: pool)
         pool.retire(self)
     }
 }

@@ -31,7 +31,7 @@ final class PipelinedRequests {
     }
 
     /// Hands the requests back to the pool, ahead of its queue and in their order.
-    func disband(into pool: HostPool) {
+    func resubmit(to pool: HostPool) {
         timer.cancel()
         var unanswered: [Exchange] = []
         while let exchange = exchanges.popFirst() { unanswered.append(exchange) }

@@ -17,6 +17,7 @@ struct EntryFile: Sendable {
 
     private static let signature: [UInt8] = Array("FERRYHC".utf8) + [version]
     private static let maximumRecordBytes: UInt32 = 16 << 20
+    /// Version 1 has no value for HTTP/3, and that alone is not worth migrating every cache.
     private static let httpVersions: [FerryHTTPVersion?] = [nil, .http10, .http11, .http2]
 
     /// Binds the file to its URL, wherever it is moved.
