@@ -2,7 +2,7 @@ import FerryCore
 
 /// What FTP and SFTP take from a session's connection settings.
 struct ConnectionSettings: Sendable {
-    /// The settings that are honoured, or concern HTTP alone, or are judged for each request.
+    /// The settings that are supported, apply only to HTTP, or are checked per request.
     static let accepted: Set<FerryConnectionSettings.Setting> = [
         .maximumConnectionsPerHost, .idleConnectionLifetime, .tls, .proxies, .proxyTLS, .resolver, .maximumHeaderBytes,
         .httpVersions, .assumesHTTP3Capable, .maximumPipelineDepth, .maximumConnectionAge, .hostOverrides,

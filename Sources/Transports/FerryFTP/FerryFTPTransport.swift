@@ -50,7 +50,7 @@ public struct FerryFTPTransport: FerryTransport {
     }
 
     private let options: Options
-    /// For requests from outside a session. Each session has a pool of its own.
+    /// The pool for requests sent outside a session. Each session has its own.
     private let ownPool: ConnectionPool = ConnectionSettings(nil).makePool()
 
     /// Makes a transport. libcurl is not opened until the first request.

@@ -9,13 +9,13 @@ struct Route: Sendable {
     static let schemes: [String] = ["ftp", "ftps", "sftp"]
 
     let origin: Origin
-    /// Percent-encoded, with nothing left in it that libcurl would give a meaning to.
+    /// Percent-encoded, so that libcurl treats no character in it as special.
     private(set) var path: String
     let proxy: FerryProxy?
     /// Nil where TLS is not used.
     let tls: FerryTLSConfiguration?
     let options: FerryFTPTransport.Options
-    /// Nil where libcurl asks the system.
+    /// Nil if libcurl uses the system resolver.
     private let resolver: (any FerryResolver)?
     private let hostOverrides: [FerryHostOverride]
     let addressFamily: FerryAddressFamily?
@@ -82,7 +82,7 @@ struct Route: Sendable {
         return route
     }
 
-    /// What the overrides and the resolver say of the names that are looked up on this machine.
+    /// Resolves the names that are looked up on this machine, using the host overrides and the resolver.
     func lookUp() async throws -> Addresses {
         let isLocal: Bool = proxy == nil || proxy?.origin.scheme == "socks5"
         var found: Addresses = [:]
@@ -125,7 +125,7 @@ struct Route: Sendable {
 }
 
 extension FerryCredential {
-    /// A line break would end the command that carries it and start another; a NUL would cut it short.
+    /// Rejects a line break, which would inject another command, and a NUL, which would truncate the command.
     func checkIsOneLine() throws(FerryError) {
         guard ((user ?? "") + secret).utf8.contains(where: { $0 == 0 || $0 == 0x0A || $0 == 0x0D }) else { return }
         throw FerryError(.invalidRequest, "The user or password holds a line break or a NUL")

@@ -5,7 +5,7 @@ import Glibc
 
 /// Runs every background session in a state folder, and answers their apps on a Unix socket.
 package actor Daemon {
-    /// Where the calls of this version of the protocol go, followed by the session's identifier.
+    /// The path prefix for calls in this protocol version. The session's identifier follows it.
     static let sessionsPath: String = "/v2/sessions/"
     /// The same in every version, so that any client can stop any daemon.
     static let stopPath: String = "/stop"
@@ -16,23 +16,23 @@ package actor Daemon {
     private var engines: [String: Task<Engine, any Error>] = [:]
     private var callCount: Int = 0
     private var lastUse: Uptime = .now
-    /// It has been told to stop, and answers calls for as long as it waits for a request that cannot be repeated.
+    /// Set by a stop request. The daemon still answers calls while it waits for a request that cannot be repeated.
     private var isHalted: Bool = false
     private var isStopping: Bool = false
 
-    /// - Parameter report: Told of what no client hears of.
+    /// - Parameter report: Receives the messages that are not sent to any client.
     package init(in folder: StateFolder, report: @escaping @Sendable (String) -> Void) {
         (self.folder, self.report) = (folder, report)
     }
 
     /// Serves until it is told to stop, its task is cancelled, or it has had nothing to do for `idleLimit`.
     ///
-    /// - Returns: False, at once, if the folder has a daemon already.
+    /// - Returns: False, immediately, if another daemon is already serving the folder.
     package func run(idleLimit: Duration?) async throws -> Bool {
         let folder: StateFolder = folder
         guard let lock = try await BlockingPool.disk.run({ try FileLock(folder.lockPath) }) else { return false }
         defer { lock.release() }
-        // Only the holder of the lock listens, so a socket that is there now is a dead daemon's.
+        // Only the lock holder listens, so any existing socket was left by a daemon that died.
         _ = try await BlockingPool.disk.run { unlink(folder.socketPath) }
         let server: HTTPServer = try await HTTPServer(at: .unix(path: folder.socketPath), configuration: Self.rules) {
             await self.respond(to: $0)
@@ -47,7 +47,7 @@ package actor Daemon {
         let watchman: Task<Void, any Error>? = idleLimit.map { limit in Task { try await stopWhenIdle(for: limit) } }
         try? await stopRequest.value()
         watchman?.cancel()
-        // Apart from this task, which may have been cancelled.
+        // Shut down in a new task, because this one may have been cancelled.
         await Task { await shutDown(server) }.value
         return true
     }
@@ -67,7 +67,7 @@ package actor Daemon {
         await server.shutDown(grace: .seconds(1))
     }
 
-    /// Returns the transfers that it has to wait for.
+    /// Halts every engine, and returns the transfers that must finish before the daemon can exit.
     private func halt() async -> [Record] {
         isHalted = true
         var awaited: [Record] = []

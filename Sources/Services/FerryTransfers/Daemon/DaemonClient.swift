@@ -2,12 +2,12 @@ import Ferry
 import FoundationEssentials
 import Glibc
 
-/// Makes calls to a state folder's daemon, and starts it whenever it is not there.
+/// Makes calls to a state folder's daemon, and starts the daemon if it is not running.
 package struct DaemonClient: Sendable {
-    /// Longer than a daemon takes to start, or to stop once it has ceased to answer.
+    /// Longer than a daemon takes to start, or to exit after it stops answering.
     private static let timeout: Duration = .seconds(30)
     private static let pause: Duration = .milliseconds(10)
-    /// More than one, since a daemon gives way to another that may be just leaving.
+    /// More than one, because a new daemon exits if another holds the lock, and that one may be shutting down.
     private static let maximumStarts: Int = 5
 
     private let folder: StateFolder
@@ -19,14 +19,14 @@ package struct DaemonClient: Sendable {
         var configuration: FerrySession.Configuration = FerrySession.Configuration()
         (configuration.unixSocketPath, configuration.proxies) = (folder.socketPath, .direct)
         (configuration.cache, configuration.cookieJar) = (nil, nil)
-        // Each wait holds a connection.
+        // Each long poll holds a connection.
         configuration.maximumConnectionsPerHost = 4096
         (self.folder, self.executable, session) = (folder, executable, FerrySession(configuration: configuration))
     }
 
-    /// Returns once the daemon, if there is one, has let go of its journals.
+    /// Stops the daemon, if one is running, and returns once it has closed its journals.
     ///
-    /// - Parameter report: Told of each transfer that the daemon has to wait for.
+    /// - Parameter report: Called for each transfer that the daemon has to wait for.
     package func stop(report: (String) -> Void) async throws {
         var (deadline, known): (Uptime, Set<String>) = (Uptime.now.after(Self.timeout), [])
         while try await isRunning {
@@ -110,7 +110,7 @@ package struct DaemonClient: Sendable {
     }
 }
 
-/// A background session, as its app reaches it.
+/// The app's proxy for a background session that runs in the daemon.
 struct RemoteSession: TransferService {
     let identifier: String
     let daemon: DaemonClient

@@ -2,7 +2,7 @@ import Ferry
 import FoundationEssentials
 import Glibc
 
-/// Where a user's background sessions and their daemon's socket are. Only that user can enter it.
+/// The folder for a user's background sessions and the daemon's socket. Only that user can access it.
 package struct StateFolder: Sendable {
     private static let suffix: String = ".sqlite"
 
@@ -48,7 +48,7 @@ package struct StateFolder: Sendable {
 
     func journalPath(of identifier: String) -> String { "\(path)/\(identifier)\(Self.suffix)" }
 
-    /// An identifier is part of a file's name and of a URL.
+    /// Validates an identifier, which becomes part of a file name and of a URL.
     static func checked(_ identifier: String) throws(FerryError) -> String {
         let isPlain: (Character) -> Bool = { $0.isASCII && ($0.isLetter || $0.isNumber) }
         guard identifier.utf8.count <= 128, identifier.first.map(isPlain) == true,

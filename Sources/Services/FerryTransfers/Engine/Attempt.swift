@@ -3,7 +3,7 @@ import FerryReachability
 import FoundationEssentials
 import Synchronization
 
-/// One try at a transfer.
+/// One attempt at a transfer.
 final class Attempt: Sendable {
     private static let maximumReplyBytes: Int = 64 << 10
 
@@ -26,7 +26,7 @@ final class Attempt: Sendable {
         repeatability = Mutex(record.isRepeatable)
     }
 
-    /// As the journal has it now. A POST becomes repeatable when the server offers to resume it.
+    /// Mirrors the value in the journal. A POST becomes repeatable when the server offers to resume it.
     var isRepeatable: Bool {
         get { repeatability.withLock { $0 } }
         set { repeatability.withLock { $0 = newValue } }
@@ -55,7 +55,7 @@ final class Attempt: Sendable {
         } catch let error as FerryError {
             let settings: FerryConnectionSettings = (try? session.get())?.configuration.connection ?? .init()
             let outage: Outage? = await Outage(behind: error, url: record.url, settings: settings, monitor: monitor)
-            // Stopping may have cut the look short, and must not cost an attempt.
+            // Cancellation may have interrupted the outage check, and must not count as a failed attempt.
             if Task.isCancelled, isRepeatable { return (.interrupted, nil) }
             return (outage == nil ? .failure(error) : .offline(error), outage)
         } catch {
@@ -66,9 +66,9 @@ final class Attempt: Sendable {
         }
     }
 
-    /// Removes what a download has left beside its destination, unless another is using that.
+    /// Removes a download's partial file, unless another download is using it.
     ///
-    /// - Parameter url: Its whole URL; nil if that has been forgotten.
+    /// - Parameter url: The download's full URL, or nil if it has been erased from the journal.
     @concurrent
     static func discardBytes(of record: Record, url: URL?) async {
         guard let url else {
@@ -90,7 +90,7 @@ final class Attempt: Sendable {
         var options: FerryDownloadOptions = job.options
         options.listEntry = listEntry
         options.queueJournal = journalPath
-        // Waiting behind other transfers, for a connection or a name, must not use up its time.
+        // Time spent waiting for a connection slot or a file name must not count towards the total timeout.
         options.attemptTimeout = request.timeouts.total.take()
         let response: FerryResponse<URL> = try await value(
             of: record.kind == .download
@@ -115,7 +115,7 @@ final class Attempt: Sendable {
     private func outcome(ofUpload response: FerryResponse<FerryBody>) async throws -> Outcome {
         try await response.validated()
         location.withLock { $0 = response.uploadURL?.withoutSecrets }
-        // The server has accepted the file, whatever becomes of its reply.
+        // The server has accepted the file, so an error in reading the reply is ignored.
         var (reply, chunks): (Data, FerryBody.AsyncIterator) = (Data(), response.body.makeAsyncIterator())
         while reply.count < Self.maximumReplyBytes, let chunk = try? await chunks.next() {
             reply.append(chunk.prefix(Self.maximumReplyBytes - reply.count))

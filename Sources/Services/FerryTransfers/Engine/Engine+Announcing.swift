@@ -1,13 +1,13 @@
 import Ferry
 import FoundationEssentials
 
-/// What the daemon has yet to tell of a session's transfers.
+/// A session's pending completion commands and desktop notifications.
 struct Announcements {
     var isRunningCommands: Bool = false
     var isNotifying: Bool = false
-    /// The latest news, and how many there have been since the last notification.
+    /// The latest record to report, and the number of events since the last notification.
     var unposted: (latest: Record, count: Int)?
-    /// Whether a command has yet to be started. One that runs does not keep the daemon.
+    /// Whether a command has yet to be started. A running command does not keep the daemon alive.
     var owesCommand: Bool = false
 
     var isBusy: Bool { owesCommand || isNotifying }
@@ -23,14 +23,14 @@ extension Engine {
         Task {
             while let (latest, count) = announcements.unposted.take() {
                 _ = try? await Program.start(Self.notification(of: latest, others: count - 1, from: identifier ?? ""))
-                // What ends meanwhile shares the next one.
+                // Events during this pause are combined in the next notification.
                 try? await Task.sleep(for: .seconds(2))
             }
             announcements.isNotifying = false
         }
     }
 
-    /// Starts the session's command for each completion that has had none, at least once even across a crash.
+    /// Runs the completion command for each new completion, at least once even across a crash.
     func startCommands() {
         guard let identifier, settings.command != nil else { return }
         announcements.owesCommand = unannounced() != nil

@@ -83,7 +83,7 @@ extension Engine {
             )
         }
         var new: Record = old
-        // A wait after a failure is cut short; an earliest start holds.
+        // Skip the retry delay after a failure, but keep an earliest start time.
         if old.failure != nil { (new.start, new.failure, new.status) = (nil, nil, nil) }
         (new.failureCount, new.mostBytes) = (0, 0)
         new.firstStart = nil
@@ -100,7 +100,7 @@ extension Engine {
         FerryError(.invalidTransferState, "Transfer \(record.id) cannot be \(verb): it has ended as \(record.state)")
     }
 
-    /// The record with what only memory knows.
+    /// The record with its live values, which are not in the journal.
     private func shown(_ record: Record) -> Record {
         var record: Record = record
         if let run = runs[record.number] {

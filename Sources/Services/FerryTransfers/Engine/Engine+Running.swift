@@ -4,10 +4,10 @@ import FoundationEssentials
 extension Engine {
     private static let maximumSessions: Int = 16
     private static let tick: Duration = .milliseconds(250)
-    /// After the journal could not be written, as on a full disk.
+    /// The delay before retrying a journal write that failed, for example on a full disk.
     private static let writePause: Duration = .seconds(2)
 
-    /// Starts what may start, and arranges to be called again.
+    /// Starts every transfer that is ready, and schedules the next call.
     func advance() {
         guard !isHalted else { return }
         let now: Date = Date()
@@ -42,7 +42,7 @@ extension Engine {
             let session: Result<FerrySession, any Error> = Result { try self.session(for: job.connection) }
             let task: Task<Void, Never> = Task {
                 let (outcome, outage): (Outcome, Outage?) = await attempt.run(in: session, monitor: monitor)
-                // Apart from this task, whose cancellation must not cut the tidying short.
+                // Finish in a new task, so that cancelling this one does not interrupt the cleanup.
                 await Task { await finish(attempt, as: outcome, outage: outage) }.value
             }
             runs[number] = Run(attempt: attempt, task: task)
@@ -60,7 +60,7 @@ extension Engine {
         }
     }
 
-    /// A download that is whole and waits for its name lets another transfer start.
+    /// Frees the slot of a download that is complete and is only waiting for its file name.
     private func noteWaitForName(_ number: Int64) {
         schedule.noteIdle(number)
         advance()
@@ -73,7 +73,7 @@ extension Engine {
         var stored: Record?
         while stored == nil {
             stored = try? store(outcome, of: attempt)
-            // The journal then still says that it runs, and it is taken up at the next opening.
+            // The journal still lists the transfer as running, so it is recovered at the next open.
             if stored == nil, isHalted { break }
             if stored == nil { try? await Task.sleep(for: Self.writePause) }
         }
@@ -96,7 +96,7 @@ extension Engine {
         var verdict: Verdict = Verdict(
             on: outcome, of: latest, policy: attempt.job.retryPolicy, now: now, chance: .random(in: 0...1))
         let wish: FerryTransfer.State? = runs[old.number]?.wish
-        // A success that came first stands. A repeating transfer is then stopped by the call that is waiting.
+        // A success overrides a pending pause or cancel. The waiting call then stops a repeating transfer.
         if let wish, verdict.completion?.state != .succeeded {
             latest.start = nil
             verdict = Verdict(latest, becoming: wish, now: now)
@@ -131,7 +131,7 @@ extension Engine {
         alarm.take()?.task.cancel()
         guard let date else { return }
         let task: Task<Void, Never> = Task {
-            // The wall clock may be set meanwhile.
+            // Sleep for at most a minute, because the wall clock may be changed meanwhile.
             try? await Task.sleep(for: .seconds(min(max(date.timeIntervalSinceNow, 0.001), 60)))
             guard !Task.isCancelled else { return }
             alarm = nil

@@ -1,9 +1,9 @@
 import Ferry
 import FerryReachability
 
-/// What an engine watches of the network and the power supply, only while a transfer cares.
+/// The engine's network and power monitors. They run only while a transfer depends on them.
 struct Surroundings {
-    /// The conditions that have been looked at.
+    /// The conditions that have been checked.
     var known: Conditions = []
     var watchers: [Task<Void, Never>] = []
     var outages: [Outage: (waiting: Set<Int64>, watcher: Task<Void, Never>)] = [:]
@@ -20,7 +20,7 @@ struct Surroundings {
 }
 
 extension Engine {
-    /// Starts or stops following the conditions, as the schedule needs.
+    /// Starts or stops monitoring the conditions, depending on whether any transfer needs them.
     func watchConditions() {
         guard schedule.hasNeeds == surroundings.watchers.isEmpty else { return }
         for watcher in surroundings.watchers { watcher.cancel() }
@@ -29,7 +29,7 @@ extension Engine {
         surroundings.watchers = [Task { await followNetwork() }, Task { await followPower() }]
     }
 
-    /// Lets a transfer try again as soon as the path that it lacked changes.
+    /// Retries a transfer as soon as the network path that it is waiting for changes.
     func waitOut(_ outage: Outage, for number: Int64) {
         guard !isHalted else { return }
         if surroundings.outages[outage] == nil {

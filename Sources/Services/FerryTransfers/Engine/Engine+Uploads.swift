@@ -9,7 +9,7 @@ extension Engine {
         let key: String = upload.key
         upload.resumeData =
             try journal.upload(of: record.number) ?? journal.inheritUpload(withKey: key, for: record.number)
-        // The queue retries, so that a transfer that waits holds no slot.
+        // The queue does the retrying, so that a transfer holds no slot during backoff.
         upload.resumePolicy = .never
         upload.save = { [weak self] in try await self?.save($0, withKey: key, of: record.number) }
         return upload
@@ -23,7 +23,7 @@ extension Engine {
 
     private func save(_ checkpoint: UploadJob.Checkpoint, withKey key: String, of number: Int64) throws {
         guard let run = runs[number] else { throw CancellationError() }
-        // It was stopped because it could go on later, and that must stay true.
+        // The attempt was cancelled because it was safe to repeat, so it must not become unsafe now.
         if run.task.isCancelled, run.attempt.isRepeatable, !checkpoint.isRepeatable { throw CancellationError() }
         var record: Record = try journal.record(number: number)
         guard try record.isRepeatable != checkpoint.isRepeatable || journal.upload(of: number) != checkpoint.resumeData
@@ -35,7 +35,7 @@ extension Engine {
             try journal.setUpload(resumeData, withKey: key, of: number)
         }
         run.attempt.isRepeatable = checkpoint.isRepeatable
-        // A queue that is stopping waits only for what cannot go on later.
+        // A stopping queue waits only for transfers that cannot be resumed later.
         if isHalted, checkpoint.isRepeatable { run.task.cancel() }
     }
 }

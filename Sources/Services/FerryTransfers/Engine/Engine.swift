@@ -3,13 +3,13 @@ import FerryReachability
 import FerrySQLite
 import FoundationEssentials
 
-/// Runs one journal's transfers, on a thread that may block. Each change goes to the journal first, and then here.
+/// Runs one journal's transfers, on a thread that may block. Each change is journaled before it is applied in memory.
 actor Engine: TransferService {
     struct Run {
         let attempt: Attempt
         let task: Task<Void, Never>
         var meter: RateMeter = RateMeter()
-        /// What the app has asked it to become.
+        /// The state that the app has requested.
         var wish: FerryTransfer.State?
     }
 
@@ -18,23 +18,23 @@ actor Engine: TransferService {
     let journal: TransferJournal
     let configuration: FerryTransferQueue.Configuration
     let monitor: any FerryPathMonitor
-    /// The session's identifier in the daemon, which alone starts commands and posts notifications.
+    /// The session's identifier, if it runs in the daemon. Only the daemon runs commands and posts notifications.
     let identifier: String?
 
     var settings: Settings = Settings()
     var schedule: Schedule = Schedule()
     var runs: [Int64: Run] = [:]
     var lists = TransferLists()
-    /// By group, and under nil for all.
+    /// Totals by group. The nil key covers all transfers.
     var tallies: [String?: Tally] = [:]
     var sessions: [StoredConnection: FerrySession] = [:]
     var surroundings: Surroundings = Surroundings()
     var announcements: Announcements = Announcements()
     var alarm: (date: Date, task: Task<Void, Never>)?
     var ticker: Task<Void, Never>?
-    /// Calls that wait for news of a transfer, or under nil for a completion.
+    /// Calls that wait for a transfer to change, by its number. The nil key holds those that wait for a completion.
     var waiters: [Int64?: Observers] = [:]
-    /// It starts nothing more, but still answers calls.
+    /// A halted engine starts no more transfers, but still answers calls.
     private(set) var isHalted: Bool = false
     private(set) var isClosed: Bool = false
 
@@ -48,7 +48,7 @@ actor Engine: TransferService {
         monitor = configuration.pathMonitor ?? FerrySystemPathMonitor()
     }
 
-    /// - Parameter settings: Nil to keep the journal's.
+    /// - Parameter settings: Nil to keep the settings stored in the journal.
     static func open(
         _ path: String, configuration: FerryTransferQueue.Configuration = .init(), settings: Settings? = nil,
         identifier: String? = nil
@@ -65,10 +65,10 @@ actor Engine: TransferService {
         return engine
     }
 
-    /// Whether nothing will happen until somebody asks.
+    /// Whether the engine has nothing to do until the next call.
     var isIdle: Bool { schedule.isEmpty && !announcements.isBusy }
 
-    /// Stops all that can go on later. Returns the transfers that cannot, such as a POST, which are left to end.
+    /// Stops the transfers that can be resumed later. Returns the others, such as a POST, which are left to finish.
     @discardableResult
     func halt() -> [Record] {
         isHalted = true
@@ -91,7 +91,7 @@ actor Engine: TransferService {
         for observers in waiters.values { observers.notify() }
     }
 
-    /// Stores a verdict on what was `old`, and acts on it.
+    /// Stores a verdict and acts on it. `old` is the record before the change.
     func apply(_ verdict: Verdict, to old: Record, isSynced: Bool, alongWith more: () throws -> Void = {}) throws {
         let new: Record = verdict.record
         try journal.urgentTransaction(isSynced: isSynced) {
@@ -112,7 +112,7 @@ actor Engine: TransferService {
         if let news = verdict.completion ?? (new.state == .waitingForCredential ? new : nil) { announce(news) }
     }
 
-    /// Takes in a record as the journal has it.
+    /// Adds a record from the journal to the in-memory state.
     func admit(_ record: Record) {
         count(record, sign: 1)
         guard record.state != .running else { return }
@@ -137,7 +137,7 @@ actor Engine: TransferService {
                 count(record, sign: -1)
                 lists.remove(record)
             }
-            // Nobody can cancel these transfers any more, which is what would have removed their bytes.
+            // Cancelling would have removed their partial files, but pruned transfers can no longer be cancelled.
             let remains: [FerryResumeData] = old.filter { $0.state == .failed }.compactMap(\.remains)
             if !remains.isEmpty { Task { for data in remains { try? await data.discard() } } }
         }
@@ -158,7 +158,7 @@ actor Engine: TransferService {
             for record in page {
                 admit(record)
                 lists.add(record) { [journal] in try? journal.job(of: record.number) }
-                // The network may be another by now.
+                // The network may have changed since the journal was last open.
                 if record.state == .waitingForNetwork { schedule.hasten(record.number) }
                 guard record.state == .running else { continue }
                 let verdict: Verdict = Verdict(on: .interrupted, of: record, policy: .never, now: Date(), chance: 0)

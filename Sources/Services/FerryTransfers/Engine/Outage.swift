@@ -16,13 +16,13 @@ struct Outage: Hashable, Sendable {
     let destination: FerryIPAddress?
     let path: FerryNetworkPath
 
-    /// Nil unless the network is to blame for `error`, which a request for `url` has met.
+    /// Nil unless a missing or forbidden network path explains `error`, which a request for `url` threw.
     init?(behind error: FerryError, url: URL, settings: FerryConnectionSettings, monitor: any FerryPathMonitor) async {
         let isForbidden: Bool = [.meteredPathForbidden, .cellularPathForbidden].contains(error.directCode)
         guard isForbidden || Self.faults.contains(error.directCode) else { return nil }
         let host: String = Self.firstHost(toward: error.url ?? url, settings: settings)
         var destinations: [FerryIPAddress?] = [FerryIPAddress(host)]
-        // A name may be of a neighbour, which needs no way to the internet.
+        // The name may belong to a local host, which needs no route to the internet.
         if destinations == [nil], error.directCode != .hostNotFound,
             let addresses = try? await SystemResolver().resolve(host)
         {
@@ -35,7 +35,7 @@ struct Outage: Hashable, Sendable {
         (destination, path) = (destinations[index], survey.paths[index])
     }
 
-    /// A proxy on this machine passes the traffic on over the machine's own network, which is then what counts.
+    /// The first host to connect to. A proxy on this machine is skipped, because it uses this machine's network too.
     private static func firstHost(toward url: URL, settings: FerryConnectionSettings) -> String {
         guard let origin = try? RequestTarget(url: url, punycode: { $0 }).origin else { return url.host() ?? "" }
         var hop: Origin = settings.hostOverrides.endpoint(for: origin)

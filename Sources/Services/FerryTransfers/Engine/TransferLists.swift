@@ -6,7 +6,7 @@ struct TransferLists {
     private var lists: [String: (names: DownloadList, count: Int)] = [:]
     private var entries: [Int64: DownloadList.Entry] = [:]
 
-    /// Takes in a transfer that is new, or was in the journal. Call it in the order of their numbers.
+    /// Registers a transfer that is new or was loaded from the journal. Call it in order of transfer number.
     ///
     /// - Parameter job: Called only for a download that still needs a name.
     mutating func add(_ record: Record, job: () -> Job?) {
@@ -31,7 +31,8 @@ struct TransferLists {
         if lists[id]?.count == 0 { lists[id] = nil }
     }
 
-    /// Nil unless it is a download into a folder. One that had failed before the journal was opened joins at the end.
+    /// Nil except for a download into a folder. A download that failed before the journal was opened is appended to its
+    /// list.
     mutating func entry(for record: Record, job: Job) -> DownloadList.Entry? {
         guard record.kind == .downloadIntoFolder, let id = record.list else { return nil }
         if entries[record.number] == nil {

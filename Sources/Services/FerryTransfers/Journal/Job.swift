@@ -2,7 +2,7 @@ import Ferry
 import FerryReachability
 import FoundationEssentials
 
-/// All that it takes to make a transfer's request. It may hold secrets, and is never shown.
+/// Everything needed to build a transfer's request. It may hold secrets, and is never shown.
 struct Job: Sendable, Codable {
     enum Kind: String, Sendable, Codable {
         case download, downloadIntoFolder, upload
@@ -44,7 +44,7 @@ struct Job: Sendable, Codable {
     private let connectTimeout: Double?
     private let idleTimeout: Double?
     private let totalTimeout: Double?
-    /// Nil to follow none.
+    /// Nil if redirects are not followed.
     private let redirectLimit: Int?
     private let redirectPermissions: Int?
     /// Nil for the default.
@@ -61,7 +61,7 @@ struct Job: Sendable, Codable {
     private let replacesDestination: Bool?
     private let continuesDestination: Bool?
     private let usesRemoteTime: Bool?
-    /// That of the process which added it.
+    /// The umask of the process that added the transfer.
     private let umask: UInt32?
     /// Nil for the defaults.
     private let upload: UploadOptions?
@@ -152,7 +152,7 @@ struct Job: Sendable, Codable {
         for field in headers { request.headers.add(field.name, field.value) }
         request.credential = credential?.credential
         request.decompressesResponse = decompresses
-        // Transfers share a session, and one's sign-in must not pass for another's.
+        // Transfers share a session, so isolate cookies to keep one transfer from using another's login.
         request.cookieHandler = IsolatedCookies()
         request.timeouts = FerryTimeouts(
             connect: connectTimeout.map(Duration.init(storedSeconds:)),
@@ -163,7 +163,7 @@ struct Job: Sendable, Codable {
         request.passwordPolicy = [.afterChallenge, .digestOnly].first { (policy: FerryPasswordPolicy) in
             policy.description == passwordPolicy
         }
-        // The queue knows the path to the internet; the session holds each connection to its own.
+        // The queue checks only the path to the internet. The session enforces the policy on each connection's path.
         if !needs.isEmpty {
             request.networkPolicy = FerryNetworkPolicy(
                 allowsMetered: !needs.contains(.unmetered), allowsCellular: !needs.contains(.notCellular))
@@ -178,7 +178,7 @@ struct Job: Sendable, Codable {
 }
 
 extension FerryRetryPolicy {
-    /// Patient, as nobody is waiting.
+    /// The default policy for transfers. It retries for a long time, because no caller is waiting.
     package static var transfers: FerryRetryPolicy {
         var policy: FerryRetryPolicy = .transient(limit: 10)
         policy.statusCodes.insert(500)

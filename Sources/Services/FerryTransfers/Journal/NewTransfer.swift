@@ -2,7 +2,7 @@ import Ferry
 import FerryReachability
 import FoundationEssentials
 
-/// A request, checked and in the form that is stored. The caller makes its id, so that adding it twice adds it once.
+/// A validated request in its stored form. The caller generates the id, so adding it is idempotent.
 struct NewTransfer: Sendable, Codable {
     let record: Record
     let job: Job

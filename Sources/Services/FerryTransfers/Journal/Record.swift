@@ -1,9 +1,9 @@
 import Ferry
 import FoundationEssentials
 
-/// What may be shown of a transfer, and outlasts it.
+/// The part of a transfer that is safe to show. It is kept after the transfer ends.
 struct Record: Sendable, Codable {
-    /// Its place in the journal, which gives it.
+    /// The row number, which the journal assigns.
     var number: Int64 = 0
     let id: String
     var kind: Job.Kind
@@ -11,7 +11,7 @@ struct Record: Sendable, Codable {
     var path: String
     var group: String?
     var label: String?
-    /// What the downloads that were added together share, if any of them goes into a folder.
+    /// An identifier shared by downloads that were added together, if any of them goes into a folder.
     var list: String?
     var priority: Int = 0
     var needs: Conditions = []
@@ -25,7 +25,8 @@ struct Record: Sendable, Codable {
     var end: Date?
     var bytes: Int64 = 0
     var total: Int64?
-    /// Only bytes beyond this are progress, so a server that always breaks off at the same place is given up on.
+    /// The highest byte count so far. Only bytes beyond it count as progress, so retries run out if a server always
+    /// fails at the same offset.
     var mostBytes: Int64 = 0
     /// Never stored.
     var bytesPerSecond: Double?
@@ -33,16 +34,16 @@ struct Record: Sendable, Codable {
     var failure: StoredError?
     var status: Int?
     var savedPath: String?
-    /// The name that its list keeps free for it.
+    /// The file name that its list has reserved for it.
     var claimedName: String?
     /// When the first attempt of the present run began, for a retry policy's time limit.
     var firstStart: Date?
-    /// What a download that has failed has kept, which its URL can no longer lead to if that was a secret.
+    /// A failed download's resume data. It locates the partial file even if the URL was erased as a secret.
     var remains: FerryResumeData?
     /// Where the server has put a resumable upload that has succeeded, without any query.
     var uploadURL: URL?
 
-    /// Whether it has failed in a way that its upload could still go on from.
+    /// Whether it has failed in a way that still allows its upload to be resumed.
     var keepsUpload: Bool { state == .failed && failure?.error.code != .uploadOutcomeUnknown }
 }
 

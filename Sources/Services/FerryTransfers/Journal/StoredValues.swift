@@ -31,7 +31,7 @@ struct StoredError: Sendable, Codable {
 }
 
 extension Duration {
-    /// Within what a `Duration` and a `Date` can be made from again.
+    /// The duration in seconds, clamped so that it can be converted back to a `Duration` or a `Date`.
     var storedSeconds: Double { Swift.min(Swift.max(self / .seconds(1), 0), 1e12) }
 
     init(storedSeconds: Double) { self = .seconds(Swift.min(Swift.max(storedSeconds, 0), 1e12)) }

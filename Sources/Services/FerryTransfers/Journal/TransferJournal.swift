@@ -32,14 +32,14 @@ final class TransferJournal {
             """,
         ])
     private static let pageSize: Int = 1024
-    /// Of one repeating transfer, for an app that never comes back.
+    /// The most completions kept for one repeating transfer, in case the app never acknowledges them.
     private static let maximumCompletions: Int = 1000
 
     let path: String
     private let lock: FileLock
     private let database: SQLiteConnection
     private var reserve: DiskReserve
-    /// At first too, as the last process may have died before it could erase the log.
+    /// Starts as true, because the previous process may have died before it could erase the write-ahead log.
     private(set) var logHoldsSecret: Bool = true
 
     init(path: String) throws {
@@ -61,7 +61,8 @@ final class TransferJournal {
         return try database.transaction(isSynced: isSynced, body)
     }
 
-    /// A transaction that is made even when a download has filled the disk, so that it can fail or be cancelled.
+    /// A transaction that succeeds even when a download has filled the disk, so that its failure or cancellation can be
+    /// recorded.
     func urgentTransaction(isSynced: Bool, _ body: () throws -> Void) throws {
         defer { reserve.refill() }
         for attempt in 0... {
@@ -69,7 +70,7 @@ final class TransferJournal {
                 return try transaction(isSynced: isSynced, body)
             } catch let error as FerryError where error.code == .diskFull {
                 guard attempt == 0 || reserve.spend() else { throw error }
-                // The log then starts again in the room that it has.
+                // After a checkpoint, the write-ahead log reuses the space that it already has.
                 try? database.execute("PRAGMA wal_checkpoint")
             }
         }
@@ -79,7 +80,7 @@ final class TransferJournal {
 
     // MARK: Transfers
 
-    /// Returns its record with its number; nil if it was there already.
+    /// Returns the record with its assigned number, or nil if the transfer was already stored.
     func insert(_ transfer: NewTransfer) throws -> Record? {
         var record: Record = transfer.record
         try database.execute(
@@ -120,7 +121,7 @@ final class TransferJournal {
 
     /// Removes and returns a page of the transfers that ended before `date` and have no completion waiting.
     ///
-    /// One stays while others of its list have yet to end, as they must not take its name.
+    /// A transfer is kept while others in its list are unfinished, so that they do not take its file name.
     func prune(before date: Date) throws -> [Record] {
         let sql: String = """
             DELETE FROM transfers WHERE number IN (
@@ -162,7 +163,7 @@ final class TransferJournal {
         }.first
     }
 
-    /// Gives a transfer that has no resume data that of the same upload, which has failed and has been added again.
+    /// Lets a transfer without resume data inherit it from an earlier, failed transfer of the same upload.
     func inheritUpload(withKey key: String, for number: Int64) throws -> FerryUploadResumeData? {
         let sql: String = """
             SELECT transfer FROM uploads JOIN transfers ON number = transfer WHERE key = ? AND ended IS NOT NULL LIMIT 1
@@ -177,7 +178,7 @@ final class TransferJournal {
         return upload
     }
 
-    /// It is padded as a secret job is, since an upload's URL may be all that it takes to write to it.
+    /// The row is padded like a job with secrets, because an upload's URL alone may grant write access.
     func setUpload(_ upload: FerryUploadResumeData, withKey key: String, of number: Int64) throws {
         try database.execute(
             "REPLACE INTO uploads VALUES (?, ?, zeroblob(?), ?)", number, key, Self.pageSize, try upload.encoded())

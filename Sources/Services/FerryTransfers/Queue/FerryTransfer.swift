@@ -42,7 +42,7 @@ public struct FerryTransfer: Sendable, Identifiable {
         /// The state's name.
         public var description: String { rawValue }
 
-        /// Whether it goes on without anybody's help.
+        /// Whether the transfer will continue without action from the app.
         var isActive: Bool { !isFinished && self != .paused && self != .waitingForCredential }
     }
 
@@ -63,7 +63,7 @@ public struct FerryTransfer: Sendable, Identifiable {
     /// The URL that the server gave a resumable upload, without any query, once it has succeeded.
     public var uploadURL: URL? { record.uploadURL }
 
-    /// Whether `file` holds this download's bytes, and it may yet go on with them.
+    /// Whether `file` is this download's partial file, and the download may still resume from it.
     package func holds(_ file: LeftoverFile) -> Bool {
         guard state != .succeeded, state != .cancelled, !isUpload else { return false }
         let place = URL(filePath: record.path)

@@ -30,7 +30,7 @@ public final class FerryTransferQueue: Sendable {
         self.init(try await Engine.open(path, configuration: configuration, settings: settings))
     }
 
-    /// Reaches a session in the daemon, and leaves its settings as they are.
+    /// Connects to a session in the daemon, without changing its settings.
     package convenience init(session identifier: String, of daemon: DaemonClient) throws {
         self.init(RemoteSession(identifier: try StateFolder.checked(identifier), daemon: daemon))
     }
@@ -100,7 +100,7 @@ public final class FerryTransferQueue: Sendable {
         return entries.map(\.record.id)
     }
 
-    // MARK: Steering
+    // MARK: Controlling
 
     /// Stops a transfer until it is resumed. A download keeps its bytes.
     ///
@@ -211,7 +211,7 @@ public final class FerryTransferQueue: Sendable {
         _ = try await service.perform(.acknowledge(completion: completion.id))
     }
 
-    /// Waits a while if the transfer is in `state`.
+    /// Returns the transfer. If it is in `state`, this first waits a limited time for that to change.
     package func transfer(_ id: String, after state: FerryTransfer.State?) async throws -> FerryTransfer {
         guard let record = try await service.perform(.get(id: id, after: state)).transfers?.first else {
             throw FerryError.noTransfer(id)

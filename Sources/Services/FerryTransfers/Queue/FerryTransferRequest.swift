@@ -71,7 +71,7 @@ public struct FerryTransferRequest: Sendable {
     /// is not safe to repeat, such as a POST, is not stopped for power, but fails if the network becomes metered.
     public var isDiscretionary: Bool = false
 
-    /// The command acknowledges nothing, so its completions would pile up.
+    /// Whether to record completions. The CLI turns this off where nothing would acknowledge them.
     package var leavesCompletions: Bool = true
 
     let kind: Job.Kind

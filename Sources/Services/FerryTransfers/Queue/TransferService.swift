@@ -3,7 +3,7 @@ protocol TransferService: Sendable {
     func perform(_ call: Call) async throws -> Reply
 }
 
-/// All that can be asked of a queue. As JSON, it is the daemon's protocol.
+/// A call to a queue. Its JSON encoding is the daemon's protocol.
 ///
 /// A request is an object whose only member is named after the case and holds its arguments. Times are seconds since
 /// 1970. After a 503 or a broken connection, the client repeats the call on the next daemon, except for a `resume` that

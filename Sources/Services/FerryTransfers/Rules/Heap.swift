@@ -1,4 +1,4 @@
-/// A binary heap that gives its least element first.
+/// A binary min-heap.
 struct Heap<Element: Comparable> {
     private var elements: [Element] = []
 

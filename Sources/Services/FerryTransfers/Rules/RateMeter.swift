@@ -9,7 +9,7 @@ struct RateMeter {
 
     mutating func note(_ bytes: Int64, at time: Duration) {
         if bytes < readings.last?.bytes ?? 0 { readings = [] }
-        // The first count may be of bytes from an earlier attempt, so nothing before it is a reading.
+        // The first nonzero count may include bytes from an earlier attempt, so the readings start there.
         if bytes > 0 { readings = readings.suffix(15) + [(time, bytes)] }
     }
 }

@@ -1,6 +1,6 @@
 import FoundationEssentials
 
-/// What a transfer can need of the machine.
+/// The network and power conditions that a transfer can require.
 struct Conditions: OptionSet, Hashable, Sendable, Codable {
     let rawValue: Int
 
@@ -14,7 +14,7 @@ struct Schedule {
     private struct Entry {
         let priority: Int
         let needs: Conditions
-        /// Tells its present place in a heap from earlier ones, which are dropped when they come to the top.
+        /// Identifies the current heap entry. Stale entries are dropped when they reach the top.
         let ticket: Int
     }
 
@@ -30,15 +30,15 @@ struct Schedule {
     private static let maximumIdleCount: Int = 64
 
     var limit: Int = 1
-    /// Those that hold now.
+    /// The conditions that are currently met.
     var conditions: Conditions = []
 
     private var waiting: [Int64: Entry] = [:]
     private var running: [Int64: Conditions] = [:]
-    /// The running transfers that load nothing any more, and so do not count against the limit.
+    /// Running transfers that have finished loading, and so do not count against the limit.
     private var idle: Set<Int64> = []
     private var early: Heap<Place<Date>> = Heap()
-    /// Apart by their needs, so that those which cannot run are never looked at.
+    /// One heap for each set of required conditions, so that transfers that cannot run are never scanned.
     private var due: [Conditions: Heap<Place<Int>>] = [:]
     private var tickets: Int = 0
     private var needyCount: Int = 0
@@ -51,7 +51,7 @@ struct Schedule {
     /// The running transfers whose needs are no longer met.
     var unwelcome: [Int64] { running.filter { !conditions.isSuperset(of: $0.value) }.map(\.key) }
 
-    /// Lets a transfer wait, in place of whatever it did before.
+    /// Queues a transfer, replacing any earlier entry for it.
     mutating func enter(_ number: Int64, priority: Int, needs: Conditions, start: Date?) {
         remove(number)
         tickets += 1
@@ -93,13 +93,13 @@ struct Schedule {
         return place.number
     }
 
-    /// When time alone makes another transfer due, once `next(at:)` has given nil.
+    /// When the next delayed transfer is due. Valid after `next(at:)` has returned nil.
     var nextStart: Date? { early.first?.key }
 
     private func isCurrent<Key>(_ place: Place<Key>) -> Bool { waiting[place.number]?.ticket == place.ticket }
 
     private mutating func makeDue(_ number: Int64, _ entry: Entry) {
-        // The complement reverses the order, and unlike the negative cannot overflow.
+        // Bitwise NOT reverses the order and, unlike negation, cannot overflow.
         due[entry.needs, default: Heap()].insert(Place(key: ~entry.priority, number: number, ticket: entry.ticket))
     }
 }

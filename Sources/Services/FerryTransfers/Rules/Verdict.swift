@@ -5,7 +5,7 @@ import FoundationEssentials
 enum Outcome: Sendable {
     case success(status: Int, savedPath: String?, isUnchanged: Bool, reply: Data)
     case failure(FerryError)
-    /// It failed for want of a network that it may use.
+    /// It failed because no permitted network was available.
     case offline(FerryError)
     /// The queue stopped it, or the process died.
     case interrupted
@@ -13,12 +13,12 @@ enum Outcome: Sendable {
 
 /// What becomes of a transfer after an attempt. It does no I/O and reads no clock.
 struct Verdict {
-    /// A wait for the network ends by the clock too, as a host may come back while no route changes.
+    /// A wait for the network also times out, because a host may come back without any route changing.
     static let longestNetworkWait: TimeInterval = 300
     private static let busyWait: TimeInterval = 2
 
     private(set) var record: Record
-    /// What the app is told, if anything.
+    /// The completion to deliver to the app, if any.
     private(set) var completion: Record?
     private(set) var reply: Data = Data()
 
@@ -32,7 +32,8 @@ struct Verdict {
             (self.record.total, self.record.failureCount, self.reply) = (record.bytes, 0, reply)
             end(as: .succeeded, at: now)
             if isUnchanged, record.repeatSeconds != nil { completion = nil }
-            // The server names a file once. If it could at every run, it could replace any file in the folder.
+            // Keep the first run's name. A server that could choose one on every run could replace any file in the
+            // folder.
             if let savedPath, record.repeatSeconds != nil {
                 (self.record.kind, self.record.path) = (.download, savedPath)
             }
@@ -60,7 +61,7 @@ struct Verdict {
 
     private mutating func judge(_ error: FerryError, policy: FerryRetryPolicy, now: Date, chance: Double) {
         (record.failure, record.status) = (StoredError(error), error.response?.status.code)
-        // The bytes of an error page are no part of the file.
+        // The bytes of an error page do not count towards the file.
         if error.code == .unacceptableStatus, record.kind != .upload {
             (record.bytes, record.total) = (error.resumeData?.bytesReceived ?? 0, error.resumeData?.bytesExpected)
         }
@@ -76,7 +77,8 @@ struct Verdict {
         }
         if let kept = error.resumeData?.bytesReceived ?? error.uploadResumeData?.bytesSent, kept > record.mostBytes {
             record.mostBytes = kept
-            // An attempt that ran out of time counts whatever it gained, so that the limits bound the whole transfer.
+            // An attempt that timed out counts as a failure even if it made progress, so that the limits bound the
+            // whole transfer.
             if error.code != .totalTimedOut { record.failureCount = 0 }
         }
         let delay: Duration? = delay(after: error, policy: policy, now: now, chance: chance)
@@ -90,7 +92,7 @@ struct Verdict {
         end(as: .failed, at: now)
     }
 
-    /// The session's rules, taken up at the count that the journal has kept.
+    /// Applies the session's retry rules, starting from the failure count stored in the journal.
     private func delay(after error: FerryError, policy: FerryRetryPolicy, now: Date, chance: Double) -> Duration? {
         guard record.failureCount < policy.limit else { return nil }
         var policy: FerryRetryPolicy = error.isOfResumableUpload ? policy.resumingUploads : policy

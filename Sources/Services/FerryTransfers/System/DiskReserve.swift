@@ -1,10 +1,10 @@
 import Ferry
 import Glibc
 
-/// Room on a disk that a file holds, to be given up when all other room is gone. Its calls block.
+/// Disk space reserved in a file, to be released when the disk is full. Its calls block.
 struct DiskReserve {
     private static let size: off_t = 512 << 10
-    /// Little at a time, as a running download may take the room first.
+    /// Space is released in small portions, because a running download may use it up first.
     private static let portion: off_t = 16 << 10
 
     private let file: OpenFile
@@ -15,10 +15,10 @@ struct DiskReserve {
         refill()
     }
 
-    /// Takes the room, if the disk has it.
+    /// Reserves the space, if it is available.
     mutating func refill() { if !isFull { isFull = posix_fallocate(file.descriptor, 0, Self.size) == 0 } }
 
-    /// Gives up some of the room. Returns false if there is none left.
+    /// Releases part of the reserve. Returns false if none is left.
     mutating func spend() -> Bool {
         isFull = false
         let held: off_t = lseek(file.descriptor, 0, SEEK_END)

@@ -3,14 +3,15 @@ import Glibc
 
 /// An exclusive lock that the kernel frees when its holder dies. Its calls block.
 ///
-/// It belongs to the open file, so it also keeps out the same process, and can be tested without being taken.
+/// It is an open file description lock, so it also excludes other users in the same process, and can be tested without
+/// being taken.
 final class FileLock: Sendable {
     /// `F_OFD_GETLK` and `F_OFD_SETLK`.
     private static let (test, set): (Int32, Int32) = (36, 37)
 
     private let file: OpenFile
 
-    /// Nil if another holds it.
+    /// Nil if the lock is already held.
     init?(_ path: String) throws(FerryError) {
         file = try OpenFile(privateAt: path)
         guard Self.control(file, Self.set, F_WRLCK) == nil else { return }
@@ -24,7 +25,7 @@ final class FileLock: Sendable {
         (try? OpenFile(reading: path)).flatMap { control($0, test, F_WRLCK) } == F_WRLCK
     }
 
-    /// Closing is not enough: a child that is just being started shares the file.
+    /// Unlocks explicitly. Closing is not enough, because a child process that is being spawned shares the open file.
     func release() { _ = Self.control(file, Self.set, F_UNLCK) }
 
     private static func control(_ file: OpenFile, _ command: Int32, _ type: Int32) -> Int32? {

@@ -4,14 +4,14 @@ import FoundationEssentials
 /// The kernel's view of batteries and chargers.
 struct PowerSupply: Sendable {
     var folder: String = "/sys/class/power_supply"
-    /// These files cannot be watched.
+    /// The polling interval. These files do not support change notifications.
     var interval: Duration = .seconds(30)
 
     /// True unless a battery that powers the machine is running down, with no charger plugged in. It blocks.
     var isOnMains: Bool {
         var isDischarging: Bool = false
         for name in (try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? [] {
-            // A mouse has a battery too.
+            // Ignore the batteries of peripherals, such as a mouse.
             guard read("scope", of: name) != "Device" else { continue }
             if read("status", of: name) == "Discharging" {
                 isDischarging = true

@@ -8,13 +8,13 @@ struct Program: Sendable {
     /// `POSIX_SPAWN_SETSID`.
     private static let ownSession: Int32 = 0x80
 
-    /// Settled when it has ended.
+    /// Resolved when the process exits.
     let ending: Promise<Void> = Promise()
 
     /// - Parameters:
     ///   - arguments: The first is the program's path, or its name on `PATH`.
-    ///   - variables: What its environment has beyond this process's.
-    ///   - log: The file that its standard error replaces.
+    ///   - variables: Environment variables to add to those of this process.
+    ///   - log: The file that receives its standard error. It is overwritten.
     /// - Returns: The program, once it runs.
     static func start(
         _ arguments: [String], adding variables: [String: String] = [:], log: String = "/dev/null"

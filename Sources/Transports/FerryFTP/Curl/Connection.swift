@@ -3,17 +3,17 @@ import FerryCore
 import Glibc
 import Synchronization
 
-/// One signed-in connection: a handle of libcurl's that serves one server and credential.
+/// One logged-in connection: a libcurl handle for one server and credential.
 ///
-/// Parts of libcurl's FTP and SSH block even in its multi interface, where one slow server would hold up all. So each
-/// transfer has a thread, and is stopped by shutting its sockets down.
+/// Parts of libcurl's FTP and SSH code block even in its multi interface, where one slow server would stall every
+/// transfer. So each transfer has its own thread, and is stopped by shutting down its sockets.
 ///
 /// Unchecked: the pool lends it to one thread at a time, and only `sever` is called from others.
 final class Connection: @unchecked Sendable {
     /// Threads are made as they are needed. The pool of connections is what limits them.
     static let threads: BlockingPool = BlockingPool(maximumThreads: .max)
 
-    /// What the session's resolver said when it was made.
+    /// The addresses that the session's resolver returned when the connection was made.
     var addresses: Route.Addresses = [:]
     /// Loaded for its first job.
     var roots: TrustedRoots?
@@ -21,8 +21,8 @@ final class Connection: @unchecked Sendable {
     var login: SSHLogin?
 
     private var handle: CurlHandle?
-    /// Our own duplicates, by libcurl's descriptor. libcurl closes some sockets without a word, and their numbers may
-    /// then be anyone's.
+    /// Our duplicates of libcurl's sockets, keyed by its descriptor. libcurl closes some sockets without a callback,
+    /// and their numbers may then be reused for other files.
     private let sockets: Mutex<[Int32: Int32]> = Mutex([:])
     /// During an upload, the duplicates of the sockets that libcurl has closed.
     private var lingering: [Int32]?
@@ -50,17 +50,18 @@ final class Connection: @unchecked Sendable {
 
     /// Keeps an upload's data socket open until the server has answered.
     ///
-    /// libcurl closes it with a TLS 1.3 ticket unread, upon which the kernel would reset it and drop the file's end.
+    /// libcurl closes it with a TLS 1.3 ticket unread. The kernel would then reset the connection and drop the end of
+    /// the file.
     func uploading(_ body: () throws -> Void) rethrows {
         lingering = []
         defer { for duplicate in lingering.take() ?? [] { Glibc.close(duplicate) } }
         try body()
     }
 
-    /// Ends whatever libcurl is waiting for.
+    /// Shuts down the sockets, which interrupts any wait in libcurl.
     func sever() { shutDown(SHUT_RDWR) }
 
-    /// Says goodbye without waiting for the answer. It may block.
+    /// Closes the session without waiting for the server's reply. It may block.
     func close() {
         shutDown(SHUT_RD)
         if let handle = handle.take() { handle.library.cleanUp(handle.pointer) }

@@ -3,7 +3,7 @@ import Synchronization
 
 /// Keeps connections for the next request, and limits how many requests use each server at once.
 final class ConnectionPool: Sendable {
-    /// All that tells one signed-in connection from another within a session.
+    /// Identifies the logged-in connections that are interchangeable within a session.
     struct Key: Hashable {
         let origin: Origin
         let credential: FerryCredential?

@@ -1,10 +1,10 @@
 internal import CFerryCurl
 import FerryCore
 
-/// All that is known of a failed transfer, and the error that it amounts to. It does no I/O.
+/// Maps the details of a failed transfer to an error. It does no I/O.
 struct CurlFailure {
     let code: CURLcode
-    /// libcurl's own words.
+    /// libcurl's error message.
     let detail: String
     let job: Job
     let reply: Reply?
@@ -100,7 +100,7 @@ struct CurlFailure {
             : (.hostKeyMismatch, "The host key of \(server) is not the expected one")
     }
 
-    /// libcurl has one code for all of these, and forgets OpenSSL's when it gives up.
+    /// libcurl has one code for all certificate errors and discards OpenSSL's, so the message text decides.
     private var certificateVerdict: (FerryError.Code, String) {
         let causes: KeyValuePairs<String, FerryError.Code> = [
             "has expired": .certificateExpired, "not yet valid": .certificateNotYetValid,

@@ -2,9 +2,9 @@ internal import CFerryCurl
 import FerryCore
 
 extension CurlHandle {
-    /// Tells libcurl the addresses of names. The caller frees the list that is returned, after the transfer.
+    /// Passes resolved addresses to libcurl. The caller frees the returned list after the transfer.
     func pin(_ addresses: Route.Addresses) throws -> UnsafeMutableRawPointer? {
-        // Its list has no room for a scope, so one serves for all.
+        // `CURLOPT_RESOLVE` entries cannot carry an IPv6 scope, so one scope applies to all addresses.
         let scope: UInt32 = addresses.values.joined().map(\.scope).first { $0 != 0 } ?? 0
         if scope != 0 { try set(CURLOPT_ADDRESS_SCOPE, Int(scope)) }
         var list: UnsafeMutableRawPointer?
@@ -18,12 +18,13 @@ extension CurlHandle {
         return list
     }
 
-    /// Tells libcurl of a host override. The caller frees the list that is returned, after the transfer.
+    /// Passes a host override to libcurl. The caller frees the returned list after the transfer.
     func divert(_ route: Route, addresses: Route.Addresses) throws -> UnsafeMutableRawPointer? {
         let endpoint: Origin = route.endpoint
         guard endpoint != route.origin else { return nil }
         var host: String = endpoint.bracketedHost
-        // libcurl 8.22 looks the name up again for each data connection, at a port that no pin covers.
+        // libcurl 8.22 resolves the name again for each data connection, at a port that no `CURLOPT_RESOLVE` entry
+        // covers.
         if let found = addresses[endpoint], found.count == 1, found[0].scope == 0 {
             host = found[0].isIPv6 ? "[\(found[0])]" : "\(found[0])"
         }
@@ -53,10 +54,10 @@ extension CurlHandle {
         if let family = route.addressFamily {
             try set(CURLOPT_IPRESOLVE, Int(family.isIPv6 ? CURL_IPRESOLVE_V6 : CURL_IPRESOLVE_V4))
         }
-        // The control connection is silent during a transfer, and routers forget silent connections.
+        // The control connection is idle during a transfer, and routers drop idle connections.
         try set(CURLOPT_TCP_KEEPALIVE, 1)
         try set(CURLOPT_BUFFERSIZE, 256 << 10)
-        // The transfer and the pool keep the time themselves, so libcurl's own limits are moved out of their way.
+        // The transfer and the pool enforce their own timeouts, so libcurl's are set too high to fire.
         for limit in [CURLOPT_CONNECTTIMEOUT, ferry_curl_response_timeout_option(), CURLOPT_MAXAGE_CONN] {
             try set(limit, 2_000_000)
         }
@@ -64,7 +65,7 @@ extension CurlHandle {
         try set(CURLOPT_FTP_SKIP_PASV_IP, 1)
         try set(CURLOPT_FTP_FILEMETHOD, ferry_curl_ftp_single_cwd)
 
-        // Empty texts keep libcurl from reading the environment, which the session has done.
+        // Empty strings stop libcurl from reading proxies from the environment. The session has already done that.
         try set(CURLOPT_PROXY, text: route.proxy?.description ?? "")
         try set(CURLOPT_NOPROXY, text: "")
         try set(CURLOPT_HTTPPROXYTUNNEL, route.proxy?.isSOCKS == false ? 1 : 0)

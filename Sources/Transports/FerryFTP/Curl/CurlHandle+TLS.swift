@@ -28,7 +28,7 @@ extension CurlHandle {
     }
 
     func configure(_ tls: FerryTLSConfiguration, for host: String) throws {
-        // For ftps too, whose data would else go in the clear if the server refused to protect it.
+        // Also set for ftps, whose data would otherwise be sent in plaintext if the server refused to protect it.
         try set(CURLOPT_USE_SSL, ferry_curl_use_ssl_all)
         let minimum: Int = try Self.minimum(tls.minimumVersion)
         guard tls.maximumVersion != .tls12 || minimum == ferry_curl_tls_minimum_1_2 else {
@@ -57,7 +57,7 @@ extension CurlHandle {
             try set(CURLOPT_SSLKEY_BLOB, bytes: key)
             try set(CURLOPT_SSLKEYTYPE, text: key.isPEM ? "PEM" : "DER")
         }
-        // Without one, OpenSSL would ask on the terminal.
+        // Without a passphrase, OpenSSL would prompt on the terminal.
         try set(CURLOPT_KEYPASSWD, text: identity.passphrase ?? "")
     }
 }

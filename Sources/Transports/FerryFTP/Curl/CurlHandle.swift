@@ -2,7 +2,7 @@ internal import CFerryCurl
 import FerryCore
 import FoundationEssentials
 
-/// An easy handle of libcurl's, for one thread at a time. An option that libcurl refuses is an error, never left out.
+/// A libcurl easy handle, for one thread at a time. An option that libcurl rejects throws, and is never skipped.
 struct CurlHandle {
     let library: CurlLibrary
     let pointer: UnsafeMutableRawPointer

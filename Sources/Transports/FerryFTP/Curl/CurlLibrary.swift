@@ -5,13 +5,13 @@ import FerrySockets
 import Glibc
 import Synchronization
 
-/// libcurl, opened at first use: linking it would add it and all that it needs to the start of every program.
+/// libcurl, loaded at first use. Linking it would load it and its dependencies at the start of every program.
 ///
 /// Unchecked: the pointers are those of functions, and the library is never closed.
 struct CurlLibrary: @unchecked Sendable {
     private static let opened: Mutex<CurlLibrary?> = Mutex(nil)
 
-    /// Blocks at its first use. A failure is not remembered: it may be a lack of descriptors, which passes.
+    /// Blocks at first use. A failure is not cached, because it may be a temporary shortage of file descriptors.
     static func shared() throws(FerryError) -> CurlLibrary {
         try opened.withLock { (opened) throws(FerryError) in
             if let opened { return opened }
@@ -39,13 +39,13 @@ struct CurlLibrary: @unchecked Sendable {
     init(named name: String) throws(FerryError) {
         func failure() -> FerryError {
             let reason: String = dlerror().map { String(cString: $0) } ?? name
-            // dlopen tells its error number only in these words.
+            // dlopen reports its errno only in the message text.
             if let code = [EMFILE, ENFILE].first(where: { reason.hasSuffix(String(cString: strerror($0))) }) {
                 return FerryError(.systemLimitReached, "Cannot open libcurl", errno: code)
             }
             return FerryError(.libraryUnavailable, "FTP and SFTP need libcurl (the package libcurl4): \(reason)")
         }
-        // A connection says goodbye on a thread of its own, which the end of the process does not wait for.
+        // Connections close on their own threads, which may still be running when the process exits.
         keepOpenSSLPastExit()
         guard let library = dlopen(name, RTLD_NOW | RTLD_LOCAL) else { throw failure() }
         func find<Function>(_ symbol: String) throws(FerryError) -> Function {

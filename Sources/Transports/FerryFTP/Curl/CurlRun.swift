@@ -4,7 +4,7 @@ import FoundationEssentials
 
 /// The blocking side of a transfer: one call of `curl_easy_perform`, and its callbacks. It lives on one thread.
 final class CurlRun {
-    /// Failures after which the connection is still signed in and in step.
+    /// Results after which the connection is still logged in and in sync with the server.
     private static let harmless: [CURLcode] = [
         CURLE_OK, CURLE_REMOTE_FILE_NOT_FOUND, CURLE_REMOTE_ACCESS_DENIED, CURLE_FTP_COULDNT_RETR_FILE,
     ]
@@ -18,7 +18,7 @@ final class CurlRun {
     private var signedInUnverified: Bool = false
     private var received: Int64 = 0
     private var sent: Int64 = 0
-    /// What libcurl has yet to take of the upload's present chunk.
+    /// The part of the current upload chunk that libcurl has not read yet.
     private var outgoing: Data = Data()
     private(set) var leavesConnectionUsable: Bool = false
 
@@ -76,10 +76,10 @@ final class CurlRun {
             return transfer.noteRefusal(job.route.isSSH ? String(cString: words) : reply?.line ?? "")
         }
 
-        // libcurl takes a 450 for an empty folder.
+        // libcurl treats a 450 as an empty folder.
         if code == CURLE_OK, transfer.job.action.isListing, reply?.isRefusal == true { code = CURLE_PARTIAL_FILE }
         if let count = transfer.job.action.count {
-            // The server sends on to the end of the file, so a shorter range ends by hanging up.
+            // The server sends the rest of the file, so a shorter range ends by closing the connection.
             if received == count { return }
             if code == CURLE_OK { code = CURLE_PARTIAL_FILE }
         }
@@ -152,7 +152,7 @@ final class CurlRun {
         for option in contexts { try handle.set(option, address: Unmanaged.passUnretained(self).toOpaque()) }
     }
 
-    /// Returns whether to go on. An unverified SFTP server may let anyone in, and must not be sent a request.
+    /// Returns whether to continue. An unverified SFTP server may accept any login, and must not be sent a request.
     private func noteSignedIn() -> Bool {
         isSignedIn = true
         signedInUnverified = connection.login?.isUnverified == true
@@ -172,7 +172,7 @@ final class CurlRun {
         self.reply = reply
     }
 
-    /// Returns whether to go on.
+    /// Returns whether to continue.
     private func receive(_ bytes: UnsafeRawBufferPointer) -> Bool {
         // libcurl makes up header lines for a file that it only inspects.
         guard transfer.job.action.movesData else { return true }
@@ -182,7 +182,7 @@ final class CurlRun {
         return transfer.deliver(bytes.head(count)) && count == bytes.count
     }
 
-    /// Returns how much it put in `buffer`: 0 at the end, and nil to give up.
+    /// Returns the number of bytes put in `buffer`: 0 at the end, or nil to abort.
     private func fill(_ buffer: UnsafeMutableRawBufferPointer) -> Int? {
         if outgoing.isEmpty {
             guard let chunk = transfer.demandChunk() else { return nil }

@@ -5,8 +5,8 @@ import Glibc
 
 /// Verifies the server and signs in to it, for one SFTP job.
 ///
-/// Each new socket starts with no method of signing in allowed, and only an accepted host key allows them. So a libcurl
-/// that skips the key callback sends no credential.
+/// Each new socket starts with all authentication methods disabled, and only an accepted host key enables them. So a
+/// libcurl that skips the key callback sends no credential.
 final class SSHLogin {
     private static var home: String {
         ProcessInfo.processInfo.environment["HOME"] ?? URL.homeDirectory.path(percentEncoded: false)

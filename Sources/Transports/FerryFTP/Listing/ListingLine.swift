@@ -60,7 +60,7 @@ struct ListingLine {
             if last.count == 1 {
                 date = Self.date([last[0], month, day, 0, 0, 0])
             } else {
-                // The latest year that does not put it in the future, with a day's grace for time zones.
+                // Use the latest year that does not put the date in the future, allowing one day for time zones.
                 let year: Int = 1970 + Int(now.timeIntervalSince1970 / 31_556_952)
                 date = (-2...1).reversed().lazy.compactMap { Self.date([year + $0, month, day] + last + [0]) }
                     .first { $0.timeIntervalSince(now) <= 86_400 }

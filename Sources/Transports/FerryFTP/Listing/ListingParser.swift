@@ -22,7 +22,7 @@ struct ListingParser {
             let line: ListingLine? =
                 areFacts ? ListingLine(facts: bytes) : ListingLine(unix: bytes, now: now) ?? ListingLine(dos: bytes)
             if line?.isFolderItself == true { continue }
-            // A name with a slash would lead a program that mirrors the folder out of it.
+            // A name with a slash would allow path traversal in a program that mirrors the folder.
             guard let line, !line.name.isEmpty, !line.name.contains(UInt8(ascii: "/")), !line.name.contains(0),
                 let url = URL(string: base + Self.escaped(line.name) + (line.kind == .directory ? "/" : ""))
             else { throw FerryError(.decodingFailed, "Cannot parse the listing's line \(bytes.text.quoted)") }

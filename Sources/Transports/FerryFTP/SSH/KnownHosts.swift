@@ -3,10 +3,11 @@ import FerryCore
 import FoundationEssentials
 import Glibc
 
-/// The keys that a file of OpenSSH's form gives for one server.
+/// The keys that an OpenSSH known hosts file lists for one server.
 ///
-/// libcurl cannot be left to read the file. It takes the first hashed line for the server's and asks for that type of
-/// key, stops at a line that it cannot read, and knows neither patterns nor `@revoked`.
+/// Ferry parses the file because libcurl is unreliable at it. libcurl assumes that the first hashed line is the
+/// server's and requests that key type, stops at a line that it cannot parse, and supports neither patterns nor
+/// `@revoked`.
 struct KnownHosts {
     /// The preferred first.
     static let keyTypes: [String] = [
@@ -18,7 +19,7 @@ struct KnownHosts {
 
     /// Throws `hostKeyMismatch` if the server has keys and all are revoked.
     init(text: String, for origin: Origin) throws(FerryError) {
-        // As OpenSSH does, it falls back on the keys of the usual port.
+        // Like OpenSSH, fall back to the keys for the default port.
         let names: [String] = [Self.name(of: origin), Self.host(of: origin)]
         var found: [[String]] = [[], []]
         var revoked: Set<String> = []

@@ -46,11 +46,11 @@ extension Client {
     mutating func listAll(in folder: Route) async throws -> Transfer {
         if !route.isSSH {
             do {
-                // A server that takes the option for a name refuses it or finds nothing.
+                // A server that treats `-a` as a file name refuses the command or lists nothing.
                 let transfer: Transfer = try await start(.list(command: "LIST -a"), at: folder)
                 if !transfer.isExhausted { return transfer }
             } catch let error as FerryError where isRefusal(error) && error.code != .remoteAccessDenied {
-                // Plain LIST follows.
+                // Fall back to plain LIST.
             }
         }
         return try await start(.list(command: nil), at: folder)
@@ -64,7 +64,7 @@ extension Client {
             } catch FerryError.Code.unexpectedReply where failed?.reply?.code ?? 0 >= 500 {
                 // The server does not know the command.
             } catch FerryError.Code.remoteFileNotFound {
-                // A server that forbids the command says 550.
+                // A server that forbids the command replies 550.
             }
         }
         return response(listing: try await listAll(in: route))

@@ -20,7 +20,7 @@ struct Client: Sendable {
         signIn = FerrySignIn(for: request)
     }
 
-    /// A client whose jobs go on after the request is cancelled or reaches its total timeout.
+    /// A client whose jobs continue after the request is cancelled or reaches its total timeout.
     var detached: Client {
         var client: Client = self
         client.request.load = nil
@@ -61,7 +61,7 @@ struct Client: Sendable {
     func isRefusal(_ error: any Error) -> Bool {
         guard let code = (error as? FerryError)?.code, let failed, failed.isSignedIn else { return false }
         if [.remoteFileNotFound, .remoteAccessDenied, .uploadFailed, .sshFailed].contains(code) { return true }
-        // Some servers answer 450 for an empty folder. Other 4xx replies report a passing fault.
+        // Some servers answer 450 for an empty folder. Other 4xx replies report a transient failure.
         guard let reply = failed.reply, reply.code == 450 || reply.code >= 500 else { return false }
         return [.unexpectedReply, .truncatedBody, .requestRefused].contains(code)
     }
@@ -72,7 +72,7 @@ struct Client: Sendable {
     private mutating func signInAndStart(_ action: Job.Action, at place: Route, sentBefore: Int64) async throws
         -> Transfer
     {
-        // Nobody is asked for a password until the server has turned down going without.
+        // Do not ask for a password until the server has rejected a login without one.
         if !isSignedIn, hostKeyType == nil { credential = try await signIn.nextCredential(mayAsk: false) }
         while true {
             failed = nil

@@ -1,7 +1,7 @@
 import FerryCore
 import FoundationEssentials
 
-/// What a server tells of a file, and the HTTP fields that say the same.
+/// A file's metadata as the server reports it, and the equivalent HTTP headers.
 struct FileFacts: Equatable, Sendable {
     /// The last second of the year 9999.
     private static let latestDate: Int64 = 253_402_300_799

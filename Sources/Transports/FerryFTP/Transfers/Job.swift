@@ -1,6 +1,6 @@
 import FerryCore
 
-/// One thing to do on a server. A request may take several.
+/// One operation on a server. A request may need several.
 struct Job: Sendable {
     enum Action {
         case inspect

@@ -3,9 +3,9 @@ import FerryCore
 import FoundationEssentials
 import Synchronization
 
-/// A running job: where the task that asked for it meets the thread that runs libcurl.
+/// A running job, shared between the task that requested it and the thread that runs libcurl.
 ///
-/// The thread sleeps while the task is the slow one, which is the back-pressure, and no timeout runs then.
+/// For backpressure, the thread sleeps whenever the task falls behind. No timeout runs during that sleep.
 final class Transfer: Interruptible {
     enum Event {
         case chunk(Data)
@@ -66,7 +66,7 @@ final class Transfer: Interruptible {
     /// Known once there is an event.
     var facts: FileFacts { state.withLock { $0.facts } }
 
-    /// The server's last word, once the transfer is over.
+    /// The server's last reply, once the transfer is over.
     var reply: Reply? { state.withLock { $0.reply } }
 
     var isSignedIn: Bool { state.withLock { $0.isSignedIn } }
@@ -92,7 +92,8 @@ final class Transfer: Interruptible {
         }
     }
 
-    /// What came before a failure is given before the failure is thrown, so that a download can resume after it.
+    /// Data received before a failure is delivered before the error is thrown, so that a download can resume from
+    /// there.
     func next() async throws -> Event {
         if Task.isCancelled { interrupt(with: CancellationError()) }
         try await waitForEvent()
@@ -110,7 +111,7 @@ final class Transfer: Interruptible {
 
     func interrupt(with error: any Error) {
         update { state in
-            // What is dropped must not leave the rest to pass for the whole.
+            // Dropping buffered data fails even a finished transfer, so that a truncated body never looks complete.
             guard state.outcome == nil || !state.incoming.isEmpty else { return }
             (state.outcome, state.incoming) = (.failure(error), Data())
             state.connection?.sever()
@@ -153,14 +154,14 @@ final class Transfer: Interruptible {
         load?.noteSent(sentBefore + count, of: length.map { sentBefore + $0 })
     }
 
-    /// Blocks while the buffer is full. Returns whether to go on.
+    /// Blocks while the buffer is full. Returns whether to continue.
     func deliver(_ bytes: UnsafeRawBufferPointer) -> Bool {
         update { if $0.outcome == nil { $0.incoming.append(contentsOf: bytes) } }
         pool.noteProgress(at: job.route.origin)
         return sleep { $0.incoming.count < Self.bufferLimit }
     }
 
-    /// Blocks until the task supplies a chunk. Nil to give up.
+    /// Blocks until the task supplies a chunk. Returns nil to abort.
     func demandChunk() -> Data? {
         update { $0.needsChunk = true }
         return sleep { $0.outgoing != nil } ? state.withLock { $0.outgoing.take() } : nil
@@ -188,7 +189,7 @@ final class Transfer: Interruptible {
             return state.outcome != nil
         }
         let keeps: Bool = run?.leavesConnectionUsable == true && !wasSevered
-        // Before the task hears of the end, so that its next request finds the connection.
+        // Return the connection before notifying the task, so that its next request can reuse it.
         if !keeps { connection.close() }
         pool.takeBack(keeps ? connection : nil, for: job.key)
         update { $0.outcome = $0.outcome ?? outcome }

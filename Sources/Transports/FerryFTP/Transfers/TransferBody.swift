@@ -2,7 +2,7 @@ import FerryCore
 import FoundationEssentials
 import Synchronization
 
-/// What a transfer receives, as a body. Letting go of it stops the transfer.
+/// The data that a transfer receives, as a body. Releasing it stops the transfer.
 final class TransferBody: BodyProvider, BodyReader {
     private let transfer: Transfer
     private let isOpen: Atomic<Bool> = Atomic(false)

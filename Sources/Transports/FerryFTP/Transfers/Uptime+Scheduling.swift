@@ -2,7 +2,7 @@ import Dispatch
 import FerryCore
 
 extension Uptime {
-    /// Runs `work`, which must not block, at this moment.
+    /// Schedules `work`, which must not block, to run at this time.
     func schedule(_ work: @escaping @Sendable () -> Void) {
         guard self != .never else { return }
         let delay: Int = Int(clamping: max(0, nanoseconds - Uptime.now.nanoseconds))

@@ -1,9 +1,9 @@
 import FerryCore
 import FoundationEssentials
 
-/// Questions about, and changes to, the folder of an upload. Many servers refuse some of them, which is not an error.
+/// Queries and changes in an upload's folder. Many servers refuse some of them, which is not an error.
 extension Client {
-    /// Nil if there is no such file, or the server will not say.
+    /// Nil if the file does not exist, or the server does not report on it.
     mutating func facts(of name: [UInt8]) async throws -> FileFacts? {
         let facts: FileFacts?
         do {
@@ -43,7 +43,8 @@ extension Client {
         try await start(.command(command), at: route.folder).refusal
     }
 
-    /// Asks the server to rename a file that does not exist, because a real file could not be removed from a drop box.
+    /// Tests whether renaming is allowed. It uses a nonexistent file, because a real one could not be removed from a
+    /// drop box.
     ///
     /// FTP has one code for a missing file and a forbidden command, so the wording decides. Unclear wording counts as
     /// yes.
@@ -108,7 +109,7 @@ extension Client {
         do {
             if try await run(.rename(backup.bytes, to: route.name)) == nil { return }
         } catch {
-            // The error below says more.
+            // Ignored, because the error below is more useful.
         }
         let name: String = backup.bytes[...].text.quoted
         throw FerryError(

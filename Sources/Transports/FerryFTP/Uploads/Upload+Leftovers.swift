@@ -2,11 +2,11 @@ import FerryCore
 import FoundationEssentials
 
 extension Upload {
-    /// How long another machine's part must be unchanged to count as abandoned. A day allows for wrong clocks and
-    /// zones.
+    /// How long another machine's partial file must be unchanged to count as abandoned. A day allows for clock skew and
+    /// time zones.
     private static let abandonedAge: TimeInterval = 86_400
 
-    /// Takes over the newest part that no upload is writing, and returns its length. Nil if there is none.
+    /// Takes over the newest partial file that no upload is writing, and returns its length. Nil if there is none.
     mutating func claim(oneOf parts: [ListingLine], as own: TemporaryName) async throws -> Int64? {
         var candidates: [(name: [UInt8], modified: Int64)] = []
         for part in parts {

@@ -17,11 +17,11 @@ extension Upload {
                 try await request.load?.checkpoint()
                 transfer.supply(try await source.take(upTo: .max))
             }
-            // libcurl stops reading at the stated length, and the body may still fail or go on after that.
+            // libcurl stops reading at the stated length, but the body may still throw or have more bytes.
             guard try await source.take(upTo: 1).isEmpty, body.length ?? source.position == source.position else {
                 throw FerryError(.requestBodyFailed, "The request's body does not have its stated length")
             }
-            // A drop box may take away a file under its final name at once, so a new one is not checked.
+            // A drop box may immediately remove a file that has its final name, so a new one is not checked.
             if held > 0 || file != name { try await checkLength(of: file, wasAppended: held > 0) }
         } catch {
             transfer.interrupt(with: error)
@@ -38,7 +38,7 @@ extension Upload {
         throw FerryError(.uploadFailed, "The file's size on the server does not match the upload")
     }
 
-    /// Passes over what the server holds, and compares the end of that with the server's.
+    /// Skips the bytes that the server already has, and compares the last of them with the server's copy.
     private mutating func skip(_ held: Int64, heldAt place: Route) async throws {
         let first: Int64 = max(0, held - Self.overlap)
         var ours = Data()

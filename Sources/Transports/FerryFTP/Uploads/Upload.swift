@@ -3,7 +3,7 @@ import FoundationEssentials
 
 /// A PUT. It writes a temporary file and renames it when it is whole, so that a failure leaves the old file as it was.
 struct Upload {
-    /// A new file needs the listing only to find leftovers, which is not worth reading a large folder.
+    /// A new file needs the listing only to find leftovers, which does not justify reading all of a large folder.
     private static let shortScanLimit: Int = 64 << 10
     private static let fullScanLimit: Int = 64 << 20
 
@@ -74,7 +74,8 @@ struct Upload {
         }
     }
 
-    /// Renaming needs rights only to the folder, so it would replace what writing in place follows or is refused.
+    /// Renaming needs permission only on the folder, so it would replace a link or a read-only file. Writing in place
+    /// would follow the link, or be refused.
     private func checkIsReplaceable(_ scan: FolderScan) throws(FerryError) {
         if let entry = scan.entry, entry.kind == .symbolicLink {
             throw Self.cannotReplace("it is a link\(entry.linkTarget.map { " to \($0.text.quoted)" } ?? "")")
