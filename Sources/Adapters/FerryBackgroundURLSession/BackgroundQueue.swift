@@ -3,7 +3,7 @@
     import FerryURLSession
     import Synchronization
 
-    /// A background session's transfer queue, and the tasks for what it held at launch.
+    /// A background session's transfer queue. At launch, it recreates a task for each stored transfer.
     final class BackgroundQueue: BackgroundTransfers {
         let opening: Task<FerryTransferQueue, any Error>
         /// Holds a folder for each download.
@@ -31,11 +31,12 @@
 
         func close() async { try? await opening.value.close() }
 
-        /// A queue that cannot be opened invalidates the session, or the program would never learn of its transfers.
+        /// Recreates the tasks of earlier launches. If the queue cannot be opened, this invalidates the session,
+        /// because the program would otherwise never learn of its transfers.
         private func restore(in session: URLSession) async {
             do {
                 let queue: FerryTransferQueue = try await opening.value
-                // Listed first, so that one which ends between the two calls is in the second.
+                // Unfinished transfers are listed first, so one that ends between the two calls is in the second list.
                 let open: [FerryTransfer] = try await queue.transfers().filter { !$0.state.isFinished }
                 let ended: [FerryTransfer] = try await queue.pendingCompletions().map(\.transfer)
                 var seen: Set<String> = []
@@ -56,7 +57,7 @@
             }
         }
 
-        /// Nil for a transfer that no session has made.
+        /// Recreates a transfer's task. Returns nil if the transfer was not created by a session.
         private func restore(_ transfer: FerryTransfer, in session: URLSession) -> URLSessionTask? {
             guard let label = TransferLabel(transfer.label) else { return nil }
             var url = URLComponents(url: transfer.url, resolvingAgainstBaseURL: true)
@@ -73,11 +74,11 @@
         }
     }
 
-    /// What a task needs to be made again at the next launch, kept as JSON in its transfer's label.
+    /// The data needed to recreate a task at the next launch, stored as JSON in its transfer's label.
     struct TransferLabel: Codable {
         let identifier: Int
         let method: String?
-        /// A transfer's own URL lacks it, and apps tell their tasks apart by it.
+        /// The URL's query. A transfer's own URL omits it, but apps use it to tell their tasks apart.
         let query: String?
         let description: String?
     }

@@ -34,7 +34,7 @@
                 try await noteCompletion(of: id, in: queue)
                 return try await content(of: transfer, in: session)
             } catch is CancellationError {
-                // In a task that is not cancelled itself.
+                // Clean up in a new task, because this one is already cancelled.
                 try? await Task {
                     try? await queue.cancel(id)
                     _ = try await queue.wait(for: id)
@@ -60,11 +60,11 @@
 
         var keepsOutcome: Bool { true }
 
-        /// Only now is the completion acknowledged, so that a crash before this reports it again.
+        /// Acknowledges the completion only after it was reported, so that after a crash it is reported again.
         func didReportCompletion() async {
             guard let completion = state.withLock({ $0.completion.take() }) else { return }
             try? await owner.opening.value.acknowledge(completion)
-            // The folder of this download alone, which is empty unless the transfer has failed.
+            // Remove this download's own folder, which is empty unless the transfer has failed.
             let file: URL = completion.transfer.file
             guard
                 let folder = [file, file.deletingLastPathComponent()].first(where: {
@@ -79,13 +79,13 @@
             guard let id = state.withLock({ $0.isPaused == wanted ? nil : $0.id }),
                 let queue = try? await owner.opening.value
             else { return }
-            // A POST that is under way cannot be paused, and goes on.
+            // A POST that is in progress cannot be paused, and keeps running.
             guard (try? await wanted ? queue.pause(id) : queue.resume(id)) != nil else { return }
             state.withLock { $0.isPaused = wanted }
         }
 
         private func add(to queue: FerryTransferQueue, in session: URLSession) async throws -> String {
-            // Or the restoring would find this transfer too, and make a second task for it.
+            // Wait first, or the restore would also find this transfer and create a second task for it.
             await owner.waitUntilRestored()
             let folder: URL = owner.downloads.appending(path: randomFingerprint(), directoryHint: .isDirectory)
             let request: FerryTransferRequest = try task.transferRequest(in: session, downloadingInto: folder)
@@ -103,7 +103,7 @@
             return id
         }
 
-        /// Returns the transfer when it has ended.
+        /// Reports the transfer's progress and answers its challenges. Returns the transfer when it has ended.
         private func follow(_ id: String, in queue: FerryTransferQueue, session: URLSession) async throws
             -> FerryTransfer
         {
@@ -162,7 +162,7 @@
                 }
                 task.noteResponse(.make(url: transfer.url, status: status, headers: headers))
             }
-            // To URLSession, an upload that the server has refused has ended well.
+            // URLSession treats an upload that gets an error status as completed, not as failed.
             if let error = transfer.error, !transfer.isUpload || error.code != .unacceptableStatus { throw error }
             guard let upload = task as? URLSessionUploadTask else {
                 let file: URL = transfer.file

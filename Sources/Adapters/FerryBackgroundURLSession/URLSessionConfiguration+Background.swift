@@ -24,7 +24,8 @@
             background(withIdentifier: identifier, queue: FerryTransferQueue.Configuration())
         }
 
-        /// The same, with the settings of its transfer queue, such as a command that wakes the program. Linux only.
+        /// A background configuration with custom transfer queue settings, such as a command that wakes the program.
+        /// Linux only.
         public static func background(withIdentifier identifier: String, queue: FerryTransferQueue.Configuration)
             -> URLSessionConfiguration
         {

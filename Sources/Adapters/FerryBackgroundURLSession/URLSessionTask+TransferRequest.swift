@@ -6,7 +6,7 @@
     extension URLSessionTask {
         /// The transfer that does this task's work.
         ///
-        /// - Throws: `unsupportedSetting` for what cannot be stored for the daemon.
+        /// - Throws: `unsupportedSetting` for a setting that cannot be stored for the daemon.
         func transferRequest(in session: URLSession, downloadingInto folder: URL) throws -> FerryTransferRequest {
             let settings: URLSessionConfiguration = session.configuration
             let configuration: FerrySession.Configuration = try session.engine.get().configuration
@@ -38,14 +38,14 @@
             request.redirectPolicy = configuration.redirectPolicy
             request.target = try RequestTarget(url: request.url)
             request = CookieStorageAdapter(settings)?.addingCookies(to: request) ?? request
-            // The main document has no say over a transfer, whose cookies are not stored.
+            // Drop the main document: it does not apply to a transfer, whose cookies are not stored.
             request.values = FerryRequest.Values()
 
             var transfer: FerryTransferRequest
             switch plan.upload {
             case .file(let file):
                 request.body = nil
-                // As in the process, a body is never redirected from https to http.
+                // As with in-process tasks, a body is never redirected from https to http.
                 if case let policy = configuration.redirectPolicy, let limit = policy.limit {
                     request.redirectPolicy = .follow(
                         limit: limit, allowing: policy.permissions.subtracting(.httpsToHTTP), hook: policy.hook)

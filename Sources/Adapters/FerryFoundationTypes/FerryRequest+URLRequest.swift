@@ -31,7 +31,7 @@ extension FerryRequest {
         if !request.allowsCellularAccess { networkPolicy = FerryNetworkPolicy(allowsCellular: false) }
     }
 
-    /// The type that `URLSession` gives a body which states none.
+    /// The media type that `URLSession` uses for a body with no `Content-Type`.
     package var defaultMediaType: String? { method == .post ? "application/x-www-form-urlencoded" : nil }
 }
 
@@ -43,14 +43,14 @@ package func refuse(_ setting: String, if isSet: Bool) throws {
 }
 
 extension FerryTimeouts {
-    /// Foundation has one timeout for every wait, the one for a free connection included.
+    /// Applies `interval` as Foundation does: one timeout for every wait, including the wait for a free connection.
     package mutating func limitEachWait(to interval: TimeInterval) {
         idle = Self.limit(interval)
         connect = idle
         connectionWait = idle
     }
 
-    /// What is not a positive number of seconds, or is over a century, sets no limit.
+    /// Converts a timeout. A value that is not positive, or is over a century, means no limit.
     package static func limit(_ interval: TimeInterval) -> Duration {
         interval > 0 && interval < 4e9 ? .seconds(interval) : never
     }

@@ -1,9 +1,10 @@
 import FerryCore
 import Foundation
 
-/// The bytes of an `InputStream`, read off the caller's thread. Unchecked: one task reads it, a chunk at a time.
+/// The bytes of an `InputStream`, read off the caller's thread. `Sendable` is unchecked because only one task reads it,
+/// a chunk at a time.
 package final class InputStreamChunks: AsyncSequence, AsyncIteratorProtocol, @unchecked Sendable {
-    /// Reading a stream that its writer has not fed yet blocks, which must not hold up files.
+    /// A separate pool, because a read blocks until the stream's writer supplies data, and must not delay file I/O.
     private static let threads = BlockingPool(maximumThreads: 256)
 
     package let stream: InputStream

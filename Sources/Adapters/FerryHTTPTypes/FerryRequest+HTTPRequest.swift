@@ -11,7 +11,7 @@
         ///
         /// - Throws: `invalidURL` if those do not make a URL, or `invalidRequest` for an extended CONNECT.
         public init(_ request: HTTPRequest, body: FerryBody? = nil) throws {
-            // Each part is checked, so that none can pass for another and change the host.
+            // Validate each part, so that none can be parsed as another part of the URL and change the host.
             guard let scheme = request.scheme, let authority = request.authority, !authority.isEmpty,
                 !scheme.utf8.contains(where: ":/?#".utf8.contains),
                 !authority.utf8.contains(where: "/?#@\\".utf8.contains),
@@ -23,7 +23,7 @@
             try self.init(request, path: path, below: origin, body: body)
         }
 
-        /// Converts a request whose path is below `baseURL`. Its own scheme and authority are not used.
+        /// Converts a request whose path is relative to `baseURL`. Its own scheme and authority are ignored.
         ///
         /// Escapes stay as they are, and the base's query comes before the request's.
         ///
@@ -43,7 +43,7 @@
             guard request.extendedConnectProtocol == nil else {
                 throw FerryError(.invalidRequest, "An extended CONNECT cannot be converted to a FerryRequest")
             }
-            // A request's target has no fragment, so a number sign is part of its path or query.
+            // A request target has no fragment, so a "#" is part of its path or query.
             let escaped: String = path.unicodeScalars.map { $0 == "#" ? "%23" : String($0) }.joined()
             self.init(
                 url: try FerryBaseURL(base).url(for: FerryBaseURL.Path(stringLiteral: escaped)),

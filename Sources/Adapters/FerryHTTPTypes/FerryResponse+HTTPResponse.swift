@@ -3,7 +3,7 @@
     import HTTPTypes
 
     extension FerryResponse {
-        /// Converts a response, as a transport or a middleware that is written with HTTP types does.
+        /// Converts a response, for use in a transport or middleware that is written with swift-http-types.
         ///
         /// - Throws: `invalidHeader` if a field's value holds a control character.
         public init(_ response: HTTPResponse, body: Body, request: FerryRequest) throws {
@@ -18,7 +18,8 @@
         ///
         /// If Ferry has decompressed the body, `Content-Encoding` and `Content-Length` are left out.
         ///
-        /// - Throws: `malformedMessage` if the status has more than three digits, or what converting the fields throws.
+        /// - Throws: `malformedMessage` if the status has more than three digits, or any error from converting the
+        ///   fields.
         public init<Body>(_ response: FerryResponse<Body>) throws {
             // Status traps outside this range, and a caller's transport can give any number.
             guard (0...999).contains(response.status.code) else {

@@ -5,8 +5,8 @@
 
     /// Logs one line for each HTTP request with swift-log, when its response's body has ended.
     ///
-    /// In a session's `hopMiddleware` it logs each request that goes to a server. In `middleware` it logs each call once,
-    /// also one that the cache answers. The metadata has OpenTelemetry's names, and no secrets.
+    /// In a session's `hopMiddleware` it logs each request that goes to a server. In `middleware` it logs each call
+    /// once, including calls answered from the cache. The metadata has OpenTelemetry's names, and no secrets.
     ///
     /// The message is one of these:
     ///
@@ -30,7 +30,8 @@
         ///   - failureLevel: The level of a request that threw an error or was answered with a 5xx status.
         ///   - requestHeaders: The names of the request's fields to record. Secrets in them are hidden.
         ///   - responseHeaders: The names of the response's fields to record. Secrets in them are hidden.
-        ///   - knownMethods: Replaces the standard methods. Any other is recorded as `_OTHER`, beside its own name.
+        ///   - knownMethods: Replaces the standard methods. Any other is recorded as `_OTHER`, along with its original
+        ///     name.
         ///   - urlTemplate: Gives a request's route, such as `/users/{id}`.
         public init(
             logger: Logger? = nil, level: Logger.Level = .info, failureLevel: Logger.Level = .warning,

@@ -48,7 +48,8 @@
         }
 
         private static func convert(_ body: FerryBody) -> HTTPBody {
-            // A body that came whole could be read twice, but code that did so would fail on the first slow reply.
+            // Always single-pass. A body that has fully arrived could be read twice, but code that relied on that would
+            // fail on the first slow response.
             HTTPBody(
                 body.map { HTTPBody.ByteChunk($0) }, length: body.length.map { .known($0) } ?? .unknown,
                 iterationBehavior: .single)
@@ -60,7 +61,7 @@
     }
 
     extension FerryRequest {
-        /// The operation that ``FerryOpenAPITransport`` made this request for, for a session's middleware to read.
+        /// The ID of the OpenAPI operation, if ``FerryOpenAPITransport`` made this request. Middleware can read it.
         public var openAPIOperationID: String? { values[OperationID.self]?.name }
     }
 #endif

@@ -2,9 +2,9 @@ import Ferry
 
 /// What the logging, metrics and tracing adapters record, by OpenTelemetry's semantic conventions for HTTP clients.
 ///
-/// This module is no product. It needs no other package, so that CI can test what the three adapters share.
+/// This module is not a product. It depends on no other package, so that CI can test what the three adapters share.
 public struct Conventions: Sendable {
-    /// What stands for a value that would make too many distinct ones.
+    /// The placeholder for a value that would make an attribute's cardinality too high.
     static let other: String = "_OTHER"
     private static let usualMethods: Set<FerryMethod> = [
         "CONNECT", .delete, .get, .head, .options, .patch, .post, .put, "QUERY", "TRACE",
@@ -15,7 +15,7 @@ public struct Conventions: Sendable {
     let responseHeaders: [String]
     let urlTemplate: (@Sendable (FerryRequest) -> String?)?
 
-    /// Takes an adapter's options.
+    /// Creates the conventions from an adapter's options.
     public init(
         knownMethods: Set<FerryMethod>? = nil, requestHeaders: [String] = [], responseHeaders: [String] = [],
         urlTemplate: (@Sendable (FerryRequest) -> String?)? = nil

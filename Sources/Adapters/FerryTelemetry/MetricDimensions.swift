@@ -1,6 +1,6 @@
 import Synchronization
 
-/// Chooses the dimensions of a request's metrics, and keeps the number of distinct ones bounded.
+/// Chooses the dimensions of a request's metrics, and bounds their cardinality.
 ///
 /// A metric always has the same dimensions, with an empty value for one that does not apply, since some releases of
 /// swift-prometheus trap if they change.
@@ -20,7 +20,7 @@ public final class MetricDimensions: Sendable {
             ]
         }
 
-        /// The names and values, with those that tell how the request ended.
+        /// The names and values, including those that describe the request's outcome.
         public func dimensions(with outcome: Outcome) -> [(String, String)] {
             dimensions + [
                 ("http.response.status_code", outcome.statusCode.map { String($0) } ?? ""),
@@ -35,13 +35,13 @@ public final class MetricDimensions: Sendable {
     private let servers = Mutex<Set<Series>>([])
     private let templates = Mutex<Set<Series>>([])
 
-    /// Takes the limits, past which further servers and templates are recorded as `_OTHER`.
+    /// Sets the limits. Servers and templates beyond them are recorded as `_OTHER`.
     public init(maximumServers: Int, maximumURLTemplates: Int) {
         self.maximumServers = maximumServers
         self.maximumURLTemplates = maximumURLTemplates
     }
 
-    /// The series that a request counts in.
+    /// The series in which a request is recorded.
     public func series(of observed: ObservedRequest) -> Series {
         var series = Series(host: observed.host, port: String(observed.port))
         if !servers.withLock({ Self.admit(series, to: &$0, limit: maximumServers) }) {

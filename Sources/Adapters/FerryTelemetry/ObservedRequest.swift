@@ -15,7 +15,7 @@ public struct ObservedRequest: Sendable {
     /// Returns nil for a scheme other than `http` and `https`, which the conventions do not cover.
     public init?(_ request: FerryRequest, conventions: Conventions) {
         guard let scheme = request.url.scheme?.lowercased(), scheme == "http" || scheme == "https" else { return nil }
-        // The conventions name the server as the Host field does.
+        // The conventions take the server's name from the Host header, if there is one.
         let server: URL = request.headers["Host"].flatMap { URL(string: "\(scheme)://\($0)") } ?? request.url
         self.request = request
         self.conventions = conventions
@@ -32,7 +32,7 @@ public struct ObservedRequest: Sendable {
         return urlTemplate.map { "\(verb) \($0)" } ?? verb
     }
 
-    /// What is known before it is sent.
+    /// The attributes that are known before the request is sent.
     public var attributes: [String: Attribute] {
         var attributes: [String: Attribute] = Conventions.attributes(
             for: conventions.requestHeaders, in: request.headers, prefix: "http.request.header")

@@ -10,7 +10,7 @@ public struct Outcome: Sendable {
     public let responseBodySize: Int64?
     /// The conventions' `error.type`. A cancellation is not an error.
     public let errorType: String?
-    /// What went wrong, without secrets. It is nil if nothing did, or if only the status did.
+    /// The error message, without secrets. Nil if there was no error, or only an error status.
     public let errorMessage: String?
     private let head: FerryResponse<Void>?
     private let responseHeaders: [String]
@@ -24,11 +24,11 @@ public struct Outcome: Sendable {
         responseHeaders = observed.conventions.responseHeaders
         requestBodySize = head == nil ? nil : observed.request.body?.length
         responseBodySize = error == nil ? byteCount : nil
-        // The total timeout reaches a middleware as a cancellation.
+        // A middleware sees the total timeout as a cancellation.
         let failure: (any Error)? = error is CancellationError ? observed.request.interruption : error
         if let failure = failure as? FerryError {
             errorType = failure.code.rawValue
-            // That message quotes the error of the caller's stream, which may hold a secret.
+            // A `requestBodyFailed` message quotes the error of the caller's stream, which may hold a secret.
             let cause: (any Error)? = failure.code == .requestBodyFailed ? failure.cause : nil
             errorMessage = cause.map { "The request's body failed with \(Self.typeName(of: $0))" } ?? failure.message
         } else if let failure {
@@ -48,7 +48,7 @@ public struct Outcome: Sendable {
     /// The version of HTTP without its name, such as "1.1" or "2".
     var protocolVersion: String? { head?.version.map { String($0.description.trimmingPrefix("HTTP/")) } }
 
-    /// What is known only at the end.
+    /// The attributes that are known only once the request has ended.
     public var attributes: [String: Attribute] {
         var attributes: [String: Attribute] = Conventions.attributes(
             for: responseHeaders, in: head?.headers ?? FerryHeaders(), prefix: "http.response.header")
@@ -64,7 +64,7 @@ public struct Outcome: Sendable {
         return attributes
     }
 
-    /// Takes apart `192.0.2.1:80` or `[2001:db8::1]:80`. Anything else is the path of a Unix socket.
+    /// Splits `192.0.2.1:80` or `[2001:db8::1]:80` into address and port. Anything else is the path of a Unix socket.
     static func split(peer: String) -> (address: String, port: Int64?) {
         guard let colon = peer.lastIndex(of: ":"), let port = Int64(peer[colon...].dropFirst()),
             let address = FerryIPAddress(String(peer[..<colon].filter { $0 != "[" && $0 != "]" }))

@@ -13,7 +13,7 @@ public struct TraceFields: Sendable {
         try? fields.append(name, value)
     }
 
-    /// Sends `request` with the fields, in such a way that the cache above can still store the response.
+    /// Sends `request` with the trace headers, without preventing the cache from storing the response.
     public func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
         // Baggage may be private. Like a caller's own fields, only traceparent follows a redirect to another origin.
         let isForeign: Bool = request.isRedirectedToOtherOrigin
@@ -23,8 +23,8 @@ public struct TraceFields: Sendable {
         for field in added { traced.headers[field.name] = field.value }
         var response: FerryResponse<FerryBody> = try await next.send(traced)
 
-        // The cache stores nothing if a field that it does not know was added below it, as that may say who is asking.
-        // These fields are therefore taken back, unless the server says that its response depends on them.
+        // The cache does not store a response if a later layer added an unknown header, which might identify the user.
+        // So remove these headers from the response's request, unless `Vary` lists them.
         let varying: [Substring] = (response.headers["Vary"] ?? "").lowercased().split { ", \t".contains($0) }
         for field in added where !varying.contains(field.name.lowercased()[...]) {
             response.request.headers[field.name] = request.headers[field.name]

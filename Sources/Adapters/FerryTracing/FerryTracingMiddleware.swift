@@ -26,12 +26,13 @@
         /// Makes the middleware.
         ///
         /// - Parameters:
-        ///   - tracer: What makes the spans and their fields. If nil, each request uses `InstrumentationSystem`.
+        ///   - tracer: Creates the spans and the trace headers. If nil, each request uses `InstrumentationSystem`.
         ///   - requestHeaders: The names of the request's fields to record. Secrets in them are hidden.
         ///   - responseHeaders: The names of the response's fields to record. Secrets in them are hidden.
-        ///   - knownMethods: Replaces the standard methods. Any other is recorded as `_OTHER`, beside its own name.
+        ///   - knownMethods: Replaces the standard methods. Any other is recorded as `_OTHER`, along with its original
+        ///     name.
         ///   - urlTemplate: Gives a request's route, such as `/users/{id}`, which becomes part of the span's name.
-        ///   - propagatesContext: Whether a request carries the context. It has a span either way.
+        ///   - propagatesContext: Whether to send the trace context with a request. It gets a span either way.
         public init(
             tracer: (any Tracer)? = nil, requestHeaders: [String] = [], responseHeaders: [String] = [],
             knownMethods: Set<FerryMethod>? = nil, urlTemplate: (@Sendable (FerryRequest) -> String?)? = nil,

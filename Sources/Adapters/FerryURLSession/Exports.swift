@@ -4,7 +4,8 @@
 @_exported import Foundation
 
 #if FERRY_ENGINE
-    // It re-exports FoundationNetworking. Importing that here too would keep its URLSession from being shadowed.
+    // FerryURLSessionCore re-exports FoundationNetworking. Importing that here too would keep Foundation's URLSession
+    // from being shadowed.
     @_exported import FerryURLSessionCore
 #elseif canImport(FoundationNetworking)
     @_exported import FoundationNetworking

@@ -32,7 +32,7 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
         ///
         /// `cause` is the `DecodingError`. A stream can continue with its next element.
         public static let mismatch: Code = Code(description: "mismatch")
-        /// A value has no form in JSON, or a writer's calls came in an order that would not give JSON.
+        /// A value cannot be represented in JSON, or a writer's methods were called in an order that is not valid JSON.
         public static let unrepresentable: Code = Code(description: "unrepresentable")
 
         /// Lets `catch` match an error by its code.
@@ -45,7 +45,7 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
     /// What went wrong, without the location.
     public let message: String
 
-    /// The line, from 1. Nil where no text is at fault, as in writing.
+    /// The line number, starting at 1. Nil if the error has no position in a text, as when writing.
     public let line: Int?
 
     /// The column in Unicode scalars, from 1.
@@ -54,7 +54,7 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
     /// The value at fault, as a JSON Pointer. It is empty for the root.
     public let path: String
 
-    /// The error underneath, such as a `DecodingError`.
+    /// The underlying error, such as a `DecodingError`.
     public let cause: (any Error)?
 
     init(
@@ -69,7 +69,7 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
         self.cause = cause
     }
 
-    /// The message and the place, on one line that is safe to print.
+    /// The message and the location, on one line that is safe to print.
     public var description: String { Wording.sentence(message, line: line, column: column, path: path) }
 
     /// The same as ``description``.

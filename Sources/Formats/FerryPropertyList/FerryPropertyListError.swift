@@ -16,7 +16,7 @@ public struct FerryPropertyListError: Error, Sendable, CustomStringConvertible, 
         public static let invalidEncoding: Code = Code(description: "invalidEncoding")
         /// The list is too large or nested too deeply.
         public static let limitExceeded: Code = Code(description: "limitExceeded")
-        /// A value has no form in the format that was asked for.
+        /// A value cannot be represented in the requested format.
         public static let unrepresentable: Code = Code(description: "unrepresentable")
 
         /// Lets `catch` match an error by its code.
@@ -37,7 +37,7 @@ public struct FerryPropertyListError: Error, Sendable, CustomStringConvertible, 
     /// The column in Unicode scalars, from 1.
     public let column: Int?
 
-    /// The place in a binary list, in bytes from its start.
+    /// The byte offset of the error in a binary list.
     public let offset: Int?
 
     /// The value at fault, as a JSON Pointer. It is empty for the root.
@@ -53,14 +53,14 @@ public struct FerryPropertyListError: Error, Sendable, CustomStringConvertible, 
         self.offset = offset
     }
 
-    /// The message and the place, on one line that is safe to print.
+    /// The message and the location, on one line that is safe to print.
     public var description: String { Wording.sentence(message, line: line, column: column, offset: offset, path: path) }
 
     /// The same as ``description``.
     public var errorDescription: String? { description }
 }
 
-/// Works on a container's child. An error gathers its path on the way out, so that success pays nothing for it.
+/// Runs `body` for a container's child. An error's path is built as it propagates, so success costs nothing extra.
 func within<Result>(_ step: PathStep, _ body: () throws -> Result) throws -> Result {
     do {
         return try body()
@@ -70,7 +70,7 @@ func within<Result>(_ step: PathStep, _ body: () throws -> Result) throws -> Res
     }
 }
 
-/// Refuses to open a container inside `depth` others if that is too many.
+/// Throws if a container inside `depth` others would exceed the nesting limit.
 func checkDepth(_ depth: Int) throws {
     guard depth < PathStep.maximumDepth else { throw FerryPropertyListError(.limitExceeded, PathStep.tooDeep) }
 }

@@ -9,7 +9,7 @@ import FerryPlatform
 /// let binary = try info.serialized(as: .binary)
 /// ```
 public enum FerryPropertyListValue: Hashable, Sendable {
-    /// A string. OpenStep has no numbers, booleans or dates, so there those are strings too.
+    /// A string. OpenStep has no numbers, booleans or dates, so in that format they are strings too.
     case string(String)
     /// A whole number. The formats hold those from `Int64.min` to `UInt64.max`.
     case integer(Int128)
@@ -54,10 +54,10 @@ public enum FerryPropertyListValue: Hashable, Sendable {
         if case .dictionary(let value) = self { value } else { nil }
     }
 
-    /// A dictionary's value for a key. Nil if there is none, or this is no dictionary.
+    /// A dictionary's value for a key. Nil if there is none, or this is not a dictionary.
     public subscript(key: String) -> FerryPropertyListValue? { dictionary?[key] }
 
-    /// An array's element. Nil if there is none, or this is no array.
+    /// An array's element. Nil if there is none, or this is not an array.
     public subscript(index: Int) -> FerryPropertyListValue? {
         array.flatMap { $0.indices.contains(index) ? $0[index] : nil }
     }

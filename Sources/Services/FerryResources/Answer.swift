@@ -1,7 +1,7 @@
 import FerryCore
 import Synchronization
 
-/// Where one asker's result arrives. It is apart from the ticket, so that the loader does not keep that alive.
+/// Receives one caller's result. It is separate from the ticket, so that the loader does not retain the ticket.
 final class Answer<Value: Sendable>: Hashable, Sendable {
     private struct State {
         var result: Result<Value, any Error>?
@@ -12,7 +12,7 @@ final class Answer<Value: Sendable>: Hashable, Sendable {
 
     var result: Result<Value, any Error>? { state.withLock { $0.result } }
 
-    /// The first result stands, unless a later one `overrides` it.
+    /// Sets the result. The first one wins, unless a later one `overrides` it.
     func settle(_ result: Result<Value, any Error>, overrides: Bool = false) {
         // The earlier result is released outside the lock, as a value's `deinit` may do anything.
         let earlier: State = state.withLock { state in

@@ -2,9 +2,9 @@ import Dispatch
 import FerryCore
 import FerryPlatform
 
-/// Threads of their own for the codecs, one a core, so that they never hold up Swift's cooperative threads.
+/// Dedicated threads for the codecs, one per core, so that they never block Swift's cooperative threads.
 ///
-/// It is an executor rather than a plain pool so that the work stays in its task, and can see it cancelled.
+/// It is an executor rather than a plain pool so that the work stays in its task, and can observe cancellation.
 package final class DecodingExecutor: TaskExecutor {
     private static let shared: DecodingExecutor = DecodingExecutor()
 

@@ -23,7 +23,7 @@ public protocol FerryResource: Hashable, Sendable {
     /// Decodes the value from a 2xx response. It may block, and can check `Task.isCancelled` to stop early.
     func decode(_ response: FerryResponse<Data>) throws -> Value
 
-    /// About how much memory a value takes up, which counts against the cache's bound.
+    /// The approximate memory size of a value, which counts against the cache's limit.
     func byteCount(of value: Value) -> Int
 }
 

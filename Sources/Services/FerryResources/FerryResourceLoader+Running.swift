@@ -20,7 +20,7 @@ extension FerryResourceLoader {
         }
     }
 
-    /// Returns nil once it has waited out a failure that is to be tried again.
+    /// Downloads the body. After a failure that will be retried, waits for the backoff delay and returns nil.
     private func download(_ request: FerryRequest, for run: Run) async throws -> FerryResponse<Data>? {
         do {
             return try await session.stream(request) { response in
@@ -48,7 +48,8 @@ extension FerryResourceLoader {
             let value: Resource.Value = try await DecodingExecutor.run { try resource.decode(response) }
             let byteCount: Int = resource.byteCount(of: value)
             let (askers, _): (Set<Answer<Resource.Value>>, [Resource.Value]) = update { state in
-                // A run that was given up may have bytes from before a removal, or older than its successor's.
+                // An abandoned run's bytes may predate a cache removal, or be older than those of the run that replaced
+                // it.
                 guard state.board.isCurrent(run) else { return ([], []) }
                 let dropped: [Resource.Value] = state.cache.insert(value, byteCount: byteCount, for: resource)
                 return (state.board.settle(resource, by: run), dropped)
@@ -56,7 +57,7 @@ extension FerryResourceLoader {
             for asker in askers { asker.settle(.success(value)) }
         } catch {
             if !Task.isCancelled {
-                // Else a portal's page or a broken file would be served again for as long as it is fresh.
+                // Otherwise a captive portal's page or a corrupt file would be served from the cache until it expires.
                 for url in Set([run.url, response.url]) { try? await session.cache?.removeResponses(for: url) }
             }
             let error: any Error = error.addingContext(response.request, mayHaveReachedServer: true)

@@ -117,14 +117,14 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
         }
     }
 
-    /// Changes the state, and does what the board then asks for.
+    /// Changes the state, and then performs the actions that the `LoadBoard` returns.
     func update<Outcome: Sendable>(_ change: (inout State) -> Outcome) -> Outcome {
         let (outcome, unwanted): (Outcome, [Task<Void, Never>]) = state.withLock { state in
             let outcome: Outcome = change(&state)
             var unwanted: [Task<Void, Never>] = []
             for action in state.board.takeActions() {
                 switch action {
-                // Detached, since a load belongs to all its askers and must not inherit from the one that came first.
+                // Detached, because all callers share a load, and it must not inherit the first caller's context.
                 case .start(let run): state.tasks[run] = Task.detached { await self.perform(run) }
                 case .cancel(let run): if let task = state.tasks[run] { unwanted.append(task) }
                 }

@@ -26,7 +26,7 @@ public final class FerryViewport<Resource: FerryResource> {
         for resource in Set(tickets.keys).subtracting(shown).subtracting(prefetching) {
             tickets.removeValue(forKey: resource)?.cancel()
         }
-        // First, or a new visible row could take the turn of a prefetch that has just come into view as well.
+        // Raise priorities first, or a new row could take the slot of a prefetch that has also just become visible.
         for resource in visible { tickets[resource]?.setPriority(.visible) }
         for resource in visible where tickets[resource] == nil { tickets[resource] = loader.request(resource) }
         for resource in prefetching where !shown.contains(resource) {

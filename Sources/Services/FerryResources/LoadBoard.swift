@@ -1,10 +1,10 @@
 import Ferry
 import FerryPlatform
 
-/// Decides which loads run, from who wants what. It does no I/O and reads no clock.
+/// Decides which loads run, based on what callers have requested. It does no I/O and reads no clock.
 ///
-/// A job is all that is wanted from one URL, and a run is one attempt at it. A run keeps its slot until it reports its
-/// end, even when cancelled, so the slots count the work that is really going on.
+/// A job covers all requests for one URL, and a run is one attempt at it. A run keeps its slot until it reports its
+/// end, even when cancelled, so the slots count the work that is actually in progress.
 struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable {
     enum Action: Equatable {
         case start(Run)
@@ -71,13 +71,13 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
 
     // MARK: Runs
 
-    /// What a run that has its bytes is to decode next, or nil when it is done.
+    /// The next resource to decode from a run's downloaded bytes, or nil when the run is done.
     mutating func nextResource(for run: Run) -> Resource? {
         downloading.remove(run)
         return isCurrent(run) ? jobs[run.url]?.askers.keys.first : nil
     }
 
-    /// Returns those to tell of a resource's value or error.
+    /// Marks a resource as finished, and returns the callers to notify of its value or error.
     mutating func settle(_ resource: Resource, by run: Run) -> Set<Asker> {
         guard isCurrent(run), let askers = jobs[run.url]?.askers.removeValue(forKey: resource) else { return [] }
         jobs[run.url]?.visibleAskers.subtract(askers)
@@ -85,12 +85,13 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
         return askers
     }
 
-    /// Gives up a run's job, and returns those to tell.
+    /// Abandons a run's job, and returns the callers to notify.
     mutating func fail(_ run: Run) -> [Asker] {
         isCurrent(run) ? removeJob(for: run.url)?.askers.values.flatMap(\.self) ?? [] : []
     }
 
-    /// The retry that a failed download is due. The run then waits without a slot, and its end queues the job again.
+    /// Returns the retry for a failed download, if any. The run then waits without a slot, and its job is queued again
+    /// when it ends.
     mutating func retry(
         _ run: Run, after attempt: RetrySchedule.Attempt, by fresh: RetrySchedule, chance: Double
     ) -> FerryRetry? {
@@ -113,7 +114,7 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
         for run in stale { putBack(run) }
     }
 
-    /// Whether the run still speaks for its URL.
+    /// Whether the run is still the current attempt for its URL.
     func isCurrent(_ run: Run) -> Bool { jobs[run.url]?.run == run }
 
     // MARK: Scheduling
@@ -121,7 +122,7 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
     private func isVisible(_ url: URL) -> Bool { jobs[url]?.visibleAskers.isEmpty == false }
 
     private mutating func startRuns() {
-        // Runs that are ending count too, so a fling never has more going on than there are rows that want it.
+        // Runs that are stopping count too, so fast scrolling never has more runs than there are URLs wanted.
         while slots.count < min(maximumSlots, jobs.count),
             let (url, _) = visibleQueue.removeOldest() ?? prefetchQueue.removeOldest()
         {
@@ -134,7 +135,7 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
         }
     }
 
-    /// Puts back the prefetches that started last, as they have least to lose.
+    /// Cancels and requeues the most recently started prefetches, because they lose the least work.
     private mutating func makeRoomForVisibleJobs() {
         while visibleQueue.count > ending.count,
             let run = downloading.filter({ !isVisible($0.url) }).max(by: { $0.number < $1.number })

@@ -1,9 +1,10 @@
 import Ferry
 import FerryPlatform
 
-/// Decoded values within a bound in bytes. Those used longest ago go first.
+/// An LRU cache of decoded values, with a limit in bytes.
 ///
-/// What it drops it returns, for the caller to release outside its lock: a value's `deinit` may call the loader.
+/// It returns the values that it evicts, for the caller to release outside its lock: a value's `deinit` may call the
+/// loader.
 struct ValueCache<Resource: FerryResource>: Sendable {
     /// What an entry costs beside its value and URL, so that empty values cannot pile up.
     private static var overhead: Int { 256 }
@@ -16,7 +17,7 @@ struct ValueCache<Resource: FerryResource>: Sendable {
 
     mutating func value(for resource: Resource) -> Resource.Value? { entries.use(resource)?.value }
 
-    /// A value that is larger than the bound is not kept, and pushes nothing out.
+    /// A value that is larger than the limit is not stored, and evicts nothing.
     mutating func insert(_ value: Resource.Value, byteCount: Int, for resource: Resource) -> [Resource.Value] {
         var dropped: [Resource.Value] = remove(resource)
         let (cost, overflows): (Int, Bool) = max(0, byteCount)

@@ -21,7 +21,8 @@ extension FerryHeaders {
         }
     }
 
-    /// Removes the fields that tell of codings which Foundation has undone, and returns whether there were any.
+    /// Removes the headers that describe encodings which Foundation has already decoded. Returns whether there were
+    /// any.
     mutating func removeDecodedCodings() -> Bool {
         let codings: [String] = tokens(in: "content-encoding").filter { $0 != "identity" }
         guard !codings.isEmpty, codings.allSatisfy(Self.decodedCodings.contains) else {
@@ -32,7 +33,8 @@ extension FerryHeaders {
         return true
     }
 
-    /// Foundation joins repeated fields with commas. One that is not followed by `name=` is a cookie's own, as in a date.
+    /// Foundation joins repeated fields with commas. A comma that is not followed by `name=` is part of a cookie, as in
+    /// a date.
     private static func cookies(joinedIn value: String) -> [String] {
         var cookies: [String] = []
         for part in value.components(separatedBy: ", ") {

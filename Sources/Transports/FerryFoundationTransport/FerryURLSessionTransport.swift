@@ -59,7 +59,7 @@ public final class FerryURLSessionTransport: FerryTransport {
         sessions = SessionPair(configuration: configuration)
     }
 
-    /// The transport of a session that names none. The session's own limits stand in place of Foundation's.
+    /// The default transport for a session that sets none. The session's own limits replace Foundation's.
     package convenience init(maximumConnectionsPerHost: Int) {
         let configuration: URLSessionConfiguration = .ephemeral
         configuration.httpMaximumConnectionsPerHost = maximumConnectionsPerHost
@@ -130,7 +130,8 @@ public final class FerryURLSessionTransport: FerryTransport {
         return Transfer(task, for: request, removing: nil)
     }
 
-    /// Foundation has no stream that async code can feed, and would take a source's failure for the body's end.
+    /// Foundation has no stream that async code can feed, and would mistake a failure of the source for the end of the
+    /// body.
     private static func spool(_ request: FerryRequest) async throws -> URL? {
         do {
             return try await request.body?.saveToTemporaryFile(for: nil)
@@ -153,7 +154,7 @@ public final class FerryURLSessionTransport: FerryTransport {
         guard let length = request.body == nil ? 0 : request.body?.length else { return }
         guard length >= 0, headers["Content-Length"].map({ Int64($0) == length }) ?? true else {
             throw FerryError(
-                .bodyLengthMismatch, "The body's length of \(length) is not the one that the request states")
+                .bodyLengthMismatch, "The body's length of \(length) is invalid or differs from Content-Length")
         }
     }
 
@@ -174,10 +175,11 @@ public final class FerryURLSessionTransport: FerryTransport {
         for field in request.headers where !["content-length", "transfer-encoding"].contains(field.name.lowercased()) {
             outgoing.setValue(request.headers[field.name], forHTTPHeaderField: field.name)
         }
-        // Foundation does the decoding, and would offer its own codings if the field were missing. It always has these two.
+        // Foundation does the decoding, and would offer its own codings if the field were missing. It always supports
+        // gzip and deflate.
         let offersNone: Bool = request.headers.tokens(in: "accept-encoding").allSatisfy { $0 == "identity" }
         outgoing.setValue(offersNone ? "identity" : "gzip, deflate", forHTTPHeaderField: "Accept-Encoding")
-        // It drops the fraction of a second.
+        // Round up, because Foundation drops fractions of a second.
         outgoing.timeoutInterval = min(
             max(1, ((request.timeouts.idle ?? FerryTimeouts.never) / .seconds(1)).rounded(.up)), 2e6)
         return outgoing

@@ -9,7 +9,8 @@ import Foundation
 final class SessionPair: Sendable {
     let router = TransferRouter()
     let reusing: URLSession
-    /// Foundation sends a request again, even a POST, if a reused connection ends without a reply. This one reuses none.
+    /// A session that never reuses a connection. Foundation resends a request, even a POST, if a reused connection
+    /// closes without a response.
     let singleUse: URLSession
 
     init(configuration: URLSessionConfiguration) {

@@ -42,7 +42,7 @@ final class Transfer: Sendable {
     #else
         private static let canSuspend: Bool = true
     #endif
-    /// The task is suspended while more than this waits for the reader.
+    /// The task is suspended while more than this many bytes are unread.
     private static let highWaterMark: Int = 1 << 20
     private static let unreadLimit: Int = 64 << 20
 
@@ -72,7 +72,7 @@ final class Transfer: Sendable {
         let isDecoded: Bool = headers.removeDecodedCodings()
         var result = FerryResponse(status: status, headers: headers, body: FerryBody.data(Data()), request: request)
         if let task = task as? URLSessionWebSocketTask {
-            // Foundation gives no body for a refusal.
+            // Foundation provides no body for a rejected handshake.
             if status.code == 101 {
                 settle(.success(()))
                 result.upgradedChannel = WebSocketTaskChannel(WebSocketCalls(task))
@@ -80,7 +80,7 @@ final class Transfer: Sendable {
             return result
         }
         let hasBody: Bool = status.allowsBody(answering: request.method)
-        // An empty body that is whole at once can be cached even if nobody reads it, as with a redirect.
+        // Finish an empty body now, so that it can be cached even if it is never read, as with a redirect.
         if headers["content-length"] == "0", try await nextChunk() == nil { return result }
         result.body = FerryBody(provider: body, length: hasBody ? headers["content-length"].flatMap { Int64($0) } : 0)
         result.isContentDecoded = isDecoded && hasBody
@@ -94,7 +94,7 @@ final class Transfer: Sendable {
     func noteSent(_ count: Int64, of length: Int64) { request.load?.noteSent(count, of: length < 0 ? nil : length) }
 
     func receive(_ data: Data) {
-        // A redirect that names no place is never announced.
+        // Foundation does not report the response for a redirect that has no `Location`.
         if !hasResponse { receive(task.response) }
         let (reader, unreadBytes): (Promise<Void>?, Int) = state.withLock { state in
             guard state.outcome == nil else { return (nil, 0) }
@@ -129,7 +129,7 @@ final class Transfer: Sendable {
     }
 
     private func abort(with error: any Error) {
-        // Not from here: cancelling waits for Foundation's own queue, which may be waiting for this thread.
+        // Cancel on another thread: cancelling waits for Foundation's own queue, which may be waiting for this thread.
         if settle(.failure(error)) { DispatchQueue.global().async { self.task.cancel() } }
     }
 

@@ -58,7 +58,7 @@ actor WebSocketTaskChannel: WebSocketChannel {
     }
 
     func close(lingering limit: Duration) async {
-        // Foundation sends a close that it was given in its own time, and cancelling at once could overtake that.
+        // Foundation sends the close frame asynchronously, so cancelling at once could prevent it from being sent.
         Task {
             try? await Task.sleep(for: limit)
             task.cancel()
@@ -72,7 +72,7 @@ actor WebSocketTaskChannel: WebSocketChannel {
         task.send(isText ? .string(String(decoding: payload, as: UTF8.self)) : .data(payload)) { error in
             sent.settle(error.map { .failure(FerryError(webSocket: $0)) } ?? .success(()))
         }
-        // Foundation tells nothing of its progress, so each fragment gets the time that it would have had alone.
+        // Foundation reports no send progress, so allow one timeout for each fragment of the message.
         let timer = Task {
             guard let timeout else { return }
             for _ in 0..<fragments { try await Task.sleep(for: min(timeout, .seconds(1 << 30))) }
@@ -117,7 +117,7 @@ extension FerryError {
     fileprivate init(webSocket error: any Error) {
         let error = error as NSError
         if error.domain == NSPOSIXErrorDomain, error.code == EMSGSIZE {
-            self.init(.bodyTooLarge, "The server sent a message over the limit, maximumMessageBytes")
+            self.init(.bodyTooLarge, "The server sent a message larger than maximumMessageBytes")
         } else {
             // Foundation's error is left out, as it holds the URL with its secrets.
             self.init(.connectionLost, "The connection ended without a WebSocket close frame (error \(error.code))")

@@ -16,7 +16,7 @@ public protocol URLSessionTaskDelegate: URLSessionDelegate {
     /// A task was created. This is called on the creating thread, before the task is returned.
     func urlSession(_ session: URLSession, didCreateTask task: URLSessionTask)
 
-    /// The task has started to wait for a network.
+    /// The task has started to wait for connectivity.
     func urlSession(_ session: URLSession, taskIsWaitingForConnectivity task: URLSessionTask)
 
     /// Gives the request to send after a redirect, or nil to make the redirect the response.
@@ -57,7 +57,7 @@ public protocol URLSessionTaskDelegate: URLSessionDelegate {
         _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
         totalBytesExpectedToSend: Int64)
 
-    /// A 1xx response has come.
+    /// An informational (1xx) response has arrived.
     func urlSession(
         _ session: URLSession, task: URLSessionTask, didReceiveInformationalResponse response: HTTPURLResponse)
 

@@ -5,7 +5,7 @@ import Foundation
 struct DownloadFile: Sendable {
     private static let prefix: String = "FerryDownload-"
     private static let partialSuffix: String = ".part"
-    /// How long the bytes of a download are kept for resume data that nobody has used.
+    /// How long a partial download is kept if its resume data is never used.
     private static let lifetime: TimeInterval = 7 * 86_400
 
     private static var folder: URL { FileManager.default.temporaryDirectory }
@@ -23,7 +23,7 @@ struct DownloadFile: Sendable {
 
     /// Takes over the first `length` bytes of an earlier download's file. Nil if they are gone.
     ///
-    /// The file is renamed, so that resume data which is used twice does not make two writers of it.
+    /// The file is renamed, so that two tasks with the same resume data cannot both write to it.
     init?(claiming earlier: String, length: Int64) {
         name = Self.makeName()
         let path: String = Self.folder.appending(path: name).path
@@ -44,7 +44,7 @@ struct DownloadFile: Sendable {
         guard ftruncate(file.descriptor, 0) == 0 else { throw FerryError.file(.cannotWriteFile, "write", file.path) }
     }
 
-    /// Gives it a name that ``removeExpired()`` leaves alone.
+    /// Renames the completed file, so that ``removeExpired()`` does not delete it.
     func finish() throws -> URL {
         let path: String = file.path.dropLast(Self.partialSuffix.count) + ".tmp"
         guard rename(file.path, path) == 0 else { throw FerryError.file(.cannotWriteFile, "write", path) }
@@ -53,7 +53,7 @@ struct DownloadFile: Sendable {
 
     func discard() { unlink(file.path) }
 
-    /// Removes the kept files that are too old. A program that ignores resume data would otherwise fill the disk.
+    /// Removes expired partial downloads. A program that ignores resume data would otherwise fill the disk.
     static func removeExpired() {
         for name in (try? FileManager.default.contentsOfDirectory(atPath: folder.path)) ?? [] where isPartial(name) {
             let path: String = folder.appending(path: name).path
@@ -64,7 +64,7 @@ struct DownloadFile: Sendable {
 
     private static func makeName() -> String { prefix + randomFingerprint() + partialSuffix }
 
-    /// Resume data can come from anywhere, and must not name another file.
+    /// Whether `name` is a partial download's. Resume data is untrusted, and must not refer to any other file.
     private static func isPartial(_ name: String) -> Bool {
         name.hasPrefix(prefix) && name.hasSuffix(partialSuffix)
             && name.utf8.allSatisfy { $0.isLetter || $0.isDigit || "-.".utf8.contains($0) }

@@ -27,14 +27,14 @@ extension URLResponse {
     }
 }
 
-/// Gives Apple's answers where Foundation on Linux has others.
+/// Matches Apple's behaviour where Foundation on Linux differs.
 private final class ReceivedURLResponse: HTTPURLResponse, @unchecked Sendable {
-    /// Linux's is "Unknown" for every response without a `Content-Disposition`.
+    /// Foundation on Linux returns "Unknown" for every response without a `Content-Disposition`.
     override var suggestedFilename: String? {
         url.map { FileName.suggested(disposition: value(forHTTPHeaderField: "Content-Disposition"), url: $0) }
     }
 
-    /// The stated length of a compressed body is not that of the bytes that are delivered.
+    /// The `Content-Length` of a compressed body does not match the decompressed bytes that are delivered.
     override var expectedContentLength: Int64 {
         let coding: String = value(forHTTPHeaderField: "Content-Encoding")?.lowercased() ?? "identity"
         return coding == "identity" ? max(-1, super.expectedContentLength) : -1

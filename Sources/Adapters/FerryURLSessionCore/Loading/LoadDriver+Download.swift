@@ -26,7 +26,7 @@ extension LoadDriver {
                 reply = try await open(in: load)
             }
             if let status = reply.original?.status, !status.isSuccess {
-                // An error page must not replace the bytes that are there. The error carries new resume data.
+                // An error page must not overwrite the partial download. The error carries new resume data.
                 reply.body.abandon()
                 throw FerryError(
                     .unacceptableStatus, "The server answered \(status.code) when the download was resumed")
@@ -48,7 +48,8 @@ extension LoadDriver {
         }
     }
 
-    /// Runs `fill`. After a failure the file is kept if the download can be resumed and has not simply been cancelled.
+    /// Runs `fill`. On failure, keeps the file if the download can be resumed, unless it was cancelled without asking
+    /// for resume data.
     private func write(
         to file: DownloadFile, for download: URLSessionDownloadTask,
         _ fill: (_ progress: inout ResumeData?) async throws -> Void

@@ -11,9 +11,9 @@ extension LoadDriver {
         return try await job.fetch(in: engine, for: load)
     }
 
-    /// Leaves the task what is needed to go on with its upload, should it not end well.
+    /// Stores resume data on the task, in case its upload fails or is cancelled.
     func keepUploadResumeData(of load: LoadControl) {
-        // Resume data that was never used stays as it is.
+        // If the upload never started, keep the task's existing resume data.
         guard load.hasBegunUpload else { return }
         let data: Data? = load.uploadResumeData.flatMap { UploadResumeData($0, request: plan.request) }?.encoded
         task.fields.withLock { fields in

@@ -3,13 +3,13 @@ import FerryFoundationTypes
 import Foundation
 import Synchronization
 
-/// Runs a data, upload or download task: gets its response, and hands the body to whoever wants it.
+/// Runs a data, upload or download task: gets its response, and delivers the body to its handler or delegate.
 final class LoadDriver: TaskDriver {
     /// A response, from the engine or from a `URLProtocol`.
     struct Reply: Sendable {
         let response: URLResponse
         let body: FerryBody
-        /// Nil for a `URLProtocol`'s.
+        /// Nil if the response came from a `URLProtocol`.
         var original: FerryResponse<FerryBody>?
     }
 
@@ -58,7 +58,8 @@ final class LoadDriver: TaskDriver {
         }
     }
 
-    /// Gets the final response's head, from the engine or from the protocols that want the request or its redirects.
+    /// Gets the final response's headers, from the engine or from a `URLProtocol` that handles the request or one of
+    /// its redirects.
     ///
     /// - Parameter range: The fields that ask for the rest of a download.
     func open(in load: LoadControl, range: FerryHeaders = [:]) async throws -> Reply {
@@ -89,7 +90,7 @@ final class LoadDriver: TaskDriver {
         throw CancellationError()
     }
 
-    /// A `URLProtocol` may relay a server's redirect, which then has not passed the session's own checks.
+    /// Checks a redirect from a `URLProtocol`, which may relay a server's redirect that the session has not checked.
     private static func checkRedirect(to request: FerryRequest, from schemes: Set<String>) throws {
         let web: Set<String> = ["http", "https"]
         if !schemes.isDisjoint(with: web), !web.contains(request.url.scheme?.lowercased() ?? "") {

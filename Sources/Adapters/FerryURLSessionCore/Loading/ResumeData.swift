@@ -1,7 +1,7 @@
 import Ferry
 import Foundation
 
-/// What a download needs to go on. It is handed out as JSON.
+/// The state needed to resume a download. Callers receive it as JSON.
 struct ResumeData: Codable, Sendable {
     private enum CodingKeys: String, CodingKey {
         case version, resource, validator, length, file, offset
@@ -10,18 +10,18 @@ struct ResumeData: Codable, Sendable {
     private static let currentVersion: Int = 1
 
     private var version: Int = Self.currentVersion
-    /// Its members stand beside the others in the JSON.
+    /// Its properties are encoded at the top level of the JSON, not nested.
     private var storedRequest: StoredRequest?
-    /// A fingerprint of the path that answered, since a validator tells apart only the versions of one resource.
+    /// A fingerprint of the path that responded, because a validator only distinguishes versions of the same resource.
     private let resource: String?
     let validator: String
-    /// The whole file's.
+    /// The length of the whole file.
     let length: Int64?
     /// The name of the ``DownloadFile``.
     var file: String = ""
     var offset: Int64 = 0
 
-    /// Nil if the rest of this response could not be told from that of another version.
+    /// Nil if the download cannot be resumed safely, for example because no validator identifies the file's version.
     init?(startOf reply: LoadDriver.Reply, task: URLSessionTask) {
         guard let response = reply.original, response.status == 200, !response.isContentDecoded,
             let request = task.originalRequest, request.httpMethod == "GET", let stored = StoredRequest(request),

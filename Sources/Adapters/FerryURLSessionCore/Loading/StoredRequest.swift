@@ -1,7 +1,7 @@
 import Ferry
 import Foundation
 
-/// The request in resume data. It has the request's fields, as Apple's does, since no API passes them again.
+/// The request in resume data. Like Apple's, it includes the headers, because the resume APIs take no request.
 struct StoredRequest: Codable, Sendable {
     private let url: URL
     private let headers: [String: String]

@@ -4,12 +4,12 @@ import Synchronization
 
 /// Answers one task's challenges from its delegate and the session's credential storage.
 ///
-/// Each task has an authenticator of its own. So each gets its own challenges, and none remembers a credential that has
-/// left the storage.
+/// Each task has an authenticator of its own. So each gets its own challenges, and none remembers a credential that was
+/// removed from the storage.
 package final class TaskAuthentication: FerryCredentialStore {
     private struct State {
         weak var task: URLSessionTask?
-        /// What the delegate has given, to be stored once a server has accepted it.
+        /// The credentials that the delegate supplied, to be stored once a server has accepted them.
         var given: [FerryProtectionSpace: (credential: URLCredential, space: URLProtectionSpace)] = [:]
     }
 
@@ -61,7 +61,7 @@ package final class TaskAuthentication: FerryCredentialStore {
         }
     }
 
-    /// The delegate's answer. Where it leaves the matter to the session, the storage's credential is tried once.
+    /// Asks the delegate to answer a challenge. If it chooses default handling, the stored credential is tried once.
     package func ask(about wanted: FerryProtectionSpace, failureCount: Int, response: URLResponse?) async throws -> (
         URLSession.AuthChallengeDisposition, FerryCredential?
     ) {
@@ -95,9 +95,10 @@ extension URLSessionTask {
     }
 }
 
-/// The spaces in which a session has signed in with a stored credential, which later requests then send unasked.
+/// The protection spaces where a session has authenticated with a stored credential. Later requests send that
+/// credential preemptively.
 final class SignIns: Sendable {
-    /// Each task looks at all of them.
+    /// Kept small, because each task checks every space.
     private static let limit: Int = 32
     private let spaces = Mutex<[FerryProtectionSpace]>([])
 

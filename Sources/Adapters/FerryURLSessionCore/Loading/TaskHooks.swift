@@ -3,11 +3,11 @@ import FerryFoundationTypes
 import Foundation
 import Synchronization
 
-/// Makes a task's requests, such that the redirects, challenges and news of their loads reach its delegate.
+/// Builds a task's requests, with hooks that pass redirects, challenges and other events to its delegate.
 final class TaskHooks: Sendable {
     private struct State {
         var redirectCount: Int = 0
-        /// Where a redirect has led to a request that a `URLProtocol` wants.
+        /// A redirected request that a `URLProtocol` will handle.
         var diverted: URLRequest?
         var hasWaited: Bool = false
     }
@@ -30,7 +30,7 @@ final class TaskHooks: Sendable {
     /// The request without a streamed body or an upload, which the caller adds.
     func request(for source: URLRequest) throws -> FerryRequest {
         var request: FerryRequest = try URLSessionTask.convert(source, for: configuration)
-        // Weak, as responses, errors and cache refreshes keep their requests.
+        // Capture self weakly, because responses, errors and cache refreshes retain their requests.
         if let limit = configuration.redirectPolicy.limit {
             request.redirectPolicy = .follow(limit: limit, allowing: configuration.redirectPolicy.permissions) {
                 [weak self] in
@@ -41,7 +41,7 @@ final class TaskHooks: Sendable {
         request.authenticator = TaskAuthentication(task: task, session: session, configuration: configuration)
             .makeAuthenticator()
         guard task.taskDelegate != nil else { return request }
-        // Another transport may refuse a request that asks for them.
+        // A custom transport may reject a request that asks for 1xx responses.
         if configuration.transport == nil {
             request.informationalHandler = { [weak self] in await self?.report(informational: $0) }
         }
@@ -89,7 +89,7 @@ final class TaskHooks: Sendable {
         var next: FerryRequest = try request(for: chosen)
         next.authenticator = proposal.authenticator
         next.values = proposal.values
-        // An upload listens for the offer to resume it.
+        // An upload uses this handler to learn that the server supports resuming it.
         next.informationalHandler = proposal.informationalHandler ?? next.informationalHandler
         next.bypassesCache = proposal.bypassesCache
         next.timeouts = next.timeouts.filled(from: proposal.timeouts)
@@ -99,7 +99,7 @@ final class TaskHooks: Sendable {
         } else if chosen.httpBody == proposed.httpBody, next.method == proposal.method {
             next.body = proposal.body
         }
-        // A delegate that makes its request anew leaves out what the session adds.
+        // If the delegate built a new request, it lacks the headers that the session adds.
         for name in Self.sessionFields where !next.headers.contains(name) {
             next.headers[name] = proposal.headers[name]
         }

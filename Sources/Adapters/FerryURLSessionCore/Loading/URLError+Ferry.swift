@@ -50,7 +50,7 @@ extension URLError {
         .diskFull: .cannotWriteToFile,
     ]
 
-    /// The error that `URLSession` throws in the same case. One from the app's own closure stays as it is.
+    /// The equivalent error that `URLSession` would throw. An error from the app's own closure is returned unchanged.
     @usableFromInline
     package static func from(_ error: any Error, url: URL? = nil, resumeData: Data? = nil, isUpload: Bool = false)
         -> any Error

@@ -3,8 +3,8 @@ import Foundation
 
 /// The values that `URLProtocol.setProperty` puts on a request.
 ///
-/// Foundation on Linux loses its own whenever a request is copied or bridged. So these travel as a property list in a
-/// header field, which is never sent.
+/// Foundation on Linux loses its own protocol properties whenever a request is copied or bridged. So these travel as a
+/// property list in a header field, which is never sent.
 struct ProtocolProperties {
     private static let invalidMark: String = "invalid"
 

@@ -17,7 +17,7 @@ extension URLRequest {
         httpBodyStream = nil
     }
 
-    /// Without the fields that it has taken over from `earlier` and that may be secrets, if it is for another origin.
+    /// If this request is for a different origin than `earlier`, removes the inherited headers that may hold secrets.
     func withoutSecrets(sharedWith earlier: URLRequest) -> URLRequest {
         guard let url, let earlierURL = earlier.url, url != earlierURL else { return self }
         var old = FerryRequest(url: earlierURL)
@@ -38,7 +38,7 @@ extension URLRequest {
 }
 
 extension FerryRequest {
-    /// For a request that an https server has redirected. Apple's App Transport Security refuses the same.
+    /// Throws if a request redirected from https would send its body over http, as Apple's App Transport Security does.
     func refuseBodyWithoutTLS() throws {
         guard body != nil, url.scheme?.lowercased() == "http" else { return }
         throw FerryError(

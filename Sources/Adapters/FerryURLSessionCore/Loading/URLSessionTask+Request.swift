@@ -4,7 +4,8 @@ import Foundation
 import Synchronization
 
 extension URLSessionTask {
-    /// The head and the settings of `source`, with the session's network policy where the request does not narrow it.
+    /// Converts the URL, method, headers and settings of `source`. The session's network policy applies, unless the
+    /// request restricts it further.
     package static func convert(_ source: URLRequest, for configuration: FerrySession.Configuration) throws
         -> FerryRequest
     {
@@ -35,7 +36,7 @@ extension URLSessionTask {
     /// A body that starts with `first`, and asks the delegate for a stream each time after that.
     func streamedBody(startingWith first: InputStream?, in session: URLSession, mediaType: String?) -> FerryBody {
         let unread = Mutex(first.map(InputStreamChunks.init))
-        // Weak, as the task's metrics keep the body.
+        // Capture self weakly, because the task's metrics retain the body.
         return .restartable(mediaType: mediaType) { [weak self] in
             if let chunks = unread.withLock({ $0.take() }) { return chunks }
             guard let self, let delegate = taskDelegate, let stream = try await askForBodyStream(delegate, in: session)
@@ -55,13 +56,13 @@ extension URLSessionTask {
     }
 }
 
-/// Unchecked: the delegate gives the stream up.
+/// `Sendable` is unchecked because the delegate hands over ownership of the stream.
 private struct StreamHandoff: @unchecked Sendable {
     let stream: InputStream?
 }
 
 extension URL {
-    /// What stands before a data URL's comma, in lower case. Nil for any other URL.
+    /// The part of a data URL before the comma, in lower case. Nil for any other URL.
     var dataURLType: String? {
         scheme?.lowercased() == "data" ? absoluteString.dropFirst("data:".count).prefix { $0 != "," }.lowercased() : nil
     }

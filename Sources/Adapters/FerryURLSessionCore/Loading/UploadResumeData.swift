@@ -1,7 +1,7 @@
 import Ferry
 import Foundation
 
-/// What an upload task needs to go on. It is handed out as JSON.
+/// The state needed to resume an upload. Callers receive it as JSON.
 struct UploadResumeData: Codable, Sendable {
     private static let currentVersion: Int = 1
     private static let maximumSize: Int = 1 << 20

@@ -3,9 +3,9 @@ import FerryFoundationTypes
 import Foundation
 import Synchronization
 
-/// One request in the hands of a `URLProtocol`. It turns what that reports into a response with a body to pull.
+/// One request that a `URLProtocol` is loading. It turns the protocol's callbacks into a response with a streamed body.
 ///
-/// Unchecked: the loader is touched only on its queue, and the rest only by the one task that reads.
+/// `Sendable` is unchecked: the loader is touched only on its queue, and the rest only by the one task that reads.
 final class ProtocolLoad: NSObject, URLProtocolClient, @unchecked Sendable {
     enum Outcome {
         case reply(LoadDriver.Reply)
@@ -70,7 +70,8 @@ final class ProtocolLoad: NSObject, URLProtocolClient, @unchecked Sendable {
         }
         let client = ProtocolLoad(request: type.canonicalRequest(for: request), driver: driver, load: load)
         client.queue.async {
-            // What a session has stored may be for another user, so a protocol gets only what the app has stored.
+            // A response that a session cached may belong to another user, so a protocol gets only those that the app
+            // stored itself.
             let cached: CachedURLResponse? = driver.session.settings.urlCache?.cachedResponse(for: client.request)
                 .flatMap { $0.record == nil ? $0 : nil }
             client.loader = type.init(task: driver.task, cachedResponse: cached, client: client)
@@ -129,7 +130,7 @@ final class ProtocolLoad: NSObject, URLProtocolClient, @unchecked Sendable {
         }
     }
 
-    /// The next event but a challenge, which it answers.
+    /// Returns the next event. Authentication challenges are answered here and not returned.
     private func nextEvent() async throws -> Event {
         while true {
             try await load.checkpoint()

@@ -13,7 +13,7 @@ import Synchronization
 open class URLProtocol: NSObject {
     private static let registered = Mutex<[URLProtocol.Type]>([])
 
-    /// Where to report what is loaded.
+    /// The client that receives the response, data and errors.
     open var client: (any URLProtocolClient)?
 
     /// The request to load.
@@ -32,7 +32,7 @@ open class URLProtocol: NSObject {
         self.client = client
     }
 
-    /// Makes a loader for a task's present request.
+    /// Makes a loader for a task's current request.
     public required convenience init(
         task: URLSessionTask, cachedResponse: CachedURLResponse?, client: (any URLProtocolClient)?
     ) {
@@ -45,13 +45,13 @@ open class URLProtocol: NSObject {
     /// Whether this class loads `request`.
     open class func canInit(with request: URLRequest) -> Bool { false }
 
-    /// Whether this class loads the task's present request.
+    /// Whether this class loads the task's current request.
     open class func canInit(with task: URLSessionTask) -> Bool { task.currentRequest.map(canInit) ?? false }
 
     /// The form of the request that the loader is given.
     open class func canonicalRequest(for request: URLRequest) -> URLRequest { request }
 
-    /// Whether one cached response would serve both.
+    /// Whether two requests are equivalent for caching.
     open class func requestIsCacheEquivalent(_ a: URLRequest, to b: URLRequest) -> Bool { a.url == b.url }
 
     /// Starts loading. It is called on a queue of the loader's own, which has no run loop.
@@ -100,7 +100,7 @@ open class URLProtocol: NSObject {
 }
 
 extension URLSession {
-    /// The first protocol that wants the task's present request.
+    /// The first protocol class that can handle the task's current request.
     func protocolClass(for task: URLSessionTask) throws -> URLProtocol.Type? {
         guard !(task is URLSessionWebSocketTask) else { return nil }
         guard task.currentRequest?.properties.isValid != false else {
@@ -111,7 +111,7 @@ extension URLSession {
             guard let type = candidate as? URLProtocol.Type else {
                 throw FerryError(
                     .unsupportedSetting,
-                    "\(candidate) in protocolClasses is not a URLProtocol of FerryURLSession; its module must import that in place of FoundationNetworking"
+                    "\(candidate) in protocolClasses does not subclass FerryURLSession's URLProtocol; its module must import FerryURLSession instead of FoundationNetworking"
                 )
             }
             return type

@@ -1,21 +1,21 @@
 import Foundation
 
-/// What a ``URLProtocol`` reports to. Any thread may call it.
+/// Receives the results of a ``URLProtocol``. Any thread may call it.
 public protocol URLProtocolClient: NSObjectProtocol, Sendable {
     /// The request is redirected. If the task's delegate agrees, this loader is stopped and the new request is loaded.
     func urlProtocol(_ protocol: URLProtocol, wasRedirectedTo request: URLRequest, redirectResponse: URLResponse)
 
-    /// The cached response is the answer.
+    /// The cached response is valid, and is used as the response.
     func urlProtocol(_ protocol: URLProtocol, cachedResponseIsValid cachedResponse: CachedURLResponse)
 
-    /// The response's head.
+    /// The response headers have arrived.
     func urlProtocol(
         _ protocol: URLProtocol, didReceive response: URLResponse, cacheStoragePolicy policy: URLCache.StoragePolicy)
 
-    /// More of the body.
+    /// More of the body has arrived.
     func urlProtocol(_ protocol: URLProtocol, didLoad data: Data)
 
-    /// The body is whole.
+    /// The body is complete.
     func urlProtocolDidFinishLoading(_ protocol: URLProtocol)
 
     /// The load has failed.
@@ -24,6 +24,6 @@ public protocol URLProtocolClient: NSObjectProtocol, Sendable {
     /// A credential is needed. The delegate's answer goes to the challenge's sender.
     func urlProtocol(_ protocol: URLProtocol, didReceive challenge: URLAuthenticationChallenge)
 
-    /// The challenge has been given up, which fails the task.
+    /// The challenge was cancelled, which fails the task.
     func urlProtocol(_ protocol: URLProtocol, didCancel challenge: URLAuthenticationChallenge)
 }

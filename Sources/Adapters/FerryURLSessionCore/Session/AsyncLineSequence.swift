@@ -3,7 +3,7 @@ import Foundation
 
 /// A response's lines, without their terminators. Bytes that are not UTF-8 become U+FFFD.
 ///
-/// It has the name and the parameter of Apple's type, which streaming clients spell out.
+/// It has the same name and generic parameter as Apple's type, because streaming clients refer to that type by name.
 public struct AsyncLineSequence<Base: AsyncSequence>: AsyncSequence, Sendable where Base.Element == UInt8 {
     let body: FerryBody
 

@@ -5,7 +5,7 @@ import Foundation
 extension FerrySession.Configuration {
     /// Converts a `URLSessionConfiguration`, and shares its storages. Linux only.
     ///
-    /// - Throws: `unsupportedSetting`, with the name of one that a `FerrySession` cannot honour.
+    /// - Throws: `unsupportedSetting`, naming the setting that a `FerrySession` cannot honour.
     public init(_ source: URLSessionConfiguration) throws {
         try refuse("protocolClasses", if: source.protocolClasses?.isEmpty == false)
         try refuse("identifier", if: source.identifier != nil)
@@ -16,12 +16,12 @@ extension FerrySession.Configuration {
             guard challenge.previousFailureCount == 0, let stored = storage.credential(for: challenge.protectionSpace),
                 let credential = FerryCredential(stored)
             else { return .performDefaultHandling }
-            // The session must not remember it, or removing it from the storage would not sign out.
+            // The session must not cache the credential, or removing it from the storage would not sign the user out.
             return .use(credential, persistence: .request)
         }
     }
 
-    /// Without the additional fields and the credentials, which each task adds by itself.
+    /// Converts everything except the additional headers and the credentials, which each task adds itself.
     init(forTasksOf source: URLSessionConfiguration) throws {
         let newestTLS: tls_protocol_version_t = source.tlsMaximumSupportedProtocolVersion
         try refuse("tlsMaximumSupportedProtocolVersion", if: newestTLS != .TLSv13 && newestTLS != .TLSv12)

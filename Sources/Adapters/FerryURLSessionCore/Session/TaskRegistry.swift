@@ -2,7 +2,7 @@ import Ferry
 import Foundation
 import Synchronization
 
-/// A session's tasks that have not ended, and the delegate that they keep from being let go.
+/// Holds a session's unfinished tasks, and retains its delegate for them.
 package final class TaskRegistry: Sendable {
 
     private enum Phase { case valid, invalidating, invalid }
@@ -10,7 +10,7 @@ package final class TaskRegistry: Sendable {
     private struct State {
         var delegate: (any URLSessionDelegate)?
         var nextIdentifier: Int
-        /// Also those that have not been resumed, as code that holds its task weakly relies on.
+        /// Includes tasks that have not been resumed, because code that holds its task weakly relies on that.
         var entries: [Int: URLSessionTask] = [:]
         var phase: Phase = .valid
         var failure: (any Error)?
@@ -36,7 +36,7 @@ package final class TaskRegistry: Sendable {
 
     /// Returns false if the session takes no more tasks.
     ///
-    /// - Parameter isContinuation: Whether it carries on work that began while the session was valid.
+    /// - Parameter isContinuation: Whether the task continues work that began while the session was valid.
     func add(_ task: URLSessionTask, isContinuation: Bool) -> Bool {
         let identifier: Int = task.identifier
         return state.withLock { state in

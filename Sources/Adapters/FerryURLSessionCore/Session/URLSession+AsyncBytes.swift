@@ -2,7 +2,7 @@ import Ferry
 import Foundation
 
 extension URLSession {
-    /// A response's bytes, read from the network as they are pulled. They can be read once.
+    /// A response's bytes, read from the network on demand. They can be read once.
     public struct AsyncBytes: AsyncSequence, Sendable {
         /// The task that loads them.
         public let task: URLSessionDataTask

@@ -1,21 +1,21 @@
 extension URLSession {
-    /// What to do about a challenge.
+    /// How to respond to an authentication challenge.
     public enum AuthChallengeDisposition: Int, Sendable {
-        /// Uses the credential, or with nil goes on without one.
+        /// Uses the credential, or continues without one if it is nil.
         case useCredential
         /// Applies the default handling, as if there were no delegate.
         case performDefaultHandling
         /// Cancels the task.
         case cancelAuthenticationChallenge
-        /// Passes on to the next protection space.
+        /// Rejects this protection space and tries the next one.
         case rejectProtectionSpace
     }
 
-    /// What to do with a response whose head has come.
+    /// What to do with a response once its headers have arrived.
     public enum ResponseDisposition: Int, Sendable {
         /// Cancels the task.
         case cancel
-        /// Goes on to the body.
+        /// Continues, and loads the body.
         case allow
         /// Hands the body to a new download task.
         case becomeDownload
@@ -25,9 +25,9 @@ extension URLSession {
 
     /// What to do with a delayed request.
     public enum DelayedRequestDisposition: Int, Sendable {
-        /// Sends it.
+        /// Sends the original request.
         case continueLoading
-        /// Sends another in its place.
+        /// Sends a new request instead.
         case useNewRequest
         /// Cancels the task.
         case cancel

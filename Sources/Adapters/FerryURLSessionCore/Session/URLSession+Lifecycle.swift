@@ -31,7 +31,7 @@ extension URLSession {
         )
     }
 
-    /// - Parameter identifier: Given for a task that carries on earlier work, of which the delegate is not told.
+    /// - Parameter identifier: Set for a task that continues earlier work. The delegate gets no `didCreateTask` for it.
     package func add<Kind: URLSessionTask>(_ task: Kind, _ plan: TaskPlan, identifier: Int? = nil) -> Kind {
         task.attach(to: self, plan: plan, identifier: identifier ?? registry.makeIdentifier())
         guard registry.add(task, isContinuation: identifier != nil) else {
@@ -53,7 +53,7 @@ extension URLSession {
         }
     }
 
-    /// Invalidates the session for a reason of its own, which its delegate is told.
+    /// Invalidates the session because of an internal error, which is passed to its delegate.
     package func invalidate(because error: any Error) {
         registry.noteFailure(error)
         close(cancelling: false)
@@ -79,7 +79,7 @@ extension URLSession {
 
 /// Runs a background session's downloads and uploads.
 package protocol BackgroundTransfers: AnyObject, Sendable {
-    /// Starts to give the session a task for each transfer of earlier launches.
+    /// Starts recreating the session's tasks for the transfers of earlier launches.
     func restoreTasks(in session: URLSession)
     func waitUntilRestored() async
 

@@ -36,7 +36,7 @@ import Synchronization
 /// - `cannotWriteToFile`: `cannotWriteFile`, `diskFull`
 /// - `unknown`: any other, such as `unsupportedSetting`
 open class URLSession: NSObject, @unchecked Sendable {
-    /// Uses the shared storages and the registered protocols, and cannot be invalidated.
+    /// The shared session. It uses the shared storages and the registered protocols, and cannot be invalidated.
     open class var shared: URLSession { sharedInstance }
 
     private static let sharedInstance = URLSession()
@@ -45,7 +45,7 @@ open class URLSession: NSObject, @unchecked Sendable {
     public let delegateQueue: OperationQueue
 
     let settings: URLSessionConfiguration
-    /// A setting that cannot be honoured fails every task.
+    /// The underlying Ferry session, or the error for an unsupported setting, which fails every task.
     package let engine: Result<FerrySession, any Error>
     package let registry: TaskRegistry
     let background: (any BackgroundTransfers)?
@@ -93,7 +93,7 @@ open class URLSession: NSObject, @unchecked Sendable {
     /// The delegate, until the session has become invalid.
     open var delegate: (any URLSessionDelegate)? { registry.delegate }
 
-    /// Your own name for it.
+    /// A description of the session, for your own use.
     open var sessionDescription: String? {
         get { name.withLock { $0 } }
         set { name.withLock { $0 = newValue } }
@@ -246,10 +246,10 @@ open class URLSession: NSObject, @unchecked Sendable {
         }
     }
 
-    /// Refuses new tasks, and lets go of the delegate when the others have ended.
+    /// Rejects new tasks, and releases the delegate once the existing tasks have finished.
     open func finishTasksAndInvalidate() { invalidate(cancelling: false) }
 
-    /// Refuses new tasks, cancels the others, and then lets go of the delegate.
+    /// Rejects new tasks, cancels the existing ones, and then releases the delegate.
     open func invalidateAndCancel() { invalidate(cancelling: true) }
 
     /// Empties the cookie storage, the credential storage and the cache.

@@ -8,7 +8,7 @@ open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     /// Uses the shared cookie storage, credential storage and cache.
     open class var `default`: URLSessionConfiguration { URLSessionConfiguration() }
 
-    /// Has storages of its own, in memory.
+    /// A configuration with its own in-memory cookie storage, credential storage and cache.
     open class var ephemeral: URLSessionConfiguration {
         let configuration = URLSessionConfiguration()
         configuration.httpCookieStorage = HTTPCookieStorage()
@@ -32,13 +32,13 @@ open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     /// A background session's name.
     public package(set) var identifier: String?
 
-    /// How the cache is used, for requests that do not say.
+    /// The cache policy for requests that do not set their own.
     open var requestCachePolicy: URLRequest.CachePolicy = .useProtocolCachePolicy
 
-    /// The longest wait for a connection or for the server's next byte, for requests that do not say.
+    /// The longest wait for a connection or for the server's next byte, for requests that do not set their own timeout.
     open var timeoutIntervalForRequest: TimeInterval = 60
 
-    /// The limit on a whole task.
+    /// The time limit for a whole task, in seconds.
     open var timeoutIntervalForResource: TimeInterval = 7 * 86_400
 
     /// Whether a cellular network may be used.
@@ -50,19 +50,19 @@ open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     /// Whether a constrained network may be used. Setting either this or ``allowsExpensiveNetworkAccess`` to false forbids metered ones.
     open var allowsConstrainedNetworkAccess: Bool = true
 
-    /// Whether a task waits for a network that it may use, in place of failing.
+    /// Whether a task waits for a permitted network to become available, instead of failing.
     open var waitsForConnectivity: Bool = false
 
     /// Whether a background transfer runs only on an unmetered network and mains power.
     open var isDiscretionary: Bool = false
 
-    /// Proxies, by CFNetwork's keys. Nil uses the environment's.
+    /// Proxy settings, with CFNetwork's keys. If nil, the proxies come from the environment.
     ///
     /// The supported keys are `ExceptionsList`, and `HTTP`, `HTTPS` or `SOCKS` followed by `Enable`, `Proxy` or `Port`.
     /// Any other key fails every task, with an error that names it.
     open var connectionProxyDictionary: [AnyHashable: Any]?
 
-    /// The oldest version of TLS to accept. Ferry speaks none before 1.2.
+    /// The oldest version of TLS to accept. Ferry does not support versions before 1.2.
     open var tlsMinimumSupportedProtocolVersion: tls_protocol_version_t = .TLSv12
 
     /// The newest version of TLS to offer. A version below 1.2 makes every task fail.
@@ -80,7 +80,7 @@ open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     /// Header fields for every request that does not set them itself.
     open var httpAdditionalHeaders: [AnyHashable: Any]?
 
-    /// How many connections one host gets.
+    /// The maximum number of connections to one host.
     open var httpMaximumConnectionsPerHost: Int = 6
 
     /// Where cookies are read for each request, and stored.
@@ -109,7 +109,7 @@ open class URLSessionConfiguration: NSObject, NSCopying, @unchecked Sendable {
     /// Has no effect: Linux has no app groups.
     open var sharedContainerIdentifier: String?
 
-    /// Makes what runs a background session's transfers.
+    /// Creates the object that runs a background session's transfers.
     package var makeBackground: (@Sendable () -> any BackgroundTransfers)?
 
     /// Makes the default configuration.

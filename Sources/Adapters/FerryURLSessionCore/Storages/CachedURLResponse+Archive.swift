@@ -15,7 +15,8 @@ extension CachedURLResponse {
             userInfo: list["userInfo"] as? [String: Any], storagePolicy: .allowed)
     }
 
-    /// A property list, without the URL, which may hold a secret. Nil for a response that is not HTTP, or whose `userInfo` has no such form.
+    /// The response as a property list, without the URL, which may hold a secret. Nil if the response is not HTTP, or
+    /// if a property list cannot hold its `userInfo`.
     var archive: Data? {
         guard let response = response as? HTTPURLResponse else { return nil }
         var list: [String: Any] = [

@@ -1,7 +1,7 @@
 import Ferry
 import Foundation
 
-/// The file of a cookie storage: a property list with a version, and with the properties of each lasting cookie.
+/// The file of a cookie storage: a property list with a version, and with the properties of each persistent cookie.
 struct CookieArchive: Sendable {
     private static let version: Int = 1
 
@@ -27,7 +27,7 @@ struct CookieArchive: Sendable {
         return (file["cookies"] as? [Any])?.compactMap(Self.cookie)
     }
 
-    /// `HTTPCookieStorage` cannot report an error, so after one the cookies last only for this run.
+    /// `HTTPCookieStorage` cannot report an error, so if saving fails, cookies last only until the program exits.
     func save(_ cookies: [DatedCookie]) {
         let file: [String: Any] = ["version": Self.version, "cookies": cookies.map(Self.properties)]
         guard makePrivateFolders(at: url.deletingLastPathComponent().path),

@@ -1,14 +1,14 @@
 import Ferry
 import Foundation
 
-/// The page that a request is made for, by which its cookies are judged.
+/// The page that a request is made for, against which the cookie policy is checked.
 struct MainDocument: Sendable {
     let url: URL
 }
 
 /// Reads each hop's cookies from an `HTTPCookieStorage`, and writes those that its response sets.
 ///
-/// Ferry's own rules decide both. Foundation on Linux would send a cookie whatever its path, `Secure` or expiry.
+/// Ferry's own rules decide both. Foundation on Linux would send a cookie regardless of its path, `Secure` or expiry.
 package struct CookieStorageAdapter: FerryMiddleware {
     private let storage: HTTPCookieStorage
     private let sends: Bool
@@ -38,7 +38,7 @@ package struct CookieStorageAdapter: FerryMiddleware {
         return request.carrying(stored(for: target).map(FerryCookie.init))
     }
 
-    /// The cookies of a host and of the domains above it, the oldest first.
+    /// The cookies of a host and of its parent domains, oldest first.
     private func stored(for target: RequestTarget) -> [HTTPCookie] {
         target.url.flatMap(storage.cookies(for:)) ?? []
     }
@@ -53,7 +53,7 @@ package struct CookieStorageAdapter: FerryMiddleware {
 
     private func store(_ cookie: FerryCookie, from target: RequestTarget) {
         let neighbours: [HTTPCookie] = stored(for: target)
-        // Whoever can forge plain HTTP must not replace or shadow a secure cookie.
+        // An attacker who can forge plain HTTP must not be able to replace or shadow a secure cookie.
         guard target.origin.isSecure || !neighbours.contains(where: { $0.isSecure && $0.name == cookie.name }),
             let converted = cookie.asHTTPCookie
         else { return }

@@ -50,7 +50,7 @@ open class HTTPCookieStorage: NSObject, @unchecked Sendable {
         self.file = Mutex(cookies == nil ? nil : file)
     }
 
-    /// Which cookies ``setCookie(_:)`` and ``setCookies(_:for:mainDocumentURL:)`` take.
+    /// Which cookies ``setCookie(_:)`` and ``setCookies(_:for:mainDocumentURL:)`` accept.
     open var cookieAcceptPolicy: HTTPCookie.AcceptPolicy {
         get { policy.withLock { $0 } }
         set { policy.withLock { $0 = newValue } }
@@ -109,7 +109,7 @@ open class HTTPCookieStorage: NSObject, @unchecked Sendable {
     private func save() { file.withLock { $0?.save(unexpired(where: \.isLasting)) } }
 }
 
-/// A cookie and when it was stored. `HTTPCookie` cannot be given the time that was saved for it.
+/// A cookie and when it was stored. The date is separate because a saved one cannot be set on an `HTTPCookie`.
 struct DatedCookie {
     let cookie: HTTPCookie
     let created: Date
@@ -120,7 +120,7 @@ extension HTTPCookie {
     fileprivate var hasExpired: Bool { expiresDate.map { $0 <= Date() } ?? false }
     fileprivate var isLasting: Bool { expiresDate != nil && !isSessionOnly }
 
-    /// A leading dot in the domain extends the cookie to the hosts below it.
+    /// A leading dot in the domain extends the cookie to its subdomains.
     fileprivate func matches(host: String) -> Bool {
         let domain: String = domain.lowercased()
         return domain.hasPrefix(".") ? ("." + host).hasSuffix(domain) : host == domain

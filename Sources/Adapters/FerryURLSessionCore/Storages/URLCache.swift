@@ -34,7 +34,8 @@ open class URLCache: NSObject, @unchecked Sendable {
 
     private static let sharedCache = Mutex<URLCache?>(nil)
 
-    /// The cache of `URLSession.shared` and of the default configuration: at first 4 MiB in memory and 20 MiB on disk.
+    /// The cache of `URLSession.shared` and of the default configuration: by default 4 MiB in memory and 20 MiB on
+    /// disk.
     open class var shared: URLCache {
         get {
             sharedCache.withLock { cache in
@@ -56,7 +57,8 @@ open class URLCache: NSObject, @unchecked Sendable {
     private let folder: String
     private let state: Mutex<State>
 
-    /// Makes a cache whose files only this user can read. A relative path is below the program's folder in `~/.cache`.
+    /// Makes a cache whose files only this user can read. A relative path is resolved against the program's folder in
+    /// `~/.cache`.
     public init(memoryCapacity: Int, diskCapacity: Int, diskPath path: String?) {
         folder = path?.hasPrefix("/") == true ? path ?? "" : Self.defaultFolder.appending(path: path ?? "").path
         state = Mutex(
@@ -73,7 +75,7 @@ open class URLCache: NSObject, @unchecked Sendable {
     /// Makes a cache that holds nothing until it is given a capacity.
     public override convenience init() { self.init(memoryCapacity: 0, diskCapacity: 0) }
 
-    /// How many bytes it keeps in memory.
+    /// The memory capacity in bytes.
     open var memoryCapacity: Int {
         get { state.withLock { $0.memoryCapacity } }
         set {
@@ -113,7 +115,7 @@ open class URLCache: NSObject, @unchecked Sendable {
             ?? disk?.data(for: key).flatMap { CachedURLResponse(archive: $0, for: url) }
     }
 
-    /// Keeps a response for the request's URL, where its storage policy allows and it fits.
+    /// Stores a response for the request's URL, if its storage policy allows that and it fits.
     open func storeCachedResponse(_ cachedResponse: CachedURLResponse, for request: URLRequest) {
         guard cachedResponse.storagePolicy != .notAllowed, let key = Self.key(for: request) else { return }
         let headerBytes: Int = (cachedResponse.response as? HTTPURLResponse).map { FerryHeaders($0).byteCount } ?? 0
@@ -135,17 +137,17 @@ open class URLCache: NSObject, @unchecked Sendable {
         }
     }
 
-    /// Forgets the response for the request's URL.
+    /// Removes the response for the request's URL.
     open func removeCachedResponse(for request: URLRequest) {
         guard let key = Self.key(for: request) else { return }
         state.withLock { $0.remove(key) }
         disk?.remove(key)
     }
 
-    /// Forgets every response.
+    /// Removes every response.
     open func removeAllCachedResponses() { removeCachedResponses(since: .distantPast) }
 
-    /// Forgets the responses that were stored from `date` on, and all that are only on disk.
+    /// Removes the responses stored at or after `date`, and all responses that are only on disk.
     open func removeCachedResponses(since date: Date) {
         state.withLock { state in
             var old = exchange(&state.entries, with: LRUDictionary())
@@ -156,24 +158,24 @@ open class URLCache: NSObject, @unchecked Sendable {
         disk?.removeAll()
     }
 
-    /// Keeps a response for the task's present request.
+    /// Stores a response for the task's current request.
     open func storeCachedResponse(_ cachedResponse: CachedURLResponse, for dataTask: URLSessionDataTask) {
         if let request = dataTask.currentRequest { storeCachedResponse(cachedResponse, for: request) }
     }
 
-    /// Gives the response for the task's present request.
+    /// Gives the response for the task's current request.
     open func getCachedResponse(
         for dataTask: URLSessionDataTask, completionHandler: @escaping @Sendable (CachedURLResponse?) -> Void
     ) {
         DispatchQueue.global().async { completionHandler(dataTask.currentRequest.flatMap(self.cachedResponse(for:))) }
     }
 
-    /// The response for the task's present request.
+    /// The response for the task's current request.
     public func cachedResponse(for dataTask: URLSessionDataTask) async -> CachedURLResponse? {
         await withCheckedContinuation { done in getCachedResponse(for: dataTask) { done.resume(returning: $0) } }
     }
 
-    /// Forgets the response for the task's present request.
+    /// Removes the response for the task's current request.
     open func removeCachedResponse(for dataTask: URLSessionDataTask) {
         if let request = dataTask.currentRequest { removeCachedResponse(for: request) }
     }

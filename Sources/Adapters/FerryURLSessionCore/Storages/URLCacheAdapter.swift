@@ -5,7 +5,7 @@ import Synchronization
 /// Lets Ferry's cache rules work on a ``URLCache``, through the methods that a subclass may override.
 struct URLCacheAdapter: ExternalCache {
     let cache: URLCache
-    /// The session's.
+    /// The session's cache policy.
     let policy: FerryCachePolicy
 
     var capacity: Int64 { Int64(max(cache.memoryCapacity, cache.diskCapacity)) }
@@ -22,7 +22,7 @@ struct URLCacheAdapter: ExternalCache {
     }
 
     func store(_ response: ExternalResponse, for url: URL, answering request: FerryRequest?) {
-        // A renewal keeps what the delegate had chosen.
+        // When an entry is revalidated, keep the `userInfo` and storage policy that the delegate chose.
         let earlier: CachedURLResponse? = request == nil ? cache.cachedResponse(for: URLRequest(url: url)) : nil
         var userInfo: [AnyHashable: Any] = earlier?.userInfo ?? [:]
         userInfo[CachedURLResponse.recordKey] = response.record
@@ -34,7 +34,7 @@ struct URLCacheAdapter: ExternalCache {
         cache.storeCachedResponse(proposal, for: URLRequest(url: url))
     }
 
-    /// A response that says nothing of caching, as an API's mostly does, serves only the policies that take any age.
+    /// A response with no caching headers, like most API responses, is reused only by policies that accept any age.
     /// Writing each of those to disk would slow every request, and leave users' data there.
     private func storagePolicy(for response: ExternalResponse, answering request: FerryRequest?)
         -> URLCache.StoragePolicy
@@ -52,11 +52,11 @@ struct URLCacheAdapter: ExternalCache {
     func removeAll() { cache.removeAllCachedResponses() }
 }
 
-/// What a task would cache, held back until its delegate has had the body and can be asked.
+/// The responses that a task would cache, held until its delegate has received the body and can approve them.
 final class CacheProposals: Sendable {
     private let proposals = Mutex<[(CachedURLResponse, URL)]?>([])
 
-    /// Returns false once the task is over, as it is for a refresh in the background.
+    /// Returns false if the task has already ended, as it has during a background refresh.
     func add(_ response: CachedURLResponse, for url: URL) -> Bool {
         proposals.withLock { $0?.append((response, url)) != nil }
     }
@@ -70,7 +70,7 @@ extension CachedURLResponse {
 
     var record: Data? { userInfo?[Self.recordKey] as? Data }
 
-    /// A delegate's version of `proposal`, which must still answer only the requests that the proposal would.
+    /// Copies `proposal`'s cache record into the delegate's replacement, so that it matches only the same requests.
     func keepingRecord(of proposal: CachedURLResponse) -> CachedURLResponse {
         guard let wanted = proposal.record, record != wanted else { return self }
         let merged: [AnyHashable: Any] = (userInfo ?? [:]).merging([Self.recordKey: wanted]) { $1 }

@@ -9,7 +9,7 @@ import Synchronization
 open class URLCredentialStorage: FoundationNetworking.URLCredentialStorage, @unchecked Sendable {
     private static let sharedStorage = URLCredentialStorage()
 
-    /// The one instance that stands for each space.
+    /// The canonical instance of each protection space.
     private let spaces = Mutex<[[String?]: URLProtectionSpace]>([:])
 
     /// The storage of the default configuration and of the shared session.
@@ -116,7 +116,8 @@ extension URLProtectionSpace {
         }
     }
 
-    /// Its value. On Apple's platforms the constants for schemes are the schemes, and port 0 is the scheme's default.
+    /// A key that compares spaces by value. On Apple's platforms the protocol constants equal the URL schemes, and port
+    /// 0 means the scheme's default port.
     fileprivate var key: [String?] {
         let scheme: String? = `protocol`.map {
             [NSURLProtectionSpaceHTTP: "http", NSURLProtectionSpaceHTTPS: "https"][$0] ?? $0.lowercased()

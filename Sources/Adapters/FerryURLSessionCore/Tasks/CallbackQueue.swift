@@ -2,7 +2,7 @@ import Ferry
 import Foundation
 import Synchronization
 
-/// Runs one task's callbacks in order, one at a time, also on an `OperationQueue` that is concurrent.
+/// Runs one task's callbacks in order, one at a time, even on a concurrent `OperationQueue`.
 final class CallbackQueue: Sendable {
     private struct State {
         var waiting = Queue<@Sendable () -> Void>()

@@ -5,19 +5,19 @@ import Foundation
 package struct TaskPlan: Sendable {
     package typealias Handler<Content> = @Sendable (Content?, URLResponse?, (any Error)?) -> Void
 
-    /// What takes the place of the request's own body.
+    /// A body to upload instead of the request's own.
     package enum Upload: Sendable {
         case data(Data)
         case file(URL)
-        /// From the delegate.
+        /// A stream that the delegate provides.
         case stream
     }
 
-    /// Who gets the content in place of the delegate.
+    /// A handler that receives the content instead of the delegate.
     package enum Completion: Sendable {
         case data(Handler<Data>)
         case file(Handler<URL>)
-        /// Called as soon as the head has come.
+        /// Called as soon as the response headers have arrived.
         case stream(Handler<FerryBody>)
     }
 
@@ -27,7 +27,8 @@ package struct TaskPlan: Sendable {
     package var completion: Completion?
     var resumeData: ResumeData?
     var uploadResumeData: UploadResumeData?
-    /// Whether the completion resumes an async call, which needs no turn on the delegate queue and keeps its file.
+    /// Whether the completion resumes an async call. If so, it bypasses the delegate queue, and a downloaded file is
+    /// kept.
     var isAwaited: Bool = false
 
     package init(_ request: URLRequest, upload: Upload? = nil, completion: Completion? = nil) {
@@ -61,12 +62,12 @@ package enum TaskContent: Sendable {
 package protocol TaskDriver: AnyObject, Sendable {
     func run() async throws -> TaskContent
 
-    /// The task has been suspended or resumed. One that has a `LoadControl` needs no telling.
+    /// Called when the task is suspended or resumed. A driver that has a `LoadControl` can ignore it.
     func suspensionDidChange()
 
-    /// Whether an outcome that nobody is told of stays stored for a later session.
+    /// Whether an outcome that no delegate or handler received stays stored for a later session.
     var keepsOutcome: Bool { get }
-    /// The delegate or the handler has been given the outcome. It may be called twice.
+    /// Called after the delegate or the handler has received the outcome. It may be called twice.
     func didReportCompletion() async
 }
 

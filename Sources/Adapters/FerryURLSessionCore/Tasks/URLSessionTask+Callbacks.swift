@@ -8,12 +8,12 @@ extension URLSessionTask {
         fields.withLock { $0.delegate } ?? session?.delegate as? any URLSessionTaskDelegate
     }
 
-    /// Who hears of the response and its body. The session's delegate does not where a handler gets them.
+    /// The delegate that receives the response and its body. The session's delegate does not if the task has a handler.
     package func contentDelegate<Delegate>(as type: Delegate.Type) -> Delegate? {
         fields.withLock { $0.delegate } as? Delegate ?? sessionContentDelegate(as: type)
     }
 
-    /// The session's delegate, if `delegate` is the task's own, for a method that this does not implement.
+    /// The delegate to forward an unimplemented method to: the session's, if `delegate` is the task's own.
     func taskDelegate(after delegate: AnyObject) -> (any URLSessionTaskDelegate)? {
         isOwn(delegate) ? session?.delegate as? any URLSessionTaskDelegate : nil
     }
@@ -35,7 +35,7 @@ extension URLSessionTask {
         if let queue = session?.delegateQueue { callbacks.add(on: queue, callback) } else { callback() }
     }
 
-    /// Returns when the callback has run, whatever becomes of the task.
+    /// Returns when the callback has run, even if the task is cancelled.
     func onDelegateQueue(_ callback: @escaping @Sendable () -> Void) async {
         await withCheckedContinuation { (done: CheckedContinuation<Void, Never>) in
             enqueue {
@@ -45,7 +45,8 @@ extension URLSessionTask {
         }
     }
 
-    /// Calls a delegate and waits for it to return, so that a slow delegate slows the network and fills no queue.
+    /// Calls a delegate and waits for it to return, so that a slow delegate applies backpressure instead of filling a
+    /// queue.
     package func tell(_ call: @escaping @Sendable () -> Void) async throws {
         try await ask { (reply: @Sendable (()) -> Void) in
             call()

@@ -32,7 +32,7 @@ extension URLSessionTask {
         }
     }
 
-    /// Has suspension and the resource timeout act through `control`.
+    /// Attaches `control`, through which suspension and the resource timeout take effect.
     func adopt(_ control: LoadControl) {
         fields.withLock { fields in
             fields.control = control
@@ -84,7 +84,7 @@ extension URLSessionTask {
     /// Returns when the task has ended and its delegate has been told.
     package func waitUntilReported() async { await fields.withLock { $0.work }?.value }
 
-    /// Hands the work to a download task, and ends this one without a word to its delegate, as Apple's does.
+    /// Hands the work to a download task, and ends this task without notifying its delegate, as Apple's does.
     func becomeDownload(in session: URLSession) throws -> URLSessionDownloadTask {
         let old: Fields = fields.withLock { $0 }
         guard let plan = old.plan else { throw CancellationError() }
@@ -113,7 +113,7 @@ extension URLSessionTask {
             let result: Result<TaskContent, any Error>
             do { result = .success(try await makeDriver().run()) } catch { result = .failure(error) }
             let successor: URLSessionTask? = fields.withLock { $0.successor }
-            // In a task of its own, so that a cancellation does not cut the report short.
+            // Finish in a new task, so that cancellation does not interrupt the completion callbacks.
             await Task { await (successor ?? self).finish(with: result) }.value
             if successor != nil { releaseReferences() }
         }
@@ -221,7 +221,8 @@ extension URLSessionTask {
                 await onDelegateQueue {
                     delegate.urlSession(session, downloadTask: download, didFinishDownloadingTo: url)
                 }
-                // The file has been taken, and a program may exit in the next callback.
+                // The delegate has taken the file. Acknowledge that now, because the program may exit in the next
+                // callback.
                 await ended.driver?.didReportCompletion()
             }
         }

@@ -3,7 +3,7 @@ import Foundation
 import Synchronization
 
 extension URLSessionTask {
-    /// Takes the response's head.
+    /// Records the response's status and headers.
     package func noteResponse(_ response: URLResponse) {
         let length: Int64 = response.expectedContentLength
         fields.withLock { fields in

@@ -29,9 +29,9 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
         var suspendCount: Int = 1
         var work: Task<Void, Never>?
         var driver: (any TaskDriver)?
-        /// What pauses its bodies, and ends its waits at the resource timeout.
+        /// Pauses the task's bodies, and interrupts its waits at the resource timeout.
         var control: LoadControl?
-        /// Why it cannot run.
+        /// The error that prevents the task from running, if any.
         var refusal: (any Error)?
         /// The download task that it has become.
         var successor: URLSessionTask?
@@ -76,7 +76,7 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
     /// The request that is being loaded now, with the session's additional fields.
     open var currentRequest: URLRequest? { fields.withLock { $0.currentRequest } }
 
-    /// The response, once its head has come.
+    /// The response, once its headers have arrived.
     open var response: URLResponse? { fields.withLock { $0.response } }
 
     /// The task's state.
@@ -97,7 +97,7 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
     /// The length of the response's body, or -1 if that is unknown.
     open var countOfBytesExpectedToReceive: Int64 { fields.withLock { $0.countOfBytesExpectedToReceive } }
 
-    /// A delegate for this task alone. What it does not implement goes to the session's.
+    /// A delegate for this task only. Methods that it does not implement are forwarded to the session's delegate.
     open var delegate: (any URLSessionTaskDelegate)? {
         get { fields.withLock { $0.delegate } }
         // The old one is freed outside the lock, since its deinit may call the task.
@@ -140,7 +140,7 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
         set { fields.withLock { $0.prefersIncrementalDelivery = newValue } }
     }
 
-    /// The bytes sent and received, of those expected. Cancelling, pausing and resuming it acts on the task.
+    /// The task's progress in bytes sent and received. Cancelling, pausing or resuming it does the same to the task.
     open var progress: Progress {
         defer { updateProgress() }
         return fields.withLock { fields in
@@ -175,14 +175,14 @@ open class URLSessionDataTask: URLSessionTask, @unchecked Sendable {}
 
 /// A data task that sends a body.
 open class URLSessionUploadTask: URLSessionDataTask, @unchecked Sendable {
-    /// Cancels the task, and gives what `uploadTask(withResumeData:)` needs.
+    /// Cancels the task, and passes the resume data for `uploadTask(withResumeData:)` to the handler.
     ///
-    /// That is nil unless the task sends a file, and the server has offered to resume it.
+    /// The data is nil unless the task sends a file, and the server has offered to resume it.
     open func cancel(byProducingResumeData completionHandler: @escaping @Sendable (Data?) -> Void) {
         beginCancelling(producingResumeData: completionHandler)
     }
 
-    /// Cancels the task, and returns what `uploadTask(withResumeData:)` needs, or nil if it cannot be resumed.
+    /// Cancels the task, and returns resume data for `uploadTask(withResumeData:)`, or nil if it cannot be resumed.
     public func cancelByProducingResumeData() async -> Data? {
         await withCheckedContinuation { done in cancel { done.resume(returning: $0) } }
     }
@@ -194,12 +194,13 @@ open class URLSessionUploadTask: URLSessionDataTask, @unchecked Sendable {
 /// second older than its `Date`. If the file has changed, the download starts over. An error status on resuming fails
 /// the task with `badServerResponse` and new resume data.
 open class URLSessionDownloadTask: URLSessionTask, @unchecked Sendable {
-    /// Cancels the task, and gives what `downloadTask(withResumeData:)` needs, or nil if it cannot be resumed.
+    /// Cancels the task, and passes the resume data for `downloadTask(withResumeData:)` to the handler. The data is nil
+    /// if the download cannot be resumed.
     open func cancel(byProducingResumeData completionHandler: @escaping @Sendable (Data?) -> Void) {
         beginCancelling(producingResumeData: completionHandler)
     }
 
-    /// Cancels the task, and returns what `download(resumeFrom:)` needs, or nil if it cannot be resumed.
+    /// Cancels the task, and returns resume data for `download(resumeFrom:)`, or nil if it cannot be resumed.
     public func cancelByProducingResumeData() async -> Data? {
         await withCheckedContinuation { done in cancel { done.resume(returning: $0) } }
     }

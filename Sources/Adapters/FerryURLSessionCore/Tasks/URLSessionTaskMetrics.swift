@@ -26,7 +26,7 @@ open class URLSessionTaskMetrics: NSObject, @unchecked Sendable {
         taskInterval = DateInterval(start: started, end: max(started, Date()))
         self.redirectCount = redirectCount
         transactionMetrics = metrics.hops.map { URLSessionTaskTransactionMetrics($0, taskStarted: started) }
-        // A `URLProtocol` makes no hop.
+        // A load by a `URLProtocol` records no transaction, so add one.
         if transactionMetrics.isEmpty, let request = task.currentRequest {
             transactionMetrics = [
                 URLSessionTaskTransactionMetrics(request: request, response: task.response, started: started)
@@ -44,16 +44,16 @@ open class URLSessionTaskTransactionMetrics: NSObject, @unchecked Sendable {
     /// The request, with its cookies and credentials.
     public let request: URLRequest
 
-    /// The response's head, if one came.
+    /// The response's status and headers, if they arrived.
     public let response: URLResponse?
 
     /// When the transaction began.
     public internal(set) var fetchStartDate: Date?
 
-    /// When the lookup began, on a new connection.
+    /// When the DNS lookup began, on a new connection.
     public internal(set) var domainLookupStartDate: Date?
 
-    /// When the lookup ended.
+    /// When the DNS lookup ended.
     public internal(set) var domainLookupEndDate: Date?
 
     /// When connecting began.
@@ -74,13 +74,13 @@ open class URLSessionTaskTransactionMetrics: NSObject, @unchecked Sendable {
     /// When the request had been sent.
     public internal(set) var requestEndDate: Date?
 
-    /// When the response's head had come.
+    /// When the response headers arrived.
     public internal(set) var responseStartDate: Date?
 
-    /// When the response's body had come.
+    /// When the response body finished arriving.
     public internal(set) var responseEndDate: Date?
 
-    /// The bytes of the request's body that were sent. Only the last transaction has its bodies' counts.
+    /// The bytes of the request's body that were sent. Only the last transaction has body byte counts.
     public internal(set) var countOfRequestBodyBytesSent: Int64 = 0
 
     /// The bytes of the response's body as they were on the wire.

@@ -1,29 +1,29 @@
 extension URLSessionWebSocketTask {
-    /// Why a side closed (RFC 6455 7.4).
+    /// The reason that an endpoint closed the WebSocket (RFC 6455 7.4).
     public enum CloseCode: RawRepresentable, Hashable, Sendable {
-        /// It has not closed.
+        /// The WebSocket has not closed.
         case invalid
         /// The work is done.
         case normalClosure
-        /// The side is shutting down or leaving.
+        /// The endpoint is shutting down or leaving.
         case goingAway
-        /// The other side broke the protocol.
+        /// The other endpoint violated the protocol.
         case protocolError
         /// A message was of a kind that is not accepted.
         case unsupportedData
-        /// The close gave no code.
+        /// The close frame had no code.
         case noStatusReceived
-        /// The connection ended without a close.
+        /// The connection ended without a close frame.
         case abnormalClosure
         /// A message's content was not valid.
         case invalidFramePayloadData
-        /// A message went against a policy.
+        /// A message violated a policy.
         case policyViolation
         /// A message was too large.
         case messageTooBig
         /// The server did not agree to a needed extension.
         case mandatoryExtensionMissing
-        /// The server met a fault of its own.
+        /// The server had an internal error.
         case internalServerError
         /// TLS failed.
         case tlsHandshakeFailure

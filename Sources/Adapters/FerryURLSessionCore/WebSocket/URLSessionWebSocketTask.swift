@@ -2,7 +2,7 @@ import Ferry
 import Foundation
 import Synchronization
 
-/// A WebSocket. Calls that are made before it has opened wait for that.
+/// A WebSocket task. Calls made before the connection opens wait until it does.
 open class URLSessionWebSocketTask: URLSessionTask, @unchecked Sendable {
     /// A whole message.
     public enum Message: Sendable {
@@ -35,7 +35,7 @@ open class URLSessionWebSocketTask: URLSessionTask, @unchecked Sendable {
 
     let calls = Mutex(Calls())
 
-    /// The limit on a message that is received: 1 MiB. Set it before the task is resumed.
+    /// The maximum size of a received message, 1 MiB by default. Set it before the task is resumed.
     open var maximumMessageSize: Int {
         get { calls.withLock { $0.maximumMessageSize } }
         set { calls.withLock { $0.maximumMessageSize = newValue } }
@@ -52,7 +52,7 @@ open class URLSessionWebSocketTask: URLSessionTask, @unchecked Sendable {
         add { $0.commands.append(.send(message, onQueue(completionHandler))) }
     }
 
-    /// Sends a message, and returns when the system has taken it.
+    /// Sends a message, and returns when it has been handed to the operating system.
     open func send(_ message: Message) async throws {
         try await withCheckedThrowingContinuation { (done: CheckedContinuation<Void, any Error>) in
             add { $0.commands.append(.send(message) { done.resume(with: $0.map { .failure($0) } ?? .success(())) }) }
@@ -79,7 +79,7 @@ open class URLSessionWebSocketTask: URLSessionTask, @unchecked Sendable {
         }
     }
 
-    /// Sends a ping, and tells when it is answered.
+    /// Sends a ping, and calls the handler when the pong arrives.
     open func sendPing(pongReceiveHandler: @escaping @Sendable ((any Error)?) -> Void) {
         add { $0.commands.append(.ping(onQueue(pongReceiveHandler))) }
     }
@@ -102,10 +102,10 @@ open class URLSessionWebSocketTask: URLSessionTask, @unchecked Sendable {
         }
     }
 
-    /// Ends every call that waits, and any later one.
+    /// Fails every pending call, and any later one.
     func failPendingCalls() { add { $0.isOver = true } }
 
-    /// Makes a change, and answers the calls that it has settled.
+    /// Applies a change, and completes the pending calls that now have a result.
     func add(_ change: (inout Calls) -> Void) {
         var answers: [@Sendable () -> Void] = []
         let observers: Observers = calls.withLock { calls in

@@ -62,7 +62,7 @@ final class WebSocketDriver: TaskDriver {
                 try await group.next()
             }
         } catch FerryError.Code.webSocketClosed where socket.closure != nil {
-            // To URLSession, a close with any code is an orderly end.
+            // URLSession treats a close frame with any code as a successful end.
         }
         try await report(socket.closure)
         return .none

@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// Reads numbers, runs of bytes and frames from a byte stream, wherever its chunks happen to be cut.
+/// Reads numbers, runs of bytes and frames from a byte stream, regardless of chunk boundaries.
 ///
 /// ```swift
 /// var reader = FerryByteReader(response.body, byteOrder: .littleEndian)
@@ -55,7 +55,7 @@ public struct FerryByteReader {
         Double(bitPattern: try await read(UInt64.self, byteOrder: byteOrder))
     }
 
-    /// Reads exactly `count` bytes. Memory grows with the bytes that come, not with `count`.
+    /// Reads exactly `count` bytes. Memory grows with the bytes received, not with `count`.
     public mutating func read(count: Int) async throws -> Data {
         try check(count)
         return Data(try await take(count))

@@ -10,7 +10,7 @@ import FerryPlatform
 /// ```
 ///
 /// Small writes are gathered into chunks of about 32 KiB, so call ``flush()`` at the end and before waiting for an
-/// answer. A write waits while the sink does.
+/// answer. A write waits for the sink, which provides backpressure.
 public struct FerryByteWriter {
     /// The default byte order for writes.
     public var byteOrder: FerryByteOrder

@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// How a stream marks its frames: each is an unsigned length, then that many bytes.
+/// Length-prefixed framing: each frame is an unsigned length, followed by that many bytes.
 ///
 /// ```swift
 /// let framing = FerryFraming(prefixWidth: 2)

@@ -67,14 +67,14 @@ package struct ChunkPuller {
 
     /// Appends between one and `limit` bytes, or returns false at the end.
     ///
-    /// It never waits for a second chunk. A sequence of single bytes cannot say whether its next byte has come, so
-    /// those are gathered up to the first that is in `pauses`: name every byte that can complete a record.
+    /// It never waits for a second chunk. A sequence of single bytes cannot report whether its next byte has arrived,
+    /// so it is read up to the first byte that is in `pauses`. Include every byte that can complete a record.
     package func append(
         to buffer: inout [UInt8], upTo limit: Int = 32 << 10, pausingAfter pauses: ByteSet
     ) async throws -> Bool {
         let count: Int = buffer.count
         try await pull(&buffer, max(1, limit), pauses)
-        // `AsyncStream` answers cancellation by ending, which must not pass for the input's end.
+        // `AsyncStream` ends when it is cancelled, which must not be mistaken for the end of the input.
         try Task.checkCancellation()
         return buffer.count > count
     }

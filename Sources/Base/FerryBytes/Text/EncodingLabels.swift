@@ -14,8 +14,8 @@ enum EncodingLabels {
         for label in words.dropFirst() { names[label] = String(words[0]) }
     }
 
-    /// Each line has a name and then its labels, which on the web often stand for a superset of what they say.
-    /// A few spellings from MySQL and Python are added.
+    /// Each line has a name and then its labels, which on the web often stand for a superset of the encoding that they
+    /// name. A few spellings from MySQL and Python are added.
     private static let table: String = """
         UTF-8 unicode-1-1-utf-8 unicode11utf8 unicode20utf8 utf8 x-unicode20utf8 utf-8-sig utf8mb3 utf8mb4 utf_8
         CP866 866 csibm866 ibm866

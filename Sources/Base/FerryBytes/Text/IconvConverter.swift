@@ -5,7 +5,7 @@ import FerryPlatform
 /// It is `Sendable` so that a ``TextDecoder`` that has not started can be stored. Such a decoder has no converter yet,
 /// and one that has started is used by a single task.
 final class IconvConverter: @unchecked Sendable {
-    /// Stands in the output for each invalid sequence. UTF-8 never has this byte.
+    /// Replaces each invalid sequence in the output. UTF-8 never has this byte.
     static let invalidByte: UInt8 = 0xFF
 
     private let name: String
@@ -35,7 +35,7 @@ final class IconvConverter: @unchecked Sendable {
             if failure == EINVAL, !isLast { break }
             // CP1255 and CP1258 hold a letter back in case an accent follows, and it must come out first.
             if name.hasPrefix("CP") { flush(into: &output) }
-            // glibc reports this one pair only after it has passed it.
+            // glibc reports this one invalid pair only after it has consumed it.
             let isPassed: Bool =
                 name == "CP949" && failure == EILSEQ && pending[start..<index].suffix(2) == [0xA2, 0xE8]
             if isPassed { index -= 2 }

@@ -1,7 +1,7 @@
 /// Turns bytes into UTF-8. A byte order mark decides the encoding, else the label, else it is UTF-8.
 ///
-/// What is invalid comes out as invalid UTF-8, so that a parser meets the fault in its place and can give its line and
-/// column. A decoder reads one text.
+/// Invalid input becomes invalid UTF-8, so that a parser finds the error at the right position and can give its line
+/// and column. A decoder reads one text.
 package struct TextDecoder: Sendable {
     /// UTF-32LE comes before UTF-16LE, whose mark is the start of its own.
     private static let marks: [(bytes: [UInt8], name: String)] = [
@@ -79,7 +79,7 @@ package struct TextDecoder: Sendable {
         throw .invalid(encoding: encodingName, position, offset: start + (converter?.firstFault ?? length))
     }
 
-    /// Settles the encoding, and returns the length of the byte order mark.
+    /// Determines the encoding, and returns the length of the byte order mark.
     private mutating func open(for head: some Collection<UInt8>) throws(TextError) -> Int {
         let mark: (bytes: [UInt8], name: String)? = Self.marks.first { head.starts(with: $0.bytes) }
         encodingName = mark?.name ?? encodingName

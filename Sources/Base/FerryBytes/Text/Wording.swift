@@ -1,4 +1,4 @@
-/// Puts pieces of an untrusted input into error messages, where they must not act on a terminal or a log.
+/// Quotes untrusted input in error messages, so that it cannot inject control characters into a terminal or a log.
 package enum Wording {
     /// The character at `index` in UTF-8 text: in quotes, or by number if it cannot be seen.
     package static func character(at index: Int, in bytes: UnsafeRawBufferPointer) -> String {
@@ -16,7 +16,7 @@ package enum Wording {
         return scalars.map { isHidden($0) ? "<\(name(of: $0))>" : String($0) }.joined()
     }
 
-    /// A message with its place after it, such as `… (line 2, column 7, at /items/0)`.
+    /// A message with its location after it, such as `… (line 2, column 7, at /items/0)`.
     package static func sentence(_ message: String, line: Int?, column: Int?, offset: Int? = nil, path: String)
         -> String
     {

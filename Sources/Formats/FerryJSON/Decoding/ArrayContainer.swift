@@ -1,6 +1,6 @@
-/// The elements of an array, for `Decodable` types. It moves on only when an element has been decoded.
+/// The elements of an array, for `Decodable` types. It advances only when an element has been decoded.
 ///
-/// Its fields are narrow so that it lies in an existential without an allocation.
+/// Its fields are narrow so that it fits in an existential without an allocation.
 struct ArrayContainer: UnkeyedDecodingContainer {
     private let tape: Tape
     private let array: Int32

@@ -20,8 +20,8 @@ extension FerryJSONDecoder {
 
         /// Gives the values.
         ///
-        /// If an element does not fit its type, `next` throws and the call after that gives the following element. Any
-        /// other error is final, and is thrown again by every later call.
+        /// If an element cannot be decoded as its type, `next` throws and the call after that returns the following
+        /// element. Any other error is final, and is thrown again by every later call.
         public struct AsyncIterator: AsyncIteratorProtocol {
             private var stream: Result<TapeStream, any Error>
 

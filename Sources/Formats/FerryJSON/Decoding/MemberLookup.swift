@@ -1,8 +1,8 @@
 import FerryPlatform
 
-/// Finds an object's values by key. Of repeated keys the last counts, as in JavaScript and Python.
+/// Finds an object's values by key. If a key is repeated, the last one wins, as in JavaScript and Python.
 ///
-/// A small object is searched where it lies, which allocates nothing. A large one gets a table.
+/// A small object is searched in place, which allocates nothing. A large one gets a table.
 struct MemberLookup {
     let tape: Tape
     let object: Int

@@ -1,7 +1,8 @@
 import FerryBytes
 
 /// Inside `init(from:)`, errors are the `DecodingError`s that such code expects to catch. They cost time in proportion
-/// to the depth alone, since `try?` throws many away; the line and column are found for the one that gets out.
+/// to the depth alone, since `try?` discards many of them; the line and column are computed only for the error that
+/// reaches the caller.
 extension Tape {
     /// A step in a coding path that remembers its value's place on the tape.
     private struct Place: CodingKey {

@@ -1,8 +1,8 @@
 import FerryPlatform
 
 extension Tape {
-    /// Decodes any type. Those that JSON has a form of its own for are told apart by their metatypes, since a cast
-    /// costs more than decoding them does.
+    /// Decodes any type. Types with a native JSON form are recognised by comparing metatypes, since a cast costs more
+    /// than decoding them does.
     func decode<Value: Decodable>(_ type: Value.Type, at index: Int) throws -> Value {
         @inline(__always) func same<Known>(_ value: Known) -> Value { unsafeBitCast(value, to: type) }
         let kind: Token.Kind = entries[index].kind

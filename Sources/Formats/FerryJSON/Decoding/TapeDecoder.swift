@@ -1,8 +1,8 @@
-/// Decodes one value on a tape. It is small enough to lie in an existential without an allocation.
+/// Decodes one value on a tape. It is small enough to fit in an existential without an allocation.
 struct TapeDecoder: Decoder {
     let tape: Tape
     let index: Int
-    /// Whether the value is a dictionary's, and so escapes the key strategy.
+    /// Whether the value is a dictionary's, and so is exempt from the key strategy.
     var keepsKeys: Bool = false
 
     var codingPath: [any CodingKey] { tape.codingPath(to: index) }

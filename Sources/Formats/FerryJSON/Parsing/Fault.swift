@@ -1,6 +1,6 @@
 import FerryBytes
 
-/// What stopped the lexer or the tape. It is put into words later, to keep the lexer's loop small.
+/// An error from the lexer or the tape. Its message is built later, to keep the lexer's loop small.
 struct Fault: Error {
     enum Problem {
         case unexpected, unknownWord

@@ -1,6 +1,6 @@
 import FerryBytes
 
-/// Each of these reads the token at `position` without moving on, and gives nil if the bytes end inside it.
+/// Each of these reads the token at `position` without advancing, and returns nil if the bytes end inside it.
 extension Lexer {
     @inline(__always)
     func word(in bytes: UnsafeRawBufferPointer) throws(Fault) -> Token? {

@@ -1,6 +1,6 @@
 import FerryBytes
 
-/// Checks text against RFC 8259 and gives its tokens. It can stop at any byte and go on when more have come.
+/// Checks text against RFC 8259 and gives its tokens. It can stop at any byte and resume when more bytes arrive.
 struct Lexer {
     enum Expectation {
         /// The root, or what follows a colon.
@@ -68,7 +68,7 @@ struct Lexer {
         return nil
     }
 
-    /// After a root value, passes the rest of its line and lets another begin.
+    /// After a root value, skips the rest of its line so that another value can begin.
     mutating func finishLine(in bytes: UnsafeRawBufferPointer) {
         while expectation == .end, position < bytes.count, bytes[position].isBlank {
             if bytes[position] == .lineFeed || bytes[position] == .carriageReturn { expectation = .value }

@@ -1,6 +1,6 @@
 import FerryBytes
 
-/// Cuts UTF-8 text into tapes, one for each wanted value, and checks all that lies between them. It does no I/O.
+/// Splits UTF-8 text into tapes, one for each wanted value, and validates the text between them. It does no I/O.
 ///
 /// Each call is given the text from the first byte that has not been released.
 struct Parser: ~Copyable {
@@ -20,7 +20,7 @@ struct Parser: ~Copyable {
     private var builder: TapeBuilder = TapeBuilder()
     /// Where the value being recorded starts.
     private var valueStart: Int?
-    /// The position of the byte at `landmarkOffset`. It only moves on, so that lines are counted once.
+    /// The position of the byte at `landmarkOffset`. It only advances, so that lines are counted once.
     private var landmark: TextPosition = TextPosition()
     private var landmarkOffset: Int = 0
 
@@ -57,7 +57,7 @@ struct Parser: ~Copyable {
         return nil
     }
 
-    /// Says how many bytes at the start are no longer needed. The next call must be given the text without them.
+    /// Returns how many bytes at the start are no longer needed. The next call must be given the text without them.
     mutating func release(_ bytes: UnsafeRawBufferPointer) -> Int {
         let count: Int = valueStart ?? lexer.position
         moveLandmark(to: count, in: bytes)
@@ -87,7 +87,7 @@ struct Parser: ~Copyable {
             options: options)
     }
 
-    /// The hot loop. Says whether the value is complete.
+    /// The hot loop. Returns whether the value is complete.
     @inline(never)
     private static func record(
         _ bytes: UnsafeRawBufferPointer, origin: Int, _ lexer: inout Lexer, _ builder: inout TapeBuilder
@@ -114,7 +114,7 @@ struct Parser: ~Copyable {
                 let place: TextPosition = position(of: token.start, in: bytes)
                 throw FerryJSONError(.arrayNotFound, error.message, at: place, path: search?.trail ?? [])
             }
-            // A token that is passed over has the same limit whether or not it came in one chunk.
+            // A skipped token has the same size limit whether or not it arrived in one chunk.
             try checkSize(from: token.start, to: token.end, in: bytes)
         }
         return nil

@@ -1,6 +1,6 @@
 import FerryBytes
 
-/// Follows the tokens that lie outside the wanted elements, and says where each element begins.
+/// Follows the tokens that lie outside the wanted elements, and reports where each element begins.
 struct PointerSearch {
     struct Failure: Error {
         let message: String
@@ -36,7 +36,7 @@ struct PointerSearch {
         throw nothingFound(keys.isEmpty ? "" : "; the nearest object has \(keys.joined(separator: ", "))")
     }
 
-    /// Notes the start of a value, and says whether it is a wanted element.
+    /// Notes the start of a value, and returns whether it is a wanted element.
     mutating func begin(_ kind: Token.Kind) throws(Failure) -> Bool {
         if case .index(let index) = trail.last { trail[trail.count - 1] = .index(index + 1) }
         if matched == trail.count {

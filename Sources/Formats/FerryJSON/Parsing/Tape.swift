@@ -16,7 +16,7 @@ final class Tape {
     /// For each value, its container and its place there. Only paths need it, so it is made on demand.
     private lazy var parents: [(container: Int32, place: Int32)] = findParents()
 
-    /// The lengths of large arrays that have been asked for, since a loop may ask on every turn.
+    /// Cached lengths of large arrays, because a loop may ask for the count on every iteration.
     private var counts: [Int: Int] = [:]
 
     init(

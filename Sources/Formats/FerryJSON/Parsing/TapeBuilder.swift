@@ -20,7 +20,7 @@ struct TapeEntry {
     /// For a scalar, its bytes. For a container, its entries, its own among them.
     var length: Int { Int(truncatingIfNeeded: bits >> 34) }
 
-    /// How many entries on the next sibling is.
+    /// The number of entries from this one to its next sibling.
     var span: Int { kind.isContainer ? length : 1 }
 
     var token: Token { Token(kind: kind, start: start, end: start &+ length) }
@@ -37,7 +37,7 @@ struct TapeBuilder: ~Copyable {
 
     deinit { free(entries) }
 
-    /// Adds a token of the value that starts at `origin`, and says whether it was the last.
+    /// Adds a token of the value that starts at `origin`, and returns whether it was the last.
     @inline(__always)
     mutating func add(_ token: Token, origin: Int) throws(Fault) -> Bool {
         if count == capacity, !grow() { throw Fault(problem: .outOfMemory, offset: token.start) }

@@ -46,7 +46,7 @@ enum SnakeCase {
     }
 }
 
-/// Marks dictionaries, whose keys are data and so escape the key strategies.
+/// Marks dictionaries, whose keys are data and so are exempt from the key strategies.
 protocol AnyDictionary {}
 
 extension Dictionary: AnyDictionary {}

@@ -49,10 +49,10 @@ public enum FerryJSONValue: Hashable, Sendable {
     /// The members, if it is an object.
     public var object: FerryMembers<FerryJSONValue>? { if case .object(let value) = self { value } else { nil } }
 
-    /// An object's value for a key. Nil if there is none, or this is no object.
+    /// An object's value for a key. Nil if there is none, or this is not an object.
     public subscript(key: String) -> FerryJSONValue? { object?[key] }
 
-    /// An array's element. Nil if there is none, or this is no array.
+    /// An array's element. Nil if there is none, or this is not an array.
     public subscript(index: Int) -> FerryJSONValue? { array.flatMap { $0.indices.contains(index) ? $0[index] : nil } }
 
     /// The value at a JSON Pointer such as `/days/0/high`, or nil if there is none.

@@ -7,7 +7,7 @@ public struct FerryMembers<Value>: RandomAccessCollection, ExpressibleByDictiona
     public typealias Element = (key: String, value: Value)
 
     private var members: [Element]
-    /// The last place of each key, once there are too many to search.
+    /// The last index of each key, built once there are too many members for a linear search.
     private var places: [ExactString: Int]?
 
     /// No members.
@@ -22,13 +22,13 @@ public struct FerryMembers<Value>: RandomAccessCollection, ExpressibleByDictiona
     /// Keeps the members in the order of the literal.
     public init(dictionaryLiteral elements: (String, Value)...) { self.init(elements.map { (key: $0, value: $1) }) }
 
-    /// The place of the first member.
+    /// The index of the first member.
     public var startIndex: Int { 0 }
 
-    /// The place after the last member.
+    /// The index after the last member.
     public var endIndex: Int { members.count }
 
-    /// The member at a place.
+    /// The member at an index.
     public subscript(position: Int) -> Element { members[position] }
 
     /// The keys, in order.

@@ -9,7 +9,7 @@ extension FerryJSONEncoder {
         /// Makes options from their bits.
         public init(rawValue: Int) { self.rawValue = rawValue }
 
-        /// An item a line, indented by two spaces.
+        /// One item per line, indented by two spaces.
         public static let prettyPrinted: Self = Self(rawValue: 1 << 0)
 
         /// Every object's keys in the order of their UTF-8 bytes.

@@ -46,12 +46,13 @@ public struct FerryJSONEncoder: Sendable {
         }
     }
 
-    /// One array of all the elements, as a chunk for each. If `elements` throws, the array is left unclosed.
+    /// Encodes the elements as one JSON array, with one chunk per element. If `elements` throws, the array is left
+    /// unclosed.
     public func array<Elements>(from elements: Elements) -> Chunks<Elements> {
         Chunks(elements: elements, encoder: self, isArray: true)
     }
 
-    /// JSON Lines, as a chunk for each element. They are never pretty-printed.
+    /// Encodes the elements as JSON Lines, with one chunk per element. They are never pretty-printed.
     public func lines<Elements>(from elements: Elements) -> Chunks<Elements> {
         Chunks(elements: elements, encoder: self, isArray: false)
     }
@@ -65,7 +66,7 @@ public struct FerryJSONEncoder: Sendable {
 }
 
 extension FerryJSONEncoder {
-    /// JSON text that is made as it is pulled, one element at a time.
+    /// JSON text that is produced on demand, one element at a time.
     public struct Chunks<Elements: AsyncSequence>: AsyncSequence where Elements.Element: Encodable {
         fileprivate let elements: Elements
         fileprivate let encoder: FerryJSONEncoder
@@ -90,7 +91,7 @@ extension FerryJSONEncoder {
             public mutating func next() async throws -> Data? {
                 guard var source = elements.take() else { return nil }
                 let element: Elements.Element? = try await source.next(isolation: #isolation)
-                // `AsyncStream` answers cancellation by ending, which must not pass for a whole array.
+                // `AsyncStream` ends when it is cancelled, which must not be mistaken for a complete array.
                 try Task.checkCancellation()
                 printer.bytes.removeAll(keepingCapacity: true)
                 if isArray, printer.depth == 0 { try printer.begin(isObject: false) }

@@ -13,7 +13,7 @@ import FerryPlatform
 /// ```
 ///
 /// Each value at the root ends its line, so several of them make JSON Lines unless they are pretty-printed. Text is
-/// gathered into chunks of about 32 KiB, and a write waits while the sink does. A call that would not give JSON throws
+/// gathered into chunks of about 32 KiB, and a write waits for the sink. A call that would produce invalid JSON throws
 /// and writes nothing.
 public struct FerryJSONWriter {
     private let encoder: FerryJSONEncoder

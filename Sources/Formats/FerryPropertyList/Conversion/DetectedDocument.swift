@@ -6,14 +6,15 @@ package enum DetectedDocument {
     case json(FerryJSONValue)
     case list(FerryPropertyListValue)
 
-    /// JSON and OpenStep can start alike, so JSON is tried first. If both fail, the one that got further explains.
+    /// JSON and OpenStep can start alike, so JSON is tried first. If both fail, the error comes from the parser that
+    /// got further.
     package init(parsing bytes: Data, charset: String?, replacingInvalidBytes: Bool = false) throws {
         var decoder = FerryJSONDecoder()
         decoder.replacesInvalidBytes = replacingInvalidBytes
         do {
             self = .json(try decoder.decode(FerryJSONValue.self, from: bytes, charset: charset))
         } catch let jsonError as FerryJSONError {
-            // This error names gzip, where the other would blame the encoding.
+            // The JSON error mentions gzip, whereas the property list error would blame the encoding.
             if bytes.starts(with: [0x1F, 0x8B]) { throw jsonError }
             let list: FerryPropertyListValue
             do {
@@ -22,7 +23,8 @@ package enum DetectedDocument {
             } catch let listError as FerryPropertyListError {
                 let isFurther: Bool =
                     (listError.line ?? .max, listError.column ?? .max) > (jsonError.line ?? 0, jsonError.column ?? 0)
-                // OpenStep gets past a comment where JSON stops, and then stumbles on JSON's own punctuation.
+                // The OpenStep parser skips a comment that stops the JSON parser, and then fails on JSON's own
+                // punctuation.
                 let isJSON: Bool = ["':'", "'['", "'`'"].contains(where: listError.message.hasSuffix)
                 throw !isJSON && (isFurther || (jsonError.line, jsonError.column) == (1, 1)) ? listError : jsonError
             }

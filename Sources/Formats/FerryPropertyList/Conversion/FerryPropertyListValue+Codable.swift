@@ -2,7 +2,7 @@ import FerryPlatform
 
 /// Foundation's coders do the work, by way of a binary list.
 extension FerryPropertyListValue {
-    /// The list that `PropertyListEncoder` makes of a value. Its keys are in no particular order.
+    /// Encodes a value as `PropertyListEncoder` does. The keys are in no particular order.
     public init(encoding value: some Encodable) throws {
         let encoder: PropertyListEncoder = PropertyListEncoder()
         encoder.outputFormat = .binary

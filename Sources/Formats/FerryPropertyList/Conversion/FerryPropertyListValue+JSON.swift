@@ -15,7 +15,7 @@ extension FerryPropertyListValue {
         /// Removing an element shifts the indexes of those after it.
         public static let dropNulls: Self = Self(rawValue: 1 << 0)
 
-        /// Writes and reads `{"$date": …}`, `{"$data": …}` and, for what is not finite, `{"$real": …}`, so that a list
+        /// Writes and reads `{"$date": …}`, `{"$data": …}` and, for infinity and NaN, `{"$real": …}`, so that a list
         /// survives the trip through JSON. A dictionary that looks like one of these goes inside `{"$dict": …}`.
         public static let tagged: Self = Self(rawValue: 1 << 1)
     }
@@ -66,8 +66,8 @@ extension FerryPropertyListValue {
     /// Converts to JSON. A date becomes an RFC 3339 string in UTC, data becomes Base64, and a UID `{"CF$UID": 1}`. A
     /// real always has a fraction or an exponent, so that it comes back as a real.
     ///
-    /// - Throws: `unrepresentable`, with the path, for a date outside the years 0 to 9999, and unless the options
-    ///   have `tagged`, for an infinity or NaN.
+    /// - Throws: `unrepresentable`, with the path, for a date outside the years 0 to 9999. Also for an infinity or NaN,
+    ///   unless the options include `tagged`.
     public func json(options: JSONOptions = []) throws -> FerryJSONValue {
         func tagging(_ value: FerryJSONValue, _ tag: Tag) -> FerryJSONValue {
             options.contains(.tagged) ? [tag.rawValue: value] : value
@@ -109,7 +109,7 @@ extension FerryPropertyListValue {
         -> FerryMembers<Self>
     {
         var converted: FerryMembers<Self> = [:]
-        // Of a repeated key only the last value counts, so the others must not fail.
+        // If a key is repeated, only its last value is used, so the earlier values must not cause an error.
         var seen: Set<ExactString> = []
         for key in members.keys where seen.insert(ExactString(key)).inserted {
             converted[key] = try child(members[key] ?? .null, at: .key(key), options)

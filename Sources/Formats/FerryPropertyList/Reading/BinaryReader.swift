@@ -9,7 +9,7 @@ struct BinaryReader {
         case read(FerryPropertyListValue, cost: Int, height: Int)
     }
 
-    /// What a value counts for against the budget, besides its bytes.
+    /// The cost of each value against the budget, in addition to its bytes.
     private static let costOfValue: Int = 64
 
     private let bytes: UnsafeRawBufferPointer

@@ -1,10 +1,10 @@
 import FerryJSON
 
 extension FerryPropertyListValue {
-    /// The most bytes that are read unless the caller says otherwise: 256 MiB.
+    /// The default limit on the size of the input: 256 MiB.
     public static var defaultMaximumBytes: Int { 256 << 20 }
 
-    /// Reads an XML, binary or OpenStep list, whichever it is.
+    /// Parses an XML, binary or OpenStep list, and detects the format.
     ///
     /// The text encoding comes from the byte order mark, then `charset` (as in an HTTP `Content-Type`), then the XML
     /// declaration, and otherwise is UTF-8. If a key is repeated, the last value wins. CRLF and CR are read as LF, and

@@ -12,7 +12,7 @@ struct XMLListReader {
     private let repairs: Bool
     private var events: EventCursor
 
-    /// OpenStep's data also starts with `<`, but goes on with hexadecimal digits, `*` or `[`.
+    /// OpenStep's data also starts with `<`, but continues with hexadecimal digits, `*` or `[`.
     static func recognises(_ bytes: [UInt8]) -> Bool {
         let text: ArraySlice<UInt8> = bytes.drop(while: \.isBlank)
         guard text.first == UInt8(ascii: "<"),
@@ -26,7 +26,7 @@ struct XMLListReader {
     }
 
     static func read(_ cursor: TextCursor) throws -> FerryPropertyListValue {
-        // Few lists need repairs, so the rest do not pay for them.
+        // Try without repairs first, because few lists need them and they are slower.
         for repairs in [false, true] {
             var reader = XMLListReader(cursor, repairs: repairs, findsPlaces: false)
             if let list = try? reader.document() { return list }
@@ -150,7 +150,7 @@ struct XMLListReader {
         do {
             return try events.next()
         } catch {
-            // The text is valid UTF-8 by now, so no fault is one of encoding.
+            // The text is valid UTF-8 by now, so this cannot be an encoding error.
             let code: FerryPropertyListError.Code =
                 error.code == .truncated ? .truncated : error.code == .limitExceeded ? .limitExceeded : .malformed
             throw FerryPropertyListError(code, error.message, at: TextPosition(line: error.line, column: error.column))

@@ -132,7 +132,7 @@ enum OpenStepReader {
         text.append(Array("abtnvfr".utf8).firstIndex(of: letter).map { UInt8(7 + $0) } ?? letter)
     }
 
-    /// Passes `\U` and up to four hexadecimal digits, if they come next.
+    /// Consumes `\U` and up to four hexadecimal digits, if they come next.
     private static func codeUnit(_ cursor: inout TextCursor) -> UInt32? {
         guard cursor.bytes.dropFirst(cursor.index + 2).first?.hexValue != nil,
             cursor.skip("\\U") || cursor.skip("\\u")

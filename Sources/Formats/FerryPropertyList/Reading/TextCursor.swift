@@ -57,7 +57,7 @@ struct TextCursor {
         return bytes[start..<index]
     }
 
-    /// The text up to `end`, which is passed too.
+    /// Returns the text up to `end`, and consumes `end` too.
     @discardableResult
     mutating func take(through end: StaticString) throws -> ArraySlice<UInt8> {
         let start: Int = index

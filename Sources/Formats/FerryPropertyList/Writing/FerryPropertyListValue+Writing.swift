@@ -12,7 +12,7 @@ extension FerryPropertyListValue {
         public static let binary: Format = Format(write: BinaryWriter.write)
     }
 
-    /// The list as a file's bytes.
+    /// Serializes the list in the given format.
     ///
     /// - Throws: `unrepresentable`, with the path, for an integer beyond 64 bits; and in XML, for a control character
     ///   or a date outside the years 0 to 9999.

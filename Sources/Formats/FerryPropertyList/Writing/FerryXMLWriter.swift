@@ -93,7 +93,7 @@ struct XMLWriter {
 }
 
 extension Double {
-    /// The shortest text that reads back the same, with Apple's spellings for what is not finite.
+    /// The shortest text that reads back the same, with Apple's spellings for infinity and NaN.
     var propertyListText: String { isFinite ? description : isNaN ? "nan" : self < 0 ? "-infinity" : "+infinity" }
 }
 

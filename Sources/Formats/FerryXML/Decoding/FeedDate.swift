@@ -94,7 +94,7 @@ struct FeedDate {
         return Double("0." + digits).map { seconds + $0 }
     }
 
-    /// An offset counts for more than a name beside it, which then need not be a known one. With neither it is UTC.
+    /// An offset overrides a zone name beside it, which then need not be a known name. With neither, the zone is UTC.
     private mutating func takeZone() -> FeedZone? {
         // In the names of the time zone database the sign is reversed, so only the plain one is read.
         if tokens.elementsEqual(["etc", "/", "gmt"]) || tokens.elementsEqual(["etc", "/", "utc"]) { tokens = [] }
@@ -148,7 +148,7 @@ struct FeedDate {
         guard last.width == 4 else { return nil }
         let dayFirst = CivilDate(year: last.value, month: numbers[1].value, day: first.value)
         let monthFirst = CivilDate(year: last.value, month: first.value, day: numbers[1].value)
-        // Those who write dots put the day first.
+        // Dates written with dots put the day first.
         if dayFirst != nil, tokens.contains(".") || monthFirst == nil || monthFirst == dayFirst { return dayFirst }
         return dayFirst == nil ? monthFirst : nil
     }

@@ -11,7 +11,8 @@ struct FeedZone {
         "acdt": 10.5, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13,
     ]
 
-    /// North America's names that leave it to the date whether it is daylight time, with their standard offsets.
+    /// North American zone names that may mean standard or daylight time, depending on the date, with their standard
+    /// offsets.
     private static let seasonalOffsets: [String: Double] = ["at": -4, "et": -5, "ct": -6, "mt": -7, "pt": -8]
 
     private let minutes: Int

@@ -59,7 +59,7 @@ public struct FerryXMLDecoder: Sendable {
     /// How text becomes a `Date`.
     public var dateDecodingStrategy: DateDecodingStrategy = .standard
 
-    /// Whether a key that finds nothing tries again without regard to case, `-` and `_`.
+    /// Whether a key with no exact match is tried again, ignoring case, `-` and `_`.
     ///
     /// With it, `windSpeed` finds `<wind-speed>`, `<wind_speed>` and `<WindSpeed>`.
     public var matchesKeysLoosely: Bool = false

@@ -2,8 +2,8 @@ import FerryPlatform
 
 /// The fast path for the usual field: a key that is simply a child's or an attribute's name, and a common type.
 ///
-/// It makes no nested decoder and no list of matches. For anything else, a fault included, it gives nil, and the general
-/// path decides.
+/// It makes no nested decoder and no list of matches. For anything else, including an error, it returns nil, and the
+/// general path decides.
 extension NodeDecoder {
     /// A dictionary asks for as many keys as there are children, so a wider element's children are indexed instead.
     static let widestUnindexed: Int = 256

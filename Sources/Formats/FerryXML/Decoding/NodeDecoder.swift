@@ -4,7 +4,7 @@ import FerryPlatform
 final class NodeDecoder: Decoder {
     enum Content {
         case node(FerryXMLTree.Node)
-        /// All that a key found. An array takes every one, and any other value the first.
+        /// All the nodes that a key matched. An array decodes every one, and any other type decodes the first.
         case matches([FerryXMLTree.Node])
         /// An element's own text.
         case text(String)
@@ -94,7 +94,7 @@ extension NodeDecoder: SingleValueDecodingContainer {
             Int.self, Int8.self, Int16.self, Int32.self,
             Int64.self, Int128.self, UInt.self, UInt8.self, UInt16.self, UInt32.self, UInt64.self, UInt128.self,
         ] as [Any.Type]).map(ObjectIdentifier.init))
-    /// What feeds write beside XML Schema's words.
+    /// The spellings of a boolean that feeds use besides XML Schema's.
     private static let answers: [String: Bool] = ["yes": true, "no": false, "true": true, "false": false]
 
     func decodeNil() -> Bool {

@@ -40,7 +40,7 @@ extension String {
 
     init(scalars: some Sequence<Unicode.Scalar>) { self.init(UnicodeScalarView(scalars)) }
 
-    /// Equality of code points. `==` also accepts canonical equivalents, which XML holds apart.
+    /// Equality of code points. `==` also accepts canonical equivalents, which XML treats as different.
     func isSame(as other: String) -> Bool {
         utf8.count == other.utf8.count && withBytes { left in other.withBytes { left.elementsEqual($0) } }
     }

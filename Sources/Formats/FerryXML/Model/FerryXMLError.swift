@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// Why a document could not be read. An error of the source, or cancellation, passes through as it is.
+/// Why a document could not be read. The source's errors and cancellation pass through unchanged.
 ///
 /// ```swift
 /// do {
@@ -36,9 +36,9 @@ public struct FerryXMLError: Error, Sendable, Hashable, CustomStringConvertible,
     public let code: Code
     /// What went wrong, without the position.
     public let message: String
-    /// The option that would lift the limit that was passed.
+    /// The name of the option that raises the exceeded limit.
     package private(set) var limit: String?
-    /// Whether the fault is of a kind that lenient reading may repair, and that was not tried.
+    /// Whether lenient parsing was off and might repair this kind of error.
     package private(set) var suggestsLenience: Bool = false
     var position: Position = Position()
 
@@ -47,7 +47,7 @@ public struct FerryXMLError: Error, Sendable, Hashable, CustomStringConvertible,
     /// The line at which reading stopped, from 1.
     public var line: Int { position.line }
 
-    /// The character in that line, from 1.
+    /// The column in that line, in characters, starting at 1.
     public var column: Int { position.column }
 
     /// The message and the position, on one line.

@@ -1,4 +1,4 @@
-/// One thing that a parser meets in a document.
+/// A parsing event, such as a start tag or a run of text.
 ///
 /// The events do not depend on how the input was cut into chunks: a run of text is always one event.
 public enum FerryXMLEvent: Sendable, Hashable {
@@ -6,9 +6,9 @@ public enum FerryXMLEvent: Sendable, Hashable {
     case startElement(FerryXMLStartTag)
     /// An end tag.
     case endElement(FerryXMLName)
-    /// The text between two pieces of markup, with references replaced. White space counts.
+    /// The text between two pieces of markup, with references replaced. White space is preserved.
     case text(String)
-    /// The contents of a CDATA section. Sections that touch are joined.
+    /// The contents of a CDATA section. Adjacent sections are joined.
     case cdata(String)
     /// The contents of a comment.
     case comment(String)

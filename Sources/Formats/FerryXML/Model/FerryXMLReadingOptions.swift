@@ -1,7 +1,7 @@
-/// How to read a document, and how much of one to accept.
+/// The options and limits for parsing a document.
 ///
-/// Beside the limits here, these are fixed: 1,024 attributes on an element, 1,024 namespace declarations in scope,
-/// a DOCTYPE of 1 MiB, and 250,000 different names of 16 MiB in all.
+/// In addition to the configurable limits, these are fixed: 1,024 attributes on an element, 1,024 namespace
+/// declarations in scope, a DOCTYPE of 1 MiB, and 250,000 different names of 16 MiB in all.
 ///
 /// A DTD may also have at most 1,024 default attributes, and a document about 100,000 different undeclared entities.
 /// These limits are fixed because libxml2's time or memory use grows too fast beyond them. libxml2 2.15 also rejects
@@ -39,13 +39,14 @@ public struct FerryXMLReadingOptions: Sendable, Hashable {
     /// Whether bytes that are not valid in the encoding become U+FFFD, rather than an error.
     public var replacesInvalidBytes: Bool = false
 
-    /// Whether blank lines may stand before the XML declaration. XML forbids them, yet many feeds have them.
+    /// Whether blank lines may precede the XML declaration. XML forbids them, yet many feeds have them.
     public var allowsLeadingWhitespace: Bool = true
 
     /// How deeply elements may nest.
     public var maximumDepth: Int = 1024
 
-    /// The most bytes in one tag, comment, CDATA section or run of text. It is kept between 16 KiB and 512 MiB.
+    /// The maximum size in bytes of one tag, comment, CDATA section or run of text. It is clamped to between 16 KiB and
+    /// 512 MiB.
     public var maximumTokenBytes: Int = 64 << 20
 
     /// The most bytes that entities and default attributes may add in one burst.
@@ -53,7 +54,7 @@ public struct FerryXMLReadingOptions: Sendable, Hashable {
     /// This is a token bucket: each byte of input refills it by ten, so a long document may use entities throughout.
     public var maximumEntityBytes: Int = 8 << 20
 
-    /// The most memory, in bytes, that one tree may take. It is kept below 4 GiB.
+    /// The maximum memory for one tree, in bytes. It is clamped to below 4 GiB.
     public var maximumTreeBytes: Int = 1 << 30
 
     /// Whether the DOCTYPE may hold declarations of its own.

@@ -33,7 +33,8 @@ struct NamePattern: Sendable {
         local = rest.elementsEqual(["*"]) ? nil : String(rest)
     }
 
-    /// A bare name skips what another vocabulary has mixed in, so `link` in an RSS feed does not find `atom:link`.
+    /// An unprefixed name does not match elements mixed in from another namespace, so `link` in an RSS feed does not
+    /// find `atom:link`.
     ///
     /// - Parameters:
     ///   - name: An element's name.

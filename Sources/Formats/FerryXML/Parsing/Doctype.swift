@@ -15,7 +15,7 @@ final class Doctype {
     private let isLenient: Bool
     /// The attributes of type ID, each as the element's name, a space and its own name.
     private(set) var identifierAttributes: Set<String> = []
-    /// Whether declarations may have been left unread, so that an undeclared entity is no fault (XML 1.0 4.1).
+    /// Whether declarations may have been left unread, so that an undeclared entity is not an error (XML 1.0 4.1).
     var hasExternalPart: Bool = false
 
     init(isLenient: Bool) {
@@ -60,7 +60,8 @@ final class Doctype {
         }
     }
 
-    /// An entity that the document may leave undeclared is HTML's of that name, or else stays in the text as written.
+    /// Looks up an entity. Where an undeclared one is allowed, it is read as the HTML entity of that name, or else
+    /// stays in the text as written.
     func entity(named name: NameTable.Text, isInContent: Bool) throws(FerryXMLError) -> xmlEntityPtr? {
         let isExternal: Bool = externalEntities.contains(String(name))
         guard isLenient || !isExternal else {
@@ -126,7 +127,7 @@ final class Doctype {
         return String(utf8: output)
     }
 
-    /// The first declaration of a name stands. Without memory libxml2 drops the entity, or just its text, unreported.
+    /// The first declaration of a name wins. If memory runs out, libxml2 silently drops the entity or its text.
     private func add(_ name: NameTable.Text, type: Int32, text: String) throws(FerryXMLError) {
         xmlAddDocEntity(document, name, type, nil, nil, text)
         let isGeneral: Bool = type == XML_INTERNAL_GENERAL_ENTITY.rawValue

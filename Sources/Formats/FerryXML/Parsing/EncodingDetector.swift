@@ -5,7 +5,8 @@ import FerryBytes
 enum EncodingDetector {
     private static let longestDeclaration: Int = 1024
 
-    /// The encoding that the first four bytes settle: that of a mark, or UTF-16 or UTF-32 as libxml2 recognises them.
+    /// The encoding that the first four bytes determine: that of a byte order mark, or UTF-16 or UTF-32 as libxml2
+    /// recognises them.
     static func unicodeEncoding(of head: [UInt8]) -> String? {
         if let marked = TextDecoder.markedEncoding(of: head) { return marked }
         switch xmlDetectCharEncoding(head, Int32(min(head.count, 4))) {
@@ -32,7 +33,8 @@ enum EncodingDetector {
         let pieces: [ArraySlice<UInt8>] = head[..<end].split { $0.isQuote || $0.isXMLSpace || $0 == UInt8(ascii: "=") }
         let declared: String? = pieces.drop { !$0.elementsEqual("encoding".utf8) }.dropFirst().first.map(
             String.init(utf8:))
-        // A declaration that could be read as ASCII is not in UTF-16, whatever it says. .NET writes many such.
+        // A declaration that could be read as ASCII is not in UTF-16, whatever it says. .NET often writes such
+        // declarations.
         return declared.flatMap { TextDecoder.isWide(label: $0) ? nil : $0 } ?? "UTF-8"
     }
 

@@ -9,7 +9,7 @@ import FerryPlatform
 struct InputDecoder {
     private let replacesInvalidBytes: Bool
     private var skipsPreamble: Bool
-    /// Nil while it is up to the XML declaration.
+    /// Nil while the encoding still depends on the XML declaration.
     private var label: String?
     private var hasCheckedStart: Bool = false
     /// Nil until the encoding is known.
@@ -26,7 +26,7 @@ struct InputDecoder {
 
     var encodingName: String { decoder?.encodingName ?? "UTF-8" }
 
-    /// What the encoding forbids comes out as invalid UTF-8, which libxml2 reports in its place.
+    /// Bytes that the encoding forbids become invalid UTF-8, so that libxml2 reports them at the right position.
     mutating func decode(_ bytes: Bytes, isFinal: Bool, into output: inout [UInt8]) throws(FerryXMLError) {
         let start: Int = output.count
         defer { normalizeLineEnds(in: &output, from: start) }

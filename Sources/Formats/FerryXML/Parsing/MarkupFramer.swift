@@ -1,7 +1,7 @@
 /// Finds how much of the input so far consists of whole tokens, so that libxml2 never sees part of one.
 ///
-/// Given parts, its push parser rescans a long token at every chunk, and what it accepts depends on the cuts.
-/// Only comments, CDATA, instructions, the DOCTYPE and the last tag of a chunk are looked at byte by byte.
+/// Given partial tokens, its push parser rescans a long token at every chunk, and what it accepts depends on the chunk
+/// boundaries. Only comments, CDATA, instructions, the DOCTYPE and the last tag of a chunk are looked at byte by byte.
 struct MarkupFramer {
     private enum State {
         case text
@@ -50,7 +50,7 @@ struct MarkupFramer {
         return whole
     }
 
-    /// The limit that the unfinished token has passed, if any.
+    /// The limit that the unfinished token has exceeded, if any.
     func excess(heldCount: Int, limit: Int) -> FerryXMLError? {
         switch state {
         case .tag where attributeCount > 2 * FerryXMLReadingOptions.maximumAttributes: .tooManyAttributes
@@ -142,7 +142,8 @@ struct MarkupFramer {
             } else if terminator.utf8.starts(with: rest) {
                 return false
             } else if byte.isQuote || byte == UInt8(ascii: "]") {
-                // libxml2 2.9 takes these for syntax even here, and nobody is told what they were.
+                // libxml2 2.9 treats these as syntax even here. Blanking them is safe, because this text is never
+                // reported.
                 bytes[position] = UInt8(ascii: " ")
             }
         } else if byte.isQuote {

@@ -16,7 +16,7 @@ struct NameTable: ~Copyable {
 
     private static var cacheSize: Int { 128 }
 
-    /// Spares nearly every look-up the dictionary's hashing.
+    /// A cache that lets nearly every lookup skip the dictionary's hashing.
     private let cache: UnsafeMutablePointer<Slot> = .allocate(capacity: cacheSize)
     private var names: [Key: FerryXMLName] = [:]
     private var byteCount: Int = 0

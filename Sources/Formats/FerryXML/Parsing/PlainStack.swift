@@ -34,7 +34,7 @@ struct PlainStack<Element: BitwiseCopyable>: ~Copyable {
         return base[count]
     }
 
-    /// Also gives back what one huge token made it take.
+    /// Also releases the extra capacity that one huge token needed.
     mutating func removeFirst(_ removed: Int) {
         guard removed > 0 else { return }
         count -= removed
@@ -42,7 +42,7 @@ struct PlainStack<Element: BitwiseCopyable>: ~Copyable {
         if capacity > 64 << 10, count < capacity / 4 { resize(to: max(count, Self.initialCapacity)) }
     }
 
-    /// Most text is a few bytes, which two overlapping moves copy sooner than a call does.
+    /// Most text is a few bytes, which two overlapping moves copy faster than a call does.
     @inline(__always)
     private static func copy(_ size: Int, from source: UnsafeRawPointer, to target: UnsafeMutableRawPointer) {
         func move<Word: BitwiseCopyable>(_ word: Word.Type) {

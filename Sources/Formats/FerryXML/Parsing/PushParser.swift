@@ -32,7 +32,7 @@ final class PushParser {
         handler = SAXHandler(options: options)
         var callbacks: xmlSAXHandler = SAXHandler.callbacks()
         handler.context = xmlCreatePushParserCtxt(&callbacks, Unmanaged.passUnretained(handler).toOpaque(), nil, 0, nil)
-        // HUGE trades libxml2's limits, which differ between versions, for ours.
+        // `XML_PARSE_HUGE` turns off libxml2's limits, which differ between versions. Ferry enforces its own.
         let flags: [xmlParserOption] = [XML_PARSE_NOENT, XML_PARSE_NONET, XML_PARSE_HUGE, XML_PARSE_IGNORE_ENC]
         xmlCtxtUseOptions(handler.context, flags.reduce(0) { $0 | Int32($1.rawValue) })
         ferry_xml_lift_amplification_limit(handler.context)
@@ -100,7 +100,7 @@ final class PushParser {
             let count: Int = framer.takeWholeTokens(of: &held)
             if count > 0 { try parse(count: count, isLast: false) }
             if handler.unparsed.count > Self.mostUnparsed {
-                // Told that nothing more will come, it names the fault.
+                // Signal the end of the input, so that libxml2 reports the error.
                 try parse(count: 0, isLast: true)
                 throw FerryXMLError(.malformed, "The markup here cannot be read").at(position)
             }
@@ -142,7 +142,7 @@ final class PushParser {
     private func parse(count: Int, isLast: Bool) throws(FerryXMLError) {
         handler.noteInput(byteCount: count)
         guard let context = handler.context else { throw .outOfMemory }
-        // libxml2 reports many a failed allocation as a fault of syntax, or only stops.
+        // libxml2 often reports a failed allocation as a syntax error, or just stops.
         let (status, lackedMemory): (Int32, Bool) = held.withUnsafeBytes {
             errno = 0
             let status: Int32 = xmlParseChunk(

@@ -19,7 +19,7 @@ final class SAXHandler {
     @exclusivity(unchecked) private var openElements: PlainStack<OpenElement> = PlainStack()
     @exclusivity(unchecked) private(set) var hasRoot: Bool = false
     @exclusivity(unchecked) private var hasFailed: Bool = false
-    /// Set at the first fault of namespaces, and for good, since libxml2 stops reporting them after a hundred.
+    /// Set at the first namespace error and never cleared, because libxml2 stops reporting them after a hundred.
     @exclusivity(unchecked) var mayHaveUndeclaredPrefixes: Bool = false
     /// The first failure. Later callbacks are ignored.
     private(set) var failure: FerryXMLError?

@@ -26,7 +26,7 @@ public struct FerryXMLQueryError: Error, Sendable, Hashable, CustomStringConvert
     public let standardCode: String?
     /// What went wrong, without the position.
     public let message: String
-    /// The setting that would lift the limit that was passed.
+    /// The name of the setting that raises the exceeded limit.
     package private(set) var limit: String?
     var position: Position?
 
@@ -42,7 +42,7 @@ public struct FerryXMLQueryError: Error, Sendable, Hashable, CustomStringConvert
     /// The line in the query, from 1, for an error found while compiling.
     public var line: Int? { position?.line }
 
-    /// The character in that line, from 1.
+    /// The column in that line, in characters, starting at 1.
     public var column: Int? { position?.column }
 
     /// The message, the position and the standard code, on one line.

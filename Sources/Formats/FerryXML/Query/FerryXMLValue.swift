@@ -7,7 +7,7 @@ public struct FerryXMLValue: Sendable {
         /// The kind's name.
         public let description: String
 
-        /// Nodes alone, or nothing at all.
+        /// Only nodes, or an empty sequence.
         public static let nodes: Kind = Kind(description: "nodes")
         /// One string, or another value that is best read as one, such as a date.
         public static let string: Kind = Kind(description: "string")

@@ -13,7 +13,7 @@ public struct FerryXPath: Sendable {
     ///
     /// - Parameters:
     ///   - expression: XPath 1.0, in which `*:name` also matches a local name in any namespace.
-    ///   - namespaces: URIs by prefix. Any other prefix means what it does in the document. The empty prefix sets the
+    ///   - namespaces: URIs by prefix. Any other prefix is resolved from the document. The empty prefix sets the
     ///     namespace of element names without one, which is otherwise none.
     /// - Throws: ``FerryXMLQueryError``.
     public init(_ expression: String, namespaces: [String: String] = [:]) throws {

@@ -26,8 +26,8 @@ public struct FerryXQuery: Sendable {
     ///
     /// - Parameters:
     ///   - query: The query, with or without a prolog. External variables need no declaration.
-    ///   - namespaces: URIs by prefix, as if the prolog declared them. In a path, any other prefix means what it does
-    ///     in the document. The empty prefix sets the default element namespace.
+    ///   - namespaces: URIs by prefix, as if the prolog declared them. In a path, any other prefix is resolved from the
+    ///     document. The empty prefix sets the default element namespace.
     /// - Throws: ``FerryXMLQueryError``.
     public init(_ query: String, namespaces: [String: String] = [:]) throws {
         program = try Planner.plan(QueryParser.compile(query, dialect: .xquery, namespaces: namespaces))

@@ -2,8 +2,8 @@ import FerryBytes
 
 /// Cuts decoded input into tokens and rewrites the faulty ones, so that libxml2 is given well-formed XML.
 ///
-/// libxml2's own recovery drops text without a word, accepts a truncated document and differs between versions. Here,
-/// what cannot be repaired passes unchanged and is reported as usual. Lines keep their numbers.
+/// libxml2's own recovery silently drops text, accepts a truncated document and differs between versions. Here, what
+/// cannot be repaired passes unchanged and is reported as usual. Lines keep their numbers.
 struct MarkupRepairer {
     private enum State {
         case text

@@ -2,7 +2,7 @@
 enum Preamble {
     private static let longest: Int = 16 << 10
     private static let declaration: String = "<?xml "
-    /// Other markup could be part of an error page, and must not pass for the document.
+    /// Other markup could be part of an error page, and must not be mistaken for the document.
     private static let documentStarts: [String] =
         [declaration, "<!DOCTYPE rss"]
         + ["<rss", "<feed", "<rdf:RDF"].flatMap { name in [" ", "\t", "\r", "\n", ">"].map { name + $0 } }

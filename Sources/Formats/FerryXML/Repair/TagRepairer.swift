@@ -29,7 +29,7 @@ struct TagRepairer {
         let name: ArraySlice<UInt8> = tag.dropFirst(isEnd ? 2 : 1).prefix(while: \.isNameByte)
         var rest: ArraySlice<UInt8> = tag[name.endIndex...].dropLast()
         guard name.isXMLName else { return false }
-        // A web page in a feed's place, such as a portal's, must stay an error.
+        // A web page served instead of a feed, such as a captive portal's, must remain an error.
         if root == nil, String(utf8: name.map(\.lowercased)) == "html" { isWebPage = true }
         if isWebPage {
             output += tag
@@ -60,7 +60,7 @@ struct TagRepairer {
 
     private mutating func close(_ name: ArraySlice<UInt8>, blanks: ArraySlice<UInt8>, in output: inout [UInt8]) {
         func matches(_ other: [UInt8]) -> Bool { other.elementsEqual(name) { $0.lowercased == $1.lowercased } }
-        // Looking only so far keeps the time linear in a document of stray end tags.
+        // Limiting the search keeps the time linear in a document full of stray end tags.
         let nearest: Int? = open.suffix(256).lastIndex { matches($0) || !Self.isHTML($0) }
         guard let nearest, matches(open[nearest]) else {
             output +=

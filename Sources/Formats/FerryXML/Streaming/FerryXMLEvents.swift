@@ -8,7 +8,7 @@ import FerryBytes
 /// }
 /// ```
 ///
-/// Nothing is read until an event is asked for, and memory does not grow with the document. A fault throws
+/// Nothing is read until an event is asked for, and memory does not grow with the document. Invalid input throws
 /// ``FerryXMLError`` after the events that came before it.
 public struct FerryXMLEvents<Source: AsyncSequence>: AsyncSequence where Source.Element: FerryByteChunk {
     @usableFromInline let source: Source
@@ -41,7 +41,7 @@ public struct FerryXMLEvents<Source: AsyncSequence>: AsyncSequence where Source.
 
         /// The next event, or nil at the end of the document.
         ///
-        /// It runs on the caller's actor as it is. Marking `actor` as `isolated` would add an executor check an event.
+        /// It already runs on the caller's actor. Marking `actor` as `isolated` would add an executor check per event.
         @inlinable @inline(__always)
         public mutating func next(isolation actor: (any Actor)?) async throws -> FerryXMLEvent? {
             if let event = reader.take() { return event }

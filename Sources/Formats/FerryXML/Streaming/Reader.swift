@@ -21,7 +21,7 @@ final class Reader {
     func advance() async throws -> Bool {
         if let failure = failure.take() { throw failure }
         guard !isFinished else { return false }
-        // It stays so if the source throws.
+        // This stays true if the source throws.
         isFinished = true
         slice.removeAll(keepingCapacity: true)
         let hasMore: Bool = try await input.append(to: &slice, upTo: PushParser.sliceSize, pausingAfter: Self.pauses)

@@ -23,7 +23,7 @@ final class Arena: Sendable {
 
         var kind: FerryXMLTree.Node.Kind { FerryXMLTree.Node.Kind(code: UInt8(kindAndName & 7)) }
         var name: Int { Int(kindAndName >> 3) }
-        /// Whether it lies in a start tag, and so is nobody's child.
+        /// Whether the node is part of a start tag, and so is not a child of any node.
         var isInTag: Bool { kind == .attribute || kind == .namespace }
     }
 

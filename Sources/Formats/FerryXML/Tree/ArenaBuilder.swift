@@ -60,7 +60,8 @@ struct ArenaBuilder {
         return names.count - 1
     }
 
-    /// A small array is copied to its exact size and its buffer is used again. A large one is not held twice.
+    /// A small array is copied to its exact size and its buffer is used again. A large one is not copied, to avoid
+    /// holding it twice.
     @inline(__always)
     private static func take<Element>(_ array: inout [Element]) -> [Element] {
         let isSmall: Bool = array.count < 16 << 10

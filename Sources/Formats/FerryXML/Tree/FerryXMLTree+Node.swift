@@ -1,7 +1,8 @@
 extension FerryXMLTree {
-    /// A place in a tree: an element, an attribute, a run of text and so on.
+    /// A node in a tree: an element, an attribute, a run of text and so on.
     ///
-    /// Nodes are equal when they are the same place in the same tree. CDATA is text, and text next to text is one node.
+    /// Nodes are equal when they are at the same position in the same tree. CDATA is text, and text next to text is one
+    /// node.
     public struct Node: Sendable, Hashable {
         /// What a node is.
         public struct Kind: Sendable, Hashable, CustomStringConvertible {
@@ -31,7 +32,8 @@ extension FerryXMLTree {
 
         let arena: Arena
         private let position: UInt32
-        /// Zero, but for a namespace node, whose position is its element's: then 1 for `xml`, or its declaration + 1.
+        /// Zero, except for a namespace node, which shares its element's index: then 1 for `xml`, or its declaration +
+        /// 1.
         private let declaration: UInt32
 
         init(_ arena: Arena, _ index: Int) {
@@ -63,10 +65,10 @@ extension FerryXMLTree {
         /// All the text inside an element at any depth, or the value of any other node.
         public var text: String { binding?.uri ?? arena.stringValue(at: index) }
 
-        /// The element or document around this node.
+        /// The parent element or document.
         public var parent: Node? { (declaration == 0 ? arena.parent(of: index) : index).map { Node(arena, $0) } }
 
-        /// The elements, text, comments and instructions directly inside.
+        /// The direct children: elements, text, comments and processing instructions.
         public var children: [Node] { declaration == 0 ? arena.children(of: index).map { Node(arena, $0) } : [] }
 
         /// An element's attributes.
@@ -87,13 +89,13 @@ extension FerryXMLTree {
         /// The value of the attribute called `name`, written as `id`, `xml:lang` or `{uri}href`.
         public subscript(attribute name: String) -> String? { attribute(NamePattern(name))?.text }
 
-        /// The first element called `name` directly inside.
+        /// The first child element called `name`.
         ///
-        /// `link` finds that name without a prefix, or in the same namespace as its parent. `atom:link` goes by the
+        /// `link` finds that name without a prefix, or in the same namespace as its parent. `atom:link` matches by the
         /// document's prefix, `{uri}link` by the namespace, `*:link` finds it in any namespace and `*` finds any name.
         public func child(named name: String) -> Node? { children(NamePattern(name), limit: 1).first }
 
-        /// The elements called `name` directly inside. The name is written as for ``child(named:)``.
+        /// The child elements called `name`. The name is written as for ``child(named:)``.
         public func children(named name: String) -> [Node] { children(NamePattern(name)) }
 
         /// The elements called `name` at any depth, in document order. The name is written as for ``child(named:)``.
@@ -130,12 +132,12 @@ extension FerryXMLTree {
             (arena.serial, position, declaration) < (other.arena.serial, other.position, other.declaration)
         }
 
-        /// Whether both are the same place in the same tree.
+        /// Whether both are at the same position in the same tree.
         public static func == (left: Node, right: Node) -> Bool {
             left.arena === right.arena && left.position == right.position && left.declaration == right.declaration
         }
 
-        /// Hashes the tree's identity and the place in it.
+        /// Hashes the tree's identity and the node's position in it.
         public func hash(into hasher: inout Hasher) {
             hasher.combine(arena.serial)
             hasher.combine(position)

@@ -8,7 +8,7 @@ extension FerryXMLTree {
 
         /// All white space stays as it is, so that the XML parses to the same tree.
         public static let exact: Layout = Layout(code: 0)
-        /// Indentation is replaced by two spaces a level.
+        /// Indentation is replaced by two spaces per level.
         public static let indented: Layout = Layout(code: 1)
         /// Indentation is dropped and other line breaks become `&#10;`, or a space in a comment or instruction.
         public static let singleLine: Layout = Layout(code: 2)
@@ -85,7 +85,7 @@ private struct Serializer {
         let tag: Range<Int> = arena.tag(of: index)
         for inner: Int in isTop ? arena.bindingsInScope(at: index) : tag.filter({ arena.kind(at: $0) == .namespace }) {
             let binding: FerryXMLName = arena.name(at: inner)
-            // A query's tree may undo a prefix, which XML 1.0 cannot say.
+            // A query's tree may undeclare a prefix, which XML 1.0 cannot express.
             guard binding.localName.isEmpty || !binding.uri.isEmpty else { continue }
             output.append(UInt8(ascii: " "))
             write(binding: binding)

@@ -1,11 +1,11 @@
-/// What a file says that its samples mean.
+/// The colour space that a file declares for its samples.
 enum ColorSpace {
     /// The kind of samples that a file has, or that a profile is for.
     enum Model {
         case grey, rgb, cmyk
     }
 
-    /// Also for a file that says nothing. It needs no conversion.
+    /// Also used for a file that declares none. It needs no conversion.
     case sRGB
     case profile([UInt8], Model)
     case parametric(Primaries, TransferCurve, isFullRange: Bool)

@@ -2,7 +2,7 @@ import Glibc
 
 /// Reads just enough of an ICC profile to tell whether it is sRGB.
 ///
-/// Most tagged files are, under dozens of different profiles. Those then cost no conversion, and load without the
+/// Most tagged files are sRGB, under dozens of different profiles. They need no conversion, and load without the
 /// ColorManagement trait.
 struct ICCProfile {
     /// sRGB's primaries as XYZ, adapted to D50.

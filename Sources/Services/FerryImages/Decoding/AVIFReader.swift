@@ -34,7 +34,7 @@
             self.decoder = decoder
             // The strict checks refuse the files of older encoders for missing boxes that the pixels do not need.
             decoder.pointee.strictFlags = 0
-            // Only the irot and imir boxes turn an AVIF, whatever its EXIF data says.
+            // Only the irot and imir boxes set an AVIF's orientation; its EXIF data is ignored.
             decoder.pointee.ignoreExif = AVIF_TRUE
             decoder.pointee.ignoreXMP = AVIF_TRUE
             try check(avifDecoderSetIOMemory(decoder, bytes.start, bytes.count))
@@ -91,7 +91,7 @@
             try check(avifImageYUVToRGB(view, &rgb))
         }
 
-        /// An unfinished download may be filled up with zeros. AV1 decodes those, but ends its own data with a set bit.
+        /// An unfinished download may be padded with zeros, which AV1 would decode. Valid AV1 data ends with a set bit.
         private func checkEnd(of bytes: UnsafeRawBufferPointer) throws {
             var extent = avifExtent()
             guard avifDecoderNthImageMaxExtent(decoder, 0, &extent) == AVIF_RESULT_OK,

@@ -1,6 +1,6 @@
 internal import CFerryImageCodecs
 
-/// Turns a CMYK JPEG's rows into sRGB as they are read, since the scaler takes a fourth channel for alpha.
+/// Turns a CMYK JPEG's rows into sRGB as they are read, since the scaler treats a fourth channel as alpha.
 ///
 /// Adobe stores inks inverted, 255 for none, and every other writer has followed.
 final class CMYKReader: RowReader {

@@ -6,7 +6,7 @@ final class CodecReader: RowReader {
     let size: FerryImage.Size
     let orientation: Orientation
     let colorSpace: ColorSpace
-    /// Whether its rows are inks, which a ``CMYKReader`` must convert.
+    /// Whether its rows are CMYK, which a ``CMYKReader`` must convert.
     let isCMYK: Bool
 
     private let format: ImageFormat

@@ -16,8 +16,9 @@
 
             func read(into output: UnsafeMutableRawBufferPointer) -> Int {
                 guard output.count <= rest.count else {
-                    // giflib wants an empty block after the last pixel, and refuses one before it. So making one up
-                    // only lets a whole frame load. After a length of 1, the byte asked for is data instead.
+                    // giflib expects an empty block after the last pixel, and rejects one before it. Supplying a
+                    // missing one therefore lets only a complete frame load. After a length of 1, the requested byte is
+                    // data, not a length.
                     let wantsLength: Bool = output.count == 1 && lastSingleByte != 1 && !isExhausted
                     isExhausted = true
                     if wantsLength { output[0] = 0 }

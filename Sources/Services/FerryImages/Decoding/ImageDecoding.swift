@@ -2,7 +2,7 @@ internal import CFerryImageCodecs
 import FerryCore
 import FoundationEssentials
 
-/// Takes a file's rows from its codec, through the scaler, to their places in the upright picture.
+/// Reads a file's rows from its codec, scales them, and writes them to the output with the orientation applied.
 struct ImageDecoding: Sendable {
     let box: FerryImage.Size?
     let maximumPixels: Int

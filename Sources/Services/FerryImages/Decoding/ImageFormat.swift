@@ -57,13 +57,13 @@ enum ImageFormat: String {
         }
     }
 
-    /// Names what commonly comes in an image's place.
+    /// Names the kinds of content that are often served instead of an image.
     private static func describe(_ bytes: UnsafeRawBufferPointer) -> String? {
         if bytes.isEmpty { return "empty" }
         if bytes.has("BM") { return "a BMP" }
         if bytes.has("II*\0") || bytes.has("MM\0*") { return "a TIFF" }
         if bytes.has("ftyp", at: 4) { return "HEIC or a video" }
-        // Dropping all but visible ASCII passes over white space, a byte order mark and UTF-16's zeros.
+        // Dropping all but visible ASCII skips white space, a byte order mark and UTF-16's zeros.
         let visible: [UInt8] = bytes.prefix(1024).filter { (0x21...0x7E).contains($0) }
         let text: String = String(decoding: visible, as: UTF8.self).lowercased()
         if text.hasPrefix("{\"") { return "JSON" }

@@ -13,7 +13,7 @@ struct PNGMetadata {
     private var chunks: [String: UnsafeRawBufferPointer] = [:]
     private let isGrey: Bool
 
-    /// Throws if the file ends before its pixels do, so that a cut is found before any decoding.
+    /// Throws if the file ends before its pixels do, so that truncation is detected before any decoding.
     init(of bytes: UnsafeRawBufferPointer) throws {
         isGrey = bytes.number(at: 25, length: 1).map { $0 & 2 == 0 } ?? false
         var offset: Int = 8

@@ -1,6 +1,6 @@
-/// One file in a codec's hands. Making one reads only the header; the file's bytes must outlive it.
+/// Decodes one file row by row. Creating a reader parses only the header; the file's bytes must outlive it.
 protocol RowReader: AnyObject {
-    /// The size that the file states, before it is turned.
+    /// The size that the file states, before its orientation is applied.
     var size: FerryImage.Size { get }
 
     /// The size that must be decoded, which is larger than `size` if the file asks to be cropped.

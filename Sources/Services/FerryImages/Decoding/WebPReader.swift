@@ -16,7 +16,7 @@ final class WebPReader: RowReader {
     init(of bytes: UnsafeRawBufferPointer) throws {
         var data: WebPData = WebPData(bytes: bytes.start, size: bytes.count)
         var state: WebPDemuxState = WEBP_DEMUX_PARSE_ERROR
-        // A partial file will do if all that it lacks comes after the first frame and is not needed to show it.
+        // A truncated file is accepted if the missing part follows the first frame and is not needed to show it.
         guard let file = WebPDemuxPartial(&data, &state) else {
             throw ImageFormat.webP.damaged("it is cut short or malformed")
         }
@@ -74,9 +74,9 @@ final class WebPReader: RowReader {
             rgba: canvas.start + corner, stride: Int32(rowBytes), size: rowBytes * layout.size.height - corner)
         defer { WebPFreeDecBuffer(&decoder.output) }
 
-        // An encoder writes only the bytes that the picture needs. If it decodes without the last of them, they were filling.
-        // Only in a picture that does not compress at all can zeros fill exactly what it needs.
-        // The chunk's header is left out, as libwebp would hold the data to the size in it.
+        // An encoder writes only the bytes that the picture needs. If it decodes without the last of them, they were
+        // padding. Only in a picture that does not compress at all can zeros fill exactly what it needs. The chunk's
+        // header is left out, as libwebp would hold the data to the size in it.
         let data = UnsafeRawBufferPointer(start: frame.fragment.bytes, count: frame.fragment.size).skipping(8)
         if !isLossy, data.ends(inZeros: 256),
             WebPDecode(data.start, data.count - 16, &decoder) == VP8_STATUS_OK

@@ -14,7 +14,7 @@ extension FerryImage {
         }
     }
 
-    /// Encodes the image on another thread. JPEG has no alpha, so it is laid over white.
+    /// Encodes the image on another thread. JPEG has no alpha, so the image is composited over white.
     ///
     /// - Parameter quality: From 1 to 100.
     /// - Throws: `invalidConfiguration` for another quality, and `imageTooLarge` if a side exceeds 65,500 pixels.

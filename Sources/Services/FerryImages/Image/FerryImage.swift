@@ -22,7 +22,7 @@ public struct FerryImage: Hashable, Sendable {
         public var description: String { "\(width)×\(height)" }
     }
 
-    /// The most pixels that a file may have unless the caller says otherwise: 200 million.
+    /// The default limit on a file's pixel count: 200 million.
     public static let defaultMaximumPixels: Int = 200_000_000
 
     /// Buffers grow with the width alone, so a picture of few pixels could still be too wide.
@@ -47,7 +47,7 @@ public struct FerryImage: Hashable, Sendable {
         guard pixels.count == size.area * 4 else {
             throw FerryError(.invalidConfiguration, "A \(size) image needs \(size.area * 4) bytes, not \(pixels.count)")
         }
-        // A slice would keep its parent's indices, and its parent.
+        // Copy a slice, which would otherwise keep its parent's indices and retain its parent's memory.
         (self.size, self.pixels) = (size, pixels.startIndex == 0 ? pixels : Data(pixels))
     }
 
@@ -73,7 +73,7 @@ public struct FerryImage: Hashable, Sendable {
     ///
     /// - Parameters:
     ///   - data: The whole file.
-    ///   - box: The picture is shrunk to fit this, keeping its shape. It is never enlarged.
+    ///   - box: The image is scaled down to fit this size, keeping its aspect ratio. It is never enlarged.
     ///   - maximumPixels: The limit on the file's width times its height, whatever the box.
     /// - Throws: `unsupportedImage`, `damagedImage` or `imageTooLarge`, and `invalidConfiguration` for an empty box.
     public init(decoding data: Data, fitting box: Size? = nil, maximumPixels: Int = defaultMaximumPixels) async throws {

@@ -9,7 +9,7 @@ public struct FerryImageResource: FerryResource {
     /// Where the file is.
     public var url: URL
 
-    /// The picture is shrunk to fit this, keeping its shape. Nil leaves it whole.
+    /// The image is scaled down to fit this size, keeping its aspect ratio. Nil keeps the full size.
     public var box: FerryImage.Size?
 
     /// The limit on the file's width times its height.

@@ -2,7 +2,7 @@ import FerryCore
 import FoundationEssentials
 import Glibc
 
-/// Zeroed memory. It takes up pages only as they are written, and a lack of it is an error rather than a trap.
+/// Zeroed memory. It takes up pages only as they are written, and a failed allocation throws rather than traps.
 final class Scratch<Element: BitwiseCopyable> {
     let start: UnsafeMutablePointer<Element>
 

@@ -4,7 +4,7 @@ internal import CFerryImageCodecs
 ///
 /// Rows are summed first and narrowed afterwards: summing is one flat loop that vectorises, and leaves few to narrow.
 final class Scaler {
-    /// A source row counts towards four scaled rows, or five where rounding falls so.
+    /// A source row contributes to four scaled rows, or sometimes five because of rounding.
     private static let openRows: Int = 5
 
     private let layout: RowLayout

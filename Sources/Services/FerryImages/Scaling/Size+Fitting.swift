@@ -1,7 +1,7 @@
 extension FerryImage.Size {
     var area: Int { width * height }
 
-    /// The largest size of this shape that is inside both this and `box`, to the nearest pixel.
+    /// The largest size with this aspect ratio that fits inside both this and `box`, to the nearest pixel.
     func fitting(_ box: Self) -> Self {
         let box: Self = Self(width: min(box.width, width), height: min(box.height, height))
         func scale(_ side: Int, by part: Int, of whole: Int) -> Int { max(1, (2 * side * part + whole) / (2 * whole)) }

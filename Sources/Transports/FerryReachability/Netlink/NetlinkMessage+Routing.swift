@@ -23,7 +23,7 @@ extension NetlinkMessage {
         static let deliveringTypes: ClosedRange<UInt8> = 1...5
     }
 
-    // MARK: Questions
+    // MARK: Requests
 
     static var listLinks: NetlinkMessage {
         let mask: [UInt8] = attribute(Link.extendedMask, Link.skipStatistics.nativeBytes)
@@ -46,9 +46,9 @@ extension NetlinkMessage {
         return NetlinkMessage(kind: Kind.getRoute, flags: Flag.request, payload: payload[...])
     }
 
-    // MARK: Answers
+    // MARK: Replies
 
-    /// Reads a link. Only sysfs tells Wi-Fi and most modems from Ethernet, so `deviceType` is asked for its word.
+    /// Reads a link. Only sysfs tells Wi-Fi and most modems from Ethernet, so `deviceType` looks the type up there.
     package func link(deviceType: (_ name: String, _ index: UInt32) -> String?) -> NetworkInterface? {
         let attributes: [UInt16: ArraySlice<UInt8>] = payload.attributes(after: 16)
         guard let hardware = payload.number(UInt16.self, at: 2), let index = payload.number(UInt32.self, at: 4),

@@ -1,4 +1,5 @@
-/// One message of netlink(7). The numbers in this folder are the kernel's ABI, from `linux/rtnetlink.h` and its kin.
+/// One message of netlink(7). The numbers in this folder are the kernel's ABI, from `linux/rtnetlink.h` and related
+/// headers.
 package struct NetlinkMessage {
     enum Kind {
         static let error: UInt16 = 2

@@ -12,7 +12,7 @@ final class NetlinkSocket {
 
     deinit { close(descriptor) }
 
-    /// Opens a non-blocking socket that hears the multicast `groups`, given as a mask.
+    /// Opens a non-blocking socket that subscribes to the multicast `groups`, given as a mask.
     static func open(groups: UInt32) throws(FerryError) -> Int32 {
         let type: UInt32 = SOCK_RAW.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue
         let descriptor: Int32 = socket(AF_NETLINK, Int32(type), 0)
@@ -30,10 +30,10 @@ final class NetlinkSocket {
         return descriptor
     }
 
-    /// Everything of a kind. A listing that a change ran into may have gaps, and is made again.
+    /// Dumps every object of one kind. A dump that a change interrupted may have gaps, and is repeated.
     func list(_ question: NetlinkMessage) throws(FerryError) -> [NetlinkMessage] {
         var answers: [NetlinkMessage] = []
-        // If changes never let up, their own events bring the caller back.
+        // If every attempt is interrupted, the notifications for those changes make the caller read again.
         for _ in 0..<4 {
             answers = try ask(question)
             if !answers.contains(where: { $0.flags & NetlinkMessage.Flag.dumpInterrupted != 0 }) { break }
@@ -61,7 +61,7 @@ final class NetlinkSocket {
         guard retryingInterrupts({ send(descriptor, bytes, bytes.count, 0) }) >= 0 else { throw Self.failure(errno) }
         var answers: [NetlinkMessage] = []
         while true {
-            // The kernel makes each part of its answer within the call before, so there is never anything to wait for.
+            // The kernel produces each part of its reply during the previous call, so this never has to wait.
             let count: Int = retryingInterrupts { [size = buffer.count] in
                 recv(descriptor, &buffer, size, Int32(MSG_TRUNC))
             }

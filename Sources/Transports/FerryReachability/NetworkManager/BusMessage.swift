@@ -8,7 +8,7 @@ package struct BusMessage: Sendable {
     }
 
     static let fixedSize: Int = 16
-    /// Far above anything that is asked for or subscribed to.
+    /// Far larger than any reply or signal that this client expects.
     private static let sizeLimit: Int = 1 << 20
     private static let replySerialField: UInt8 = 5
 
@@ -17,7 +17,7 @@ package struct BusMessage: Sendable {
     /// Takes a whole message, or its fixed part to learn its `size`.
     package init(_ bytes: some Sequence<UInt8>) { self.bytes = Array(bytes) }
 
-    /// A call that starts no service which is not running.
+    /// A method call that does not auto-start the service.
     static func call(
         serial: UInt32, to destination: String, path: String, interface: String, member: String, arguments: [String]
     ) -> [UInt8] {
@@ -47,7 +47,7 @@ package struct BusMessage: Sendable {
 
     package var kind: Kind? { bytes.dropFirst().first.flatMap { Kind(rawValue: $0) } }
 
-    /// The length of the whole message; nil if it is beyond reason.
+    /// The length of the whole message; nil if it is unreasonably large.
     package var size: Int? {
         guard let bodyStart, let length = number(at: 4), bodyStart + length <= Self.sizeLimit else { return nil }
         return bodyStart + length

@@ -1,7 +1,7 @@
 import FerryCore
 import FerrySockets
 
-/// Asks NetworkManager, where it runs, which interfaces are metered, and hears when that may have changed.
+/// Asks NetworkManager, if it is running, which interfaces are metered, and listens for changes.
 @LoopActor
 final class NetworkManagerClient {
     private static let service: String = "org.freedesktop.NetworkManager"
@@ -13,13 +13,13 @@ final class NetworkManagerClient {
     private var mayReopen: Bool = true
     private var bus: SystemBus?
     private var interfacesVersion: Int = 0
-    /// The questions whose answers still hold, or are awaited.
+    /// The queries that are pending or whose answers are still valid, by interface name.
     private var questions: [String: (task: Task<Void, Never>, deadline: Uptime)] = [:]
     private var answers: [String: Bool] = [:]
 
     nonisolated init(onChange: @escaping @LoopActor @Sendable () -> Void) { self.onChange = onChange }
 
-    /// Whether each interface is metered, for those of `names` of which NetworkManager has a view.
+    /// Whether each interface in `names` is metered. Those for which NetworkManager has no answer are omitted.
     func verdicts(on names: [String], interfacesVersion: Int) async throws -> [String: Bool] {
         if interfacesVersion != self.interfacesVersion {
             (self.interfacesVersion, questions, mayReopen) = (interfacesVersion, [:], true)
@@ -51,7 +51,7 @@ final class NetworkManagerClient {
         let metered: BusMessage = try await bus.call(
             Self.service, path: path, interface: "org.freedesktop.DBus.Properties", member: "Get",
             ["\(Self.service).Device", "Metered"])
-        // NMMetered: unknown, yes, no, a guess of yes, a guess of no. The last must not make a modem free.
+        // NMMetered: unknown, yes, no, guessed yes, guessed no. A guessed no must not make a modem unmetered.
         switch metered.variantNumber {
         case 1, 3: return true
         case 2: return false

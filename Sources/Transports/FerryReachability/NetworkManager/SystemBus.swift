@@ -5,9 +5,9 @@ import Glibc
 
 /// A connection to the system's D-Bus.
 ///
-/// This uses neither libdbus nor sd-bus. Every program that uses Ferry includes this module, so linking one would add
-/// a build dependency to them all. Opening one at first use would need a dozen declarations copied by hand and glue
-/// for the event loop, which is about as much code. It would also report a metered link as free wherever the library
+/// This uses neither libdbus nor sd-bus. Every program that uses Ferry includes this module, so linking one would add a
+/// build dependency to them all. Opening one at first use would need a dozen declarations copied by hand and glue for
+/// the event loop, which is about as much code. It would also report a metered link as unmetered wherever the library
 /// is missing, as in a container that is given the host's bus.
 @LoopActor
 final class SystemBus {

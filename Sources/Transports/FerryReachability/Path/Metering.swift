@@ -1,6 +1,7 @@
-/// Decides which interfaces are metered: by the user's word, else NetworkManager's, else by being cellular.
+/// Decides which interfaces are metered. The user's setting comes first, then NetworkManager's answer. Without either,
+/// only cellular interfaces are metered.
 package struct Metering: Hashable, Sendable {
-    /// The user's word, by interface name, with "*" for all the rest.
+    /// The user's setting, by interface name, with "*" for all the rest.
     package var user: [String: Bool]
     package var networkManager: [String: Bool]
 

@@ -33,7 +33,7 @@ package struct NetworkInterface: Hashable, Sendable {
     package var kind: FerryNetworkPath.Interface.Kind
     package var flags: Flags
     package var mtu: Int
-    /// Those that can be used: an IPv6 address appears once it has passed duplicate detection.
+    /// The usable addresses. An IPv6 address appears once it has passed duplicate address detection.
     package var addresses: [Address]
 
     package init(
@@ -47,7 +47,7 @@ package struct NetworkInterface: Hashable, Sendable {
     /// Whether it is switched on and has a carrier.
     package var isUp: Bool { flags.isSuperset(of: [.up, .running, .carrier]) }
 
-    /// Whether it is up, and has an address that means something beyond its link.
+    /// Whether it is up, and has an address that is valid beyond its link.
     var isOnNetwork: Bool {
         isUp && kind != .loopback && addresses.contains { !$0.address.isIPv6 || !$0.address.isLinkLocal }
     }

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// What the kernel said of its interfaces and of the routes to some destinations. It derives a path with no I/O.
+/// A snapshot of the kernel's interfaces and its routes to some destinations. It derives a path with no I/O.
 ///
 /// The kernel chooses each route, so its rules and tables apply exactly as to a socket, however many there are.
 package struct NetworkState: Sendable {
@@ -17,7 +17,7 @@ package struct NetworkState: Sendable {
         }
     }
 
-    /// Addresses set aside for documentation (RFC 5737, RFC 9637), which only a route to everywhere covers.
+    /// Addresses set aside for documentation (RFC 5737, RFC 9637), which only a default route covers.
     private static let farAddresses: [[FerryIPAddress]] = [
         ["203.0.113.254", "198.51.100.254", "192.0.2.254"], ["2001:db8:ffff:ffff::fffe", "3fff:fff::fffe"],
     ].map { $0.compactMap(FerryIPAddress.init) }
@@ -25,7 +25,7 @@ package struct NetworkState: Sendable {
     package var interfaces: [NetworkInterface]
     /// The route that each destination takes, where it has one.
     package var routes: [FerryIPAddress: Route]
-    /// The routes to the internet that bypass any VPN, of which its own packets take the best.
+    /// The routes to the internet that bypass any VPN. The VPN's own packets take the best of them.
     package var bypassRoutes: [Route]
 
     package init(interfaces: [NetworkInterface], routes: [FerryIPAddress: Route] = [:], bypassRoutes: [Route] = []) {
@@ -73,7 +73,7 @@ package struct NetworkState: Sendable {
         // The kernel keeps using a route whose link has lost its carrier.
         guard link.isUp else { return Way(links: [link], isUp: false) }
         guard link.kind != .loopback else { return Way(links: [link], route: route, isUp: true) }
-        // A router may advertise itself and give out no prefix, which leaves no address that could be answered.
+        // A router may advertise itself without a prefix, which leaves no source address that replies could reach.
         guard let source = route.source, !source.isLoopback,
             !source.isIPv6 || !source.isLinkLocal || address.isLinkLocal || address.isMulticast
         else { return nil }
@@ -82,8 +82,9 @@ package struct NetworkState: Sendable {
         if let best = bypassRoutes.min(by: { $0.metric < $1.metric }), let carrier = interface(at: best.interface) {
             return Way(links: [link, carrier], route: route, isUp: carrier.isUp)
         }
-        // Some VPNs leave only a route to their server, by any of these. A tunnel stays up when they have all gone,
-        // unless it was moved here from a namespace where its carrier is.
+        // Some VPNs leave only a route to their server, over any of these interfaces. A tunnel still reports that it is
+        // up when they have all gone, so count it as down, unless it was moved here from a namespace that has its
+        // underlying interface.
         let carriers: [NetworkInterface] = interfaces.filter(\.canCarryTunnel)
         let hasHardware: Bool = interfaces.contains { [.wifi, .cellular, .wired].contains($0.kind) }
         return Way(links: [link] + carriers, route: route, isUp: !carriers.isEmpty || !hasHardware)

@@ -20,7 +20,7 @@ package struct PathSurvey: Equatable, Sendable {
             ?? FerryNetworkPath(status: .unreachable)
     }
 
-    /// Returns when any of the paths is no longer as it was.
+    /// Returns when any of the paths changes.
     package func change(in monitor: any FerryPathMonitor) async throws {
         try await withThrowingTaskGroup(of: Void.self) { group in
             for (destination, path) in zip(destinations, paths) {

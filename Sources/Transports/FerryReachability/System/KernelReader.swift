@@ -13,7 +13,7 @@ final class KernelReader: Sendable {
     private let thread: BlockingPool = BlockingPool(maximumThreads: 1)
     private let state: Mutex<State> = Mutex(State())
 
-    /// The interfaces, which are listed anew only for a later `version`, and the routes to `destinations`.
+    /// Reads the interfaces and the routes to `destinations`. Interfaces are listed again only if `version` is newer.
     func read(
         version: Int, destinations: @escaping @Sendable (NetworkState) -> [FerryIPAddress]
     ) async throws -> NetworkState {
@@ -26,7 +26,7 @@ final class KernelReader: Sendable {
                 var network: NetworkState = NetworkState(interfaces: state.interfaces)
                 for address in destinations(network) { network.routes[address] = try socket.route(to: address) }
                 if network.usesVPN { network.bypassRoutes = try Self.bypassRoutes(in: network, from: socket) }
-                // Kept only now, as a failure may leave half an answer in it.
+                // Keep the socket only on success, because a failure may leave a partial reply in it.
                 state.socket = socket
                 return network
             }
@@ -44,7 +44,8 @@ final class KernelReader: Sendable {
         return links.values.sorted { $0.index < $1.index }
     }
 
-    /// Those of IPv4 if it has any, as the two families' metrics cannot be compared.
+    /// The routes that bypass the VPN. Uses only IPv4's if there are any, because IPv4 and IPv6 metrics are not
+    /// comparable.
     private static func bypassRoutes(
         in network: NetworkState, from socket: NetlinkSocket
     ) throws(FerryError) -> [NetworkState.Route] {

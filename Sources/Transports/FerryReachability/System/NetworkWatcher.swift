@@ -2,19 +2,21 @@ import FerryCore
 import FerrySockets
 import Glibc
 
-/// Hears the kernel's announcements of links, addresses, routes and rules, for the whole process.
+/// Listens for the kernel's notifications about links, addresses, routes and rules, for the whole process.
 ///
-/// An announcement only says that it is time to ask again. So one that is lost to an overrun, or a route that goes
-/// without one, leaves nothing out of step. While nobody waits they are not even read.
+/// A notification only triggers a new query. So a notification lost to a buffer overrun, or a route removed without
+/// one, leaves no stale state. Notifications are read only while a caller is waiting.
 @LoopActor
 package final class NetworkWatcher: DescriptorWatcher {
     package nonisolated static let shared: NetworkWatcher = NetworkWatcher()
 
     /// Links; then addresses, routes, rules and settings, of IPv4 and of IPv6; then next hops.
     private static let groups: [UInt32] = [1, 5, 7, 8, 24, 9, 11, 19, 25, 32]
-    /// The least time between two readings for one waiter, which bounds the cost of a table that never rests.
+    /// The least time between two readings for one waiter, which bounds the cost of a routing table that changes
+    /// constantly.
     private static let pace: Duration = .milliseconds(10)
-    /// The kernel announces a lost link or address before it removes their routes, silently. So look once more.
+    /// The delay before a second read. The kernel reports a lost link or address first, and then removes its routes
+    /// without a notification.
     private static let secondLook: Duration = .milliseconds(30)
 
     private let reader: KernelReader = KernelReader()
@@ -50,7 +52,7 @@ package final class NetworkWatcher: DescriptorWatcher {
                     on: undecided, interfacesVersion: interfacesVersion)
                 return state.path(to: address, metering: metering)
             } catch let error as FerryError {
-                // A sandbox stays as it is, but descriptors and memory come back.
+                // A sandbox restriction is permanent, but a shortage of descriptors or memory can pass, so retry those.
                 if error.code == .systemLimitReached || error.errno == ENOBUFS {
                     timer.schedule(at: min(timer.deadline, Uptime.now.after(.seconds(1))))
                 }

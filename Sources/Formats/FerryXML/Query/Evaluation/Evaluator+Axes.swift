@@ -47,13 +47,13 @@ extension Evaluator {
         }
     }
 
-    /// As ``Arena/bindingsInScope(at:)``, paid for.
+    /// As ``Arena/bindingsInScope(at:)``, but charged to the step budget.
     func declarationsInScope(at node: FerryXMLTree.Node) throws -> [Int] {
         try chargeAncestry(of: node)
         return node.arena.bindingsInScope(at: node.index)
     }
 
-    /// Pays for reading the start tags of a node and of all that are around it.
+    /// Charges the step budget for reading the start tags of a node and its ancestors.
     func chargeAncestry(of node: FerryXMLTree.Node) throws {
         for element: Int in sequence(first: node.index, next: node.arena.parent) {
             try charge(1 + 2 * node.arena.tag(of: element).count)

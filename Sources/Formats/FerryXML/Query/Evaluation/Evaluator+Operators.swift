@@ -52,7 +52,7 @@ extension Evaluator {
         ]
     }
 
-    /// Whether any pair of items compares so.
+    /// Whether any pair of items satisfies the comparison.
     func compare(_ comparison: Comparison, _ left: [Item], _ right: [Item]) throws -> Bool {
         if dialect == .xpath, left.first?.type == .boolean || right.first?.type == .boolean {
             return try compareWithBoolean(comparison, left, right)

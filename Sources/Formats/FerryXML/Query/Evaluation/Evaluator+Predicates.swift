@@ -38,7 +38,7 @@ extension Evaluator {
 
     private func itemsToFilter(_ base: Expression, _ focus: Focus) throws -> [Item] {
         let items: [Item] = try evaluate(base, focus)
-        // An XPath value is all nodes or a single other item, so its first item tells.
+        // An XPath value is all nodes or a single other item, so checking its first item is enough.
         if dialect == .xpath, items.first?.type != nil {
             try check(items, is: .nodes, for: "The input of a predicate")
         }

@@ -8,7 +8,7 @@ extension Evaluator {
         return truth
     }
 
-    /// The item's string value, paid for.
+    /// The item's string value, charged to the step budget.
     func text(of item: Item) throws -> String {
         if let node = item.node { try charge(node.arena.end(of: node.index) - node.index) }
         let text: String = item.text(in: dialect)
@@ -16,7 +16,7 @@ extension Evaluator {
         return text
     }
 
-    /// The item's typed value. Its text is paid for, since the caller is about to read it.
+    /// The item's typed value. Its text is charged to the step budget, since the caller is about to read it.
     func atomize(_ item: Item) throws -> Item {
         guard let node = item.node else {
             try charge(bytes: item.asString?.utf8.count ?? 0)

@@ -63,7 +63,7 @@ final class Evaluator {
 
     // MARK: Limits
 
-    /// Everything whose cost depends on the input is paid for here, and before it is done if it takes memory.
+    /// Charges the step budget. All work whose cost depends on the input is charged here, in advance if it allocates.
     @inline(__always)
     func charge(_ count: Int) throws {
         steps += count
@@ -72,7 +72,7 @@ final class Evaluator {
 
     func charge(bytes: Int) throws { try charge(1 + bytes / 8) }
 
-    /// Pays for adding `count` items to a sequence that has `existing`.
+    /// Charges the step budget for adding `count` items to a sequence that has `existing`.
     func charge(items count: Int, after existing: Int = 0) throws {
         guard count <= min(limits.maximumItems, Int(UInt32.max)) - existing else {
             throw FerryXMLQueryError.limit(
@@ -98,7 +98,7 @@ final class Evaluator {
 
     // MARK: Setting up
 
-    /// A prefix means what it does at the context node, or else where it is first declared in a tree at hand.
+    /// A prefix resolves as it does at the context node, or else by its first declaration in an available tree.
     private func resolvePrefixes(near node: FerryXMLTree.Node?, variables: [String: FerryXMLValue]) throws {
         guard !program.documentPrefixes.isEmpty else { return }
         var known: [String: String] = node?.namespaces ?? [:]
@@ -190,7 +190,7 @@ final class Evaluator {
         }
     }
 
-    /// The effective boolean value, without a sequence in between where there need be none.
+    /// The effective boolean value, computed without an intermediate sequence where possible.
     func test(_ expression: Expression, _ focus: Focus) throws -> Bool {
         try stack.check()
         switch expression {

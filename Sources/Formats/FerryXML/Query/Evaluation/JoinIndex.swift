@@ -12,7 +12,7 @@ final class JoinIndex {
     let inputs: MemoInputs
     /// Nil until the same items are searched a second time, because one search is quicker without an index.
     var keys: [AtomicType: [(value: Item, offset: Int)]]?
-    /// For XPath's `<` and its kin, the least and the greatest of the items as numbers.
+    /// For XPath's `<` and the other ordering operators, the least and the greatest of the items as numbers.
     var extremes: [Item]?
     private var tables: [TableKey: [Int: [Int]]] = [:]
 

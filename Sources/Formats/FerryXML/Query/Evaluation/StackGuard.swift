@@ -1,9 +1,10 @@
 internal import CFerryLibXML2
 import FerryPlatform
 
-/// Refuses to recurse when the thread's stack is nearly used up. Frame sizes differ too much for a count to do.
+/// Refuses to recurse when the thread's stack is nearly used up. Frame sizes differ too much for a depth limit to be
+/// safe.
 struct StackGuard {
-    /// Far more than lies between two checks.
+    /// Far more stack than is used between two checks.
     private static let reserve: UInt = 96 << 10
     /// Ordinary queries stay within this, and never pay for asking where the stack ends.
     private static let unchecked: UInt = 24 << 10

@@ -7,7 +7,7 @@ struct BuiltIn: Sendable {
         case optionalLast
         /// The context item stands in for a missing last argument.
         case contextDefault
-        /// The context item's text does.
+        /// The context item's text stands in for a missing last argument.
         case contextTextDefault
         /// XQuery allows a collation after the parameters.
         case collation
@@ -32,7 +32,7 @@ struct BuiltIn: Sendable {
         [strings, patterns, numbers, sequences, nodes, dates].joined().map { ($0.name, $0) }
     ) { $1 }
 
-    /// The standard functions that are left out, and so are refused and not called unknown.
+    /// The standard functions that are not implemented. They are reported as unsupported rather than unknown.
     static let unsupportedNames: Set<Substring> = Set(
         """
         doc doc-available collection base-uri static-base-uri document-uri resolve-uri iri-to-uri escape-html-uri \

@@ -1,6 +1,7 @@
 /// A compiled regular expression of XQuery's dialect.
 ///
-/// Swift's `Regex` has another syntax and cannot be stopped. This one backtracks on the heap and pays for each step.
+/// Swift's `Regex` has another syntax and cannot be stopped. This one backtracks on the heap and charges each step to
+/// the query's budget.
 struct TextPattern {
     /// Jumps are relative, so that a piece of a program can be copied.
     enum Instruction {

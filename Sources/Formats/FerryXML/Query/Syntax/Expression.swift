@@ -19,7 +19,7 @@ struct Program: Sendable {
     var globals: [Global] = []
     /// Nil only while a function that has been called is still to be declared.
     var functions: [Function?] = []
-    /// Prefixes that the query leaves to the document.
+    /// Prefixes that the query does not declare, which are resolved from the document.
     var documentPrefixes: [String] = []
 }
 
@@ -112,7 +112,7 @@ enum Axis: String, Sendable {
     }
 }
 
-/// What is nil matches anything.
+/// A test on a node. A nil property matches anything.
 struct NodeTest: Sendable {
     enum Namespace: Sendable {
         case uri(String)

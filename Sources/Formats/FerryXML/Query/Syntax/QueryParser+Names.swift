@@ -37,7 +37,7 @@ extension QueryParser {
         return try parse()
     }
 
-    /// A variable that nothing declares is the caller's to supply.
+    /// An undeclared variable is external: the caller must supply it.
     func parseVariable() throws -> Expression {
         let name: FerryXMLName = try expectVariableName()
         if let slot = variables.lastIndex(of: name) { return .local(slot) }

@@ -16,7 +16,7 @@ enum AtomicType: String, Sendable {
     case time
     case dateTime
 
-    /// The other built-in atomic types, which are refused and not called unknown.
+    /// The other built-in atomic types, which are reported as unsupported rather than unknown.
     static let unsupportedNames: Set<Substring> = Set(
         """
         duration yearMonthDuration dayTimeDuration gYear gYearMonth gMonth gMonthDay gDay hexBinary base64Binary QName \
