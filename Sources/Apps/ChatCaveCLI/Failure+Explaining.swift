@@ -23,7 +23,7 @@ extension ChatCaveError {
         switch code {
         case .notSignedIn: (.loginDenied, "Run 'chatcave signin'")
         case .wrongPassword: (.loginDenied, "Try again, or make an account with 'chatcave signup'")
-        // These have several causes, each of which the server's sentence names.
+        // These have several causes, and the server's message says which one applies.
         case .nameTaken, .notAllowed, .notFound, .invalidInput: (.httpStatus, nil)
         case .restored: (.httpStatus, "Look at the room again, and then try again")
         case .tooManyTries: (.httpStatus, "Try again later")

@@ -10,13 +10,13 @@ package final class ChatServer: Sendable {
         let address: SocketAddress
         /// A path for SQLite, or a `postgres://` URL.
         let database: String
-        /// With an identity the server speaks TLS alone.
+        /// With an identity, the server accepts only TLS connections.
         package var identity: TLSIdentity?
-        /// Whether to believe `X-Forwarded-For` and `X-Forwarded-Proto`.
+        /// Whether to trust `X-Forwarded-For` and `X-Forwarded-Proto`.
         package var isBehindProxy: Bool = false
         /// Lowered to what the limit on open files allows.
         package var maximumConnections: Int = 16_384
-        /// How long a client may take over a request's head, or send or take nothing of a body.
+        /// How long a client may take to send a request's head, or may stall while sending or receiving a body.
         package var clientTimeout: Duration = .seconds(20)
         package var passwordCost: PasswordCost = .normal
         package var logsRequests: Bool = true
@@ -27,7 +27,7 @@ package final class ChatServer: Sendable {
         package var webPush: WebPushSettings?
         /// If nil, sign-up is open only on loopback without a proxy.
         package var signUpPolicy: SignUpPolicy?
-        /// How many posts an account may make in a minute, and at once. Nil is no limit.
+        /// How many posts an account may make per minute, which is also the burst size. Nil means no limit.
         package var postLimit: Int? = 200
 
         package init(address: SocketAddress, database: String) {
@@ -41,7 +41,7 @@ package final class ChatServer: Sendable {
 
     /// How long requests under way have to finish at shutdown.
     package static let shutdownGrace: Duration = .seconds(10)
-    /// The descriptors that connections may not use: the database's, and those of clients who are being refused.
+    /// File descriptors reserved for the database and for rejecting clients. Ordinary connections may not use them.
     private static let reservedDescriptors: Int = 192
 
     /// What the operator should be told at the start, a line each.
@@ -54,7 +54,7 @@ package final class ChatServer: Sendable {
 
     /// Opens the database, brings it up to date, and starts to listen.
     ///
-    /// - Parameter writeLog: Is given whole lines, on a thread that it may block.
+    /// - Parameter writeLog: Receives complete lines, on a thread that it may block.
     package init(_ settings: Settings, writeLog: @escaping @Sendable ([UInt8]) -> Void) async throws {
         try Sodium.start()
         let log = ServerLog(write: writeLog)
@@ -109,7 +109,7 @@ package final class ChatServer: Sendable {
         return configuration
     }
 
-    /// The usual soft limit, 1,024, is far below what listeners need. Returns the new one.
+    /// Raises the soft limit on open files and returns it. The usual 1,024 is far too low for event streams.
     private static func raiseDescriptorLimit() -> Int {
         var limit: rlimit = rlimit()
         let resource: __rlimit_resource_t = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)

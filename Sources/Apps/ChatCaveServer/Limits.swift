@@ -5,7 +5,7 @@ enum Limits {
     static let textLength: ClosedRange<Int> = 1...4000
     static let idempotencyKeyLength: ClosedRange<Int> = 1...255
     static let searchLength: ClosedRange<Int> = 1...200
-    /// Of a Web Push subscription.
+    /// The length of a Web Push subscription's endpoint URL.
     static let endpointLength: ClosedRange<Int> = 1...2048
     /// In hexadecimal digits.
     static let deviceTokenLength: ClosedRange<Int> = 2...400
@@ -13,7 +13,7 @@ enum Limits {
     /// Room for the longest text with every character escaped.
     static let bodyBytes: Int = 64 << 10
     static let headerBytes: Int = 32 << 10
-    /// How far a listener may fall behind, beyond what the kernel holds. It can resume without a gap.
+    /// How far a listener may fall behind, beyond the kernel's buffer. A dropped listener can resume without a gap.
     static let backlogBytes: Int = 256 << 10
 
     static let sessionSeconds: Int = 30 * 86_400
@@ -32,7 +32,7 @@ enum Limits {
     static let defaultSearchResults: Int = 50
     static let searchResults: Int = 100
 
-    /// For `before` without `limit`.
+    /// The page size when a request has `before` but no `limit`.
     static let defaultPageSize: Int = 100
     static let heartbeatInterval: Duration = .seconds(15)
 }

@@ -118,7 +118,8 @@ extension FerryError {
         }
     }
 
-    // Where curl has several statuses for one code, the message decides. It is all that a background transfer keeps.
+    // Where curl has several exit statuses for one error code, choose by the message, since a background transfer keeps
+    // no other detail.
 
     private var statusOfLoss: Failure.Status {
         if message.contains("reset the stream") { return .streamReset }

@@ -23,7 +23,7 @@ extension FerryResponse<Data> {
 }
 
 extension FerryResponse<FerryBody> {
-    /// The response with as much of its body as an explanation needs. A body that stalls or breaks gives what came.
+    /// The response with as much of its body as an explanation needs. If the body stalls or fails, keeps what arrived.
     func withExplanation() async -> FerryResponse<Data> {
         let start = Collected()
         try? await AttemptTimeout(limit: ExplanationLimit.time).run { [body] in

@@ -21,7 +21,7 @@ struct Source: AsyncSequence, Sendable {
         }
         let url: URL = try URL(typed: operand)
         let loader: Loader = try await Loader(arguments, options: Loader.sourceOptions)
-        // While a write waits for its reader, nothing reads the body and so nothing would notice the timeout.
+        // While a write is blocked, nothing reads the body, so the timeout would otherwise go unnoticed.
         Output.standard.limitWaiting(to: loader.session.configuration.timeouts.total)
         let response: FerryResponse<FerryBody> = try await loader.session.open(try loader.request(for: url)).validated()
         self.init(
@@ -58,7 +58,7 @@ struct Source: AsyncSequence, Sendable {
 
     func makeAsyncIterator() -> AsyncIterator { AsyncIterator(chunks: body.makeAsyncIterator()) }
 
-    /// All of it, with a length. Only a pipe is read into memory for that.
+    /// The whole source as a body of known length. Only a pipe is read into memory for that.
     func bodyOfKnownLength() async throws -> FerryBody {
         var opened: Source = self
         opened.body = try await body.prepared()
@@ -78,7 +78,8 @@ struct Source: AsyncSequence, Sendable {
         }
     }
 
-    /// All of a text, which is UTF-8 unless a byte order mark says otherwise. An invalid byte is named by its place.
+    /// The whole source as text: UTF-8, unless a byte order mark says otherwise. Errors give an invalid byte's
+    /// position.
     func text(upTo limit: Int = 1 << 30) async throws -> String { try decode(try await textData(upTo: limit)) }
 
     private func decode(_ data: Data) throws -> String {
@@ -89,9 +90,10 @@ struct Source: AsyncSequence, Sendable {
         }
     }
 
-    /// All of a text. One with a byte order mark becomes plain UTF-8; any other keeps its bytes.
+    /// The whole source as text bytes. Text with a byte order mark is converted to plain UTF-8, and other text is
+    /// unchanged.
     ///
-    /// An empty one draws a warning, as it is most often what a failed command left.
+    /// Empty input causes a warning, since it is usually the output of a failed command.
     func textData(upTo limit: Int = 1 << 30) async throws -> Data {
         var data: Data = try await data(upTo: limit)
         if TextDecoder.markedEncoding(of: data) != nil { data = Data(try decode(data).utf8) }

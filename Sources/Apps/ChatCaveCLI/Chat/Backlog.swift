@@ -42,14 +42,14 @@ struct Backlog {
         return isFull
     }
 
-    /// Pauses no more, and returns the id from which only the newest messages are left.
+    /// Stops pausing, and returns the id to resume from so that only the newest messages are shown.
     mutating func skip(from shown: Message.ID?) -> Message.ID {
         let next: Int = max(shown.flatMap { Int($0) } ?? 0, end - Self.context)
         discard()
         return String(next)
     }
 
-    /// Pauses no more, as after a restore, when the ids mean something else.
+    /// Stops pausing, for example after a restore, when ids may have been reused.
     mutating func discard() {
         unreadSummary = nil
         rows = nil

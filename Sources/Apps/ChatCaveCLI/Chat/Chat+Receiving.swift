@@ -13,7 +13,7 @@ extension Chat {
         } catch let error as ChatCaveError where isLeaving && (error.code == .notAllowed || error.code == .notFound) {}
     }
 
-    /// Returns only if the reader skips to the latest messages, with the id to go on from.
+    /// Returns only if the reader skips to the latest messages, with the id to resume from.
     private func follow(since start: Message.ID) async throws -> Message.ID {
         for try await update in service.follow(room.id, since: start).updates {
             switch update {
@@ -71,7 +71,7 @@ extension Chat {
         ownMessages = ownMessages.suffix(Self.rememberedOwnMessages)
     }
 
-    /// Tells of deletions in this room, and of messages in the others.
+    /// Reports deletions in this room, and new messages in other rooms.
     func watchEvents() async throws {
         let titles = RoomTitles(service: service)
         // A busy room is announced once, and again only after it has been read.
@@ -109,7 +109,7 @@ extension Chat {
             do {
                 try await markRead()
             } catch let error as ChatCaveError {
-                // Any other refusal also reaches the room's feed, which acts on it.
+                // Retry after an outage. Any other error also reaches the room's feed, which handles it.
                 if error.isOutage { readChanges.continuation.yield() }
             }
         }

@@ -5,7 +5,7 @@ import FoundationEssentials
 extension Chat {
     private static let searchResults: Int = 10
 
-    /// Does what was entered, in order.
+    /// Runs the entered messages and commands, in order.
     func doJobs() async throws {
         for await job in jobs.stream {
             try Task.checkCancellation()
@@ -63,7 +63,7 @@ extension Chat {
     }
 
     private func post(_ message: DraftFile.Unsent) async throws {
-        // With its key on disk first, a message whose answer is lost in a crash is not posted twice by the next run.
+        // Save the idempotency key first, so that the next run does not post the message again after a crash.
         try await save()
         while true {
             do {
@@ -76,7 +76,7 @@ extension Chat {
                 try draw()
                 try await Task.sleep(for: min(max(error.retryAfter ?? .zero, .seconds(1)), .seconds(60)))
             } catch let error as ChatCaveError where error.code == .invalidInput {
-                // It is given back to be corrected, or shown if something else is being typed.
+                // Put the text back in the editor for correction, or print it if the user is typing something else.
                 let isFree: Bool = screen.editor.text.isEmpty
                 if isFree { screen.editor = LineEditor(message.text) }
                 try note("Not sent: \(error)\(isFree ? "" : " (\(message.text))")")

@@ -29,7 +29,8 @@ actor Chat {
     var screen: ChatScreen
     var backlog: Backlog
     var unsent: [DraftFile.Unsent]
-    /// The newest message that the room is known to have, by which the server can tell that it is still the same room.
+    /// The newest message that the room is known to have. The server uses it to verify that this is still the same
+    /// room.
     var anchor: Message?
     var lastShown: Message?
     var lastMarked: Message?
@@ -96,7 +97,7 @@ actor Chat {
                     return false
                 }
             }
-            // This ends when the typing has, and all that was typed is sent.
+            // This task ends once input has ended and everything typed has been sent.
             group.addTask {
                 try await self.doJobs()
                 return true
@@ -121,7 +122,7 @@ actor Chat {
         }
     }
 
-    /// Returns false when the typing is over.
+    /// Handles a key. Returns false when input has ended.
     private func press(_ key: Key) throws -> Bool {
         switch key {
         case .endOfInput where screen.editor.text.isEmpty: return false
@@ -166,7 +167,7 @@ actor Chat {
         }
     }
 
-    /// A disk that refuses is reported once, and does not stop the chat.
+    /// Saves the draft and the unsent messages. A write error is reported once, and does not stop the chat.
     func save() async throws {
         do {
             try await drafts.save(draft: screen.editor.text, unsent: unsent)
@@ -189,6 +190,6 @@ actor Chat {
 }
 
 extension ChatCaveError {
-    /// The server has answered before, so what answers in its place, such as a network's sign-in page, will pass too.
+    /// The server has answered before, so an unexpected reply, such as from a captive portal, is also temporary.
     var isOutage: Bool { isTemporary || code == .unexpectedReply }
 }

@@ -6,10 +6,10 @@ enum ChatInput: Equatable {
     case help
     case latest
     case quit
-    /// A slip in a command, which is better refused than sent to the room.
+    /// A mistyped command, which is rejected rather than sent to the room.
     case mistake(String)
 
-    /// What needs the server, and waits its turn behind the messages that were entered before it.
+    /// A command that needs the server. It is queued behind the messages that were entered before it.
     enum Request: Equatable {
         case who
         case rooms

@@ -11,7 +11,7 @@ struct ChatScreen {
     var status: String = ""
     private let mode: TerminalMode
 
-    /// Takes the keyboard until ``close()``. Nil unless both standard input and output are a terminal.
+    /// Reads the keyboard key by key until ``close()``. Nil unless both standard input and output are a terminal.
     init?() {
         guard let terminal = Terminal(descriptor: STDOUT_FILENO), let mode = TerminalMode(.keys) else { return nil }
         (self.terminal, self.mode) = (terminal, mode)
@@ -22,13 +22,13 @@ struct ChatScreen {
     func draw(adding line: String? = nil) throws {
         let label: String = status.isEmpty ? "" : "[\(status)] "
         let (before, after): (String, String) = editor.window(columns: terminal.size.columns - label.count - 3)
-        // Saving and restoring the cursor spares knowing how wide the terminal draws what follows it.
+        // Saving and restoring the cursor avoids having to know the display width of the text after it.
         let rest: String = after.isEmpty ? "" : "\u{1B}7\(after)\u{1B}8"
         try Output.standard.write(
             Self.eraseLine + (line.map { $0 + "\n" } ?? "") + terminal.paint(label, .red) + "> " + before + rest)
     }
 
-    /// Does as Control-Z does in any program, and takes the keyboard again on return.
+    /// Suspends the process as Control-Z normally does, and sets the terminal mode again when it resumes.
     func suspend() {
         close()
         kill(0, SIGTSTP)

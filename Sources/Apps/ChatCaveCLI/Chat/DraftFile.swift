@@ -2,7 +2,7 @@ import FoundationEssentials
 
 /// The file of what has been typed in chats and not yet sent. Its calls block.
 struct DraftFile: StateFile {
-    /// One account in one room. The names are part of it, because a restored server gives out its ids again.
+    /// One account in one room. The names are included because a restored server reuses ids.
     struct Place: Codable, Equatable {
         let server: String
         let accountID: String
@@ -12,7 +12,7 @@ struct DraftFile: StateFile {
         let isPrivate: Bool
     }
 
-    /// A message that waits to be sent. With its key it is stored once, whichever run sends it and however often.
+    /// A message waiting to be sent. Its idempotency key makes the server store it once, even if several runs send it.
     struct Unsent: Codable, Equatable {
         var key = UUID()
         let text: String

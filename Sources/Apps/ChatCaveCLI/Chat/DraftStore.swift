@@ -4,7 +4,7 @@ import Synchronization
 
 /// Keeps one chat's draft and unsent messages in the ``DraftFile``.
 final class DraftStore: Sendable {
-    /// What the last chat here left.
+    /// The draft and unsent messages that the previous chat in this room left.
     let restored: DraftFile.Entry
 
     private let wanted: Mutex<DraftFile.Entry>

@@ -15,7 +15,7 @@ struct KeyDecoder {
         0x0A: .enter, 0x0B: .eraseToEnd, 0x0D: .enter, 0x15: .eraseToStart, 0x17: .eraseWord, 0x1A: .suspend,
         0x7F: .backspace,
     ]
-    /// By what follows the escape.
+    /// Escape sequences, keyed by the bytes after ESC.
     private static let sequences: [String: Key] = [
         "[C": .right, "[D": .left, "[H": .home, "[F": .end, "OC": .right, "OD": .left, "OH": .home, "OF": .end,
         "[1~": .home, "[3~": .delete, "[4~": .end, "[7~": .home, "[8~": .end,
@@ -39,7 +39,7 @@ struct KeyDecoder {
 
     private mutating func continueSequence(with byte: UInt8) -> Key? {
         if pending.count == 1, !"[O".utf8.contains(byte) {
-            // Alt and Enter make a line break. Before anything else, the escape is a key of its own, and does nothing.
+            // Alt-Enter inserts a line break. Before any other byte, ESC is a separate key press and is ignored.
             pending = []
             return Self.controls[byte] == .enter ? .text("\n") : take(byte)
         }

@@ -66,7 +66,7 @@ extension Command {
             do {
                 try await service.signOut()
             } catch let error as ChatCaveError where error.isTemporary {
-                // The password is forgotten all the same, and this client has no session that the server could end.
+                // The password is forgotten anyway, and this client has no session that the server could end.
                 Console.shared.warn("the server was not told: \(error)")
             }
             try Output.standard.writeLine("Signed out")

@@ -3,10 +3,10 @@ import Ferry
 import FerryCommandLine
 import FoundationEssentials
 
-/// Remembers when the messages at which `chatcave messages` stopped were posted.
+/// Remembers the timestamp of the message at which each run of `chatcave messages` stopped.
 ///
-/// A server that is restored from a backup gives out ids again, so `--since ID` alone would skip the new messages up to
-/// that id. The time shows whether the id still means the message that was printed.
+/// A server that is restored from a backup reuses ids, so `--since ID` alone would skip the new messages up to that id.
+/// The timestamp shows whether the id still refers to the message that was printed.
 struct Bookmarks {
     private struct Mark: Codable, Equatable {
         let server: String
@@ -28,7 +28,7 @@ struct Bookmarks {
 
     private let client: Client
     private let room: Chatroom
-    /// The mark of this run, which moves on with each message.
+    /// This run's bookmark, which advances with each message.
     private var latest: Mark?
     private var hasWarned: Bool = false
 
@@ -39,7 +39,7 @@ struct Bookmarks {
 
     private var server: String { client.server.url.appending(path: "account").absoluteString }
 
-    /// Where to go on after `id`: at that message, or, if a restore has lost it, at the newest one that survived.
+    /// The id to resume after: `id` itself or, if a restore has lost that message, the newest one that survived.
     func start(after id: Message.ID) async throws -> Message.ID {
         let marks: [Mark] = try await BlockingPool.disk.runAbandonably { try File.load().marks }
         guard let mark = marks.last(where: { ($0.server, $0.room, $0.id) == (server, room.name, id) }) else {

@@ -3,9 +3,9 @@ import Ferry
 import FerryCommandLine
 
 extension Client {
-    /// The room of this name; or else, of this name in another case; or else, of this id.
+    /// Finds a room by exact name, then by case-insensitive name, then by id.
     ///
-    /// `@NAME` is always the direct room with that chatter, so that nobody can catch direct messages by naming a room.
+    /// `@NAME` always means the direct room with that chatter, so a room's name cannot intercept direct messages.
     ///
     /// - Parameter mayCreateDirect: Whether to make that room if the two have none yet.
     func room(_ typed: String, mayCreateDirect: Bool = false) async throws -> Chatroom {
@@ -31,11 +31,11 @@ extension Client {
         return matches[0]
     }
 
-    /// The account of this name; or else, of this name in another case.
+    /// Finds an account by exact name, then by case-insensitive name.
     func account(named typed: String) async throws -> ChatAccount {
         let accounts: [ChatAccount] = try await service.accounts()
         let alike: [ChatAccount] = accounts.filter { $0.name.lowercased() == typed.lowercased() }
-        // By bytes, since accounts from before names were normalised can differ in their Unicode spelling alone.
+        // Compare bytes, since accounts created before names were normalized can differ only in Unicode composition.
         if let exact = alike.first(where: { $0.name.utf8.elementsEqual(typed.utf8) }) { return exact }
         guard alike.count <= 1 else {
             throw ClientError(

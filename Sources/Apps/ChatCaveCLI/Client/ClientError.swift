@@ -1,6 +1,6 @@
 import FerryCommandLine
 
-/// A failure whose cause a chat can show before going on. Any other command ends with it, and adds the advice.
+/// An error that a chat can show and then continue. Any other command exits with it, and also prints the advice.
 struct ClientError: Error, CustomStringConvertible {
     let description: String
     let advice: String?

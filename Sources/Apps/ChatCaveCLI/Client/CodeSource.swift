@@ -26,7 +26,7 @@ struct CodeSource {
     func read(from arguments: Arguments) throws -> Given {
         var given = Given(server: arguments.value(Client.serverFlag))
         if let operand = arguments.operands.first {
-            // Taken for a host's name, a bare code would go to the resolver and into an error message.
+            // If a bare code were treated as a host name, it would leak to the DNS resolver and into an error message.
             let isBareCode: Bool = operand.count == 32 && operand.allSatisfy(\.isHexDigit)
             if isBareCode || CodeLink(operand) != nil {
                 try take(operand, into: &given)
@@ -45,7 +45,7 @@ struct CodeSource {
         guard given.code != nil else { throw Failure.usage("A link or a code is needed") }
     }
 
-    /// A link's own server comes before the saved one, which must not be sent another's code.
+    /// A link's server takes precedence over the saved one, which must not be sent another server's code.
     private func take(_ text: String, into given: inout Given) throws {
         guard let link = CodeLink(text) else {
             if !text.allSatisfy(\.isWhitespace) { given.code = text }

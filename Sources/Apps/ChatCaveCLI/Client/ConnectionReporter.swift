@@ -1,7 +1,7 @@
 import ChatCaveKit
 import FerryCommandLine
 
-/// Tells of a feed's outages on standard error.
+/// Reports a feed's outages on standard error.
 struct ConnectionReporter {
     private var isOffline: Bool = false
 

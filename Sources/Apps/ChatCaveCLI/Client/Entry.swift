@@ -60,7 +60,7 @@ struct Entry {
     func changePassword() async throws {
         let client = try await Client(arguments)
         try requireInput()
-        // First, so that any question about signing in does not come after the ones below.
+        // Do this first, so that any sign-in prompt comes before the prompts below.
         _ = try await client.service.account()
         let present: String
         let new: String
@@ -86,7 +86,7 @@ struct Entry {
         try Output.standard.writeLine("The password has been changed")
     }
 
-    /// With no server known, an invitation's link is the way to name one.
+    /// Also true if no server is known, since an invitation link then supplies the server's address.
     private func needsInvitation(at server: String?) async throws -> Bool {
         if server == nil, try await !Client.knowsServer() { return true }
         do {
@@ -117,7 +117,7 @@ struct Entry {
         return String(password)
     }
 
-    /// Gives the refusal of a code the advice that fits it.
+    /// Runs `work`, and adds `advice` to the error if the server rejects the code.
     private func advising(_ advice: String, _ work: () async throws -> Chatter) async throws -> Chatter {
         do {
             return try await work()

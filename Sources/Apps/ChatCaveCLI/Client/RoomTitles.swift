@@ -9,7 +9,7 @@ actor RoomTitles {
 
     init(service: ChatCaveService) { self.service = service }
 
-    /// A room that cannot be fetched, as one that has just been deleted, goes by its id.
+    /// A room that cannot be fetched, such as one that was just deleted, is shown by its id.
     func title(of id: Chatroom.ID) async -> String {
         if let title = known[id] { return title }
         guard let room = try? await service.room(id) else { return "room \(id)" }

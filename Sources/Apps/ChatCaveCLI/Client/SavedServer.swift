@@ -2,7 +2,7 @@ import Ferry
 import FerryCommandLine
 import FoundationEssentials
 
-/// The server that was signed in to last, which commands use unless they are told another.
+/// The server of the last sign-in, which commands use by default.
 struct SavedServer: Codable {
     private struct Header: Decodable {
         let version: Int

@@ -29,7 +29,7 @@ enum PushOptions {
         }
         var configuration: FerryPushProvider.Configuration = FerryPushProvider.Configuration()
         if let path = arguments.value(roots) {
-            // Read now, so that a wrong path stops the start and not every push.
+            // Read the file now, so that a wrong path fails at startup rather than on every push.
             configuration.session.tls.roots = .data(try OpenFile(reading: path).readToEnd(limit: 16 << 20))
         }
         let signingKey: FerryPushKey = try await FerryPushKey(

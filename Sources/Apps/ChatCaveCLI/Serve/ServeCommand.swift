@@ -80,7 +80,7 @@ private struct Serve {
         } catch {
             failure = error
         }
-        // In a task of its own, where that cancellation does not cut the waiting short.
+        // Use a separate task, so that the cancellation does not cut the graceful shutdown short.
         await Task { [publication] in
             await publication?.withdraw()
             await server.shutDown()

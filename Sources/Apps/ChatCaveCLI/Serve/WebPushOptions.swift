@@ -23,7 +23,7 @@ enum WebPushOptions {
             settings.session.addressPolicy = try settings.session.addressPolicy.allowing(range)
         }
         if let path = arguments.value(roots) {
-            // Read now, so that a wrong path stops the start and not every push.
+            // Read the file now, so that a wrong path fails at startup rather than on every push.
             settings.session.tls.roots = .data(try OpenFile(reading: path).readToEnd(limit: 16 << 20))
         }
         return settings

@@ -6,7 +6,7 @@ extension Chatroom {
     /// The name by which a command line refers to it.
     var title: String { isDirect ? "@" + name : name }
 
-    /// Whether the server deletes it when one more member goes, since nobody could then enter it.
+    /// Whether the server deletes the room when one more member leaves, since it could never be joined again.
     var endsWithItsMember: Bool { isPrivate && !isDirect && chatters.count == 1 }
 
     /// Such as "5 unread, 1 mention", or nil if nothing is unread.

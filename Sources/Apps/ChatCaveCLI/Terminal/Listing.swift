@@ -1,7 +1,7 @@
 import FerryCommandLine
 import FoundationEssentials
 
-/// Prints results a line each: for people, or as JSON.
+/// Prints one result per line, as human-readable text or as JSON.
 struct Listing {
     static let flags: FlagGroup = FlagGroup("Output", [.json])
 
@@ -15,7 +15,7 @@ struct Listing {
     }
 }
 
-/// JSON in which nothing can steer a terminal.
+/// Encodes a value as one line of JSON, escaping characters that could control a terminal.
 func jsonLine(_ value: some Encodable) throws -> String {
     let encoder: JSONEncoder = JSONEncoder()
     encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]

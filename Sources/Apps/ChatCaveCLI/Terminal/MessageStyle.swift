@@ -3,7 +3,7 @@ import FerryCommandLine
 import FoundationEssentials
 import Glibc
 
-/// Turns messages into text that is safe for a terminal. Later rows are indented, so that none passes for a message.
+/// Formats messages as terminal-safe text. Continuation rows are indented, so that they cannot imitate a new message.
 struct MessageStyle: Sendable {
     let own: Chatter
     var showsIDs: Bool = false
@@ -28,7 +28,7 @@ struct MessageStyle: Sendable {
         return "\(paint(stamp, .gray)) \(paint(mark + name, color)) \(body)"
     }
 
-    /// A line of the program's own, which may quote names.
+    /// Formats a notice from the program itself, which may quote names.
     func note(_ text: String) -> String {
         paint(TextLayout(columns: columns).rows(of: text.terminalSafe, after: 0), .gray)
     }

@@ -2,7 +2,7 @@ import Ferry
 import FerryCommandLine
 import FoundationEssentials
 
-/// All of standard input, without a byte order mark or the line breaks at its end, and with LF for the others.
+/// Reads all of standard input. Drops a byte order mark and trailing line breaks, and converts the others to LF.
 func pipedText() async throws -> String {
     let data: Data
     do {

@@ -22,7 +22,7 @@ enum Prompt {
         return nil
     }
 
-    /// Asks for a new password twice, since a slip in an unseen one would lock its owner out.
+    /// Asks for a new password twice, since a typo in hidden input would lock the user out.
     static func newPassword(_ label: String) async throws -> String {
         guard let password = try await ask("\(label): ", isSecret: true) else {
             throw Failure.usage("A password is needed")
@@ -34,7 +34,7 @@ enum Prompt {
         return password
     }
 
-    /// Returns only if the user agrees to what cannot be undone, at the prompt or by `--yes`.
+    /// Returns only if the user confirms an irreversible action, at the prompt or with `--yes`.
     static func confirm(_ question: String, given arguments: Arguments) async throws {
         guard !arguments[yes] else { return }
         guard isPossible else {
@@ -46,7 +46,7 @@ enum Prompt {
         }
     }
 
-    /// The service's question, when the stored password is missing or no longer works.
+    /// The service's sign-in handler, called when the stored password is missing or no longer works.
     static func signIn(to server: URL, after prompt: ChatCaveService.SignInPrompt) async throws -> FerryCredential? {
         guard isPossible else { return nil }
         Console.shared.note(prompt.failure.map { "\($0)." } ?? "Sign in to \(server.absoluteString)")

@@ -4,9 +4,9 @@ import Synchronization
 /// A change to how the terminal on standard input treats typing, until ``restore()``.
 struct TerminalMode {
     enum Kind {
-        /// Whole lines, unseen.
+        /// Line input without echo.
         case hidden
-        /// Each key as it is pressed, unseen. Control-C still interrupts.
+        /// Key-by-key input without echo. Control-C still interrupts.
         case keys
     }
 
@@ -16,7 +16,7 @@ struct TerminalMode {
     private var original: termios = termios()
     private var changed: termios
 
-    /// Nil if standard input is no terminal.
+    /// Nil if standard input is not a terminal.
     init?(_ kind: Kind) {
         guard tcgetattr(STDIN_FILENO, &original) == 0 else { return nil }
         changed = original

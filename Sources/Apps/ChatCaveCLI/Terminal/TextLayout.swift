@@ -1,7 +1,7 @@
 import FerryCommandLine
 
-/// Fits a message's text to the window. Left to the terminal, a long line would go on at the margin, where it could
-/// pass for another message.
+/// Wraps a message's text to the window. If the terminal wrapped it, a long line would continue at the left margin,
+/// where it could be mistaken for another message.
 struct TextLayout {
     private static let lineStart: String = "    | "
     /// Starts the rest of a line of code that is too long for the window.

@@ -1,5 +1,5 @@
 extension Character {
-    /// The columns that it takes. Never too few: terminals differ on all that lies beyond the alphabets.
+    /// The display width in columns. It errs on the high side, since terminals disagree outside alphabetic scripts.
     var columns: Int { self == "\t" ? 8 : unicodeScalars.reduce(0) { $0 + ($1.value < 0x1100 ? 1 : 2) } }
 }
 
@@ -11,7 +11,8 @@ extension String {
     /// Breaks one line into rows. The first row has `first` columns, and may stay empty.
     ///
     /// A link is never broken, so that the terminal can open it and it can be copied. One that is too long ends its
-    /// row, and runs on at the margin. It holds nothing like a space, so it cannot pass for a message there.
+    /// row, and continues at the left margin. It contains nothing that looks like a space, so it cannot imitate a
+    /// message.
     ///
     /// - Parameter atSpaces: Whether to break at a space where there is one, and drop that space.
     func wrapped(first: Int, later: Int, atSpaces: Bool = true) -> [Substring] {
@@ -42,7 +43,7 @@ extension String {
 }
 
 extension Substring {
-    /// Whether this word holds a web address, and only characters that leave a mark.
+    /// Whether this word contains a web address, and only visible characters.
     fileprivate var isLink: Bool {
         (contains("http://") || contains("https://"))
             && allSatisfy { character in

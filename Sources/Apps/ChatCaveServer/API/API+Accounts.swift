@@ -8,8 +8,8 @@ extension API {
         "x-forwarded-for", "x-forwarded-proto", "x-real-ip", "forwarded", "via",
     ]
 
-    /// Unless the operator has chosen, sign-up is open only to this machine. A proxy that the server was not told of
-    /// would open it to the network, so a request that shows signs of one needs an invitation too.
+    /// Unless the operator has set a policy, sign-up is open only to this machine. An undeclared proxy would open it to
+    /// the network, so a request with proxy headers also needs an invitation.
     func signUpPolicy(for request: ServerRequest) -> SignUpPolicy {
         if let chosen = settings.signUpPolicy { return chosen }
         return settings.isLocal && !Self.proxyFields.contains { request.headers.contains($0) } ? .open : .invite
@@ -19,7 +19,7 @@ extension API {
         let fields = try await Fields(of: request, model: "user")
         let invitationHash: String? = fields.object["invite"] == nil ? nil : try fields.codeHash("invite")
         let needsInvitation: Bool = signUpPolicy(for: request) == .invite
-        // First, so that a stranger learns no names and costs no hashing.
+        // Check the invitation first, so that an uninvited client cannot probe for names or trigger password hashing.
         _ = try await store.reader.run { try $0.invitation(hash: invitationHash, isNeeded: needsInvitation) }
         let name: Name = try fields.name()
         guard !name.text.utf8.contains(UInt8(ascii: ":")) else {
@@ -56,7 +56,7 @@ extension API {
         .json(try await store.reader.run { try $0.account(caller.chatter.id) }.json)
     }
 
-    /// Any chatter may see who else there is, to add or write to them.
+    /// Lists the accounts. Any chatter may see them, in order to add them to a room or message them.
     func accounts(for _: Caller) async throws -> ServerResponse {
         try await .array(from: 1) { [store] first in
             try await store.reader.run { database in
@@ -94,7 +94,7 @@ extension API {
         let fields = try await Fields(of: request, model: "user")
         let codeHash: String = try fields.codeHash("code")
         let password: String = try fields.string("new_password", length: Limits.passwordLength)
-        // First, so that a stranger costs no hashing.
+        // Check the code first, so that a client without a valid one cannot trigger password hashing.
         _ = try await store.reader.run { try $0.chatter(resetBy: codeHash) }
         let hash: String = try await passwords.hash(password, from: client)
         return try await startSession(for: client) { try $0.resetPassword(codeHash: codeHash, passwordHash: hash) }

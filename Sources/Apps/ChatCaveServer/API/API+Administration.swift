@@ -71,7 +71,7 @@ extension API {
         }
     }
 
-    /// The link leads to the server by the name under which the administrator reached it.
+    /// The link uses the host name by which the administrator reached the server.
     private func response(with issued: Transaction.IssuedCode, to request: ServerRequest, from client: Client)
         -> ServerResponse
     {

@@ -6,7 +6,7 @@ import FoundationEssentials
 extension API {
     /// Bounds what a client that catches up slowly holds in memory.
     private static let eventsPerRead: Int = 64
-    /// Bounds the time that one read spends on passing over other people's events.
+    /// Bounds the time that one read spends skipping other people's events.
     private static let idsPerRead: Int = 10_000
 
     /// The stream of one room, whose event ids are those of its messages.
@@ -45,17 +45,17 @@ extension API {
     {
         var headers: FerryHeaders = .api
         headers["Content-Type"] = "text/event-stream"
-        // Else nginx holds events back until it has a buffer full.
+        // Without this header, nginx holds events back until its buffer is full.
         headers["X-Accel-Buffering"] = "no"
         return .stream(headers: headers) { writer in
             // Some clients report a stream as open only once its body has begun.
             writer.push(Data((ServerEvent.comment + opening).utf8))
-            // The client hears the reason when it reconnects.
+            // The client gets the error when it reconnects.
             do { try await follow(writer) } catch is Problem {}
         }
     }
 
-    /// Sends what the listener has missed, at its own pace, and hands it to the replica once it is level.
+    /// Sends the messages that the listener missed, at its own pace, and hands it to the replica once it has caught up.
     private func follow(_ id: Int, after start: Int, for caller: Caller, to writer: any ResponseWriter) async throws {
         var sent: Int = start
         while store.replica.isFresh(caller) {
@@ -69,7 +69,7 @@ extension API {
         }
     }
 
-    /// Does the same for all rooms, and says `ready` when the listener has had what there was at its arrival.
+    /// Does the same for all rooms, and sends `ready` once the listener has every event from before it connected.
     private func followAll(
         after start: Int, for caller: Caller, to writer: any ResponseWriter, goesOn: Bool, isPresent: Bool
     )
@@ -89,7 +89,7 @@ extension API {
         }
     }
 
-    /// Returns false if the stream must end, because the caller has signed out or the log has moved on too far.
+    /// Returns false if the stream must end, because the caller has signed out or the log no longer has its position.
     private func sendEvents(after start: Int, through end: Int, for caller: Caller, to writer: any ResponseWriter)
         async throws -> Bool
     {
@@ -112,7 +112,7 @@ extension API {
         return store.replica.isFresh(caller)
     }
 
-    /// Holds the stream open for the replica to write to, if it is level with that.
+    /// Registers the stream with the replica and holds it open. Returns false unless it is at the replica's position.
     ///
     /// - Parameter room: Nil for all rooms.
     private func seat(_ writer: any ResponseWriter, of caller: Caller, in room: Int?, after id: Int, isPresent: Bool)
@@ -124,7 +124,7 @@ extension API {
         let chatter: Int = caller.chatter.id
         let presence: Presence? = isPresent ? notifier?.presence : nil
         presence?.count(1, of: chatter, in: room)
-        // The closure keeps the writer, so that no other can have its identity until it has been removed.
+        // The closure retains the writer, so that its object identity cannot be reused before it is removed.
         await writer.hold { [replica = store.replica] in
             replica.remove(writer, of: chatter, from: room)
             presence?.count(-1, of: chatter, in: room)

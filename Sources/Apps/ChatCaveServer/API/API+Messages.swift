@@ -22,7 +22,7 @@ extension API {
         if let link { headers["Link"] = "</rooms/\(id)/messages?\(link.query)>; rel=\"\(link.relation)\"" }
         if let array = room.tail.array(of: ids) { return .api(200, array, headers: headers) }
         return try await .array(from: ids.lowerBound, headers: headers) { [self] first in
-            // A long answer stops if its reader is removed meanwhile.
+            // A long response stops if the caller is signed out or removed from the room while it is being sent.
             if first > ids.lowerBound {
                 guard try await isStillSignedIn(caller) else { throw Problem.notSignedIn }
                 _ = try await liveRoom(id, for: caller)
@@ -54,7 +54,7 @@ extension API {
             key = try request.idempotencyKey()
             seen = try SeenMessage(in: request.headers)
         } catch let problem as Problem {
-            // Fixing the request would not help one who may not post.
+            // Report a membership error first, since fixing the request would not help a caller who may not post.
             try await store.replica.catchUp()
             _ = try await liveRoom(id, for: caller)
             throw problem
@@ -87,7 +87,7 @@ extension API {
         return .json(.array(messages.map(\.jsonWithRoom)), headers: headers)
     }
 
-    /// The room as it now is, if the caller is in it.
+    /// Returns the room's current state. Throws unless the caller is a member.
     func liveRoom(_ id: Int, for caller: Caller) async throws -> LiveRoom {
         let room: LiveRoom = try await store.replica.room(id)
         try room.requireMember(caller.chatter)
@@ -102,7 +102,7 @@ extension API {
         try seen.check(against: time)
     }
 
-    /// The first of these messages, from the database.
+    /// Reads the first page of these messages from the database.
     func page(of ids: Range<Int>, in room: Int) async throws -> [EncodedMessage] {
         try await store.reader.run {
             try $0.messages(ids.prefix(Self.messagesPerRead), in: room, byteBudget: Self.textBytesPerRead)

@@ -19,7 +19,7 @@ extension API {
         return .json([:], status: 201)
     }
 
-    /// The endpoint's address is judged each time that it is sent to, since its name may come to mean another.
+    /// The endpoint's address is checked on every push, since its host name may later resolve to a different address.
     func subscribe(_ request: ServerRequest, by caller: Caller) async throws -> ServerResponse {
         guard notifier?.webPush != nil else { throw Problem(404, "Web Push is turned off on this server") }
         let fields = try await Fields(of: request, model: "subscription")

@@ -54,7 +54,7 @@ extension API {
     }
 
     func markRead(_ request: ServerRequest, in id: Int, by caller: Caller) async throws -> ServerResponse {
-        // Fixing the request would not help one who is not a member.
+        // Check membership first, since fixing the request would not help a non-member.
         _ = try await liveRoom(id, for: caller)
         let fields = try await Fields(of: request, model: "message")
         guard let message = try fields.string("id").withBytes(\.identifier) else { throw Problem.noSuchMessage }
@@ -64,7 +64,8 @@ extension API {
             try transaction.check(seen, in: id, for: caller.chatter)
             try transaction.markRead(message, in: id, onlyForward: onlyForward, for: caller.chatter)
         }
-        // Every viewer marks every message, so listing the members in the transaction would hold up all posts.
+        // Read the room outside the transaction. Every viewer marks every message as read, so listing the members
+        // inside it would delay all posts.
         return .json(try await room(id, seenBy: caller).json)
     }
 

@@ -3,7 +3,7 @@ import FerryJSON
 import FerryServer
 import FoundationEssentials
 
-/// Answers requests: finds the route, establishes who is calling, and turns refusals into problems.
+/// Handles requests: finds the route, authenticates the caller, and turns errors into problem responses.
 final class API: Sendable {
     private static let databaseFaults: [FerryError.Code] = [.databaseFailed, .databaseTooNew, .diskFull]
 
@@ -50,7 +50,8 @@ final class API: Sendable {
         return response
     }
 
-    /// Answers a poll for which memory has all that is needed. Anything else, and any refusal, is left to `respond`.
+    /// The fast path for a poll that can be answered from memory. Other requests, and all errors, are left to
+    /// `respond`.
     func quickAnswer(to request: ServerRequest) -> (headers: FerryHeaders, body: Data)? {
         guard request.method == .get, store.replica.isCurrent,
             case .messages(let id)? = request.withPathAndQuery({ path, _ in Route(path: path) })
@@ -75,11 +76,11 @@ final class API: Sendable {
         guard route.methods.contains(method) else { throw Problem(allowing: route.methods) }
         if !isReading {
             try ForgeryGuard.checkOrigin(request.headers)
-            // No certificate vouches for the name of such a server.
+            // A local server without TLS has no certificate to prove its name, so guard against DNS rebinding.
             if settings.isLocal, settings.identity == nil { try ForgeryGuard.checkLocalName(request.headers) }
         }
 
-        /// Finds the caller, for the log too.
+        /// Authenticates the caller, and records it for the request log.
         func caller(catchingUp: Bool = true) async throws -> Caller {
             if catchingUp { try await store.replica.catchUp() }
             let caller: Caller = try await authenticate(request, from: client, isReading: isReading)
@@ -135,14 +136,14 @@ final class API: Sendable {
         }
     }
 
-    /// Whether the password or the session of a request that began a while ago still holds.
+    /// Whether the password or session of a long-running request is still valid.
     func isStillSignedIn(_ caller: Caller) async throws -> Bool {
         if store.replica.isFresh(caller) { return true }
         guard let tokenHash = caller.sessionTokenHash else { return try await passwords.renew(caller) != nil }
         return try await store.replica.session(tokenHash: tokenHash) != nil
     }
 
-    /// A password comes before a cookie, which a client may carry without meaning to.
+    /// A password takes precedence over a cookie, which a client may send unintentionally.
     private func authenticate(_ request: ServerRequest, from client: Client, isReading: Bool) async throws -> Caller {
         if let authorization = request.authorization {
             return try await passwords.caller(authorization: authorization, from: client)
@@ -151,7 +152,7 @@ final class API: Sendable {
             let caller = try await store.replica.session(tokenHash: tokenHash)
         else { throw Problem.notSignedIn }
         guard isReading || ForgeryGuard.isFromWebApp(request.headers) else {
-            // A program that sends its password only when asked has a cookie by now, and must be asked.
+            // A program that sends its password only when challenged has a cookie by now, so it needs a 401.
             if !request.headers.contains("origin"), !request.headers.contains("sec-fetch-site") {
                 throw Problem(401, "A change needs a password, or the cookie with X-Requested-With: ChatCave")
             }
@@ -160,7 +161,7 @@ final class API: Sendable {
         return caller
     }
 
-    /// Whom `authenticate` would find for a reading request, if that takes no waiting.
+    /// Returns the caller that `authenticate` would find for a read request, if that is possible without waiting.
     private func rememberedCaller(of request: ServerRequest, from client: Client) -> Caller? {
         if let authorization = request.authorization {
             return passwords.rememberedCaller(authorization: authorization, from: client)

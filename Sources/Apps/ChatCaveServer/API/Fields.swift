@@ -7,7 +7,7 @@ import FoundationEssentials
 struct Fields {
     let object: FerryJSONValue
 
-    /// A form has only text, so it spells out its numbers and truth values.
+    /// A form holds only text, so its numbers and Booleans are parsed from strings.
     private let isForm: Bool
 
     /// - Parameters:
@@ -16,7 +16,7 @@ struct Fields {
     init(of request: ServerRequest, model: String, mayBeEmpty: Bool = false) async throws {
         let body: Data = try await request.body.collect(upTo: Limits.bodyBytes)
         let type: String = (request.headers["content-type"] ?? "").prefix { $0 != ";" && $0 != " " }.lowercased()
-        // `curl -d` calls everything a form.
+        // `curl -d` labels every body as a form, even JSON.
         let mayBeForm: Bool = type.isEmpty || type == "application/x-www-form-urlencoded"
         isForm = (mayBeForm && body.first != UInt8(ascii: "{")) || (mayBeEmpty && body.isEmpty)
         if isForm {

@@ -28,12 +28,12 @@ struct MessageQuery {
         }
     }
 
-    /// Takes `Last-Event-ID` in place of `since`: a browser that reconnects sends both, and this is the later.
+    /// Uses `Last-Event-ID` instead of `since`. A browser that reconnects sends both, and the header is more recent.
     mutating func resume(after lastEventID: String) { since = lastEventID.withBytes(Self.id) }
 
-    /// The ids asked for, and the query and relation of the page that continues them.
+    /// Returns the requested ids, and the query and link relation of the following page.
     ///
-    /// - Throws: A 404 for an id that the room never had. To pass over it would hide messages from the client.
+    /// - Throws: A 404 for an id that the room never had. Ignoring it would hide messages from the client.
     func select(lastMessage: Int) throws(Problem) -> (ids: Range<Int>, link: (query: String, relation: String)?) {
         guard since ?? 0 <= lastMessage, before ?? 0 <= lastMessage, before != 0 else { throw Problem.noSuchMessage }
         let start: Int = (since ?? 0) + 1
@@ -48,7 +48,7 @@ struct MessageQuery {
         return (ids.prefix(size), ("since=\(start + size - 1)\(bound)&limit=\(size)", "next"))
     }
 
-    /// What is not an id becomes one that no room reaches.
+    /// Parses an id. Invalid text becomes `Int.max`, which no message has.
     private static func id(_ text: UnsafeRawBufferPointer) -> Int { text.identifier ?? .max }
 
     private static func set(_ parameter: inout Int?, to value: Int) throws(Problem) {

@@ -3,7 +3,7 @@ import FerryJSON
 import FerryServer
 import FoundationEssentials
 
-/// A refusal, with a sentence fit for the client (RFC 9457).
+/// An error response, with a message that is safe to show to the client (RFC 9457).
 struct Problem: Error {
     static let notSignedIn = Problem(401, "Sign in first")
     static let wrongPassword = Problem(401, "The name or the password is wrong")
@@ -13,7 +13,7 @@ struct Problem: Error {
     static let noSuchMessage = Problem(404, "The room has no message with that id")
     static let nameTaken = Problem(409, "That name is taken")
 
-    /// For one who is not a member. A private room must seem not to exist.
+    /// The error for a non-member. A private room must appear not to exist.
     static func outsider(ofPrivateRoom isPrivate: Bool) -> Problem {
         isPrivate ? noSuchRoom : Problem(403, "Only members may read or post a room's messages; join it first")
     }

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// What a path names.
+/// The resource that a request's path identifies.
 enum Route {
     case users
     case user(Int)
@@ -29,7 +29,7 @@ enum Route {
     case health
     case description
 
-    /// An id that is not a number becomes 0, which nothing has, so that it is refused as any unknown id is.
+    /// An id that is not a number becomes 0, which is never assigned, so it is rejected like any other unknown id.
     init?(path: UnsafeRawBufferPointer) {
         var rest: UnsafeRawBufferPointer = path
         func next() -> UnsafeRawBufferPointer? {
@@ -81,7 +81,7 @@ enum Route {
         guard rest.isEmpty else { return nil }
     }
 
-    /// HEAD goes wherever GET does.
+    /// The allowed methods. HEAD is allowed wherever GET is.
     var methods: [FerryMethod] {
         switch self {
         case .account: [.get, .head, .put, .delete]
@@ -97,7 +97,7 @@ enum Route {
 }
 
 extension UnsafeRawBufferPointer {
-    /// The number that these digits spell, if they are how the server would write it.
+    /// The number that these digits represent, or nil unless it is plain decimal without leading zeros.
     var identifier: Int? { count > 1 && self[0] == UInt8(ascii: "0") ? nil : decimalValue.map { Int($0) } }
 
     func spells(_ word: StaticString) -> Bool {

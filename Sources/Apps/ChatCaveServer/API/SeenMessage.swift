@@ -1,9 +1,9 @@
 import FerryCore
 
-/// The field `ChatCave-Seen`: the id and the timestamp of the newest message that a client holds of a room.
+/// The `ChatCave-Seen` header: the id and timestamp of the newest message that a client has from a room.
 ///
-/// A restored database gives out the ids that it lost again, but with other timestamps. If this message is still what
-/// the client has, so are the room and all its earlier messages.
+/// A database restored from a backup reuses the ids that it lost, but with different timestamps. If this message still
+/// matches the client's copy, so do the room and all its earlier messages.
 struct SeenMessage {
     let id: Int
     private let timestamp: Substring
@@ -21,7 +21,7 @@ struct SeenMessage {
         timestamp = parts[1]
     }
 
-    /// - Parameter time: That of the room's message with this id, or nil if it has none.
+    /// - Parameter time: The timestamp of the room's message with this id, or nil if there is no such message.
     func check(against time: WallTime?) throws(Problem) {
         guard time?.description[...] != timestamp else { return }
         throw Problem(412, "The server has been restored from a backup that lacks a message you have; reload your data")

@@ -8,7 +8,7 @@ extension ServerRequest {
         return field
     }
 
-    /// Lends the two parts of the target, still percent-encoded, without making a string of either.
+    /// Passes the path and the query to `body`, still percent-encoded, without creating a string for either.
     func withPathAndQuery<Value>(_ body: (UnsafeRawBufferPointer, UnsafeRawBufferPointer) -> Value) -> Value {
         (target.utf8.first == UInt8(ascii: "/") ? target : "\(path)?\(query ?? "")").withBytes { bytes in
             let end: Int = bytes.firstIndex(of: UInt8(ascii: "?")) ?? bytes.count

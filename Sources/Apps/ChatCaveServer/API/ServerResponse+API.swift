@@ -4,7 +4,7 @@ import FerryServer
 import FoundationEssentials
 
 extension FerryHeaders {
-    /// What every answer of the API has: no cache keeps it, and no browser takes it for a page.
+    /// The headers of every API response. They stop caches from storing it and browsers from treating it as a page.
     static let api: FerryHeaders = [
         "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff",
         "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
@@ -29,10 +29,10 @@ extension ServerResponse {
         .api(status, Data(value.description.utf8), headers: headers)
     }
 
-    /// A JSON array of any length, read a page at a time and no faster than the client takes it.
+    /// Streams a JSON array of any length, reading a page at a time and no faster than the client receives it.
     ///
-    /// The first page is read before the status is sent. A later failure cuts the body short, so that it cannot pass
-    /// for the whole.
+    /// The first page is read before the status is sent. A later failure truncates the body, so that the client cannot
+    /// mistake it for a complete array.
     ///
     /// - Parameter page: Gives the elements from a position on, and the position of the next page if there may be one.
     static func array<Position: Sendable>(

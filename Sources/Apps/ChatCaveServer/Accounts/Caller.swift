@@ -3,13 +3,14 @@ final class Caller: Sendable {
     enum Credential {
         /// The stored hash that the password matched.
         case password(hash: String)
-        /// The database never sees the token itself, so a copy of it signs nobody in.
+        /// The database stores only the token's hash, so a copy of the database cannot be used to sign in.
         case session(tokenHash: String, expiry: WallTime)
     }
 
     let chatter: ChatterRecord
     let credential: Credential
-    /// The account's and the replica's, when the credential was checked. If either has risen, it must be checked again.
+    /// The account's sign-out revision and the replica's generation at the time the credential was checked. If either
+    /// has increased since, the credential must be checked again.
     let signOutRevision: Int
     let generation: Int
 

@@ -1,13 +1,15 @@
 import FerryCore
 
-/// Keeps other sites' pages from acting with what a browser knows.
+/// Defends against cross-site request forgery (CSRF), in which another site's page uses a browser's credentials.
 enum ForgeryGuard {
-    /// Whether the request has the field that the web app adds, and that no other site's page can.
+    /// Whether the request has the header that the web app adds, which a page from another site cannot add.
     static func isFromWebApp(_ headers: FerryHeaders) -> Bool { headers["x-requested-with"] == "ChatCave" }
 
-    /// Refuses a change that a browser says another origin asked for. Programs send neither field, and pass.
+    /// Rejects a change that the browser marks as cross-origin. Other clients send neither `Sec-Fetch-Site` nor
+    /// `Origin`, and are allowed.
     ///
-    /// It covers sign-in and Basic too: a browser can be signed in as an attacker, and repeats a password by itself.
+    /// This also covers sign-in and Basic authentication: a page could sign the browser in to an attacker's account,
+    /// and browsers resend Basic credentials automatically.
     static func checkOrigin(_ headers: FerryHeaders) throws(Problem) {
         let isOurs: Bool
         if let site = headers["sec-fetch-site"] {
@@ -23,7 +25,8 @@ enum ForgeryGuard {
 
     /// Refuses a change from a page that reached a loopback server under some other name.
     ///
-    /// Any site can point its own name at 127.0.0.1. Its page would then be of the same origin, and could sign up.
+    /// This stops DNS rebinding: any site can point its own name at 127.0.0.1. Its page would then count as
+    /// same-origin, and could sign up.
     static func checkLocalName(_ headers: FerryHeaders) throws(Problem) {
         guard headers.contains("origin"), let host = headers["host"]?.lowercased(), !host.hasPrefix("[") else { return }
         let name: String = String(host.prefix { $0 != ":" })

@@ -1,7 +1,7 @@
 import FerryCore
 import Synchronization
 
-/// Runs Argon2 on threads of its own and two at a time, which bounds the memory and the cores that strangers can occupy.
+/// Runs Argon2 on dedicated threads, two at a time, to bound the memory and CPU that unauthenticated clients can use.
 final class HashingQueue: Sendable {
     private struct State {
         var running: Int = 0
@@ -14,7 +14,8 @@ final class HashingQueue: Sendable {
     private let pool = BlockingPool(maximumThreads: HashingQueue.width)
     private let state = Mutex(State())
 
-    /// Runs `body` when a slot is free. That is the time to apply limits, as earlier tries have by then been counted.
+    /// Runs `body` when a slot is free. Apply rate limits inside `body`, since earlier attempts have been counted by
+    /// then.
     func withSlot<Value>(_ body: (BlockingPool) async throws -> Value) async throws -> Value {
         try await takeSlot()?.valueIgnoringCancellation()
         defer { passSlotOn() }

@@ -2,16 +2,16 @@ import FerryCore
 import FoundationEssentials
 import Synchronization
 
-/// Checks passwords, remembers the right ones, and limits the wrong ones.
+/// Checks passwords, caches the correct ones, and rate-limits wrong guesses.
 ///
-/// A password is remembered for the network that it came from. Guesses from elsewhere therefore neither get a quick
-/// answer from the memory nor lock out a client that is already in.
+/// A password is cached only for the network that it came from. Guesses from other networks therefore cannot get a fast
+/// answer from the cache, or lock out a client that is already signed in.
 final class Passwords: Sendable {
     private typealias Fingerprint = Fingerprinter.Fingerprint
 
     private struct Proof {
         let caller: Caller
-        /// Of the name and the network.
+        /// The fingerprint of the name and the network.
         let pair: Fingerprint
     }
 
@@ -20,18 +20,19 @@ final class Passwords: Sendable {
         let name: String
         let password: String
         let network: [UInt8]
-        /// Of the name's key, so that its spellings share their limits.
+        /// The fingerprint of the normalized name, so that all its spellings share one rate limit.
         let nameKey: Fingerprint
         let pair: Fingerprint
     }
 
     private struct State {
-        /// By the `Authorization` field and the network.
+        /// Verified passwords, keyed by the `Authorization` header and the network.
         var proofs: [Fingerprint: Proof] = [:]
         var provenPairs: Set<Fingerprint> = []
-        /// Wrong passwords, likewise, with the hash that each was checked against. Sending one again is no new guess.
+        /// Wrong passwords under the same kind of key, each with the hash that it was checked against. Repeating one
+        /// does not count as a new guess.
         var refuted: [Fingerprint: String] = [:]
-        /// A client that opens many connections at once costs one check, and one try.
+        /// Checks in progress (single-flight). Many connections opened at once cost one check and count as one attempt.
         var checks: [Fingerprint: Task<Caller, any Error>] = [:]
 
         var pairFailures = TokenBucket<Fingerprint>(burst: 10, interval: .seconds(30))
@@ -41,7 +42,7 @@ final class Passwords: Sendable {
 
         func proof(_ key: Fingerprint) throws(Problem) -> Proof? {
             guard let proof = proofs[key] else { return nil }
-            // Else one who has run out of tries could go on guessing, and tell the right guess by its answer.
+            // Otherwise a rate-limited client could keep guessing, and recognize the right guess by the response.
             try pairFailures.check(proof.pair)
             return proof
         }
@@ -108,7 +109,7 @@ final class Passwords: Sendable {
             if let renewed { return renewed }
         }
         guard let (name, password) = Self.credentials(in: authorization) else { throw Problem.notSignedIn }
-        // Working out the key of a long text takes time, and no name is long.
+        // Normalizing a long string is slow, and no valid name is this long.
         guard name.unicodeScalars.count <= 4 * Limits.nameLength.upperBound else { throw Problem.wrongPassword }
         let nameKey: [UInt8] = Array(Name.key(for: name).utf8)
         let attempt = Attempt(
@@ -121,14 +122,14 @@ final class Passwords: Sendable {
         return renewed
     }
 
-    /// Nil unless this very password is remembered, and may be used now.
+    /// Returns nil unless this exact password is cached and may be used now.
     func rememberedCaller(authorization: [UInt8], from client: Client) -> Caller? {
         let key: Fingerprint = fingerprint(of: authorization, from: client)
         guard let proof = try? state.withLock({ try $0.proof(key) }) else { return nil }
         return store.replica.isFresh(proof.caller) ? proof.caller : nil
     }
 
-    /// The same caller as of now, if the account still has the hash that the password matched. That takes no hashing.
+    /// Returns an up-to-date caller if the account still has the hash that the password matched. Needs no hashing.
     func renew(_ caller: Caller) async throws -> Caller? {
         let generation: Int = store.replica.generation
         let account: AccountRecord? = try await store.reader.run {
@@ -145,7 +146,7 @@ final class Passwords: Sendable {
         try state.withLock { state in
             if let check = state.checks[key] { return check }
             try state.pairFailures.check(attempt.pair)
-            // Where the memory would answer a right guess, a wrong one counts whatever else refuses it.
+            // If the cache would accept a right guess, a wrong one must count even when another limit rejects it.
             let isProven: Bool = state.provenPairs.contains(attempt.pair)
             if !isProven { try state.checkWiderLimits(of: attempt) }
             state.pairFailures.spend(attempt.pair)
@@ -174,7 +175,7 @@ final class Passwords: Sendable {
             try state.withLock { try $0.checkWiderLimits(of: attempt) }
             let isRight: Bool = try await pool.run {
                 if let account { return try Sodium.verify(password: attempt.password, against: account.passwordHash) }
-                // An unknown name takes as long as a known one.
+                // Hash anyway, so that timing does not reveal whether the name exists.
                 _ = try Sodium.hash(password: attempt.password, cost: cost)
                 return false
             }

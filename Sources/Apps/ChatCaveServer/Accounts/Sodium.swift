@@ -1,7 +1,7 @@
 internal import CFerrySodium
 import FerryCore
 
-/// How dear it is to try one password.
+/// How expensive it is to try one password.
 package enum PasswordCost: String, CaseIterable, Sendable {
     /// Argon2id with 64 MiB and two passes.
     case normal
@@ -27,7 +27,8 @@ enum Sodium {
         return String(decoding: hash.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self)
     }
 
-    /// Blocks. It hashes and compares, since libsodium's own check calls the password wrong when memory runs out.
+    /// Blocks. Hashes and compares directly, since libsodium's verifier reports running out of memory as a wrong
+    /// password.
     static func verify(password: String, against hash: String) throws -> Bool {
         // $argon2id$v=19$m=KIBIBYTES,t=PASSES,p=1$SALT$DIGEST
         let parts: [Substring] = hash.split { $0 == "$" || $0 == "," }
@@ -86,9 +87,9 @@ enum Sodium {
     }
 }
 
-/// Makes fingerprints of secrets, under a key that lives and dies with the process.
+/// Makes fingerprints of secrets, using a random key that exists only in this process.
 struct Fingerprinter {
-    /// SipHash's 128 bits. Without the key, nobody can find two inputs that share one.
+    /// A 128-bit SipHash. Collisions cannot be found without the key.
     struct Fingerprint: Hashable, Sendable {
         var halves: SIMD2<UInt64> = .zero
     }

@@ -1,10 +1,10 @@
 import FerryCore
 
-/// Allows each key a burst of tries, and gives one back at every interval.
+/// A rate limiter that allows each key a burst of attempts, and refills one attempt per interval.
 struct TokenBucket<Key: Hashable> {
     private let burst: Int
     private let interval: Duration
-    /// When each key will have its whole burst again. A key that has it needs no entry.
+    /// When each key's bucket will be full again. A key with a full bucket needs no entry.
     private var restoredAt: [Key: Uptime] = [:]
     private var countAtNextSweep: Int = 1024
 

@@ -3,7 +3,7 @@ import FerrySQLite
 
 /// What `chatcave admin` does to a database, whether or not servers are using it.
 ///
-/// Whoever can open the database may do all of it, which is how a server gets its first administrator.
+/// Anyone who can open the database may run these operations, which is how a server gets its first administrator.
 package struct Administration: Sendable {
     package struct Account: Encodable, Sendable {
         package let id: String
@@ -14,7 +14,7 @@ package struct Administration: Sendable {
     /// An invitation or a password reset.
     package struct Code: Encodable, Sendable {
         package let code: String
-        /// Into the web app. It is relative if the server's URL was not given.
+        /// A link into the web app. It is relative if the server's URL was not given.
         package let link: String
         package let expires: String
     }
@@ -72,7 +72,7 @@ package struct Administration: Sendable {
         return removed
     }
 
-    /// Writes a consistent copy to a new file. The database is neither migrated nor held up.
+    /// Writes a consistent copy to a new file, without migrating or blocking the database.
     package func backUp(to path: String) async throws {
         try await BlockingPool.disk.run { [location] in try Backup(of: location).write(to: path) }
     }
@@ -133,7 +133,7 @@ extension Administration.Code {
 }
 
 extension SQLConnection {
-    /// Among accounts that look alike, a guess could promote an impostor, so the name must be unambiguous.
+    /// Finds an account. The name must be unambiguous, since guessing among look-alike names could promote an impostor.
     fileprivate func account(_ reference: Administration.Reference) throws -> AccountRecord {
         switch reference {
         case .id(let id):

@@ -9,7 +9,7 @@ struct Backup {
 
     init(of location: DatabaseLocation) { self.location = location }
 
-    /// The file gets its name only once it is whole and on disk, and never replaces another.
+    /// The file gets its final name only once it is complete and on disk, and never replaces an existing file.
     func write(to path: String) throws {
         guard fileStatus(at: path) == nil else { throw FerryError.file(.cannotWriteFile, "make", path, errno: EEXIST) }
         // SQLite would take a name that starts with "file:" for a URI.
@@ -38,8 +38,8 @@ struct Backup {
         FerryError(.databaseFailed, "The database has no ChatCave tables, so there is nothing to back up")
     }
 
-    /// Runs `pg_dump`, whose errors go to standard error. The password goes by the environment, as others can read a
-    /// command line.
+    /// Runs `pg_dump`, whose errors go to standard error. The password is passed in the environment, since other users
+    /// can read a command line.
     private static func dump(_ url: String, to file: OpenFile) throws {
         var environment: [String: String] = ProcessInfo.processInfo.environment
         var settings: [String] = []

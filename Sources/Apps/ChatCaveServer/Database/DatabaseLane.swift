@@ -6,7 +6,7 @@ actor DatabaseLane {
     private let executor: SQLiteExecutor = SQLiteExecutor()
     private let location: DatabaseLocation
     private var connection: (any SQLConnection)?
-    /// Work that queued up behind a slow failure to connect shares it, rather than each waiting in turn.
+    /// Work that queued behind a slow, failed connect gets the same error, instead of each waiting for its own attempt.
     private var latestFailure: (error: any Error, time: Uptime)?
     private var isClosed: Bool = false
 

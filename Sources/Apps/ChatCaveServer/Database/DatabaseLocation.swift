@@ -30,7 +30,7 @@ enum DatabaseLocation: Sendable {
     /// Whether other servers may change it.
     var isShared: Bool { if case .postgres = self { true } else { false } }
 
-    /// What to give `--database` on this host, without any password.
+    /// The value to pass to `--database` on this host, without any password.
     var description: String {
         switch self {
         case .sqlite(let path):

@@ -22,7 +22,7 @@ struct Migration {
             try database.execute("UPDATE chatters SET name_key = $1 WHERE id = $2", Name.key(for: name), id)
         }
         try database.execute("UPDATE rooms SET folded_name = NULL")
-        // Of rooms whose names now have one key, the oldest holds it.
+        // If several rooms' names now have the same key, the oldest room gets it.
         let claim: String = """
             UPDATE rooms SET folded_name = $1 WHERE id = $2 AND NOT EXISTS (SELECT 1 FROM rooms WHERE folded_name = $1)
             """
@@ -48,7 +48,7 @@ struct Migration {
             }
         }
         guard database.dialect == .postgres else { return }
-        // A pending list would be read again for each block that a search looks at.
+        // Turn `fastupdate` off, since GIN's pending list would be reread for each block that a search looks at.
         try database.execute(
             """
             CREATE INDEX message_index_by_words ON message_index

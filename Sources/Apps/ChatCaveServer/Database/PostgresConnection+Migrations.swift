@@ -6,7 +6,8 @@ extension PostgresConnection {
 
     /// Brings the tables up to date.
     ///
-    /// - Throws: `databaseTooNew` or `databaseFailed` for a database that is not ours to change, which stays as it is.
+    /// - Throws: `databaseTooNew` or `databaseFailed` if this version must not change the database, which is left as
+    ///   is.
     func migrate() throws {
         guard try acceptedVersion() < Self.migrations.count else { return }
         guard try query("SHOW server_encoding", row: { $0.text(0) }) == ["UTF8"] else {
@@ -16,7 +17,7 @@ extension PostgresConnection {
         let usualTimeout: Duration = exchange(&timeout, with: .seconds(86_400))
         defer { timeout = usualTimeout }
         try writing {
-            // Servers that start together take turns, and the later ones find nothing left to do.
+            // The advisory lock serializes servers that start together, and the later ones find nothing left to do.
             try execute(
                 script: """
                     SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '5min';
@@ -35,8 +36,9 @@ extension PostgresConnection {
         }
     }
 
-    /// A running server checks the version only when it connects, and an older one would show private rooms to all.
-    /// Each has a connection that listens, which it opens only after its own migration.
+    /// Refuses to migrate while an older server is running, since it checks the version only when it connects and would
+    /// show private rooms to everyone. Servers are detected by their `LISTEN` connection, which each opens only after
+    /// its own migration.
     private func refuseOlderServers() throws {
         let sql: String = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query = $1"
         guard try number(sql, "LISTEN \(Self.channel)") == 0 else {

@@ -3,7 +3,8 @@ import FerryCore
 import FerrySQLite
 import Glibc
 
-/// A connection to PostgreSQL, through libpq. No call waits for ever, and no error holds a password or a parameter.
+/// A connection to PostgreSQL, through libpq. Every call has a timeout, and no error contains a password or a
+/// parameter.
 final class PostgresConnection: SQLConnection {
     private struct Row: SQLRow {
         let result: OpaquePointer
@@ -16,7 +17,7 @@ final class PostgresConnection: SQLConnection {
     /// The channel on which every commit is announced.
     static let channel: String = "chatcave"
 
-    /// How long a statement may take. It is longer than `statement_timeout`, whose error says more.
+    /// How long a statement may take. It is longer than `statement_timeout`, whose error is more informative.
     var timeout: Duration = .seconds(25)
 
     private let handle: OpaquePointer
@@ -25,8 +26,8 @@ final class PostgresConnection: SQLConnection {
 
     init(url: String) throws {
         _ = try Self.parameters(of: url)
-        // What comes before `dbname` is a default that the URL may override. Of several hosts, a standby is passed
-        // over: it could neither store a message nor tell of one.
+        // Settings before `dbname` are defaults that the URL may override. If there are several hosts, standbys are
+        // skipped, since they can neither store a message nor send notifications.
         let settings: KeyValuePairs<String, String?> = [
             "connect_timeout": "5", "keepalives_idle": "15", "keepalives_interval": "5", "tcp_user_timeout": "20000",
             "target_session_attrs": "read-write", "fallback_application_name": "chatcave", "dbname": url,
@@ -55,7 +56,7 @@ final class PostgresConnection: SQLConnection {
 
     /// The connection parameters that `url` sets, by libpq's names for them.
     static func parameters(of url: String) throws(FerryError) -> [(name: String, value: String)] {
-        // libpq's own complaint would quote the URL, or a piece of the password that it took for a host or a port.
+        // libpq's own error would quote the URL, or a piece of the password that it mistook for a host or a port.
         let userPart: Substring = url[..<(url.lastIndex(of: "@") ?? url.startIndex)]
         guard !userPart.contains("@"), userPart.count(where: { $0 == "/" }) <= 2,
             let options = PQconninfoParse(url, nil)
@@ -76,7 +77,7 @@ final class PostgresConnection: SQLConnection {
 
     var dialect: SQLDialect { .postgres }
 
-    /// All that comes unasked to an idle connection is word of its end.
+    /// Whether the connection still works. An idle connection becomes readable only when the server is closing it.
     var isUsable: Bool { !isBroken && PQstatus(handle) == CONNECTION_OK && !wait(for: POLLIN, until: .now) }
 
     func run(_ sql: String, _ parameters: [any SQLiteBindable], _ read: (any SQLRow) throws -> Void) throws {
@@ -149,7 +150,7 @@ final class PostgresConnection: SQLConnection {
             defer { PQclear(result) }
             do {
                 guard [PGRES_COMMAND_OK, PGRES_TUPLES_OK].contains(PQresultStatus(result)) else {
-                    // The primary message alone: the details quote the row.
+                    // Use only the primary message, since the details quote the row.
                     let reason: UnsafeMutablePointer<CChar>? = PQresultErrorField(result, Int32(UInt8(ascii: "M")))
                     throw reason.map { Self.failure(String(cString: $0)) } ?? lost()
                 }

@@ -4,12 +4,11 @@ import Synchronization
 
 /// Tells when any server may have committed something.
 ///
-/// A notification carries nothing, so one that is lost loses nothing: it is only a reason to look sooner than the
-/// next tick.
+/// Notifications carry no data, so losing one is harmless: it only triggers a check earlier than the next tick.
 final class PostgresWatcher: Sendable {
     private static let tick: Duration = .seconds(1)
     private static let microsecondsBetweenTries: UInt32 = 250_000
-    /// Every so many calls the connection is tried, since one that died silently would pass for a quiet one.
+    /// The connection is probed after this many calls, since one that died silently looks the same as an idle one.
     private static let callsPerProbe: Int = 30
 
     private let isStopped: Atomic<Bool> = Atomic(false)
@@ -18,7 +17,7 @@ final class PostgresWatcher: Sendable {
         try startThread { [self] in
             while !isStopped.load(ordering: .relaxed) {
                 do { try listen(to: url, onChange) } catch {
-                    // Whoever then looks meets the same fault, and reports it.
+                    // The read that this triggers hits the same error, and reports it.
                     onChange()
                     usleep(Self.microsecondsBetweenTries)
                 }

@@ -3,9 +3,9 @@ enum SQLDialect: Sendable {
     case sqlite
     case postgres
 
-    /// What makes a table keep its rows in the order of its key, where the database can.
+    /// The clause that stores a table's rows in primary key order, if the database supports that.
     var clustered: String { self == .sqlite ? "WITHOUT ROWID" : "" }
 
-    /// How many rows one `INSERT` may have, in falling order. Only PostgreSQL has round trips to save.
+    /// The row counts that one `INSERT` may have, in descending order. Only PostgreSQL has round trips to save.
     var insertSizes: [Int] { self == .sqlite ? [1] : [256, 32, 8, 2, 1] }
 }

@@ -8,10 +8,10 @@ final class SQLiteFile: SQLConnection {
         name: "chat database", applicationID: 0x4368_4376, migrations: Schema.migrations(in: .sqlite))
 
     private let connection: SQLiteConnection
-    /// SQLite numbers `$2` by where it first stands, and `?2` by its digits.
+    /// Statements rewritten from `$2` to `?2`. SQLite numbers `$2` by where it first appears, but `?2` by its digits.
     private var translations: [String: String] = [:]
 
-    /// Opens a file that exists, and brings its tables up to date. One of no bytes becomes a new database.
+    /// Opens an existing file, and migrates its tables. An empty file becomes a new database.
     init(path: String) throws {
         connection = try Self.inspect(path: path)
         try connection.prepareForWriting { try Migration(database: self).complete(version: $0) }
@@ -40,7 +40,7 @@ final class SQLiteFile: SQLConnection {
         try inspect(path: path).acceptedVersion() == schema.migrations.count
     }
 
-    /// Keeps other servers off the file, since none would hear of this one's changes.
+    /// Locks the file against other servers, since they would not be notified of this server's changes.
     ///
     /// Closing the result drops SQLite's own locks too, so it must outlive every connection.
     ///

@@ -135,8 +135,8 @@ enum Schema {
         )
         """
 
-    /// Its key has SQLite's name for one, so that both are written by the same statements. `Migration` adds the GIN
-    /// index once the table is filled, which is several times quicker.
+    /// The key is named `rowid`, as in SQLite, so that the same statements write to both databases. `Migration` adds
+    /// the GIN index once the table is filled, which is several times faster.
     private static let postgresIndex: String = """
         CREATE TABLE message_index (
             rowid BIGINT PRIMARY KEY, words TSVECTOR NOT NULL, room BIGINT NOT NULL, message BIGINT NOT NULL

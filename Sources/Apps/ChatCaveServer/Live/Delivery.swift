@@ -2,7 +2,7 @@ import FerryServer
 import FerrySockets
 import FoundationEssentials
 
-/// Writes to open streams that are decided under the replica's lock, and made after it has been released.
+/// A batch of writes to open streams. It is collected under the replica's lock, and sent after the lock is released.
 struct Delivery: Sendable {
     private enum Step {
         case push(Data, Listeners, chatters: ArraySlice<Int>?)
@@ -14,7 +14,7 @@ struct Delivery: Sendable {
 
     private var steps: [Step] = []
 
-    /// - Parameter chatters: Those of the listeners who get it, or nil for all.
+    /// - Parameter chatters: The chatters whose listeners receive the events, or nil for all.
     mutating func push(_ events: Data, to listeners: Listeners, only chatters: ArraySlice<Int>? = nil) {
         if !events.isEmpty, !listeners.isEmpty { steps.append(.push(events, listeners, chatters: chatters)) }
     }

@@ -1,6 +1,6 @@
 import FerryJSON
 
-/// A message as JSON, made once however many read it.
+/// A message encoded as JSON once, and shared by all its readers.
 struct EncodedMessage: Sendable {
     let id: Int
     let kind: MessageRecord.Kind

@@ -1,9 +1,10 @@
 import FerrySQLite
 import FoundationEssentials
 
-/// Works out who is told of each new event, for all the streams of `GET /events` at once.
+/// Works out who receives each new event, for all the streams of `GET /events` at once.
 ///
-/// The rule is that of `events(_:for:limit:)`: a member hears of the messages since joining, and only while a member.
+/// It applies the same rule as `events(_:for:limit:)`: a chatter receives the messages posted since they joined, and
+/// only while they are a member.
 struct EventFanOut {
     /// Consecutive events that go to the same chatters.
     struct Broadcast: Sendable {
@@ -12,7 +13,7 @@ struct EventFanOut {
         let chatters: ArraySlice<Int>?
     }
 
-    /// A room's members in the order of their joining, so that those who hear of an event are a prefix.
+    /// A room's members in the order that they joined, so that the recipients of an event are a prefix of the list.
     private struct Members {
         var chatters: [Int] = []
         var firstEvents: [Int] = []

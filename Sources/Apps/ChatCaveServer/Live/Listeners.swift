@@ -1,6 +1,6 @@
 import FerryServer
 
-/// Open streams, kept by chatter, so that a leave or a sign-out costs no walk over the others.
+/// Open streams, indexed by chatter, so that leaving or signing out does not scan other chatters' streams.
 struct Listeners: Sendable {
     struct Listener: Sendable {
         let writer: any ResponseWriter
@@ -20,7 +20,7 @@ struct Listeners: Sendable {
         if byChatter[chatter]?.isEmpty == true { byChatter[chatter] = nil }
     }
 
-    /// Ends the streams of `chatter`, or of anyone, whose caller `isOver`.
+    /// Ends the streams whose caller satisfies `isOver`. Checks only the streams of `chatter`, or all if it is nil.
     mutating func dismiss(_ chatter: Int? = nil, in delivery: inout Delivery, where isOver: (Caller) -> Bool) {
         for chatter in chatter.map({ [$0] }) ?? Array(byChatter.keys) {
             guard let streams = byChatter[chatter]?.values.filter({ isOver($0.caller) }) else { continue }

@@ -1,6 +1,6 @@
 import FoundationEssentials
 
-/// A room that is in use on this server: who is in it, and what was said last.
+/// A room that is in use on this server, with its members and latest messages.
 struct LiveRoom: Sendable {
     let isPrivate: Bool
     private(set) var members: Set<Int>
@@ -21,7 +21,7 @@ struct LiveRoom: Sendable {
         guard members.contains(chatter.id) else { throw .outsider(ofPrivateRoom: isPrivate) }
     }
 
-    /// Takes in the next messages, and sends them to each listener. One who leaves hears up to that.
+    /// Appends new messages, and sends them to each listener. A member who leaves receives messages up to that point.
     mutating func append(_ messages: [EncodedMessage], telling listeners: inout Listeners, in delivery: inout Delivery)
     {
         var events = Data()
@@ -39,7 +39,8 @@ struct LiveRoom: Sendable {
         delivery.push(events, to: listeners)
     }
 
-    /// Takes in deleted messages, and tells each listener. One that has yet to arrive will come without its text.
+    /// Applies deletions, and notifies each listener. A message not yet appended is skipped: it will arrive without
+    /// text.
     mutating func erase(_ messages: [EncodedMessage], telling listeners: Listeners, in delivery: inout Delivery) {
         var events = Data()
         for message in messages where message.id <= lastMessage {

@@ -1,13 +1,13 @@
 import FoundationEssentials
 
-/// A room's latest messages, laid out so that the answer to a poll is one copy.
+/// A room's latest messages, laid out so that answering a poll takes a single memory copy.
 struct MessageTail: Sendable {
     /// At least this many bytes are kept, and at most twice as many.
     private static let size: Int = 64 << 10
 
     /// The id that the next message will have.
     private(set) var end: Int
-    /// Each message, after a comma.
+    /// The JSON of each message, preceded by a comma.
     private var bytes: [UInt8] = []
     private var starts: [Int] = []
     private var times: [WallTime] = []
@@ -29,7 +29,7 @@ struct MessageTail: Sendable {
         end += 1
     }
 
-    /// Puts a message in the place of the one with its id, if that is here.
+    /// Replaces the message that has the same id, if the tail holds it.
     mutating func replace(_ message: EncodedMessage) {
         guard let index = index(of: message.id) else { return }
         let old: Range<Int> = starts[index] + 1..<(index + 1 < starts.count ? starts[index + 1] : bytes.count)

@@ -9,7 +9,7 @@ import Synchronization
 final class Replica: Sendable {
     private struct State {
         var contents: ReplicaContents
-        /// How many changes have been announced, and how many of them had been when the last update began.
+        /// The number of changes announced so far, and that number at the start of the last update.
         var changeCount: Int = 0
         var appliedCount: Int = 0
         var leaseEnd = Uptime(nanoseconds: 0)
@@ -21,10 +21,10 @@ final class Replica: Sendable {
         var wantedRooms: [Int: [Promise<LiveRoom?>]] = [:]
     }
 
-    /// How long a look at a SQLite file is trusted. `chatcave admin` cannot tell the server of a change, and instead
+    /// How long a read of a SQLite file counts as current. `chatcave admin` cannot notify the server of a change, so it
     /// waits this long before it reports the change as made.
     static let lease: Duration = .milliseconds(250)
-    /// How often it looks even if nobody asks, so that such a change also ends streams.
+    /// How often the database is polled even without requests, so that such a change also ends streams.
     private static let tick: Duration = .seconds(1)
 
     private let lane: DatabaseLane
@@ -42,12 +42,12 @@ final class Replica: Sendable {
     }
 
     var isStopped: Bool { state.withLock { $0.isStopped } }
-    /// Read it before a password or session, to make the ``Caller`` with.
+    /// Read this before checking a password or session, and create the ``Caller`` with that value.
     var generation: Int { state.withLock { $0.contents.generation } }
-    /// The latest event that it has passed on.
+    /// The position of the latest event that the replica has delivered.
     var position: EventPosition { state.withLock { $0.contents.position } }
 
-    /// Whether it holds every acknowledged change. With other servers about, only the database knows that.
+    /// Whether the replica holds every acknowledged change. Always false for a shared database, which must be queried.
     var isCurrent: Bool {
         guard !isShared else { return false }
         let now: Uptime = .now
@@ -56,10 +56,10 @@ final class Replica: Sendable {
 
     func stop() { state.withLock { $0.isStopped = true } }
 
-    /// Says that the database may have changed.
+    /// Records that the database may have changed, and requests an update.
     func noteChange() { requestUpdate { $0.changeCount += 1 } }
 
-    /// All who wait share one query.
+    /// Waits until the replica is current. Concurrent callers share one query.
     func catchUp() async throws {
         guard !isCurrent else { return }
         let promise = Promise<Void>()
@@ -67,7 +67,7 @@ final class Replica: Sendable {
         try await promise.valueIgnoringCancellation()
     }
 
-    /// Whether nothing that could end the caller's password or session has happened since it was checked.
+    /// Whether the caller's password or session is still valid: nothing since its check could have revoked it.
     func isFresh(_ caller: Caller) -> Bool { state.withLock { $0.contents.isFresh(caller) } }
 
     /// The room as it is at this moment, if it is in memory.
@@ -82,12 +82,12 @@ final class Replica: Sendable {
         return room
     }
 
-    /// Whose session it is, if it is in memory and has not expired.
+    /// Returns the session's caller, if the session is in memory and has not expired.
     func heldSession(tokenHash: String) -> Caller? {
         state.withLock { $0.contents.session(tokenHash: tokenHash) }.flatMap { $0.hasExpired(at: .now) ? nil : $0 }
     }
 
-    /// Whose session it is. Nil if there is none, or it has expired.
+    /// Returns the session's caller, or nil if the session is unknown or has expired.
     func session(tokenHash: String) async throws -> Caller? {
         if let caller = heldSession(tokenHash: tokenHash) { return caller }
         let generation: Int = generation
@@ -99,9 +99,9 @@ final class Replica: Sendable {
         return caller
     }
 
-    /// Adds a listener who has had exactly the messages of a room so far, or with no room the events so far.
+    /// Adds a listener that has received exactly the room's messages so far, or, if `room` is nil, all events so far.
     ///
-    /// The test and the addition are one step, so nothing can fall in between. Returns false for any other listener.
+    /// Returns false for any other listener. Checking and adding are atomic, so no event can be missed between them.
     func add(_ listener: Listeners.Listener, to room: Int?, after id: Int) -> Bool {
         state.withLock { state in
             guard let room else { return state.contents.add(listener, after: id) }
@@ -176,7 +176,7 @@ final class Replica: Sendable {
                 var delivery = Delivery()
                 state.withLock { state in
                     state.contents.heartbeat(at: .now, in: &delivery)
-                    // An update under way may have counted on a room.
+                    // An update in progress may depend on a room that the sweep would evict.
                     if !state.isUpdating { state.contents.sweep() }
                 }
                 await delivery.send()

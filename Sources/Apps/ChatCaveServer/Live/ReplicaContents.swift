@@ -3,24 +3,24 @@ import FoundationEssentials
 
 /// What a replica holds: rooms, sessions and open streams. It decides what each change means, and does no I/O.
 struct ReplicaContents: Sendable {
-    /// Beyond these counts, what no listener needs is forgotten.
+    /// Above these counts, entries that no listener needs are evicted.
     private static let maximumRooms: Int = 1024
     private static let maximumSessions: Int = 100_000
 
     private(set) var revision: Int
     private(set) var position: EventPosition
-    /// Rises whenever the database has gone back to an earlier state, after which an id may be another's.
+    /// Increases whenever the database reverts to an earlier state, after which ids may have been reused.
     private(set) var generation: Int = 0
     private(set) var rooms: [Int: LiveRoom] = [:]
 
-    /// The last message of each of `rooms`, in a form that a request can have without a copy.
+    /// The id of the last message of each of `rooms`, kept separately so that an update request need not copy it.
     private var held: [Int: Int] = [:]
     private var roomLimit: Int = maximumRooms
     private var roomListeners: [Int: Listeners] = [:]
     /// The streams of `GET /events`.
     private var accountListeners = Listeners()
     private var sessions: [String: Caller] = [:]
-    /// The latest sign-out of each chatter who has had one since the start.
+    /// The revision of each chatter's latest sign-out, for those who have signed out since the server started.
     private var signOutRevisions: [Int: Int] = [:]
 
     init(revision: Int, position: EventPosition) {
@@ -28,7 +28,7 @@ struct ReplicaContents: Sendable {
         self.position = position
     }
 
-    /// Whether nothing that could end the caller's password or session has happened since it was checked.
+    /// Whether the caller's password or session is still valid: nothing since its check could have revoked it.
     func isFresh(_ caller: Caller) -> Bool {
         caller.generation == generation && signOutRevisions[caller.chatter.id] ?? 0 <= caller.signOutRevision
     }
@@ -40,7 +40,7 @@ struct ReplicaContents: Sendable {
         sessions[tokenHash] = caller
     }
 
-    /// The room, which the next sweep will then keep.
+    /// Returns the room and marks it as used, so that the next sweep keeps it.
     mutating func useRoom(_ id: Int) -> LiveRoom? {
         guard let index = rooms.index(forKey: id) else { return nil }
         rooms.values[index].wasUsed = true
@@ -88,7 +88,7 @@ struct ReplicaContents: Sendable {
         for (chatter, signOut) in update.signOuts {
             signOutRevisions[chatter] = signOut.revision
             dismiss(chatter, in: &delivery) { caller in
-                // Nothing tells one stream that came with a password from another, so they all end.
+                // Streams authenticated by password cannot be told apart, so they all end.
                 caller.signOutRevision < signOut.revision
                     && caller.sessionTokenHash.map(signOut.remaining.contains) != true
             }
@@ -129,7 +129,7 @@ struct ReplicaContents: Sendable {
         delivery.push(comment, to: accountListeners)
     }
 
-    /// Forgets the rooms that nobody has used since the last sweep. Call it only between updates.
+    /// Evicts the rooms that have not been used since the last sweep. Call it only between updates.
     mutating func sweep() {
         for id in Array(rooms.keys) {
             if rooms[id]?.wasUsed == false, !hasListeners(id) { forget(id) }

@@ -16,7 +16,7 @@ struct ReplicaUpdate: Sendable {
     /// An account whose password has changed, or one of whose sessions has ended.
     struct SignOut: Sendable {
         let revision: Int
-        /// The token hashes of the sessions that go on.
+        /// The token hashes of the sessions that remain valid.
         var remaining: Set<String> = []
     }
 
@@ -32,7 +32,7 @@ struct ReplicaUpdate: Sendable {
     private(set) var revision: Int
     private(set) var position: EventPosition
     private(set) var isComplete: Bool = true
-    /// Whether the database no longer has what the replica has read, as after a restore. All else is then empty.
+    /// Whether the database has lost data that the replica has read, as after a restore. If so, the rest is empty.
     private(set) var hasDiverged: Bool = false
     private(set) var newMessages: [Int: [EncodedMessage]] = [:]
     private(set) var deletedMessages: [Int: [EncodedMessage]] = [:]
@@ -65,7 +65,7 @@ struct ReplicaUpdate: Sendable {
             try readSignOuts(from: database, after: request.revision)
             for id in request.roomsToLoad { rooms[id] = try Self.room(id, in: database) }
         }
-        // Not before now, since PostgreSQL ends a transaction that is left idle.
+        // Encode only after the transaction, since PostgreSQL ends a transaction that is left idle.
         newMessages = messages.mapValues { $0.map(EncodedMessage.init) }
         loadedRooms = rooms.mapValues { LiveRoom($0.header, members: $0.members, latest: $0.latest) }
         if position != request.position, !hasDiverged { broadcasts = fanOut?.broadcasts() }
@@ -124,7 +124,7 @@ struct ReplicaUpdate: Sendable {
         let header: RoomHeader
         do { header = try database.header(of: id) } catch is Problem { return nil }
         let last: Int = header.lastMessage
-        // These only save later reads, so damage among them is left for the request that needs them to meet.
+        // These are only a cache, so ignore errors here. A request that needs a damaged message will report it.
         let latest: [MessageRecord]? = try? database.messages(max(0, last - seedCount) + 1..<last + 1, in: id)
         return (header, try database.members(of: id), latest ?? [])
     }

@@ -1,6 +1,6 @@
 import FerryJSON
 
-/// The text of each server-sent event. JSON holds no line break, so one `data` line does.
+/// The text of each server-sent event. The JSON contains no line break, so one `data` line is enough.
 enum ServerEvent {
     /// Why a stream of all rooms cannot resume where its client asks.
     enum ResetReason: String {
@@ -27,10 +27,10 @@ enum ServerEvent {
         return "\(name)id: \(event.position)\ndata: \(data.description)\n\n"
     }
 
-    /// Says that the client has had everything up to `position`.
+    /// Tells the client that it has received everything up to `position`.
     static func ready(at position: EventPosition) -> String { "event: ready\nid: \(position)\ndata: {}\n\n" }
 
-    /// Says that the client must forget what it holds, and that the stream goes on from `position`.
+    /// Tells the client to discard its state, and that the stream continues from `position`.
     static func reset(_ reason: ResetReason, to position: EventPosition) -> String {
         "event: reset\nid: \(position)\ndata: {\"reason\":\"\(reason.rawValue)\"}\n\n"
     }

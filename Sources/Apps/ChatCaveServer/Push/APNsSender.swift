@@ -40,7 +40,7 @@ struct APNsSender: Sendable {
             log.note("APNs accepted \(summary.accepted) of \(tokens.count) pushes for room \(message.room): \(failure)")
         }
         guard !dead.isEmpty else { return }
-        // A device that has registered again since then is alive.
+        // Keep a device that has registered again since APNs found its token invalid.
         try? await store.write { [dead] transaction in
             for (token, date) in dead {
                 try transaction.database.execute(

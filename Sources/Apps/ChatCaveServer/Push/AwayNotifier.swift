@@ -35,7 +35,7 @@ final class AwayNotifier: Sendable {
         if hasSubscriptions { webQueue?.add(message) }
     }
 
-    /// Gives the pushes under way a moment.
+    /// Waits briefly for the pushes in progress, then withdraws this server's presence records.
     func finish() async {
         let deadline: Uptime = Uptime.now.after(Self.shutdownGrace)
         for queue in [apnsQueue, webQueue] { await queue?.finish(by: deadline) }

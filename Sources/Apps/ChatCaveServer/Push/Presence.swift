@@ -2,7 +2,7 @@ import FerryCore
 import FerrySQLite
 import Synchronization
 
-/// Who has a stream open on which room. Where servers share a database, each keeps its part of the answer there.
+/// Tracks who has a stream open on which room. Servers that share a database each publish their own listeners there.
 final class Presence: Sendable {
     private struct Seat: Hashable, Sendable {
         let room: Int
@@ -19,9 +19,9 @@ final class Presence: Sendable {
         var renewal: Task<Void, Never>?
     }
 
-    /// The room of a seat that stands for all of a chatter's rooms.
+    /// The room id that stands for all of a chatter's rooms.
     private static let allRooms: Int = 0
-    /// How long the listeners of a server that died still pass for present: three missed renewals.
+    /// How long the listeners of a dead server still count as present: three missed renewals.
     private static let leaseSeconds: Int = 45
     private static let renewalInterval: Duration = .seconds(15)
 
@@ -31,7 +31,7 @@ final class Presence: Sendable {
 
     init(store: Store) { self.store = store }
 
-    /// Counts a stream that opens, 1, or closes, -1.
+    /// Records that a stream opened (`change` is 1) or closed (`change` is -1).
     ///
     /// - Parameter room: Nil for a stream of all the chatter's rooms.
     func count(_ change: Int, of chatter: Int, in room: Int?) {
@@ -45,7 +45,7 @@ final class Presence: Sendable {
         }
     }
 
-    /// Reads a column of the rows that a table has for the other members of a message's room who are not listening.
+    /// Returns the push addresses of the members of a message's room, other than its author, who are not listening.
     ///
     /// - Parameter source: A query for the columns `chatter` and `address`, in which `$3` is the time.
     func addressesOfAbsentMembers(for message: MessageRecord, in source: String) async throws
@@ -111,7 +111,7 @@ final class Presence: Sendable {
         }
     }
 
-    /// Renews the lease and records the changed seats, or all of them if the lease had run out.
+    /// Renews the lease and stores the changed presence entries, or all of them if the lease had expired.
     private static func record(_ changed: Set<Seat>, of taken: [Seat: Int], server: Int, in transaction: Transaction)
         throws
     {

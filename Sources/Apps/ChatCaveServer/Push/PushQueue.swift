@@ -2,7 +2,8 @@ import FerryCore
 import FerrySockets
 import Synchronization
 
-/// Sends the pushes for messages, several at a time. They wait only in memory, as the history is what counts.
+/// Sends the pushes for messages, several at a time. The queue is only in memory, since the history keeps every
+/// message.
 final class PushQueue: Sendable {
     private struct State {
         var waiting = Queue<MessageRecord>()
@@ -45,7 +46,7 @@ final class PushQueue: Sendable {
         try? await drained?.value(until: deadline)
     }
 
-    /// A sender that gets nil has ended.
+    /// Returns the next message, or nil, in which case the calling sender is counted as finished.
     private func next() -> MessageRecord? {
         state.withLock { state in
             if let message = state.waiting.popFirst() { return message }

@@ -21,8 +21,8 @@ final class WebPushSender: Sendable {
     private let presence: Presence
     private let store: Store
     private let log: ServerLog
-    /// Any member can name an endpoint that never answers. One that keeps failing is passed over for a while, so that
-    /// it does not hold up the others' pushes.
+    /// Any member can register an endpoint that never answers. One that keeps failing is skipped for a while, so that
+    /// it does not delay other members' pushes.
     private let failures = Mutex(TokenBucket<URL>(burst: 3, interval: .seconds(60)))
 
     /// The first server on a database makes the VAPID key and stores it, since subscriptions work only with that one.
@@ -89,7 +89,7 @@ final class WebPushSender: Sendable {
                 "Push services accepted \(summary.accepted) of \(targets.count) pushes for room \(room): \(failure)")
         }
         guard !gone.isEmpty else { return }
-        // A browser that has subscribed again since then is alive.
+        // Keep a subscription that has been renewed since it was reported as gone.
         try? await store.write { [gone] transaction in
             for (id, date) in gone {
                 try transaction.database.execute(
@@ -101,6 +101,6 @@ final class WebPushSender: Sendable {
 }
 
 extension FerryWebPushSubscription {
-    /// Names it in the database and in paths, without revealing the endpoint, which is a secret.
+    /// Identifies the subscription in the database and in URL paths, without revealing the secret endpoint.
     var storedID: String { Sodium.hash(token: endpoint.absoluteString) }
 }

@@ -2,7 +2,7 @@ import FerryCore
 import FerrySQLite
 
 extension SQLConnection {
-    /// The account to sign in to. Of several whose names have one key, it is the one that is spelled this way.
+    /// Finds the account to sign in to. If several names have the same key, the one spelled as typed is preferred.
     func account(named typed: String) throws -> AccountRecord? {
         let sql: String = """
             SELECT \(AccountRecord.columns) FROM chatters WHERE name_key = $1 AND is_removed = 0

@@ -12,7 +12,7 @@ extension SQLConnection {
         return clock
     }
 
-    /// Why a reader at `position` cannot go on from there, or nil if it can.
+    /// Why a reader cannot resume from `position`, or nil if it can.
     func resetReason(for position: EventPosition) throws -> ServerEvent.ResetReason? {
         if let stamp = try number("SELECT stamp FROM events WHERE id = $1", position.id) {
             return stamp == position.stamp ? nil : .restored
@@ -26,7 +26,8 @@ extension SQLConnection {
         return try query(sql, ids.lowerBound, ids.upperBound, row: EventRecord.init)
     }
 
-    /// The first of these events that `chatter` is told of. `EventFanOut` applies the same rule to many listeners.
+    /// The first `limit` of these events that `chatter` receives. `EventFanOut` applies the same rule to many
+    /// listeners.
     func events(_ ids: ClosedRange<Int>, for chatter: Int, limit: Int) throws -> [EventRecord] {
         let sql: String = """
             SELECT \(EventRecord.columns) FROM events WHERE id >= $1 AND id <= $2 AND (
@@ -38,7 +39,7 @@ extension SQLConnection {
         return try query(sql, ids.lowerBound, ids.upperBound, chatter, limit, row: EventRecord.init)
     }
 
-    /// Pairs each event with the message that it is about, as that now is. One whose message is gone is left out.
+    /// Pairs each event with the current state of its message. Events whose message no longer exists are omitted.
     func withMessages(_ events: [EventRecord]) throws -> [(event: EventRecord, message: MessageRecord?)] {
         var added: [Int: [Int: MessageRecord]] = [:]
         // The new messages of a room have consecutive ids.

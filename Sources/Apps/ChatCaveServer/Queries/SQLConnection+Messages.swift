@@ -4,7 +4,7 @@ import FerrySQLite
 extension SQLConnection {
     /// These messages, up to the one whose text uses up `byteBudget`.
     ///
-    /// - Throws: A 404 if the room has been deleted. Any other gap is damage.
+    /// - Throws: A 404 if the room has been deleted. Any other missing message means that the database is corrupt.
     func messages(_ ids: Range<Int>, in room: Int, byteBudget: Int = .max) throws -> [MessageRecord] {
         var messages: [MessageRecord] = []
         var rowCount: Int = 0

@@ -1,6 +1,6 @@
 import FerryJSON
 
-/// A chatter as others see one in a room.
+/// A chatter's id and name, as other members of a room see them.
 struct ChatterRecord: Sendable {
     let id: Int
     let name: String

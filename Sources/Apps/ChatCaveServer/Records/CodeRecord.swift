@@ -2,7 +2,7 @@ import FerryJSON
 
 /// An invitation or a password reset, which works once and until its expiry.
 struct CodeRecord: Sendable {
-    /// The database never sees the code itself, so a copy of it lets nobody in.
+    /// The database stores only the code's hash, so a copy of the database gives no access.
     let hash: String
     /// Whose password it resets. Nil for an invitation.
     let chatter: Int?

@@ -1,7 +1,7 @@
 /// A place in the log of events, which a client of `GET /events` resumes from.
 struct EventPosition: Equatable, Sendable, CustomStringConvertible {
     let id: Int
-    /// Chosen at random by the transaction. A restored database gives out its ids again, but not with the same stamps.
+    /// Chosen at random by the transaction. A restored database reuses ids, but with different stamps.
     let stamp: Int
 
     static func newStamp() -> Int { .random(in: 1..<1 << 48) }
@@ -38,7 +38,7 @@ struct EventRecord: Sendable {
     let kind: Kind
     let room: Int
     let message: Int
-    /// The only one who is told. If nil, everyone is told of a room, and its members of a message.
+    /// The only recipient. If nil, a room event goes to everyone, and a message event to the room's members.
     let chatter: Int?
 
     var isAboutMessage: Bool { kind == .message || kind == .deleted }

@@ -18,7 +18,7 @@ struct MessageRecord: Sendable {
     /// The ids of the members that it mentions.
     var mentioned: [Int] = []
 
-    /// No message is posted without a text.
+    /// Empty text marks a deleted message, since a message cannot be posted without text.
     var isDeleted: Bool { text.isEmpty }
 
     var json: FerryJSONValue {

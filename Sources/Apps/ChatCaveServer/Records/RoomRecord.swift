@@ -12,7 +12,7 @@ struct RoomRecord: Sendable {
     }
 
     let id: Int
-    /// For a direct room, the other chatter's.
+    /// For a direct room, the other chatter's name.
     let name: String
     let creator: Int
     let isPrivate: Bool
@@ -42,6 +42,6 @@ struct RoomHeader: Sendable {
     let isDirect: Bool
     var lastMessage: Int
 
-    /// What one who is not a member gets where only members may go.
+    /// The error for a non-member who attempts something that only members may do.
     var refusalToOutsider: Problem { .outsider(ofPrivateRoom: isPrivate) }
 }

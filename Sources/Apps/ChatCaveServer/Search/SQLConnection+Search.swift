@@ -8,7 +8,7 @@ extension SQLConnection {
         try insert(into: "message_index (rowid, words, room, message)", rows: rows)
     }
 
-    /// The newest matches in the rooms that `chatter` is in, and the search id to go on from if there are more.
+    /// The newest matches in the rooms that `chatter` is in, and the search id to continue from if there are more.
     func search(_ query: SearchQuery, for chatter: Int) throws -> (messages: [MessageRecord], next: Int?) {
         var rooms: [Int] = try self.query("SELECT room FROM members WHERE chatter = $1", chatter) { $0.number(0) }
         if let room = query.room {

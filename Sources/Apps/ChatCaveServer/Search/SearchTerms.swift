@@ -10,7 +10,7 @@ enum SearchTerms {
     /// The terms under which a message is found.
     static func indexed(for text: String) -> [String] { terms(in: text, isQuery: false) }
 
-    /// The terms that a message needs all of, to match a query.
+    /// The terms of a query. A message matches only if it has all of them.
     static func sought(by query: String) -> [String] { terms(in: query, isQuery: true) }
 
     private static func terms(in text: String, isQuery: Bool) -> [String] {
@@ -28,7 +28,7 @@ enum SearchTerms {
             if scalar.isUnspaced {
                 run.append(scalar)
             } else if !run.isEmpty {
-                // Where words have no visible ends, each pair of neighbours is a term, and so is each character.
+                // In scripts without spaces between words, each bigram is a term, and so is each character.
                 for start in run.indices.dropLast() { hashes.insert(hash(run[start...start + 1])) }
                 for start in run.indices where !isQuery || run.count == 1 { hashes.insert(hash(run[start...start])) }
                 run.removeAll(keepingCapacity: true)

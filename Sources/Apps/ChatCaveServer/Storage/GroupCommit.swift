@@ -1,7 +1,7 @@
 import FerryCore
 import Synchronization
 
-/// Makes changes durable. Those that come while one transaction is being synced share the next.
+/// Commits changes in batches. Changes that arrive while one transaction is being synced share the next transaction.
 final class GroupCommit: Sendable {
     private struct Job: Sendable {
         /// Makes the change, and returns what to do once it is on disk.
@@ -21,8 +21,8 @@ final class GroupCommit: Sendable {
     private let didEnd: @Sendable (_ hasFailed: Bool) -> Void
     private let state = Mutex(State())
 
-    /// - Parameter didEnd: Called after each transaction, before anyone hears its result. One that has failed may
-    ///   still have committed.
+    /// - Parameter didEnd: Called after each transaction, before any caller gets its result. A transaction that failed
+    ///   may still have committed.
     init(lane: DatabaseLane, postLimit: Int?, didEnd: @escaping @Sendable (_ hasFailed: Bool) -> Void) {
         self.lane = lane
         self.postLimit = postLimit
@@ -37,7 +37,7 @@ final class GroupCommit: Sendable {
                 let value: Value = try change(transaction)
                 return { promise.settle(.success(value)) }
             } catch let problem as Problem {
-                // A refusal may rest on an earlier change of the batch, so it too waits for the commit.
+                // A rejection may depend on an earlier change in the batch, so it also waits for the commit.
                 return { promise.settle(.failure(problem)) }
             }
         }

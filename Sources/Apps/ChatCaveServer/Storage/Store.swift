@@ -24,7 +24,7 @@ final class Store: Sendable {
             claim = try await BlockingPool.disk.run { try SQLiteFile.claim(path: path) }
         }
         let lanes: [DatabaseLane] = (0..<3).map { _ in DatabaseLane(location) }
-        // Now and one by one, so that a fault shows at the start and the tables are made once.
+        // Connect now, so that errors appear at startup, and one at a time, so that the tables are created once.
         for lane in lanes { try await lane.run { _ in } }
         let replica = try await Replica(lane: lanes[1], isShared: location.isShared, log: log)
         let probe = WriteProbe(lane: lanes[2])
@@ -75,14 +75,14 @@ final class Store: Sendable {
         try await probe.check()
     }
 
-    /// Takes a deleted text out of SQLite's write-ahead log. If a reader is in the way, later writes overwrite it.
+    /// Removes deleted text from SQLite's write-ahead log. If a reader prevents that, later writes overwrite the text.
     func eraseLog() async {
         guard !isShared else { return }
         try? await replica.catchUp()
         try? await writerLane.run { $0.eraseLog() }
     }
 
-    /// Removes their messages bit by bit. What is left after a failure goes at the next deletion or start.
+    /// Removes the messages of deleted rooms in batches. After a failure, it resumes at the next deletion or startup.
     func purgeDeletedRooms() {
         Task {
             do { while try await write({ try $0.purgeDeletedRoom() }) {} } catch {

@@ -39,10 +39,10 @@ extension Transaction {
         try announceSignOut(of: chatter.id)
     }
 
-    /// Also ends whatever somebody who knew the old password could have left behind: sessions, devices, subscriptions
-    /// and the codes that the account issued. A reset that is still open ends too.
+    /// Also revokes whatever somebody who knew the old password could have created: sessions, devices, subscriptions
+    /// and the codes that the account issued. A pending password reset is revoked too.
     ///
-    /// - Parameter kept: The token hash of the one session that goes on.
+    /// - Parameter kept: The token hash of the one session that stays valid.
     func setPassword(hash: String, of id: Int, keepingSession kept: String? = nil) throws {
         try database.execute("UPDATE chatters SET password_hash = $1 WHERE id = $2", hash, id)
         try database.execute("DELETE FROM sessions WHERE chatter = $1 AND token_hash <> $2", id, kept ?? "")
@@ -52,7 +52,7 @@ extension Transaction {
         try announceSignOut(of: id)
     }
 
-    /// One who ceases to be an administrator loses the codes that they issued.
+    /// Demoting an administrator revokes the codes that they issued.
     func setAdmin(_ isAdmin: Bool, for id: Int) throws -> AccountRecord {
         try flush()
         try database.execute("UPDATE chatters SET is_admin = $1 WHERE id = $2 AND is_removed = 0", isAdmin, id)

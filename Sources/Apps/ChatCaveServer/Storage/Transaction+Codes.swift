@@ -2,7 +2,7 @@ import FerryCore
 import FerrySQLite
 
 extension Transaction {
-    /// A code that has just been made, which is the only time that it is known.
+    /// A newly created code. This is the only time that the server has it in plain text.
     typealias IssuedCode = (code: String, record: CodeRecord)
 
     func invite(asAdmin isAdmin: Bool, seconds: Int, by issuer: Int?) throws -> IssuedCode {

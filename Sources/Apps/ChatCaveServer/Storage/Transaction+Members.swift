@@ -24,7 +24,7 @@ extension Transaction {
         guard !header.isDirect else { throw Problem(403, "Nobody can leave a direct room") }
         guard try id == caller.id || isAdmin(caller) || (header.creator == caller.id && isMember(caller.id, of: room))
         else { throw Problem(403, "Only the creator of a room and administrators may remove others from it") }
-        // One who has left a private room can no longer see it.
+        // Read the room first, since a caller who has left a private room can no longer see it.
         let before: RoomRecord = try self.room(room, seenBy: caller)
         guard try isMember(id, of: room) else { return before }
         let notice: String = id == caller.id ? "\(caller.name) left the room" : "\(caller.name) removed \(chatter.name)"
@@ -61,7 +61,7 @@ extension Transaction {
         guard try isMember(chatter.id, of: room) else { throw try header(of: room).refusalToOutsider }
     }
 
-    /// Makes a member, without asking who may. What was said before is not unread.
+    /// Adds a member, without checking permissions. Earlier messages do not count as unread.
     func putIn(_ chatter: ChatterRecord, to room: Int, by caller: ChatterRecord) throws {
         record(.room, in: room, for: chatter.id)
         let notice: String =
@@ -72,7 +72,8 @@ extension Transaction {
             room, chatter.id, message.id, lastEvent)
     }
 
-    /// Ends a membership, without asking who may. A private room goes with its last member, as nobody could enter it.
+    /// Removes a member, without checking permissions. A private room is deleted when its last member leaves, since it
+    /// could never be joined again.
     func takeOut(_ chatter: ChatterRecord, of room: Int, notice: String) throws {
         try database.execute("DELETE FROM members WHERE room = $1 AND chatter = $2", room, chatter.id)
         rooms[room]?.knownMembers.remove(chatter.id)

@@ -51,13 +51,14 @@ extension Transaction {
         return (message, true)
     }
 
-    /// Throws a 412 if the room lacks the message that a member's client holds. Others get the change's own refusal.
+    /// Throws a 412 if the room lacks the message that a member's client holds. A non-member is not checked here, and
+    /// gets the error of the change itself.
     func check(_ seen: SeenMessage?, in room: Int, for chatter: ChatterRecord) throws {
         guard let seen, try isMember(chatter.id, of: room) else { return }
         try seen.check(against: database.message(seen.id, in: room)?.time)
     }
 
-    /// Adds a message, without asking who may.
+    /// Adds a message, without checking permissions.
     func append(_ kind: MessageRecord.Kind, _ text: String, by author: ChatterRecord, to room: Int, key: String? = nil)
         throws -> MessageRecord
     {

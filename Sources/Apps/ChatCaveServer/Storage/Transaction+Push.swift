@@ -2,7 +2,7 @@ import FerryCore
 import FerrySQLite
 
 extension Transaction {
-    /// A device belongs to whoever registered it last. The chatter's oldest beyond the limit is forgotten.
+    /// A device belongs to whoever registered it last. Above the limit, the chatter's oldest device is removed.
     func register(device token: String, for chatter: ChatterRecord) throws {
         try database.execute("DELETE FROM devices WHERE token = $1", token)
         try database.execute(
@@ -16,7 +16,7 @@ extension Transaction {
         )
     }
 
-    /// Another chatter's device is as unknown as one that nobody has.
+    /// Throws the same 404 for another chatter's device as for an unknown one.
     func unregister(device token: String, for chatter: ChatterRecord) throws {
         let sql: String = "DELETE FROM devices WHERE token = $1 AND chatter = $2 RETURNING chatter"
         guard try database.number(sql, token, chatter.id) != nil else {
@@ -24,7 +24,7 @@ extension Transaction {
         }
     }
 
-    /// A subscription belongs to whoever sent it last. The chatter's oldest beyond the limit is forgotten.
+    /// A subscription belongs to whoever sent it last. Above the limit, the chatter's oldest subscription is removed.
     func subscribe(id: String, json: String, for caller: Caller) throws {
         try database.execute("DELETE FROM subscriptions WHERE id = $1", id)
         try database.execute(
@@ -38,7 +38,7 @@ extension Transaction {
             id, caller.chatter.id, caller.sessionTokenHash, json, time.milliseconds)
     }
 
-    /// Another chatter's subscription is as unknown as one that nobody has.
+    /// Throws the same 404 for another chatter's subscription as for an unknown one.
     func unsubscribe(id: String, for chatter: ChatterRecord) throws {
         let sql: String = "DELETE FROM subscriptions WHERE id = $1 AND chatter = $2 RETURNING chatter"
         guard try database.number(sql, id, chatter.id) != nil else {
@@ -46,7 +46,7 @@ extension Transaction {
         }
     }
 
-    /// Returns the value that the setting then has, which is another server's if that was first.
+    /// Returns the stored value, which is another server's if that server stored one first.
     func setIfAbsent(_ name: String, to value: String) throws -> String? {
         try database.execute("INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING", name, value)
         return try database.setting(name)

@@ -2,7 +2,7 @@ import FerryCore
 import FerrySQLite
 
 extension Transaction {
-    /// How many messages of a deleted room one transaction removes, so that it holds up nobody for long.
+    /// How many messages of a deleted room one transaction removes, so that it does not block other writes for long.
     private static let purgeSize: Int = 1000
 
     /// A name is refused only if a room that the creator can see has it, so that the refusal reveals no private room.
@@ -34,7 +34,7 @@ extension Transaction {
         return try room(id, seenBy: creator)
     }
 
-    /// The one direct room of these two, which is made if they have none.
+    /// Returns the direct room of these two chatters, and creates it if there is none.
     func directRoom(with peerID: Int, for chatter: ChatterRecord) throws -> RoomRecord {
         let peer: ChatterRecord = try database.account(peerID).chatter
         guard peer.id != chatter.id else { throw Problem(422, "You cannot open a direct room with yourself") }
@@ -55,7 +55,7 @@ extension Transaction {
         let header: RoomHeader = try header(of: id, seenBy: chatter)
         guard !header.isDirect else { throw Problem(403, "A direct room cannot be deleted") }
         let isOwner: Bool = try header.creator == chatter.id && isMember(chatter.id, of: id)
-        // Otherwise nobody could ever delete it.
+        // An administrator may delete a room whose creator was removed, or it could never be deleted.
         let isOrphan: Bool = try database.number("SELECT is_removed FROM chatters WHERE id = $1", header.creator) == 1
         guard try isOwner || (isOrphan && isAdmin(chatter)) else {
             throw Problem(403, "Only the creator of a room may delete it, and only while in it")
@@ -63,7 +63,7 @@ extension Transaction {
         try discardRoom(id)
     }
 
-    /// Makes the room vanish. Its messages are left for `purgeDeletedRoom`.
+    /// Marks the room as deleted. Its messages are left for `purgeDeletedRoom`.
     func discardRoom(_ id: Int) throws {
         if try header(of: id).isPrivate {
             for member in try database.members(of: id) { record(.room, in: id, for: member) }

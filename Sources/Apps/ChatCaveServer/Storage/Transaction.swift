@@ -8,8 +8,8 @@ import FerrySQLite
 ///
 /// A change throws a ``Problem`` only before it has written anything, as the rest of the batch still commits.
 ///
-/// It remembers what it has read and gathers what follows from each message, so that a further message costs one
-/// statement. A change that reads the tables behind `flush()` must call that first.
+/// It caches what it has read and buffers the updates that follow from each message, so that each additional message
+/// costs one statement. A change must call `flush()` before it reads the tables that `flush()` writes.
 final class Transaction {
     struct OpenRoom {
         var header: RoomHeader
@@ -21,7 +21,7 @@ final class Transaction {
         let passwordHash: String
         let isAdmin: Bool
         var knownSessions: Set<String> = []
-        /// When it will have its whole burst of posts again, in milliseconds since 1970.
+        /// When the account's token bucket for posts will be full again, in milliseconds since 1970.
         var postsRefilled: Int
         var isChanged: Bool = false
     }
@@ -34,7 +34,7 @@ final class Transaction {
     let time: WallTime
     /// How many posts an account may make in a minute. Nil is no limit.
     let postLimit: Int?
-    /// Whether anyone has subscribed to Web Push. If not, a post needs no look for subscribers.
+    /// Whether anyone has subscribed to Web Push. If not, a post skips the query for subscribers.
     let hasSubscriptions: Bool
 
     var rooms: [Int: OpenRoom] = [:]
@@ -92,7 +92,7 @@ final class Transaction {
         return lastSearchID
     }
 
-    /// Counts a chat message that is added, 1, or deleted, -1.
+    /// Updates the tallies for a chat message that was added (`change` is 1) or deleted (`change` is -1).
     func tally(_ change: Int, for message: MessageRecord) {
         for author in [Tally.everyone, message.author.id] {
             let tally = Tally(room: message.room, author: author, block: message.id / Tally.blockSize)

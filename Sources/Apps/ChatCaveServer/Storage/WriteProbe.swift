@@ -2,17 +2,17 @@ import FerryCore
 import FerrySQLite
 import Synchronization
 
-/// Finds out whether the database takes writes, by making one. A full disk still answers every read.
+/// Checks that the database accepts writes by making one, since reads still succeed on a full disk.
 final class WriteProbe: Sendable {
     private struct State {
-        /// How many writes have failed, and how many of those a later probe has outdated.
+        /// How many writes have failed, and how many of those failures were followed by a successful probe.
         var failureCount: Int = 0
         var outdatedCount: Int = 0
         var trustedUntil = Uptime(nanoseconds: 0)
         var running: Task<Void, any Error>?
     }
 
-    /// Anyone may ask, so a success stands for this long.
+    /// How long a success is cached, since anyone can request a health check.
     private static let trustTime: Duration = .seconds(1)
     /// After a failure a probe is larger than a post, since a small write may fit into space that no post would.
     private static let largeFillerBytes: Int = 256 << 10
@@ -24,7 +24,7 @@ final class WriteProbe: Sendable {
 
     func noteFailedWrite() { state.withLock { $0.failureCount += 1 } }
 
-    /// Throws what a write would. Those who ask at the same time share one probe.
+    /// Throws the error that a write would throw. Concurrent callers share one probe.
     func check() async throws {
         let probe: Task<Void, any Error>? = state.withLock { state in
             let isInDoubt: Bool = state.failureCount > state.outdatedCount

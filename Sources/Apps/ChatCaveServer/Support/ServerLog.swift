@@ -4,13 +4,14 @@ import FerrySockets
 import Glibc
 import Synchronization
 
-/// Lines for the operator. A thread of its own writes them, so a slow reader costs lines, which it says, and no time.
+/// The operator's log. A dedicated thread writes it, so a slow reader never delays the server. Lines are dropped
+/// instead, and the log reports that.
 final class ServerLog: Sendable {
     private struct State {
         var pending: [UInt8] = []
         var droppedCount: Int = 0
         var isWriting: Bool = false
-        /// The latest time and address as text, which a busy server needs many times over.
+        /// The latest time and address, cached as text because a busy server logs the same ones many times.
         var stamp: (time: WallTime, text: String) = (WallTime(milliseconds: 0), "")
         var client: (address: FerryIPAddress?, text: String) = (nil, "-")
 
@@ -28,7 +29,7 @@ final class ServerLog: Sendable {
     private let state: Mutex<State> = Mutex(State())
     private let pool: BlockingPool = BlockingPool(maximumThreads: 1)
 
-    /// - Parameter write: Is given whole lines, and may block.
+    /// - Parameter write: Receives complete lines, and may block.
     init(write: @escaping @Sendable ([UInt8]) -> Void) { self.write = write }
 
     func note(_ text: String) { add { $0.append(text.printable, then: "\n") } }

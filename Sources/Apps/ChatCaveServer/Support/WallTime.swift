@@ -1,7 +1,7 @@
 import FoundationEssentials
 import Glibc
 
-/// A moment by the calendar, to the millisecond.
+/// A wall-clock time, with millisecond precision.
 struct WallTime: Comparable, Sendable, CustomStringConvertible {
     private static let format = Date.ISO8601FormatStyle(includingFractionalSeconds: true)
 

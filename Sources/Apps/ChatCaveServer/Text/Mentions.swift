@@ -27,7 +27,7 @@ enum Mentions {
         return found.sorted()
     }
 
-    /// Code is what stands between two backticks, which covers blocks between three.
+    /// Code is the text between two backticks, a rule that also covers blocks fenced by three.
     private static func linesOutsideCode(of text: String) -> [Substring] {
         let parts: [Substring] = text.split(separator: "`", omittingEmptySubsequences: false)
         return parts.indices.filter { $0.isMultiple(of: 2) || $0 == parts.count - 1 }

@@ -25,15 +25,15 @@ struct Name: Sendable {
         }
     }
 
-    /// What no two chatters, and no two rooms, may share.
+    /// The normalized name, which must be unique among chatters and among rooms.
     var key: String { Self.key(for: text) }
 
-    /// The text without its differences of case, width, spacing, composition and invisible characters.
+    /// Normalizes away differences of case, width, spacing, Unicode composition and invisible characters.
     ///
     /// Keys are stored, so a change to this needs a migration.
     static func key(for typed: String) -> String {
         let visible: [Unicode.Scalar] = typed.lowercased().unicodeScalars.filter { !$0.isInvisible }.map(\.narrowed)
-        // The way through upper case unites ß with ss, and ς with σ.
+        // Converting to upper case and back folds ß to ss, and ς to σ.
         return joinWords(visible).precomposed.uppercased().lowercased().precomposed
     }
 
@@ -67,6 +67,6 @@ struct Name: Sendable {
 }
 
 extension String {
-    /// The text in NFC. The standard library has no other way to it, and Foundation's needs ICU.
+    /// The text in NFC. The standard library has no other API for this, and Foundation's needs ICU.
     fileprivate var precomposed: String { String(decoding: _nfcCodeUnits, as: UTF8.self) }
 }

@@ -29,7 +29,7 @@ struct ConditionOptions: LoadOptions {
             if time == nil { Console.shared.warn("\(text.quoted) is neither a date nor a file, so -z has no effect") }
         }
         if let path = arguments.value(.etagSave) {
-            // A file that cannot be written should cost no download.
+            // Check that the file is writable before downloading anything.
             arguments.createFolders(for: path)
             try Sink(path: path).discard()
         }
@@ -54,8 +54,8 @@ struct ConditionOptions: LoadOptions {
 }
 
 extension Arguments {
-    /// Does what `--etag-save` asks. Call it once the content is in place, since a tag that is saved for a load which
-    /// then fails would keep the next run from loading anything.
+    /// Implements `--etag-save`. Call it only once the content is in place: an ETag saved for a load that then fails
+    /// would stop the next run from loading anything.
     func saveEntityTag(of response: FerryResponse<some Any>) throws {
         guard let path = value(.etagSave) else { return }
         let tag: String? = response.status.code < 400 ? response.headers["etag"] : nil

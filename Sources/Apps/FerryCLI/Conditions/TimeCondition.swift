@@ -28,7 +28,7 @@ struct TimeCondition: FerryMiddleware {
 
     func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
         var response: FerryResponse<FerryBody> = try await next.send(request)
-        // A server that is given an entity tag rightly ignores the date.
+        // A server correctly ignores the date if the request also has an ETag.
         guard response.status == 200, request.method == .get, !request.headers.contains("range"),
             !request.headers.contains("if-none-match"), let modified = response.headers.lastModifiedDate,
             wantsOlder ? modified >= date : modified <= date

@@ -10,7 +10,7 @@ extension Flag {
     static let replaceInvalidBytes = Flag(
         "replace-invalid", help: "Read bytes that are invalid in the encoding as U+FFFD")
 
-    /// The end of the advice for an error of encoding. Replacing bytes is no help where the encoding is not known.
+    /// The end of the advice for an encoding error. Replacing invalid bytes does not help if the encoding is unknown.
     static func replacementAdvice(for message: String) -> String {
         message.contains("is unknown") || message.contains("byte order mark") ? "" : ", or pass --replace-invalid"
     }
@@ -26,7 +26,7 @@ extension FerryJSONWriter {
 }
 
 extension Source {
-    /// Gives an error in the data this source's name, and the flag that would help.
+    /// Runs `body`, and adds this source's name and a flag that would help to any error in the data.
     func explainingFaults(_ body: () async throws -> Void) async throws {
         do {
             try await body()

@@ -35,7 +35,7 @@ extension Command {
         let pointer: String? = arguments.value(.eachOfArray)
         guard pointer == nil || !arguments[.jsonLines] else { throw Failure.usage("Give --each or --lines, not both") }
         do {
-            // A mistyped pointer should not cost a request.
+            // Validate the pointers before making a request.
             _ = try FerryJSONValue.null.value(at: pointer ?? "")
             _ = try FerryJSONValue.null.value(at: arguments.value(.jsonPointer) ?? "")
         } catch {

@@ -39,13 +39,14 @@ struct DownloadRun: Sendable {
         [ContentOptions.self, ConditionOptions.self] + Loader.commonOptions
     static let defaultRetries: Int = 5
 
-    /// More than a host's connections, which then stay busy while files are synced.
+    /// The default number of parallel downloads. It exceeds a host's connection limit, so that the connections stay
+    /// busy while files are synced.
     private static let defaultWidth: Int = 16
-    /// How many whole files may wait for their names, beyond the width. Each keeps its descriptors.
+    /// How many finished files may wait for their names, on top of the running downloads. Each keeps its descriptors.
     private static let maximumWaitingCount: Int = 64
 
     private enum Event {
-        /// The file is whole, and waits until the earlier URLs have their names.
+        /// The file is complete, and is waiting for the earlier URLs to get their file names.
         case waiting(index: Int)
         case ended(index: Int, failure: Failure.Status?)
     }
@@ -65,10 +66,10 @@ struct DownloadRun: Sendable {
         list = try await DownloadItem.list(arguments)
 
         writeOut = try await WriteOut(arguments)
-        // The download's own options hold it to the rate.
+        // Remove `--limit-rate`, since the download options enforce it.
         let withRetries: Arguments = Self.addingDefaultRetries(to: arguments.removing(.limitRate))
         loader = try await Loader(withRetries, options: Self.loadOptions) { configuration in
-            // Downloads keep their own limit for a host, unless this setting is changed.
+            // Downloads have their own per-host connection limit, unless this setting is changed.
             if width ?? 0 > FerrySession.downloadConnectionsPerHost
                 || options.connections > configuration.maximumConnectionsPerHost
             {
@@ -192,7 +193,8 @@ struct DownloadRun: Sendable {
                 : loader.session.downloadTask(for: request, to: destination, options: options)
             log.begin(task)
             task.resume()
-            // The bar starts from the first count, so that bytes from an earlier run are no part of its rate.
+            // Start the bar at the first progress report, so that bytes from an earlier run do not count towards its
+            // rate.
             for await progress in task.progressUpdates where progress.bytesReceived > 0 { break }
             let label: String = item.isFolder ? FileName.suggested(disposition: nil, url: item.url) : item.path
             response = showsBar ? try await ProgressBars.shared.value(of: task, label: label) : try await task.value
@@ -218,7 +220,7 @@ struct DownloadRun: Sendable {
 
     static func adapt(_ policy: inout FerryRetryPolicy, to arguments: Arguments) {
         if !arguments[.retryDelay] { policy.initialDelay = .milliseconds(400) }
-        // Retries that nobody asked for must not wait silently for hours.
+        // Default retries, made without `--retry`, must not wait silently for hours.
         if !arguments[.retry] { policy.maximumRetryAfter = FerryRetryPolicy.never.maximumRetryAfter }
         let announce: FerryRetryPolicy.Hook? = policy.hook
         policy.hook = { retry in

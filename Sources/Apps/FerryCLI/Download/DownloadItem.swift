@@ -99,8 +99,8 @@ struct DownloadItem: Sendable {
         return item
     }
 
-    /// The item that continues the candidate, if that is the start of the server's file. Nobody has named that file,
-    /// so any other must not be replaced.
+    /// Returns an item that resumes the candidate file, if that file is a prefix of the server's. The user did not name
+    /// the file, so one with other content must not be replaced.
     func continuation(for request: FerryRequest, in session: FerrySession, hasDigest: Bool) async throws
         -> DownloadItem?
     {
@@ -114,7 +114,7 @@ struct DownloadItem: Sendable {
     func prepareDestination(_ arguments: Arguments) throws -> URL {
         let destination: URL = URL(typedPath: path)
         if arguments[.createDirectories] {
-            // If this fails, so does the download, with the reason.
+            // If this fails, the download fails too and reports the reason.
             let folder: URL = isFolder ? destination : destination.deletingLastPathComponent()
             try? FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
         }

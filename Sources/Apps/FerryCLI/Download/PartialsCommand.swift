@@ -56,7 +56,7 @@ private struct Partial {
     static func all(_ arguments: Arguments) async throws -> [Partial] {
         let files: [LeftoverFile] = try (arguments.operands.isEmpty ? ["."] : arguments.operands).flatMap(
             LeftoverFile.all(in:))
-        // A file names its queue only once that has run it, and never if Ferry 1.0.0 wrote it.
+        // A file records its queue only once the queue has run it, and never if Ferry 1.0.0 wrote it.
         let transfers: [FerryTransfer] =
             files.contains { $0.state == .resumable } ? try await backgroundTransfers(arguments) : []
         return files.map { file in

@@ -1,7 +1,7 @@
 import Ferry
 import FoundationEssentials
 
-/// A file of URLs, one a line, as people save it.
+/// Parses a file of URLs, one per line, as saved by an editor or a spreadsheet.
 enum URLList {
     struct Line: Equatable {
         /// Why a line cannot be used, in words that follow "Line 3 of the list".
@@ -18,12 +18,12 @@ enum URLList {
         /// With U+FFFD for any invalid bytes.
         var text: String
         var fault: Fault?
-        /// A delimiter that was read as part of the URL, although every line has it in the same way.
+        /// A delimiter that was read as part of the URL, although its use in every line suggests columns.
         var doubtfulDelimiter: Character?
 
         /// Stricter than a typed URL, so that a heading or a stray word is not looked up as a host.
         func url(in list: String) throws -> URL {
-            // A space may be part of a path, but not what follows it here.
+            // A path may contain a space, but a space followed by a scheme starts a second URL.
             let hasSecondURL: Bool = text.utf8.split(separator: UInt8(ascii: " ")).dropFirst().contains {
                 URL.startsWithScheme(String(decoding: $0, as: UTF8.self))
             }
@@ -31,7 +31,7 @@ enum URLList {
                 return url
             }
             let fault: Fault = fault ?? .notOneURL
-            // The line is not repeated, as it may hold a secret.
+            // The error does not quote the line, which may contain a secret.
             throw Failure("Line \(number) of \(list.quoted) \(fault.words)", advice: fault.advice, status: .badURL)
         }
     }

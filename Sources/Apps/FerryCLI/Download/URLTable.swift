@@ -3,8 +3,8 @@ import FoundationEssentials
 
 /// Finds the URLs in a list that may have been saved from a spreadsheet.
 ///
-/// Commas and semicolons are legal in URLs, so they part columns only on evidence. Without enough of it either way, the
-/// line is refused rather than guessed at.
+/// Commas and semicolons are legal in URLs, so they count as column separators only when there is evidence for that. An
+/// ambiguous line is rejected rather than guessed at.
 ///
 /// - The delimiter comes from a first line such as `sep=;`, or from the header row. Otherwise a line is split only
 ///   where the list clearly has columns, as with `a.jpg,Ann`, quotes or empty cells.
@@ -103,7 +103,8 @@ enum URLTable {
         return urls
     }
 
-    /// Leaves in `line` the only cell that is a URL, or of several the one in the only column that is named for URLs.
+    /// Sets `line` to the only cell that is a URL. If there are several, it uses the one column whose header names
+    /// URLs.
     private static func pick(from cells: [Substring], header: [Substring], for line: inout Line) {
         var found: [Int] = cells.indices.filter { URL.startsWithScheme(String(cells[$0])) }
         if found.isEmpty { found = cells.indices.filter { URLList.startsAsURL(cells[$0]) } }
@@ -164,7 +165,7 @@ enum URLTable {
         }
     }
 
-    /// Whether lines that each pass for one URL could as well be rows, such as `…/get/1,one.pdf`.
+    /// Whether lines that each look like one URL could equally be table rows, such as `…/get/1,one.pdf`.
     private static func areLikeRows(_ texts: [Substring], delimiter: Character) -> Bool {
         let rows: [[Substring]] = texts.compactMap { cells(of: $0, delimiter: delimiter) }
         return Set(rows.map(\.count)).count == 1
@@ -199,7 +200,7 @@ enum URLTable {
         if endsInExtension(first) {
             return cells[1].isEmpty || hasWord(in: text, after: delimiter) ? .columns : .unclear
         }
-        // The path goes on, as in `/w_100,h_50/a.jpg`, `/Paris,_Texas` and `/@52.1,4.3,12z`.
+        // The path continues, as in `/w_100,h_50/a.jpg`, `/Paris,_Texas` and `/@52.1,4.3,12z`.
         let goesOn: Bool =
             endsInExtension(last) && !last.contains("@") || last.contains("/") && last.contains(where: \.isLetter)
         return goesOn || cells[1].first == "_" || first.contains("/@") ? .partOfURL : .unclear

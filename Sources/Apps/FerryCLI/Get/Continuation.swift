@@ -9,12 +9,12 @@ extension Flag {
 
 /// What `-C` asks of one URL.
 enum Continuation {
-    /// The file at this path is continued, and stays however the run ends.
+    /// Resume the file at this path. The file is kept however the run ends.
     case file(String)
     /// The content from this byte on goes to a stream or a new file.
     case offset(Int64)
 
-    /// Refuses the flags that would mix other bytes into the file, or take away what it has.
+    /// Rejects flags that would mix other bytes into the file, or discard its content.
     static func check(_ arguments: Arguments) throws(Failure) {
         guard let text = arguments.value(.continueAt) else { return }
         guard text == "-" || Int64(text) ?? -1 >= 0 else {

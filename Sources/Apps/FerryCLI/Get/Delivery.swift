@@ -4,7 +4,7 @@ import Synchronization
 
 /// Takes one URL's response to its destination.
 final class Delivery: Sendable {
-    /// Ends a try whose file cannot be continued, so that it is loaded whole.
+    /// Ends an attempt whose file cannot be resumed, so that it is loaded from the start.
     private struct StartOver: Error {}
 
     private let request: FerryRequest
@@ -15,12 +15,12 @@ final class Delivery: Sendable {
     private let log: TransferLog
     private let heads: HeadLog
     private let arguments: Arguments
-    /// Whether a WebSocket or an event stream has opened. `--max-time` then ends it, and starts no new try.
+    /// Whether a WebSocket or an event stream has opened. `--max-time` then ends it without a retry.
     private let isConnected = Atomic<Bool>(false)
-    /// The size of a file that `-C -` could not continue. It stays until the new content is larger, or whole.
+    /// The size of a file that `-C -` could not resume. The file is kept until the new content is larger or complete.
     private let replacedSize = Atomic<Int64>(0)
 
-    /// Opens the destination, so that one which cannot be written costs no request.
+    /// Opens the destination, so that an unwritable one fails before any request is made.
     init(
         of request: FerryRequest, to destination: Destination, heads: HeadLog, log: TransferLog, _ arguments: Arguments
     ) throws {
@@ -39,7 +39,7 @@ final class Delivery: Sendable {
 
     private var continuedPath: String? { if case .file(let path) = continuation { path } else { nil } }
 
-    /// - Parameter early: The load, if it was begun ahead of its turn.
+    /// - Parameter early: The load, if it was prefetched.
     func run(in session: FerrySession, early: Prefetcher.Load?) async throws {
         defer { sink.discard() }
         heads.startLoad()
@@ -127,7 +127,7 @@ final class Delivery: Sendable {
     }
 
     private func followEvents(_ original: FerryRequest, in session: FerrySession) async throws {
-        // The first connection is retried as a new try, and later ones within the stream.
+        // A failed first connection is retried as a new attempt. Later reconnects happen within the stream.
         var policy: FerryRetryPolicy = session.configuration.retryPolicy
         policy.hook = { [announce = policy.hook] retry in
             guard self.isConnected.load(ordering: .relaxed) else { return false }
@@ -171,7 +171,7 @@ final class Delivery: Sendable {
             let isShown: Bool = !arguments.isExplicit(.fail) && (!arguments[.silent] || arguments[.showError])
             try (isShown ? await response.withExplanation() : response.replacingBody(with: Data())).validated()
         }
-        // An error page in its place would be continued by the next run.
+        // Do not save an error page here, or the next run would resume it as if it were the file.
         if continuedPath != nil, !response.status.isSuccess, response.status != 304 {
             throw Failure.rangeRefused(by: response)
         }
@@ -188,7 +188,7 @@ final class Delivery: Sendable {
         if fails { try response.replacingBody(with: Data()).validated() }
     }
 
-    /// Writes the answer to a request for all from `offset` on.
+    /// Writes the response to a range request for everything from `offset` on.
     private func write(_ response: FerryResponse<FerryBody>, from offset: Int64) async throws {
         let range = ContentRange(in: response.headers)
         if response.status == 416, range?.length == offset { return try write(head: response) }
@@ -212,7 +212,7 @@ final class Delivery: Sendable {
         case .failure:
             try await write(response)
         case .rangeIgnored:
-            // curl takes a file of the right length for complete. Only its bytes can show that.
+            // curl treats a file of the right length as complete, but only its content can prove that.
             if response.expectedLength == prefix.size { throw StartOver() }
             try write(head: response)
             throw Failure.rangeRefused(by: response)
@@ -236,7 +236,7 @@ final class Delivery: Sendable {
     private func finish(_ response: FerryResponse<FerryBody>) throws {
         let trailers: Data = try heads.record(trailers: response.trailers)
         if arguments.includesHead, !trailers.isEmpty { try sink.write(trailers) }
-        // "Not Modified" says that the file which is there is the good one.
+        // A 304 means that the existing file is current, so keep it.
         if response.status != 304 || arguments[.head] {
             try sink.commit(modified: arguments[.remoteTime] ? response.headers.lastModifiedDate : nil)
         }

@@ -26,7 +26,7 @@ extension Flag {
 
 /// Where the flags send one URL's content.
 enum Destination {
-    /// Standard output, for want of a flag.
+    /// Standard output, because no flag names a destination.
     case unspecified
     case path(String)
     /// The name that `-O` gives; nil if the URL ends in none.
@@ -63,7 +63,7 @@ enum Destination {
     @discardableResult
     static func distinctFiles(at paths: [String]) throws(Failure) -> Set<String> {
         var files: Set<String> = []
-        // A descriptor, a device or a pipe takes one body after another.
+        // Descriptors, devices and pipes may be named twice, since they receive one body after another.
         for path in paths
         where !["/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"].contains(where: path.hasPrefix) {
             var status = stat()
@@ -107,7 +107,7 @@ enum Destination {
             && fileStatus(at: arguments.outputPath(of: response.suggestedFilename)) != nil
     }
 
-    /// Opens the file that `Content-Disposition` names, for `-J`. Nil if the URL's own name stands.
+    /// Opens the file that `Content-Disposition` names, for `-J`. Nil if the name from the URL is kept.
     func open(namedBy response: FerryResponse<FerryBody>, _ arguments: Arguments) throws -> Sink? {
         guard takesServersName(arguments), response.status != 304 else { return nil }
         let disposition = ParameterizedValue(response.headers.values(for: "content-disposition").first ?? "")
@@ -148,7 +148,7 @@ extension Arguments {
         return "\(path).\(copy)"
     }
 
-    /// Does what `--create-dirs` asks. If it fails, so does opening the file, with the reason.
+    /// Implements `--create-dirs`. If this fails, opening the file fails too and reports the reason.
     func createFolders(for path: String) {
         guard self[.createDirectories] else { return }
         let folder: URL = URL(typedPath: path).deletingLastPathComponent()

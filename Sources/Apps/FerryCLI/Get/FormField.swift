@@ -15,7 +15,7 @@ extension FerryMultipartForm {
             }
             if field.kind == .attachment, filename == nil { filename = URL(typedPath: field.value).lastPathComponent }
             var mediaType: String? = field.mediaType
-            // As in curl, the file's own name tells the type where the name that is sent does not.
+            // As in curl, fall back to the local file's name if the name that is sent does not imply a media type.
             if field.kind == .attachment, mediaType == nil,
                 MediaTypes.guess(forFileName: filename ?? "") == "application/octet-stream"
             {

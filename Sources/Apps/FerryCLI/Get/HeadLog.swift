@@ -29,7 +29,7 @@ final class HeadLog: FerryMiddleware {
         guard isWanted else { return Data() }
         var heads: [FerryResponse<Void>] = hops.withLock { $0 }
         startLoad()
-        // The last hop is the final response, unless that was made without one.
+        // The last hop is the final response, unless that response was produced without a hop.
         if heads.last?.url == final.url { heads.removeLast() }
         var text: String = ""
         for head in heads + [final.replacingBody(with: ())] {

@@ -1,7 +1,7 @@
 import Ferry
 import FoundationEssentials
 
-/// The values of `-d` and its kin, joined as curl joins them.
+/// The values of `-d` and related flags, joined as curl joins them.
 struct PostData {
     private static let at: UInt8 = UInt8(ascii: "@")
 
@@ -10,7 +10,7 @@ struct PostData {
     init(_ pieces: [Arguments.Use]) { self.pieces = pieces }
 
     func body() async throws -> FerryBody {
-        // A lone file needs no memory. A pipe does, so that it has a length and can be sent again.
+        // A single file is streamed. A pipe is read into memory, so that it has a length and can be sent again.
         if pieces.count == 1, let piece = pieces.first, piece.flag == .dataBinary, piece.bytes.first == Self.at {
             return try await Self.source(piece.bytes.dropFirst(), of: piece.flag).bodyOfKnownLength()
         }

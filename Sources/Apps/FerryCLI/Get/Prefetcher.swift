@@ -3,7 +3,7 @@ import FoundationEssentials
 
 /// Loads the next few URLs while an earlier one is written, so that `--pipeline` has requests to send ahead.
 ///
-/// Their bodies wait in files that have no name. One left unread on the connection would hold up the others.
+/// Their bodies are buffered in unnamed temporary files, since an unread body would block the responses behind it.
 struct Prefetcher {
     typealias Load = Task<FerryResponse<FerryBody>, any Error>
 
@@ -13,10 +13,10 @@ struct Prefetcher {
     private var nextIndex: Int = 0
 
     /// Returns the load of the URL at `index`, if that was begun early, and begins those after it.
-    /// - Parameter request: Nil for a URL that must wait for its turn.
+    /// - Parameter request: Returns nil for a URL that must not be prefetched.
     mutating func load(at index: Int, in session: FerrySession, request: (Int) -> FerryRequest?) -> Load? {
         nextIndex = max(nextIndex, index)
-        // Nothing overtakes a request that may change what the later ones get.
+        // Stop prefetching at a request that may change the responses to later ones.
         while nextIndex < index + Self.depth, let request = request(nextIndex),
             request.method == .get || request.method == .head, request.body == nil, !request.isForWebSocket
         {

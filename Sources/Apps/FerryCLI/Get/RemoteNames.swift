@@ -13,7 +13,8 @@ struct RemoteNames {
         taken = try Destination.distinctFiles(at: paths)
     }
 
-    /// Nil if the URL's path ends in no name. As in curl, it is neither escaped nor unescaped, and the server has no say in it.
+    /// Nil if the URL's path does not end in a name. As in curl, the name is neither escaped nor unescaped, and the
+    /// server cannot change it.
     mutating func name(for url: URL, typedAs address: String, at index: Int) -> String? {
         guard let escaped = Self.lastSegment(of: url.path(percentEncoded: true)), !["", ".", ".."].contains(escaped)
         else { return nil }

@@ -3,7 +3,7 @@ import FoundationEssentials
 import Glibc
 import Synchronization
 
-/// An open destination: a stream, or a file that takes its place only on `commit()`.
+/// An open destination: a stream, or a staged file that is moved into place only on `commit()`.
 final class Sink: Sendable {
     /// Nil for a stream.
     let path: String?
@@ -60,7 +60,8 @@ final class Sink: Sendable {
         }
     }
 
-    /// The descriptor that `path` names, if the caller passed it on. Ferry's own are all closed on exec.
+    /// The descriptor that `path` names, if it was inherited from the parent process. Ferry's own are all
+    /// close-on-exec.
     private static func inheritedDescriptor(at path: String) -> Int32? {
         guard let folder = ["/dev/fd/", "/proc/self/fd/"].first(where: path.hasPrefix),
             let descriptor = Int32(path.dropFirst(folder.count))
@@ -98,18 +99,18 @@ final class Sink: Sendable {
 
     func limitWaiting(to limit: Duration?) { output.limitWaiting(to: limit) }
 
-    /// Makes the file take its place at the next write and grow there. An endless stream is never whole, and what
-    /// has come of it cannot be loaded again.
+    /// Moves the file into place at the next write, and keeps appending to it there. An endless stream never completes,
+    /// and what has been received cannot be loaded again.
     func startRecording() { isRecording.store(true, ordering: .relaxed) }
 
-    /// Whether all that was written can be taken back.
+    /// Whether everything written so far can be discarded.
     var canRewind: Bool {
         guard hasWritten.load(ordering: .relaxed) else { return true }
         guard let staged, !isRecording.load(ordering: .relaxed) else { return false }
         return output.isRegularFile || staged.file.path == "/dev/null"
     }
 
-    /// Takes back all that was written. Call it only if ``canRewind``.
+    /// Discards everything written so far. Call it only if ``canRewind``.
     func rewind() throws {
         guard hasWritten.exchange(false, ordering: .relaxed), let file = staged?.file, output.isRegularFile else {
             return

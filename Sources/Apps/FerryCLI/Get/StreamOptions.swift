@@ -10,7 +10,7 @@ extension Flag {
         help: "Fail unless a WebSocket sends N messages (default: one per piped line)")
 }
 
-/// The flags of loads that go on: event streams, WebSockets and pipelines.
+/// The flags for long-lived loads: event streams, WebSockets and pipelines.
 enum StreamOptions {
     static let flags: FlagGroup = FlagGroup("Streams", [.events, .keepOpen, .replies, .pipeline])
 }
@@ -18,7 +18,7 @@ enum StreamOptions {
 extension FerryRequest {
     var isForWebSocket: Bool { ["ws", "wss"].contains(url.scheme?.lowercased()) }
 
-    /// The request with `--max-time` as its own limit, since a load that goes on ignores its session's.
+    /// The request with `--max-time` as its own timeout, since a long-lived load ignores the session's total timeout.
     func limited(by session: FerrySession) -> FerryRequest {
         var request: FerryRequest = self
         request.timeouts.total = session.configuration.timeouts.total

@@ -7,14 +7,14 @@ import Synchronization
 final class WebSocketTalk: Sendable {
     struct Options {
         let keepsOpen: Bool
-        /// How many messages must come in answer; nil for one to each line.
+        /// How many replies are required, or nil for one per input line.
         let replyCount: Int?
         /// How long the server may be silent while an answer is missing.
         let idleTimeout: Duration?
 
         init(_ arguments: Arguments, idleTimeout: Duration?) throws {
             keepsOpen = arguments[.keepOpen]
-            // Somebody who types the lines sees the answers, and ends the input when there have been enough.
+            // At a terminal no replies are required: the user sees them, and decides when to end the input.
             replyCount = try arguments.integer(.replies) ?? (isatty(STDIN_FILENO) == 1 ? 0 : nil)
             self.idleTimeout = idleTimeout
         }
@@ -22,9 +22,9 @@ final class WebSocketTalk: Sendable {
 
     private struct State {
         var lineCount: Int = 0
-        /// Nil until the first line is sent, as what comes before that answers nothing.
+        /// Nil until the first line is sent, since earlier messages are not replies.
         var replyCount: Int?
-        /// `never` while a message is being written, which a slow reader can draw out.
+        /// `never` while a message is being written, which can take long if the output is read slowly.
         var quietSince: Uptime = .now
         var hasTimedOut: Bool = false
     }
@@ -59,7 +59,7 @@ final class WebSocketTalk: Sendable {
             while let isOver = try await group.next(), !isOver {}
             group.cancelAll()
         }
-        // The answer to the server's close must be out before the process ends.
+        // The reply to the server's close frame must be sent before the process exits.
         try await socket.close()
         try checkReplies()
     }

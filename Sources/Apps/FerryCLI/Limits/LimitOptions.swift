@@ -29,7 +29,7 @@ struct LimitOptions: LoadOptions {
         var watch: SpeedWatch?
         if arguments[.speedLimit] || arguments[.speedTime], speed > 0, period > .zero {
             watch = SpeedWatch(bytesPerSecond: speed, period: period)
-            // The watch looks only when bytes come, so it leaves complete silence to the idle timeout.
+            // The speed check runs only when bytes arrive, so a complete stall is left to the idle timeout.
             let stated: Duration? = arguments[.idleTimeout] ? configuration.timeouts.idle : nil
             configuration.timeouts.idle = min(stated ?? period, period)
         }

@@ -1,7 +1,7 @@
 import Ferry
 import FoundationEssentials
 
-/// Holds the bodies of each hop, as they are on the wire, to a highest and a lowest speed.
+/// Enforces a maximum and a minimum transfer rate on each hop's bodies, measured in bytes on the wire.
 struct Pacer: FerryMiddleware {
     private final class Reader: BodyReader {
         private let rate: FerryRateLimit?
@@ -18,7 +18,8 @@ struct Pacer: FerryMiddleware {
             watch = pacer.watch
         }
 
-        /// Only the network's time counts as slow: between the reads of an upload, and within those of a download.
+        /// Only network time counts for the minimum rate: the time between reads of an upload, or within reads of a
+        /// download.
         func read() async throws -> Data? {
             if isUpload, let lastPortion { try watch?.note(lastPortion.count, after: .now - lastPortion.time) }
             if pending.isEmpty {

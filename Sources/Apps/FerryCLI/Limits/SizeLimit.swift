@@ -1,8 +1,8 @@
 import Ferry
 import FoundationEssentials
 
-/// Refuses a body that is too large: at once if its length is stated, and else when it has grown so far, also by
-/// decompression.
+/// Rejects a body that is too large: immediately if its declared length is, and otherwise once the bytes read exceed
+/// the limit, including through decompression.
 struct SizeLimit: FerryMiddleware {
     private final class Reader: BodyReader {
         private let failure: FerryError

@@ -41,7 +41,7 @@ struct AddressOptions: LoadOptions {
         configuration.hostOverrides = overrides
     }
 
-    /// A leading `-` takes an earlier entry back. A leading `+`, with which curl lets one expire, changes nothing.
+    /// A leading `-` removes an earlier entry. A leading `+`, which in curl lets the entry expire, is ignored.
     private mutating func addResolve(_ text: String) throws {
         var rest: Substring = text.dropFirst(text.hasPrefix("+") || text.hasPrefix("-") ? 1 : 0)
         let name: Substring = Self.takeField(from: &rest)
@@ -72,7 +72,7 @@ struct AddressOptions: LoadOptions {
                 port: fields[3].map(Self.port)))
     }
 
-    /// Takes what stands before the next colon outside brackets, and that colon.
+    /// Removes and returns the text before the next colon outside brackets, and drops the colon.
     private static func takeField(from rest: inout Substring) -> Substring {
         let start: String.Index = rest.first == "[" ? rest.firstIndex(of: "]") ?? rest.endIndex : rest.startIndex
         let end: String.Index = rest[start...].firstIndex(of: ":") ?? rest.endIndex

@@ -11,7 +11,7 @@ extension Flag {
 
 /// The HTTP cache. As with curl, there is none unless it is asked for.
 struct CacheOptions: LoadOptions {
-    /// Tells what the cache did, for `-v`.
+    /// Reports what the cache did, for `-v`.
     private struct Reporter: FerryMiddleware {
         func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
             let response: FerryResponse<FerryBody> = try await next.send(request)
@@ -42,7 +42,7 @@ struct CacheOptions: LoadOptions {
         let mebibytes: Int? = try arguments.integer(.cacheSize, in: 1...1 << 30)
         guard let folder = arguments.value(.cache).map(URL.init(typedPath:)) else {
             guard policy == nil, mebibytes == nil else {
-                throw Failure.usage("There is no cache to set up", advice: "Add --cache DIR")
+                throw Failure.usage("The cache options have no effect without a cache", advice: "Add --cache DIR")
             }
             configuration.cache = nil
             return

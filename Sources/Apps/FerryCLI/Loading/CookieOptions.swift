@@ -46,7 +46,7 @@ struct CookieOptions: LoadOptions {
             let lines: String = damaged.count == 1 ? "line \(first)" : "line \(first) and others"
             Console.shared.warn("Dropped \(lines) of \(path.quoted): not a cookie in the Netscape format")
         } catch let error as FerryError where error.errno == ENOENT {
-            // The first run with "-b jar -c jar" has no file yet, which is no news.
+            // The first run with "-b jar -c jar" has no file yet, which needs no warning.
             if path != destination { Console.shared.warn(error.message) }
         }
     }

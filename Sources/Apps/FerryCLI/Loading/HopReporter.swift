@@ -1,7 +1,7 @@
 import Ferry
 import FoundationEssentials
 
-/// Tells of every request and response, for `-v`.
+/// Reports every request and response, for `-v`.
 struct HopReporter: FerryMiddleware {
     func send(_ request: FerryRequest, next: any FerryTransport) async throws -> FerryResponse<FerryBody> {
         report(">", "\(request.method) \(Self.hidingSecrets(in: request.url))", request.headers)

@@ -76,7 +76,7 @@ struct Loader: Sendable {
 
     /// Call it once, after the last load.
     func finish() async throws {
-        // A stale response may still be being renewed.
+        // A stale response may still be revalidating in the background.
         if session.cache != nil { await session.finishTasksAndInvalidate() }
         for group in options { try await group.finish() }
     }

@@ -99,7 +99,7 @@ extension FerryRequest {
         for name in RedirectRules.bodyFields { headers[name] = earlier.headers[name] }
     }
 
-    /// Puts back what a redirect to another origin has left behind, apart from the host and a dropped body's fields.
+    /// Restores what a cross-origin redirect removed, except `Host` and the headers of a dropped body.
     fileprivate mutating func restoreSecrets(from earlier: FerryRequest) {
         var fields: FerryHeaders = earlier.headers
         fields["Host"] = nil

@@ -6,7 +6,7 @@ extension Flag {
     static let progressBar: Flag = Flag("progress-bar", "#", help: "No effect: progress is always a bar")
 }
 
-/// What is said on standard error.
+/// Controls what is printed on standard error.
 struct ReportOptions: LoadOptions {
     static let flags: FlagGroup = FlagGroup("Messages", [.silent, .showError, .verbose, .progressMeter, .progressBar])
 
@@ -14,7 +14,7 @@ struct ReportOptions: LoadOptions {
 
     init(_ arguments: Arguments) {
         isVerbose = arguments[.verbose]
-        // As in curl, -f asks that an error page go nowhere. Scripts join standard error to a shell's input.
+        // As in curl, -f suppresses the error page entirely, since scripts may pipe standard error into a shell.
         if arguments.isExplicit(.fail) { Console.shared.hideDetails() }
     }
 

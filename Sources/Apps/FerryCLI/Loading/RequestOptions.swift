@@ -91,7 +91,7 @@ struct RequestOptions: LoadOptions {
         } else if scalars.last == ";" {
             try headers.append(String(scalars.dropLast()), "")
         } else if !line.isEmpty {
-            // The line is not repeated, as it may be a bare token.
+            // The error does not quote the line, which may be a bare token.
             throw Failure.usage("\(place) has no colon", advice: Self.advice)
         }
     }

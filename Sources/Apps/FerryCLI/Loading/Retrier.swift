@@ -2,10 +2,10 @@ import Ferry
 import FoundationEssentials
 import Synchronization
 
-/// Tries a request again by the session's retry policy. Each try is a load of its own, so that, as in curl,
-/// `--max-time` limits each try, and one that runs out of time is tried again.
+/// Retries a request according to the session's retry policy. Each attempt is a separate load, so that, as in curl,
+/// `--max-time` applies to each attempt, and an attempt that times out is retried.
 final class Retrier: Sendable {
-    /// Ends a try whose response is to be retried.
+    /// Ends an attempt whose response is to be retried.
     private struct RetryIsDue: Error {
         let retry: FerryRetry
     }
@@ -26,9 +26,9 @@ final class Retrier: Sendable {
         state = Mutex(State(schedule: RetrySchedule(policy: policy, request: request)))
     }
 
-    /// Calls `attempt` with the request to load, until it succeeds or its failure stands.
+    /// Calls `attempt` with the request to load, until it succeeds or its failure is not retried.
     ///
-    /// - Parameter canRepeat: Whether what the failed try has written can be taken back.
+    /// - Parameter canRepeat: Whether the output of the failed attempt can be discarded.
     func run<Value>(
         canRepeat: () -> Bool = { true }, _ attempt: (FerryRequest) async throws -> Value
     ) async throws -> Value {
@@ -50,7 +50,7 @@ final class Retrier: Sendable {
         }
     }
 
-    /// Ends the try if the response's status is to be retried. Call it before anything is written.
+    /// Ends the attempt if the response's status is to be retried. Call it before anything is written.
     func check(_ response: FerryResponse<some Any>) throws {
         state.withLock { $0.hasResponse = true }
         if let retry = plan(after: .success(response.replacingBody(with: ()))) { throw RetryIsDue(retry: retry) }
@@ -58,7 +58,8 @@ final class Retrier: Sendable {
 
     private func plan(after failure: FerryError) -> FerryRetry? {
         guard failure.isOfResumableUpload else { return plan(after: failure.retryOutcome) }
-        // Such an upload has had its retries, unless its try ran out of time. The next one repeats nothing of it.
+        // A resumable upload has already used its retries, unless the attempt timed out. Retrying is then safe, since
+        // the next attempt resumes instead of repeating.
         guard failure.code == .totalTimedOut else { return nil }
         var error: FerryError = failure
         error.mayHaveReachedServer = false

@@ -53,7 +53,7 @@ struct TrustOptions: LoadOptions {
         }
     }
 
-    /// At the first colon that no backslash stands before.
+    /// Splits at the first colon that is not escaped with a backslash.
     private static func split(_ text: String) -> (path: String, passphrase: String?) {
         var (path, rest): (String, Substring.UnicodeScalarView) = ("", text[...].unicodeScalars)
         while let scalar = rest.popFirst() {

@@ -10,7 +10,7 @@ extension Flag {
         "push-type", value: .text("TYPE"),
         help: "Such as alert, background or voip. By default it is inferred from the topic and payload")
     static let pushPriority: Flag = Flag(
-        "priority", value: .choice(["10", "5", "1"]), help: "At once, power-aware or low")
+        "priority", value: .choice(["10", "5", "1"]), help: "10 delivers at once, 5 is power-aware, 1 is low priority")
     static let expiration: Flag = Flag(
         "expiration", value: .text("EPOCH"),
         help: "Store it for an offline device until this time, in seconds since 1970; 0 to try once")
@@ -46,7 +46,7 @@ struct NotificationOptions {
 
     private func expiration() throws -> Date? {
         guard let seconds: Int = try arguments.integer(.expiration) else { return nil }
-        // APNs would take a duration for a date long past, and keep nothing.
+        // APNs would read a duration as a date long past, and would not store the notification.
         guard seconds == 0 || (1_000_000_000..<100_000_000_000).contains(seconds) else {
             throw Failure.usage(
                 "--expiration is a date in seconds since 1970, not a duration or milliseconds",
@@ -64,7 +64,7 @@ struct NotificationOptions {
             return try FerryAlertPayload(alert: FerryAlert(title: arguments.value(.alertTitle), body: text)).encoded()
         }
         guard !arguments[.alert], !arguments[.alertTitle] else {
-            throw Failure.usage("--payload is the whole push", advice: "Leave out --alert and --title")
+            throw Failure.usage("--payload replaces the whole notification", advice: "Leave out --alert and --title")
         }
         return try await Source(path: path, faultStatus: .usage).textData(upTo: 1 << 20)
     }

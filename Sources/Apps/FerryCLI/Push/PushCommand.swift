@@ -58,7 +58,7 @@ struct PushRun: Sendable {
         guard arguments.uses(of: .pushKey, .deviceTokens, .payload).count(where: { $0.text == "-" }) < 2 else {
             throw Failure.usage("Standard input can be read only once", advice: "Give the rest in files")
         }
-        // The error for a file that is not there would repeat the secret.
+        // Check this first, since a file-not-found error would print the secret.
         guard !arguments.uses(of: .pushKey, .certificate).contains(where: { Self.isKeyItself($0.text) }) else {
             throw Failure.usage(
                 "A key was given in place of its file's name", advice: "Name the file, or pipe the key to --key -")
@@ -72,7 +72,7 @@ struct PushRun: Sendable {
         var interruption: (any Error)?
         do {
             try await provider.send(notification, to: feed.tokens) { token, result in
-                // APNs is out of reach, and every further push would spend its own retries to find that.
+                // APNs is unreachable, so stop. Every further push would use up its own retries to find that out.
                 if result.outcome == .notSent { feed.stop() }
                 try report.add(result, for: token)
             }
@@ -125,7 +125,7 @@ struct PushRun: Sendable {
     }
 }
 
-/// Gives tokens until it is stopped.
+/// Yields tokens until it is stopped.
 private final class TokenFeed: Sendable {
     private let rest: Mutex<ArraySlice<FerryDeviceToken>>
 

@@ -3,7 +3,7 @@ import FoundationEssentials
 
 /// The device tokens that the flags name.
 enum TokenList {
-    /// Each once, in order.
+    /// The tokens in order, without duplicates.
     static func tokens(_ arguments: Arguments) async throws -> [FerryDeviceToken] {
         guard arguments[.deviceToken] || arguments[.deviceTokens] else {
             throw Failure.usage("--token or --tokens is required")
@@ -47,7 +47,7 @@ enum TokenList {
     }
 
     private static func token(_ text: String, from place: @autoclosure () -> String) throws -> FerryDeviceToken {
-        // Without their spaces, two tokens, or a token and a column of numbers, would pass for one long one.
+        // With spaces removed, two tokens, or a token and a numeric column, would look like one long token.
         let words: [Substring] = text.split { $0.isWhitespace || "<>,;".contains($0) }
         guard words.count < 2 || words.allSatisfy({ $0.utf8.count < 64 }) else {
             throw Failure.usage(

@@ -2,7 +2,7 @@ import Ferry
 import FoundationEssentials
 
 extension Encodable {
-    /// The value as `--json` prints it. What could steer a terminal is escaped, also where JSON would let it stand.
+    /// The value as `--json` prints it. Characters that could control a terminal are escaped, even if JSON allows them.
     func jsonLine() throws -> String {
         let encoder: JSONEncoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]

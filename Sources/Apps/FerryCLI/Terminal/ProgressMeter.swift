@@ -14,13 +14,13 @@ struct ProgressMeter: Sendable {
     private var total: Int64?
     private var samples: [(time: Duration, done: Int64)]
 
-    /// - Parameter start: What was there before this run, and so is no part of its rate.
+    /// - Parameter start: The progress made before this run, which does not count towards the rate.
     init(label: String, start: Reading) {
         (self.label, total, samples) = (label.printable, start.total, [(.zero, start.done)])
     }
 
     mutating func record(_ reading: Reading, at time: Duration) {
-        // The count starts again when an upload gives way to its reply.
+        // The count restarts when an upload ends and its response begins.
         if let last = samples.last, reading.done < last.done { samples = [(last.time, 0)] }
         samples.append((time, reading.done))
         while samples.count > 2, time - samples[1].time >= Self.window { samples.removeFirst() }

@@ -42,7 +42,7 @@ struct BackgroundRun {
             throw Self.refusal(of: use.isNegated ? use.flag.negation ?? "" : use.flag.spelling)
         }
         self.arguments = arguments
-        // A download's own options hold it to the rate.
+        // Remove `--limit-rate`, since the download options enforce it.
         loader = try await Loader(arguments.removing(.limitRate))
         guard loader.session.configuration.hopMiddleware.isEmpty else { throw Self.refusal(of: "Removing a header") }
         guard !arguments.referer.followsRedirects else { throw Self.refusal(of: "--referer with ';auto'") }
@@ -80,7 +80,7 @@ struct BackgroundRun {
         if arguments[.tus], !arguments[.resume] { throw Self.refusal(of: "--no-resume with --tus") }
         if let use = arguments.uses(of: .limitRate, .continueAt).first { throw Self.refusal(of: use.flag.spelling) }
         guard path != "-" else { throw Self.refusal(of: "Standard input") }
-        // What the daemon would find only after this command has returned.
+        // Check this now, since the daemon would discover it only after this command has returned.
         guard try OpenFile(reading: path).knownLength() != nil else { throw Self.refusal(of: "A pipe or device") }
         var transfer: FerryTransferRequest = .upload(
             for: try loader.request(for: url, method: .put), fromFile: URL(typedPath: path))
@@ -108,7 +108,7 @@ struct BackgroundRun {
             transfer.hostOverrides = settings.hostOverrides
             transfer.addressFamily = settings.addressFamily
             transfer.isDiscretionary = arguments[.discretionary]
-            // An app's session is told of them as of its own.
+            // In an app's session, the app is notified of these transfers as it is of its own.
             transfer.leavesCompletions = arguments[.transferSession]
             return transfer
         }

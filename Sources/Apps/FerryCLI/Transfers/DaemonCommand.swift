@@ -16,7 +16,7 @@ extension Command {
             details: ["It starts by itself when it is needed, and exits when it is idle."],
             examples: ["ferry daemon --idle-exit 0", "ferry daemon stop"],
             flagGroups: [FlagGroup("Daemon", [.idleExit, .stateDirectory])], subcommands: [stopDaemon],
-            // A POST takes as long as it takes. A second signal ends the daemon at once.
+            // A POST in progress may take any time to finish. A second signal ends the daemon at once.
             interruptionGrace: .seconds(7 * 86_400)
         ) { arguments in
             let limit: Duration = try arguments.seconds(.idleExit) ?? .seconds(30)
@@ -50,7 +50,7 @@ extension StateFolder {
 }
 
 extension DaemonClient {
-    /// The daemon that it starts is this very program.
+    /// If it has to start the daemon, it runs this same executable.
     init(_ arguments: Arguments) async throws {
         self.init(
             in: try await StateFolder(arguments), executable: URL(filePath: "/proc/self/exe").resolvingSymlinksInPath())

@@ -21,7 +21,7 @@ struct TransferLine: Encodable {
         return Self.columns(transfer.id, transfer.state.rawValue, amount, details).terminalSafe
     }
 
-    /// By hand, so that what is not known is null and not left out.
+    /// Encodes explicitly, so that unknown values appear as null rather than being omitted.
     func encode(to encoder: any Encoder) throws {
         var object: KeyedEncodingContainer<CodingKeys> = encoder.container(keyedBy: CodingKeys.self)
         try object.encode(transfer.id, forKey: .id)

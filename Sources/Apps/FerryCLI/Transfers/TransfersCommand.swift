@@ -86,7 +86,7 @@ extension Command {
 }
 
 extension Arguments {
-    /// Goes on after a failure, and ends with the status of the last.
+    /// Runs `body` for each id. Continues after a failure, and exits with the status of the last failure.
     fileprivate func forEachID(_ body: (String) async throws -> Void) async throws {
         var status: Failure.Status?
         for id in operands {

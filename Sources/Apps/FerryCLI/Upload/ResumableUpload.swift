@@ -2,7 +2,7 @@ import Ferry
 import FoundationEssentials
 import Synchronization
 
-/// The upload of a file over HTTP, with the resume data that lets the next try or the next run go on with it.
+/// The upload of a file over HTTP, with the resume data that lets the next attempt or the next run continue it.
 final class ResumableUpload: Sendable {
     private let file: URL
     private let options: FerryUploadOptions
@@ -25,7 +25,7 @@ final class ResumableUpload: Sendable {
         resumeData = Mutex(journal?.resumeData)
     }
 
-    /// Makes a task for one try.
+    /// Makes a task for one attempt.
     func task<Value: Sendable>(
         for request: FerryRequest, in session: FerrySession,
         _ body: @escaping @Sendable (FerryResponse<FerryBody>) async throws -> Value
@@ -41,7 +41,7 @@ final class ResumableUpload: Sendable {
         }
     }
 
-    /// Call it when the outcome has been reported. A run that is killed before that then only asks the server.
+    /// Call it after reporting the outcome. If the run is killed before that, the next run only queries the server.
     func finish() async { await journal?.remove() }
 
     private func save(_ latest: FerryUploadResumeData?) async throws {

@@ -21,7 +21,7 @@ final class TransferLog: Sendable {
 
     var facts: Facts { state.withLock { $0 } }
 
-    /// Notes the start of a try.
+    /// Records the start of an attempt.
     func begin(_ task: FerryTask<some Any>) {
         state.withLock { facts in
             facts.started = .now

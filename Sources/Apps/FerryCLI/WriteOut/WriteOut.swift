@@ -47,7 +47,8 @@ struct WriteOut: Sendable {
         var output: Output = .standard
         var files: [OpenFile] = []
         var text: String = ""
-        // The text for one place is written at once, so that downloads which end together do not mix their lines.
+        // Each destination's text is written in one call, so that downloads that finish together do not interleave
+        // lines.
         func flush(thenUse next: Output) throws {
             try output.write(text)
             try output.flush()

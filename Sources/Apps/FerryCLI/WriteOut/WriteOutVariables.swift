@@ -37,7 +37,7 @@ struct WriteOutVariables {
 
     init(_ facts: TransferLog.Facts, failure: Failure?, verifiesServer: Bool) {
         let all: [FerryMetrics.Hop] = FerryMetrics(facts.load?.hopLog ?? HopLog()).hops
-        // Only the last try counts.
+        // Only the last attempt counts.
         let hops = Array(all[(all.lastIndex { $0.cause == .retry } ?? 0)...])
         let answered: FerryMetrics.Hop? = hops.last { $0.status != nil }
         let request: FerryRequest? = hops.last?.request ?? facts.load?.currentRequest

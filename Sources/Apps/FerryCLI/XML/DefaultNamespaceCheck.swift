@@ -5,7 +5,8 @@ struct DefaultNamespaceCheck {
     /// With `--each`, most misses are real, and each check parses the element again.
     private var checksLeft: Int = 100
 
-    /// The first few namespaces to blame if `query` finds something once default namespaces are taken away. It answers once.
+    /// If `query` finds something once default namespaces are removed, returns the first few of those namespaces. It
+    /// returns them only once.
     mutating func namespaces(
         hiding result: FerryXMLValue, in node: FerryXMLTree.Node,
         from query: (FerryXMLTree.Node) throws -> FerryXMLValue
@@ -22,7 +23,7 @@ struct DefaultNamespaceCheck {
         return Array(uris.prefix(3))
     }
 
-    /// No items, or what `count`, `string` and `boolean` make of none.
+    /// Whether the value has no items, or is what `count`, `string` or `boolean` returns for no items.
     private static func isNothing(_ value: FerryXMLValue) -> Bool { !value.boolean && value.items.count <= 1 }
 
     /// `xml()` always writes a declaration this way, and escapes any quote inside it.

@@ -55,7 +55,7 @@ private struct XMLCommand {
         guard !arguments[.xpath] || !arguments[.xquery] else {
             throw Failure.usage("Give --xpath or --xquery, not both")
         }
-        // A path would match nothing, and so pass for an empty result. Slashes may stand in a {namespace}.
+        // Reject a path, which would match nothing and look like an empty result. A {namespace} may contain slashes.
         if let name = arguments.value(.eachElement),
             name.isEmpty
                 || name.utf8.reversed().prefix(while: { $0 != UInt8(ascii: "}") }).contains(where: "/[@<".utf8.contains)
@@ -72,7 +72,7 @@ private struct XMLCommand {
     }
 
     func run() async throws {
-        // Before the source, so that a slip in the query costs no download.
+        // Compile before opening the source, so that a typo in the query fails before any download.
         let query: Query?
         do { query = try await compile() } catch let error as FerryXMLQueryError { throw Failure(query: error) }
         let source: Source = try await Source(arguments.operands[0], arguments: arguments)

@@ -1,12 +1,12 @@
 import FerryPlatform
 
-/// Fetches the messages that the server's log cannot give after a reset, a page at a time.
+/// Fetches the messages that the server's event log cannot replay after a reset, a page at a time.
 final class Backfill {
-    /// The id of the event from which the server's stream goes on.
+    /// The id of the event from which the server's stream resumes.
     let resumeID: String
-    /// The newest message that has been fetched of each room. The stream may give some of them again.
+    /// The newest message fetched from each room. The stream may repeat some of the fetched messages.
     private(set) var fetched: [Chatroom.ID: Message.ID] = [:]
-    /// The time up to which messages have been given.
+    /// The time up to which messages have been delivered.
     private(set) var newestTime: Date
     private let since: Date
     /// The rooms that are left. Nil until they have been listed.
@@ -18,7 +18,7 @@ final class Backfill {
         newestTime = since
     }
 
-    /// The next messages, of which there may be none, or nil at the end. After an error it can be called again.
+    /// Returns the next page of messages, which may be empty, or nil at the end. It can be called again after an error.
     func next(on channel: Channel) async throws -> [RoomMessage]? {
         if rooms == nil {
             let all: [Chatroom] = try await channel.fetch(channel.api.call(.get, "rooms", mayRepeat: false))
@@ -28,7 +28,7 @@ final class Backfill {
         do {
             return try await nextPage(of: room, on: channel).map { RoomMessage(roomID: room, message: $0) }
         } catch let error as ChatCaveError where error.code == .notFound || error.code == .notAllowed {
-            // The chatter is no longer in the room, which the stream will say.
+            // The chatter is no longer in the room, which the stream will report.
             rooms = rooms?.dropFirst()
             return []
         }

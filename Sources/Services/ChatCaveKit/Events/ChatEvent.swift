@@ -16,11 +16,11 @@ public struct ChatEvent: Sendable {
         public static let deleted = Kind(rawValue: "deleted")
         /// The chatter's read mark moved, perhaps on another device. The event has `roomID` and `lastReadID`.
         public static let read = Kind(rawValue: "read")
-        /// The room `roomID` appeared or vanished, or the chatter entered or left it. Fetch it again.
+        /// The room `roomID` was created or deleted, or the chatter joined or left it. Fetch it again.
         public static let room = Kind(rawValue: "room")
         /// The feed has caught up with the server.
         public static let ready = Kind(rawValue: "ready")
-        /// The server's database has been restored, so ids may now mean something else. Fetch everything again.
+        /// The server's database was restored from a backup, so ids may have been reused. Fetch everything again.
         public static let restored = Kind(rawValue: "restored")
         /// The server no longer has the events since the feed's position. Fetch everything again.
         ///
@@ -34,7 +34,7 @@ public struct ChatEvent: Sendable {
     public struct Position: RawRepresentable, Hashable, Sendable, Codable {
         /// The server's id of the event.
         let id: String
-        /// The server's time up to which messages have been given. It outlasts a restore, which the id does not.
+        /// The server time up to which messages have been delivered. Unlike the id, it stays valid after a restore.
         let time: Date?
 
         /// The position as text.

@@ -21,7 +21,7 @@ public struct ChatEventFeed: AsyncSequence, Sendable {
     /// Starts following.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: EventFollower(self)) }
 
-    /// Gives a feed's events. After an error it throws the same error again.
+    /// Iterates over a feed's events. After an error, it throws the same error again.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let follower: EventFollower
 

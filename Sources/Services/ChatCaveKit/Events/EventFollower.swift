@@ -1,18 +1,18 @@
 import Ferry
 import FerryPlatform
 
-/// One loop over a ``ChatEventFeed``. It carries out a ``FollowPlan``, in which a poll is a stream that the server ends
-/// as soon as it has caught up.
+/// One iteration over a ``ChatEventFeed``. It executes a ``FollowPlan``, in which a poll is a stream that the server
+/// ends as soon as the client has caught up.
 final class EventFollower {
     private let feed: ChatEventFeed
     private let channel: Channel
     private var plan: FollowPlan
     private var lastID: String?
-    /// The server's time up to which messages have been given.
+    /// The server time up to which messages have been delivered.
     private var time: Date?
     private var stream: FerryBody.Events.AsyncIterator?
     private var backfill: Backfill?
-    /// The newest message of each room that the last backfill gave.
+    /// The newest message of each room that the last backfill delivered.
     private var backfilled: [Chatroom.ID: Message.ID] = [:]
     private var pending: ArraySlice<ChatEvent> = []
     private var hasCaughtUp: Bool = false
@@ -66,7 +66,7 @@ final class EventFollower {
         // After `notSignedIn` the app has just declined to sign in, and a poll would ask it again.
         guard let error = error as? ChatCaveError, error.code != .notSignedIn else { throw error }
         if plan.step == .listen {
-            // A proxy that buffers the stream lets not even the server's heartbeat through.
+            // A proxy that buffers the stream blocks even the server's heartbeat, which shows as an idle timeout.
             let isBreak: Bool = (cause as? FerryError).map { $0.isOutage && $0.code != .idleTimedOut } ?? false
             return plan.streamEnded(worked: streamWasOpen && isBreak)
         }
@@ -80,8 +80,8 @@ final class EventFollower {
         let response: FerryResponse<FerryBody.Events> = try await channel.events(
             "events?follow=\(isListening)&presence=\(feed.isPresent)", after: lastID)
         channel.acquaintance.make()
-        // The response's time stands in until a message gives a better one. It is cut to the second and taken after the
-        // stream's start was fixed, so the margin makes a backfill repeat a message sooner than miss one.
+        // Use the response's `Date` until a message provides a better time. It is truncated to the second and taken
+        // after the stream's start was fixed, so subtract a margin: repeating a message is better than missing one.
         if lastID == nil { time = (response.headers["Date"].flatMap(WireTime.init(httpDate:))?.date ?? Date()) - 1 }
         stream = response.body.makeAsyncIterator()
         if isListening {

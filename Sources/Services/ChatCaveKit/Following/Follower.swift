@@ -1,7 +1,7 @@
 import Ferry
 import FerryPlatform
 
-/// One loop over a feed. It carries out a ``FollowPlan``, and keeps the place that every request starts from.
+/// One iteration over a feed. It executes a ``FollowPlan``, and tracks the position that every request resumes from.
 final class Follower {
     private let feed: MessageFeed
     private let channel: Channel
@@ -55,7 +55,7 @@ final class Follower {
         } catch let error as FerryError {
             // The app has just declined to sign in, and a poll would ask it again.
             guard error.response?.status != 401 else { throw ChatCaveError.translating(error, isReading: true) }
-            // A 412 tells of a restore, which the poll deals with. Events themselves do get through.
+            // A 412 means a restore, which the poll handles. Streaming itself still works.
             plan.streamEnded(worked: error.response?.status == 412)
         } catch let error as ChatCaveError where error.isTemporary {
             plan.streamEnded(worked: false)
@@ -70,7 +70,7 @@ final class Follower {
                 return accept(try JSONDecoder().decode(Message.self, from: Data(event.data.utf8)))
             }
         } catch let error as FerryError {
-            // A proxy that buffers the stream lets not even the server's heartbeat through.
+            // A proxy that buffers the stream blocks even the server's heartbeat, which shows as an idle timeout.
             worked = error.isOutage && error.code != .idleTimedOut
         } catch is DecodingError {
             worked = false
@@ -105,7 +105,7 @@ final class Follower {
         }
     }
 
-    /// Without a place to go on from, a stream that broke before its first message would leave a gap.
+    /// Finds the starting message. Without one, a stream that broke before its first message would leave a gap.
     private func findStart() async throws {
         let start: Message?
         if let lastID {
@@ -122,7 +122,7 @@ final class Follower {
 
     /// Goes back to the newest message that both the feed and the restored database have.
     private func rewind() async throws {
-        // A room's first message is made with it, so a room that shares none is another one with the same id.
+        // A room's first message is created with the room. If no message matches, the id now belongs to another room.
         guard let kept = try await channel.newestMessage(in: feed.room, where: trail.includes) else {
             throw ChatCaveError(.notFound, "The server has been restored from a backup that lacks this room")
         }

@@ -13,9 +13,10 @@ extension MessageFeed {
             public static let live: State = State(rawValue: "live")
             /// Messages come at each poll.
             public static let polling: State = State(rawValue: "polling")
-            /// The server is out of reach, and the feed keeps trying.
+            /// The server is unreachable, and the feed keeps trying.
             public static let offline: State = State(rawValue: "offline")
-            /// The server's database was restored, and has lost messages that the feed gave. Another state follows.
+            /// The server's database was restored, and has lost messages that the feed delivered. Another state
+            /// follows.
             public static let restored = State(rawValue: "restored")
         }
 

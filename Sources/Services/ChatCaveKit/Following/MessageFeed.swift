@@ -1,4 +1,4 @@
-/// A room's messages as they come, in order, without gap or repeat.
+/// A room's messages as they arrive, in order, with no gaps or duplicates.
 ///
 /// The feed uses server-sent events, falls back to polling if they do not work, and reconnects after an outage. It ends
 /// only by throwing: `CancellationError` on cancellation or sign-out, or a permanent ``ChatCaveError``. That is
@@ -12,8 +12,8 @@
 ///   `offline` once. It backs off from a quarter of `pollingInterval`, doubling up to 30 s, with up to 50% jitter.
 ///   After the next successful poll it reports `polling` and tries a stream at once.
 ///
-/// If the server's database is restored from a backup, the feed reports ``Connection/State/restored`` and goes on with
-/// every message that was posted since, whose ids may repeat those of the messages that were lost. Deletions of
+/// If the server's database is restored from a backup, the feed reports ``Connection/State/restored`` and continues
+/// with every message that was posted since, whose ids may repeat those of the messages that were lost. Deletions of
 /// earlier messages come only through ``ChatEventFeed``.
 ///
 /// A restore is always reported, and `notFound` is thrown if it removed the room. If it goes back further than the last
@@ -41,7 +41,7 @@ public struct MessageFeed: AsyncSequence, Sendable {
     /// Starts following.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: Follower(self)) }
 
-    /// Gives a feed's messages. After an error it throws the same error again.
+    /// Iterates over a feed's messages. After an error, it throws the same error again.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let follower: Follower
 
@@ -63,7 +63,7 @@ public struct MessageFeed: AsyncSequence, Sendable {
         /// Starts following.
         public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: Follower(feed)) }
 
-        /// Gives a feed's updates. After an error it throws the same error again.
+        /// Iterates over a feed's updates. After an error, it throws the same error again.
         public struct AsyncIterator: AsyncIteratorProtocol {
             fileprivate let follower: Follower
 

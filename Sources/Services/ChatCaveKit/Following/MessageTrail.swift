@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// The latest messages that a feed has passed, from which it finds its place again after a restore.
+/// The latest messages that a feed has seen, which it uses to find its position again after a restore.
 struct MessageTrail {
     private static let capacity: Int = 1024
 
@@ -14,10 +14,10 @@ struct MessageTrail {
         marks.append(mark)
     }
 
-    /// Whether a message that the server now has is one that the feed has passed.
+    /// Whether the feed has already seen a message that the server now has.
     ///
-    /// Within the trail this is exact. Before its start, a message that was posted after the restore gives itself away
-    /// by a timestamp that is later than the trail's first.
+    /// The answer is exact within the trail. For an earlier id, a timestamp later than the trail's first shows that the
+    /// message was posted after the restore.
     func includes(_ message: Message) -> Bool {
         guard let first = marks.first else { return false }
         guard message.id == first.id || message.comes(after: first.id) else {

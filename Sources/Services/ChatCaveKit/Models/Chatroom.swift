@@ -8,7 +8,7 @@ public struct Chatroom: Sendable, Hashable, Identifiable {
     public var name: String
     /// Its members.
     public var chatters: [Chatter]
-    /// The id of the chatter who made it and may delete it, if the server says.
+    /// The id of the chatter who created it and may delete it, if the server reports one.
     public var creatorID: Chatter.ID?
     /// Whether only its members can see it. Every direct room is private.
     public var isPrivate: Bool = false

@@ -23,7 +23,7 @@ public struct CodeLink: Sendable, Hashable, CustomStringConvertible, CustomRefle
     /// The secret.
     public let code: String
 
-    /// Reads a link as it was pasted, with or without spaces around it. Nil if the text is no such link.
+    /// Parses a pasted link, ignoring whitespace. Returns nil if the text is not such a link.
     public init?(_ text: String) {
         let parts: [Substring] = text.filter { !$0.isWhitespace }
             .split(separator: "#", maxSplits: 1, omittingEmptySubsequences: false)

@@ -21,7 +21,7 @@ public struct Message: Sendable, Hashable, Identifiable {
     /// Pass this id as `since` to fetch or follow a room from its first message.
     public static let beginning: String = "0"
 
-    /// The server's identifier: a decimal number that rises within a room.
+    /// The server's identifier: a decimal number that increases within a room.
     public var id: String
     /// The kind.
     public var kind: Kind

@@ -13,7 +13,7 @@ extension ChatCaveService {
     /// Receives a call's result. It runs exactly once, on an arbitrary thread.
     public typealias Completion<Value> = @Sendable (Result<Value, any Error>) -> Void
 
-    /// Ends a call, whose completion then gets `CancellationError` unless its outcome was already known.
+    /// Cancels a call. Its completion then receives `CancellationError`, unless the result was already known.
     ///
     /// The server may still have carried out the request. Cancelling a finished call does nothing.
     public func cancel(_ id: CallID) { calls.cancel(id) }

@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// Why a call failed. Cancellation is not one of these: it throws `CancellationError`.
+/// The error of a failed call. A cancelled call throws `CancellationError` instead.
 ///
 /// ```swift
 /// do {
@@ -33,13 +33,13 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible, Localized
         /// The call is restricted to a room's members, its creator or administrators, or needs a valid invitation or
         /// reset code.
         public static let notAllowed: Code = Code(rawValue: "notAllowed")
-        /// There is no such room, message or account. To outsiders, a private room does not exist.
+        /// There is no such room, message or account. Non-members also get this code for a private room.
         public static let notFound: Code = Code(rawValue: "notFound")
         /// A name, password or text is empty, too long or otherwise invalid.
         public static let invalidInput: Code = Code(rawValue: "invalidInput")
         /// The server's database has been restored from a backup that lacks the message given to the call.
         public static let restored = Code(rawValue: "restored")
-        /// A rate limit was reached. `retryAfter` has the wait, if the server gave one.
+        /// A rate limit was reached. `retryAfter` says how long to wait, if the server sent a delay.
         public static let tooManyTries: Code = Code(rawValue: "tooManyTries")
         /// The server is unreachable or failing. A retry may succeed.
         public static let unavailable: Code = Code(rawValue: "unavailable")
@@ -51,7 +51,7 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible, Localized
 
     /// The kind of failure.
     public let code: Code
-    /// What went wrong, often in the server's words. Treat it as text, never as markup.
+    /// What went wrong, often as the server described it. Treat it as text, never as markup.
     public let message: String
     /// Whether the server may have done what was asked, in spite of this error.
     ///

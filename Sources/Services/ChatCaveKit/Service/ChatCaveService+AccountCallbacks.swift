@@ -22,7 +22,7 @@ extension ChatCaveService {
         start(completion) { try await self.resetPassword(code: code, to: password) }
     }
 
-    /// Changes the password, and keeps the new one.
+    /// Changes the password, and stores the new one for later calls.
     @discardableResult
     public func changePassword(from present: String, to new: String, completion: @escaping Completion<Void>) -> CallID {
         start(completion) { try await self.changePassword(from: present, to: new) }
@@ -54,7 +54,7 @@ extension ChatCaveService {
         start(completion) { try await self.invitations() }
     }
 
-    /// Makes an invitation stop working.
+    /// Revokes an invitation.
     @discardableResult
     public func revokeInvitation(_ id: ChatInvitation.ID, completion: @escaping Completion<Void>) -> CallID {
         start(completion) { try await self.revokeInvitation(id) }
@@ -66,7 +66,7 @@ extension ChatCaveService {
         start(completion) { try await self.issuePasswordReset(for: chatter) }
     }
 
-    /// Removes an account for good.
+    /// Removes an account permanently.
     @discardableResult
     public func removeAccount(_ chatter: Chatter.ID, completion: @escaping Completion<Void>) -> CallID {
         start(completion) { try await self.removeAccount(chatter) }
@@ -78,7 +78,7 @@ extension ChatCaveService {
         start(completion) { try await self.setAdmin(isAdmin, for: chatter) }
     }
 
-    /// Has the server send Web Push notifications to a subscription.
+    /// Asks the server to send Web Push notifications to a subscription.
     @discardableResult
     public func subscribeToWebPush(
         endpoint: URL, p256dh: String, auth: String, completion: @escaping Completion<String>

@@ -12,7 +12,7 @@ extension ChatCaveService {
         return own.isAdmin
     }
 
-    /// Makes an invitation, which makes one account. Only administrators may.
+    /// Creates an invitation that is good for one account. Only administrators may call this.
     ///
     /// - Parameters:
     ///   - asAdmin: Whether the new account is an administrator.
@@ -27,7 +27,7 @@ extension ChatCaveService {
             let admin: Bool
             let seconds: Int64?
         }
-        // The bounds keep `components` from trapping, and the server refuses both.
+        // Clamping keeps `components` from trapping. The server rejects both bounds, so a bad lifetime still fails.
         let seconds: Int64? = lifetime.map { min(max($0, .zero), .seconds(Int32.max)).components.seconds }
         return try await issue(
             .invitation, by: api.call(.post, "invites").sending(Fields(admin: asAdmin, seconds: seconds)))
@@ -36,24 +36,24 @@ extension ChatCaveService {
     /// The invitations that can still be used. Only administrators may list them.
     public func invitations() async throws -> [ChatInvitation] { try await channel.fetch(api.call(.get, "invites")) }
 
-    /// Makes an invitation stop working. Only administrators may.
+    /// Revokes an invitation. Only administrators may call this.
     public func revokeInvitation(_ id: ChatInvitation.ID) async throws {
         try await channel.send(api.call(.delete, "invites/\(id)"))
     }
 
-    /// Makes a code with which a chatter sets a new password. Only administrators may.
+    /// Creates a code that lets a chatter set a new password. Only administrators may call this.
     ///
     /// It replaces that chatter's earlier code. The old password works until the code is used.
     public func issuePasswordReset(for chatter: Chatter.ID) async throws -> IssuedCode {
         try await issue(.reset, by: api.call(.post, "users/\(chatter)/reset"))
     }
 
-    /// Removes an account for good, and ends its sessions. Its messages stay. Only administrators may.
+    /// Removes an account permanently, and ends its sessions. Its messages stay. Only administrators may call this.
     public func removeAccount(_ chatter: Chatter.ID) async throws {
         try await channel.send(api.call(.delete, "users/\(chatter)"))
     }
 
-    /// Makes a chatter an administrator, or an ordinary account. Only administrators may.
+    /// Grants or revokes a chatter's administrator role. Only administrators may call this.
     public func setAdmin(_ isAdmin: Bool, for chatter: Chatter.ID) async throws {
         try await channel.send(api.call(isAdmin ? .put : .delete, "users/\(chatter)/admin"))
     }

@@ -8,7 +8,7 @@ extension ChatCaveService {
         start(completion) { try await self.signUp(name: name, password: password) }
     }
 
-    /// Checks the password, and keeps it.
+    /// Checks the password, and stores it for later calls.
     @discardableResult
     public func signIn(name: String, password: String, completion: @escaping Completion<Chatter>) -> CallID {
         start(completion) { try await self.signIn(name: name, password: password) }
@@ -93,7 +93,7 @@ extension ChatCaveService {
         start(completion) { try await self.post(text, to: room, key: key) }
     }
 
-    /// Follows a room, giving `onUpdate` one update at a time, until the call is cancelled or fails for good.
+    /// Follows a room, passing `onUpdate` one update at a time, until the call is cancelled or fails permanently.
     @discardableResult
     public func follow(
         _ room: Chatroom.ID, since id: Message.ID? = nil, onUpdate: @escaping @Sendable (MessageFeed.Update) -> Void,
@@ -167,7 +167,7 @@ extension ChatCaveService {
         start(completion) { try await self.search(text, in: room, limit: limit, cursor: cursor) }
     }
 
-    /// Follows a room after a message that the app holds, until the call is cancelled or fails for good.
+    /// Follows a room after a message that the app already has, until the call is cancelled or fails permanently.
     @discardableResult
     public func follow(
         _ room: Chatroom.ID, after message: Message, onUpdate: @escaping @Sendable (MessageFeed.Update) -> Void,
@@ -176,7 +176,7 @@ extension ChatCaveService {
         start(completion) { for try await update in self.follow(room, after: message).updates { onUpdate(update) } }
     }
 
-    /// Follows all rooms, giving `onEvent` one event at a time, until the call is cancelled or fails for good.
+    /// Follows all rooms, passing `onEvent` one event at a time, until the call is cancelled or fails permanently.
     @discardableResult
     public func events(
         since position: ChatEvent.Position? = nil, isPresent: Bool = true,

@@ -15,8 +15,8 @@ extension ChatCaveService {
 
         /// How the server is reached. Set its `credentialStore` to stay signed in between runs.
         ///
-        /// It starts with three retries, no cookies, cache or redirects, and room for 1,024 connections, since each
-        /// room that is followed holds one. Its `clock` also times polling.
+        /// The default has three retries, no cookies, cache or redirects, and a limit of 1,024 connections, since each
+        /// followed room uses one. Its `clock` also times polling.
         ///
         /// Redirects are off because they could send a password to another server.
         public var session: FerrySession.Configuration = FerrySession.Configuration()

@@ -23,7 +23,7 @@ extension ChatCaveService {
 
     /// Posts a message to a room, and returns it once the server has stored it.
     ///
-    /// Posts with the same `key` are stored once. Give the same one to try again after an error.
+    /// `key` is an idempotency key: posts with the same key are stored once. Reuse it when retrying after an error.
     @discardableResult
     public func post(_ text: String, to room: Chatroom.ID, key: UUID = UUID()) async throws -> Message {
         try await post(text, to: room, key: key, after: nil)
@@ -51,9 +51,10 @@ extension ChatCaveService {
         return message
     }
 
-    /// Erases a message's text for everyone, and returns the emptied message. Only its author and administrators may.
+    /// Erases a message's text for everyone, and returns the emptied message. Only its author or an administrator may
+    /// delete it.
     ///
-    /// - Throws: `restored` if a restore has removed the message, whose id may now be another's.
+    /// - Throws: `restored` if a restore has removed the message, whose id may now belong to another message.
     @discardableResult
     public func deleteMessage(_ message: Message, in room: Chatroom.ID) async throws -> Message {
         try await channel.fetch(api.call(.delete, "rooms/\(room)/messages/\(message.id)", seen: MessageMark(message)))

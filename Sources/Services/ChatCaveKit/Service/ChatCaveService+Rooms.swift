@@ -38,7 +38,7 @@ extension ChatCaveService {
         try await channel.fetch(api.call(.put, "direct/\(chatter)"))
     }
 
-    /// Deletes a room and its messages. Only its creator may, while a member.
+    /// Deletes a room and its messages. The room's creator may call this while still a member.
     public func deleteRoom(_ id: Chatroom.ID) async throws { try await channel.send(api.call(.delete, "rooms/\(id)")) }
 
     /// A room's members.
@@ -56,12 +56,12 @@ extension ChatCaveService {
         try await changeMembership(of: room, by: .delete)
     }
 
-    /// Adds a chatter to a private room. Any member may, and the new one can read all its earlier messages.
+    /// Adds a chatter to a private room. Any member may call this, and the new member can read all earlier messages.
     public func add(_ chatter: Chatter.ID, to room: Chatroom.ID) async throws {
         try await channel.send(api.call(.put, "rooms/\(room)/chatters/\(chatter)"))
     }
 
-    /// Removes a member from a room. Its creator and administrators may.
+    /// Removes a member from a room. The room's creator and administrators may call this.
     public func remove(_ chatter: Chatter.ID, from room: Chatroom.ID) async throws {
         try await channel.send(api.call(.delete, "rooms/\(room)/chatters/\(chatter)"))
     }

@@ -3,7 +3,7 @@ import FerryPlatform
 
 extension ChatCaveService {
 
-    /// Has the server send Web Push notifications to a subscription while this account is away.
+    /// Asks the server to send Web Push notifications to a subscription while this account is away.
     ///
     /// The subscription must have been made with the server's ``ChatServerInfo/webPushKey``.
     ///

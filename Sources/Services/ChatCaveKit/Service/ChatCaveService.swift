@@ -21,7 +21,7 @@ public final class ChatCaveService: Sendable {
     private let current: Mutex<Channel>
     private let authenticator: ChatAuthenticator
 
-    /// It serves until the next sign-out, so a call of several requests takes it once.
+    /// The current channel. Signing out replaces it, so a call that makes several requests must read it only once.
     var channel: Channel { current.withLock { $0 } }
 
     /// The URL that the service was made with.
@@ -81,7 +81,8 @@ public final class ChatCaveService: Sendable {
         try await enter(password: password) { try await $0.resetPassword(code: code, to: password) }
     }
 
-    /// Changes the password, and keeps the new one. This service's feeds go on, and the account's other sessions end.
+    /// Changes the password and stores the new one. This service's feeds continue, and the account's other sessions
+    /// end.
     ///
     /// - Throws: `wrongPassword` if `present` is not the account's password.
     public func changePassword(from present: String, to new: String) async throws {
@@ -105,7 +106,7 @@ public final class ChatCaveService: Sendable {
 
     /// Cancels the calls and feeds in progress, forgets the password and then tells the server. The account stays.
     ///
-    /// The password is forgotten even if the server cannot be told, which then throws.
+    /// If the server cannot be notified, the call throws, but the password is still forgotten.
     public func signOut() async throws {
         let (ended, channel): (LoginScope, Channel) = current.withLock { channel in
             let ended: LoginScope = exchange(&channel.scope, with: LoginScope())
@@ -113,9 +114,9 @@ public final class ChatCaveService: Sendable {
         }
         ended.end()
         authenticator.passwordChange.forget()
-        // The streams that feeds are reading.
+        // This closes the streams that feeds are reading.
         channel.session.cancelAll()
-        // In a task of its own, which the caller's cancellation does not reach.
+        // Use a separate task, so that cancelling the caller does not interrupt this.
         let forgetting: Task<FerryCredential?, any Error> = Task { [authenticator] in
             let credential: FerryCredential? = await authenticator.takeCredential()
             try await channel.session.forgetCredential(for: authenticator.space)

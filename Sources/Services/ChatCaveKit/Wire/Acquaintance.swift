@@ -1,6 +1,6 @@
 import Synchronization
 
-/// Whether a URL has proved to be a ChatCave server's, by giving any call an answer that made sense.
+/// Records whether a URL is known to be a ChatCave server, because it has returned a valid response to some call.
 final class Acquaintance: Sendable {
     private let state: Atomic<Bool> = Atomic(false)
 

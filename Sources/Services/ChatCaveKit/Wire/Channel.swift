@@ -6,7 +6,7 @@ import Synchronization
 struct Channel: Sendable {
     let api: FerryBaseURL
     let session: FerrySession
-    /// Nil on the channel that makes the change.
+    /// Nil on the channel that performs the password change itself.
     var passwordChange: PasswordChange?
     let acquaintance: Acquaintance = Acquaintance()
     var scope: LoginScope = LoginScope()
@@ -16,7 +16,7 @@ struct Channel: Sendable {
         try await scope.run {
             try await passwordChange?.waitUntilDone()
             var request: FerryRequest = call
-            // The refusal of a last try says nothing of an earlier one whose answer was lost.
+            // Even if the last attempt is rejected, an earlier one whose response was lost may have taken effect.
             let isInDoubt: Atomic<Bool> = Atomic(false)
             var policy: FerryRetryPolicy = request.retryPolicy ?? session.configuration.retryPolicy
             policy.hook = { [hook = policy.hook] retry in
@@ -102,8 +102,8 @@ struct Channel: Sendable {
         }
     }
 
-    /// Whether a feed should wait and try again. What answers in a known server's place, such as a network's sign-in
-    /// page, is an outage like any other.
+    /// Whether a feed should wait and retry. If something else answers in place of a known server, such as a captive
+    /// portal, that also counts as an outage.
     func isOutage(_ error: ChatCaveError) -> Bool {
         let cause: FerryError.Code? = (error.cause as? FerryError)?.code
         let isImpostor: Bool =
@@ -121,7 +121,7 @@ func translatingErrors<Value>(_ work: () async throws -> Value) async throws -> 
 }
 
 extension FerryRetry {
-    /// Whether the server may have acted on the try that failed.
+    /// Whether the server may have acted on the failed attempt.
     fileprivate var leavesDoubt: Bool {
         switch outcome {
         case .success(let response): response.status.code >= 500
@@ -131,7 +131,7 @@ extension FerryRetry {
 }
 
 extension Message {
-    /// Of ids that are not numbers, only a repeat can be known.
+    /// Whether this message is later than `other`. Non-numeric ids cannot be ordered, so any different id counts.
     func comes(after other: Message.ID) -> Bool {
         guard let own = UInt64(id), let other = UInt64(other) else { return id != other }
         return own > other

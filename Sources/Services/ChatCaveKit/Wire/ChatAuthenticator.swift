@@ -8,7 +8,7 @@ final class ChatAuthenticator: Sendable {
     let passwordChange = PasswordChange()
     /// The credential that the server last accepted here. Nil if the service has only used the store's.
     private let accepted = Mutex<FerryCredential?>(nil)
-    /// A session of its own, so that a wrong password is an answer, and no challenge that asks the app again.
+    /// Uses a separate session, so that a wrong password is reported as an error instead of prompting the app again.
     private let channel: Channel
     private let configuration: ChatCaveService.Configuration
 
@@ -30,13 +30,13 @@ final class ChatAuthenticator: Sendable {
         return try await channel.fetch(channel.api.call(.post, "users", fields: fields))
     }
 
-    /// A second try would be told that the code has been used, so there is none.
+    /// Never retried, since a retry after a lost response would report that the code has been used.
     func resetPassword(code: String, to password: String) async throws -> Chatter {
         let fields: [String: String] = ["code": try CodeLink.code(in: code, for: .reset), "new_password": password]
         return try await channel.fetch(channel.api.call(.put, "account/reset", fields: fields, mayRepeat: false))
     }
 
-    /// A second try would be told that the password is wrong, so there is none.
+    /// Never retried, since a retry after a lost response would report that the password is wrong.
     func changePassword(of name: String, from present: String, to new: String) async throws {
         var call: FerryRequest = try channel.api.call(
             .put, "account/password", fields: ["password": present, "new_password": new], mayRepeat: false)
@@ -59,7 +59,7 @@ final class ChatAuthenticator: Sendable {
 
     func noteAccepted(_ credential: FerryCredential) { accepted.withLock { $0 = credential } }
 
-    /// The credential in use, for a sign-out. It is nil if the store cannot be read, which must not stop that.
+    /// Takes the credential in use, for a sign-out. Returns nil if the store is unreadable, so that sign-out continues.
     func takeCredential() async -> FerryCredential? {
         if let credential = accepted.withLock({ $0.take() }) { return credential }
         return try? await configuration.session.credentialStore?.credential(for: space)
@@ -89,7 +89,8 @@ final class ChatAuthenticator: Sendable {
         return .use(credential)
     }
 
-    /// Each answer is checked here. Left to the waiting requests, a slip would count as a failed try for each of them.
+    /// Prompts the app, and checks each answer with one request. If the waiting requests each tried it, a typo would
+    /// count as one failed attempt per request.
     private func askApp(suggesting name: String?) async throws -> FerryCredential? {
         var prompt: ChatCaveService.SignInPrompt = ChatCaveService.SignInPrompt(name: name, failure: nil)
         var refused: FerryCredential?

@@ -8,7 +8,8 @@ extension ChatCaveError {
         let detail: String?
     }
 
-    /// Puts Ferry's errors in the service's terms. Any other, such as the sign-in handler's own, stays as it is.
+    /// Translates Ferry's errors into the service's. Other errors, such as the sign-in handler's, are returned
+    /// unchanged.
     ///
     /// - Parameters:
     ///   - isReading: Whether the request changes nothing.

@@ -17,7 +17,7 @@ extension FerryBaseURL {
         request.body = try fields.map { try .json($0) }
         request.headers["Idempotency-Key"] = key?.uuidString
         request.headers["ChatCave-Seen"] = seen?.fieldValue
-        // The second try of a deletion that worked would be told that there is no such thing.
+        // Retrying a deletion that had succeeded would report that the item does not exist.
         if !mayRepeat || method == .delete { request.retryPolicy = .never }
         return request
     }

@@ -1,6 +1,6 @@
 import FerryPlatform
 
-/// Identifies a message even across a restore, after which the server gives out ids again but with other timestamps.
+/// Identifies a message even across a restore, after which the server reuses ids but with different timestamps.
 struct MessageMark: Equatable, Sendable {
     let id: Message.ID
     let timestamp: Date

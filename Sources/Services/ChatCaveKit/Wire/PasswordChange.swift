@@ -1,10 +1,10 @@
 import Ferry
 import Synchronization
 
-/// The latest change of password, for the requests that it overtakes.
+/// Tracks the latest password change, so that requests that overlap with it use the new password.
 ///
-/// The server ends the account's streams before it answers the change, and the feeds then reconnect. With the old
-/// password they would be refused, and would use up the tries that the server allows before it locks the name out.
+/// The server ends the account's streams before it responds to the change, and the feeds then reconnect. With the old
+/// password they would be rejected, and would use up the attempts that the server allows before it locks out the name.
 final class PasswordChange: Sendable {
     private struct Change {
         let task: Task<FerryCredential, any Error>
@@ -42,7 +42,7 @@ final class PasswordChange: Sendable {
         try Task.checkCancellation()
     }
 
-    /// The new credential, for a request that was already on its way. Nil if that is the one that was refused.
+    /// The new credential, for a request that was already in flight. Nil if the new credential is the rejected one.
     func credential(replacing refused: FerryCredential?) async -> FerryCredential? {
         guard let task = latest.withLock({ $0?.task }), let credential = try? await task.value else { return nil }
         guard credential == refused else { return credential }

@@ -6,7 +6,7 @@ struct WireTime: Codable {
 
     let date: Date
 
-    /// The format cuts digits off, and a Double can lie just below the millisecond that it stands for.
+    /// Adds half a millisecond, since the format truncates and a Double can lie just below the intended millisecond.
     var text: String { Self.format.format(date + 0.0005) }
 
     init(_ date: Date) { self.date = date }
