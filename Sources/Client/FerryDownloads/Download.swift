@@ -3,7 +3,7 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Asks for what is missing until the file is whole and checked, and puts it in place.
+/// Requests the missing bytes until the file is complete and verified, then moves it into place.
 struct Download: Sendable {
     private final class Latest: Sendable {
         let download: Mutex<Download>
@@ -16,24 +16,25 @@ struct Download: Sendable {
     private let ticket: DownloadTicket
     private let stamp: VersionStamp?
     private let stampedName: String
-    /// The connection of the present try.
+    /// The connection slot of the current attempt.
     private var slot: ConnectionSlot
-    /// When the first try could use a connection.
+    /// When the first attempt got a connection slot.
     private var firstStart: Uptime?
-    /// The file whose bytes are held.
+    /// Identifies the remote file that the saved bytes belong to.
     private var file: FileIdentity?
-    /// Whether the next request may build on them.
+    /// Whether the next request may resume from the saved bytes.
     private var canResume: Bool
-    /// Whether they came in more than one response, so that a wrong digest may be the fault of the joining.
+    /// Whether the bytes came from several responses, in which case a digest mismatch may come from joining them.
     private var isJoined: Bool = false
     private var retries: ResumeRetries
-    /// How often it has begun at the first byte, and how often joined bytes proved wrong. Each makes it more careful,
-    /// so that no server can keep it going round.
+    /// How often it has started from the first byte, and how often joined bytes proved wrong. Both counts make it more
+    /// conservative, so that no server can keep it in a loop.
     private var (beginnings, contradictions): (Int, Int) = (0, 0)
     private var maySplit: Bool
     /// The file at the destination, until the server has shown whether it can be continued.
     private var prefix: ExistingPrefix?
-    /// A file that came in one piece. It is written with the next work on the disk, as the trip there costs more.
+    /// A file that arrived in one chunk. It is written with the next disk operation, because a separate hop to a disk
+    /// thread costs more than the write.
     private var unwritten: Data?
 
     init(_ job: DownloadJob, from start: DownloadJob.Start) {
@@ -83,14 +84,14 @@ struct Download: Sendable {
         }
     }
 
-    /// Makes one try: waits until the host has a connection to spare, and loads until the file is whole.
+    /// Makes one attempt: waits for a connection slot, and loads until the file is complete.
     private mutating func attempt() async throws -> FerryResponse<Void> {
         slot = job.makeSlot()
         defer { slot.close() }
         try await slot.acquire(for: job.request)
         firstStart = firstStart ?? .now
         guard job.options.attemptTimeout != nil else { return try await loadWhole() }
-        // The try runs in a task of its own, and what it has learnt counts even if it fails.
+        // The attempt runs in its own task, and its state changes are kept even if it fails.
         let latest = Latest(self)
         defer { self = latest.download.withLock { $0 } }
         return try await job.withinAttemptTimeout {
@@ -106,7 +107,7 @@ struct Download: Sendable {
         }
     }
 
-    /// Makes one request, and more beside it if the file can be split. Returns the response once the file is whole.
+    /// Makes one request, plus parallel ones if the file can be split. Returns the response once the file is complete.
     private mutating func advance() async throws -> FerryResponse<Void>? {
         if let prefix { return try await adopt(prefix) }
         guard canResume, let known = file, !part.held.isEmpty else { return try await askForWhole() }
@@ -119,7 +120,7 @@ struct Download: Sendable {
         switch question.verdict(on: response) {
         case .whole: return try await begin(with: response)
         case .part(let bytes, let length):
-            // Bytes held beyond the end belong to no file of this length.
+            // Saved bytes beyond this length cannot belong to the server's file.
             guard held.ranges.last?.upperBound ?? 0 <= length else { break }
             try await checkName(known.name)
             var same: FileIdentity = known
@@ -141,7 +142,7 @@ struct Download: Sendable {
         return nil
     }
 
-    /// Copies the file at the destination into the partial file and loads the rest, if it is the start of the server's.
+    /// If the file at the destination is a prefix of the server's, copies it into the partial file and loads the rest.
     private mutating func adopt(_ existing: ExistingPrefix) async throws -> FerryResponse<Void>? {
         let response: FerryResponse<FerryBody> = try await job.fetch(for: part.site, on: slot, existing.addFields)
         defer { response.body.abandon() }
@@ -156,7 +157,7 @@ struct Download: Sendable {
         new.length = length
         let algorithms: [FileDigest.Algorithm] = [job.options.digest, new.digest].compactMap { $0?.algorithm }
         if length == existing.size, algorithms.isEmpty {
-            // A file that is already whole is left as it is, which spares the copy.
+            // A file that is already complete is left in place, which avoids the copy.
             guard try await existing.readRest(of: response.body, { _ in }) else { return nil }
             if job.options.usesRemoteTime, let date = response.headers.lastModifiedDate {
                 try await onDisk { _ in existing.file.setModificationDate(date) }
@@ -191,7 +192,7 @@ struct Download: Sendable {
         }
         defer { response.body.abandon() }
         if response.status.code == 304, stamp != nil { return response.replacingBody(with: ()) }
-        // These say that the file is not ready or not there, and must not take the place of an earlier one.
+        // These statuses mean that the file is not ready or not there, so they must not replace an existing file.
         let lacksFile: Bool = job.request.method == .get && [202, 204, 205].contains(response.status.code)
         try await response.validated(accepting: lacksFile ? 0..<0 : 200..<300)
         let isSlice: Bool = response.status.code == 206 || response.headers.contains("content-range")
@@ -204,7 +205,7 @@ struct Download: Sendable {
         return try await begin(with: response)
     }
 
-    /// Takes a whole file in place of whatever is held.
+    /// Starts over with a response that carries the whole file, discarding any saved bytes.
     private mutating func begin(with response: FerryResponse<FerryBody>) async throws -> FerryResponse<Void>? {
         var new: FileIdentity = FileIdentity(response)
         guard job.options.accepts(mediaType: new.mediaType) else {
@@ -229,7 +230,7 @@ struct Download: Sendable {
         } else {
             try part.restart(as: record, digests: algorithms)
         }
-        // The bytes of a file that has been replaced are no measure of progress on the new one.
+        // If the server's file was replaced, the old file's byte count is no baseline for progress.
         if beginnings < 2, new.validator != file?.validator { retries.mostBytes = 0 }
         (file, canResume, isJoined, beginnings) = (new, isResumable, false, beginnings + 1)
         if beginnings > 1 || response.headers.tokens(in: "accept-ranges") == ["none"] { maySplit = false }
@@ -260,7 +261,7 @@ struct Download: Sendable {
 
     private var isWhole: Bool { unwritten != nil || part.held.size == file?.length }
 
-    /// Tells the list of the name, and spares loading a file that could not be put in place.
+    /// Reports the name to the list, and fails early if the file could not be saved under it.
     private mutating func checkName(_ name: String) async throws {
         guard job.refusesExistingFile || job.options.listEntry != nil else { return }
         try await onDisk { [job] part in
@@ -295,7 +296,7 @@ struct Download: Sendable {
         return decoded
     }
 
-    /// Puts the file in place, or its decoded copy, once the downloads before it in its list have their names.
+    /// Moves the file, or its decoded copy, into place once the earlier downloads in its list have their names.
     private mutating func commit(_ decoded: PartialFile?, as name: String, headers: FerryHeaders) async throws
         -> PartialFile.Outcome
     {
@@ -304,7 +305,7 @@ struct Download: Sendable {
             entry.onWait?()
             try await job.load.interruptibly { try await readiness.value() }
         }
-        // A list needs only the source, by which its next run knows whose file this is.
+        // A list needs only the source, which tells its next run which URL this file came from.
         let stamp: VersionStamp? =
             options.replacesOnlyIfChanged || options.listEntry != nil
             ? VersionStamp(source: job.source, headers: options.replacesOnlyIfChanged ? headers : FerryHeaders()) : nil
@@ -345,7 +346,7 @@ extension RangeQuestion {
 }
 
 extension FerryResponse {
-    /// The response that the joined parts amount to (RFC 9110 15.3.7.3).
+    /// The combined response for the joined parts (RFC 9110 15.3.7.3).
     fileprivate func asWhole(length: Int64) -> FerryResponse<Void> {
         var whole: FerryResponse<Void> = replacingBody(with: ())
         if status.code == 416 { whole.headers["Content-Type"] = nil }

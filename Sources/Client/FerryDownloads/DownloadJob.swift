@@ -2,7 +2,7 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// What stays the same throughout one download, and the opening and closing of its partial file.
+/// The fixed settings of one download. It also opens and closes the partial file.
 final class DownloadJob: Sendable {
     enum Goal: Sendable {
         case file(URL)
@@ -13,13 +13,13 @@ final class DownloadJob: Sendable {
     /// What the disk held at the start.
     struct Start: Sendable {
         let part: PartialFile
-        /// Nil unless the bytes held are this download's own.
+        /// Nil unless the saved bytes belong to this download.
         var file: FileIdentity?
         var stamp: VersionStamp?
-        /// The file at the destination, if the download is to go on from it.
+        /// The file at the destination, if the download should resume from it.
         var prefix: ExistingPrefix?
         var ticket: DownloadTicket
-        /// The name of the file that the stamp is of.
+        /// The name of the file that `stamp` describes.
         let likelyName: String?
     }
 
@@ -31,7 +31,8 @@ final class DownloadJob: Sendable {
     let request: FerryRequest
     let source: String
     let retryPolicy: FerryRetryPolicy
-    /// Whether the bytes are saved still encoded, and decoded afterwards if only then they have the given digest.
+    /// Whether the bytes are saved still encoded, and are decoded afterwards if only the decoded form matches the
+    /// digest.
     let decodesByDigest: Bool
     private let session: FerrySession
     private let place: DownloadPlace
@@ -54,7 +55,7 @@ final class DownloadJob: Sendable {
             options.expectedMediaType = options.expectedMediaType ?? data.ticket.mediaType
         }
         try options.validate()
-        // A body that is compressed for the journey could be neither resumed nor split.
+        // A body that is compressed in transit could be neither resumed nor split.
         if !session.configuration.headers.contains("accept-encoding") {
             request.headers.addMissing(from: ["Accept-Encoding": "identity"])
         }
@@ -67,10 +68,10 @@ final class DownloadJob: Sendable {
         (self.options, self.session, self.load, self.request) = (options, session, load, request)
     }
 
-    /// Whether the request is one that ranges of the same file can be asked with.
+    /// Whether the request can be repeated with a `Range` header.
     var allowsRanges: Bool { request.method == .get && request.body == nil && !request.headers.contains("range") }
 
-    /// The name that a download into a folder is looked for under before the server has suggested one.
+    /// The name to look for in the folder before the server has suggested one.
     private var likelyName: String? {
         guard let entry = options.listEntry else { return FileName.suggested(disposition: nil, url: request.url) }
         return entry.likelyName
@@ -93,7 +94,7 @@ final class DownloadJob: Sendable {
     }
 
     func run() async throws -> FerryResponse<URL> {
-        // First, so that a folder that cannot be written to costs no request.
+        // Open the file first, so that an unwritable folder fails before any request is sent.
         let start: Start = try await withinAttemptTimeout { try await self.open() }
         do {
             var download: Download = Download(self, from: start)
@@ -109,7 +110,7 @@ final class DownloadJob: Sendable {
             let keeps: Bool =
                 !isSkipped && (options.isResumable || load.keepsPartialResult)
             let kept: FerryResumeData? = try? await BlockingPool.disk.run { start.part.close(keeping: keeps) }
-            // What another URL left there is not this caller's to resume.
+            // Do not return resume data for a partial file that another URL left there.
             guard let kept, kept.ticket.id == start.ticket.id else { throw error }
             load.withAttachments { $0[FerryResumeData.self] = kept }
             guard var error = error as? FerryError else { throw error }
@@ -181,7 +182,7 @@ final class DownloadJob: Sendable {
             record.source == source || record.ticket.id == resumedID
                 || (ticket.sha256 != nil && record.ticket.sha256 == ticket.sha256)
         else { return start }
-        // Bytes that were joined on the strength of a digest are good for nothing without it.
+        // Bytes that were joined because a digest would verify them cannot be trusted without that digest.
         guard record.ticket.sha256 == nil || record.ticket.sha256 == ticket.sha256 else { return start }
         start.ticket.id = record.ticket.id
         var file: FileIdentity = record.file
@@ -199,8 +200,8 @@ final class DownloadJob: Sendable {
 }
 
 extension DownloadSite {
-    /// Runs disk work. That on a file is always waited for, so that none can land after its lock is given up; that on a
-    /// pipe may never end.
+    /// Runs disk work. Work on a file is always awaited, so that no write lands after its lock is released. Work on a
+    /// pipe can be abandoned, because it may never finish.
     func perform<Value: Sendable>(
         for load: LoadControl, _ work: @escaping @Sendable () throws -> Value
     ) async throws -> Value {

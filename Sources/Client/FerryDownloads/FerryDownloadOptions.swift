@@ -93,12 +93,12 @@ public struct FerryDownloadOptions: Sendable {
     /// What a download into a folder does when the suggested name is taken. A download to a file always replaces it.
     public var existingFile: ExistingFile = .keepBoth
 
-    // MARK: For the command and the queue
+    // MARK: For the CLI and the transfer queue
 
     /// Whether a download to a file may replace that file. If not, it throws `fileExists`.
     package var replacesDestination: Bool = true
 
-    /// Whether a file at the destination is taken for the start of the download, as with curl's `-C -`.
+    /// Whether an existing file at the destination is treated as the start of the download, as with curl's `-C -`.
     package var continuesDestination: Bool = false
 
     /// Whether the file gets the time in `Last-Modified`, as with curl's `-R`.
@@ -110,10 +110,10 @@ public struct FerryDownloadOptions: Sendable {
     /// The download's place in a list, which then decides its name in the folder.
     package var listEntry: DownloadList.Entry?
 
-    /// The limit for each try, which starts once that may use a connection. Fails with `totalTimedOut`.
+    /// The timeout for each attempt, counted from when it gets a connection slot. Fails with `totalTimedOut`.
     package var attemptTimeout: Duration?
 
-    /// The permissions that a new file must not have, where another process has asked for the download.
+    /// The umask for a new file, when another process has requested the download.
     package var umask: UInt32 = 0
 
     /// Makes the default options: one connection, and no partial file after a failure.

@@ -4,7 +4,7 @@ import Synchronization
 
 /// A bandwidth limit, shared by all the downloads that are given this instance.
 public final class FerryRateLimit: Sendable {
-    /// Time that went unused is made up for only this far, so that a pause is not followed by a burst.
+    /// The most unused time that carries over, in nanoseconds, so that a pause is not followed by a burst.
     private static let credit: Int64 = 100_000_000
 
     /// The maximum number of bytes per second.
@@ -17,7 +17,7 @@ public final class FerryRateLimit: Sendable {
     /// The most to pass at once, so that progress moves evenly.
     package var portion: Int { max(1, bytesPerSecond / 20) }
 
-    /// Books `count` bytes, and returns how long they must wait.
+    /// Reserves bandwidth for `count` bytes, and returns how long they must wait.
     package func delay(for count: Int, at now: Uptime) -> Duration {
         bookedUntil.withLock { booked in
             let start: Uptime = booked.map { max($0, Uptime(nanoseconds: now.nanoseconds - Self.credit)) } ?? now

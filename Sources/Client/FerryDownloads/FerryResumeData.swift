@@ -64,7 +64,7 @@ public struct FerryResumeData: Hashable, Sendable, Codable {
         try await find(DownloadPlace(folder: folder, source: url.sourceFingerprint, isResumable: true))
     }
 
-    /// Finds what a download of `url` to `destination` has left, and not what one of another URL has.
+    /// Finds the resume data of a download to `destination`, but only if that download was of `url`.
     package static func find(for url: URL, at destination: URL) async throws -> FerryResumeData? {
         try await find(DownloadPlace(file: destination, isResumable: true), source: url.sourceFingerprint)
     }

@@ -59,7 +59,7 @@ extension OpenFile {
 
     fileprivate func mapped(length: Int) throws(FerryError) -> Data {
         guard length > 0 else { return Data() }
-        // Private and writable, as `Data` changes bytes that it alone holds in place.
+        // Private and writable, because `Data` mutates uniquely referenced bytes in place.
         let start: UnsafeMutableRawPointer? = mmap(
             nil, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0)
         guard let start, start != MAP_FAILED else { throw .file(.cannotReadFile, "map a file in", path) }

@@ -2,7 +2,7 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// Moves bodies into a partial file, one alone or several at once.
+/// Writes response bodies into a partial file, singly or in parallel.
 struct RangeReceiver: Sendable {
     private enum Ending: Sendable {
         case done
@@ -11,23 +11,23 @@ struct RangeReceiver: Sendable {
         case failed(any Error)
     }
 
-    /// The least that gets a connection of its own at the start.
+    /// The smallest range that gets its own connection at the start.
     static let smallestShare: Int64 = 256 << 10
-    /// The least that is taken over from a running connection, which then has to be closed.
+    /// The smallest range to take over from a running connection, which then has to be closed.
     private static let smallestTakeover: Int64 = 1 << 20
 
     let job: DownloadJob
     let part: PartialFile
     let file: FileIdentity
-    /// That of the first connection.
+    /// The first connection's slot.
     let slot: ConnectionSlot
     let showsProgress: Bool
 
     func showProgress() { job.load.noteSaved(showsProgress ? (part.held.size, file.length) : nil) }
 
-    /// Saves a body that is `bytes` of the file, until it ends or, past `start`, runs into bytes that are held.
+    /// Saves a body that holds `bytes` of the file. It stops at the end, or on reaching saved bytes after `start`.
     ///
-    /// - Returns: With `sparingWhole`, a body that came as one piece, which has then not been saved.
+    /// - Returns: If `sparingWhole` is set and the body arrived in one chunk, that chunk, which has not been saved.
     @discardableResult
     func save(
         _ body: FerryBody, as bytes: Range<Int64>, from start: Int64, sparingWhole: Bool = false
@@ -69,8 +69,8 @@ struct RangeReceiver: Sendable {
 
     /// Does what `save` does while further connections load other ranges. Returns whether the server gave them all.
     ///
-    /// A connection that is refused or breaks is not replaced: the others take over its bytes. The first one is not
-    /// told of the split, so it simply reads on where no other has come.
+    /// A connection that is refused or breaks is not replaced: the others take over its bytes. The first connection is
+    /// unaware of the split, and keeps reading until it reaches bytes that another has saved.
     func saveWithHelp(_ body: FerryBody, as bytes: Range<Int64>, from start: Int64) async throws -> Bool {
         try await withThrowingTaskGroup(of: (start: Int64, ending: Ending).self) { group in
             var (starts, width, minimum): ([Int64], Int, Int64) = ([start], job.options.connections, Self.smallestShare)
@@ -103,7 +103,7 @@ struct RangeReceiver: Sendable {
                     (failure, width) = (error, width - 1)
                 }
                 guard part.held.size == file.length else { continue }
-                // One that is still comparing its last bytes has the last word.
+                // A mismatch found by a connection that is still comparing its last bytes must still be thrown.
                 group.cancelAll()
                 for try await case (_, .failed(let error as Contradiction)) in group { throw error }
                 showProgress()
@@ -119,7 +119,7 @@ struct RangeReceiver: Sendable {
             file: file, held: part.held, wanted: range, hasGivenDigest: job.options.sha256 != nil)
         let slot: ConnectionSlot = job.makeSlot()
         defer { slot.close() }
-        // Whatever is wrong with more than this connection, the next request of its own will meet too.
+        // The error can be dropped: if it affects more than this connection, the download's next request gets it too.
         guard let response = try? await job.fetch(for: part.site, on: slot, question.addFields) else { return .refused }
         defer { response.body.abandon() }
         guard case .part(let bytes, _) = question.verdict(on: response), bytes.lowerBound >= question.start else {

@@ -12,8 +12,8 @@ extension FerrySession {
 
     /// Sends a file by the protocol that `options` choose.
     ///
-    /// - Returns: The server's answer to the last byte. If that was lost, its answer to a HEAD that found the upload
-    ///   complete.
+    /// - Returns: The response to the request that sent the last byte. If that was lost, the response to a HEAD that
+    ///   found the upload complete.
     /// - Throws: `unacceptableStatus` if a tus server refuses, or if a status such as 401 stops the upload.
     ///   ``FerryError/uploadResumeData`` lets you resume it later.
     @discardableResult

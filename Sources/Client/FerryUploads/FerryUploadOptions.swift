@@ -31,11 +31,12 @@ public struct FerryUploadOptions: Sendable {
     public var metadata: [String: String] = [:]
     /// The most bytes to send in one request, for a server or proxy that limits their size.
     ///
-    /// With ``Resumption/automatic``, the server is first asked with OPTIONS. If it cannot resume, it gets the file whole.
+    /// With ``Resumption/automatic``, Ferry first sends OPTIONS. A server that cannot resume gets the whole file in one
+    /// request.
     public var chunkSize: Int?
     /// A folder to keep the resume data in, so that repeating the call resumes the upload, even after SIGKILL.
     public var resumeFolder: URL?
-    /// Whether an upload's URL on another origin gets the request's credential and headers.
+    /// Whether the request's credential and headers are sent to an upload URL on another origin.
     package var trustsOtherOrigins: Bool = false
 
     /// Makes the default options.
@@ -60,8 +61,8 @@ extension FerryError.Code {
     public static let fileChanged = Self(rawValue: "fileChanged")
     /// The file is larger than the server's stated limit.
     public static let uploadTooLarge = Self(rawValue: "uploadTooLarge")
-    /// The server keeps answering without accepting any bytes, or keeps losing the upload.
+    /// The server keeps responding without accepting any bytes, or keeps losing the upload.
     public static let uploadStalled = Self(rawValue: "uploadStalled")
-    /// The last byte was sent, no answer came, and the server no longer knows the upload. It may have completed.
+    /// The last byte was sent, no response arrived, and the server no longer has the upload. It may have completed.
     public static let uploadOutcomeUnknown = Self(rawValue: "uploadOutcomeUnknown")
 }

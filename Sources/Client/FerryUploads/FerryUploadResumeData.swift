@@ -22,11 +22,11 @@ public struct FerryUploadResumeData: Hashable, Sendable, Codable {
         let location: UploadLocation
         let path: String
         let file: FileVersion
-        /// The request's, if it has nothing else.
+        /// The request's URL, unless the request had a query, a credential, headers or metadata.
         let url: String?
         let method: String?
         var offset: Int64 = 0
-        /// Whether the last byte has been sent, and the server has not said since that it lacks any.
+        /// Whether the last byte has been sent, and the server has not reported missing bytes since.
         var mayBeComplete: Bool = false
 
         fileprivate var isWellFormed: Bool {
@@ -40,14 +40,14 @@ public struct FerryUploadResumeData: Hashable, Sendable, Codable {
         let version: Int
     }
 
-    /// More than any that Ferry writes.
+    /// Larger than any resume data that Ferry writes.
     static let maximumSize: Int = 128 << 10
 
     var stored: Stored
 
     init(_ stored: Stored) { self.stored = stored }
 
-    /// Reads what ``encoded()`` gave.
+    /// Decodes the result of ``encoded()``.
     ///
     /// - Throws: `invalidResumeData` if it is damaged, or from a newer version of Ferry.
     public init(encoded data: Data) throws {
@@ -80,7 +80,8 @@ public struct FerryUploadResumeData: Hashable, Sendable, Codable {
 
     /// The file that is being uploaded.
     public var file: URL { URL(filePath: stored.path, directoryHint: .notDirectory) }
-    /// The request's URL. Nil if the request had a query, a credential, headers or metadata; pass the request again to resume.
+    /// The request's URL. Nil if the request had a query, a credential, headers or metadata; pass the request again to
+    /// resume.
     public var url: URL? { stored.url.flatMap { URL(string: $0) } }
     /// How many bytes the server had confirmed. It may have more, and is asked when the upload is resumed.
     public var bytesSent: Int64 { stored.offset }

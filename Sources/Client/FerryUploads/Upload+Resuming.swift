@@ -25,7 +25,7 @@ extension Upload {
             try countRestart(orThrow: Self.lost)
             return try await create(in: .tus, for: file)
         case .unknown where isStale(upload, given: response.status):
-            // Or resume data that the server no longer honours would fail every later run.
+            // Start again. Otherwise resume data that the server no longer honours would fail every later run.
             return try await startAgain(orThrow: Self.lost)
         case .unknown:
             try await response.validated()
@@ -36,7 +36,7 @@ extension Upload {
     /// Starts again, unless that might complete the upload twice.
     func step(afterLosing upload: FerryUploadResumeData) async throws -> Step {
         guard upload.stored.mayBeComplete, !job.isIdempotent else { return try await startAgain(orThrow: Self.lost) }
-        // What is saved stays until its owner has reported this.
+        // Keep the saved resume data until its owner has reported this error.
         await state.close()
         try await forget()
         var error = FerryError(
@@ -107,7 +107,7 @@ extension Upload {
             lastUnclearOffset = range.lowerBound
             return .askOffset
         case .refused where response.status == 400 && holdsBackLastByte:
-            // Some servers take only chunks of certain sizes, unless they end the upload.
+            // Some servers accept only certain chunk sizes, except for the last chunk.
             holdsBackLastByte = false
             return .askOffset
         case .refused: try await state.noteIncomplete(at: range.lowerBound)
@@ -121,16 +121,16 @@ extension Upload {
         throw FerryError(.uploadStalled, "The server answered \(response.status) without taking any bytes")
     }
 
-    /// Whether to give an upload up because of an answer to its HEAD that says nothing of it.
+    /// Whether to abandon an upload after a HEAD response that does not report its state.
     private func isStale(_ upload: FerryUploadResumeData, given status: FerryStatus) -> Bool {
         guard !UploadStatus.mayPass(status), !upload.stored.mayBeComplete || job.isIdempotent else { return false }
-        // A success without an offset for an upload of this very run is the server's fault, and a new one would fare no better.
+        // A 2xx without an offset, for an upload created in this run, is a server bug that a new upload would hit too.
         return !status.isSuccess || upload.stored.location == job.resumeData?.stored.location
     }
 
     private static var lost: FerryError { FerryError(.uploadStalled, "The server keeps dropping the upload") }
 
-    /// Opens the file, if this run has not yet, and throws `fileChanged` unless it is what the server has a part of.
+    /// Opens the file if necessary, and throws `fileChanged` unless it is the version that the server has part of.
     private func resumedFile(of upload: FerryUploadResumeData) async throws -> UploadFile {
         if let file { return file }
         let opened: UploadFile = try await UploadFile.require(job.file, for: load)
@@ -139,7 +139,7 @@ extension Upload {
         return opened
     }
 
-    /// Whether the server takes no more bytes. False if it cannot be asked.
+    /// Whether the server accepts no more bytes for this upload. False if its status is unavailable.
     private func hasEnded(_ upload: FerryUploadResumeData) async throws -> Bool {
         [.complete, .gone].contains(try await status(of: upload))
     }

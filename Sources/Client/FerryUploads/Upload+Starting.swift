@@ -3,7 +3,7 @@ import FerryCore
 import FerryPlatform
 
 extension Upload {
-    /// Below this size, trying costs no more than asking a tus server for its limit.
+    /// Below this size, attempting the upload costs no more than asking a tus server for its limit.
     private static let sizeWorthAsking: Int64 = 1 << 20
 
     func start() async throws -> Step {
@@ -22,7 +22,7 @@ extension Upload {
         return try await hearsInformationalResponses ? sendWhole(file) : sendPlainly()
     }
 
-    /// Another transport may refuse a request that asks for them.
+    /// Whether the session delivers 1xx responses. A custom transport may refuse a request that asks for them.
     private var hearsInformationalResponses: Bool {
         #if FERRY_ENGINE
             session.configuration.transport == nil
@@ -40,24 +40,24 @@ extension Upload {
         return try await create(in: .tus, for: file)
     }
 
-    /// Nil if the server states none, which for the draft means that it does not offer it.
+    /// Nil if the server states no limits. For the draft, that means that it does not support resumable uploads.
     private func askForLimits(in dialect: UploadDialect) async throws -> UploadLimits? {
         try await prepare()
         let response: FerryResponse<FerryBody> = try await send(requests.probe(in: dialect))
         defer { response.body.abandon() }
-        // A server that is only busy must not pass for one that cannot take chunks.
+        // A busy server must not be mistaken for one that does not support chunks.
         if UploadStatus.isUnavailable(response.status) { try await response.validated() }
         return response.status.isSuccess ? UploadLimits(statedIn: response.headers, dialect: dialect) : nil
     }
 
     private func prepare() async throws {
         guard !isPreparing else { return }
-        // The old upload of a tus server that has answered 403 stays on record until there is a new one.
+        // After a 403 from a tus server, the old upload's resume data is kept until a new upload exists.
         if state.resumeData == nil { try await state.forget(isRepeatable: true) }
         isPreparing = true
     }
 
-    /// Creates an upload without any content, so that its URL is on record before it can complete.
+    /// Creates an upload without any content, so that its URL is saved before it can complete.
     func create(in dialect: UploadDialect, for file: UploadFile) async throws -> Step {
         var request: FerryRequest = requests.creation(in: dialect, length: file.length)
         if file.length == 0 {
@@ -95,7 +95,7 @@ extension Upload {
         return .done(try await session.fetch(job.request, for: load))
     }
 
-    /// Sends the caller's request, with the fields that invite a 104. Without one it is an ordinary request.
+    /// Sends the caller's request with the headers that ask for a 104. If no 104 arrives, it is an ordinary request.
     private func sendWhole(_ file: UploadFile) async throws -> Step {
         try await forget()
         let id: UploadState.RequestID = state.beginRequest()
@@ -105,13 +105,13 @@ extension Upload {
             [state, requests, version = file.version, own = request.informationalHandler] in
             if let upload = requests.resumeData(offeredBy: $0, version: version) {
                 let limits: UploadLimits = UploadLimits(statedIn: $0.headers, dialect: .draft) ?? UploadLimits()
-                // If this cannot be saved, neither can the note that the last byte waits for.
+                // The error can be ignored: the checkpoint that must precede the last byte would fail too.
                 try? await state.adopt(upload, limits: limits, for: id)
             }
             await own?($0)
         }
         if case var policy = request.retryPolicy ?? session.configuration.retryPolicy, policy.limit > 0 {
-            // Once the server holds an upload, it is resumed in place of being sent again.
+            // Once the server has created an upload, resume it instead of retrying the request.
             policy.hook = { [state, own = policy.hook] retry in
                 guard state.resumeData == nil else { return false }
                 return try await own?(retry) ?? true

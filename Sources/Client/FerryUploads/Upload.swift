@@ -2,7 +2,7 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// Drives one upload through its steps, its retries and its fresh starts.
+/// Drives one upload through its steps, retries and restarts.
 final class Upload {
     enum Step {
         case start
@@ -23,10 +23,10 @@ final class Upload {
     var file: UploadFile?
     /// Whether the present step can be repeated although the server has no upload yet.
     var isPreparing: Bool = false
-    /// Whether the last byte goes in a request of its own. It is then known to be unsent for nearly all of the upload,
-    /// so that one which has expired can start again without the risk that it had completed.
+    /// Whether the last byte is sent in a separate request. For nearly all of the upload it is then known to be unsent,
+    /// so an expired upload can restart without the risk that it had completed.
     var holdsBackLastByte: Bool
-    /// The offset at which an unclear answer was last followed up without a wait.
+    /// The offset at which an unclear response was last followed up without a delay.
     var lastUnclearOffset: Int64 = -1
     private let policy: FerryRetryPolicy
     private let started: Uptime = .now
@@ -91,7 +91,7 @@ final class Upload {
         var error: FerryError = failure
         error.attachments[ResumableFailure.self] = ResumableFailure()
 
-        // What is retried is a question to the server, which is safe whatever the upload's own method.
+        // The retry is a status query, which is safe whatever the upload's own method is.
         var question = FerryRequest(url: job.request.url, method: .head)
         question.load = load
         if retries == nil {
@@ -112,7 +112,7 @@ final class Upload {
         return state.resumeData == nil ? .start : .askOffset
     }
 
-    /// Gives up the server's upload, which must not be able to complete, for a new one.
+    /// Abandons the server's upload and starts a new one. The old one must be unable to complete.
     func startAgain(orThrow error: FerryError) async throws -> Step {
         isPreparing = false
         try await state.forget(isRepeatable: true)
@@ -136,7 +136,7 @@ final class Upload {
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         var request: FerryRequest = request
         request.retryDelay = retryDelay.take()
-        // So that an upload's URL on another origin is not shown the client certificate.
+        // Keeps the client certificate from being sent to an upload URL on another origin.
         if load.requestedOrigin == nil { load.requestedOrigin = requests.origin }
         try await load.checkpoint()
         return try await session.fetch(request, for: load)

@@ -2,12 +2,12 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// One upload as it was asked for, and where its progress is kept.
+/// The parameters of one upload, and where its progress is saved.
 package struct UploadJob: Sendable {
-    /// What must be on the disk before the upload goes further.
+    /// The state that must be on disk before the upload continues.
     package struct Checkpoint: Hashable, Sendable {
         package let resumeData: FerryUploadResumeData?
-        /// Whether running the job again from here is sure not to complete a second upload, or does no harm if it does.
+        /// Whether it is safe to rerun the job from here: it cannot complete the upload twice, or doing so is harmless.
         package let isRepeatable: Bool
     }
 
@@ -18,10 +18,10 @@ package struct UploadJob: Sendable {
     let file: URL
     let options: FerryUploadOptions
     package var resumeData: FerryUploadResumeData?
-    /// It is not told of success, or of `uploadOutcomeUnknown`. Its owner drops the resume data once it has recorded or
-    /// reported those, so that a crash in between leads to asking the server, and not to a second upload.
+    /// Saves each checkpoint. It is not called on success or `uploadOutcomeUnknown`. The owner drops the resume data
+    /// after recording or reporting those, so that a crash in between leads to a status query, not a second upload.
     package var save: Saver?
-    /// For the steps that are safe to repeat, in place of the request's or the session's policy.
+    /// The retry policy for steps that are safe to repeat. It overrides the request's and the session's.
     package var resumePolicy: FerryRetryPolicy?
 
     package init(_ request: FerryRequest, file: URL, options: FerryUploadOptions) {
@@ -104,8 +104,8 @@ extension FerryError {
 }
 
 extension FerryRetryPolicy {
-    /// The same policy, for the failures that may pass in a resumable upload too: a conflict or a lock means that the
-    /// server is still busy with a request that broke off.
+    /// This policy, extended with the failures that are transient in a resumable upload. A conflict or a lock means
+    /// that the server is still handling an interrupted request.
     package var resumingUploads: FerryRetryPolicy {
         var policy: FerryRetryPolicy = self
         policy.statusCodes.formUnion([409, 423, 500])

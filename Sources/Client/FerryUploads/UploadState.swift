@@ -5,7 +5,7 @@ import Synchronization
 ///
 /// A change that a crash must not lose is saved before its call returns, and the saves are made in order.
 final class UploadState: Sendable {
-    /// Tells the present request from earlier ones, whose reader or handler may still be running.
+    /// Distinguishes the current request from earlier ones, whose reader or handler may still be running.
     struct RequestID: Equatable {
         fileprivate var number: Int = 0
     }
@@ -64,7 +64,7 @@ final class UploadState: Sendable {
         }
     }
 
-    /// Returns when it is on record that the upload may complete. Only then may its last byte be sent.
+    /// Saves the fact that the upload may complete. The last byte must not be sent until this returns.
     func willSendLastByte(in request: RequestID) async throws {
         try await change { fields in
             guard fields.request == request else { throw CancellationError() }
@@ -74,7 +74,7 @@ final class UploadState: Sendable {
         }
     }
 
-    /// Notes the server's word that the upload is not complete.
+    /// Records that the server reports the upload as incomplete.
     func noteIncomplete(at offset: Int64) async throws {
         try await change { fields in
             let wasInDoubt: Bool = fields.resumeData?.stored.mayBeComplete == true

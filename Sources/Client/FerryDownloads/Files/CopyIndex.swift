@@ -3,15 +3,15 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Remembers the numbered copies of a name, so that a list whose URLs all suggest it costs no more for its last file
-/// than for its first. It only says where to look, so a stale one does no harm. Its calls block.
+/// Indexes the numbered copies of a name, so that naming a file does not get slower as a list saves more copies. It is
+/// only a hint about where to look, so a stale index is harmless. Its calls block.
 final class CopyIndex: Sendable {
     struct Numbers {
         let alike: [Int]
         let free: Range<Int>
     }
 
-    /// The same for equal files, and seldom for others.
+    /// A cheap fingerprint: equal for equal files, and rarely for others.
     private struct Mark: Hashable {
         let size: Int64
         let crc: UInt32
@@ -28,7 +28,7 @@ final class CopyIndex: Sendable {
         var copies: [Mark: [Int]] = [:]
     }
 
-    /// The copies below this are simply tried in turn.
+    /// Copy numbers below this are tried one by one, without the index.
     static let start: Int = 16
     private static let end: Int = 100_001
     private static let recent: Mutex<[String: CopyIndex]> = Mutex([:])
@@ -48,7 +48,7 @@ final class CopyIndex: Sendable {
 
     /// The copies of `name` that `file` may equal, and then those that may be free.
     ///
-    /// - Parameter isReserved: Whether a name is to be passed over although no file may have it yet.
+    /// - Parameter isReserved: Whether a name must be skipped even if no file has it yet.
     func numbers(for file: OpenFile, named name: String, in folder: String, isReserved: (String) -> Bool) -> Numbers {
         let mark: Mark? = Mark(file)
         let path: (Int) -> String = { folder + FileName.numbered(name, $0) }

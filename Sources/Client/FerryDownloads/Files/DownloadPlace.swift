@@ -6,7 +6,7 @@ import FerryPlatform
 struct DownloadPlace: Hashable, Sendable, Codable {
     let path: String
     let isFolder: Bool
-    /// What its partial file is named after; nil for the destination's name.
+    /// The key in the partial file's name, or nil to derive it from the destination's name.
     private(set) var key: String?
 
     /// A download that is not resumable gets a partial file that no other will look for.

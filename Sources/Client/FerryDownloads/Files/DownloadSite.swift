@@ -2,12 +2,13 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// A download's place as it is found on the disk. Making one blocks.
+/// A download's destination, resolved on disk. Creating one blocks.
 struct DownloadSite: Sendable {
     let place: DownloadPlace
     /// Ends in a slash.
     let folder: String
-    /// The destination, past any symbolic link; nil in a folder, where the server names it.
+    /// The destination, with symbolic links resolved. Nil for a download into a folder, where the server names the
+    /// file.
     let file: String?
     /// The permissions of the file that will be replaced.
     let mode: mode_t?

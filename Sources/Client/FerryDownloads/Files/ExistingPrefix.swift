@@ -4,15 +4,15 @@ import FerryPlatform
 
 /// A file that may be the start of a download, such as one that curl has left unfinished.
 ///
-/// Nothing records which version it came from. So it is continued only if the server's file was last modified before
-/// it was, and its last bytes are the same as the server's.
+/// Nothing records which version it came from. So it is resumed only if it is newer than the server's file, and its
+/// last bytes match the server's.
 package struct ExistingPrefix: Sendable {
     package enum Verdict: Equatable {
         /// The body is these bytes of a file of this length. It starts with the overlap, which has yet to be compared.
         case rest(Range<Int64>, length: Int64)
         /// The server has ignored the range.
         case rangeIgnored
-        /// The server's file is another one, or nothing shows that it is the same.
+        /// The server's file is different, or nothing proves that it is the same.
         case startOver
         /// The server has answered with an error or a redirect.
         case failure
@@ -40,7 +40,7 @@ package struct ExistingPrefix: Sendable {
 
     package func addFields(to headers: inout FerryHeaders) { headers["Range"] = "bytes=\(start)-" }
 
-    /// - Parameter hasDigest: Whether a digest will check the joined file, so that no date has to vouch for it.
+    /// - Parameter hasDigest: Whether a digest will verify the joined file, which makes the date check unnecessary.
     package func verdict(on response: FerryResponse<FerryBody>, hasDigest: Bool = false) -> Verdict {
         switch response.status.code {
         case 206:

@@ -2,7 +2,7 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// What resume data and a journal both say of a download. None of it is secret.
+/// The fields that resume data and a journal share. None of them is secret.
 struct DownloadTicket: Hashable, Sendable, Codable {
     /// Ties resume data to the bytes that it was made for.
     var id: String
@@ -13,7 +13,7 @@ struct DownloadTicket: Hashable, Sendable, Codable {
 
 /// Which bytes of which file a partial file holds.
 struct JournalRecord: Sendable, Codable {
-    /// Bytes that may not have reached the disk, and are believed only if they still have their CRC-32.
+    /// Bytes that may not have reached the disk. They are trusted only if their CRC-32 still matches.
     struct Piece: Sendable, Codable {
         var bytes: Range<Int64>
         var crc: UInt32
@@ -39,7 +39,8 @@ struct JournalRecord: Sendable, Codable {
 
 /// The file that holds a ``JournalRecord``. Its calls block.
 ///
-/// It has two slots that are written in turn, so a torn write spoils only the newer one, and a full disk neither.
+/// It has two slots that are written alternately. A torn write damages only the newer one, and a full disk damages
+/// neither.
 struct Journal: Sendable {
     private static let slotSize: Int = 16 << 10
     private static let signature: String = "ferry-download"
@@ -84,7 +85,7 @@ struct Journal: Sendable {
     mutating func write(_ record: JournalRecord) throws {
         var record: JournalRecord = record
         var json: Data = try JSONEncoder().encode(record)
-        // Claiming less is always safe.
+        // Drop ranges until the record fits. Recording fewer bytes than are saved is always safe.
         while json.count > Self.slotSize - 64 {
             guard record.unsynced.popLast() != nil || record.synced.popLast() != nil else { return }
             json = try JSONEncoder().encode(record)
@@ -94,7 +95,7 @@ struct Journal: Sendable {
         try file.write(Data(head.utf8) + json + [UInt8(ascii: "\n")], at: Int64(serial % 2) * Int64(Self.slotSize))
     }
 
-    /// Forgets every record for good, before other bytes take the place of those that they describe.
+    /// Durably erases every record. Call it before overwriting the bytes that they describe.
     func erase() throws(FerryError) {
         try blank()
         try sync()

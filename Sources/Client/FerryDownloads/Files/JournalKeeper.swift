@@ -3,10 +3,10 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Keeps a partial file's journal true. Its calls block.
+/// Keeps a partial file's journal consistent with its contents. Its calls block.
 ///
-/// Syncing is too slow to do several times a second. So new bytes are entered at once with a checksum, which is enough
-/// when only the process dies, and are synced now and then, after which they need none.
+/// Syncing is too slow to do several times a second. So new bytes are journaled at once with a checksum, which is
+/// enough to survive a process crash. They are synced periodically, and then need no checksum.
 final class JournalKeeper: Sendable {
     private static let syncInterval: Duration = .seconds(5)
 
@@ -26,7 +26,7 @@ final class JournalKeeper: Sendable {
     /// The kernel reports a failed write to one sync only, so it must be remembered.
     private let syncFailure: Mutex<FerryError?> = Mutex(nil)
 
-    /// Takes up what the journal at `path` says of `file`, less any bytes that are not as it says.
+    /// Loads the journal at `path`, and drops any bytes of `file` that do not match it.
     init(for file: OpenFile, at path: String, isNew: Bool) throws {
         (self.file, self.path) = (file, path)
         let journal: Journal? = try Journal(existingAt: path)
@@ -59,15 +59,15 @@ final class JournalKeeper: Sendable {
         }
     }
 
-    /// Enters what has been written since the last time.
+    /// Journals the bytes written since the last checkpoint.
     ///
-    /// - Parameter held: Asked under the lock, so that it cannot be from before a restart.
+    /// - Parameter held: Called under the lock, so that its result cannot predate a restart.
     func checkpoint(held: () -> RangeSet<Int64>) throws {
         try state.withLock { state in
             guard var record = state.record else { return }
             let held: RangeSet<Int64> = held()
             if FileSystem.isInMemory(file.descriptor) {
-                // On tmpfs there is no disk for the bytes to miss.
+                // On tmpfs there is no disk to sync to, so all bytes count as synced.
                 (record.synced, record.unsynced) = (Array(held.ranges), [])
             } else {
                 for bytes in held.subtracting(record.claimed).ranges {

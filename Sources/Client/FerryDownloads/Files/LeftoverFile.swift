@@ -7,11 +7,11 @@ package struct LeftoverFile: Sendable {
     package enum State: String, Sendable {
         /// A process is writing to it.
         case running
-        /// A transfer queue will go on with it.
+        /// A transfer queue will resume it.
         case queued
-        /// Running the download again would go on with it.
+        /// Running the download again would resume it.
         case resumable
-        /// Nothing can go on with it.
+        /// It cannot be resumed.
         case abandoned
     }
 
@@ -55,10 +55,10 @@ package struct LeftoverFile: Sendable {
         }
     }
 
-    /// Removes it and its journal. Returns false, and leaves both, if a download or a queue has them.
+    /// Removes the file and its journal. Returns false, and leaves both, if a download or a queue is using them.
     package func remove() throws -> Bool {
         guard state != .running, state != .queued else { return false }
-        // A download writes its journal only under the partial file's lock, so one is made for a lone journal too.
+        // A journal is written only under the partial file's lock. If that file is missing, create it to take the lock.
         guard
             let part = try OpenFile.leftover(at: path, reportedAs: path)
                 ?? .create(at: path, mode: 0o600, reportedAs: path)
@@ -79,8 +79,8 @@ package struct LeftoverFile: Sendable {
         return fileStatus(at: site.partPath)?.isOfFile(at: path) == true
     }
 
-    /// - Parameter url: The URL without its query, which the partial file's name depends on. So one whose own URL was
-    ///   not stored may be of any download into the folder.
+    /// - Parameter url: The URL without its query. The partial file's name depends on the query, so a file whose own
+    ///   URL was not stored may belong to any download into the folder.
     package func mayBeOfDownload(of url: URL, into folder: URL) -> Bool {
         guard let record, record.ticket.url ?? url.absoluteString == url.absoluteString,
             let site = try? DownloadSite(DownloadPlace(folder: folder, source: record.source, isResumable: true))

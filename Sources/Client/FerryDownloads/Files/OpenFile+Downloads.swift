@@ -5,7 +5,7 @@ import FerryPlatform
 extension OpenFile {
     /// Opens what an earlier transfer left; nil if there is nothing.
     ///
-    /// Its name can be foreseen, so in a shared folder a link or another user's file may have been planted there.
+    /// Its name is predictable, so in a shared folder a link or another user's file may have been planted there.
     package static func leftover(at path: String, reportedAs name: String) throws(FerryError) -> OpenFile? {
         let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) }
         if descriptor < 0, errno == ENOENT { return nil }

@@ -17,7 +17,7 @@ extension PartialFile {
         guard let status = file.status, status.isOfFile(at: site.partPath), Int64(status.st_size) >= length else {
             throw FerryError.partialFileShrank(file)
         }
-        // Bytes that were written but never entered may lie beyond the end.
+        // Bytes that were written but never journaled may lie beyond the end.
         if Int64(status.st_size) > length, ftruncate(file.descriptor, off_t(length)) != 0 {
             throw FerryError.file(.cannotWriteFile, "write", file.path)
         }

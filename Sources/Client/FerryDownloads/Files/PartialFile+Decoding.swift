@@ -10,8 +10,8 @@ extension PartialFile {
         }
     }
 
-    /// Undoes `codings` from the outermost in, until the bytes have `digest`. Returns a new partial file that holds
-    /// them, or nil if they never do.
+    /// Decodes `codings`, outermost first, until the bytes match `digest`. Returns a new partial file that holds them,
+    /// or nil if they never match.
     func decoded(from codings: [ContentCoding], matching digest: FileDigest, in job: DownloadJob) async throws
         -> PartialFile?
     {

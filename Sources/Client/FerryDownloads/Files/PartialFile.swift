@@ -4,10 +4,10 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Thrown when a server's bytes belie what it said of them, or those that it sent before.
+/// Thrown when a server's bytes contradict its headers, or bytes that it sent earlier.
 struct Contradiction: Error {}
 
-/// The bytes of a download so far, beside its destination, locked against other downloads. Its work on them blocks.
+/// The bytes downloaded so far, stored beside the destination and locked against other downloads. Its I/O blocks.
 final class PartialFile: Sendable {
     private static let checkpointInterval: DispatchTimeInterval = .milliseconds(200)
 
@@ -17,7 +17,7 @@ final class PartialFile: Sendable {
     let keeper: JournalKeeper?
     private let keepsProgress: Bool
     private let ranges: Mutex<RangeSet<Int64>>
-    /// Its lock also puts writes in order.
+    /// Its lock also serializes writes.
     private let digests: Mutex<[FileDigest.Algorithm: RunningDigest]> = Mutex([:])
     private let isDigested: Atomic<Bool> = Atomic(false)
     private let isCheckpointDue: Atomic<Bool> = Atomic(false)
@@ -47,7 +47,7 @@ final class PartialFile: Sendable {
         ranges = Mutex(keeper?.record?.claimed ?? RangeSet())
     }
 
-    /// Reached unclosed only when the caller stopped waiting for it to open.
+    /// The file is still open here only if the caller stopped waiting for it to open.
     deinit { close(keeping: true) }
 
     var held: RangeSet<Int64> { ranges.withLock { $0 } }
@@ -69,7 +69,7 @@ final class PartialFile: Sendable {
         if site.isDevice, !held.isEmpty {
             throw FerryError(.cannotWriteFile, "Cannot restart the download: \(file.path.quoted) is not a regular file")
         }
-        // In this order, so that no checkpoint enters the old bytes under the new record.
+        // Reset the journal first, so that no checkpoint lists the old bytes under the new record.
         try keeper?.restart(as: nil)
         ranges.withLock { $0 = RangeSet() }
         if !site.isDevice, isTouched.load(ordering: .relaxed), file.status?.st_size != 0,
@@ -88,10 +88,10 @@ final class PartialFile: Sendable {
         try keeper?.checkpoint { held }
     }
 
-    /// Whether bytes are worth leaving in the kernel: not if they must be digested. It does not block.
+    /// Whether bytes can be spliced in from a pipe, which is not the case if they must be hashed. It does not block.
     var takesPipes: Bool { !site.isDevice && !isDigested.load(ordering: .relaxed) }
 
-    /// Writes the bytes that are missing, and compares those that are held.
+    /// Writes the bytes that are missing, and compares those that are already saved.
     func store(_ piece: BodyPiece, at offset: Int64) throws {
         isTouched.store(true, ordering: .relaxed)
         switch piece {
@@ -147,7 +147,7 @@ final class PartialFile: Sendable {
         }
     }
 
-    /// Lets go of the file, and removes it unless it is to be kept and could be resumed.
+    /// Closes the file. It is removed unless `keeping` is set and it can be resumed.
     ///
     /// - Parameter isRenamed: Whether the partial file's name is known to be gone.
     @discardableResult
@@ -155,7 +155,7 @@ final class PartialFile: Sendable {
         guard let keeper, !isClosed.exchange(true, ordering: .relaxed) else { return nil }
         var resumeData: FerryResumeData?
         if keeping, !held.isEmpty {
-            // If this fails, an earlier record may still stand.
+            // If this fails, an earlier record may still be valid.
             try? keeper.checkpoint { held }
             let record: JournalRecord? = try? Journal(existingAt: site.journalPath)?.read()
             resumeData = record.flatMap { FerryResumeData(place: site.place, record: $0) }
@@ -166,7 +166,7 @@ final class PartialFile: Sendable {
         return resumeData
     }
 
-    /// The journal takes its room before the file can fill the disk. A small file is seldom in need of one.
+    /// Whether to allocate the journal's space before the file can fill the disk. A small file rarely needs a journal.
     private func reservesJournal(for record: JournalRecord?) -> Bool {
         keepsProgress && record?.file.length ?? .max > 256 << 10
     }
@@ -190,7 +190,7 @@ final class PartialFile: Sendable {
             let new: OpenFile? = try .create(
                 at: path, mode: (site.mode ?? 0o666 & ~mode_t(umask)) | 0o600, reportedAs: name)
             if let file = try new ?? OpenFile.leftover(at: path, reportedAs: name) {
-                // Where the file system has no locks, only a file that nobody else can have made is safe.
+                // If the file system has no locks, only a file that this call has just created is safe to use.
                 let isLocked: Bool =
                     flock(file.descriptor, LOCK_EX | LOCK_NB) == 0 || (errno != EWOULDBLOCK && new != nil)
                 // Its last holder may have renamed it into place meanwhile.

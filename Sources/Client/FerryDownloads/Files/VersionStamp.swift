@@ -4,7 +4,8 @@ import FerryPlatform
 
 /// Which version of which URL a file is, kept in an extended attribute for the next conditional download.
 ///
-/// Where the file system has none, that download loads the file and compares it. Reading and writing block.
+/// On a file system without extended attributes, that download fetches the file and compares it. Reading and writing
+/// block.
 struct VersionStamp: Sendable, Codable {
     private static let attribute: String = "user.ferry.version"
 
@@ -12,14 +13,14 @@ struct VersionStamp: Sendable, Codable {
     private let source: String
     private let entityTag: String?
     private let lastModified: String?
-    /// The file's size and time, by which a change made here is noticed.
+    /// The file's size and time, used to detect local changes.
     private var state: [Int64] = []
 
     init(source: String, headers: FerryHeaders) {
         (self.source, entityTag, lastModified) = (source, headers["etag"], headers.strongLastModified)
     }
 
-    /// Nil unless the file is still as it came from `source`.
+    /// Nil unless the file came from `source` and is unmodified.
     init?(of path: String, source: String) {
         guard let stamp = Self.read(at: path), stamp.source == source, stamp.state == Self.state(of: path),
             stamp.entityTag != nil || stamp.lastModified != nil
@@ -30,7 +31,7 @@ struct VersionStamp: Sendable, Codable {
     /// The fingerprint of the URL that the file came from, even if it has been changed since.
     static func source(of path: String) -> String? { read(at: path)?.source }
 
-    /// A date is sent only for want of a tag, as it would hide a file that was replaced by an older one.
+    /// A date is sent only if there is no entity tag, because it would hide a file that was replaced by an older one.
     func addConditions(to headers: inout FerryHeaders) {
         if let entityTag { headers["If-None-Match"] = entityTag } else { headers["If-Modified-Since"] = lastModified }
     }

@@ -2,16 +2,16 @@ import FerryClient
 import FerryCore
 import Synchronization
 
-/// One connection of a download, as the limit for a host counts it. It follows the download's redirects.
+/// One download connection, as counted by the per-host limit. It follows the download's redirects.
 ///
-/// It is its requests' gate. It does not keep the load, which keeps its current request.
+/// It is the `HopGate` of its requests. It does not retain the load, because the load retains its current request.
 final class ConnectionSlot: HopGate {
     private struct State {
         var permit: HostLimiter.Permit?
         var isClosed: Bool = false
     }
 
-    /// What browsers allow themselves, and so what servers expect.
+    /// The per-host limit that browsers use, and so the one that servers expect.
     static let politeLimit: Int = 6
 
     private static let defaultPoolLimit: Int = FerrySession.Configuration().maximumConnectionsPerHost
@@ -54,7 +54,7 @@ final class ConnectionSlot: HopGate {
     /// Lets another download use the connection. The slot's next request waits for one again.
     func release() { replacePermit(with: nil) }
 
-    /// Releases it for good, since a response's request can outlive its download.
+    /// Releases the slot permanently, because a response's request can outlive its download.
     func close() {
         state.withLock { $0.isClosed = true }
         release()

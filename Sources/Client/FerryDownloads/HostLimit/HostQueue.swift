@@ -3,20 +3,20 @@ import FerryCore
 
 /// The transfers that use one host's connections, and those that wait for one.
 ///
-/// Waiting never fails. So that it never lasts for ever either, a transfer stops counting against the limit while it
-/// is suspended, and for good once the queue has stood still and no transfer is on its way to an end.
+/// Waiting never fails. To keep it from lasting forever, a transfer does not count against the limit while it is
+/// suspended. It stops counting permanently if the queue has stalled and no transfer is progressing towards its end.
 struct HostQueue {
     /// What one transfer may use.
     struct Limits: Sendable {
         let connections: Int
-        /// Whether the session's pool has connections beyond these, to stand in for those of suspended transfers.
+        /// Whether the session's pool has extra connections to replace those that suspended transfers hold.
         let hasSpareConnections: Bool
-        /// How long the queue may stand still.
+        /// How long the queue may stall.
         let stallTimeout: Duration
     }
 
     struct Waiter {
-        /// Rises in the order of arrival.
+        /// Increases in order of arrival.
         let id: Int
         let load: LoadControl
         let limits: Limits
@@ -37,7 +37,7 @@ struct HostQueue {
     var isReviewed: Bool = false
 
     private var holders: [Int: Holder] = [:]
-    /// By their limit, so that one with a high limit does not wait behind one with a low limit.
+    /// Grouped by limit, so that a waiter with a high limit is not stuck behind one with a low limit.
     private var waiters: [Int: Queue<Waiter>] = [:]
     private var lastMovement: Uptime = .now
 
@@ -63,7 +63,7 @@ struct HostQueue {
         return admitted
     }
 
-    /// Looks at the holders' progress, and stops counting the oldest if nothing suggests that any will end.
+    /// Checks the progress of the permit holders, and stops counting the oldest if none appears likely to finish.
     mutating func review(at now: Uptime) {
         for (id, holder) in holders {
             let progress: FerryProgress = holder.load.progress

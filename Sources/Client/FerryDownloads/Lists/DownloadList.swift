@@ -3,7 +3,7 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Downloads that were asked for together, none of which may take the file of another. Its calls block.
+/// Downloads that were requested together, and must not overwrite each other's files. Its calls block.
 ///
 /// Those that share a name are numbered in the order that they were added, whichever finishes first.
 ///
@@ -22,16 +22,16 @@ package final class DownloadList: Sendable {
         /// The name that no other entry will use, once that is known.
         package var claimedName: String? { list.names.withLock { $0.claimedName(of: index) } }
 
-        /// Says that it starts, so that it does not wait for earlier entries which have not started.
+        /// Marks the entry as started, so that it does not wait for earlier entries that have not started.
         package func start() { list.names.withLock { $0.start(index) } }
 
-        /// Lets later entries go on. If it has no file yet, a name is kept free for it.
+        /// Stops later entries from waiting for this one. If it has no file yet, a name is reserved for it.
         package func pass() { list.names.withLock { $0.pass(index) } }
 
-        /// Where an earlier run has probably saved it; nil if that name is another's.
+        /// The name under which an earlier run probably saved it, or nil if another entry has that name.
         var likelyName: String? { list.names.withLock { $0.likelyName(of: index) } }
 
-        /// Notes the name in the response, and returns what to wait for before the file is put in place.
+        /// Records the name from the response, and returns a promise to await before moving the file into place.
         @discardableResult
         func suggest(_ name: String) -> Promise<Void>? {
             list.names.withLock { names in
@@ -59,7 +59,7 @@ package final class DownloadList: Sendable {
 
     package init() {}
 
-    /// Keeps every entry away from a file, such as one that the caller has named for another download.
+    /// Stops every entry from using a path, such as one that the caller has chosen for another download.
     package func reserve(_ file: URL) {
         let path: String = file.canonicalPath
         names.withLock { $0.reserve(path) }

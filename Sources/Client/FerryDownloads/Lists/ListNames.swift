@@ -3,9 +3,9 @@ import FerryCore
 
 /// Gives the downloads of a list their file names, in the order of the list. Its calls block.
 ///
-/// The server chooses a name, so an item is given one only when every earlier item has had its response or has
-/// passed. An item that replaces or skips an existing file gets the next number of that name for itself. One that
-/// keeps both must compare bytes first, so those that share a name are put in place one after another.
+/// The server chooses the name, so an item gets one only after every earlier item has received its response or has
+/// called `pass`. An item that replaces or skips an existing file claims the next number of that name. An item with
+/// `keepBoth` must compare bytes first, so such items with the same name are moved into place one at a time.
 struct ListNames {
     private struct Item {
         /// Ends in a slash.
@@ -47,11 +47,11 @@ struct ListNames {
     private var series: [String: Series] = [:]
     /// The item that each claimed path belongs to.
     private var owners: [String: Int] = [:]
-    /// The paths that items which keep both may have used. They share one if their bytes are the same.
+    /// The paths that `keepBoth` items may have used. Items with identical bytes share a path.
     private var sharedPaths: Set<String> = []
-    /// The items that keep both and share a name, of which the first may be put in place.
+    /// Queues of `keepBoth` items that share a name. Only the first in each may be moved into place.
     private var lines: [String: Queue<Int>] = [:]
-    /// The items before this have been given a name or a place in a line.
+    /// The items before this index have been given a name or a place in `lines`.
     private var settledCount: Int = 0
     /// The items before this have started or passed.
     private var startedCount: Int = 0
@@ -163,7 +163,8 @@ struct ListNames {
             if item.keepsBoth {
                 if fileStatus(at: path) == nil { name = candidate }
             } else if let source = VersionStamp.source(of: path), source != item.source, sources.contains(source) {
-                // The order alone would give this file to the wrong URL once the list or its failures have changed.
+                // Match by source. Order alone would give this file to the wrong URL if the list or its failures have
+                // changed.
                 if copies.earlierFiles[source] == nil { copies.earlierFiles[source] = candidate }
             } else {
                 name = candidate

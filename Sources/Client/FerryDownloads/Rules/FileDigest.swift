@@ -20,7 +20,7 @@ struct FileDigest: Hashable, Sendable, Codable {
         value = Data(bytes)
     }
 
-    /// The first `Repr-Digest` of a secure algorithm (RFC 9530 3). Members that cannot be read count for nothing.
+    /// The first `Repr-Digest` with a secure algorithm (RFC 9530 3). Members that cannot be parsed are ignored.
     init?(statedIn headers: FerryHeaders) {
         let members: [[Substring]] = headers.values(for: "repr-digest").flatMap { $0.split(separator: ",") }
             .map { $0.drop(while: \.isWhitespace).split(separator: ":") }

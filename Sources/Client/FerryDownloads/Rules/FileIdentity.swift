@@ -2,7 +2,7 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// What a response says of the file that it carries, by which a later part is known to be of the same one.
+/// A response's description of its file, used to check that a later part belongs to the same file.
 package struct FileIdentity: Hashable, Sendable, Codable {
     /// Keeps a journal's record small.
     private static let maximumValidatorBytes: Int = 1024
@@ -11,7 +11,7 @@ package struct FileIdentity: Hashable, Sendable, Codable {
     package var validator: String?
     package var length: Int64?
     var digest: FileDigest?
-    /// A fingerprint of the path that answered, since a validator tells apart only the versions of one resource.
+    /// A fingerprint of the response's path, because a validator only distinguishes versions of one resource.
     package var resource: String?
     var name: String
     var mediaType: String?
@@ -38,7 +38,7 @@ package struct FileIdentity: Hashable, Sendable, Codable {
         return ContentCoding.list(in: headers)
     }
 
-    /// The value in `headers` that stands where the validator stood.
+    /// The validator in `headers`, to compare with the stored one.
     func validator(in headers: FerryHeaders) -> String? { headers["etag"] ?? headers["last-modified"] }
 }
 

@@ -10,7 +10,8 @@ enum RangePlan {
         var shareWithOneMore: Int64 { bytes.size / Int64(connections + 1) }
     }
 
-    /// The ranges for at most `count` more connections: first gaps that nobody loads, then ends of the longest ones.
+    /// The ranges for at most `count` more connections: first gaps that no connection is loading, then the ends of the
+    /// longest gaps.
     ///
     /// - Parameters:
     ///   - gaps: What is missing, in order.

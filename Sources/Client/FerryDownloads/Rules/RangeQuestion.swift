@@ -1,10 +1,11 @@
 import FerryClient
 import FerryCore
 
-/// A request for bytes that are missing from a file, and the judge of its answer (RFC 9110 14, 15.3.7). It does no I/O.
+/// A range request for a file's missing bytes, and the validation of its response (RFC 9110 14, 15.3.7). It does no
+/// I/O.
 struct RangeQuestion: Sendable {
     enum Verdict: Equatable {
-        /// The body is a whole file, which takes the place of what is held.
+        /// The body is the whole file, and replaces the saved bytes.
         case whole
         /// The body is these bytes of the same file, which has this length.
         case part(Range<Int64>, length: Int64)
@@ -12,11 +13,11 @@ struct RangeQuestion: Sendable {
         case complete
         /// The answer proves nothing: ask for the whole file.
         case startOver
-        /// The server refuses. What is held stays.
+        /// The server refused the request. The saved bytes are kept.
         case failure
     }
 
-    /// Bytes that are held are asked for again and compared, which catches a file replaced under the same validator.
+    /// Up to this many saved bytes are requested again and compared, to catch a file replaced under the same validator.
     private static let maximumOverlap: Int64 = 1024
 
     let file: FileIdentity
@@ -27,7 +28,8 @@ struct RangeQuestion: Sendable {
     private let heldCount: Int64
     private let hasGivenDigest: Bool
 
-    /// - Parameter hasGivenDigest: The caller's digest will check the joined file, so no validator has to vouch for it.
+    /// - Parameter hasGivenDigest: Whether the caller's digest will verify the joined file, so that no validator is
+    ///   needed.
     init(file: FileIdentity, held: RangeSet<Int64>, wanted: Range<Int64>, hasGivenDigest: Bool) {
         (self.file, self.wanted, self.hasGivenDigest, heldCount) = (file, wanted, hasGivenDigest, held.size)
         let before: Int64 = held.ranges.first { $0.upperBound == wanted.lowerBound }?.size ?? 0
@@ -59,7 +61,7 @@ struct RangeQuestion: Sendable {
             // Some servers send just the range under this status, which only a known length rules out.
             if headers.contains("content-range") { return range?.isWholeFile == true ? .whole : .startOver }
             return !hasChanged && bodyLength != nil && bodyLength == file.length ? .whole : .startOver
-        // Ways in which servers turn down the range itself.
+        // Statuses with which servers reject the range itself.
         case 201..<300, 304, 400, 412, 501: return .startOver
         default: return .failure
         }

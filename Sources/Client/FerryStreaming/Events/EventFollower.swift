@@ -2,8 +2,8 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// One reading of an event source. It is a single load through all its connections and the waits between them, so
-/// that the session can list and cancel it at any moment.
+/// One iteration over an event source. A single load spans all its connections and the delays between them, so that the
+/// session can list and cancel it at any time.
 final class EventFollower {
     private let session: FerrySession
     private let maximumEventBytes: Int
@@ -69,7 +69,7 @@ final class EventFollower {
         let response: FerryResponse<FerryBody> = try await session.fetch(request, for: load)
         try await response.validated(accepting: [200, 204])
         guard response.isLabelledAsEvents else {
-            // The standard has an event source refuse such a response, whatever it holds.
+            // The standard requires an event source to reject such a response, whatever its body holds.
             try await response.sniffedEventStream().abandon()
             throw response.replacingBody(with: Data()).error(
                 .decodingFailed, "\(response.wrongTypeMessage). events(for:) reads it anyway, without reconnecting")

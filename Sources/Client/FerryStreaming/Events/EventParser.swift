@@ -7,7 +7,7 @@ package struct EventParser {
     static let defaultLimit: Int = 16 << 20
     private static let longestRetryMilliseconds: Int64 = 86_400_000
 
-    /// The ID to resume from. That of an event which is not whole yet does not count.
+    /// The ID to resume from. The ID of an incomplete event does not count.
     package private(set) var lastID: String?
     /// The reconnection time that the stream last asked for.
     package private(set) var retry: Duration?

@@ -1,8 +1,8 @@
 import FerryPlatform
 
-/// Tells from the start of a body whether it is an event stream, and keeps the start of one that is not.
+/// Detects from the start of a body whether it is an event stream, and keeps that start if it is not.
 package struct EventStreamSniffer: Sendable {
-    /// As much as an error keeps of any refused response.
+    /// The same limit that errors apply to the body of any rejected response.
     private static let limit: Int = 64 << 10
     private static let byteOrderMark: [UInt8] = [0xEF, 0xBB, 0xBF]
     private static let lineStarts: [[UInt8]] = ["data:", "event:", "id:", "retry:", ":"].map { Array($0.utf8) }
@@ -22,7 +22,7 @@ package struct EventStreamSniffer: Sendable {
         let line: Data = start.dropFirst(start.starts(with: Self.byteOrderMark) ? Self.byteOrderMark.count : 0)
             .drop { $0 == 0x0A || $0 == 0x0D }
         if line.isEmpty {
-            // Servers send blank lines to keep a connection alive, and any number of them says no more than one.
+            // Servers send blank lines as keep-alives, so collapse them into one.
             start = Data([0x0A])
         } else if Self.lineStarts.contains(where: { line.starts(with: $0) }) {
             isEventStream = true

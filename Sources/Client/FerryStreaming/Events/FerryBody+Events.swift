@@ -25,7 +25,7 @@ extension FerryBody {
             AsyncIterator(chunks: body.makeAsyncIterator(), parser: parser, response: response)
         }
 
-        /// Gives a body's events. After an error it throws the same error again.
+        /// Iterates over a body's events. After an error it throws the same error again.
         public struct AsyncIterator: AsyncIteratorProtocol {
             private(set) var parser: EventParser
             private var chunks: FerryBody.AsyncIterator
@@ -65,7 +65,7 @@ extension FerryBody {
                 try await next()
             }
 
-            /// A server that sets its header fields before it fails sends its error under the type of an event stream.
+            /// A server that fails after setting its headers sends its error labelled as an event stream.
             private func refuseOtherContent() throws {
                 guard let response, !parser.hasSeenField, sniffer.isEventStream == false,
                     sniffer.start.contains(where: { $0 > 0x20 })

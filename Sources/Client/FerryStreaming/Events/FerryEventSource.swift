@@ -67,7 +67,7 @@ public struct FerryEventSource: AsyncSequence, Sendable {
     /// Makes an iterator, which opens its own connection.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: EventFollower(source: self)) }
 
-    /// Gives a source's events. After an error it throws the same error again.
+    /// Iterates over a source's events. After an error it throws the same error again.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let follower: EventFollower
 
@@ -92,7 +92,7 @@ public struct FerryEventSource: AsyncSequence, Sendable {
         /// Makes an iterator, which opens its own connection.
         public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(follower: EventFollower(source: source)) }
 
-        /// Gives a source's updates. After an error it throws the same error again.
+        /// Iterates over a source's updates. After an error it throws the same error again.
         public struct AsyncIterator: AsyncIteratorProtocol {
             fileprivate let follower: EventFollower
 

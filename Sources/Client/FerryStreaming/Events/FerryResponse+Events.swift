@@ -3,7 +3,7 @@ import FerryCore
 import FerryPlatform
 
 extension FerryResponse where Body == FerryBody {
-    /// How long to go on reading a body that is not an event stream, since it may be an endless one of another kind.
+    /// How long to keep reading a body that is not an event stream. It may be an endless stream of another kind.
     private static var refusedBodyTime: Duration { .seconds(2) }
 
     var isLabelledAsEvents: Bool { status.code == 204 || mediaType == "text/event-stream" }
@@ -25,7 +25,7 @@ extension FerryResponse where Body == FerryBody {
         defer { peeked.abandon() }
         var cause: FerryError?
         do {
-            // Peeking holds an error back until the body is read.
+            // Peeking defers any error until the body is read.
             if hasEnded { for try await _ in peeked {} }
         } catch let error as FerryError where sniffer.isEventStream == false {
             cause = error

@@ -9,7 +9,7 @@ package struct Reconnection {
     /// A source that has never connected may have a wrong URL, and would wait for ever.
     private static let maximumFirstAttempts: Int = 4
 
-    /// What the server last asked for.
+    /// The reconnection delay that the server last requested.
     package var retry: Duration?
 
     private let options: FerryEventSource.Options
@@ -30,7 +30,7 @@ package struct Reconnection {
     }
 
     /// The wait before the next attempt; nil to give up.
-    /// - Parameter jitter: From 0 to 1. It spreads the clients of a server that has restarted.
+    /// - Parameter jitter: From 0 to 1. It spreads out the clients' reconnections after a server restart.
     package mutating func delay(after error: FerryError?, jitter: Double) -> Duration? {
         if !isConnected { failedAttempts += 1 }
         isConnected = false

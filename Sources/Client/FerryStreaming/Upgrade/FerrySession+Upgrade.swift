@@ -9,8 +9,8 @@ extension FerrySession {
     /// try await attach.write(Data("ls\n".utf8))
     /// ```
     ///
-    /// The request goes over HTTP/1.1, and through every layer as any other does. The session's total timeout does not
-    /// apply, though the request's own does.
+    /// The request uses HTTP/1.1, and passes through the same layers as any other. The session's total timeout does not
+    /// apply, but one set on the request does.
     ///
     /// The whole request body is sent before the call returns. After the 101, none of the session's timeouts apply, so
     /// you may want a `timeout` on each read and write. A TLS connection that ends without `close_notify` throws
@@ -24,7 +24,7 @@ extension FerrySession {
         let ending: LoadEnding = try await beginOpenEndedLoad(request)
         do {
             var outgoing: FerryRequest = request.bypassingCaches
-            // The caller's other options stay, as some protocols name a field of their own there.
+            // Keep the caller's other `Connection` options, because some protocols list their own header there.
             let options: [String] = request.headers.tokens(in: "Connection").filter { $0 != "upgrade" }
             outgoing.headers["Connection"] = (["Upgrade"] + options).joined(separator: ", ")
             outgoing.headers["Upgrade"] = protocolName

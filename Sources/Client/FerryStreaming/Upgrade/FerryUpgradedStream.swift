@@ -6,7 +6,7 @@ import FerryPlatform
 ///
 /// One task may read while others write. The stream is listed in the session's tasks until it is closed or released.
 public final class FerryUpgradedStream: AsyncSequence, Sendable {
-    /// Gives the stream's bytes as they come.
+    /// Iterates over the stream's bytes as they arrive.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let stream: FerryUpgradedStream
 
@@ -64,7 +64,7 @@ public final class FerryUpgradedStream: AsyncSequence, Sendable {
         ending.end(error: nil)
     }
 
-    /// Waits while the load is suspended, and throws what has interrupted it in place of "closed".
+    /// Waits while the load is suspended. If the load was interrupted, throws that error instead of a "closed" error.
     private func asPartOfLoad<Value>(_ work: () async throws -> Value) async throws -> Value {
         let load: LoadControl = ending.load
         do {

@@ -32,7 +32,7 @@ extension FerrySession {
             try await response.validated(accepting: [101])
             let offered: String = "Sec-WebSocket-Protocol"
             if handshake.request.headers.contains(offered), !response.request.headers.contains(offered) {
-                // They stay behind, since some services put a token among them.
+                // Subprotocols are not forwarded on this redirect, because some services put a token among them.
                 let place: String = response.url.withoutSecrets?.absoluteString ?? ""
                 throw FerryError(
                     .unsafeRedirect,
@@ -46,7 +46,7 @@ extension FerrySession {
             }
             let connection = WebSocketConnection(
                 channel: channel, platform: platform, ending: ending, options: options,
-                // A transport that makes its own handshake compresses by itself.
+                // A transport that performs its own handshake also handles compression.
                 compression: channel.hasVerifiedHandshake ? nil : handshake.compression(in: response.headers),
                 idleTimeout: request.timeouts.idle ?? configuration.timeouts.idle)
             try await connection.start()

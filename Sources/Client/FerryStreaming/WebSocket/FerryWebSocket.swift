@@ -27,7 +27,8 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
         /// The subprotocols to offer, in order of preference. The server may choose none.
         public var subprotocols: [String]
 
-        /// The limit on a message that is received, after decompression: 16 MiB. A larger one ends the socket with `bodyTooLarge`.
+        /// The maximum size of a received message after decompression. The default is 16 MiB. A larger message ends the
+        /// socket with `bodyTooLarge`.
         public var maximumMessageBytes: Int = 16 << 20
 
         /// Whether to offer permessage-deflate (RFC 7692). The default is true. On Apple's platforms, URLSession
@@ -124,7 +125,7 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
     /// Starts receiving. Each message goes to one receiver.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(socket: self) }
 
-    /// Gives a socket's messages.
+    /// Iterates over a socket's messages.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate let socket: FerryWebSocket
 

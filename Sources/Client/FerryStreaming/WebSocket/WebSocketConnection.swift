@@ -5,9 +5,9 @@ import Synchronization
 
 /// Runs an open WebSocket: one task reads, another writes, and a timer watches for a server that has gone quiet.
 actor WebSocketConnection: Interruptible {
-    /// The longest that an ended socket stays open, for its last frame to arrive.
+    /// How long an ended socket may stay open so that its last frame can be delivered.
     private static let lingerTime: Duration = .seconds(1)
-    /// How long a closing socket waits for a receiver to make room, before it reads on to the server's close.
+    /// How long a closing socket waits for a receiver to make room, before it skips ahead to the server's close frame.
     private static let receiverTimeout: Duration = .seconds(1)
 
     nonisolated let peerClosure: Mutex<FerryWebSocket.Closure?> = Mutex(nil)
@@ -18,7 +18,7 @@ actor WebSocketConnection: Interruptible {
     private let options: FerryWebSocket.Options
     private let idleTimeout: Duration?
     private var timer: (any Alarm)?
-    /// When the wait for the server runs out. The timer is set no later, and is not moved for every message.
+    /// The deadline for hearing from the server. The timer may fire earlier, because it is not reset for every message.
     private var deadline: Uptime = .never
     private var timerDeadline: Uptime = .never
     private var inbox: WebSocketInbox = WebSocketInbox()
@@ -33,7 +33,7 @@ actor WebSocketConnection: Interruptible {
     private var pingsAnswered: Int = 0
     private var isProbing: Bool = false
 
-    /// For callers: a message, a pong or the end has come.
+    /// Wakes callers when a message or a pong arrives, or the socket ends.
     private var arrival = Observers()
     private var room = Observers()
     private var work = Observers()
@@ -133,7 +133,8 @@ actor WebSocketConnection: Interruptible {
         try await change.value()
     }
 
-    /// Waits while the load is suspended. A socket that has ended speaks for itself.
+    /// Waits while the load is suspended. If the socket has ended, it returns so that the socket's own outcome is
+    /// reported.
     private func checkpoint() async throws {
         guard outcome == nil else { return }
         do {
@@ -211,7 +212,7 @@ actor WebSocketConnection: Interruptible {
             outbox.add(control: WebSocketFrame(.pong, payload))
             work.take().notify()
         case .pong(let payload):
-            // It also answers the pings before its own. One that nobody asked for is allowed.
+            // A pong also answers all earlier pings. An unsolicited pong is allowed.
             guard let number = payload.withUnsafeBytes({ $0.decimalValue }), number <= pingsSent else { return }
             pingsAnswered = max(pingsAnswered, Int(number))
         case .close(let closure):
@@ -237,13 +238,13 @@ actor WebSocketConnection: Interruptible {
                 senderInFlight = item.sender
                 try await channel.write(item.frame, timeout: idleTimeout)
                 senderInFlight.take()?.settle(.success(()))
-                // A long message that moves shows a live server, whose pong may be stuck behind it.
+                // Progress on a long message shows that the server is alive, even if a pong is delayed behind it.
                 if item.isPartOfMessage { noteLife() }
                 if item.isClose { break }
             }
             stopWriting(because: closedError)
         } catch {
-            // After any other failure, what is still to be read may tell why the server went.
+            // After any other failure, the unread data may explain why the server disconnected.
             if FerryError.Code.idleTimedOut ~= error { end(with: error, saying: .goingAway) }
             stopWriting(because: inContext(error))
         }
@@ -264,9 +265,9 @@ actor WebSocketConnection: Interruptible {
         outbox.failMessages(with: error)
     }
 
-    // MARK: Time and the end
+    // MARK: Timeouts and closing
 
-    /// Starts the wait for the server afresh: for any sign of life, or once nothing more is written, for its close.
+    /// Restarts the timeout. It waits for any sign of life or, once writing has stopped, for the server's close frame.
     private func noteLife() {
         guard outcome == nil else { return }
         isProbing = false
@@ -284,7 +285,7 @@ actor WebSocketConnection: Interruptible {
         timerDeadline = .never
         guard deadline <= .now else { return setDeadline(deadline) }
         guard outcome == nil else { return await channel.close(lingering: .zero) }
-        // The silence is ours.
+        // Reading is paused while the inbox is full, so the silence is not the server's fault.
         guard !inbox.isFull else { return }
         if writeFailure != nil {
             let message: String = "The server did not close the WebSocket in \(options.closeTimeout.spelledOut)"
@@ -299,7 +300,7 @@ actor WebSocketConnection: Interruptible {
         }
     }
 
-    /// Settles the outcome, and leaves the writer to send the close, unless one has gone, and to close the socket.
+    /// Records the outcome. The writer then sends a close frame, unless one was already sent, and closes the socket.
     private func end(with error: (any Error)?, saying code: FerryWebSocket.CloseCode) {
         guard outcome == nil else { return }
         let error: (any Error)? = error.map(inContext)

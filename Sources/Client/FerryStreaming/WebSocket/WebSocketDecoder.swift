@@ -2,9 +2,10 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// Reads a server's frames, and joins and inflates their fragments, with the same result wherever the input is cut. It does no I/O.
+/// Decodes a server's frames, and joins and inflates their fragments. The result does not depend on how the input is
+/// split. It does no I/O.
 ///
-/// Give it nothing more after a close or a violation.
+/// Do not feed it more input after a close frame or a protocol violation.
 package struct WebSocketDecoder {
     package enum Event: Hashable, Sendable {
         case message(FerryWebSocket.Message)

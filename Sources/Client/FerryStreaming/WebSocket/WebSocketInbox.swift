@@ -5,7 +5,7 @@ import FerryCore
 struct WebSocketInbox {
     private static let capacity: Int = 1 << 20
 
-    /// Set when a closing socket has to read on although nobody receives.
+    /// Set when a closing socket must keep reading although no task is receiving.
     var isDiscarding: Bool = false
     private(set) var hasDiscarded: Bool = false
     private var messages: Queue<FerryWebSocket.Message> = Queue()

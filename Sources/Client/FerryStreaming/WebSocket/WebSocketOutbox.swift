@@ -22,10 +22,10 @@ struct WebSocketOutbox {
 
     /// A larger message goes in fragments, so that a pong need not wait for it and it is never copied whole.
     private static let fragmentSize: Int = 128 << 10
-    /// Of the pings of a server that does not read, only the latest are answered (RFC 6455 5.5.3).
+    /// If a server sends pings but does not read, only the latest ones are answered (RFC 6455 5.5.3).
     private static let controlLimit: Int = 1024
 
-    /// A shorter message gains too little to pay for a compressor.
+    /// A shorter message saves too little to justify creating a compressor.
     private static let smallestCompressed: Int = 256
 
     private let compression: PerMessageDeflate?
@@ -54,7 +54,7 @@ struct WebSocketOutbox {
     mutating func next() -> Item? {
         if let frame = controls.popFirst() { return Item(frame: frame) }
         while var message = messages.popFirst() {
-            // Its sender has given up before any of it went.
+            // Skip a message whose sender gave up before any of it was sent.
             if message.sender.isSettled, message.opcode != .continuation { continue }
             let frame: WebSocketFrame = takeFragment(of: &message)
             guard !frame.isFinal else { return Item(frame: frame, sender: message.sender) }

@@ -1,7 +1,7 @@
 import FerryCore
 import FerryPlatform
 
-/// What tells one content of a file from another without reading it.
+/// The metadata that distinguishes versions of a file without reading it.
 struct FileVersion: Hashable, Sendable, Codable {
     private struct Time: Hashable, Codable {
         let seconds: Int64
@@ -26,7 +26,7 @@ struct FileVersion: Hashable, Sendable, Codable {
         changed = Time(status.changeTime)
     }
 
-    /// Whether they differ at most in the change time, which deleting a file also moves.
+    /// Whether they differ at most in the change time, which deleting a file also updates.
     func hasSameSizeAndModificationTime(as other: FileVersion) -> Bool {
         size == other.size && modified == other.modified
     }

@@ -1,8 +1,8 @@
 import FerryCore
 import FerryPlatform
 
-/// A range of the file as a request's body. Once the server holds an upload, no byte of a changed file is let through,
-/// so an upload of two versions never gets its last byte.
+/// A range of the file as a request body. Once the server has created an upload, reading fails if the file has changed,
+/// so an upload that mixes two versions never completes.
 final class UploadBody: BodyProvider {
     private final class Reader: BodyReader {
         private let body: UploadBody
@@ -74,11 +74,11 @@ final class UploadBody: BodyProvider {
     var isReplayable: Bool { true }
     var fileURL: URL? { isWhole ? url : nil }
 
-    /// An ordinary request that is sent again, as after a redirect, carries the file as it is by then.
+    /// When an ordinary request is resent, for example after a redirect, it carries the file's current content.
     func prepare() async throws -> FerryBody? {
         guard isWhole, state.resumeData == nil, let file else { return nil }
         do { try await file.checkUnchanged() } catch let error as FerryError where error.code == .fileChanged {
-            // An offer to resume would be for another version than the one on record.
+            // Ignore any offer to resume, because it would be for a different version than the recorded one.
             state.beginRequest()
             let present: FerryBody = try await FerryBody.file(url).prepared()
             load?.noteUploaded(0, of: present.length ?? 0)

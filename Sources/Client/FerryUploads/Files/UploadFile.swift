@@ -9,7 +9,8 @@ final class UploadFile: Sendable {
 
     private init?(_ url: URL) throws {
         let path: String = try url.filePath(or: .cannotReadFile)
-        // Opening a pipe would wait for its writer, and cost it its reader.
+        // Opening a pipe would block until it has a writer, and closing it again would leave that writer without a
+        // reader.
         guard fileStatus(at: path, followingLinks: true)?.isRegular != false else { return nil }
         let handle = try OpenFile(reading: path)
         guard try handle.knownLength() != nil, let status = handle.status else { return nil }
@@ -41,7 +42,7 @@ final class UploadFile: Sendable {
         FerryError(.fileChanged, "The file \(handle.path.quoted) keeps changing while it is uploaded")
     }
 
-    /// Throws `fileChanged` unless all that has been read of the file so far is of one version.
+    /// Throws `fileChanged` unless everything read so far comes from one version of the file.
     func checkUnchanged() async throws {
         guard try await BlockingPool.disk.runAbandonably({ self.isUnchanged }) else { throw changeFailure }
     }

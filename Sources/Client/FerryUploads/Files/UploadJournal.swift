@@ -3,9 +3,9 @@ import FerryDownloads
 import FerryPlatform
 import Synchronization
 
-/// The file in which one upload's resume data outlasts the process. It exists only while the server holds an upload.
+/// The file that persists one upload's resume data. It exists only while the server has an upload.
 ///
-/// Each change is a line that is appended and synced, and the last whole line counts. Whoever has it open holds its lock.
+/// Each change is appended as a line and synced, and the last complete line wins. The file is locked while it is open.
 package final class UploadJournal: Sendable {
     private struct State {
         var file: OpenFile?
@@ -13,7 +13,7 @@ package final class UploadJournal: Sendable {
     }
 
     private static let suffix: String = ".upload"
-    /// By then the server has long dropped the upload.
+    /// How long a journal is kept. By then the server has long since dropped the upload.
     private static let retention: TimeInterval = 30 * 86_400
 
     private let folder: String
@@ -47,7 +47,7 @@ package final class UploadJournal: Sendable {
     package func save(_ resumeData: FerryUploadResumeData?) async throws {
         guard let resumeData else { return await remove() }
         state.withLock { $0.resumeData = resumeData }
-        // A line starts with its break, which ends one that a crash has cut short.
+        // Each line starts with a newline, which terminates any line that a crash left incomplete.
         let line: Data = Data("\n".utf8) + (try resumeData.encoded())
         try await BlockingPool.disk.run { [self] in
             let file: OpenFile = try state.withLock { $0.file } ?? create()
@@ -61,7 +61,7 @@ package final class UploadJournal: Sendable {
         _ = try? await BlockingPool.disk.run { [path] in if file.isAt(path) { unlink(path) } }
     }
 
-    /// Lets go of the lock.
+    /// Releases the lock.
     package func close() { state.withLock { $0.file = nil } }
 
     private func create() throws -> OpenFile {
@@ -90,7 +90,7 @@ package final class UploadJournal: Sendable {
 
     private static var busy: FerryError { FerryError(.destinationBusy, "Another run of the same upload is under way") }
 
-    /// It waits a moment, since a process that was killed takes one to let go.
+    /// Waits briefly, because a process that was just killed may still hold the lock.
     private static func lock(_ file: OpenFile) throws {
         do { try file.lock(within: .milliseconds(500)) } catch { throw error.errno == EWOULDBLOCK ? busy : error }
     }

@@ -1,22 +1,23 @@
 import FerryCore
 
-/// What the answer to a request with some of the file's bytes means.
+/// How to interpret the response to a request that sent part of the file.
 enum AppendResult: Equatable {
     case complete
     case accepted(offset: Int64)
     /// A redirect has led to a page, which may be the result or a request to sign in.
     case redirected
-    /// Only the server's offset can tell.
+    /// The outcome is unknown until the server is asked for its offset.
     case unclear
     /// The server has lost the upload, and this request has not completed it.
     case gone
-    /// The server or a gateway could not answer, whatever has become of the bytes.
+    /// The server or a gateway is unavailable. The bytes may or may not have been stored.
     case unavailable
-    /// This request was turned away, and the upload stays as it was.
+    /// This request was refused, and the upload is unchanged.
     case refused
-    /// The server does not want the upload as a whole.
+    /// The server rejected the whole upload.
     case rejected
-    /// Either that, or the request alone has failed. Finding the upload complete must not pass for success.
+    /// Either the whole upload was rejected, or only this request failed. If the upload turns out to be complete, that
+    /// must not be reported as success.
     case rejectedIfComplete
 
     /// - Parameter isCreation: Whether it answers the caller's own request, and not a PATCH.
@@ -30,7 +31,7 @@ enum AppendResult: Equatable {
         case 200..<300 where !isCreation && response.request.method != .patch: self = isLast ? .redirected : .unclear
         case 200..<300:
             let offset: Int64? = response.headers.byteCount(in: "upload-offset")
-            // The draft's last answer is the application's own, and need not mention the upload.
+            // In the IETF draft, the final response comes from the application, and need not mention the upload.
             let isWhole: Bool =
                 offset ?? (isTus ? nil : range.upperBound) == range.upperBound
                 && (isTus || response.headers.isUploadComplete != false)

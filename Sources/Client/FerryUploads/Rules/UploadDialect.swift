@@ -1,13 +1,13 @@
 import FerryCore
 
-/// The two protocols, which differ in little but their fields.
+/// The two resumable upload protocols, which differ mainly in their headers.
 enum UploadDialect: String, Sendable, Codable {
     /// tus 1.0.0.
     case tus
     /// draft-ietf-httpbis-resumable-upload-05, whose interop version is 6.
     case draft = "draft-6"
 
-    /// What every request says of its protocol.
+    /// The protocol version header that requests carry.
     var versionField: (name: String, value: String) {
         self == .tus ? ("Tus-Resumable", "1.0.0") : ("Upload-Draft-Interop-Version", "6")
     }
@@ -26,7 +26,7 @@ extension FerryHeaders {
 }
 
 extension Int64 {
-    /// Reads digits, and passes over a structured field's parameters.
+    /// Parses digits, and ignores a structured field's parameters.
     init?(count text: Substring) {
         let digits: Substring = text.prefix { $0 != ";" }
         guard digits.utf8.allSatisfy(\.isDigit) else { return nil }

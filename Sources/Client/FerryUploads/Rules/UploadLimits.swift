@@ -1,6 +1,6 @@
 import FerryCore
 
-/// The sizes that a server takes, from `Tus-Max-Size` or the draft's `Upload-Limit`.
+/// The size limits that a server states in `Tus-Max-Size` or the draft's `Upload-Limit`.
 struct UploadLimits: Equatable, Sendable {
     private var maximumSize: Int64 = .max
     private var maximumAppendSize: Int64 = .max
@@ -8,11 +8,11 @@ struct UploadLimits: Equatable, Sendable {
 
     init() {}
 
-    /// Nil if the field is missing. A limit that cannot be read counts for nothing.
+    /// Nil if the header is missing. A limit that cannot be parsed is ignored.
     init?(statedIn headers: FerryHeaders, dialect: UploadDialect) {
         guard headers.contains(dialect == .tus ? "tus-max-size" : "upload-limit") else { return nil }
         guard dialect == .draft else {
-            // Some servers say 0 for no limit.
+            // Some servers send 0 for no limit.
             if let size = headers.byteCount(in: "tus-max-size"), size > 0 { maximumSize = size }
             return
         }

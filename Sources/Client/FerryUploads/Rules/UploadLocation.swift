@@ -45,7 +45,7 @@ struct UploadLocation: Hashable, Sendable, Codable {
     func url(for requestURL: URL) -> URL? {
         guard let plain = URL(string: address) else { return nil }
         guard let query else { return plain }
-        // Resume data that has been tampered with must not draw the request's query to another origin.
+        // Tampered resume data must not leak the request's query to another origin.
         let own: [Substring] = Self.isSameServer(requestURL, plain) ? Self.parameters(of: requestURL) : []
         var values: [Substring: ArraySlice<Substring>] = Dictionary(grouping: own, by: Self.name).mapValues { $0[...] }
         let names = Set(borrowed)

@@ -2,9 +2,9 @@ import FerryClient
 import FerryCore
 import FerryPlatform
 
-/// Makes the requests of both protocols from the caller's. It does no I/O.
+/// Builds the requests of both protocols from the caller's request. It does no I/O.
 struct UploadRequests: Sendable {
-    /// These describe the bytes of one message, and would be false of any other.
+    /// These headers describe the bytes of one message, and would be wrong on any other.
     private static let messageFields: [String] = [
         "Content-Digest", "Content-Length", "Content-MD5", "Content-Range", "Digest", "Expect", "Trailer",
         "Transfer-Encoding", "X-Amz-Content-SHA256",
@@ -15,7 +15,7 @@ struct UploadRequests: Sendable {
             "Content-Disposition", "Idempotency-Key", "If-Match", "If-Modified-Since", "If-None-Match", "If-Range",
             "If-Unmodified-Since", "Range", "Signature", "Signature-Input", "Upload-Concat", "Upload-Metadata",
         ]
-    /// Tidying up must not hold up the upload that follows.
+    /// Deleting an old upload must not delay the one that follows.
     private static let terminationTimeout: Duration = .seconds(5)
 
     let origin: Origin
@@ -32,7 +32,7 @@ struct UploadRequests: Sendable {
         redirectPolicy = job.request.redirectPolicy ?? configuration.redirectPolicy
     }
 
-    /// False if the rest could not follow in another request, or if the caller speaks an upload protocol itself.
+    /// False if the rest could not be sent in another request, or if the caller sets upload protocol headers itself.
     var allowsDraft: Bool {
         origin.isHTTP && original.trailers == nil
             && !["Tus-Resumable", "Upload-Complete", "Upload-Draft-Interop-Version", "Upload-Offset"]
@@ -47,7 +47,7 @@ struct UploadRequests: Sendable {
 
     // MARK: To the caller's URL
 
-    /// The caller's request, which a server that knows the draft also makes an upload of.
+    /// The caller's request, marked so that a server that supports the draft creates a resumable upload for it.
     func whole(_ body: FerryBody) -> FerryRequest {
         var request: FerryRequest = original
         request.body = body
@@ -59,9 +59,9 @@ struct UploadRequests: Sendable {
 
     func probe(in dialect: UploadDialect) -> FerryRequest {
         var request: FerryRequest = bare(.options)
-        // A tus server is asked without a version.
+        // The OPTIONS request to a tus server carries no version.
         if dialect == .draft { request.headers[dialect.versionField.name] = dialect.versionField.value }
-        // The redirects of the request that follows are the ones that count.
+        // Only the redirects of the upload request that follows matter.
         request.redirectPolicy = .never
         return request
     }
@@ -156,8 +156,8 @@ struct UploadRequests: Sendable {
         request.credential = original.ownCredential
         for field in fields { request.headers[field.name] = field.value }
         if let hook = redirectPolicy.hook, let limit = redirectPolicy.limit {
-            // A hook was written for the caller's request, and may put that one's body back. It is asked only about a 303
-            // to a PATCH, which leads to the upload's result.
+            // A redirect hook was written for the caller's request, and might restore that request's body. So it is
+            // called only for a 303 to a PATCH, which leads to the upload's result.
             request.redirectPolicy = .follow(limit: limit, allowing: redirectPolicy.permissions) { redirect in
                 guard method == .patch, redirect.request.body == nil,
                     redirect.response.status == 303 || redirect.response.request.method != .patch
@@ -189,7 +189,7 @@ struct UploadRequests: Sendable {
         return (url, target)
     }
 
-    /// The caller's request with its settings and credentials, but nothing about its content.
+    /// The caller's request with its settings and credentials, but without its body or content headers.
     private func bare(_ method: FerryMethod) -> FerryRequest {
         var request: FerryRequest = original
         request.method = method

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// What the answer to a HEAD says of an upload.
+/// An upload's status, according to the response to a HEAD.
 enum UploadStatus: Equatable {
     case complete
     case incomplete(offset: Int64)
@@ -27,7 +27,7 @@ enum UploadStatus: Equatable {
     /// Whether the status is about the server or a gateway, and not about the upload.
     static func isUnavailable(_ status: FerryStatus) -> Bool { [408, 429, 502, 503, 504].contains(status.code) }
 
-    /// Whether the same question may get another answer later, or with another credential.
+    /// Whether the same request may get a different response later, or with another credential.
     static func mayPass(_ status: FerryStatus) -> Bool {
         isUnavailable(status) || [401, 403, 407, 409, 423, 500].contains(status.code)
     }

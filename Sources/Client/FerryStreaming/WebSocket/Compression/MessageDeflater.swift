@@ -4,13 +4,13 @@ import FerryPlatform
 
 /// Compresses one WebSocket message, a fragment at a time (RFC 7692 7.2.1).
 ///
-/// Each message has its own. So an idle socket holds no compressor, and the length of one message says nothing about
-/// a secret in another, as it would with a shared window (the CRIME attack).
+/// Each message has its own deflater. So an idle socket holds no compressor, and one message's length reveals nothing
+/// about a secret in another, as it would with a shared window (the CRIME attack).
 final class MessageDeflater {
     /// On the heap, since zlib's state points back at it.
     private let stream: UnsafeMutablePointer<z_stream> = .allocate(capacity: 1)
 
-    /// Nil if zlib has no memory, or no window as small as 8 bits. The message then goes as it is.
+    /// Nil if zlib is out of memory, or does not support an 8-bit window. The message is then sent uncompressed.
     init?(windowBits: Int32) {
         stream.initialize(to: z_stream())
         // The fastest level, because this runs on the event loop.

@@ -11,7 +11,7 @@ final class MessageInflater {
 
     /// On the heap, since zlib's state points back at it.
     private let stream: UnsafeMutablePointer<z_stream> = .allocate(capacity: 1)
-    /// Whether the message so far is empty or ends with a final block, and so lacks no tail.
+    /// Whether the message so far is empty or ends with a final block, and so needs no tail.
     private var isComplete: Bool = true
 
     init() throws(Fault) {
@@ -58,7 +58,7 @@ final class MessageInflater {
     func finish() throws(Fault) {
         guard !isComplete else { return }
         var surplus = Data()
-        // The tail of a whole message gives no bytes, and leaves zlib between two blocks, which it reports with this bit.
+        // After a complete message, the tail produces no output and leaves zlib between blocks, which this bit reports.
         let isWhole: Bool = Self.tail.withUnsafeBufferPointer { (try? inflate($0, into: &surplus, limit: 0)) != nil }
         guard isWhole, isComplete || stream.pointee.data_type & 128 != 0 else { throw .damaged }
         isComplete = true
