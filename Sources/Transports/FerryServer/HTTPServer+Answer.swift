@@ -4,7 +4,7 @@ import FerrySockets
 extension HTTPServer {
     /// The handler's response, or the server's own if the handler throws.
     ///
-    /// - Parameter bodyFailure: Tells what the client did wrong while the body was read, if anything.
+    /// - Parameter bodyFailure: Returns the error that the client caused while the body was read, if any.
     func answer(_ request: ServerRequest, bodyFailure: @LoopActor () -> FerryError?) async -> ServerResponse {
         do {
             return try await handler(request).prepared()

@@ -10,8 +10,8 @@ import Glibc
 /// }
 /// ```
 ///
-/// The handler runs on the event loop, which spares a small reply every hop between threads. It must not block: give
-/// long work to a `BlockingPool`, an actor or a `@concurrent` function. A client's going does not cancel it.
+/// The handler runs on the event loop, so a small reply needs no thread hop. It must not block: give long work to a
+/// `BlockingPool`, an actor or a `@concurrent` function. It is not cancelled when the client disconnects.
 @LoopActor
 package final class HTTPServer {
     package typealias Handler = @LoopActor @Sendable (ServerRequest) async throws -> ServerResponse
@@ -48,7 +48,7 @@ package final class HTTPServer {
         Task {
             while let stream = try? await self.listener.accept() {
                 self.admit(stream)
-                // A flood of connections must not keep the loop from those that it has.
+                // Yield, so that a flood of new connections does not starve the existing ones.
                 await Task.yield()
             }
         }

@@ -4,9 +4,9 @@ import FoundationEssentials
 
 /// A server's limits and hooks. A timeout of nil is no limit.
 package struct ServerConfiguration: Sendable {
-    /// With an identity the server speaks TLS alone.
+    /// If set, the server accepts only TLS connections.
     package var identity: TLSIdentity?
-    /// With a number, TLS clients are offered HTTP/2, and may at first have this many requests open on a connection.
+    /// If set, TLS clients are offered HTTP/2, with this initial limit on concurrent streams.
     package var http2Streams: Int?
 
     /// Connections beyond this get 503.
@@ -22,25 +22,25 @@ package struct ServerConfiguration: Sendable {
     package var headTimeout: Duration? = .seconds(20)
     /// Between a response and the next request. Longer than the minute for which proxies keep their connections.
     package var idleTimeout: Duration? = .seconds(75)
-    /// How long a client may send nothing of a body, or take nothing of a response.
+    /// How long a client may stall while sending a body or reading a response.
     package var stallTimeout: Duration? = .seconds(60)
-    /// A body that comes slower than this many bytes a second uses up `stallTimeout` as silence does.
+    /// The minimum data rate, in bytes per second. A slower body uses up `stallTimeout`, as a stalled one does.
     package var minimumBodyRate: Int = 256
 
-    /// Makes the responses that the server gives by itself, from a status and a sentence fit for the client.
+    /// Builds the server's own error responses, from a status and a message that is safe to show the client.
     package var errorResponse: @Sendable (FerryStatus, String) -> ServerResponse = {
         ServerResponse(status: $0, body: .text($1 + "\n"))
     }
-    /// May give the fields and the small body of a 200 without waiting, which spares the request a task. After nil the
-    /// handler is asked. It sees only some requests: those of HTTP/1.1 without a body that come whole to a connection
-    /// at rest. The fields must not ask to close the connection.
+    /// A fast path that returns the headers and small body of a 200 synchronously, so that the request needs no task.
+    /// If it returns nil, the handler is called. It sees only HTTP/1.1 requests without a body that arrive complete on
+    /// an idle connection. The headers must not ask to close the connection.
     package var quickAnswer: (@LoopActor @Sendable (ServerRequest) -> (headers: FerryHeaders, body: Data)?)?
-    /// Told of what a handler or a response's body threw, unless that was the client's fault.
+    /// Called with any error that a handler or a response's body throws, unless the client caused it.
     package var onError: @LoopActor @Sendable (any Error, ServerRequest) -> Void = { _, _ in }
-    /// Has each new connection before TLS and HTTP do.
+    /// Called with each new connection, before TLS and HTTP start.
     package var onConnect:
         (@LoopActor @Sendable (ServerPeer, AsyncSocket) async throws -> ServerResponse.AfterTakeOver)?
-    /// Told when a connection has closed.
+    /// Called when a connection has closed.
     package var onDisconnect: (@LoopActor @Sendable (ServerPeer) -> Void)?
 
     package init() {}

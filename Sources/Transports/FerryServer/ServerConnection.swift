@@ -4,13 +4,13 @@ import FerrySockets
 /// A version of HTTP, spoken on one connection.
 @LoopActor
 protocol ServerProtocol: AnyObject, Sendable {
-    /// Whether it is waiting for a request of which nothing has come.
+    /// Whether it is waiting for a request, and has received none of it.
     var isIdle: Bool { get }
 
     /// Whether it needs no task until it calls `ServerConnection.wake()`.
     var isResting: Bool { get }
 
-    /// Answers requests. Returns true to be called again after a rest, and false if the connection is of no more use.
+    /// Answers requests. Returns true to be called again after an idle period, and false if the connection is finished.
     func serve() async throws -> Bool
 
     /// Ends the connection if no request is under way on it.
@@ -40,7 +40,7 @@ final class ServerConnection {
 
     func start() { task = Task { await run() } }
 
-    /// Ends a rest.
+    /// Resumes serving an idle connection.
     func wake() { if task == nil, speaker != nil { start() } }
 
     func closeIfIdle() { speaker?.closeIfIdle() }
@@ -64,7 +64,7 @@ final class ServerConnection {
                 return
             }
         } catch {
-            // What is worth telling has been told to the client or to `onError`.
+            // Any error worth reporting has already gone to the client or to `onError`.
         }
         close()
     }

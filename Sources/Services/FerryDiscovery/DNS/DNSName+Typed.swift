@@ -1,12 +1,12 @@
 import FerryCore
 
 extension String {
-    /// In Unicode's form C, as names are compared byte for byte (RFC 6762 16).
+    /// The string in Unicode NFC, because names are compared byte for byte (RFC 6762 16).
     ///
     /// The standard library's accessor is the one that Foundation uses. Foundation's own would bring in all of ICU.
     fileprivate var precomposed: String { String(decoding: _nfcCodeUnits, as: UTF8.self) }
 
-    /// As a label to look for. Whether it may be published is checked apart, as devices break those rules.
+    /// The string as a label to query. The rules for publishing are checked separately, because devices break them.
     func label(as what: String) throws(FerryError) -> String {
         let label: String = precomposed
         guard (1...63).contains(label.utf8.count) else {
@@ -15,7 +15,7 @@ extension String {
         return label
     }
 
-    /// As a label that people read, if it keeps the rules for one (RFC 6763 4.1.1).
+    /// The string as a user-visible label, if it follows the rules for one (RFC 6763 4.1.1).
     func publishableLabel(as what: String) throws(FerryError) -> String {
         guard !utf8.contains(where: { $0 < 0x20 || $0 == 0x7F }) else {
             throw .invalid(what, self, "it must have no control characters")

@@ -1,12 +1,12 @@
 import FerryCore
 
-/// A domain name. It keeps its spelling, and compares without the case of ASCII letters alone (RFC 6762 16).
+/// A domain name. It preserves case, and comparisons ignore the case of ASCII letters only (RFC 6762 16).
 struct DNSName: Hashable, Sendable, CustomStringConvertible {
     static let local: DNSName = DNSName(wire: [5] + "local".utf8)
 
-    /// Each label after its length, without the root's zero.
+    /// The length-prefixed labels, without the root's terminating zero.
     let wire: [UInt8]
-    /// No length reaches 65, so folding changes only letters.
+    /// The lowercased wire form. Length bytes are below 65 ("A"), so lowercasing changes only letters.
     private let folded: [UInt8]
 
     /// The caller has checked the lengths.

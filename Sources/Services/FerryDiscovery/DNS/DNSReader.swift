@@ -4,8 +4,8 @@ extension DNSMessage {
     /// Nil if `bytes` are malformed. Questions and records of other classes are left out, and so is a record whose
     /// data is malformed, since its length still says where the next one starts.
     ///
-    /// With `keepsPartialResponse`, a response that breaks off gives the records before the break. Each is whole, and
-    /// in multicast DNS each stands on its own.
+    /// With `keepsPartialResponse`, a truncated response yields the records before the truncation. Each of those is
+    /// complete, and in multicast DNS each is valid on its own.
     init?(bytes: [UInt8], keepsPartialResponse: Bool = false) {
         var reader = DNSReader(bytes: bytes)
         self.init()
@@ -71,7 +71,7 @@ private struct DNSReader {
     private mutating func name() throws(Malformed) -> DNSName {
         var wire: [UInt8] = []
         var resume: Int?
-        // A name has at most 128 labels, and needs no more pointers than that. So a loop ends here.
+        // A name has at most 128 labels, and needs no more pointers than that. This bound stops a pointer loop.
         for _ in 0..<256 {
             let length: UInt8 = try take(1).first ?? 0
             switch length {

@@ -26,7 +26,7 @@ struct DNSQuestion: Hashable, Sendable {
     var wantsUnicast: Bool = false
 }
 
-/// A record of the Internet class. Two are equal if their names and data are, whatever their lifetimes.
+/// A record of the Internet class. Equality compares names and data, and ignores the TTL.
 struct DNSRecord: Hashable, Sendable {
     enum Content: Hashable, Sendable {
         case address(FerryIPAddress)
@@ -61,7 +61,7 @@ struct DNSRecord: Hashable, Sendable {
 
     var name: DNSName
     var content: Content
-    /// In seconds. Zero says goodbye.
+    /// In seconds. Zero marks a goodbye, which withdraws the record.
     var ttl: UInt32
     /// The cache-flush bit: its owner alone has records of this name and type.
     var isUnique: Bool = false

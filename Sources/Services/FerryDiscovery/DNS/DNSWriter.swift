@@ -13,7 +13,7 @@ struct DNSWriter {
             write(record.key, topBit: record.isUnique)
             bytes += UInt16(record.ttl >> 16).networkBytes + UInt16(record.ttl & 0xFFFF).networkBytes + [0, 0]
             let start: Int = bytes.count
-            // An SRV's target stays whole, which plain DNS clients require (RFC 6762 18.14).
+            // An SRV target is not compressed, as legacy DNS clients require (RFC 6762 18.14).
             if case .pointer(let name) = record.content { write(name) } else { bytes += record.content.bytes }
             bytes.replaceSubrange((start - 2)..<start, with: UInt16(clamping: bytes.count - start).networkBytes)
         }

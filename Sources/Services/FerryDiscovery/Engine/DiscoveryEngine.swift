@@ -7,7 +7,7 @@ import FerrySockets
 final class DiscoveryEngine {
     nonisolated static let shared: DiscoveryEngine = DiscoveryEngine()
 
-    /// How long it listens on after its last use, so that the next finds its answer in the cache.
+    /// How long it keeps listening after its last use, so that the next lookup can be answered from the cache.
     private static let linger: Duration = .seconds(30)
 
     private(set) var querier: Querier = Querier()
@@ -124,7 +124,7 @@ final class DiscoveryEngine {
                 last = try await NetworkWatcher.shared.interfaces(after: last)
                 if !Task.isCancelled { use(last) }
             } catch {
-                // Descriptors and memory come back.
+                // Retry later, because a shortage of file descriptors or memory is temporary.
                 try? await Task.sleep(for: .seconds(1))
             }
         }
@@ -150,7 +150,7 @@ final class DiscoveryEngine {
         unicastTimer.schedule(at: Uptime.now.after(Querier.unicastSpan))
     }
 
-    /// A browser only borrows the machine's unicasts, so a publisher that found them taken tries once more.
+    /// Browsing holds the unicast port only briefly, so a publisher that found it taken tries once more.
     private func settleUnicast() { if publications.isEmpty { port.leaveUnicast() } else { port.takeUnicast() } }
 
     private func receive(_ arrivals: [Arrival]) {
@@ -169,7 +169,7 @@ final class DiscoveryEngine {
         schedule()
     }
 
-    /// Tells those who wait what has changed, and sets the timer.
+    /// Notifies waiters of changes, and sets the timer.
     private func schedule() {
         notify(querier.takeChanges().map { Lookup(key: $0, isMulticast: true) })
         if notifiedVersion != responder.version { statusObservers.take().notify() }
@@ -194,7 +194,7 @@ final class DiscoveryEngine {
 }
 
 extension DiscoveryEngine {
-    /// Gets ready to look in `domain`, or with nil in all.
+    /// Prepares for lookups in `domain`, or in all domains if it is nil.
     func prepare(for domain: DNSName?) async throws {
         try EventLoop.shared.start()
         if domain?.isLocal != false { try await start() }

@@ -1,4 +1,4 @@
-/// A question, and whether it goes to the link or to the name servers.
+/// A question, and whether it is sent by multicast or to the name servers.
 struct Lookup: Hashable, Sendable {
     let key: DNSKey
     let isMulticast: Bool

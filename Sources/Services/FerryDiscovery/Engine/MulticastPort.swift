@@ -6,19 +6,19 @@ import Glibc
 
 /// Port 5353 on every link, shared with other programs.
 ///
-/// The kernel gives a multicast to every socket on a port, but a unicast to only one. So these sockets are bound to
-/// the groups' addresses, where they take nothing away from Avahi. One for each link and family also stays clear of
-/// the limit of 20 groups to a socket.
+/// The kernel delivers a multicast packet to every socket on a port, but a unicast packet to only one. So these sockets
+/// are bound to the group addresses, where they take no packets from Avahi. Using one socket for each link and address
+/// family also avoids the limit of 20 groups per socket.
 @LoopActor
 final class MulticastPort {
     private typealias Side = Link.Side
 
-    /// Those that have a socket.
+    /// The links that have a socket.
     private(set) var links: [Link] = []
-    /// Why the last link that has none could not be used.
+    /// The latest error from opening a socket on a link.
     private(set) var failure: FerryError?
     private var sockets: [Side: DatagramSocket] = [:]
-    /// For what is sent straight to this machine, by whether the family is IPv6.
+    /// The sockets for unicast packets to this machine, keyed by whether the family is IPv6.
     private var directSockets: [Bool: DatagramSocket] = [:]
     private let deliver: @LoopActor ([Arrival]) -> Void
 
@@ -43,7 +43,7 @@ final class MulticastPort {
 
     var takesUnicast: Bool { !directSockets.isEmpty }
 
-    /// Takes what is sent to this machine's own addresses, unless another program does (RFC 6762 15.1).
+    /// Starts receiving unicast packets on this machine's addresses, unless another program does (RFC 6762 15.1).
     func takeUnicast() {
         guard !takesUnicast, !links.isEmpty else { return }
         for own in links.flatMap(\.addresses) {
@@ -60,7 +60,7 @@ final class MulticastPort {
         directSockets = [:]
     }
 
-    /// A packet that cannot be sent is as one that is lost, which the protocol expects.
+    /// A packet that cannot be sent is treated as lost, which the protocol tolerates.
     func send(_ departure: Departure) {
         let data: Data = Data(departure.message.bytes)
         for isIPv6 in departure.destination.map({ [$0.address.isIPv6] }) ?? [false, true] {
@@ -80,7 +80,8 @@ final class MulticastPort {
             .init(level: SOL_SOCKET, name: SO_REUSEADDR), .init(level: SOL_SOCKET, name: SO_RCVBUF, value: 1 << 20),
             .init(level: SOL_SOCKET, name: SO_SNDBUF, value: 1 << 20),
         ]
-        // Some programs share by this option alone. On a wildcard socket it would split the unicasts between us.
+        // Some programs share the port only with `SO_REUSEPORT`. On a wildcard socket it would split unicast packets
+        // between the programs.
         if address.address.isMulticast { options.append(.init(level: SOL_SOCKET, name: SO_REUSEPORT)) }
         if address.address.isIPv6 {
             options += [IPV6_MULTICAST_HOPS, IPV6_UNICAST_HOPS].map { .init(level: IPPROTO_IPV6, name: $0, value: 255) }
@@ -107,7 +108,7 @@ final class MulticastPort {
             else { continue }
             arrivals.append(arrival)
         }
-        // A flood must not keep the loop to itself.
+        // Continue in a new task, so that a packet flood cannot monopolize the event loop.
         Task { read(socket) }
     }
 }

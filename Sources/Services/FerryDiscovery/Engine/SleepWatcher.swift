@@ -5,8 +5,8 @@ import Glibc
 
 /// Reports that the machine has woken from sleep, without polling and without a daemon.
 ///
-/// The kernel cancels a timer on the wall clock when that clock jumps, as it does on waking. A sleep differs from
-/// setting the clock in that the boot clock has then gained on the monotonic one.
+/// The kernel cancels a wall-clock timer when that clock jumps, as it does on waking. Unlike setting the clock, a sleep
+/// also advances the boot clock relative to the monotonic clock.
 @LoopActor
 final class SleepWatcher: DescriptorWatcher {
     private let timeAsleep: @Sendable () -> Duration

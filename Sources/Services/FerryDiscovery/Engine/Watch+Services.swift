@@ -1,11 +1,11 @@
 import FerryCore
 
-/// What DNS-SD makes of records (RFC 6763).
+/// Interprets records as DNS-SD services (RFC 6763).
 extension Watch {
-    /// Anybody on the link can name a domain, and each costs questions to the name servers.
+    /// Any host on the link can advertise a domain, and each domain costs queries to the name servers.
     private static let mostDomains: Int = 32
 
-    /// Nil until it has a host with an address, and a TXT record or a second without one.
+    /// Nil until the service has a host with an address, and either has a TXT record or has waited a second for one.
     func service(_ id: FerryService.ID) -> FerryService? {
         let texts: [DNSRecord.Content] = records(id.fullName, .txt)
         // A host of "." says that there is no such service.
@@ -21,8 +21,8 @@ extension Watch {
 
     /// A device on the link may name its host without "local", and give the addresses under either name.
     ///
-    /// What the link says of a name outside `local` counts only for a service that the link itself offers. It never
-    /// answers a lookup of that name.
+    /// Multicast records for a name outside `local` are used only for a service that was itself found by multicast.
+    /// They never answer a direct lookup of that name.
     private func addresses(of host: DNSName, for id: FerryService.ID) -> ([FerryIPAddress], isHostResolvable: Bool) {
         guard id.fullName.isLocal, !host.isLocal else { return (addresses(of: host), true) }
         for name in [host, host.appending(.local)].compactMap({ $0 }) {

@@ -1,10 +1,11 @@
 import FerryCore
 import FerrySockets
 
-/// Works something out from records, and again when they change. Whatever it reads is asked for, while it reads it.
+/// Computes a value from DNS records, and recomputes it when they change. The records that it reads are queried for as
+/// long as it reads them.
 @LoopActor
 final class Watch {
-    /// Chooses among a service's targets, and always the same, so that a browser sees no change where there is none.
+    /// A fixed random number for choosing among a service's targets, so that browsing reports no spurious changes.
     let lot: UInt32 = .random(in: .min ... .max)
 
     private let engine: DiscoveryEngine = .shared
@@ -45,9 +46,9 @@ final class Watch {
 
     // MARK: Reading
 
-    /// The preferred first: by link, then the latest. A link-local address has its link as its scope.
+    /// The records in order of preference: by link, then newest first. A link-local address is scoped to its link.
     ///
-    /// The link is asked for a name in `local`, and with `onLink` for any name.
+    /// Multicast is used for names in `local`, and for any name if `onLink` is set.
     func records(_ name: DNSName?, _ type: DNSType, onLink: Bool = false) -> [DNSRecord.Content] {
         guard let name else { return [] }
         let key: DNSKey = DNSKey(name, type)
@@ -68,7 +69,7 @@ final class Watch {
     /// Routable addresses before link-local ones, and within each IPv6 first, in a steady order.
     func addresses(of host: DNSName, onLink: Bool = false) -> [FerryIPAddress] {
         var names: [DNSName] = [host]
-        // A name server follows aliases itself. One that leads off the link is not for the link to give.
+        // A name server follows CNAMEs itself. A multicast CNAME that points outside `local` is not trusted.
         while names.count < 8, let name = names.last, name.isLocal,
             case .alias(let target) = records(name, .cname).first, target.isLocal
         {
@@ -85,7 +86,7 @@ final class Watch {
         return Set(found).sorted { rank($0).lexicographicallyPrecedes(rank($1)) }
     }
 
-    /// Whether an answer has had its time to come.
+    /// Whether enough time has passed for an answer to arrive.
     func hasWaited(for key: DNSKey) -> Bool {
         key.name.isLocal ? engine.querier.hasWaited(for: key) : engine.unicast.answer(to: key) != nil
     }

@@ -1,11 +1,11 @@
 import FerryCore
 import FerrySockets
 
-/// Decides what the responder says on one link, and when (RFC 6762 6 and 7).
+/// Decides which answers the responder sends on one link, and when (RFC 6762 6 and 7).
 struct Answerer: Sendable {
     private struct Pending: Sendable {
         var due: Uptime
-        /// Those who asked, and may yet say that they know. Nil if it goes whatever they say.
+        /// The hosts that asked, and may still list it as a known answer. Nil if it cannot be suppressed.
         var askers: Set<FerryIPAddress>?
     }
 
@@ -76,7 +76,7 @@ struct Answerer: Sendable {
         let isTruncated: Bool = query.flags.contains(.truncated)
         let later: Uptime = now.after(jitter.milliseconds(isTruncated ? 400...500 : 20...120))
         if isTruncated, query.questions.isEmpty {
-            // Yet more known answers are to come (RFC 6762 7.2).
+            // More known answers will follow (RFC 6762 7.2).
             for (record, entry) in pending where entry.askers == [asker] { pending[record]?.due = later }
         }
         for record in known.keys where zone.own(record).map(isKnown) == true {
@@ -87,7 +87,7 @@ struct Answerer: Sendable {
         // On this machine's shared port, a unicast answer could reach another program than the one that asked.
         let takesUnicast: Bool = link.isNeighbour(asker) && !link.holds(asker) && !isTruncated
         let probed: Set<DNSName> = Set(query.authorities.map(\.name))
-        // Only where others may answer too is there a reason to wait.
+        // A delay is needed only if other hosts may answer too.
         let isAlone: Bool = !isTruncated && query.questions.allSatisfy(isOursAlone)
         var direct: Set<DNSRecord> = []
         for question in Set(query.questions) {
@@ -155,11 +155,12 @@ struct Answerer: Sendable {
         queue(record, at: max(now, lastMulticast[record]?.after(pace) ?? now))
     }
 
-    /// Another's copy of an answer stands for ours, unless it would cut the record's life (RFC 6762 6.6 and 7.4).
+    /// Duplicate answer suppression: another host's copy replaces ours, unless it would shorten the TTL (RFC 6762 6.6
+    /// and 7.4).
     private mutating func overhear(_ records: [DNSRecord], now: Uptime) {
         for record in records {
             guard let own = zone.own(record) else {
-                // Ours from another interface on this network, which flushes those of this one (RFC 6762 14).
+                // Our own record from another interface on this network flushes this interface's records (RFC 6762 14).
                 guard record.isUnique, record.ttl > 0 else { continue }
                 for own in zone.answers(to: record.key)
                 where own.isUnique && own.key == record.key && own.key.type != .nsec {
@@ -189,7 +190,7 @@ struct Answerer: Sendable {
         }
         var messages: [DNSMessage] = packer.messages
         if isLegacy, messages.count > 1 {
-            // It cannot come back by TCP, so it gets at least one answer, however large.
+            // The client cannot retry over TCP, so it gets at least one answer, however large.
             if messages[0].answers.isEmpty { messages[0].answers = messages[1].answers }
             if messages[0].answers.count < answers.count { messages[0].flags.insert(.truncated) }
             messages = [messages[0]]

@@ -21,7 +21,7 @@ struct Arrival: Sendable {
         else { return nil }
         (self.message, self.link, self.source, self.target) = (message, link, source, target)
         if message.flags.contains(.response), source.port != Link.port { return nil }
-        // No router forwards to the group, so that alone proves a sender to be on the link.
+        // Routers do not forward to the mDNS group, so only multicast proves that the sender is on the link.
         if isPlain, !link.isNeighbour(source.address) { return nil }
     }
 }

@@ -1,7 +1,7 @@
 import FerryCore
 import FerryReachability
 
-/// A name that the responder holds or wants, with how far it has come on each link.
+/// A name that the responder holds or is probing for, with its progress on each link.
 struct Claim: Sendable {
     struct Service: Sendable {
         /// Such as `_http._tcp.local`.
@@ -17,7 +17,7 @@ struct Claim: Sendable {
     /// Three probes, then three announcements (RFC 6762 8.1 and 8.3).
     struct Progress: Sendable {
         static let probes: Int = 3
-        /// What follows each step.
+        /// The delay after each step.
         static let pauses: [Duration?] =
             Array(repeating: .milliseconds(250), count: probes) + [.seconds(1), .seconds(2), nil]
 
@@ -33,9 +33,9 @@ struct Claim: Sendable {
     var service: Service?
     var name: DNSName
     var progress: [UInt32: Progress] = [:]
-    /// Whether others may have its records under this name.
+    /// Whether other hosts may have cached its records under this name.
     var isAnnounced: Bool = false
-    /// What it has lately said and no longer does. An echo of that is no conflict.
+    /// Records that it recently announced and has since replaced. An echo of one is not a conflict.
     var former: [DNSRecord.Content: Uptime] = [:]
     /// When its recent changes were, or will be, announced.
     var updates: [Uptime] = []
@@ -47,7 +47,7 @@ struct Claim: Sendable {
         name = (service?.type ?? .local).prepending(label) ?? .local
     }
 
-    /// Moves on to "Name (2)" or "host-2", cut between characters to fit. "Name (2)" itself goes on to "Name (3)".
+    /// Renames to "Name (2)" or "host-2", truncated at a character boundary to fit. "Name (2)" becomes "Name (3)".
     mutating func rename() {
         attempt += 1
         var (stem, number): (String, Int) = (label, attempt)
@@ -66,7 +66,8 @@ struct Claim: Sendable {
         for content in contents { former[content] = now.after(.seconds(5)) }
     }
 
-    /// The records of its name. Those that name a host live two minutes, the rest 75 (RFC 6762 10).
+    /// The records for its name. Those that contain a host name have a TTL of 2 minutes, and the rest 75 minutes (RFC
+    /// 6762 10).
     func records(on link: Link, host: DNSName) -> [DNSRecord] {
         guard let service else {
             return link.addresses.compactMap { FerryIPAddress(bytes: $0.address.bytes) }

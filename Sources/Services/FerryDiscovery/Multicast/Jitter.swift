@@ -1,4 +1,4 @@
-/// The random delays that keep hosts out of step. A seed makes a run repeatable.
+/// Random delays that keep hosts from sending at the same time. A seed makes a run repeatable.
 struct Jitter: Sendable {
     private var state: UInt64
 

@@ -3,7 +3,7 @@ import FerryReachability
 
 /// An interface that multicast DNS runs on. Its IPv4 and IPv6 sides share their records.
 struct Link: Hashable, Sendable {
-    /// One family on one link. A host with only the other hears nothing of it (RFC 6762 20).
+    /// One address family on one link. A host that has only the other family does not see its traffic (RFC 6762 20).
     struct Side: Hashable, Sendable {
         let link: UInt32
         let isIPv6: Bool
@@ -17,7 +17,7 @@ struct Link: Hashable, Sendable {
 
     /// The most that goes in one packet, less the headers of IPv6 and UDP.
     var packetSize: Int { max(512, min(mtu, 1500) - 48) }
-    /// Whether each family that it has is IPv6.
+    /// The link's address families: true for IPv6, and false for IPv4.
     var families: Set<Bool> { Set(addresses.map(\.address.isIPv6)) }
 
     /// The reverse-mapping names of its subnets, under which a network may recommend domains (RFC 6763 11).

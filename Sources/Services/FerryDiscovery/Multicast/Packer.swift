@@ -1,4 +1,4 @@
-/// Fills as few packets as it can, and keeps each part that it is given in one of them.
+/// Packs messages into as few packets as possible, keeping each added part within one packet.
 ///
 /// Answers that no one packet can hold are spread over several. A record or a probe that is too large goes alone, to be
 /// fragmented (RFC 6762 17).
@@ -8,7 +8,7 @@ struct Packer {
     private var full: [DNSMessage] = []
     private var current: DNSMessage
     private var included: Set<DNSRecord> = []
-    /// Only measures. A compressed message has the same size in any order.
+    /// Used only to measure size. A compressed message has the same size in any order.
     private var writer: DNSWriter = DNSWriter()
 
     init(size: Int, flags: DNSMessage.Flags = []) {
@@ -17,7 +17,7 @@ struct Packer {
 
     var messages: [DNSMessage] { current.isEmpty ? full : full + [current] }
 
-    /// Adds `part`, less its additional records if they are what no packet can hold.
+    /// Adds `part`, without its additional records if they make it too large for any packet.
     mutating func add(_ part: DNSMessage) {
         var fresh: DNSMessage = part
         fresh.additionals.removeAll(where: included.contains)

@@ -1,6 +1,7 @@
 import FerryCore
 
-/// Decides what to ask and when, for as long as somebody wants the answer (RFC 6762 5.2 and 7). It does no I/O.
+/// Decides which queries to send and when, for as long as a caller wants the answer (RFC 6762 5.2 and 7). It does no
+/// I/O.
 struct Querier: Sendable {
     private struct Question: Sendable {
         var due: Uptime
@@ -10,14 +11,14 @@ struct Querier: Sendable {
         var rounds: Int = 0
         /// A second after it was last asked.
         var earliest: Uptime = Uptime(nanoseconds: 0)
-        /// The families, by whether they are IPv6, in which others have asked it for us in this round.
+        /// The address families (true for IPv6) in which other hosts have asked the same question in this round.
         var overheard: Set<Bool> = []
 
         var next: Uptime { max(min(due, refresh), earliest) }
 
         mutating func restart(at time: Uptime) { (due, interval) = (time, .seconds(1)) }
 
-        /// Counting from the real gap keeps each one at least twice the last, also after a late timer.
+        /// Uses the actual elapsed time, so that each interval is at least twice the last even after a late timer.
         mutating func advanceRound(at now: Uptime) {
             let wait: Duration = min(interval + (rounds > 0 && now > due ? (now - due) * 2 : .zero), .seconds(3600))
             (due, interval, rounds, overheard) = (now.after(wait), wait * 2, rounds + 1, [])
@@ -50,8 +51,8 @@ struct Querier: Sendable {
         return changes.union(cache.takeChanges())
     }
 
-    /// Lets the first questions of a newcomer to a link be answered by unicast (RFC 6762 5.4). Such an answer is not
-    /// held back for having been multicast just before we listened.
+    /// Requests unicast answers to the first queries on a new link (RFC 6762 5.4). Unlike a multicast answer, a unicast
+    /// one is not withheld because the record was multicast just before we started listening.
     mutating func askForUnicast(now: Uptime) { asksForUnicastUntil = now.after(.seconds(1)) }
 
     /// Asks at once. The random delay of RFC 6762 5.2 is kept for a new link, which many hosts may see at one moment.
@@ -90,7 +91,7 @@ struct Querier: Sendable {
     mutating func receive(_ arrival: Arrival, now: Uptime) {
         let message: DNSMessage = arrival.message
         guard message.flags.contains(.response) else { return overhear(arrival, now: now) }
-        // By the time alone, as the later packets of a long answer hold nothing but additional records.
+        // Decide by time alone, because the later packets of a long answer hold only additional records.
         guard !arrival.isPlain || now < takesUnicastUntil else { return }
         cache.insert(
             message.records, on: arrival.side, spread: jitter.number(in: 0...20),
@@ -132,7 +133,7 @@ struct Querier: Sendable {
         for key in questions.keys { reschedule(key) { $0.restart(at: start) } }
     }
 
-    /// Whether asking on would be of no use. There may always be more pointers, and an alias comes unasked.
+    /// Whether further queries would be useless. More PTR records can always appear, and a CNAME arrives unrequested.
     private func isSettled(_ key: DNSKey, rounds: Int) -> Bool {
         guard key.type != .ptr else { return false }
         guard key.type != .cname, cache[key].isEmpty, cache[DNSKey(key.name, .cname)].isEmpty else { return true }
@@ -141,16 +142,16 @@ struct Querier: Sendable {
         return !cache[DNSKey(key.name, key.type == .a ? .aaaa : .a)].isEmpty
     }
 
-    /// Takes up again the questions that had been settled by records which have now gone.
+    /// Restarts the queries whose answers have left the cache.
     private mutating func noteLosses(now: Uptime) {
         changes.formUnion(cache.takeChanges())
         for (key, question) in questions where question.due == .never && !isSettled(key, rounds: question.rounds) {
-            // After a goodbye, whoever wanted it is about to stop.
+            // Wait briefly, because after a goodbye the caller is about to stop asking.
             reschedule(key) { $0.restart(at: now.after(.milliseconds(50))) }
         }
     }
 
-    /// Learns from the questions whose answers we will hear too.
+    /// Processes other hosts' queries, whose answers we will receive too.
     private mutating func overhear(_ arrival: Arrival, now: Uptime) {
         let message: DNSMessage = arrival.message
         guard !arrival.isPlain, !message.flags.contains(.truncated) else { return }
@@ -161,7 +162,8 @@ struct Querier: Sendable {
                 cache.noteQuestion(
                     heard.key, known: known, on: arrival.side, spread: jitter.number(in: 0...20), now: now)
             }
-            // It stands for ours if, in every family, it draws every answer that ours would (RFC 6762 7.3).
+            // Their query replaces ours if, in every address family, it gets every answer that ours would (RFC 6762
+            // 7.3).
             guard links.count == 1, let ours = questions[heard.key], ours.rounds > 1,
                 ours.due <= now.after(ours.interval / 8),
                 Set(cache.knownAnswers(to: heard.key, link: arrival.link.index, now: now))

@@ -12,7 +12,7 @@ struct RecordCache: Sendable {
         let received: Uptime
         /// The family that it was last heard over.
         let isIPv6: Bool
-        /// Greater for what was heard later, also within one instant.
+        /// Increases in order of arrival, even for records with the same timestamp.
         let serial: Int
         var expiry: Uptime
         /// When to ask for it again, the soonest last.
@@ -49,7 +49,7 @@ struct RecordCache: Sendable {
         return changes
     }
 
-    /// Takes in one packet's records. Their refreshes come `spread` thousandths of their lives late.
+    /// Inserts one packet's records. Their refreshes are delayed by `spread` thousandths of their TTLs.
     mutating func insert(
         _ records: [DNSRecord], on side: Link.Side, spread: Int, now: Uptime, isWanted: (DNSKey) -> Bool
     ) {
@@ -85,7 +85,7 @@ struct RecordCache: Sendable {
         }
     }
 
-    /// Asks for these records twice more, and drops those that nobody then vouches for (RFC 6762 10.4).
+    /// Queries these records twice more, and drops those that are not confirmed (RFC 6762 10.4).
     mutating func doubt(_ key: DNSKey, now: Uptime) {
         for (place, entry) in self[key] where !entry.isLeaving {
             retire(place, of: key, at: now.after(.seconds(10)), refreshes: [4, 2, 0].map { now.after(.seconds($0)) })
@@ -96,10 +96,11 @@ struct RecordCache: Sendable {
         for key in sets.keys { doubt(key, now: now) }
     }
 
-    /// Notes another host's question. What two of them fail to draw is dropped ten seconds later (RFC 6762 10.5).
+    /// Records another host's query. A record that is missing from the answers to two queries is dropped ten seconds
+    /// later (RFC 6762 10.5).
     ///
-    /// The answers may have been lost on the way to us alone, and a pointer might not be asked for again for an hour.
-    /// So late in those seconds a record that is still unheard counts as due for refreshing.
+    /// Only this host may have lost the answers, and a PTR record might not be queried again for an hour. So a record
+    /// that is still unconfirmed late in those ten seconds is due for a refresh.
     mutating func noteQuestion(_ key: DNSKey, known: Set<DNSRecord>, on side: Link.Side, spread: Int, now: Uptime) {
         // A responder answers once a second, so questions closer than that count as one.
         guard sets[key] != nil, questions[key]?[side].map({ now - $0 >= .milliseconds(900) }) ?? true else { return }
@@ -133,12 +134,12 @@ struct RecordCache: Sendable {
                 next = min(next, entry.due)
             }
         }
-        // A pass visits every record, so they are spaced.
+        // Each pass visits every record, so passes are at least 100 ms apart.
         deadline = max(next, now.after(.milliseconds(100)))
         return stale
     }
 
-    /// Those with over half their lives left, which a responder need not repeat (RFC 6762 7.1).
+    /// The records with over half their TTL left, which a responder need not repeat (RFC 6762 7.1).
     func knownAnswers(to key: DNSKey, link: UInt32, now: Uptime) -> [DNSRecord] {
         self[key].compactMap { place, entry in
             let left: Duration = entry.expiry - now
@@ -159,7 +160,7 @@ struct RecordCache: Sendable {
         deadline = min(deadline, entry.due)
     }
 
-    /// What nobody asked for goes first, and never takes the last quarter.
+    /// Unrequested records are evicted first, and may never use the last quarter of the capacity.
     private mutating func makeRoom(for record: DNSRecord, now: Uptime, isWanted: (DNSKey) -> Bool) -> Bool {
         let limit: Int = (isWanted(record.key) ? capacity : capacity / 4 * 3) - Self.cost(record)
         if size > limit, now >= nextEviction {

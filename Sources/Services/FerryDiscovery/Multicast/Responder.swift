@@ -1,6 +1,6 @@
 import FerryCore
 
-/// Claims names, keeps them against other hosts and gives them up (RFC 6762 8 to 10). It does no I/O.
+/// Claims names, defends them against other hosts and withdraws them (RFC 6762 8 to 10). It does no I/O.
 struct Responder: Sendable {
     enum ID: Hashable, Sendable {
         case host(String)
@@ -10,7 +10,7 @@ struct Responder: Sendable {
     enum Status: Equatable, Sendable {
         case probing
         case published(DNSName, host: DNSName)
-        /// Withdrawn, or beaten to a name that it may not change.
+        /// Withdrawn, or lost a name conflict when renaming is not allowed.
         case gone
     }
 
@@ -53,7 +53,7 @@ struct Responder: Sendable {
         guard var claim = claims[id], let old = claim.service?.text, old != text else { return }
         claim.retire([.text(old)], now: now)
         claim.service?.text = text
-        // Ten a minute, and no more (RFC 6762 8.4). One that still waits carries this change too.
+        // At most ten updates a minute (RFC 6762 8.4). An announcement that is still pending includes this change.
         claim.updates.removeAll { now - $0 >= .seconds(60) }
         if claim.updates.last.map({ $0 <= now }) ?? true {
             let earliest: Uptime? = claim.updates.last?.after(.seconds(claim.updates.count < 5 ? 1 : 12))
@@ -72,7 +72,7 @@ struct Responder: Sendable {
             let host = claims.removeValue(forKey: .host(service.host))
         else { return }
         owners[host.name] = nil
-        // Its addresses are still true, and another process may be giving them too.
+        // Send no goodbye for the host: its addresses are still valid, and another process may publish them too.
         for link in links { answerers[link.index]?.remove(.host(service.host), now: now) }
     }
 
@@ -101,12 +101,12 @@ struct Responder: Sendable {
         }
     }
 
-    /// Probes for every name again, as nobody defended them during a sleep (RFC 6762 8).
+    /// Probes for every name again, because they were not defended during sleep (RFC 6762 8).
     mutating func wake(now: Uptime) {
         for id in claims.keys { probe(id, on: links, at: nextProbeStart(now: now)) }
     }
 
-    /// Returns what must go at once. The rest comes from `advance`.
+    /// Returns the messages to send immediately. `advance` returns the rest.
     mutating func receive(_ arrival: Arrival, now: Uptime) -> [Departure] {
         guard !claims.isEmpty else { return [] }
         if arrival.message.flags.contains(.response) {
@@ -125,7 +125,7 @@ struct Responder: Sendable {
         var departures: [Departure] = []
         if claimsDue <= now {
             claimsDue = .never
-            // Hosts go first, as a service waits for its own.
+            // Hosts go first, because a service waits for its host's claim.
             let order: [ID] =
                 claims.filter { $1.service == nil }.map(\.key) + claims.filter { $1.service != nil }.map(\.key)
             for link in links {
@@ -212,7 +212,7 @@ struct Responder: Sendable {
 
     // MARK: Conflicts
 
-    /// A reflector, or a second interface on one link, brings back what we said on any link (RFC 6762 14).
+    /// A reflector, or a second interface on one link, can echo records that we sent on any link (RFC 6762 14).
     private func isOurs(_ record: DNSRecord, _ claim: Claim, now: Uptime) -> Bool {
         claim.former[record.content].map { $0 > now } == true
             || links.contains { records(of: claim, on: $0).contains(record) }
@@ -230,7 +230,7 @@ struct Responder: Sendable {
         let delay: Duration = .seconds(isStorm ? 5 : 0)
         guard !progress.isHeld else { return probe(id, on: [link], at: nextProbeStart(now: now).after(delay)) }
 
-        // The pointers to the name are now the winner's, so a goodbye for them would harm it.
+        // The PTR records for the name now belong to the winner, so a goodbye for them would remove its service.
         for each in links {
             let isLost: Bool = each.index == link.index
             answerers[each.index]?.remove(id, sayingGoodbye: { $0.isUnique && !isLost }, now: now)
@@ -246,7 +246,7 @@ struct Responder: Sendable {
         adopt(claim, as: id, delay: delay, now: now)
     }
 
-    /// Of two hosts that probe for one name, that whose records sort earlier waits a second (RFC 6762 8.2).
+    /// When two hosts probe for one name, the one whose records sort earlier waits a second (RFC 6762 8.2).
     private mutating func breakTie(for name: DNSName, with theirs: [DNSRecord], on link: Link, now: Uptime) {
         guard let id = owners[name], let claim = claims[id], claim.progress[link.index]?.isHeld == false,
             !theirs.allSatisfy({ isOurs($0, claim, now: now) })

@@ -1,4 +1,4 @@
-/// The records that one link is answered from. Several claims may share one.
+/// The records used to answer queries on one link. Several claims may share a record.
 struct Zone: Sendable {
     private var records: [DNSName: [DNSRecord: Int]] = [:]
 
@@ -19,7 +19,7 @@ struct Zone: Sendable {
         }
     }
 
-    /// The records asked for, or for a name of ours alone that has none, the record that says so (RFC 6762 6.1).
+    /// The requested records. If there are none and the name is unique to us, the NSEC record (RFC 6762 6.1).
     func answers(to key: DNSKey) -> [DNSRecord] {
         let all: [DNSRecord] = records[key.name].map { Array($0.keys) } ?? []
         let found: [DNSRecord] = all.filter { key.type == .any || $0.content.type == key.type }
@@ -31,10 +31,11 @@ struct Zone: Sendable {
         return [DNSRecord(name: key.name, content: .other(.nsec, bytes), ttl: 120, isUnique: true)]
     }
 
-    /// `record` and those that must go with it, as a cache takes a part of a unique set for the whole (RFC 6762 10.2).
+    /// `record` and those that must be sent with it, because caches treat part of a unique set as the whole set (RFC
+    /// 6762 10.2).
     func set(of record: DNSRecord) -> [DNSRecord] { record.isUnique ? answers(to: record.key) : [record] }
 
-    /// What whoever gets `record` would ask for next (RFC 6763 12).
+    /// The records that a recipient of `record` would ask for next (RFC 6763 12).
     func additionals(for record: DNSRecord) -> [DNSRecord] {
         switch record.content {
         case .pointer(let name):

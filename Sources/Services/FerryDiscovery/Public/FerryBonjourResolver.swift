@@ -16,8 +16,8 @@ public struct FerryBonjourResolver: FerryResolver {
     ///
     /// - Parameters:
     ///   - timeout: How long to wait for a host in `local`.
-    ///   - fallback: What resolves all other names, in place of the system's resolver. It is asked for those in `local`
-    ///     too, as hosts files, clusters and company networks have such names. The first to find an address wins.
+    ///   - fallback: Resolves all other names, instead of the system's resolver. It is also asked for names in `local`,
+    ///     because hosts files, clusters and company networks use them. The first to find an address wins.
     public init(timeout: Duration = .seconds(5), fallback: (any FerryResolver)? = nil) {
         (self.timeout, self.fallback) = (timeout, fallback ?? SystemResolver())
     }
@@ -53,7 +53,7 @@ public struct FerryBonjourResolver: FerryResolver {
         guard let found else {
             throw FerryError(.hostNotFound, "Nothing on the local network answered in \(timeout.spelledOut)")
         }
-        // The other family often comes in a packet of its own, and the server may listen on only that.
+        // The other address family often arrives in a separate packet, and the server may listen only on that one.
         let both: [FerryIPAddress]? = try await Watch.first(within: .milliseconds(50)) { watch in
             let addresses: [FerryIPAddress] = watch.addresses(of: name)
             return Set(addresses.map(\.isIPv6)).count == 2 ? addresses : nil

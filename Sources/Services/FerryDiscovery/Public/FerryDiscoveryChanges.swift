@@ -24,10 +24,10 @@ public enum FerryDiscoveryChange<Value: Hashable & Sendable>: Hashable, Sendable
 /// Changes are not queued: a slow reader gets the net change since its last batch. Ferry keeps querying the network
 /// while an iterator exists.
 public struct FerryDiscoveryChanges<Value: Hashable & Sendable>: AsyncSequence, Sendable {
-    /// Each thing under its name.
+    /// Computes the current values, keyed by name.
     typealias Survey = @LoopActor @Sendable (Watch) throws -> [DNSName: Value]
 
-    /// Gives each batch, which is never empty.
+    /// Iterates over the batches, which are never empty.
     public final class AsyncIterator: AsyncIteratorProtocol {
         private let reader: Reader
 
@@ -51,7 +51,8 @@ public struct FerryDiscoveryChanges<Value: Hashable & Sendable>: AsyncSequence, 
         func next() async throws -> [FerryDiscoveryChange<Value>] {
             try Task.checkCancellation()
             if last == nil { try await DiscoveryEngine.shared.prepare(for: changes.domain.map(DNSName.init(domain:))) }
-            // The packets of one answer come a moment apart. A large survey also waits for as long as it took.
+            // Pause, because the packets of one answer arrive slightly apart. A large survey also pauses for as long as
+            // it took.
             var pause: Duration = .zero
             while true {
                 if last != nil {

@@ -86,7 +86,7 @@ public struct FerryService: Hashable, Identifiable, Sendable {
             guard let address = addresses.first(where: { $0.scope == 0 }) else { return nil }
             host = address.isIPv6 ? "[\(address)]" : address.description
         }
-        // Anybody on the link chooses the host, which must not bring a user, a port or a path with it.
+        // Any device on the link can choose the host name, so it must not inject a user, port or path.
         guard let url = URL(string: "\(scheme)://\(host):\(port)/"), url.port == Int(port), url.user() == nil,
             url.path() == "/", url.query() == nil, url.fragment() == nil
         else { return nil }

@@ -74,7 +74,7 @@ public struct FerryTXTRecord: Hashable, Sendable {
     /// The attribute with that key.
     public func attribute(_ key: String) -> Attribute? { attributes.first { $0.key.lowercased() == key.lowercased() } }
 
-    /// Never empty. A key that was read from bytes which are not UTF-8 has grown, and may be cut.
+    /// The wire form, which is never empty. A key that was repaired from invalid UTF-8 has grown, and may be truncated.
     var wire: [UInt8] {
         attributes.isEmpty ? [0] : attributes.map { $0.bytes.prefix(255) }.flatMap { [UInt8($0.count)] + $0 }
     }

@@ -37,7 +37,7 @@ final class UnicastQuerier {
         }
     }
 
-    /// Asks everything again, a moment later, as the file that names the servers changes after the addresses do.
+    /// Repeats every query after a short delay, because resolv.conf is updated after the addresses change.
     func noteNewNetwork() {
         let start: Uptime = Uptime.now.after(.seconds(1))
         for (key, task) in tasks {
@@ -62,7 +62,7 @@ final class UnicastQuerier {
                 answers[key] = .success(contents.sorted { $0.bytes.lexicographicallyPrecedes($1.bytes) })
                 (failures, pause) = (0, max(5, records.map(\.ttl).min() ?? 300))
             case .failure(let error):
-                // What was known outlasts a short outage.
+                // Keep the previous answer through a short outage.
                 if answers[key] == nil { answers[key] = .failure(error) }
                 if failures == 4, case .success = answers[key] { answers[key] = .success([]) }
                 (failures, pause) = (failures + 1, 2 << min(failures, 8))

@@ -51,7 +51,7 @@ public final class FerryPushKey: Sendable {
         }
     }
 
-    /// APNs has called `authorization` expired. Returns whether another is to be had.
+    /// Call it when APNs reports `authorization` as expired. Returns whether a different token is available.
     func replace(expired authorization: String, at now: Date) -> Bool {
         schedule.withLock { $0.replace(expired: authorization, at: now) }
     }

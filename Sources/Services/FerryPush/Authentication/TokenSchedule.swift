@@ -1,8 +1,8 @@
 import FoundationEssentials
 
-/// Decides when a provider token is signed afresh. APNs wants that after no less than 20 minutes and no more than 60.
+/// Decides when to sign a new provider token. APNs requires that every 20 to 60 minutes.
 ///
-/// Ages go by the wall clock, as APNs's do: that one runs on while the machine sleeps.
+/// Ages use the wall clock, as APNs does, because it keeps running while the machine sleeps.
 struct TokenSchedule {
     private static let shortestLife: TimeInterval = 20 * 60
     private static let life: TimeInterval = 40 * 60
@@ -21,7 +21,7 @@ struct TokenSchedule {
     /// Returns whether the next token will differ from `expired`.
     mutating func replace(expired: String, at now: Date) -> Bool {
         guard current?.token == expired else { return true }
-        // If a fresh one has expired too, the clock is wrong, and signing for each push would only draw 429s.
+        // If a new token has expired too, the clock is wrong, and signing for each push would only cause 429s.
         if let lastReplaced, abs(now.timeIntervalSince(lastReplaced)) < Self.shortestLife { return false }
         (current, lastReplaced) = (nil, now)
         return true

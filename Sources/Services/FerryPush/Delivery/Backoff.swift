@@ -1,7 +1,7 @@
 import Ferry
 import FoundationEssentials
 
-/// Waits between the attempts at one push. Use it only after an attempt that certainly was not taken.
+/// Waits between attempts at one push. Use it only after an attempt that was certainly not accepted.
 struct Backoff {
     private let hook: FerryRetryPolicy.Hook?
     private let clock: any Clock<Duration>
@@ -18,7 +18,7 @@ struct Backoff {
         schedule = RetrySchedule(policy: policy, request: request)
     }
 
-    /// Returns false if the outcome stands, because the policy or its hook refuses a retry or the task is cancelled.
+    /// Returns false if there will be no retry, because the policy or its hook refuses one or the task is cancelled.
     mutating func wait(after outcome: Result<FerryResponse<Void>, FerryError>, at now: Date) async -> Bool {
         let attempt = RetrySchedule.Attempt(outcome: outcome, hasReachedServer: false, timeLeft: limit, now: now)
         guard let retry = schedule.retry(after: attempt, chance: .random(in: 0...1)) else { return false }

@@ -36,7 +36,8 @@ struct FanOut<Recipient: Sendable, Report: Sendable>: Sendable {
         await withDiscardingTaskGroup { workers in
             defer { window.endRecipients() }
             var iterator: Recipients.AsyncIterator = recipients.makeAsyncIterator()
-            // Caught inside the group, which would otherwise cancel the pushes under way and leave their fates unknown.
+            // Catch inside the group, which would otherwise cancel the pushes in flight and leave their outcomes
+            // unknown.
             do {
                 while await window.enter(), !Task.isCancelled, let recipient = try await iterator.next() {
                     guard window.offer(recipient) else { continue }

@@ -2,10 +2,11 @@ import Ferry
 import FerrySockets
 import Synchronization
 
-/// Where a fan-out's tasks meet: one feeds it recipients, workers turn them into results, and one reports those.
+/// The state that a fan-out's tasks share. A feeder adds recipients, workers turn them into results, and a reporter
+/// delivers those.
 ///
-/// A recipient takes room from before it is read until its result has been reported. Workers are kept, as a task for
-/// each push spends much of its time on allocating a stack. No wait can be cancelled, so that no result is lost.
+/// A recipient occupies a slot from before it is read until its result is reported. Workers are reused, because a task
+/// per push would spend much of its time allocating a stack. Waits cannot be cancelled, so that no result is lost.
 final class FanOutWindow<Recipient: Sendable, Report: Sendable>: Sendable {
     typealias Results = [(Recipient, Report)]
     private typealias Waiter = UnsafeContinuation<Void, Never>
@@ -14,7 +15,7 @@ final class FanOutWindow<Recipient: Sendable, Report: Sendable>: Sendable {
         var room: Int
         var recipients: Queue<Recipient> = Queue()
         var results: Results = []
-        /// Workers, less the recipients that have no result yet.
+        /// The number of workers minus the number of recipients that have no result yet.
         var spareWorkerCount: Int = 0
         var hasAllRecipients: Bool = false
         var hasAllResults: Bool = false
@@ -34,7 +35,7 @@ final class FanOutWindow<Recipient: Sendable, Report: Sendable>: Sendable {
 
     // MARK: The feeder
 
-    /// Waits for room. Returns false if nobody wants results any more.
+    /// Waits for a free slot. Returns false if the results are no longer wanted.
     func enter() async -> Bool {
         await wait(until: { $0.room > 0 || $0.isAbandoned }, parking: { $0.feeder = $1 })
         return state.withLock { state in
@@ -116,7 +117,7 @@ final class FanOutWindow<Recipient: Sendable, Report: Sendable>: Sendable {
         }
     }
 
-    /// Makes a change, and wakes whoever can now go on.
+    /// Makes a change, and wakes the tasks that can now proceed.
     private func change(_ body: (inout State) -> Void) {
         let ready: [Waiter] = state.withLock { state in
             body(&state)

@@ -12,7 +12,7 @@ extension FerrySession {
     func reply(to request: FerryRequest, upTo limit: Int = FerrySession.maximumPushReplyBytes) async throws -> PushReply
     {
         try await stream(request) { response in
-            // The status alone settles the push's fate, whatever becomes of the body.
+            // The status alone decides the outcome, even if reading the body fails.
             let body: Result<Data, any Error>
             do { body = .success(try await response.body.collect(upTo: limit)) } catch { body = .failure(error) }
             return response.replacingBody(with: body)
@@ -29,7 +29,7 @@ extension FerrySession.Configuration {
         settings.decompressesResponses = false
         settings.redirectPolicy = .never
         settings.retryPolicy = .never
-        // Each push has another path, so indexing paths would only evict the fields that repeat.
+        // Each push has a different path, so HPACK-indexing paths would only evict the headers that repeat.
         if transport == nil { settings.connection.http2.indexesPath = false }
         return settings
     }

@@ -57,7 +57,7 @@ public final class FerryPushProvider: Sendable {
         /// How long a connection may be idle before a PING tests it.
         public var pingInterval: Duration = .seconds(3600)
 
-        /// The time by which provider tokens are issued and age.
+        /// The clock used to issue provider tokens and compute their age.
         package var now: @Sendable () -> Date = { Date() }
 
         /// Makes the default configuration.
@@ -69,7 +69,7 @@ public final class FerryPushProvider: Sendable {
 
     let sender: PushSender
     let maximumConcurrentPushes: Int
-    /// Each is a URL, short of its last part.
+    /// URL prefixes, to which the last path component is appended.
     let prefixes: (device: String, broadcast: String, app: String)
 
     /// Makes a provider. It connects at the first push.
@@ -100,7 +100,7 @@ public final class FerryPushProvider: Sendable {
     /// Sends a push to one device. A refusal or a failure of the network is a result, not an error.
     ///
     /// - Throws: `payloadTooLarge` or `invalidNotification` before anything is sent, and `CancellationError`, after
-    ///   which the push may or may not have been taken.
+    ///   which the push may or may not have been accepted.
     public func send(_ notification: FerryNotification, to token: FerryDeviceToken) async throws -> FerryPushResult {
         let headers: FerryHeaders = try notification.headers(bundleID: bundleID, isBroadcast: false)
         return try await sender.deliver(.post, to: prefixes.device + token.hex, headers, body: notification.payload)

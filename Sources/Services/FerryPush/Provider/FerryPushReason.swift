@@ -2,7 +2,7 @@ import Ferry
 
 /// Why APNs refused a request. The set is open: a reason that Ferry does not know passes through.
 public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, CustomStringConvertible {
-    /// Where Apple's documentation differs from the service, its spelling and then the service's.
+    /// Maps the spellings in Apple's documentation to the service's, where they differ.
     private static let serviceSpellings: [String: String] = [
         "BadEnvironmentKeyIdInToken": "BadEnvironmentKeyInToken", "FeatureNotEnabled": "BroadcastFeatureNotEnabled",
     ]

@@ -77,7 +77,8 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
         }
         let explanation: Explanation? = try? JSONDecoder().decode(Explanation.self, from: body.get())
         reason = explanation?.reason
-        // Whatever the two clocks say, a registration that came after the push left is newer than this verdict.
+        // Cap the date at the send time, so that clock skew cannot invalidate a token that was registered after the
+        // push.
         if status.code == 410 { deadSince = min(explanation?.timestamp ?? sent, sent) }
     }
 

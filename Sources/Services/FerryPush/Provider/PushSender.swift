@@ -2,7 +2,7 @@ import Ferry
 import FoundationEssentials
 import Synchronization
 
-/// Takes one request to APNs, and again for as long as that is safe and could help.
+/// Sends one request to APNs, and retries while that is safe and could help.
 final class PushSender: Sendable {
     /// Room for the list of 10,000 channels.
     private static let maximumListBytes: Int = 4 << 20
@@ -10,7 +10,7 @@ final class PushSender: Sendable {
     private let key: FerryPushKey?
     private let retryPolicy: FerryRetryPolicy
     private let now: @Sendable () -> Date
-    /// A new session is the way to a new connection. The old one's closes when its requests are answered.
+    /// Replacing the session forces a new connection. The old connection closes once its requests are answered.
     private let current: Mutex<(session: FerrySession, lastReplaced: Uptime?)>
 
     init(credential: FerryPushProvider.Credential, configuration: FerryPushProvider.Configuration) {
@@ -20,7 +20,7 @@ final class PushSender: Sendable {
         if settings.transport == nil {
             (settings.httpVersions, settings.idleConnectionLifetime) = ([.http2], FerryTimeouts.never)
             settings.maximumConnectionsPerHost = configuration.maximumConnections
-            // Apple asks providers to keep their connections, and takes frequent new ones for an attack.
+            // Apple asks providers to keep their connections open, and treats frequent reconnection as an attack.
             settings.maximumConnectionAge = .seconds(6 * 60 * 60)
             settings.connection.http2.waitsForSettings = true
             settings.connection.http2.pingInterval = configuration.pingInterval
@@ -80,7 +80,8 @@ final class PushSender: Sendable {
         }
     }
 
-    /// Returns whether the current session is another. APNs takes a storm of connections for an attack.
+    /// Returns whether the current session now differs from `session`. Replacement is rate-limited, because APNs treats
+    /// a burst of connections as an attack.
     private func replace(_ session: FerrySession) -> Bool {
         current.withLock { current in
             guard current.session === session else { return true }

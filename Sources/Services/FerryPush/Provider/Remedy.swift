@@ -1,13 +1,13 @@
 import Ferry
 
-/// What could make a push succeed that certainly was not taken.
+/// How to retry a push that was certainly not accepted.
 enum Remedy {
     case freshToken
     case newConnection
     /// Waiting, if the retry policy allows that for this failure.
     case backOff(FerryError)
 
-    /// Nil if the result stands. A 5xx does: Apple asks for 15 minutes, which is too long to hold a push in memory.
+    /// Nil if the result is final. A 5xx is final: Apple asks for a 15-minute wait, too long to hold a push in memory.
     init?(for result: FerryPushResult) {
         switch (result.outcome, result.reason) {
         case (.refused, .expiredProviderToken?): self = .freshToken

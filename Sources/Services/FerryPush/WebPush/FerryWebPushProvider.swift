@@ -88,7 +88,7 @@ public final class FerryWebPushProvider: Sendable {
         } catch {
             return FerryWebPushResult(subscription: subscription, error: error, mayHaveArrived: false)
         }
-        // The retry hook may log this request, so it has no secrets. Its key tells the schedule that it is safe to repeat.
+        // The retry hook may log this request, so it has no secrets. Its `Idempotency-Key` marks it as safe to retry.
         let summary = FerryRequest(url: subscription.origin, method: .post, headers: ["Idempotency-Key": "unsent"])
         var backoff = Backoff(
             policy: retryPolicy, request: summary, clock: session.configuration.clock, limit: message.timeToLive)
@@ -120,7 +120,7 @@ public final class FerryWebPushProvider: Sendable {
         }
     }
 
-    /// The result as a retry policy sees it, or nil if the push may have been taken or was refused for good.
+    /// The result as a retry policy sees it, or nil if the push may have been accepted or was permanently refused.
     private static func retryableOutcome(of result: FerryWebPushResult, request: FerryRequest)
         -> Result<FerryResponse<Void>, FerryError>?
     {

@@ -12,8 +12,9 @@ public protocol FerryWebPushRegistry: Sendable {
 extension FerryWebPushProvider {
     /// Sends a message to each of a user's browsers, and prunes the subscriptions that are gone.
     ///
-    /// A 401 or 403 prunes nothing, as a provider with the wrong key gets one for every subscription. A failure to
-    /// prune is not thrown, since it would hide that the pushes went out; the next push finds the subscription gone again.
+    /// A 401 or 403 prunes nothing, because a provider with the wrong key gets one for every subscription. A failure to
+    /// prune is not thrown, since it would hide that the pushes were sent; the next push finds the subscription gone
+    /// again.
     ///
     /// - Returns: A result for each subscription, in the order of the answers.
     @discardableResult

@@ -3,8 +3,8 @@ import FoundationEssentials
 
 /// Where to send one browser's pushes, and the keys to encrypt them with.
 ///
-/// It is coded as the browser's `PushSubscription.toJSON()` is. The endpoint's path and ``auth`` are secrets, so
-/// descriptions and errors show only the endpoint's origin.
+/// Its `Codable` form matches the browser's `PushSubscription.toJSON()`. The endpoint's path and ``auth`` are secrets,
+/// so descriptions and errors show only the endpoint's origin.
 public struct FerryWebPushSubscription: Hashable, Sendable {
     /// The length of the longest endpoint that is accepted: 2,048 bytes.
     public static let maximumEndpointBytes: Int = 2048

@@ -7,7 +7,7 @@ import FoundationEssentials
 @LoopActor
 final class HTTP1ResponseWriter: ResponseWriter {
     var trailers: FerryHeaders = FerryHeaders()
-    /// Whether the client went, or stopped reading.
+    /// Whether the client disconnected or stopped reading.
     private(set) var hasLostClient: Bool = false
 
     private let output: ResponseOutput
@@ -66,13 +66,13 @@ final class HTTP1ResponseWriter: ResponseWriter {
         connection.abort()
     }
 
-    /// Takes no more, so that a writer that was kept cannot write into the next response.
+    /// Rejects further writes, so that a retained writer cannot write into the next response.
     func seal() {
         isOver = true
         if let onEnd = onEnd.take() { EventLoop.shared.enqueue(onEnd) }
     }
 
-    /// Marks the body as whole.
+    /// Marks the body as complete.
     func finish() async throws {
         try trailers.validate()
         seal()

@@ -6,10 +6,10 @@ import FoundationEssentials
 extension HTTP1Server {
     private static let scratch: UnsafeMutableRawBufferPointer = .allocate(byteCount: 64 << 10, alignment: 16)
 
-    /// Offers the request that ends a rest to `ServerConfiguration.quickAnswer`.
+    /// Offers a request that arrives on an idle connection to `ServerConfiguration.quickAnswer`.
     ///
-    /// Returns the deadline of the next rest, or nil if `serve()` must go on. That finds an unanswered request unread,
-    /// and meets any fault of the request or the socket again, so none is dealt with here.
+    /// Returns the next idle deadline, or nil if `serve()` must take over. An unanswered request is left unread, and
+    /// `serve()` hits any request or socket error again, so errors are not handled here.
     func serveQuickly() -> Uptime? {
         let stream: any ByteStream = connection.socket.stream
         guard let quickAnswer = server.configuration.quickAnswer, let start = Self.scratch.baseAddress,

@@ -40,7 +40,7 @@ extension HTTP1Server {
         _ response: ServerResponse, like content: FerryBody?, for request: ServerRequest?,
         _ write: @LoopActor (any ResponseWriter) async throws -> Void
     ) async throws -> Bool {
-        // The response may be made from the request's body, and after its head it is too late to ask for that.
+        // The response may depend on the request's body, and `100 Continue` cannot be sent after the response's head.
         if response.status.isSuccess { try body?.sendContinueIfOwed() }
         let hasBody: Bool = response.status.allowsBody(answering: request?.method ?? .get)
         let isChunked: Bool = content?.length == nil && request?.version == .http11
@@ -53,7 +53,7 @@ extension HTTP1Server {
         let writer: HTTP1ResponseWriter = .init(output: output, connection: connection, isChunked: isChunked)
         streaming = Streaming(writer: writer, isDelimited: isDelimited, goesOn: goesOn)
         if server.isShuttingDown { writer.release() }
-        // A client that closed only its own side looks the same, so a body with an end in sight is still sent.
+        // A half-close looks the same as a disconnect, so a body of known length is still sent.
         if content?.length == nil { connection.socket.onPeerDone = { writer.loseClient() } }
         do {
             try await write(writer)
@@ -75,7 +75,7 @@ extension HTTP1Server {
         return ending.goesOn
     }
 
-    /// Buffers the head, and returns whether it lets the connection go on.
+    /// Buffers the head, and returns whether the connection can be kept alive.
     func writeHead(
         _ response: ServerResponse, like content: FerryBody?, for request: ServerRequest?, mayGoOn: Bool
     ) -> Bool {

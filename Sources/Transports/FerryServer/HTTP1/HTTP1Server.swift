@@ -3,14 +3,14 @@ import FerryHTTP
 import FerrySockets
 import FoundationEssentials
 
-/// Reads a connection's HTTP/1 requests one at a time, and has each answered before it looks at the next.
+/// Reads a connection's HTTP/1 requests one at a time, and answers each before reading the next.
 @LoopActor
 final class HTTP1Server: ServerProtocol {
     /// A streamed response that is under way.
     struct Streaming {
         let writer: HTTP1ResponseWriter
         let isDelimited: Bool
-        /// Whether the connection may outlast it.
+        /// Whether the connection can be kept alive after it.
         let goesOn: Bool
     }
 
@@ -20,7 +20,7 @@ final class HTTP1Server: ServerProtocol {
     let server: HTTPServer
     let input: RequestInput
     let output: ResponseOutput
-    /// Of the request that is being answered.
+    /// The body of the request that is being answered.
     private(set) var body: RequestBody?
     var streaming: Streaming?
 
@@ -48,7 +48,7 @@ final class HTTP1Server: ServerProtocol {
         idleWatch.take()?.cancel()
         guard let unfinished = streaming.take() else { return }
         unfinished.writer.seal()
-        // Where a close would pass for the body's end, only a reset says otherwise.
+        // If closing the connection marks the end of the body, only a reset can signal truncation.
         if !unfinished.isDelimited { connection.socket.reset() }
     }
 
@@ -56,7 +56,7 @@ final class HTTP1Server: ServerProtocol {
         isBetweenRequests = false
         idleWatch?.end()
         if streaming == nil, !output.isFlushed {
-            // The rest of a quick answer.
+            // Flush any unsent part of a quick answer.
             try await output.flush()
             if server.isShuttingDown { return false }
         }
@@ -82,7 +82,7 @@ final class HTTP1Server: ServerProtocol {
                 if restUntilNextRequest() { return true }
                 continue
             }
-            // A client that asked to close and was heard out sends no more, so there is nothing to linger for.
+            // No lingering close is needed if the client asked to close and its whole request has been read.
             if !isLastRequest || input.trailers == nil || input.hasPendingBytes {
                 await connection.socket.closeGently(within: Self.lingerTime)
             }
@@ -90,7 +90,7 @@ final class HTTP1Server: ServerProtocol {
         }
     }
 
-    /// Returns false if some of it may be here already.
+    /// Starts waiting for the next request without a task. Returns false if part of it may have arrived already.
     private func restUntilNextRequest() -> Bool {
         let socket: AsyncSocket = connection.socket
         guard !input.hasPendingBytes, !socket.hasUnreadBytes, !socket.stream.mayBeReadable, !Task.isCancelled else {
@@ -111,7 +111,7 @@ final class HTTP1Server: ServerProtocol {
             isFirstRequest ? server.configuration.headTimeout : server.configuration.idleTimeout)
         var isTimingHead: Bool = false
         do {
-            // Pipelined requests with ready answers never wait.
+            // Yield, because pipelined requests with immediate answers would otherwise never suspend.
             if input.hasPendingBytes { try await connection.socket.shareTheLoop() }
             while true {
                 if let head = try input.takeHead() { return try makeRequest(head) }
@@ -132,7 +132,7 @@ final class HTTP1Server: ServerProtocol {
         var hasExpectation: Bool = false
         head.headers.forEachField { name, _ in
             if name.equalsIgnoringCase("host") { hostCount += 1 }
-            // An HTTP/1.0 client cannot mean it (RFC 9110 10.1.1).
+            // `Expect` is ignored in an HTTP/1.0 request (RFC 9110 10.1.1).
             if name.equalsIgnoringCase("expect") { hasExpectation = head.version == .http11 }
         }
         guard hostCount == 1 || (hostCount == 0 && head.version == .http10) else {

@@ -9,9 +9,9 @@ import FerrySockets
 final class IdleWatch: StreamObserver {
     private let connection: ServerConnection
     private let timer: LoopTimer
-    /// Deals with what has come, if that needs no task. Returns when the rest that then goes on is to end.
+    /// Handles incoming data if that needs no task, and returns the next idle deadline.
     private var serveQuickly: (@LoopActor () -> Uptime?)?
-    /// The stream's own observer, for whom this stands in.
+    /// The stream's own observer, which this one temporarily replaces.
     private var displaced: (any StreamObserver)?
 
     init(_ connection: ServerConnection, serveQuickly: @escaping @LoopActor () -> Uptime?) {
@@ -19,7 +19,7 @@ final class IdleWatch: StreamObserver {
         timer = LoopTimer { connection.abort() }
     }
 
-    /// Wakes the connection when something comes, or closes it at `deadline`.
+    /// Wakes the connection when data arrives, or closes it at `deadline`.
     func begin(until deadline: Uptime) {
         let stream: any ByteStream = connection.socket.stream
         displaced = stream.observer

@@ -3,7 +3,7 @@ import FerryHTTP
 import FerrySockets
 import FoundationEssentials
 
-/// A request's body that had not all come with its head.
+/// A request body that did not arrive in full with its head.
 @LoopActor
 final class RequestBody: TrailerSource {
     private final class Reader: BodyReader {
@@ -16,7 +16,7 @@ final class RequestBody: TrailerSource {
 
     private(set) var trailers: FerryHeaders = FerryHeaders()
     private(set) var isComplete: Bool = false
-    /// What the client did wrong.
+    /// The error that the client caused, if any.
     private(set) var failure: FerryError?
     /// Whether the client waits for `100 Continue`, and may still be sent it.
     var owesContinue: Bool
@@ -36,12 +36,12 @@ final class RequestBody: TrailerSource {
 
     func stream(length: Int64?) -> FerryBody { FerryBody(provider: OneShotBody { Reader(self) }, length: length) }
 
-    /// Whether the rest is worth reading only to keep the connection.
+    /// Whether the rest is cheap enough to read and discard, so that the connection can be reused.
     var isCheapToSkip: Bool {
         isComplete || (failure == nil && !owesContinue && !isReading && input.remainingLength ?? .max <= 256 << 10)
     }
 
-    /// Ends the handler's use of it. Returns whether the connection now stands at the next request.
+    /// Ends the handler's access to the body. Returns whether the connection is positioned at the next request.
     func withdraw(skippingRest: Bool) async -> Bool {
         isWithdrawn = true
         if skippingRest, isCheapToSkip { while (try? await pull()) != nil {} }

@@ -3,7 +3,7 @@ import FerryHTTP
 import FerrySockets
 import FoundationEssentials
 
-/// Cuts what a client sends into requests, keeping what it has sent ahead.
+/// Splits a client's bytes into requests, and buffers any that were read ahead.
 @LoopActor
 final class RequestInput {
     private let socket: AsyncSocket

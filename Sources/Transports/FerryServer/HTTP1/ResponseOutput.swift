@@ -3,7 +3,7 @@ import FerryHTTP
 import FerrySockets
 import FoundationEssentials
 
-/// The bytes on their way to a client. It keeps no large buffer while there are none.
+/// Buffers output to a client. It keeps no large buffer while it is empty.
 @LoopActor
 final class ResponseOutput {
     /// How much of a body is copied into the buffer at a time.
@@ -27,7 +27,7 @@ final class ResponseOutput {
         if asChunk { encoder.endLine() }
     }
 
-    /// Writes what the socket takes without waiting. Returns whether that was anything.
+    /// Writes what the socket accepts without blocking. Returns whether anything was written.
     @discardableResult
     func send() throws -> Bool {
         let before: Int = sent
@@ -53,7 +53,8 @@ final class ResponseOutput {
         while !isFlushed {
             let unsent: Int = socket.stream.socket.unsentByteCount
             let deadline: Uptime = Uptime.now.after(stallTimeout)
-            // The kernel wakes a writer only when much room is free, so a slow reader shows in its queue alone.
+            // The kernel wakes a writer only when much space is free, so a slow reader's progress shows only in the
+            // send queue.
             repeat {
                 try await socket.waitForChange(until: deadline, timeout: stallTimeout)
             } while try !send() && !isFlushed && socket.stream.socket.unsentByteCount == unsent

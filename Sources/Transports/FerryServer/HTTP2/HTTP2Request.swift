@@ -3,7 +3,7 @@ import FerryHTTP
 import FerrySockets
 import FoundationEssentials
 
-/// What has come of the request on one HTTP/2 stream. The stream's window bounds the body that it holds.
+/// The request received so far on one HTTP/2 stream. The stream's flow-control window bounds the buffered body.
 @LoopActor
 final class HTTP2Request: TrailerSource {
     private final class Reader: BodyReader {
@@ -18,7 +18,7 @@ final class HTTP2Request: TrailerSource {
     private(set) var method: FerryMethod = .get
     private(set) var trailers: FerryHeaders = FerryHeaders()
     private(set) var isComplete: Bool = false
-    /// What the client did wrong.
+    /// The error that the client caused, if any.
     private(set) var failure: FerryError?
 
     private let id: Int32
@@ -77,7 +77,7 @@ final class HTTP2Request: TrailerSource {
         change.notify()
     }
 
-    /// The response has begun, so it is too late to ask for the body.
+    /// Cancels any pending `100 Continue`, which cannot be sent once the response has begun.
     func forgoContinue() { owesContinue = false }
 
     func close() {

@@ -15,7 +15,7 @@ package final class HTTP2Server: ServerProtocol {
     var streams: [Int32: HTTP2ServerStream] = [:]
     /// The last stream that was given to the handler.
     private var lastStreamID: Int32 = 0
-    /// Handlers that are running. One can outlast its stream, which the client may reset.
+    /// The running handlers. A handler can outlive its stream, which the client may reset.
     private var handlers: [Int32: Task<Void, Never>] = [:]
     private var handlerLimit: Int
 
@@ -45,7 +45,7 @@ package final class HTTP2Server: ServerProtocol {
         flush()
     }
 
-    /// Takes no more requests, tells the client which was the last, and closes when those are answered.
+    /// Sends GOAWAY with the last accepted stream, and closes once the accepted requests are answered.
     package func goAway(debugData: Data = Data()) {
         guard !isClosed, !isGoingAway else { return }
         isGoingAway = true
@@ -53,7 +53,7 @@ package final class HTTP2Server: ServerProtocol {
         flush()
     }
 
-    /// Never, as a request may be on its way: only a GOAWAY tells the client that it was not taken.
+    /// Always false, because a request may be in transit. Only a GOAWAY tells the client that it was not processed.
     var isIdle: Bool { false }
     var isResting: Bool { false }
 
@@ -80,7 +80,7 @@ package final class HTTP2Server: ServerProtocol {
             if isLingering { continue }
             try bytes.withUnsafeBytes { try session.receive($0) }
             flush()
-            // A client that does not read must not make us queue answers without end.
+            // Backpressure: a client that does not read must not make the server queue responses without limit.
             if isWriting { try await written.next().value() }
         }
         return false
@@ -136,6 +136,6 @@ package final class HTTP2Server: ServerProtocol {
         idleTimer.schedule(at: Uptime.now.after(Self.lingerTime))
     }
 
-    /// Leaves room for handlers whose streams were reset, and for what a client sends before it has heard the limit.
+    /// Leaves room for handlers whose streams were reset, and for streams opened before the client received the limit.
     private static func handlerLimit(forStreams count: Int) -> Int { 2 * count + 100 }
 }

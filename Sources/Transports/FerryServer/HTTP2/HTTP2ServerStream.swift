@@ -17,7 +17,7 @@ final class HTTP2ServerStream: ResponseWriter {
     private var isSealed: Bool = false
     private var isClosed: Bool = false
     private var isReleased: Bool = false
-    /// Whether a body of unknown length is being written, by a task that ends when the client goes.
+    /// Whether a body of unknown length is being written, by a task that ends when the client disconnects.
     private var isStreaming: Bool = false
     private var onEnd: (@LoopActor @Sendable () -> Void)?
     private var progress: LoopSignal = LoopSignal()
@@ -164,7 +164,7 @@ final class HTTP2ServerStream: ResponseWriter {
         owner.flush()
     }
 
-    /// Waits until the session has taken everything. A client that takes nothing for too long is dropped.
+    /// Waits until the session has consumed all the output. A client that stalls for too long is dropped.
     private func drain() async throws {
         while !outbox.isEmpty {
             let deadline: Uptime = Uptime.now.after(configuration.stallTimeout)

@@ -1,4 +1,4 @@
-/// How much longer a client may keep the server waiting for a request's body. Waiting spends it, and bytes earn it back.
+/// The time budget for receiving a request's body. Waiting uses it up, and received bytes replenish it.
 struct MinimumDataRate {
     /// Nil is no limit.
     private(set) var left: Duration?

@@ -1,6 +1,6 @@
 import FerryCore
 
-/// Why the server answers a request by itself.
+/// An error response that the server generates itself.
 struct Refusal: Error {
     let status: FerryStatus
     let message: String

@@ -8,8 +8,8 @@ package struct ServerRequest: Sendable {
     package let target: String
     package let version: FerryHTTPVersion
     package let headers: FerryHeaders
-    /// Pulled from the connection as it is read, until the response ends. A client that sent `Expect: 100-continue`
-    /// is told to go on by the first read.
+    /// Pulled from the connection as it is read, until the response ends. The first read sends `100 Continue` if the
+    /// client expects it.
     package let body: FerryBody
     package let peer: ServerPeer
     /// Whether the client lets the connection carry another request.

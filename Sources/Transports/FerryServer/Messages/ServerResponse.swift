@@ -27,9 +27,9 @@ package struct ServerResponse: Sendable {
         self.init(status: status, headers: headers, content: .body(body))
     }
 
-    /// A response whose body `write` gives bit by bit, after the head has gone out.
+    /// A response whose body `write` produces incrementally, after the head has been sent.
     ///
-    /// Its task is cancelled when the client goes. If it throws, the client sees a body that was cut short.
+    /// Its task is cancelled when the client disconnects. If it throws, the client sees a truncated body.
     package static func stream(
         status: FerryStatus = 200, headers: FerryHeaders = [:],
         _ write: @escaping @LoopActor @Sendable (any ResponseWriter) async throws -> Void
@@ -45,7 +45,7 @@ package struct ServerResponse: Sendable {
         ServerResponse(status: 101, headers: [:], content: .takeOver(use))
     }
 
-    /// The response checked and with its file opened, while a fault can still become a 500.
+    /// Validates the response and opens its file, while an error can still become a 500.
     @LoopActor func prepared() async throws -> ServerResponse {
         if case .takeOver = content { return self }
         try headers.validate()
@@ -71,7 +71,7 @@ package protocol ResponseWriter: AnyObject, Sendable {
     /// The fields to send after the body, where the client's version of HTTP has them.
     var trailers: FerryHeaders { get set }
 
-    /// Sends `data`, and waits while the client is behind.
+    /// Sends `data`, and waits if the client is reading slowly (backpressure).
     func write(_ data: Data) async throws
 
     /// Sends `data` without waiting, so that one caller can feed thousands of streams.
@@ -82,7 +82,8 @@ package protocol ResponseWriter: AnyObject, Sendable {
     /// Keeps the response open for `push` after the closure that was given this writer has returned. It then costs
     /// no task, so this is how to keep many quiet streams.
     ///
-    /// `onEnd` is called once, in a later loop iteration: after `release()`, or when the client goes or the server shuts down.
+    /// `onEnd` is called once, in a later loop iteration: after `release()`, or when the client disconnects or the
+    /// server shuts down.
     func hold(onEnd: @escaping @LoopActor @Sendable () -> Void)
 
     /// Ends a response that is held, once what was pushed has been sent.

@@ -60,7 +60,7 @@ enum WebPushEncryption {
         var ciphertext: [UInt8] = Array(repeating: 0, count: plaintext.count)
         var tag: [UInt8] = Array(repeating: 0, count: tagBytes)
         var count: Int32 = 0
-        // GCM holds nothing back, so the final step writes no bytes to the buffer that it is given.
+        // GCM buffers nothing, so the final step writes no bytes to its output.
         guard context != nil, EVP_EncryptInit_ex(context, EVP_aes_128_gcm(), nil, key, nonce) == 1,
             EVP_EncryptUpdate(context, &ciphertext, &count, plaintext, Int32(plaintext.count)) == 1,
             count == plaintext.count, EVP_EncryptFinal_ex(context, &tag, &count) == 1,
