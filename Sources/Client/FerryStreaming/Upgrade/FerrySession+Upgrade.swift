@@ -16,8 +16,9 @@ extension FerrySession {
     /// you may want a `timeout` on each read and write. A TLS connection that ends without `close_notify` throws
     /// `connectionLost`.
     ///
-    /// - Throws: `unacceptableStatus`, with the response, unless the status is 101; `malformedMessage` if the server has
-    ///   switched to another protocol; `unsupportedSetting` on Apple's platforms, where URLSession keeps its connections.
+    /// - Throws: `unacceptableStatus`, with the response, unless the status is 101; `malformedMessage` if the server
+    ///   switched to another protocol; `unsupportedSetting` on Apple's platforms, where URLSession does not hand over
+    ///   its connections.
     public func upgrade(_ request: FerryRequest, to protocolName: String) async throws -> FerryResponse<
         FerryUpgradedStream
     > {

@@ -185,7 +185,8 @@ actor WebSocketConnection: Interruptible {
         }
     }
 
-    /// Returns what is left when the inbox is full. A small chunk can hold many messages that each inflate to the limit.
+    /// Stops when the inbox is full, and returns the undecoded bytes. A small chunk can hold many messages that each
+    /// inflate to the limit.
     private func decode(_ chunk: Data) throws -> Data {
         let left: Int = try chunk.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
             var rest: UnsafeRawBufferPointer = bytes

@@ -125,7 +125,7 @@ public final class FerryWebPushProvider: Sendable {
         -> Result<FerryResponse<Void>, FerryError>?
     {
         if result.outcome == .notSent, let error = result.error as? FerryError { return .failure(error) }
-        // A gateway can answer a bare 503 after it has passed the push on. One with Retry-After is a deliberate refusal.
+        // A gateway can answer a bare 503 after forwarding the push. One with Retry-After is a deliberate refusal.
         guard let status = result.status,
             status.code == 429 || (status.code == 503 && result.headers.contains("retry-after"))
         else { return nil }

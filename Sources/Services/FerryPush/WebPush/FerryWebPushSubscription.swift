@@ -28,7 +28,8 @@ public struct FerryWebPushSubscription: Hashable, Sendable {
     /// The provider checks the endpoint against its address policy later, when it connects.
     ///
     /// - Throws: `invalidSubscription` if the endpoint is not an `https` URL, has a user or password, or is longer
-    ///   than ``maximumEndpointBytes``; if `p256dh` is not an uncompressed point on P-256; or if `auth` is not 16 bytes.
+    ///   than ``maximumEndpointBytes``; if `p256dh` is not an uncompressed point on P-256; or if `auth` is not 16
+    ///   bytes.
     public init(endpoint: URL, p256dh: String, auth: String, expirationTime: Date? = nil) throws {
         origin = try Self.origin(of: endpoint)
         guard let publicKey = Self.decode(p256dh).flatMap({ P256Point($0) }) else {
