@@ -9,22 +9,23 @@ extension FerrySession {
     /// try await attach.write(Data("ls\n".utf8))
     /// ```
     ///
-    /// The request goes over HTTP/1.1, and through every layer as any other does. The session's total timeout does not
-    /// apply, though the request's own does.
+    /// The request uses HTTP/1.1, and passes through the same layers as any other. The session's total timeout does not
+    /// apply, but one set on the request does.
     ///
     /// The whole request body is sent before the call returns. After the 101, none of the session's timeouts apply, so
     /// you may want a `timeout` on each read and write. A TLS connection that ends without `close_notify` throws
     /// `connectionLost`.
     ///
-    /// - Throws: `unacceptableStatus`, with the response, unless the status is 101; `malformedMessage` if the server has
-    ///   switched to another protocol; `unsupportedSetting` on Apple's platforms, where URLSession keeps its connections.
+    /// - Throws: `unacceptableStatus`, with the response, unless the status is 101; `malformedMessage` if the server
+    ///   switched to another protocol; `unsupportedSetting` on Apple's platforms, where URLSession does not hand over
+    ///   its connections.
     public func upgrade(_ request: FerryRequest, to protocolName: String) async throws -> FerryResponse<
         FerryUpgradedStream
     > {
         let ending: LoadEnding = try await beginOpenEndedLoad(request)
         do {
             var outgoing: FerryRequest = request.bypassingCaches
-            // The caller's other options stay, as some protocols name a field of their own there.
+            // Keep the caller's other `Connection` options, because some protocols list their own header there.
             let options: [String] = request.headers.tokens(in: "Connection").filter { $0 != "upgrade" }
             outgoing.headers["Connection"] = (["Upgrade"] + options).joined(separator: ", ")
             outgoing.headers["Upgrade"] = protocolName

@@ -3,8 +3,8 @@ import FoundationEssentials
 
 /// Where to send one browser's pushes, and the keys to encrypt them with.
 ///
-/// It is coded as the browser's `PushSubscription.toJSON()` is. The endpoint's path and ``auth`` are secrets, so
-/// descriptions and errors show only the endpoint's origin.
+/// Its `Codable` form matches the browser's `PushSubscription.toJSON()`. The endpoint's path and ``auth`` are secrets,
+/// so descriptions and errors show only the endpoint's origin.
 public struct FerryWebPushSubscription: Hashable, Sendable {
     /// The length of the longest endpoint that is accepted: 2,048 bytes.
     public static let maximumEndpointBytes: Int = 2048
@@ -28,7 +28,8 @@ public struct FerryWebPushSubscription: Hashable, Sendable {
     /// The provider checks the endpoint against its address policy later, when it connects.
     ///
     /// - Throws: `invalidSubscription` if the endpoint is not an `https` URL, has a user or password, or is longer
-    ///   than ``maximumEndpointBytes``; if `p256dh` is not an uncompressed point on P-256; or if `auth` is not 16 bytes.
+    ///   than ``maximumEndpointBytes``; if `p256dh` is not an uncompressed point on P-256; or if `auth` is not 16
+    ///   bytes.
     public init(endpoint: URL, p256dh: String, auth: String, expirationTime: Date? = nil) throws {
         origin = try Self.origin(of: endpoint)
         guard let publicKey = Self.decode(p256dh).flatMap({ P256Point($0) }) else {
