@@ -21,9 +21,9 @@ enum ImageBench {
     }
 
     private static func measure(_ input: URL, _ side: Int, _ count: Int, output: URL) async throws -> Double {
-        let file: Data = try Data(contentsOf: input)
-        let box: FerryImage.Size = FerryImage.Size(width: side, height: side)
-        var thumbnail: FerryImage = try await FerryImage(decoding: file, fitting: box)
+        let file = try Data(contentsOf: input)
+        let box = FerryImage.Size(width: side, height: side)
+        var thumbnail = try await FerryImage(decoding: file, fitting: box)
         let time: Duration = try await ContinuousClock().measure {
             for _ in 0..<count { thumbnail = try await FerryImage(decoding: file, fitting: box) }
         }

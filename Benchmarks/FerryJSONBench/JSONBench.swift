@@ -48,7 +48,7 @@ enum JSONBench {
             try await measure(
                 { try await Tally(streaming: ours.elements(of: Book.self, from: FileChunks(path))) }, tally: { $0 })
         case "ferry-bytes":
-            let bytes: FileBytes = try FileBytes(path)
+            let bytes = try FileBytes(path)
             try await measure({ try await Tally(streaming: ours.elements(of: Book.self, from: bytes)) }, tally: { $0 })
         case "ferry-tree":
             let data: Data = try load()

@@ -13,12 +13,12 @@ enum PushBench {
             print("usage: FerryPushBench URL ROOTS KEY COUNT DISTINCT")
             exit(2)
         }
-        var configuration: FerryPushProvider.Configuration = FerryPushProvider.Configuration()
+        var configuration = FerryPushProvider.Configuration()
         (configuration.session.tls.roots, configuration.session.proxies) = (.file(URL(filePath: words[2])), .direct)
         let start: ContinuousClock.Instant = .now
-        let key: FerryPushKey = try await FerryPushKey(
+        let key = try await FerryPushKey(
             contentsOf: URL(filePath: words[3]), keyID: "ABC123DEFG", teamID: "DEF123GHIJ")
-        let provider: FerryPushProvider = try FerryPushProvider(
+        let provider = try FerryPushProvider(
             bundleID: "com.example.app", credential: .key(key), environment: FerryPushEnvironment(endpoint: endpoint),
             configuration: configuration)
         let summary: FerryPushSummary = try await provider.send(
@@ -37,7 +37,7 @@ struct Tokens: AsyncSequence, AsyncIteratorProtocol, Sendable {
 
     mutating func next() async throws -> FerryDeviceToken? {
         guard let number = numbers.popFirst() else { return nil }
-        let digits: String = String(number % distinct, radix: 16)
+        let digits = String(number % distinct, radix: 16)
         return try FerryDeviceToken(String(repeating: "0", count: 64 - digits.utf8.count) + digits)
     }
 }

@@ -34,7 +34,7 @@ enum QueueBench {
     private static func measure(_ count: Int, in folder: URL) async throws -> [Duration] {
         let (journal, file): (URL, URL) = (folder.appending(component: "queue"), folder.appending(component: "file"))
         try Data("x".utf8).write(to: file)
-        var configuration: FerryTransferQueue.Configuration = FerryTransferQueue.Configuration()
+        var configuration = FerryTransferQueue.Configuration()
         configuration.transport = SilentTransport()
         let requests: [FerryTransferRequest] = (0..<count).compactMap { index in
             URL(string: "http://bench.invalid/\(index)").map { url in
@@ -49,7 +49,7 @@ enum QueueBench {
             start = .now
         }
 
-        var queue: FerryTransferQueue = try await FerryTransferQueue(journal: journal, configuration: configuration)
+        var queue = try await FerryTransferQueue(journal: journal, configuration: configuration)
         try await queue.add(requests)
         lap()
         await queue.close()

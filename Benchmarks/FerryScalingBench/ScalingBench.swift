@@ -9,7 +9,7 @@ enum ScalingBench {
         guard words.count == 6, let count = Int(words[2]), let url = URL(string: words[3]) else {
             throw Failure(description: "Usage: FerryScalingBench WORKLOAD COUNT URL ROOTS FOLDER")
         }
-        let workloads: Workloads = Workloads(url: url, roots: URL(filePath: words[4]), folder: URL(filePath: words[5]))
+        let workloads = Workloads(url: url, roots: URL(filePath: words[4]), folder: URL(filePath: words[5]))
         // What a process does only once would flatter the ratio.
         try await workloads.run(words[1], count: 100)
         let start: Int = clock()

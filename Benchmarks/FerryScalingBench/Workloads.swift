@@ -9,7 +9,7 @@ struct Workloads: Sendable {
 
     @concurrent
     func run(_ name: String, count: Int) async throws {
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        var configuration = FerrySession.Configuration()
         configuration.tls.roots = .file(roots)
         configuration.resolver = LoopbackResolver()
         let cacheFolder: URL = folder.appending(path: "\(count)")
@@ -53,7 +53,7 @@ struct Workloads: Sendable {
     private func cancel(_ count: Int, _ configuration: FerrySession.Configuration) async throws {
         var configuration: FerrySession.Configuration = configuration
         configuration.maximumConnectionsPerHost = 1
-        let session: FerrySession = FerrySession(configuration: configuration)
+        let session = FerrySession(configuration: configuration)
         try await session.stream(FerryRequest(url: url.deletingLastPathComponent().appending(path: "large"))) { _ in
             let tasks: [FerryTask<FerryResponse<Data>>] = (0..<count).map { _ in
                 session.dataTask(for: FerryRequest(url: url))

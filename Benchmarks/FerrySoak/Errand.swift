@@ -11,7 +11,7 @@ struct Errand: Sendable {
 
     init(name: String, site: Site, folder: String) throws {
         (self.name, self.site, self.folder) = (name, site, URL(filePath: folder))
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        var configuration = FerrySession.Configuration()
         if name != "system-roots" { configuration.tls.roots = .file(site.roots) }
         if name == "cache" { configuration.cache = .disk(at: self.folder.appending(path: "cache")) }
         configuration.timeouts.total = .seconds(20)
@@ -56,7 +56,7 @@ struct Errand: Sendable {
     private func download(
         _ origin: String, _ file: Int, isResumable: Bool = false, connections: Int = 1
     ) async throws -> () throws -> Void {
-        var options: FerryDownloadOptions = FerryDownloadOptions()
+        var options = FerryDownloadOptions()
         (options.isResumable, options.connections) = (isResumable, connections)
         let destination: URL = folder.appending(path: "download")
         _ = try await session.download(

@@ -18,7 +18,7 @@ enum FerrySoak {
             let sabotage: Sabotage? = words[4] == "sabotage" ? Sabotage() : nil
             try await Soak(site: try Site(folder: words[1]), requests: requests, seed: seed, sabotage: sabotage).run()
         } else if words.count == 5, let resource = Shortage.Resource(rawValue: words[0]), let spare = Int(words[2]) {
-            let errand: Errand = try Errand(name: words[3], site: try Site(folder: words[1]), folder: words[4])
+            let errand = try Errand(name: words[3], site: try Site(folder: words[1]), folder: words[4])
             try await Shortage(resource: resource, spare: spare).run(errand)
         } else {
             throw Violation("usage", "Run scripts/soak")

@@ -7,7 +7,7 @@ extension Load {
         let destination: URL = site.folder.appending(path: "downloads/\(plan.id)")
         defer { try? FileManager.default.removeItem(at: destination) }
         var request: FerryRequest = try request()
-        var options: FerryDownloadOptions = FerryDownloadOptions()
+        var options = FerryDownloadOptions()
         if plan.call == .resumable {
             options.isResumable = true
             options.connections = plan.variant % 2 == 0 ? 1 : 4

@@ -80,7 +80,7 @@ struct Load: Sendable {
     private func stream() async throws {
         try await session.stream(request()) { response in
             try checkHead(of: response)
-            var body: Data = Data()
+            var body = Data()
             for try await chunk in response.body {
                 body += chunk
                 guard plan.call == .abandon else { continue }

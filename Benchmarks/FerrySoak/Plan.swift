@@ -30,7 +30,7 @@ struct Plan: Sendable {
     let variant: Int
 
     init(id: Int, seed: UInt64) {
-        var chance: SplitMix = SplitMix(state: seed << 32 ^ UInt64(id))
+        var chance = SplitMix(state: seed << 32 ^ UInt64(id))
         self.id = id
         call = chance.pick(Self.calls)
         route = chance.pick(Self.routes)

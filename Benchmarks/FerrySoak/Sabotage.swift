@@ -3,7 +3,7 @@ import Synchronization
 
 /// Does wrong on purpose, to show that the checks notice.
 final class Sabotage: Sendable {
-    private let hoard: Mutex<[[UInt8]]> = Mutex([])
+    private let hoard = Mutex<[[UInt8]]>([])
 
     func strike(after load: Load) async {
         hoard.withLock { $0.append(Array(repeating: 1, count: 4_096)) }

@@ -17,7 +17,7 @@ struct Site: Sendable {
     private let contents: [Data]
 
     init(folder: String) throws {
-        let folder: URL = URL(filePath: folder)
+        let folder = URL(filePath: folder)
         self.folder = folder
         contents = try (0..<Self.largeFiles.upperBound).map {
             try Data(contentsOf: folder.appending(path: "originals/\($0)"), options: .alwaysMapped)

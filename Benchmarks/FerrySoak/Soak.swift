@@ -15,7 +15,7 @@ final class Soak: Sendable {
     private let seed: UInt64
     private let sabotage: Sabotage?
     private let ledger: Ledger
-    private let nextID: Atomic<Int> = Atomic(0)
+    private let nextID = Atomic<Int>(0)
 
     init(site: Site, requests: Int, seed: UInt64, sabotage: Sabotage?) {
         (self.site, self.requests, self.seed, self.sabotage) = (site, requests, seed, sabotage)
@@ -48,7 +48,7 @@ final class Soak: Sendable {
     }
 
     private func makeSession(cache: FerryCache.Storage, pipelineDepth: Int = 1) -> FerrySession {
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        var configuration = FerrySession.Configuration()
         configuration.tls.roots = .file(site.roots)
         configuration.cache = cache
         configuration.idleConnectionLifetime = Self.idleLifetime
@@ -64,10 +64,10 @@ final class Soak: Sendable {
             for caller in 0..<Self.callers {
                 group.addTask(executorPreference: caller % 8 == 0 ? FerrySession.executor : nil) { [self] in
                     while case let id = nextID.add(1, ordering: .relaxed).oldValue, id < end {
-                        let plan: Plan = Plan(id: id, seed: seed)
+                        let plan = Plan(id: id, seed: seed)
                         // A fault in a pipeline would hit its neighbours, and so excuse any failure.
                         let session: FerrySession = id % 4 == 0 && !plan.isFaultyServer ? passing : lasting
-                        let load: Load = Load(plan: plan, session: session, site: site, ledger: ledger)
+                        let load = Load(plan: plan, session: session, site: site, ledger: ledger)
                         await load.run()
                         await sabotage?.strike(after: load)
                     }

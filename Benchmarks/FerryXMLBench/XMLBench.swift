@@ -27,19 +27,19 @@ enum XMLBench {
     private static let modes: [String: @Sendable (String) async throws -> Check] = [
         "idle": { _ in { Tally() } },
         "ferry-events": { path in
-            var tally: Tally = Tally()
+            var tally = Tally()
             for try await event in FerryXMLEvents(try FileChunks(path)) { tally.add(event) }
             return { tally }
         },
         "foundation-events": { try foundationEvents($0, processesNamespaces: false) },
         "foundation-namespaces": { try foundationEvents($0, processesNamespaces: true) },
         "ferry-elements": { path in
-            var tally: Tally = Tally()
+            var tally = Tally()
             for try await book in FerryXMLElements(named: "book", in: try FileChunks(path)) { tally.add(book) }
             return { tally }
         },
         "ferry-decode": { path in
-            var tally: Tally = Tally()
+            var tally = Tally()
             for try await element in FerryXMLElements(named: "book", in: try FileChunks(path)) {
                 let book: Book = try element.decode()
                 tally.add(id: book.id, title: book.title)
@@ -47,11 +47,11 @@ enum XMLBench {
             return { tally }
         },
         "ferry-tree": { path in
-            let tree: FerryXMLTree = try await FerryXMLTree(reading: FileChunks(path))
+            let tree = try await FerryXMLTree(reading: FileChunks(path))
             return { tree.root.children(named: "book").reduce(into: Tally()) { $0.add($1) } }
         },
         "foundation-tree": { path in
-            let document: XMLDocument = try XMLDocument(contentsOf: URL(filePath: path))
+            let document = try XMLDocument(contentsOf: URL(filePath: path))
             return {
                 (document.rootElement()?.elements(forName: "book") ?? []).reduce(into: Tally()) {
                     $0.add(
@@ -61,9 +61,9 @@ enum XMLBench {
             }
         },
         "ferry-heap": { path in
-            let chunks: FileChunks = try FileChunks(path, size: 4096)
+            let chunks = try FileChunks(path, size: 4096)
             let idle: Int = ferry_live_heap()
-            var tally: Tally = Tally()
+            var tally = Tally()
             for try await event in FerryXMLEvents(chunks) {
                 tally.add(event)
                 tally.heapBytes = max(tally.heapBytes, ferry_live_heap() - idle)
@@ -130,7 +130,7 @@ private struct Tally {
 }
 
 private final class Delegate: NSObject, XMLParserDelegate {
-    private(set) var tally: Tally = Tally()
+    private(set) var tally = Tally()
 
     func parser(
         _ parser: XMLParser, didStartElement name: String, namespaceURI: String?, qualifiedName: String?,

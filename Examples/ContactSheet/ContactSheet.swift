@@ -12,7 +12,7 @@ enum Main {
     private static let rowCount: Int = 10_000
     private static let visibleCount: Int = 12
     private static let stops: [Int] = [0, 12, 700, 4_200, 9_988, 6]
-    private static let box: FerryImage.Size = FerryImage.Size(width: 96, height: 96)
+    private static let box = FerryImage.Size(width: 96, height: 96)
 
     static func main() async {
         guard CommandLine.arguments.count == 2, !CommandLine.arguments[1].hasPrefix("-") else {
@@ -33,11 +33,11 @@ enum Main {
         let rows: [FerryImageResource] = (0..<rowCount).map {
             FerryImageResource(url: server.url("/\($0)"), fitting: box)
         }
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        var configuration = FerrySession.Configuration()
         configuration.proxies = .direct
-        let loader: FerryImageLoader = FerryImageLoader(session: FerrySession(configuration: configuration))
-        let viewport: FerryViewport<FerryImageResource> = FerryViewport(loader: loader)
-        var sheet: Sheet = Sheet(columns: visibleCount, lines: stops.count, cell: box)
+        let loader = FerryImageLoader(session: FerrySession(configuration: configuration))
+        let viewport = FerryViewport<FerryImageResource>(loader: loader)
+        var sheet = Sheet(columns: visibleCount, lines: stops.count, cell: box)
 
         var top: Int = 0
         for (line, stop) in stops.enumerated() {

@@ -16,7 +16,7 @@ enum Gallery {
         let replies: [FerryFaultyServer.Script] = files.map { file in
             .delay(.milliseconds(80)) + .reply(headers: ["Cache-Control": "max-age=600"], body: .data(file))
         }
-        let server: FerryFaultyServer = try await FerryFaultyServer()
+        let server = try await FerryFaultyServer()
         server.on("*") { replies[(Int($0.path.dropFirst()) ?? 0) % pictureCount] }
         server.on("/15", .reply(status: 503), replies[2].cut(after: 500), replies[2])
         server.on("/705", .reply("<!DOCTYPE html><title>Sign in to the Wi-Fi</title>"))

@@ -13,7 +13,7 @@ struct Sheet {
         self.cell = cell
         size = FerryImage.Size(
             width: columns * (cell.width + Self.gap) + Self.gap, height: lines * (cell.height + Self.gap) + Self.gap)
-        let row: Data = Data(repeatElement([32, 32, 36, 255], count: size.width).joined())
+        let row = Data(repeatElement([32, 32, 36, 255], count: size.width).joined())
         pixels = (0..<size.height).reduce(into: Data()) { pixels, _ in pixels.append(row) }
     }
 

@@ -27,7 +27,7 @@ enum Main {
     }
 
     private static func list(_ url: URL) async throws {
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        var configuration = FerrySession.Configuration()
         let caches: URL? = FileManager.default.urls(for: .cachesDirectory, in: .userDomainMask).first
         configuration.cache = caches.map { .disk(at: $0.appending(path: "ferry-feed-reader")) }
         configuration.cachePolicy = .returnStaleDataOnError

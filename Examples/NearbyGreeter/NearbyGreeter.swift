@@ -11,7 +11,7 @@ import Foundation
 @main
 enum Main {
     /// Each message is a two-byte length and then that much UTF-8.
-    private static let framing: FerryFraming = FerryFraming(prefixWidth: 2)
+    private static let framing = FerryFraming(prefixWidth: 2)
 
     static func main() async {
         let arguments: [String] = CommandLine.arguments
@@ -19,7 +19,7 @@ enum Main {
             fail("Usage: NearbyGreeter serve|call NAME")
         }
         do {
-            let type: FerryServiceType = try FerryServiceType("_greeter._tcp")
+            let type = try FerryServiceType("_greeter._tcp")
             try await arguments[1] == "serve" ? serve(type, as: arguments[2]) : call(type, as: arguments[2])
         } catch {
             fail("\(error)")

@@ -5,7 +5,7 @@ import Foundation
 /// Starts a loopback server that plays the notes service.
 func startStandIn() async throws -> FerryFaultyServer {
     let notes: [Note] = [Note(tag: "c++ & swift", text: "Try the interop"), Note(tag: "home", text: "Water the fern")]
-    let server: FerryFaultyServer = try await FerryFaultyServer()
+    let server = try await FerryFaultyServer()
     server.on("/token") { request in
         guard try JSONDecoder().decode([String: String].self, from: request.body) == ["refreshToken": "refresh"] else {
             return .reply(status: 400, body: try .json(NotesError(code: "signedOut", message: "Sign in again")))

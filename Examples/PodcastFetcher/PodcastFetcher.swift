@@ -27,15 +27,15 @@ enum Main {
 
     private static func fetch(_ feed: URL, into folder: URL) async throws {
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        var configuration = FerrySession.Configuration()
 
         configuration.cache = .disk(at: folder)
         configuration.cachePolicy = .returnStaleDataOnError
-        let session: FerrySession = FerrySession(configuration: configuration)
+        let session = FerrySession(configuration: configuration)
 
-        var loading: FerryImageLoader.Configuration = FerryImageLoader.Configuration()
+        var loading = FerryImageLoader.Configuration()
         loading.retryPolicy = .never  // By default a load waits for the network to come back.
-        let images: FerryImageLoader = FerryImageLoader(session: session, configuration: loading)
+        let images = FerryImageLoader(session: session, configuration: loading)
 
         let queue: FerryTransferQueue = try await .background(identifier: "com.example.podcasts")
         if queue.isInProcess { note("No `ferry` program was found, so downloads stop when this one ends.") }

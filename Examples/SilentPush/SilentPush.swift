@@ -18,14 +18,14 @@ enum SilentPush {
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
         defer { try? FileManager.default.removeItem(at: folder) }
 
-        let apns: FerryStandInAPNs = try await FerryStandInAPNs(bundleID: "com.example.podcasts")
+        let apns = try await FerryStandInAPNs(bundleID: "com.example.podcasts")
         let phone: FerryStandInAPNs.Device = apns.makeDevice()
-        let website: FerryFaultyServer = try await FerryFaultyServer()
+        let website = try await FerryFaultyServer()
         website.on("/devices", .reply(status: 204))
         website.on("/tides.mp3", .reply(body: .data(Data(repeating: 7, count: 1 << 20))))
 
         // The app, at each launch.
-        var direct: FerrySession.Configuration = FerrySession.Configuration()
+        var direct = FerrySession.Configuration()
         direct.proxies = .direct
         try await FerryPushRegistrar(url: website.url("/devices"), session: FerrySession(configuration: direct))
             .register(phone.token)
@@ -38,7 +38,7 @@ enum SilentPush {
         try await registry.register(registration.token, for: "listener")
 
         // The server, when there is a new episode.
-        let news: NewEpisode = NewEpisode(title: "Tides", audio: website.url("/tides.mp3"))
+        let news = NewEpisode(title: "Tides", audio: website.url("/tides.mp3"))
         let results: [FerryDeviceToken: FerryPushResult] = try await apns.makeProvider()
             .notify("listener", of: FerryNotification(FerryBackgroundPayload(data: news)), in: registry)
         for result in results.values { print("server: the push was \(result)") }

@@ -3,7 +3,7 @@ import FoundationEssentials
 @testable import FerryCore
 
 /// The time for every check, so that a finding can be repeated.
-let fixedDate: Date = Date(timeIntervalSince1970: 1_800_000_000)
+let fixedDate = Date(timeIntervalSince1970: 1_800_000_000)
 let fixedURL: URL = URL(string: "https://a.b.example.com/x/y?q") ?? URL(filePath: "/")
 
 extension String {

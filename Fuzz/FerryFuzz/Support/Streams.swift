@@ -14,7 +14,7 @@ struct Chunks: AsyncSequence, AsyncIteratorProtocol, Sendable {
 
 /// Runs on the fuzzer's own thread until `body` suspends, which a parser that reads ``Chunks`` seldom does.
 func wait<Value: Sendable>(for body: @escaping @Sendable () async throws -> Value) throws -> Value {
-    let outcome: Mutex<Result<Value, any Error>?> = Mutex(nil)
+    let outcome = Mutex<Result<Value, any Error>?>(nil)
     Task.immediate {
         let result: Result<Value, any Error>
         do { result = .success(try await body()) } catch { result = .failure(error) }

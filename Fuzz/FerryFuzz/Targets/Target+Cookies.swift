@@ -23,8 +23,8 @@ extension Target {
     }
 
     private static func checkSetCookie(_ fields: [[UInt8]]) throws {
-        let target: RequestTarget = try RequestTarget(url: fixedURL)
-        var store: CookieStore = CookieStore(capacity: 10)
+        let target = try RequestTarget(url: fixedURL)
+        var store = CookieStore(capacity: 10)
         for field in fields {
             guard let cookie = FerryCookie(setCookie: field, from: target, at: fixedDate, suffixes: .system) else {
                 continue

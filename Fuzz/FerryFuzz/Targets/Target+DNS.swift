@@ -5,11 +5,11 @@ import FerrySockets
 @testable import FerryReachability
 
 extension Target {
-    static let dns: Target = Target(
+    static let dns = Target(
         name: "dns", binaries: { Host.fresh.sent.map(\.bytes) + [Host.question.bytes] },
         words: "\u{5}local \u{4}_tcp \u{5}_demo \u{4}_sub \u{9}_services \u{7}_dns-sd \u{4}_udp \u{4}host \u{4}Name",
         check: { input in
-            let text: FerryTXTRecord = FerryTXTRecord(wire: input)
+            let text = FerryTXTRecord(wire: input)
             use(FerryTXTRecord(wire: text.wire))
             guard let message = DNSMessage(bytes: input, keepsPartialResponse: true) else { return }
             expectEqual(DNSMessage(bytes: message.bytes), message, "a message that is written can be read")
@@ -30,29 +30,29 @@ extension Target {
 /// A responder and a querier in made-up time, with no socket.
 private struct Host {
     static let type: DNSName = DNSName("_demo._tcp.local") ?? .local
-    static let question: DNSMessage = DNSMessage(questions: [DNSQuestion(key: DNSKey(type, .ptr))])
-    static let probing: Host = Host(turns: 2)
+    static let question = DNSMessage(questions: [DNSQuestion(key: DNSKey(type, .ptr))])
+    static let probing = Host(turns: 2)
     /// It has just announced its service.
-    static let fresh: Host = Host(turns: 10)
+    static let fresh = Host(turns: 10)
 
-    private static let link: Link = Link(index: 1, addresses: [NetworkInterface.Address(address(1), prefixLength: 24)])
+    private static let link = Link(index: 1, addresses: [NetworkInterface.Address(address(1), prefixLength: 24)])
 
     var sent: [DNSMessage] = []
-    private var querier: Querier = Querier(jitter: Jitter(seed: 1))
-    private var responder: Responder = Responder(jitter: Jitter(seed: 1))
-    private var now: Uptime = Uptime(nanoseconds: 1 << 40)
+    private var querier = Querier(jitter: Jitter(seed: 1))
+    private var responder = Responder(jitter: Jitter(seed: 1))
+    private var now = Uptime(nanoseconds: 1 << 40)
 
     private init(turns: Int) {
         querier.setLinks([Self.link], now: now)
         querier.start(asking: [DNSKey(Self.type, .ptr)], now: now)
         responder.setLinks([Self.link], now: now)
-        let service: Claim.Service = Claim.Service(type: Self.type, host: "host", port: 80, text: [3] + "a=b".bytes)
+        let service = Claim.Service(type: Self.type, host: "host", port: 80, text: [3] + "a=b".bytes)
         responder.publish(service, named: "Name", as: 1, now: now)
         run(turns: turns)
     }
 
     mutating func receive(_ bytes: [UInt8], fromPort port: UInt16) {
-        let source: FerrySocketAddress = FerrySocketAddress(Self.address(2), port: port)
+        let source = FerrySocketAddress(Self.address(2), port: port)
         guard let arrival = Arrival(bytes, on: Self.link, from: source) else { return }
         querier.receive(arrival, now: now)
         sent += responder.receive(arrival, now: now).map(\.message)

@@ -14,7 +14,7 @@ extension Target {
             "running" "failed" "cancelled" "upload" "total":1, "start":1, "status":1, "savedPath":"", "bytesPerSecond":1,
             """, mutatesAsJSON: true
     ) { input in
-        let damaged: FerryError = FerryError(.daemonIncompatible, "Damaged")
+        let damaged = FerryError(.daemonIncompatible, "Damaged")
         use(try? StateFolder.checked(input.text))
         if let reply: Reply = try? Coding.decode(Data(input), or: damaged) {
             use(
@@ -32,19 +32,19 @@ extension Target {
     }
 
     private static func show(_ record: Record) {
-        let transfer: FerryTransfer = FerryTransfer(record: record)
+        let transfer = FerryTransfer(record: record)
         use(transfer.file, transfer.progress.timeLeft, transfer.status?.description, transfer.error?.description)
     }
 
     private static func follow(_ transfer: NewTransfer) throws {
         let (record, job): (Record, Job) = (transfer.record, transfer.job)
-        var schedule: Schedule = Schedule()
+        var schedule = Schedule()
         schedule.enter(record.number, priority: record.priority, needs: record.needs, start: record.start)
         use(schedule.next(at: fixedDate), job.mayHoldSecret, job.request(needing: record.needs).description)
-        let lost: FerryError = FerryError(.connectionLost, "Lost")
+        let lost = FerryError(.connectionLost, "Lost")
         let success: Outcome = .success(status: 200, savedPath: nil, isUnchanged: false, reply: Data())
         for outcome in [success, .failure(lost), .offline(lost), .interrupted] {
-            let verdict: Verdict = Verdict(on: outcome, of: record, policy: job.retryPolicy, now: fixedDate, chance: 1)
+            let verdict = Verdict(on: outcome, of: record, policy: job.retryPolicy, now: fixedDate, chance: 1)
             expectSuccess("what becomes of a transfer can be stored") { use(try Coding.encode(verdict.record)) }
             show(verdict.record)
         }
@@ -55,7 +55,7 @@ extension Target {
 
     @Sendable
     private static func daemonSeeds() throws -> [[UInt8]] {
-        var request: FerryRequest = FerryRequest(url: fixedURL)
+        var request = FerryRequest(url: fixedURL)
         (request.retryPolicy, request.credential) = (.transient(limit: 3), FerryCredential(user: "u", password: "p"))
         (request.headers, request.timeouts.total) = (["Accept": "*/*"], .seconds(9))
         var download: FerryTransferRequest = .download(for: request, to: URL(filePath: "/a/b"))
@@ -63,12 +63,12 @@ extension Target {
         download.options.rateLimit = FerryRateLimit(bytesPerSecond: 9)
         download.tls.pins = ["example.com": [FerryPublicKeyPin(sha256: Data(count: 32))]]
         let proxies: FerryProxyConfiguration = .all(through: try FerryProxy("socks5://u:p@proxy.example:1"))
-        let transfer: NewTransfer = try NewTransfer(download, defaultProxies: proxies)
+        let transfer = try NewTransfer(download, defaultProxies: proxies)
         let calls: [Call] = [
             .add(transfers: [transfer]), .configure(settings: Settings(command: ["/a"])), .get(id: "1", after: .queued),
             .resume(id: "1", credential: nil), .list(group: "g", after: 1), .acknowledge(completion: 1),
         ]
-        let reply: Reply = Reply(
+        let reply = Reply(
             completions: [Completion(number: 1, record: transfer.record, reply: Data([1]))], tally: Tally(),
             error: StoredError(.noTransfer("1")))
         return try calls.map { Array(try Coding.encode($0)) } + [Array(try Coding.encode(reply))]

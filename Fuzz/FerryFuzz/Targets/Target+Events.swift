@@ -10,7 +10,7 @@ extension Target {
         words: "data: event: id: retry: \u{FEFF} \u{301} 99999999999999999999"
     ) { input in
         let limit: Int = input.count % 3 == 0 ? 20 : 1 << 20
-        let whole: EventStream = EventStream([input], limit: limit)
+        let whole = EventStream([input], limit: limit)
         expectEqual(whole, EventStream(input.pieces, limit: limit), "cuts change no event")
         for event in whole.events { expect(event.data.utf8.count <= limit, "the limit holds") }
         expectEqual(lines(in: [input], limit: limit), lines(in: input.pieces, limit: limit), "cuts change no line")
@@ -25,7 +25,7 @@ extension Target {
 
     /// Nil stands for an error.
     private static func lines(in chunks: [[UInt8]], limit: Int) -> [[UInt8]?] {
-        var splitter: LineSplitter = LineSplitter(maximumLength: limit, repairsText: false)
+        var splitter = LineSplitter(maximumLength: limit, repairsText: false)
         var lines: [[UInt8]?] = []
         do {
             for chunk in chunks {
@@ -47,7 +47,7 @@ private struct EventStream: Equatable {
     var hasFailed: Bool = false
 
     init(_ chunks: [[UInt8]], limit: Int) {
-        var parser: EventParser = EventParser(maximumEventBytes: limit)
+        var parser = EventParser(maximumEventBytes: limit)
         do {
             for chunk in chunks {
                 parser.feed(Data(chunk))

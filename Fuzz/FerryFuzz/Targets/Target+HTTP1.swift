@@ -42,7 +42,7 @@ private struct Message: Equatable {
 
     static func check(_ input: [UInt8], as role: HTTP1Decoder.Role) {
         let limit: Int = input.count % 5 == 0 ? 100 : 1 << 16
-        let whole: Message = Message([input], role: role, limit: limit)
+        let whole = Message([input], role: role, limit: limit)
         expectEqual(whole, Message(input.pieces, role: role, limit: limit), "cuts change nothing")
         guard let head = whole.heads.last, whole.failure == nil else { return }
         for part in head.headers.rawParts + (whole.trailers?.rawParts ?? []) {
@@ -51,7 +51,7 @@ private struct Message: Equatable {
         if case .length(let length) = head.framing { expectEqual(Int(length), whole.body.count, "the body is whole") }
 
         if head.framing == .chunked { expect(!head.headers.contains("Content-Length"), "no length contradicts chunks") }
-        let again: Message = Message([whole.encoded(head, role: role)], role: role, limit: 1 << 20)
+        let again = Message([whole.encoded(head, role: role)], role: role, limit: 1 << 20)
         // The encoder writes HTTP/1.1, whose rules differ.
         guard head.version == .http11 else { return }
         expectEqual(again.failure, nil, "what is passed on can be read")
@@ -60,7 +60,7 @@ private struct Message: Equatable {
     }
 
     init(_ chunks: [[UInt8]], role: HTTP1Decoder.Role, limit: Int) {
-        var decoder: HTTP1Decoder = HTTP1Decoder(role: role, maximumHeaderBytes: limit)
+        var decoder = HTTP1Decoder(role: role, maximumHeaderBytes: limit)
         var offset: Int = 0
         do {
             for chunk in chunks where length == nil {
@@ -83,7 +83,7 @@ private struct Message: Equatable {
     }
 
     private func encoded(_ head: HTTP1Head, role: HTTP1Decoder.Role) -> [UInt8] {
-        var encoder: HTTP1Encoder = HTTP1Encoder()
+        var encoder = HTTP1Encoder()
         if role == .request {
             encoder.writeRequestLine(method: head.method, target: head.target)
         } else {

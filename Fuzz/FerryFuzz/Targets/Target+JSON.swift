@@ -2,7 +2,7 @@ import FerryJSON
 import FoundationEssentials
 
 extension Target {
-    static let json: Target = Target(
+    static let json = Target(
         name: "json",
         texts: [
             #"{"a": [1, -2.5e+3, true, null, {"b": "\u00e9\ud83d\ude00\n"}], "é": {}}"#, "[1]\n\n{\"a\": 2}\r\n\"x\"\n",
@@ -12,7 +12,7 @@ extension Target {
         binaries: { [[0xFF, 0xFE] + "[\"a\", 1]".utf8.flatMap { [$0, 0] }, "[1]".utf8.flatMap { [0, 0, 0, $0] }] },
         words: #"true false null \u \ud800 \udc00 \" "a": e-400 E999 18446744073709551616 9223372036854775808 -0 0.0"#,
         check: { input in
-            var decoder: FerryJSONDecoder = FerryJSONDecoder()
+            var decoder = FerryJSONDecoder()
             if input.count % 7 == 0 { decoder.maximumValueBytes = 40 }
             decoder.replacesInvalidBytes = input.count % 5 == 0
             let charset: String? = input.count % 11 == 0 ? "windows-1252" : nil

@@ -19,7 +19,7 @@ extension Target {
             """,
         check: { input in
             do { use(try DetectedDocument(parsing: Data(input), charset: nil)) } catch { use("\(error)") }
-            let list: FerryPropertyListValue = try FerryPropertyListValue(parsing: input)
+            let list = try FerryPropertyListValue(parsing: input)
             // Compared as bytes, since NaN differs from itself.
             let binary: Data = expectSuccess("what was read can be written") { try list.serialized(as: .binary) }
             expectEqual(rewritten(binary, as: .binary), binary, "a binary list that is written can be read")

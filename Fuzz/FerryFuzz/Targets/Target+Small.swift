@@ -10,7 +10,7 @@ import FoundationEssentials
 
 extension Target {
     /// The small parsers. An input's first byte picks one.
-    static let small: Target = Target(
+    static let small = Target(
         name: "small",
         binaries: {
             try parts.enumerated().flatMap { number, part in
@@ -38,7 +38,7 @@ extension Target {
     ) { input in
         guard let url = URL(lenient: input, relativeTo: fixedURL) else { return }
         use(url.withoutSecrets)
-        let target: RequestTarget = try RequestTarget(url: url)
+        let target = try RequestTarget(url: url)
         let sent: String = target.origin.authority + target.pathAndQuery
         expect(sent.utf8.allSatisfy { $0 > 0x20 && $0 < 0x7F }, "a URL cannot break a request's line")
         guard target.origin.isHTTP, let exact = target.url else { return }
@@ -65,8 +65,8 @@ extension Target {
             "link", "cache-control", "content-disposition", "content-type", "content-range", "content-length", "vary",
             "repr-digest", "age", "etag",
         ]
-        let headers: FerryHeaders = FerryHeaders(naming: names, values: [input])
-        let response: FerryResponse<Data> = FerryResponse(
+        let headers = FerryHeaders(naming: names, values: [input])
+        let response = FerryResponse<Data>(
             status: 200, headers: headers, body: Data(input), request: FerryRequest(url: fixedURL))
         use(response.link("next"), response.mediaType, response.expectedLength, try? response.text())
         use(
@@ -90,23 +90,23 @@ extension Target {
         expectEqual(CookieDate.parse(HTTPDate.text(for: date).bytes[...]), date, "both parsers read a date alike")
     }
 
-    private static let cacheEntry: Target = Target(
+    private static let cacheEntry = Target(
         name: "cache entries",
         binaries: {
             let head: StoredResponse = stored(["ETag": "a", "Expires": "Sunday, 06-Nov-94 08:49:37 GMT"])
-            let entry: EntryFile = EntryFile(name: "n", length: 0, checksums: [], head: head)
+            let entry = EntryFile(name: "n", length: 0, checksums: [], head: head)
             return [Array(entry.tail.dropFirst(8)), Array(entry.preamble + entry.tail)]
         },
         check: { input in
             // The fuzzer would not find the checksum.
-            var frame: RecordWriter = RecordWriter()
+            var frame = RecordWriter()
             frame.add(Int64(0))
             frame.add(UInt32(input.count))
             frame.add(input.withUnsafeBytes { checksum(of: $0) })
             let start: [UInt8] = "FERRYHC".bytes + [EntryFile.version]
             let bytes: [UInt8] = input.starts(with: start) ? input : start + Array(frame.data) + input
-            let file: OpenFile = try OpenFile(reading: ScratchFile.path(holding: bytes))
-            let entry: EntryFile = try EntryFile(reading: file, named: "n")
+            let file = try OpenFile(reading: ScratchFile.path(holding: bytes))
+            let entry = try EntryFile(reading: file, named: "n")
             use(
                 entry.tail, entry.head.freshness.staleness(at: fixedDate, under: .browser),
                 try entry.body(in: 0..<entry.length, of: file))
@@ -120,7 +120,7 @@ extension Target {
             "type=OS.unix=slink:b;size=5;unix.mode=0644;modify=20240131120000; a",
         ], words: "type=dir; type=cdir;"
     ) { input in
-        let parser: ListingParser = ListingParser(folder: URL(filePath: "/a/"), now: fixedDate)
+        let parser = ListingParser(folder: URL(filePath: "/a/"), now: fixedDate)
         for areFacts in [true, false] {
             for entry in (try? parser.entries(in: Data(input), areFacts: areFacts)) ?? [] {
                 expect(!entry.name.utf8.contains(0x2F) && entry.name != "..", "no entry leads out of its folder")
@@ -146,7 +146,7 @@ extension Target {
         }
     }
 
-    private static let system: Target = Target(
+    private static let system = Target(
         name: "netlink and D-Bus",
         binaries: {
             [
@@ -158,7 +158,7 @@ extension Target {
             for message in NetlinkMessage.split(input[...]) {
                 use(message.link { _, _ in nil }, message.address, message.route)
             }
-            let message: BusMessage = BusMessage(input)
+            let message = BusMessage(input)
             use(message.size, message.replySerial, message.text, message.variantNumber)
         })
 

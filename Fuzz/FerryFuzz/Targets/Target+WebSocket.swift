@@ -4,7 +4,7 @@ import FoundationEssentials
 @testable import FerryClient
 
 extension Target {
-    static let webSocket: Target = Target(
+    static let webSocket = Target(
         name: "websocket",
         binaries: {
             [
@@ -15,11 +15,11 @@ extension Target {
         },
         check: { input in
             let limit: Int = input.count % 3 == 0 ? 40 : 1 << 20
-            let whole: Frames = Frames([input], limit: limit)
+            let whole = Frames([input], limit: limit)
             expectEqual(whole, Frames(input.pieces, limit: limit), "cuts change nothing")
             for case .message(.binary(let data)) in whole.events { expect(data.count <= limit, "the limit holds") }
 
-            let sent: Frames = Frames([unmasked(WebSocketFrame(.binary, Data(input)))], limit: .max)
+            let sent = Frames([unmasked(WebSocketFrame(.binary, Data(input)))], limit: .max)
             expectEqual(sent.events, [.message(.binary(Data(input)))], "a frame that is written can be read")
         })
 
@@ -38,7 +38,7 @@ private struct Frames: Equatable {
     var violation: WebSocketDecoder.Violation?
 
     init(_ chunks: [[UInt8]], limit: Int) {
-        var decoder: WebSocketDecoder = WebSocketDecoder(maximumMessageBytes: limit, acceptsCompression: true)
+        var decoder = WebSocketDecoder(maximumMessageBytes: limit, acceptsCompression: true)
         for chunk in chunks {
             do {
                 try chunk.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in

@@ -63,7 +63,7 @@ extension Target {
             <![CDATA[ {{ &#x boundary-space \u{301}
             """
     ) { input in
-        let limits: FerryXMLQueryLimits = FerryXMLQueryLimits(maximumSteps: 20_000, maximumItems: 2000)
+        let limits = FerryXMLQueryLimits(maximumSteps: 20_000, maximumItems: 2000)
         let (query, node): (String, FerryXMLTree.Node) = (input.text, libraryTree.document)
         do { use(try FerryXPath(query).evaluate(on: node, limits: limits).xml()) } catch { use("\(error)") }
         let result: FerryXMLValue = try FerryXQuery(query).evaluate(on: node, limits: limits)

@@ -28,10 +28,10 @@
         public func send(_ request: HTTPRequest, body: HTTPBody?, baseURL: URL, operationID: String) async throws
             -> (HTTPResponse, HTTPBody?)
         {
-            var outgoing: FerryRequest = try FerryRequest(request, baseURL: baseURL, body: body.map(Self.convert))
+            var outgoing = try FerryRequest(request, baseURL: baseURL, body: body.map(Self.convert))
             outgoing.values[OperationID.self] = OperationID(name: operationID)
             let response: FerryResponse<FerryBody> = try await session.open(outgoing)
-            let head: HTTPResponse = try HTTPResponse(response)
+            let head = try HTTPResponse(response)
             guard response.body.length != 0 else {
                 // Generated code does not read the body of a 204, and dropping it would count as a cancellation.
                 for try await _ in response.body {}

@@ -19,8 +19,8 @@ struct Source: AsyncSequence, Sendable {
             self.init(path: operand)
             return
         }
-        let url: URL = try URL(typed: operand)
-        let loader: Loader = try await Loader(arguments, options: Loader.sourceOptions)
+        let url = try URL(typed: operand)
+        let loader = try await Loader(arguments, options: Loader.sourceOptions)
         // While a write is blocked, nothing reads the body, so the timeout would otherwise go unnoticed.
         Output.standard.limitWaiting(to: loader.session.configuration.timeouts.total)
         let response: FerryResponse<FerryBody> = try await loader.session.open(try loader.request(for: url)).validated()
@@ -39,7 +39,9 @@ struct Source: AsyncSequence, Sendable {
     }
 
     private init(name: String, charset: String?, body: FerryBody) {
-        (self.name, self.charset, self.body) = (name, charset, body)
+        self.name = name
+        self.charset = charset
+        self.body = body
     }
 
     struct AsyncIterator: AsyncIteratorProtocol {

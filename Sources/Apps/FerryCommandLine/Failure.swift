@@ -53,7 +53,10 @@ package struct Failure: Error {
     }
 
     /// Ends the command without a word.
-    package init(quietly status: Status) { (self.status, line) = (status, nil) }
+    package init(quietly status: Status) {
+        self.status = status
+        line = nil
+    }
 
     package static func usage(_ cause: String, advice: String? = nil) -> Failure {
         Failure(cause, advice: advice, status: .usage)

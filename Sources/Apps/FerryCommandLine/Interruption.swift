@@ -4,7 +4,7 @@ import Synchronization
 
 /// Turns SIGINT, SIGTERM and SIGHUP into the cancellation of the command's task, so that it can tidy up.
 enum Interruption {
-    private static let received: Atomic<Int32> = Atomic(0)
+    private static let received = Atomic<Int32>(0)
     /// Unsafe only in name: a semaphore is made for use from many threads, and from signal handlers.
     nonisolated(unsafe) private static let wakeUp: UnsafeMutablePointer<sem_t> = .allocate(capacity: 1)
 

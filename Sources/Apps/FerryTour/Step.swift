@@ -12,7 +12,9 @@ struct Step: Sendable {
         _ title: String, server options: FerryFaultyServer.Options = FerryFaultyServer.Options(),
         body: @escaping @Sendable (Stage) async throws -> Void
     ) {
-        (self.title, self.options, self.body) = (title, options, body)
+        self.title = title
+        self.options = options
+        self.body = body
     }
 
     func perform() async throws {
@@ -20,8 +22,8 @@ struct Step: Sendable {
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: false)
         defer { try? FileManager.default.removeItem(at: folder) }
 
-        let server: FerryFaultyServer = try await FerryFaultyServer(options)
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        let server = try await FerryFaultyServer(options)
+        var configuration = FerrySession.Configuration()
         configuration.tls.roots = server.roots
         configuration.timeouts.total = .seconds(30)
         try await body(Stage(server: server, session: FerrySession(configuration: configuration), folder: folder))

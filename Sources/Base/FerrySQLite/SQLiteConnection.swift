@@ -179,7 +179,7 @@ package final class SQLiteConnection {
 
     private func check(_ status: Int32) throws {
         guard status != SQLITE_OK, status != SQLITE_DONE else { return }
-        let reason: String = String(cString: handle == nil ? sqlite3_errstr(status) : sqlite3_errmsg(handle))
+        let reason = String(cString: handle == nil ? sqlite3_errstr(status) : sqlite3_errmsg(handle))
         throw failure(status == SQLITE_FULL ? .diskFull : .databaseFailed, "cannot be used: \(reason.printable)")
     }
 

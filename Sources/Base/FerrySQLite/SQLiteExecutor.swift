@@ -12,12 +12,12 @@ import Dispatch
 /// An actor's `init` does not run on it: open the connection in a method, or on `BlockingPool.disk`.
 package final class SQLiteExecutor: SerialExecutor {
     /// A serial queue gets a thread of its own whenever it has work.
-    private let queue: DispatchQueue = DispatchQueue(label: "ferry.sqlite")
+    private let queue = DispatchQueue(label: "ferry.sqlite")
 
     package init() {}
 
     package func enqueue(_ job: consuming ExecutorJob) {
-        let job: UnownedJob = UnownedJob(job)
+        let job = UnownedJob(job)
         queue.async { job.runSynchronously(on: self.asUnownedSerialExecutor()) }
     }
 

@@ -12,6 +12,9 @@ package struct SQLiteSchema: Sendable {
     let pageSize: Int
 
     package init(name: String, applicationID: Int32, pageSize: Int = 4096, migrations: [String]) {
-        (self.name, self.applicationID, self.pageSize, self.migrations) = (name, applicationID, pageSize, migrations)
+        self.name = name
+        self.applicationID = applicationID
+        self.pageSize = pageSize
+        self.migrations = migrations
     }
 }

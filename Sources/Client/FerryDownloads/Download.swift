@@ -38,7 +38,11 @@ struct Download: Sendable {
     private var unwritten: Data?
 
     init(_ job: DownloadJob, from start: DownloadJob.Start) {
-        (self.job, part, ticket, stamp, file) = (job, start.part, start.ticket, start.stamp, start.file)
+        self.job = job
+        part = start.part
+        ticket = start.ticket
+        stamp = start.stamp
+        file = start.file
         stampedName = start.likelyName ?? ""
         prefix = start.prefix
         slot = job.makeSlot()
@@ -67,7 +71,8 @@ struct Download: Sendable {
             } catch is Contradiction {
                 try await forget()
                 guard isJoined else { throw FerryError(.bodyLengthMismatch, "The body exceeds its stated length") }
-                (contradictions, maySplit) = (contradictions + 1, false)
+                contradictions = contradictions + 1
+                maySplit = false
             } catch let error as FerryError {
                 // What has gone into a pipe cannot be taken back.
                 guard canResume || !part.site.isDevice || part.held.isEmpty else { throw error }
@@ -112,23 +117,25 @@ struct Download: Sendable {
         if let prefix { return try await adopt(prefix) }
         guard canResume, let known = file, !part.held.isEmpty else { return try await askForWhole() }
         let held: RangeSet<Int64> = part.held
-        let question: RangeQuestion = RangeQuestion(
+        let rangeRequest = RangeRequest(
             file: known, held: held, wanted: held.gaps(in: known.length).first ?? held.size..<held.size,
             hasGivenDigest: job.options.sha256 != nil)
-        let response: FerryResponse<FerryBody> = try await job.fetch(for: part.site, on: slot, question.addFields)
+        let response: FerryResponse<FerryBody> = try await job.fetch(for: part.site, on: slot, rangeRequest.addFields)
         defer { response.body.abandon() }
-        switch question.verdict(on: response) {
+        switch rangeRequest.verdict(on: response) {
         case .whole: return try await begin(with: response)
         case .part(let bytes, let length):
             // Saved bytes beyond this length cannot belong to the server's file.
             guard held.ranges.last?.upperBound ?? 0 <= length else { break }
             try await checkName(known.name)
             var same: FileIdentity = known
-            (same.length, same.resource) = (length, response.resourceFingerprint)
+            same.length = length
+            same.resource = response.resourceFingerprint
             same.digest = known.digest ?? FileDigest(statedIn: response.headers)
             if same != known { try await onDisk { [same] in $0.keeper?.amend { $0.file = same } } }
-            (file, isJoined) = (same, true)
-            try await receive(response, as: bytes, from: question.wanted.lowerBound)
+            file = same
+            isJoined = true
+            try await receive(response, as: bytes, from: rangeRequest.wanted.lowerBound)
             if isWhole { return response.asWhole(length: length) }
             if part.held.size > held.size { return nil }
         case .complete:
@@ -207,7 +214,7 @@ struct Download: Sendable {
 
     /// Starts over with a response that carries the whole file, discarding any saved bytes.
     private mutating func begin(with response: FerryResponse<FerryBody>) async throws -> FerryResponse<Void>? {
-        var new: FileIdentity = FileIdentity(response)
+        var new = FileIdentity(response)
         guard job.options.accepts(mediaType: new.mediaType) else {
             let (found, expected): (String?, String?) = (new.mediaType, job.options.expectedMediaType)
             throw response.replacingBody(with: Data()).error(
@@ -232,7 +239,10 @@ struct Download: Sendable {
         }
         // If the server's file was replaced, the old file's byte count is no baseline for progress.
         if beginnings < 2, new.validator != file?.validator { retries.mostBytes = 0 }
-        (file, canResume, isJoined, beginnings) = (new, isResumable, false, beginnings + 1)
+        file = new
+        canResume = isResumable
+        isJoined = false
+        beginnings = beginnings + 1
         if beginnings > 1 || response.headers.tokens(in: "accept-ranges") == ["none"] { maySplit = false }
 
         try await receive(response, as: 0..<(new.length ?? .max), from: 0, sparingWhole: !part.site.isDevice)
@@ -247,7 +257,7 @@ struct Download: Sendable {
     ) async throws {
         guard let file else { return }
         // The progress of a compressed body is known only on the wire.
-        let receiver: RangeReceiver = RangeReceiver(
+        let receiver = RangeReceiver(
             job: job, part: part, file: file, slot: slot, showsProgress: !response.isContentDecoded)
         receiver.showProgress()
         guard maySplit, canResume, file.length ?? 0 >= 2 * RangeReceiver.smallestShare else {
@@ -320,7 +330,8 @@ struct Download: Sendable {
 
     /// Drops bytes that are known to be wrong, even if the load has been cancelled.
     private mutating func forget() async throws {
-        (file, canResume) = (nil, false)
+        file = nil
+        canResume = false
         if !part.site.isDevice { try await BlockingPool.disk.run { [part] in try part.restart(as: nil, digests: []) } }
     }
 
@@ -337,7 +348,7 @@ struct Download: Sendable {
     }
 }
 
-extension RangeQuestion {
+extension RangeRequest {
     func verdict(on response: FerryResponse<FerryBody>) -> Verdict {
         verdict(
             status: response.status, headers: response.headers, bodyLength: response.statedLength,

@@ -44,12 +44,17 @@ final class DownloadJob: Sendable {
         let source: String = request.url.sourceFingerprint
         switch goal {
         case .file(let url):
-            (place, destination, resumedID) = (try .init(file: url, isResumable: options.isResumable), url, nil)
+            place = try .init(file: url, isResumable: options.isResumable)
+            destination = url
+            resumedID = nil
         case .folder(let url):
             place = try DownloadPlace(folder: url, source: source, isResumable: options.isResumable)
-            (destination, resumedID) = (url, nil)
+            destination = url
+            resumedID = nil
         case .resuming(let data):
-            (place, destination, resumedID) = (data.place, data.destination, data.ticket.id)
+            place = data.place
+            destination = data.destination
+            resumedID = data.ticket.id
             options.isResumable = true
             options.sha256 = options.sha256 ?? data.ticket.sha256
             options.expectedMediaType = options.expectedMediaType ?? data.ticket.mediaType
@@ -63,9 +68,14 @@ final class DownloadJob: Sendable {
         decodesByDigest =
             options.sha256 != nil && request.decompressesResponse == nil && session.configuration.decompressesResponses
         // The download retries as a whole, so its requests must not do so as well.
-        (self.source, retryPolicy) = (source, request.retryPolicy ?? session.configuration.retryPolicy)
-        (request.retryPolicy, request.load) = (.never, load)
-        (self.options, self.session, self.load, self.request) = (options, session, load, request)
+        self.source = source
+        retryPolicy = request.retryPolicy ?? session.configuration.retryPolicy
+        request.retryPolicy = .never
+        request.load = load
+        self.options = options
+        self.session = session
+        self.load = load
+        self.request = request
     }
 
     /// Whether the request can be repeated with a `Range` header.
@@ -97,7 +107,7 @@ final class DownloadJob: Sendable {
         // Open the file first, so that an unwritable folder fails before any request is sent.
         let start: Start = try await withinAttemptTimeout { try await self.open() }
         do {
-            var download: Download = Download(self, from: start)
+            var download = Download(self, from: start)
             let (response, outcome): (FerryResponse<Void>, PartialFile.Outcome) = try await download.finish()
             var result: FerryResponse<URL> = response.replacingBody(
                 with: place.isFolder
@@ -151,7 +161,7 @@ final class DownloadJob: Sendable {
         try Task.checkCancellation()
         try await load.checkpoint()
         let (site, opened): (DownloadSite, Start?) = try await BlockingPool.disk.run { [self] in
-            let site: DownloadSite = try DownloadSite(place)
+            let site = try DownloadSite(place)
             return (site, site.isDevice ? nil : try start(at: site))
         }
         if let opened { return opened }
@@ -161,7 +171,7 @@ final class DownloadJob: Sendable {
     private func start(at site: DownloadSite) throws -> Start {
         let url: URL = request.url.absoluteURL
         let isPlain: Bool = url.user() == nil && url.password() == nil && url.query() == nil
-        let ticket: DownloadTicket = DownloadTicket(
+        let ticket = DownloadTicket(
             id: resumedID ?? randomFingerprint(),
             url: isPlain && url.absoluteString.utf8.count <= Self.maximumURLBytes
                 ? url.withoutSecrets?.absoluteString : nil,

@@ -24,11 +24,11 @@ public struct FerryDownloadOptions: Sendable {
 
         /// Saves as "name (1).ext", and so on up to 100,000. If one of those files has the same content, it is returned
         /// instead.
-        public static let keepBoth: Self = Self(rawValue: "keepBoth")
+        public static let keepBoth = Self(rawValue: "keepBoth")
         /// Replaces the file. If the name is a symbolic link, this replaces the link and never its target.
-        public static let replace: Self = Self(rawValue: "replace")
+        public static let replace = Self(rawValue: "replace")
         /// Throws `fileExists`, before the body is loaded.
-        public static let fail: Self = Self(rawValue: "fail")
+        public static let fail = Self(rawValue: "fail")
     }
 
     /// The upper limit for ``connections``: 16.
@@ -143,14 +143,14 @@ public struct FerryDownloadOptions: Sendable {
 
 extension FerryError.Code {
     /// A downloaded file does not have the SHA-256 that was given, or the server's `Repr-Digest`.
-    public static let digestMismatch: Self = Self(rawValue: "digestMismatch")
+    public static let digestMismatch = Self(rawValue: "digestMismatch")
     /// The response does not have the media type that was expected.
-    public static let unexpectedMediaType: Self = Self(rawValue: "unexpectedMediaType")
+    public static let unexpectedMediaType = Self(rawValue: "unexpectedMediaType")
     /// The name that the server suggests is taken.
-    public static let fileExists: Self = Self(rawValue: "fileExists")
+    public static let fileExists = Self(rawValue: "fileExists")
     /// Another resumable download, in this process or another, is writing to the same destination, or
     /// another run of the same upload is under way.
-    public static let destinationBusy: Self = Self(rawValue: "destinationBusy")
+    public static let destinationBusy = Self(rawValue: "destinationBusy")
     /// Resume data is damaged or needs a URL, or it or a partial file was written by a newer version of Ferry.
-    public static let invalidResumeData: Self = Self(rawValue: "invalidResumeData")
+    public static let invalidResumeData = Self(rawValue: "invalidResumeData")
 }

@@ -9,7 +9,7 @@ public final class FerryRateLimit: Sendable {
 
     /// The maximum number of bytes per second.
     public let bytesPerSecond: Int
-    private let bookedUntil: Mutex<Uptime?> = Mutex(nil)
+    private let bookedUntil = Mutex<Uptime?>(nil)
 
     /// Makes a limit of at least 1 byte a second.
     public init(bytesPerSecond: Int) { self.bytesPerSecond = bytesPerSecond }

@@ -40,7 +40,8 @@ struct RangeReceiver: Sendable {
         while let piece = try await takesPipes ? chunks.nextPiece() : chunks.next().map(BodyPiece.data) {
             guard piece.count <= bytes.upperBound - position else { throw Contradiction() }
             if sparingWhole, case .data(let chunk) = piece, chunk.count == bytes.size, limit == nil {
-                (whole, position) = (chunk, bytes.upperBound)
+                whole = chunk
+                position = bytes.upperBound
                 continue
             }
             var rest: BodyPiece = piece
@@ -48,7 +49,8 @@ struct RangeReceiver: Sendable {
                 var portion: BodyPiece = rest
                 if case .data(let data) = rest {
                     let size: Int = limit?.portion ?? data.count
-                    (portion, rest) = (.data(data.prefix(size)), .data(data.dropFirst(size)))
+                    portion = .data(data.prefix(size))
+                    rest = .data(data.dropFirst(size))
                 }
                 let count: Int = portion.count
                 if let delay = limit?.delay(for: count, at: .now), delay > .zero {
@@ -97,10 +99,13 @@ struct RangeReceiver: Sendable {
                 if let index = starts.firstIndex(of: start) { starts.remove(at: index) }
                 switch ending {
                 case .done: break
-                case .refused: (wasRefused, width) = (true, width - 1)
+                case .refused:
+                    wasRefused = true
+                    width = width - 1
                 case .failed(let error):
                     guard (error as? FerryError).map(Self.isOfOneConnection) == true else { throw error }
-                    (failure, width) = (error, width - 1)
+                    failure = error
+                    width = width - 1
                 }
                 guard part.held.size == file.length else { continue }
                 // A mismatch found by a connection that is still comparing its last bytes must still be thrown.
@@ -115,14 +120,17 @@ struct RangeReceiver: Sendable {
     }
 
     private func load(_ range: Range<Int64>) async -> Ending {
-        let question: RangeQuestion = RangeQuestion(
+        let rangeRequest = RangeRequest(
             file: file, held: part.held, wanted: range, hasGivenDigest: job.options.sha256 != nil)
         let slot: ConnectionSlot = job.makeSlot()
         defer { slot.close() }
         // The error can be dropped: if it affects more than this connection, the download's next request gets it too.
-        guard let response = try? await job.fetch(for: part.site, on: slot, question.addFields) else { return .refused }
+        guard let response = try? await job.fetch(for: part.site, on: slot, rangeRequest.addFields) else {
+            return .refused
+        }
         defer { response.body.abandon() }
-        guard case .part(let bytes, _) = question.verdict(on: response), bytes.lowerBound >= question.start else {
+        guard case .part(let bytes, _) = rangeRequest.verdict(on: response), bytes.lowerBound >= rangeRequest.start
+        else {
             return .refused
         }
         do { try await save(response.body, as: bytes, from: range.lowerBound) } catch { return .failed(error) }

@@ -44,10 +44,10 @@ public struct FerryUploadOptions: Sendable {
 
     package func validate() throws(FerryError) {
         let rules: KeyValuePairs<String, Bool> = [
-            "An upload's resumption is automatic, tus or never": [.automatic, .tus, .never].contains(resumption),
+            "An upload's resumption must be automatic, tus or never": [.automatic, .tus, .never].contains(resumption),
             "An upload's chunk size must be at least 1": chunkSize ?? 1 > 0,
-            "An upload that is never resumed cannot be sent in chunks": chunkSize == nil || resumption != .never,
-            "Only a tus upload has metadata": metadata.isEmpty || resumption == .tus,
+            "An upload cannot have a chunk size if its resumption is never": chunkSize == nil || resumption != .never,
+            "An upload can have metadata only if its resumption is tus": metadata.isEmpty || resumption == .tus,
             "A metadata key must be ASCII, without spaces or commas": metadata.keys.allSatisfy { key in
                 !key.isEmpty && key.utf8.allSatisfy { (0x21...0x7E).contains($0) && $0 != UInt8(ascii: ",") }
             },

@@ -17,23 +17,23 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
         public let description: String
 
         /// The text is not JSON.
-        public static let malformed: Code = Code(description: "malformed")
+        public static let malformed = Code(description: "malformed")
         /// The text is empty, or ends before the document does.
-        public static let truncated: Code = Code(description: "truncated")
+        public static let truncated = Code(description: "truncated")
         /// The character encoding is unknown, or the bytes are not valid in it.
-        public static let invalidEncoding: Code = Code(description: "invalidEncoding")
+        public static let invalidEncoding = Code(description: "invalidEncoding")
         /// A value is nested too deeply, or is too large for its limit or for memory.
-        public static let limitExceeded: Code = Code(description: "limitExceeded")
+        public static let limitExceeded = Code(description: "limitExceeded")
         /// A JSON Pointer is not well formed.
-        public static let invalidPointer: Code = Code(description: "invalidPointer")
+        public static let invalidPointer = Code(description: "invalidPointer")
         /// The document does not have exactly one array at the pointer.
-        public static let arrayNotFound: Code = Code(description: "arrayNotFound")
+        public static let arrayNotFound = Code(description: "arrayNotFound")
         /// A value is valid JSON but does not fit the Swift type.
         ///
         /// `cause` is the `DecodingError`. A stream can continue with its next element.
-        public static let mismatch: Code = Code(description: "mismatch")
+        public static let mismatch = Code(description: "mismatch")
         /// A value cannot be represented in JSON, or a writer's methods were called in an order that is not valid JSON.
-        public static let unrepresentable: Code = Code(description: "unrepresentable")
+        public static let unrepresentable = Code(description: "unrepresentable")
 
         /// Lets `catch` match an error by its code.
         public static func ~= (code: Code, error: any Error) -> Bool { (error as? FerryJSONError)?.code == code }

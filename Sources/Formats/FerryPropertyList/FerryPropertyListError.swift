@@ -9,15 +9,15 @@ public struct FerryPropertyListError: Error, Sendable, CustomStringConvertible, 
         public let description: String
 
         /// The input is not a property list, or is damaged.
-        public static let malformed: Code = Code(description: "malformed")
+        public static let malformed = Code(description: "malformed")
         /// The input is empty, or ends before the list does.
-        public static let truncated: Code = Code(description: "truncated")
+        public static let truncated = Code(description: "truncated")
         /// The character encoding is unknown, or the bytes are not valid in it.
-        public static let invalidEncoding: Code = Code(description: "invalidEncoding")
+        public static let invalidEncoding = Code(description: "invalidEncoding")
         /// The list is too large or nested too deeply.
-        public static let limitExceeded: Code = Code(description: "limitExceeded")
+        public static let limitExceeded = Code(description: "limitExceeded")
         /// A value cannot be represented in the requested format.
-        public static let unrepresentable: Code = Code(description: "unrepresentable")
+        public static let unrepresentable = Code(description: "unrepresentable")
 
         /// Lets `catch` match an error by its code.
         public static func ~= (code: Code, error: any Error) -> Bool {

@@ -2,7 +2,7 @@ import FerryCore
 
 extension FerryError.Code {
     /// The data is not in a supported image format, or needs a package trait that is disabled.
-    public static let unsupportedImage: Self = Self(rawValue: "unsupportedImage")
+    public static let unsupportedImage = Self(rawValue: "unsupportedImage")
     /// The image is corrupt or cut short.
     ///
     /// It is thrown even if the codec would only warn and fill the rest with grey. A flaw is tolerated as long as all
@@ -25,9 +25,9 @@ extension FerryError.Code {
     /// Only a little JPEG padding is tolerated before a marker, because corruption that makes the decoder finish early
     /// looks the same. A scan or restart interval may end with any number of zeros but only 4 other bytes, or 64 if
     /// most intervals are padded, as in webcam images. At the end of a scan, libjpeg's read-ahead can hide 8 more.
-    public static let damagedImage: Self = Self(rawValue: "damagedImage")
+    public static let damagedImage = Self(rawValue: "damagedImage")
     /// The image has more pixels or scans than the limit, or is too large for the format to write.
-    public static let imageTooLarge: Self = Self(rawValue: "imageTooLarge")
+    public static let imageTooLarge = Self(rawValue: "imageTooLarge")
 }
 
 extension FerryError {

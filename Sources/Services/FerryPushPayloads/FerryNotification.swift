@@ -18,11 +18,11 @@ public struct FerryNotification: Hashable, Sendable {
         public init(rawValue: Int) { self.rawValue = rawValue }
 
         /// At once.
-        public static let immediate: Self = Self(rawValue: 10)
+        public static let immediate = Self(rawValue: 10)
         /// When the device's power allows. A background push must have this one.
-        public static let powerAware: Self = Self(rawValue: 5)
+        public static let powerAware = Self(rawValue: 5)
         /// Without ever waking the device.
-        public static let low: Self = Self(rawValue: 1)
+        public static let low = Self(rawValue: 1)
     }
 
     /// The ``expiration`` with which APNs tries once and stores nothing.
@@ -59,7 +59,9 @@ public struct FerryNotification: Hashable, Sendable {
         let json: Data = try json.withUnsafeBytes {
             try TextDecoder(label: nil).withUTF8(of: $0) { text, _ in Data(text) }
         }
-        (self.type, payload, priority) = (type, Self.compacted(json), type == .background ? .powerAware : .immediate)
+        self.type = type
+        payload = Self.compacted(json)
+        priority = type == .background ? .powerAware : .immediate
         try checkSize(isBroadcast: type == .liveActivity)
         guard !payload.isEmpty else { throw Self.invalid("The payload is empty") }
         do { _ = try FerryJSONValue(parsing: json) } catch {

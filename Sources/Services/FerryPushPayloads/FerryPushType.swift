@@ -7,29 +7,29 @@ public struct FerryPushType: RawRepresentable, Hashable, Sendable, CustomStringC
     public init(rawValue: String) { self.rawValue = rawValue }
 
     /// Shows an alert, plays a sound or badges the icon.
-    public static let alert: Self = Self(rawValue: "alert")
+    public static let alert = Self(rawValue: "alert")
     /// Wakes the app without showing anything.
-    public static let background: Self = Self(rawValue: "background")
+    public static let background = Self(rawValue: "background")
     /// Announces a call.
-    public static let voip: Self = Self(rawValue: "voip")
+    public static let voip = Self(rawValue: "voip")
     /// Starts, updates or ends a Live Activity.
-    public static let liveActivity: Self = Self(rawValue: "liveactivity")
+    public static let liveActivity = Self(rawValue: "liveactivity")
     /// Announces a push-to-talk transmission.
-    public static let pushToTalk: Self = Self(rawValue: "pushtotalk")
+    public static let pushToTalk = Self(rawValue: "pushtotalk")
     /// Asks for the device's location.
-    public static let location: Self = Self(rawValue: "location")
+    public static let location = Self(rawValue: "location")
     /// Updates a watch's complication.
-    public static let complication: Self = Self(rawValue: "complication")
+    public static let complication = Self(rawValue: "complication")
     /// Signals a change to a File Provider extension.
-    public static let fileProvider: Self = Self(rawValue: "fileprovider")
+    public static let fileProvider = Self(rawValue: "fileprovider")
     /// Reloads widgets.
-    public static let widgets: Self = Self(rawValue: "widgets")
+    public static let widgets = Self(rawValue: "widgets")
     /// Reloads controls.
-    public static let controls: Self = Self(rawValue: "controls")
+    public static let controls = Self(rawValue: "controls")
     /// Reaches an accessory.
-    public static let accessory: Self = Self(rawValue: "accessory")
+    public static let accessory = Self(rawValue: "accessory")
     /// Tells a managed device to contact its server.
-    public static let mdm: Self = Self(rawValue: "mdm")
+    public static let mdm = Self(rawValue: "mdm")
 
     /// The same as ``rawValue``.
     public var description: String { rawValue }

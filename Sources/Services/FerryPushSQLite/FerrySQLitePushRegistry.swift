@@ -10,7 +10,7 @@ public actor FerrySQLitePushRegistry: FerryPushRegistry {
     private static let maximumDevices: Int = 1000
     private static let pageSize: Int = 1000
 
-    private static let schema: SQLiteSchema = SQLiteSchema(
+    private static let schema = SQLiteSchema(
         name: "push registry", applicationID: 0x4650_5348,
         migrations: [
             """
@@ -19,7 +19,7 @@ public actor FerrySQLitePushRegistry: FerryPushRegistry {
             """
         ])
 
-    private let executor: SQLiteExecutor = SQLiteExecutor()
+    private let executor = SQLiteExecutor()
     private let path: String
     private var connection: SQLiteConnection?
 

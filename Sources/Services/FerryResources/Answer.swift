@@ -5,10 +5,10 @@ import Synchronization
 final class Answer<Value: Sendable>: Hashable, Sendable {
     private struct State {
         var result: Result<Value, any Error>?
-        var observers: Observers = Observers()
+        var observers = Observers()
     }
 
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
 
     var result: Result<Value, any Error>? { state.withLock { $0.result } }
 

@@ -6,9 +6,9 @@ import FerryPlatform
 ///
 /// It is an executor rather than a plain pool so that the work stays in its task, and can observe cancellation.
 package final class DecodingExecutor: TaskExecutor {
-    private static let shared: DecodingExecutor = DecodingExecutor()
+    private static let shared = DecodingExecutor()
 
-    private let pool: BlockingPool = BlockingPool(maximumThreads: ProcessInfo.processInfo.activeProcessorCount)
+    private let pool = BlockingPool(maximumThreads: ProcessInfo.processInfo.activeProcessorCount)
 
     package static func run<Value: Sendable>(_ work: @Sendable () throws -> Value) async throws -> Value {
         try await withTaskExecutorPreference(shared) { try await leaveActor(for: work) }
@@ -21,7 +21,7 @@ package final class DecodingExecutor: TaskExecutor {
     }
 
     package func enqueue(_ job: consuming ExecutorJob) {
-        let job: UnownedJob = UnownedJob(job)
+        let job = UnownedJob(job)
         let run: @Sendable () -> Void = { job.runSynchronously(on: self.asUnownedTaskExecutor()) }
         do {
             try pool.submit(run)

@@ -36,10 +36,10 @@ extension FerryResourceLoader {
     }
 
     private func retry(_ run: Run, of request: FerryRequest, after error: FerryError) -> FerryRetry? {
-        let attempt: RetrySchedule.Attempt = RetrySchedule.Attempt(
+        let attempt = RetrySchedule.Attempt(
             outcome: error.response.map { .success($0.replacingBody(with: ())) } ?? .failure(error),
             hasReachedServer: error.mayHaveReachedServer, timeLeft: nil, now: Date())
-        let schedule: RetrySchedule = RetrySchedule(policy: configuration.retryPolicy, request: request)
+        let schedule = RetrySchedule(policy: configuration.retryPolicy, request: request)
         return update { $0.board.retry(run, after: attempt, by: schedule, chance: .random(in: 0...1)) }
     }
 

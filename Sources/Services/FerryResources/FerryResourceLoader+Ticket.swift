@@ -6,7 +6,9 @@ extension FerryResourceLoader {
         private let answer: Answer<Resource.Value>
 
         init(loader: FerryResourceLoader, resource: Resource, answer: Answer<Resource.Value>) {
-            (self.loader, self.resource, self.answer) = (loader, resource, answer)
+            self.loader = loader
+            self.resource = resource
+            self.answer = answer
         }
 
         deinit { leave() }

@@ -58,7 +58,8 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
 
     /// Makes a loader. The session supplies the HTTP cache, credentials, headers and timeouts.
     public init(session: FerrySession = FerrySession(), configuration: Configuration = Configuration()) {
-        (self.session, self.configuration) = (session, configuration)
+        self.session = session
+        self.configuration = configuration
         state = Mutex(
             State(
                 board: LoadBoard(maximumSlots: configuration.maximumConcurrentLoads),
@@ -73,7 +74,7 @@ public final class FerryResourceLoader<Resource: FerryResource>: Sendable {
 
     /// Requests a resource. The ticket has the value at once if it is cached, and otherwise starts or joins its load.
     public func request(_ resource: Resource, priority: FerryResourcePriority = .visible) -> Ticket {
-        let answer: Answer<Resource.Value> = Answer()
+        let answer = Answer<Resource.Value>()
         let held: Resource.Value? = update { state in
             if let value = state.cache.value(for: resource) { return value }
             state.board.join(answer, wanting: resource, priority: priority)

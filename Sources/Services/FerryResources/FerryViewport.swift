@@ -22,7 +22,7 @@ public final class FerryViewport<Resource: FerryResource> {
     ///
     /// A resource that failed is requested again only after it has left both lists and come back.
     public func show(visible: some Collection<Resource>, prefetching: some Collection<Resource>) {
-        let shown: Set<Resource> = Set(visible)
+        let shown = Set<Resource>(visible)
         for resource in Set(tickets.keys).subtracting(shown).subtracting(prefetching) {
             tickets.removeValue(forKey: resource)?.cancel()
         }

@@ -21,8 +21,8 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
 
     private let maximumSlots: Int
     private var jobs: [URL: Job] = [:]
-    private var visibleQueue: LRUDictionary<URL, Void> = LRUDictionary()
-    private var prefetchQueue: LRUDictionary<URL, Void> = LRUDictionary()
+    private var visibleQueue = LRUDictionary<URL, Void>()
+    private var prefetchQueue = LRUDictionary<URL, Void>()
     private var slots: Set<Run> = []
     private var downloading: Set<Run> = []
     /// The runs that have a slot but no job any more.
@@ -127,7 +127,7 @@ struct LoadBoard<Resource: FerryResource, Asker: Hashable & Sendable>: Sendable 
             let (url, _) = visibleQueue.removeOldest() ?? prefetchQueue.removeOldest()
         {
             runCount += 1
-            let run: Run = Run(number: runCount, url: url)
+            let run = Run(number: runCount, url: url)
             jobs[url]?.run = run
             slots.insert(run)
             downloading.insert(run)

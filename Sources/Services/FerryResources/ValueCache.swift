@@ -10,7 +10,7 @@ struct ValueCache<Resource: FerryResource>: Sendable {
     private static var overhead: Int { 256 }
 
     private let maximumBytes: Int
-    private var entries: LRUDictionary<Resource, (value: Resource.Value, cost: Int)> = LRUDictionary()
+    private var entries = LRUDictionary<Resource, (value: Resource.Value, cost: Int)>()
     private(set) var bytes: Int = 0
 
     init(maximumBytes: Int) { self.maximumBytes = maximumBytes }

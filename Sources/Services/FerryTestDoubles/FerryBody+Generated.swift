@@ -31,13 +31,19 @@ private final class PatternReader: BodyReader {
     private var start: Int
     private var remaining: Int64
 
-    init(offset: Int64, count: Int64) { (start, remaining) = (Int(max(0, offset) % Int64(Self.period)), count) }
+    init(offset: Int64, count: Int64) {
+        start = Int(max(0, offset) % Int64(Self.period))
+        remaining = count
+    }
 
     func read() async throws -> Data? {
         try Task.checkCancellation()
         guard remaining > 0 else { return nil }
-        let count: Int = Int(min(remaining, Int64(Self.period - start)))
-        defer { (start, remaining) = (0, remaining - Int64(count)) }
+        let count = Int(min(remaining, Int64(Self.period - start)))
+        defer {
+            start = 0
+            remaining = remaining - Int64(count)
+        }
         return count == Self.period ? Self.pattern : Self.pattern.subdata(in: start..<start + count)
     }
 }

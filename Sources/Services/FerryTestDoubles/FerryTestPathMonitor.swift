@@ -14,7 +14,7 @@ import Synchronization
 public final class FerryTestPathMonitor: FerryPathMonitor {
     private struct State {
         var paths: [FerryIPAddress?: FerryNetworkPath]
-        var observers: Observers = Observers()
+        var observers = Observers()
         var waiterCount: Int = 0
     }
 

@@ -4,7 +4,7 @@ import FerryCore
 package func withTimeLimit<Value: Sendable>(
     _ limit: Duration, for what: String, _ work: @escaping @Sendable () async throws -> Value
 ) async throws -> Value {
-    let outcome: Promise<Value> = Promise()
+    let outcome = Promise<Value>()
     let worker: Task<Void, Never> = Task {
         do { outcome.settle(.success(try await work())) } catch { outcome.settle(.failure(error)) }
     }

@@ -68,7 +68,7 @@ public struct FerryFTPTransport: FerryTransport {
         case .get where request.body == nil: return try await client.get()
         case .head where request.body == nil: return try await client.head()
         case .put:
-            var upload: Upload = try await Upload(client)
+            var upload = try await Upload(client)
             return try await upload.run()
         default:
             throw FerryError(

@@ -25,7 +25,9 @@ struct Route: Sendable {
         guard Self.schemes.contains(target.origin.scheme) else {
             throw FerryError(.unsupportedScheme, "The scheme \(target.origin.scheme.quoted) is not ftp, ftps or sftp")
         }
-        (origin, self.options, resolver) = (target.origin, options, settings.resolver)
+        origin = target.origin
+        self.options = options
+        resolver = settings.resolver
         hostOverrides = settings.hostOverrides
         addressFamily = settings.addressFamily
         path = try Self.path(of: target)

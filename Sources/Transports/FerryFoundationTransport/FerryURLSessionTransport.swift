@@ -149,7 +149,7 @@ public final class FerryURLSessionTransport: FerryTransport {
         if headers.contains("Transfer-Encoding"),
             headers.tokens(in: "Transfer-Encoding") != ["chunked"] || headers.contains("Content-Length")
         {
-            throw FerryError(.invalidHeader, "Transfer-Encoding must be chunked, and excludes Content-Length")
+            throw FerryError(.invalidHeader, "Transfer-Encoding must be chunked, without a Content-Length")
         }
         guard let length = request.body == nil ? 0 : request.body?.length else { return }
         guard length >= 0, headers["Content-Length"].map({ Int64($0) == length }) ?? true else {
@@ -170,8 +170,9 @@ public final class FerryURLSessionTransport: FerryTransport {
         try request.headers.validate()
         try checkFraming(of: request)
 
-        var outgoing: URLRequest = URLRequest(url: url, cachePolicy: .reloadIgnoringLocalCacheData)
-        (outgoing.httpMethod, outgoing.httpShouldHandleCookies) = (request.method.rawValue, false)
+        var outgoing = URLRequest(url: url, cachePolicy: .reloadIgnoringLocalCacheData)
+        outgoing.httpMethod = request.method.rawValue
+        outgoing.httpShouldHandleCookies = false
         for field in request.headers where !["content-length", "transfer-encoding"].contains(field.name.lowercased()) {
             outgoing.setValue(request.headers[field.name], forHTTPHeaderField: field.name)
         }

@@ -11,7 +11,7 @@ final class Transfer: Sendable {
     /// Cancels the task when the body is dropped.
     private final class Body: BodyProvider, BodyReader {
         private let transfer: Transfer
-        private let isClaimed: Atomic<Bool> = Atomic(false)
+        private let isClaimed = Atomic<Bool>(false)
 
         init(_ transfer: Transfer) { self.transfer = transfer }
 
@@ -29,7 +29,7 @@ final class Transfer: Sendable {
     }
 
     private struct State {
-        var chunks: Queue<Data> = Queue()
+        var chunks = Queue<Data>()
         var unreadBytes: Int = 0
         var outcome: Result<Void, any Error>?
         var reader: Promise<Void>?
@@ -49,11 +49,13 @@ final class Transfer: Sendable {
     let task: URLSessionTask
     private let request: FerryRequest
     private let spooledBody: URL?
-    private let head: Promise<HTTPURLResponse> = Promise()
-    private let state: Mutex<State> = Mutex(State())
+    private let head = Promise<HTTPURLResponse>()
+    private let state = Mutex<State>(State())
 
     init(_ task: URLSessionTask, for request: FerryRequest, removing spooledBody: URL?) {
-        (self.task, self.request, self.spooledBody) = (task, request, spooledBody)
+        self.task = task
+        self.request = request
+        self.spooledBody = spooledBody
     }
 
     deinit {
@@ -67,7 +69,7 @@ final class Transfer: Sendable {
         let body = Body(self)
         defer { withExtendedLifetime(body) {} }
         let response: HTTPURLResponse = try await head.value()
-        let status: FerryStatus = FerryStatus(code: response.statusCode)
+        let status = FerryStatus(code: response.statusCode)
         var headers = FerryHeaders(of: response)
         let isDecoded: Bool = headers.removeDecodedCodings()
         var result = FerryResponse(status: status, headers: headers, body: FerryBody.data(Data()), request: request)

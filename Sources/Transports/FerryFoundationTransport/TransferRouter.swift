@@ -7,7 +7,7 @@ import Synchronization
 
 /// Passes a `URLSession`'s callbacks to their transfers, and declines what it offers to do beyond one hop.
 final class TransferRouter: NSObject, URLSessionDataDelegate, URLSessionWebSocketDelegate, Sendable {
-    private let transfers: Mutex<[ObjectIdentifier: Transfer]> = Mutex([:])
+    private let transfers = Mutex<[ObjectIdentifier: Transfer]>([:])
 
     func add(_ transfer: Transfer) { transfers.withLock { $0[ObjectIdentifier(transfer.task)] = transfer } }
 

@@ -106,7 +106,7 @@ package final class HTTPTransport: FerryTransport {
 
     @inline(never)
     private func sendWhenConnected(_ first: Exchange) async throws -> FerryResponse<FerryBody> {
-        var wait: ConnectivityWait = ConnectivityWait(route: first.plan.route, monitor: pool.settings.pathMonitor)
+        var wait = ConnectivityWait(route: first.plan.route, monitor: pool.settings.pathMonitor)
         while true {
             let exchange = Exchange(plan: first.plan)
             do {

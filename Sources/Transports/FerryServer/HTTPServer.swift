@@ -31,7 +31,7 @@ package final class HTTPServer {
     private var connections: [Int: ServerConnection] = [:]
     private var acceptedCount: Int = 0
     private var refusalCount: Int = 0
-    private var lastConnectionClosed: LoopSignal = LoopSignal()
+    private var lastConnectionClosed = LoopSignal()
 
     /// Starts to listen. A Unix socket's file must not exist yet, and is removed at shutdown.
     package init(
@@ -87,9 +87,9 @@ package final class HTTPServer {
             refusalCount += 1
         }
         acceptedCount += 1
-        let peer: ServerPeer = ServerPeer(
+        let peer = ServerPeer(
             connectionNumber: acceptedCount, address: stream.remoteAddress, isSecure: tls != nil)
-        let connection: ServerConnection = ServerConnection(stream, from: peer, to: self, isRefused: isRefused)
+        let connection = ServerConnection(stream, from: peer, to: self, isRefused: isRefused)
         connections[acceptedCount] = connection
         connection.start()
     }

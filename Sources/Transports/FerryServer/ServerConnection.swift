@@ -8,7 +8,7 @@ protocol ServerProtocol: AnyObject, Sendable {
     var isIdle: Bool { get }
 
     /// Whether it needs no task until it calls `ServerConnection.wake()`.
-    var isResting: Bool { get }
+    var isParked: Bool { get }
 
     /// Answers requests. Returns true to be called again after an idle period, and false if the connection is finished.
     func serve() async throws -> Bool
@@ -32,21 +32,24 @@ final class ServerConnection {
     private(set) var socket: AsyncSocket
 
     private var task: Task<Void, Never>?
-    private var speaker: (any ServerProtocol)?
+    private var protocolHandler: (any ServerProtocol)?
 
     init(_ stream: SocketStream, from peer: ServerPeer, to server: HTTPServer, isRefused: Bool) {
-        (socket, self.peer, self.server, self.isRefused) = (AsyncSocket(stream), peer, server, isRefused)
+        socket = AsyncSocket(stream)
+        self.peer = peer
+        self.server = server
+        self.isRefused = isRefused
     }
 
     func start() { task = Task { await run() } }
 
     /// Resumes serving an idle connection.
-    func wake() { if task == nil, speaker != nil { start() } }
+    func wake() { if task == nil, protocolHandler != nil { start() } }
 
-    func closeIfIdle() { speaker?.closeIfIdle() }
+    func closeIfIdle() { protocolHandler?.closeIfIdle() }
 
     func windDown() {
-        if let speaker, !speaker.isIdle { speaker.windDown() } else { abort() }
+        if let protocolHandler, !protocolHandler.isIdle { protocolHandler.windDown() } else { abort() }
     }
 
     /// Closes at once, and cancels the handler.
@@ -57,9 +60,9 @@ final class ServerConnection {
 
     private func run() async {
         do {
-            if speaker == nil { try await open() }
-            while let speaker, try await speaker.serve() {
-                guard speaker.isResting else { continue }
+            if protocolHandler == nil { try await open() }
+            while let protocolHandler, try await protocolHandler.serve() {
+                guard protocolHandler.isParked else { continue }
                 task = nil
                 return
             }
@@ -70,7 +73,7 @@ final class ServerConnection {
     }
 
     private func close() {
-        speaker.take()?.connectionWillClose()
+        protocolHandler.take()?.connectionWillClose()
         socket.close()
         task = nil
         server.remove(self)
@@ -87,6 +90,6 @@ final class ServerConnection {
         }
         try Task.checkCancellation()
         let isHTTP2: Bool = (socket.stream as? TLSStream)?.applicationProtocol == "h2"
-        speaker = isHTTP2 ? try HTTP2Server(self) : HTTP1Server(self)
+        protocolHandler = isHTTP2 ? try HTTP2Server(self) : HTTP1Server(self)
     }
 }

@@ -6,7 +6,7 @@ struct ChatScreen {
     private static let eraseLine: String = "\r\u{1B}[K"
 
     let terminal: Terminal
-    var editor: LineEditor = LineEditor()
+    var editor = LineEditor()
     /// A few words before the prompt.
     var status: String = ""
     private let mode: TerminalMode
@@ -14,7 +14,8 @@ struct ChatScreen {
     /// Reads the keyboard key by key until ``close()``. Nil unless both standard input and output are a terminal.
     init?() {
         guard let terminal = Terminal(descriptor: STDOUT_FILENO), let mode = TerminalMode(.keys) else { return nil }
-        (self.terminal, self.mode) = (terminal, mode)
+        self.terminal = terminal
+        self.mode = mode
         markPastes(true)
     }
 

@@ -47,7 +47,7 @@ struct KeyDecoder {
         guard pending.count > 2, !(0x20...0x3F).contains(byte) || pending.count == Self.longestSequence else {
             return nil
         }
-        let name: String = String(decoding: pending.dropFirst(), as: UTF8.self)
+        let name = String(decoding: pending.dropFirst(), as: UTF8.self)
         pending = []
         if name == "[200~" || name == "[201~" { isPasting = name == "[200~" }
         return Self.sequences[name]

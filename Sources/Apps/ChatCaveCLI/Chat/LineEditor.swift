@@ -19,8 +19,12 @@ struct LineEditor {
         case .delete, .endOfInput: after = String(after.dropFirst())
         case .left: if let last = before.popLast() { after.insert(last, at: after.startIndex) }
         case .right: if !after.isEmpty { before.append(after.removeFirst()) }
-        case .home: (before, after) = ("", text)
-        case .end: (before, after) = (text, "")
+        case .home:
+            before = ""
+            after = text
+        case .end:
+            before = text
+            after = ""
         case .eraseToStart: before = ""
         case .eraseToEnd: after = ""
         case .eraseWord:

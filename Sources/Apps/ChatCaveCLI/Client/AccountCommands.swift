@@ -78,7 +78,7 @@ extension Command {
             name: "whoami", summary: "Show who is signed in, and where", examples: ["chatcave whoami"],
             flagGroups: [Client.flags]
         ) { arguments in
-            let client: Client = try await Client(arguments)
+            let client = try await Client(arguments)
             try client.announce(try await client.service.account())
         }
     }

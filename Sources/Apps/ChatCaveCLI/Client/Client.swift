@@ -6,11 +6,11 @@ import FoundationEssentials
 
 /// The service that a command line asks for.
 struct Client: Sendable {
-    static let serverFlag: Flag = Flag(
+    static let serverFlag = Flag(
         "server", value: .text("URL"), help: "Use this server, not $CHATCAVE_SERVER or the last one signed in to")
-    static let rootsFlag: Flag = Flag(
+    static let rootsFlag = Flag(
         "cacert", value: .file, help: "Trust these certificates, PEM or DER, in place of the system's")
-    static let flags: FlagGroup = FlagGroup("Server", [serverFlag, rootsFlag])
+    static let flags = FlagGroup("Server", [serverFlag, rootsFlag])
 
     private static var serverVariable: String? {
         ProcessInfo.processInfo.environment["CHATCAVE_SERVER"].flatMap { $0.isEmpty ? nil : $0 }
@@ -34,7 +34,7 @@ struct Client: Sendable {
         let roots: String? = arguments.value(Self.rootsFlag).map { URL(typedPath: $0).absoluteURL.path }
         server = SavedServer(url: url, cacert: roots ?? (isSaved ? saved?.cacert : nil))
 
-        var configuration: ChatCaveService.Configuration = ChatCaveService.Configuration()
+        var configuration = ChatCaveService.Configuration()
         configuration.session.credentialStore = FerryCredentialFile(
             url: URL(typedPath: SavedServer.folder + "/credentials.json"))
         configuration.session.resolver = FerryBonjourResolver()

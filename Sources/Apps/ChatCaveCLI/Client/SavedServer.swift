@@ -17,13 +17,16 @@ struct SavedServer: Codable {
     /// The absolute path of what `--cacert` named.
     let cacert: String?
 
-    init(url: URL, cacert: String?) { (self.url, self.cacert) = (url, cacert) }
+    init(url: URL, cacert: String?) {
+        self.url = url
+        self.cacert = cacert
+    }
 
     static func load() async throws -> SavedServer? {
         try await BlockingPool.disk.runAbandonably {
             guard let file = try OpenFile.ifPresent(path) else { return nil }
-            let data: Data = Data(try file.readText(limit: 1 << 20).utf8)
-            let damaged: Failure = Failure("\(path.quoted) is damaged", advice: "Remove it, and sign in again")
+            let data = Data(try file.readText(limit: 1 << 20).utf8)
+            let damaged = Failure("\(path.quoted) is damaged", advice: "Remove it, and sign in again")
             guard let header = try? JSONDecoder().decode(Header.self, from: data) else { throw damaged }
             guard header.version == currentVersion else {
                 throw Failure(
@@ -38,7 +41,7 @@ struct SavedServer: Codable {
     /// The folder is there by now, as the password was stored in it.
     func save() async throws {
         try await BlockingPool.disk.runAbandonably {
-            let staged: StagedFile = try StagedFile(destination: Self.path, mode: 0o600)
+            let staged = try StagedFile(destination: Self.path, mode: 0o600)
             try staged.file.write(Data((try jsonLine(self) + "\n").utf8))
             try staged.commit()
         }

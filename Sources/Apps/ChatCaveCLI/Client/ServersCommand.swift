@@ -22,8 +22,8 @@ private struct Search: Sendable {
         let url: String
     }
 
-    static let timeout: Flag = Flag("timeout", value: .text("SECONDS"), help: "Search for this long (default 2)")
-    static let count: Flag = Flag("count", value: .text("N"), help: "Stop when this many have been found")
+    static let timeout = Flag("timeout", value: .text("SECONDS"), help: "Search for this long (default 2)")
+    static let count = Flag("count", value: .text("N"), help: "Stop when this many have been found")
 
     let arguments: Arguments
 
@@ -54,7 +54,7 @@ private struct Search: Sendable {
         for try await batch in FerryBonjour.browse(try FerryServiceType("_chatcave._tcp")) {
             for case .added(let service) in batch where seen.count != count && seen.insert(service.id).inserted {
                 let scheme: String = service.txt["scheme"] == "https" ? "https" : "http"
-                let server: Server = Server(name: service.id.name, url: "\(scheme)://\(service.host):\(service.port)")
+                let server = Server(name: service.id.name, url: "\(scheme)://\(service.host):\(service.port)")
                 try Listing(arguments).print(server, as: "\(server.url)  \(server.name)".terminalSafe)
             }
             try Output.standard.flush()

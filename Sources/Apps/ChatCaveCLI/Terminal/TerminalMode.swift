@@ -10,7 +10,7 @@ struct TerminalMode {
         case keys
     }
 
-    private static let altered: Atomic<Bool> = Atomic(false)
+    private static let altered = Atomic<Bool>(false)
     static var isAltered: Bool { altered.load(ordering: .relaxed) }
 
     private var original: termios = termios()

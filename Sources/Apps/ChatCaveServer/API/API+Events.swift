@@ -36,7 +36,7 @@ extension API {
             }
         }
         return stream(opening: opening) { [self, start] writer in
-            try await followAll(after: start.id, for: caller, to: writer, goesOn: follows, isPresent: isPresent)
+            try await followAll(after: start.id, for: caller, to: writer, follows: follows, isPresent: isPresent)
         }
     }
 
@@ -59,7 +59,7 @@ extension API {
     private func follow(_ id: Int, after start: Int, for caller: Caller, to writer: any ResponseWriter) async throws {
         var sent: Int = start
         while store.replica.isFresh(caller) {
-            if await seat(writer, of: caller, in: id, after: sent, isPresent: true) { return }
+            if await register(writer, of: caller, in: id, after: sent, isPresent: true) { return }
             let lastMessage: Int = try await liveRoom(id, for: caller).lastMessage
             guard sent <= lastMessage else { return }
             guard sent < lastMessage else { continue }
@@ -71,7 +71,7 @@ extension API {
 
     /// Does the same for all rooms, and sends `ready` once the listener has every event from before it connected.
     private func followAll(
-        after start: Int, for caller: Caller, to writer: any ResponseWriter, goesOn: Bool, isPresent: Bool
+        after start: Int, for caller: Caller, to writer: any ResponseWriter, follows: Bool, isPresent: Bool
     )
         async throws
     {
@@ -82,7 +82,7 @@ extension API {
         }
         try await writer.write(Data(ServerEvent.ready(at: arrival).utf8))
         var sent: Int = arrival.id
-        while goesOn, await !seat(writer, of: caller, in: nil, after: sent, isPresent: isPresent) {
+        while follows, await !register(writer, of: caller, in: nil, after: sent, isPresent: isPresent) {
             let end: Int = store.replica.position.id
             guard sent <= end, try await sendEvents(after: sent, through: end, for: caller, to: writer) else { return }
             sent = end
@@ -115,7 +115,9 @@ extension API {
     /// Registers the stream with the replica and holds it open. Returns false unless it is at the replica's position.
     ///
     /// - Parameter room: Nil for all rooms.
-    private func seat(_ writer: any ResponseWriter, of caller: Caller, in room: Int?, after id: Int, isPresent: Bool)
+    private func register(
+        _ writer: any ResponseWriter, of caller: Caller, in room: Int?, after id: Int, isPresent: Bool
+    )
         async -> Bool
     {
         guard store.replica.add(Listeners.Listener(writer: writer, caller: caller), to: room, after: id) else {

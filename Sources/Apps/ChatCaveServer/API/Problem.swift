@@ -23,7 +23,9 @@ struct Problem: Error {
     var headers: FerryHeaders
 
     init(_ status: FerryStatus, _ detail: String, headers: FerryHeaders = [:]) {
-        (self.status, self.detail, self.headers) = (status, detail, headers)
+        self.status = status
+        self.detail = detail
+        self.headers = headers
     }
 
     init(allowing methods: [FerryMethod]) {

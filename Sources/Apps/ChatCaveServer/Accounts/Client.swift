@@ -11,7 +11,8 @@ struct Client: Sendable {
     init(of request: ServerRequest, isBehindProxy: Bool) {
         let peer: FerryIPAddress? = if case .ip(let address, _) = request.peer.address { address } else { nil }
         guard isBehindProxy else {
-            (address, isSecure) = (peer?.unmapped, request.peer.isSecure)
+            address = peer?.unmapped
+            isSecure = request.peer.isSecure
             return
         }
         // Use only the last value, since the client could have forged the earlier ones.

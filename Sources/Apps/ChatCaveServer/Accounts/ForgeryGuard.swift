@@ -29,7 +29,7 @@ enum ForgeryGuard {
     /// same-origin, and could sign up.
     static func checkLocalName(_ headers: FerryHeaders) throws(Problem) {
         guard headers.contains("origin"), let host = headers["host"]?.lowercased(), !host.hasPrefix("[") else { return }
-        let name: String = String(host.prefix { $0 != ":" })
+        let name = String(host.prefix { $0 != ":" })
         guard name != "localhost", !name.hasSuffix(".localhost"), FerryIPAddress(name) == nil else { return }
         throw Problem(403, "Open this server as localhost or by its address, or start it with --behind-proxy")
     }

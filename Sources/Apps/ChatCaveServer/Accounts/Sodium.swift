@@ -97,7 +97,7 @@ struct Fingerprinter {
     private let key: [UInt8] = Sodium.randomBytes(crypto_shorthash_siphashx24_keybytes())
 
     func fingerprint(of bytes: [UInt8]) -> Fingerprint {
-        var fingerprint: Fingerprint = Fingerprint()
+        var fingerprint = Fingerprint()
         withUnsafeMutablePointer(to: &fingerprint.halves) {
             $0.withMemoryRebound(to: UInt8.self, capacity: 16) {
                 _ = crypto_shorthash_siphashx24($0, bytes, UInt64(bytes.count), key)

@@ -8,14 +8,17 @@ struct TokenBucket<Key: Hashable> {
     private var restoredAt: [Key: Uptime] = [:]
     private var countAtNextSweep: Int = 1024
 
-    init(burst: Int, interval: Duration) { (self.burst, self.interval) = (burst, interval) }
+    init(burst: Int, interval: Duration) {
+        self.burst = burst
+        self.interval = interval
+    }
 
     /// Throws a 429 that says how long to wait, if no try is left.
     func check(_ key: Key, at now: Uptime = .now) throws(Problem) {
         guard let restored = restoredAt[key] else { return }
         let wait: Duration = (restored - now) - interval * (burst - 1)
         guard wait > .zero else { return }
-        let seconds: Int = Int((wait / .seconds(1)).rounded(.up))
+        let seconds = Int((wait / .seconds(1)).rounded(.up))
         throw Problem(429, "There were too many tries; wait \(seconds) s", headers: ["Retry-After": String(seconds)])
     }
 

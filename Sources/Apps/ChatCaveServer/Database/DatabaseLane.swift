@@ -3,7 +3,7 @@ import FerrySQLite
 
 /// One connection and a thread to block on it. The connection is opened at first use, and again after it is lost.
 actor DatabaseLane {
-    private let executor: SQLiteExecutor = SQLiteExecutor()
+    private let executor = SQLiteExecutor()
     private let location: DatabaseLocation
     private var connection: (any SQLConnection)?
     /// Work that queued behind a slow, failed connect gets the same error, instead of each waiting for its own attempt.
@@ -30,5 +30,8 @@ actor DatabaseLane {
         return try work(opened)
     }
 
-    func close() { (connection, isClosed) = (nil, true) }
+    func close() {
+        connection = nil
+        isClosed = true
+    }
 }

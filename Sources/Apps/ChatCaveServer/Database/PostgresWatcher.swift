@@ -11,7 +11,7 @@ final class PostgresWatcher: Sendable {
     /// The connection is probed after this many calls, since one that died silently looks the same as an idle one.
     private static let callsPerProbe: Int = 30
 
-    private let isStopped: Atomic<Bool> = Atomic(false)
+    private let isStopped = Atomic<Bool>(false)
 
     init(url: String, onChange: @escaping @Sendable () -> Void) throws {
         try startThread { [self] in
@@ -28,7 +28,7 @@ final class PostgresWatcher: Sendable {
     func stop() { isStopped.store(true, ordering: .relaxed) }
 
     private func listen(to url: String, _ onChange: () -> Void) throws {
-        let connection: PostgresConnection = try PostgresConnection(url: url)
+        let connection = try PostgresConnection(url: url)
         for call in 0... {
             if isStopped.load(ordering: .relaxed) { return }
             if call.isMultiple(of: Self.callsPerProbe) {

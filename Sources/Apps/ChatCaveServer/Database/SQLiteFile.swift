@@ -77,7 +77,7 @@ final class SQLiteFile: SQLConnection {
 
     private func translation(of sql: String) -> String {
         if let known = translations[sql] { return known }
-        let text: String = String(sql.map { $0 == "$" ? "?" : $0 })
+        let text = String(sql.map { $0 == "$" ? "?" : $0 })
         translations[sql] = text
         return text
     }

@@ -4,14 +4,14 @@ import Synchronization
 
 /// Tracks who has a stream open on which room. Servers that share a database each publish their own listeners there.
 final class Presence: Sendable {
-    private struct Seat: Hashable, Sendable {
+    private struct Key: Hashable, Sendable {
         let room: Int
         let chatter: Int
     }
 
     private struct State {
-        var streamCounts: [Seat: Int] = [:]
-        var unpublished: Set<Seat> = []
+        var streamCounts: [Key: Int] = [:]
+        var unpublished: Set<Key> = []
         var needsPublishing: Bool = false
         var isPublishing: Bool = false
         var isWithdrawn: Bool = false
@@ -35,12 +35,12 @@ final class Presence: Sendable {
     ///
     /// - Parameter room: Nil for a stream of all the chatter's rooms.
     func count(_ change: Int, of chatter: Int, in room: Int?) {
-        let seat = Seat(room: room ?? Self.allRooms, chatter: chatter)
+        let key = Key(room: room ?? Self.allRooms, chatter: chatter)
         state.withLock { state in
-            let count: Int = (state.streamCounts[seat] ?? 0) + change
-            state.streamCounts[seat] = count > 0 ? count : nil
+            let count: Int = (state.streamCounts[key] ?? 0) + change
+            state.streamCounts[key] = count > 0 ? count : nil
             guard store.isShared, count == max(change, 0) else { return }
-            state.unpublished.insert(seat)
+            state.unpublished.insert(key)
             publish(&state)
         }
     }
@@ -66,7 +66,7 @@ final class Presence: Sendable {
         }
         return state.withLock { state in
             found.filter { chatter, _ in
-                [message.room, Self.allRooms].allSatisfy { state.streamCounts[Seat(room: $0, chatter: chatter)] == nil }
+                [message.room, Self.allRooms].allSatisfy { state.streamCounts[Key(room: $0, chatter: chatter)] == nil }
             }
         }
     }
@@ -104,7 +104,7 @@ final class Presence: Sendable {
         }
     }
 
-    private func nextPublication() -> (changed: Set<Seat>, taken: [Seat: Int])? {
+    private func nextPublication() -> (changed: Set<Key>, taken: [Key: Int])? {
         state.withLock { state in
             state.isPublishing = exchange(&state.needsPublishing, with: false) && !state.isWithdrawn
             return state.isPublishing ? (exchange(&state.unpublished, with: []), state.streamCounts) : nil
@@ -112,7 +112,7 @@ final class Presence: Sendable {
     }
 
     /// Renews the lease and stores the changed presence entries, or all of them if the lease had expired.
-    private static func record(_ changed: Set<Seat>, of taken: [Seat: Int], server: Int, in transaction: Transaction)
+    private static func record(_ changed: Set<Key>, of taken: [Key: Int], server: Int, in transaction: Transaction)
         throws
     {
         let database: any SQLConnection = transaction.database
@@ -121,12 +121,12 @@ final class Presence: Sendable {
         let isKnown: Bool =
             try database.number("UPDATE servers SET expiry = $1 WHERE id = $2 RETURNING id", expiry, server) != nil
         if !isKnown { try database.execute("INSERT INTO servers (id, expiry) VALUES ($1, $2)", server, expiry) }
-        for seat in changed where taken[seat] == nil {
+        for key in changed where taken[key] == nil {
             try database.execute(
-                "DELETE FROM presence WHERE room = $1 AND chatter = $2 AND server = $3", seat.room, seat.chatter, server
+                "DELETE FROM presence WHERE room = $1 AND chatter = $2 AND server = $3", key.room, key.chatter, server
             )
         }
-        let added: [Seat] = isKnown ? changed.filter { taken[$0] != nil } : Array(taken.keys)
+        let added: [Key] = isKnown ? changed.filter { taken[$0] != nil } : Array(taken.keys)
         try database.insert(
             into: "presence (room, chatter, server)", rows: added.map { [$0.room, $0.chatter, server] },
             onConflict: "ON CONFLICT DO NOTHING")

@@ -26,8 +26,8 @@ final class ServerLog: Sendable {
     private static let gatheringMicroseconds: UInt32 = 20_000
 
     private let write: @Sendable ([UInt8]) -> Void
-    private let state: Mutex<State> = Mutex(State())
-    private let pool: BlockingPool = BlockingPool(maximumThreads: 1)
+    private let state = Mutex<State>(State())
+    private let pool = BlockingPool(maximumThreads: 1)
 
     /// - Parameter write: Receives complete lines, and may block.
     init(write: @escaping @Sendable ([UInt8]) -> Void) { self.write = write }
@@ -59,7 +59,7 @@ final class ServerLog: Sendable {
 
     /// Waits for the lines so far to be written, for a second at most.
     func flush() async {
-        let written: Promise<Void> = Promise()
+        let written = Promise<Void>()
         try? pool.submit { written.settle(.success(())) }
         try? await written.value(until: Uptime.now.after(.seconds(1)))
     }
@@ -84,7 +84,10 @@ final class ServerLog: Sendable {
         while true {
             usleep(Self.gatheringMicroseconds)
             let (lines, droppedCount): ([UInt8], Int) = state.withLock { state in
-                defer { (state.pending, state.droppedCount) = ([], 0) }
+                defer {
+                    state.pending = []
+                    state.droppedCount = 0
+                }
                 state.isWriting = !state.pending.isEmpty
                 return (state.pending, state.droppedCount)
             }

@@ -20,9 +20,9 @@ extension Command {
 
 /// One run of `ferry browse`.
 private struct Browse {
-    static let timeout: Flag = Flag("timeout", value: .text("SECONDS"), help: "Stop after this long (0 for no limit)")
-    static let count: Flag = Flag("count", value: .text("N"), help: "Stop when this many have been added")
-    static let domain: Flag = Flag(
+    static let timeout = Flag("timeout", value: .text("SECONDS"), help: "Stop after this long (0 for no limit)")
+    static let count = Flag("count", value: .text("N"), help: "Stop when this many have been added")
+    static let domain = Flag(
         "domain", value: .text("NAME"), help: "Browse this domain instead of 'local' and the network's")
 
     let arguments: Arguments

@@ -25,12 +25,19 @@ struct BrowseReport: Encodable {
     var addresses: [String]?
     var txt: [String: String?]?
 
-    init(_ change: FerryDiscoveryChange<FerryServiceType>) { (event, type) = (Event(change), change.value.description) }
+    init(_ change: FerryDiscoveryChange<FerryServiceType>) {
+        event = Event(change)
+        type = change.value.description
+    }
 
     init(_ change: FerryDiscoveryChange<FerryService>) {
         let service: FerryService = change.value
-        (event, type) = (Event(change), service.id.type.description)
-        (name, domain, host, port) = (service.id.name, service.id.domain, service.host, service.port)
+        event = Event(change)
+        type = service.id.type.description
+        name = service.id.name
+        domain = service.id.domain
+        host = service.host
+        port = service.port
         addresses = service.addresses.map(\.description)
         let pairs: [(String, String?)] = service.txt.attributes.map {
             ($0.key, $0.value.map { String(decoding: $0, as: UTF8.self) })

@@ -15,9 +15,9 @@ extension Command {
 
 /// One run of `ferry publish`.
 private struct Publish {
-    static let subtype: Flag = Flag("subtype", value: .text("NAME"), help: "Also advertise this subtype")
-    static let host: Flag = Flag("host", value: .text("NAME"), help: "Publish this machine as NAME.local")
-    static let rename: Flag = Flag("rename", isOnByDefault: true, help: "Use 'NAME (2)' if NAME is taken")
+    static let subtype = Flag("subtype", value: .text("NAME"), help: "Also advertise this subtype")
+    static let host = Flag("host", value: .text("NAME"), help: "Publish this machine as NAME.local")
+    static let rename = Flag("rename", isOnByDefault: true, help: "Use 'NAME (2)' if NAME is taken")
 
     let arguments: Arguments
 
@@ -26,8 +26,9 @@ private struct Publish {
         guard let port = UInt16(words[2]) else {
             throw Failure.usage("PORT is a whole number from 0 to 65535, not \(words[2].quoted)")
         }
-        var options: FerryPublication.Options = FerryPublication.Options()
-        (options.subtypes, options.hostName) = (arguments.values(Self.subtype), arguments.value(Self.host))
+        var options = FerryPublication.Options()
+        options.subtypes = arguments.values(Self.subtype)
+        options.hostName = arguments.value(Self.host)
         options.allowsRenaming = arguments[Self.rename]
         let publication: FerryPublication = try await FerryBonjour.publish(
             words[0], type: FerryServiceType(words[1]), port: port, txt: FerryTXTRecord(Array(words[3...])),

@@ -29,13 +29,13 @@ extension Command {
 }
 
 extension Flag {
-    fileprivate static let targetFormat: Flag = Flag(
+    fileprivate static let targetFormat = Flag(
         "to", value: .choice(Conversion.Target.allCases.map(\.rawValue)), help: "The format to write")
-    fileprivate static let convertedFile: Flag = Flag(
+    fileprivate static let convertedFile = Flag(
         "output", "o", value: .file, help: "Write to FILE, which is replaced only when complete")
-    static let taggedJSON: Flag = Flag(
+    static let taggedJSON = Flag(
         "tagged", help: #"Write and read dates and data in JSON as {"$date": …} and {"$data": …}"#)
-    static let dropNulls: Flag = Flag("drop-nulls", help: "Leave JSON's nulls out of a property list")
+    static let dropNulls = Flag("drop-nulls", help: "Leave JSON's nulls out of a property list")
 }
 
 /// One run of `ferry convert`.
@@ -55,26 +55,27 @@ private struct Conversion {
         guard let target = try arguments.value(.targetFormat, expecting: choices, Target.init) else {
             throw Failure.usage("--to is required", advice: "It takes \(choices)")
         }
-        (self.arguments, self.target) = (arguments, target)
+        self.arguments = arguments
+        self.target = target
         if arguments[.taggedJSON] { options.insert(.tagged) }
         if arguments[.dropNulls] { options.insert(.dropNulls) }
     }
 
     func run() async throws {
-        let source: Source = try await Source(arguments.operands[0], arguments: arguments)
+        let source = try await Source(arguments.operands[0], arguments: arguments)
         let data: Data = try await source.data(upTo: FerryPropertyListValue.defaultMaximumBytes)
         let sink: Sink =
             try arguments.value(.convertedFile).map(Sink.init(path:))
             ?? Sink(.standard, refusesBinary: Output.standard.isTerminal)
         defer { sink.discard() }
         try await source.explainingFaults {
-            let document: DetectedDocument = try DetectedDocument(
+            let document = try DetectedDocument(
                 parsing: data, charset: arguments.value(.sourceEncoding) ?? source.charset,
                 replacingInvalidBytes: arguments[.replaceInvalidBytes])
             guard target == .json else {
                 return try sink.write(document.list(options: options).serialized(as: target == .xml ? .xml : .binary))
             }
-            var writer: FerryJSONWriter = FerryJSONWriter(arguments) { try sink.write($0) }
+            var writer = FerryJSONWriter(arguments) { try sink.write($0) }
             try await writer.write(document.json(options: options))
             try await writer.finish()
         }

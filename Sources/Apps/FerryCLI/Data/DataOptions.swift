@@ -3,9 +3,9 @@ import FoundationEssentials
 
 /// The flags that `json`, `convert` and `xml` share.
 extension Flag {
-    static let compactJSON: Flag = Flag("compact", help: "Print JSON on one line")
-    static let sortJSONKeys: Flag = Flag("sort-keys", help: "Sort the keys of the JSON that is printed")
-    static let sourceEncoding: Flag = Flag(
+    static let compactJSON = Flag("compact", help: "Print JSON on one line")
+    static let sortJSONKeys = Flag("sort-keys", help: "Sort the keys of the JSON that is printed")
+    static let sourceEncoding = Flag(
         "encoding", value: .text("NAME"), help: "The source's encoding if it is not UTF-8, such as windows-1252")
     static let replaceInvalidBytes = Flag(
         "replace-invalid", help: "Read bytes that are invalid in the encoding as U+FFFD")
@@ -18,7 +18,7 @@ extension Flag {
 
 extension FerryJSONWriter {
     init(_ arguments: Arguments, isCompact: Bool = false, sink: @escaping (Data) async throws -> Void) {
-        var encoder: FerryJSONEncoder = FerryJSONEncoder()
+        var encoder = FerryJSONEncoder()
         if !isCompact, !arguments[.compactJSON] { encoder.outputFormatting.insert(.prettyPrinted) }
         if arguments[.sortJSONKeys] { encoder.outputFormatting.insert(.sortedKeys) }
         self.init(encoder: encoder, sink: sink)

@@ -56,7 +56,7 @@ extension Command {
             return found
         }
         let isStream: Bool = pointer != nil || arguments[.jsonLines]
-        var writer: FerryJSONWriter = FerryJSONWriter(arguments, isCompact: isStream) { try Output.standard.write($0) }
+        var writer = FerryJSONWriter(arguments, isCompact: isStream) { try Output.standard.write($0) }
         try await source.explainingFaults {
             guard isStream else {
                 try await writer.write(
@@ -79,7 +79,7 @@ extension Command {
 extension Flag {
     fileprivate static let jsonPointer = Flag(
         "pointer", value: .text("POINTER"), help: "Print only the value at a JSON Pointer, such as /items/0/id")
-    fileprivate static let eachOfArray: Flag = Flag(
+    fileprivate static let eachOfArray = Flag(
         "each", value: .text("POINTER"), help: "Stream the array at a JSON Pointer, such as /items; '' is the root")
-    fileprivate static let jsonLines: Flag = Flag("lines", help: "Read JSON Lines: a value on each line")
+    fileprivate static let jsonLines = Flag("lines", help: "Read JSON Lines: a value on each line")
 }

@@ -3,7 +3,7 @@ import FoundationEssentials
 import Glibc
 
 extension Flag {
-    static let parallelMax: Flag = Flag("parallel-max", value: .text("N"), help: "Download N files at once (16)")
+    static let parallelMax = Flag("parallel-max", value: .text("N"), help: "Download N files at once (16)")
 }
 
 /// One URL of `ferry download`, and where it goes.
@@ -14,7 +14,7 @@ struct DownloadItem: Sendable {
         var failure: Failure.Status?
     }
 
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "URLs and files",
         [
             .url, .inputFile, .output, .outputDirectory, .createDirectories,
@@ -40,7 +40,7 @@ struct DownloadItem: Sendable {
             (text, { try URL(typed: text) })
         }
         for path in arguments.values(.inputFile) {
-            let source: Source = Source(path: path)
+            let source = Source(path: path)
             let lines: [URLList.Line] = URLList.lines(in: try await source.textData(upTo: URLList.maximumBytes))
             if let delimiter = lines.first?.doubtfulDelimiter {
                 Console.shared.warn(
@@ -112,7 +112,7 @@ struct DownloadItem: Sendable {
 
     /// Makes the folders that are asked for, and throws `fileExists` for a file that is not to be replaced.
     func prepareDestination(_ arguments: Arguments) throws -> URL {
-        let destination: URL = URL(typedPath: path)
+        let destination = URL(typedPath: path)
         if arguments[.createDirectories] {
             // If this fails, the download fails too and reports the reason.
             let folder: URL = isFolder ? destination : destination.deletingLastPathComponent()

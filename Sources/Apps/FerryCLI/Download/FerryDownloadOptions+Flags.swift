@@ -1,21 +1,21 @@
 import Ferry
 
 extension Flag {
-    static let sha256: Flag = Flag("sha256", value: .text("HEX"), help: "Keep the file only if it has this SHA-256")
-    static let expectType: Flag = Flag(
+    static let sha256 = Flag("sha256", value: .text("HEX"), help: "Keep the file only if it has this SHA-256")
+    static let expectType = Flag(
         "expect-type", value: .text("TYPE"), help: "Keep it only if it is of this media type, such as 'image/*'")
-    static let connections: Flag = Flag(
+    static let connections = Flag(
         "connections", value: .text("N"), help: "Fetch up to N ranges of a file in parallel, if the server allows it")
 
-    static let ifChanged: Flag = Flag(
+    static let ifChanged = Flag(
         "if-changed", help: "Replace an existing file only if the server's differs")
-    static let resume: Flag = Flag(
+    static let resume = Flag(
         "resume", isOnByDefault: true, help: "Keep a hidden partial file, so that the next run can resume")
 
 }
 
 extension FerryDownloadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Downloading",
         [
             .sha256, .expectType, .connections, .ifChanged, .clobber, .skipExisting, .resume,

@@ -76,7 +76,7 @@ private struct Partial {
     }
 
     private static func backgroundTransfers(_ arguments: Arguments) async throws -> [FerryTransfer] {
-        let daemon: DaemonClient = try await DaemonClient(arguments)
+        let daemon = try await DaemonClient(arguments)
         var transfers: [FerryTransfer] = []
         for session in try await StateFolder(arguments).identifiers {
             transfers += try await FerryTransferQueue(session: session, of: daemon).transfers()

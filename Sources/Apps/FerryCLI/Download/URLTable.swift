@@ -201,9 +201,9 @@ enum URLTable {
             return cells[1].isEmpty || hasWord(in: text, after: delimiter) ? .columns : .unclear
         }
         // The path continues, as in `/w_100,h_50/a.jpg`, `/Paris,_Texas` and `/@52.1,4.3,12z`.
-        let goesOn: Bool =
+        let continuesURL: Bool =
             endsInExtension(last) && !last.contains("@") || last.contains("/") && last.contains(where: \.isLetter)
-        return goesOn || cells[1].first == "_" || first.contains("/@") ? .partOfURL : .unclear
+        return continuesURL || cells[1].first == "_" || first.contains("/@") ? .partOfURL : .unclear
     }
 
     /// Whether a capital or a space follows the first delimiter, as it does where a name or a title comes next.

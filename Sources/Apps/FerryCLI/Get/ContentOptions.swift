@@ -2,30 +2,30 @@ import Ferry
 import FoundationEssentials
 
 extension Flag {
-    static let data: Flag = Flag(
+    static let data = Flag(
         "data", "d", value: .bytes("DATA"),
         help: "POST form data, joined by & if repeated. @FILE reads text without line breaks; @- is standard input")
     static let dataASCII = Flag("data-ascii", value: .bytes("DATA"), help: "The same as -d")
-    static let dataRaw: Flag = Flag("data-raw", value: .bytes("DATA"), help: "Like -d, but @ is not special")
-    static let dataBinary: Flag = Flag("data-binary", value: .bytes("DATA"), help: "Like -d, but send @FILE unchanged")
-    static let dataURLEncode: Flag = Flag(
+    static let dataRaw = Flag("data-raw", value: .bytes("DATA"), help: "Like -d, but @ is not special")
+    static let dataBinary = Flag("data-binary", value: .bytes("DATA"), help: "Like -d, but send @FILE unchanged")
+    static let dataURLEncode = Flag(
         "data-urlencode", value: .bytes("DATA"), help: "Like -d, but URL-encode TEXT, NAME=TEXT, @FILE or NAME@FILE")
-    static let jsonBody: Flag = Flag("json", value: .bytes("DATA"), help: "POST and accept JSON; @FILE reads it")
-    static let form: Flag = Flag(
+    static let jsonBody = Flag("json", value: .bytes("DATA"), help: "POST and accept JSON; @FILE reads it")
+    static let form = Flag(
         "form", "F", value: .text("NAME=VALUE"),
         help: "POST a multipart form. @FILE attaches a file, <FILE reads the value; then ;type= ;filename= ;headers=")
-    static let formString: Flag = Flag("form-string", value: .text("NAME=TEXT"), help: "Like -F, but TEXT is literal")
-    static let uploadFile: Flag = Flag(
+    static let formString = Flag("form-string", value: .text("NAME=TEXT"), help: "Like -F, but TEXT is literal")
+    static let uploadFile = Flag(
         "upload-file", "T", value: .file,
         help: "PUT a file, or - for standard input. Its name is appended to a URL that ends in /")
-    static let dataInQuery: Flag = Flag("get", "G", help: "Put the data in the URL's query, and use GET")
-    static let head: Flag = Flag("head", "I", help: "Use HEAD, and write the response headers")
-    static let range: Flag = Flag("range", "r", value: .text("RANGE"), help: "Ask for bytes, such as 0-99, 100- or -50")
+    static let dataInQuery = Flag("get", "G", help: "Put the data in the URL's query, and use GET")
+    static let head = Flag("head", "I", help: "Use HEAD, and write the response headers")
+    static let range = Flag("range", "r", value: .text("RANGE"), help: "Ask for bytes, such as 0-99, 100- or -50")
 }
 
 /// What `get` sends, and how much it asks for.
 struct ContentOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Content",
         [
             .data, .dataASCII, .dataRaw, .dataBinary, .dataURLEncode, .jsonBody, .form, .formString, .uploadFile,
@@ -35,8 +35,8 @@ struct ContentOptions: LoadOptions {
 
     private var method: FerryMethod?
     private var body: FerryBody?
-    private var query: Data = Data()
-    private var headers: FerryHeaders = FerryHeaders()
+    private var query = Data()
+    private var headers = FerryHeaders()
 
     init(_ arguments: Arguments) async throws {
         let pieces: [Arguments.Use] = arguments.uses(

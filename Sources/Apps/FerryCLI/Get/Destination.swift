@@ -3,25 +3,25 @@ import FoundationEssentials
 import Glibc
 
 extension Flag {
-    static let output: Flag = Flag(
+    static let output = Flag(
         "output", "o", value: .file, help: "Write to FILE, which is replaced only when complete. Give one for each URL")
-    static let remoteName: Flag = Flag(
+    static let remoteName = Flag(
         "remote-name", "O", help: "Like -o, with the name at the end of the URL, numbered if URLs share it")
-    static let remoteNameAll: Flag = Flag("remote-name-all", help: "Use -O for every URL that has no -o")
+    static let remoteNameAll = Flag("remote-name-all", help: "Use -O for every URL that has no -o")
     static let remoteHeaderName = Flag(
         "remote-header-name", "J", help: "Let -O use the name in Content-Disposition, without overwriting a file")
     static let remoteTime = Flag("remote-time", "R", help: "Set the file's time from Last-Modified")
-    static let clobber: Flag = Flag(
+    static let clobber = Flag(
         "clobber", help: "Overwrite a file that the server names. With --no-clobber, -o and -O save as NAME.1")
-    static let skipExisting: Flag = Flag("skip-existing", help: "Skip a URL whose file already exists")
+    static let skipExisting = Flag("skip-existing", help: "Skip a URL whose file already exists")
     static let removeOnError = Flag("remove-on-error", help: "Remove a failed URL's file, even a recorded stream")
-    static let outputDirectory: Flag = Flag("output-dir", value: .directory, help: "Save files in this folder")
-    static let createDirectories: Flag = Flag("create-dirs", help: "Create missing output folders")
-    static let include: Flag = Flag("include", "i", help: "Write the response headers before the body")
+    static let outputDirectory = Flag("output-dir", value: .directory, help: "Save files in this folder")
+    static let createDirectories = Flag("create-dirs", help: "Create missing output folders")
+    static let include = Flag("include", "i", help: "Write the response headers before the body")
     static let showHeaders = Flag("show-headers", help: "The same as -i")
-    static let dumpHeader: Flag = Flag(
+    static let dumpHeader = Flag(
         "dump-header", "D", value: .file, help: "Write response headers and trailers to FILE")
-    static let buffer: Flag = Flag("no-buffer", "N", help: "No effect: output is never buffered")
+    static let buffer = Flag("no-buffer", "N", help: "No effect: output is never buffered")
 }
 
 /// Where the flags send one URL's content.
@@ -32,7 +32,7 @@ enum Destination {
     /// The name that `-O` gives; nil if the URL ends in none.
     case remoteName(String?)
 
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Output",
         [
             .output, .remoteName, .remoteNameAll, .remoteHeaderName, .outputDirectory, .createDirectories,

@@ -6,10 +6,10 @@ extension FerryMultipartForm {
     init(_ uses: [Arguments.Use]) async throws {
         self.init()
         for use in uses {
-            let field: FormField = try FormField(use.text, isLiteral: use.flag == .formString)
+            let field = try FormField(use.text, isLiteral: use.flag == .formString)
             var (body, filename): (FerryBody, String?) = (.text(field.value, mediaType: nil), field.filename)
             if field.kind != .text {
-                let source: Source = Source(path: field.value)
+                let source = Source(path: field.value)
                 // Standard input is read first, so that the form has a length and can be sent again.
                 body = field.value == "-" ? .data(try await source.data()) : source.body
             }
@@ -42,7 +42,7 @@ struct FormField {
     private(set) var value: String = ""
     private(set) var mediaType: String?
     private(set) var filename: String?
-    private(set) var headers: FerryHeaders = FerryHeaders()
+    private(set) var headers = FerryHeaders()
 
     init(_ text: String, isLiteral: Bool) throws {
         guard let equals = text.unicodeScalars.firstIndex(of: "=") else {
@@ -66,9 +66,11 @@ struct FormField {
         while rest.popFirst() != nil {
             let start: Scalars = rest
             if Self.take("type=", from: &rest) {
-                (mediaType, isInType) = (Self.takeWord(from: &rest), true)
+                mediaType = Self.takeWord(from: &rest)
+                isInType = true
             } else if Self.take("filename=", from: &rest) {
-                (filename, isInType) = (Self.takeWord(from: &rest), false)
+                filename = Self.takeWord(from: &rest)
+                isInType = false
             } else if Self.take("headers=", from: &rest) {
                 let line: String = Self.takeWord(from: &rest)
                 let name: Substring = line.prefix { $0 != ":" }

@@ -23,18 +23,18 @@ extension Command {
 }
 
 extension Flag {
-    static let url: Flag = Flag("url", value: .text("URL"), help: "Another way to give a URL")
-    static let fail: Flag = Flag(
+    static let url = Flag("url", value: .text("URL"), help: "Another way to give a URL")
+    static let fail = Flag(
         "fail", "f", isOnByDefault: true,
         help: "Fail on 4xx and 5xx. The body goes to standard error, unless -f is given")
-    static let failWithBody: Flag = Flag("fail-with-body", help: "Fail on 4xx and 5xx, after writing the body")
-    static let failEarly: Flag = Flag("fail-early", help: "Stop at the first URL that fails")
-    static let asCurl: Flag = Flag("as-curl", help: "Print a curl command, with secrets hidden, instead of loading")
+    static let failWithBody = Flag("fail-with-body", help: "Fail on 4xx and 5xx, after writing the body")
+    static let failEarly = Flag("fail-early", help: "Stop at the first URL that fails")
+    static let asCurl = Flag("as-curl", help: "Print a curl command, with secrets hidden, instead of loading")
 }
 
 /// One run of `ferry get`.
 struct Get {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "URLs",
         [.url, .fail, .failWithBody, .failEarly, Flag.parallel.described(as: "No effect: URLs load in order"), .asCurl])
     static let options: [any LoadOptions.Type] = [ContentOptions.self, ConditionOptions.self] + Loader.commonOptions
@@ -55,11 +55,14 @@ struct Get {
             arguments[.pipeline] && !arguments[.continueAt] && !arguments[.skipExisting] && addresses.count > 1
             && uploads.isEmpty && !arguments[.events]
         var prefetcher: Prefetcher? = pipelines ? Prefetcher() : nil
-        let heads: HeadLog = try HeadLog(arguments)
+        let heads = try HeadLog(arguments)
         let loader: Loader = try await Loader(arguments, options: Self.options) {
             // The hops of loads that overlap could not be told apart.
             if heads.isWanted, !pipelines { $0.hopMiddleware.append(heads) }
-            if pipelines { ($0.maximumPipelineDepth, $0.maximumConnectionsPerHost) = (Prefetcher.depth, 1) }
+            if pipelines {
+                $0.maximumPipelineDepth = Prefetcher.depth
+                $0.maximumConnectionsPerHost = 1
+            }
         }
 
         var lastFailure: Failure?

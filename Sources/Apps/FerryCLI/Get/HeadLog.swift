@@ -6,8 +6,8 @@ import Synchronization
 final class HeadLog: FerryMiddleware {
     let isWanted: Bool
     private let dump: Sink?
-    private let hops: Mutex<[FerryResponse<Void>]> = Mutex([])
-    private let hasDumped: Atomic<Bool> = Atomic(false)
+    private let hops = Mutex<[FerryResponse<Void>]>([])
+    private let hasDumped = Atomic<Bool>(false)
 
     init(_ arguments: Arguments) throws {
         dump = try arguments.value(.dumpHeader).map(Sink.init(path:))

@@ -3,7 +3,7 @@ import FoundationEssentials
 
 /// The values of `-d` and related flags, joined as curl joins them.
 struct PostData {
-    private static let at: UInt8 = UInt8(ascii: "@")
+    private static let at = UInt8(ascii: "@")
 
     private let pieces: [Arguments.Use]
 
@@ -18,7 +18,7 @@ struct PostData {
     }
 
     func bytes() async throws -> Data {
-        var whole: Data = Data()
+        var whole = Data()
         for (index, piece) in pieces.enumerated() {
             if index > 0, piece.flag != .jsonBody { whole.append(UInt8(ascii: "&")) }
             whole.append(try await Self.content(of: piece))

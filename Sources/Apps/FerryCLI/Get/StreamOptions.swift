@@ -2,9 +2,9 @@ import Ferry
 import FoundationEssentials
 
 extension Flag {
-    static let events: Flag = Flag("events", help: "Follow server-sent events, reconnecting when they break")
-    static let pipeline: Flag = Flag("pipeline", help: "Pipeline requests, on one connection per server")
-    static let keepOpen: Flag = Flag("keep-open", help: "Keep a WebSocket open after standard input has ended")
+    static let events = Flag("events", help: "Follow server-sent events, reconnecting when they break")
+    static let pipeline = Flag("pipeline", help: "Pipeline requests, on one connection per server")
+    static let keepOpen = Flag("keep-open", help: "Keep a WebSocket open after standard input has ended")
     static let replies = Flag(
         "replies", value: .text("N"),
         help: "Fail unless a WebSocket sends N messages (default: one per piped line)")
@@ -12,7 +12,7 @@ extension Flag {
 
 /// The flags for long-lived loads: event streams, WebSockets and pipelines.
 enum StreamOptions {
-    static let flags: FlagGroup = FlagGroup("Streams", [.events, .keepOpen, .replies, .pipeline])
+    static let flags = FlagGroup("Streams", [.events, .keepOpen, .replies, .pipeline])
 }
 
 extension FerryRequest {

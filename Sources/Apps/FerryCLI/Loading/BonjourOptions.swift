@@ -2,12 +2,12 @@ import Ferry
 import FerryDiscovery
 
 extension Flag {
-    static let multicastDNS: Flag = Flag("mdns", isOnByDefault: true, help: "Find NAME.local by multicast DNS too")
+    static let multicastDNS = Flag("mdns", isOnByDefault: true, help: "Find NAME.local by multicast DNS too")
 }
 
 /// Lets every command that loads URLs reach hosts in `local`.
 struct BonjourOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup("Bonjour", [.multicastDNS])
+    static let flags = FlagGroup("Bonjour", [.multicastDNS])
 
     private let isOn: Bool
 

@@ -2,9 +2,9 @@ import Ferry
 import FoundationEssentials
 
 extension Flag {
-    static let cache: Flag = Flag("cache", value: .directory, help: "Keep an HTTP cache here, between runs")
-    static let cacheSize: Flag = Flag("cache-size", value: .text("MIB"), help: "Limit the cache's size (512)")
-    static let cachePolicy: Flag = Flag(
+    static let cache = Flag("cache", value: .directory, help: "Keep an HTTP cache here, between runs")
+    static let cacheSize = Flag("cache-size", value: .text("MIB"), help: "Limit the cache's size (512)")
+    static let cachePolicy = Flag(
         "cache-policy", value: .text("POLICY"),
         help: "One of \(CacheOptions.policies.map(\.name).joined(separator: ", "))")
 }
@@ -21,7 +21,7 @@ struct CacheOptions: LoadOptions {
         }
     }
 
-    static let flags: FlagGroup = FlagGroup("Cache", [.cache, .cacheSize, .cachePolicy])
+    static let flags = FlagGroup("Cache", [.cache, .cacheSize, .cachePolicy])
 
     static let policies: [(name: String, policy: FerryCachePolicy)] = [
         ("default", .useProtocolCachePolicy), ("reload", .reloadIgnoringLocalCacheData),

@@ -3,29 +3,29 @@ import FoundationEssentials
 import Glibc
 
 extension Flag {
-    static let maxTime: Flag = Flag(
+    static let maxTime = Flag(
         "max-time", "m", value: .text("SECONDS"), help: "Total timeout for each attempt at a URL")
-    static let connectTimeout: Flag = Flag(
+    static let connectTimeout = Flag(
         "connect-timeout", value: .text("SECONDS"),
         help: "Timeout for connecting, including DNS and TLS (30; 0 for no limit)")
-    static let idleTimeout: Flag = Flag(
+    static let idleTimeout = Flag(
         "idle-timeout", value: .text("SECONDS"), help: "Timeout while the server is silent (60; 0 for no limit)")
-    static let caCertificate: Flag = Flag(
+    static let caCertificate = Flag(
         "cacert", value: .file, help: "Trust these certificates, PEM or DER, in place of the system's")
-    static let caPath: Flag = Flag(
+    static let caPath = Flag(
         "capath", value: .directory, help: "Like --cacert, for a folder from 'openssl rehash'")
-    static let insecure: Flag = Flag("insecure", "k", help: "Skip certificate verification (unsafe)")
-    static let unixSocket: Flag = Flag("unix-socket", value: .file, help: "Connect through this Unix socket")
-    static let http11: Flag = Flag("http1.1", help: "Speak only HTTP/1.1")
-    static let http2: Flag = Flag("http2", help: "Speak HTTP/2 where TLS negotiates it, and never HTTP/3")
-    static let http2PriorKnowledge: Flag = Flag("http2-prior-knowledge", help: "Speak only HTTP/2, even without TLS")
-    static let http3: Flag = Flag("http3", help: "Try HTTP/3 first, and fall back to TCP")
-    static let http3Only: Flag = Flag("http3-only", help: "Speak only HTTP/3")
+    static let insecure = Flag("insecure", "k", help: "Skip certificate verification (unsafe)")
+    static let unixSocket = Flag("unix-socket", value: .file, help: "Connect through this Unix socket")
+    static let http11 = Flag("http1.1", help: "Speak only HTTP/1.1")
+    static let http2 = Flag("http2", help: "Speak HTTP/2 where TLS negotiates it, and never HTTP/3")
+    static let http2PriorKnowledge = Flag("http2-prior-knowledge", help: "Speak only HTTP/2, even without TLS")
+    static let http3 = Flag("http3", help: "Try HTTP/3 first, and fall back to TCP")
+    static let http3Only = Flag("http3-only", help: "Speak only HTTP/3")
 }
 
 /// Timeouts, trust, and how to connect.
 struct ConnectionOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Connection",
         [
             .maxTime, .connectTimeout, .idleTimeout, .caCertificate, .caPath, .insecure, .unixSocket, .http11, .http2,

@@ -3,19 +3,19 @@ import FoundationEssentials
 import Glibc
 
 extension Flag {
-    static let cookie: Flag = Flag(
+    static let cookie = Flag(
         "cookie", "b", value: .text("FILE|DATA"), help: "Read a Netscape cookie file, or send 'NAME=VALUE; …'")
-    static let cookieJar: Flag = Flag(
+    static let cookieJar = Flag(
         "cookie-jar", "c", value: .file, help: "At the end, write all cookies to FILE, which only you can read")
-    static let junkSessionCookies: Flag = Flag(
+    static let junkSessionCookies = Flag(
         "junk-session-cookies", "j", help: "Leave out the session cookies in the files of -b")
 }
 
 /// Where the run's cookies come from, and where they go.
 struct CookieOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup("Cookies", [.cookie, .cookieJar, .junkSessionCookies])
+    static let flags = FlagGroup("Cookies", [.cookie, .cookieJar, .junkSessionCookies])
 
-    private let jar: FerryCookieJar = FerryCookieJar()
+    private let jar = FerryCookieJar()
     private let pairs: [String]
     private let destination: String?
 

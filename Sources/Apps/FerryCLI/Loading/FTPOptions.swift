@@ -3,10 +3,10 @@ import FerryFTP
 import FoundationEssentials
 
 extension Flag {
-    static let sslRequired: Flag = Flag("ssl-reqd", help: "Require TLS for ftp:// URLs, for commands and data")
-    static let knownHosts: Flag = Flag(
+    static let sslRequired = Flag("ssl-reqd", help: "Require TLS for ftp:// URLs, for commands and data")
+    static let knownHosts = Flag(
         "knownhosts", value: .file, help: "Verify SFTP servers by this file, not ~/.ssh/known_hosts")
-    static let hostFingerprint: Flag = Flag(
+    static let hostFingerprint = Flag(
         "hostpubsha256", value: .text("BASE64"), help: "Accept only the SFTP server whose key has this SHA-256")
     static let resumeUpload = Flag("resume-upload", help: "Continue an interrupted FTP or SFTP upload")
     static let uploadInPlace = Flag(
@@ -15,10 +15,10 @@ extension Flag {
 
 /// Turns on `ftp:`, `ftps:` and `sftp:`.
 struct FTPOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "FTP and SFTP", [.sslRequired, .knownHosts, .hostFingerprint, .resumeUpload, .uploadInPlace])
 
-    private var options: FerryFTPTransport.Options = FerryFTPTransport.Options()
+    private var options = FerryFTPTransport.Options()
     private let resumesUpload: Bool
     private let uploadsInPlace: Bool
 

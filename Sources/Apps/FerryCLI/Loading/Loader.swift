@@ -59,17 +59,18 @@ struct Loader: Sendable {
         adjust: (inout FerrySession.Configuration) -> Void = { _ in }
     ) async throws {
         var options: [any LoadOptions] = []
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
+        var configuration = FerrySession.Configuration()
         configuration.schemes["file"] = FerryFileTransport()
         for type in types { options.append(try await type.init(arguments)) }
         for group in options { try group.configure(&configuration) }
         adjust(&configuration)
-        (self.options, session) = (options, FerrySession(configuration: configuration))
+        self.options = options
+        session = FerrySession(configuration: configuration)
     }
 
     /// A request with the flags applied. `-X` and `-H` replace what is given here.
     func request(for url: URL, method: FerryMethod = .get, body: FerryBody? = nil) throws -> FerryRequest {
-        var request: FerryRequest = FerryRequest(url: url, method: method, body: body)
+        var request = FerryRequest(url: url, method: method, body: body)
         for group in options { try group.prepare(&request) }
         return request
     }

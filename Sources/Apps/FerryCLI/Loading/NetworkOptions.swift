@@ -1,14 +1,14 @@
 import Ferry
 
 extension Flag {
-    static let waitOnline: Flag = Flag("wait-online", help: "Wait for connectivity, up to --max-time")
-    static let noMetered: Flag = Flag("no-metered", help: "Refuse a metered network")
-    static let noCellular: Flag = Flag("no-cellular", help: "Refuse a cellular network")
+    static let waitOnline = Flag("wait-online", help: "Wait for connectivity, up to --max-time")
+    static let noMetered = Flag("no-metered", help: "Refuse a metered network")
+    static let noCellular = Flag("no-cellular", help: "Refuse a cellular network")
 }
 
 /// Which networks may be used, and whether to wait for one.
 struct NetworkOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup("Network", [.waitOnline, .noMetered, .noCellular])
+    static let flags = FlagGroup("Network", [.waitOnline, .noMetered, .noCellular])
 
     private let policy: FerryNetworkPolicy
 

@@ -2,22 +2,22 @@ import Ferry
 import FoundationEssentials
 
 extension Flag {
-    static let proxy: Flag = Flag(
+    static let proxy = Flag(
         "proxy", "x", value: .text("URL"),
         help: "Go through this http, https, socks5 or socks5h proxy, not the environment's; '' for none")
     static let socks5 = Flag("socks5", value: .text("HOST[:PORT]"), help: "Like -x socks5://HOST")
     static let socks5Hostname = Flag("socks5-hostname", value: .text("HOST[:PORT]"), help: "Like -x socks5h://HOST")
-    static let proxyUser: Flag = Flag("proxy-user", "U", value: .text("USER[:PASSWORD]"), help: "Sign in to the proxy")
-    static let noProxy: Flag = Flag(
+    static let proxyUser = Flag("proxy-user", "U", value: .text("USER[:PASSWORD]"), help: "Sign in to the proxy")
+    static let noProxy = Flag(
         "noproxy", value: .text("HOSTS"), help: "Bypass the proxy for these names, addresses and ranges; '*' for all")
-    static let proxyRoots: Flag = Flag(
+    static let proxyRoots = Flag(
         "proxy-cacert", value: .file, help: "Trust these certificates for an https proxy")
-    static let proxyInsecure: Flag = Flag("proxy-insecure", help: "Accept any certificate from an https proxy")
+    static let proxyInsecure = Flag("proxy-insecure", help: "Accept any certificate from an https proxy")
 }
 
 /// Which proxy to use, and how.
 struct ProxyOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Proxy", [.proxy, .socks5, .socks5Hostname, .proxyUser, .noProxy, .proxyRoots, .proxyInsecure])
 
     private let arguments: Arguments
@@ -40,7 +40,8 @@ struct ProxyOptions: LoadOptions {
                 throw Failure.usage("\(error)", advice: "Check \(use.flag.spelling)")
             }
         }
-        (configuration.proxies.exceptions, configuration.proxies.credential) = (exceptions, credential)
+        configuration.proxies.exceptions = exceptions
+        configuration.proxies.credential = credential
         if let path = arguments.value(.proxyRoots) { configuration.proxyTLS.roots = .file(URL(typedPath: path)) }
         configuration.proxyTLS.verifiesServer = !arguments[.proxyInsecure]
     }

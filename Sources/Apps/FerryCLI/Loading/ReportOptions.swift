@@ -1,14 +1,14 @@
 import Ferry
 
 extension Flag {
-    static let verbose: Flag = Flag("verbose", "v", help: "Log each request to standard error, with secrets hidden")
-    static let progressMeter: Flag = Flag("progress-meter", isOnByDefault: true, help: "Show progress on a terminal")
-    static let progressBar: Flag = Flag("progress-bar", "#", help: "No effect: progress is always a bar")
+    static let verbose = Flag("verbose", "v", help: "Log each request to standard error, with secrets hidden")
+    static let progressMeter = Flag("progress-meter", isOnByDefault: true, help: "Show progress on a terminal")
+    static let progressBar = Flag("progress-bar", "#", help: "No effect: progress is always a bar")
 }
 
 /// Controls what is printed on standard error.
 struct ReportOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup("Messages", [.silent, .showError, .verbose, .progressMeter, .progressBar])
+    static let flags = FlagGroup("Messages", [.silent, .showError, .verbose, .progressMeter, .progressBar])
 
     private let isVerbose: Bool
 

@@ -2,17 +2,17 @@ import Ferry
 import FoundationEssentials
 
 extension Flag {
-    static let request: Flag = Flag("request", "X", value: .text("METHOD"), help: "Use this method")
-    static let header: Flag = Flag(
+    static let request = Flag("request", "X", value: .text("METHOD"), help: "Use this method")
+    static let header = Flag(
         "header", "H", value: .text("LINE"),
         help: "Send 'Name: value'. 'Name:' removes a header, 'Name;' sends it empty, and @FILE reads one per line")
-    static let userAgent: Flag = Flag("user-agent", "A", value: .text("NAME"), help: "Send this User-Agent")
-    static let referer: Flag = Flag(
+    static let userAgent = Flag("user-agent", "A", value: .text("NAME"), help: "Send this User-Agent")
+    static let referer = Flag(
         "referer", "e", value: .text("URL"), help: "Send this Referer. With ';auto' at its end, redirects update it")
-    static let compressed: Flag = Flag(
+    static let compressed = Flag(
         "compressed", isOnByDefault: true,
         help: "Ask for gzip, deflate, brotli or zstd, and decode it. A saved .gz file is decoded only if this is given")
-    static let globOff: Flag = Flag(
+    static let globOff = Flag(
         "globoff", "g", help: "No effect: {} and [] in a URL are never patterns")
     static let urlQuery = Flag(
         "url-query", value: .bytes("DATA"),
@@ -22,7 +22,7 @@ extension Flag {
 
 /// The method and the header fields.
 struct RequestOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Request", [.request, .header, .userAgent, .referer, .compressed, .urlQuery, .pathAsIs, .globOff])
 
     private static let advice: String = "Write it as 'Name: value'"
@@ -32,7 +32,7 @@ struct RequestOptions: LoadOptions {
     private let decompresses: Bool?
     private let query: Data
     private let keepsDotSegments: Bool
-    private var headers: FerryHeaders = FerryHeaders()
+    private var headers = FerryHeaders()
     private var removedNames: [String] = []
 
     init(_ arguments: Arguments) async throws {
@@ -45,7 +45,7 @@ struct RequestOptions: LoadOptions {
                 try add(value, place: "A value of --header")
                 continue
             }
-            let source: Source = Source(path: String(value.dropFirst()))
+            let source = Source(path: String(value.dropFirst()))
             let text: String = try await source.text(upTo: 4 << 20)
             let lines: [Substring] = text.split(omittingEmptySubsequences: false) { ["\n", "\r", "\r\n"].contains($0) }
             for (index, line) in lines.enumerated() where !line.allSatisfy(\.isWhitespace) {

@@ -1,21 +1,21 @@
 import Ferry
 
 extension Flag {
-    static let retry: Flag = Flag(
+    static let retry = Flag(
         "retry", value: .text("N"), help: "Retry up to N times after a transient failure, if that is safe")
-    static let retryDelay: Flag = Flag(
+    static let retryDelay = Flag(
         "retry-delay", value: .text("SECONDS"), help: "Use a fixed delay instead of backoff from about 1 s")
     static let retryMaxTime = Flag(
         "retry-max-time", value: .text("SECONDS"),
         help: "Stop retrying this long after the first attempt started")
     static let retryAllErrors = Flag(
         "retry-all-errors", help: "Let --retry retry any failure, even a POST that may have arrived")
-    static let retryRefused: Flag = Flag("retry-connrefused", help: "No effect: --retry covers a refused connection")
+    static let retryRefused = Flag("retry-connrefused", help: "No effect: --retry covers a refused connection")
 }
 
 /// Which failures are tried again. The statuses and waits are curl's.
 struct RetryOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Retries", [.retry, .retryDelay, .retryMaxTime, .retryAllErrors, .retryRefused])
 
     private var policy: FerryRetryPolicy
@@ -39,10 +39,13 @@ struct RetryOptions: LoadOptions {
         }
         policy.errorCodes.insert(.totalTimedOut)
         policy.timeLimit = try arguments.seconds(.retryMaxTime).flatMap { $0 > .zero ? $0 : nil }
-        (policy.initialDelay, policy.maximumDelay) = (.seconds(1), .seconds(600))
+        policy.initialDelay = .seconds(1)
+        policy.maximumDelay = .seconds(600)
         policy.maximumRetryAfter = .seconds(3600)
         if let delay = try arguments.seconds(.retryDelay), delay > .zero {
-            (policy.initialDelay, policy.maximumDelay, policy.jitter) = (delay, delay, 0)
+            policy.initialDelay = delay
+            policy.maximumDelay = delay
+            policy.jitter = 0
         }
     }
 

@@ -3,21 +3,21 @@ import FoundationEssentials
 import Glibc
 
 extension Flag {
-    static let user: Flag = Flag(
+    static let user = Flag(
         "user", "u", value: .text("USER[:PASSWORD]"),
         help: "Authenticate with preemptive Basic, or with Digest if the server asks")
     static let basic = Flag("basic", help: "Send Basic credentials preemptively (the default)")
     static let digest = Flag("digest", help: "Wait for the server's challenge, and answer only Digest")
     static let anyAuth = Flag("anyauth", help: "Wait for the server's challenge, and answer Digest or Basic")
-    static let bearer: Flag = Flag("oauth2-bearer", value: .text("TOKEN"), help: "Send this bearer token")
-    static let netrc: Flag = Flag("netrc", "n", help: "Take passwords from ~/.netrc")
+    static let bearer = Flag("oauth2-bearer", value: .text("TOKEN"), help: "Send this bearer token")
+    static let netrc = Flag("netrc", "n", help: "Take passwords from ~/.netrc")
     static let netrcOptional = Flag("netrc-optional", help: "Like --netrc, and --netrc-file may be missing")
-    static let netrcFile: Flag = Flag("netrc-file", value: .file, help: "Take passwords from this .netrc file")
+    static let netrcFile = Flag("netrc-file", value: .file, help: "Take passwords from this .netrc file")
 }
 
 /// Who to sign in to servers as.
 struct SignInOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Authentication", [.user, .basic, .digest, .anyAuth, .bearer, .netrc, .netrcOptional, .netrcFile])
 
     private let netrc: FerryNetrc?

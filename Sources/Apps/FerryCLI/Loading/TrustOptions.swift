@@ -3,22 +3,22 @@ import FerrySockets
 import FoundationEssentials
 
 extension Flag {
-    static let certificate: Flag = Flag(
+    static let certificate = Flag(
         "cert", "E", value: .file,
         help: "Use this client certificate (mTLS): PEM, DER or PKCS #12. FILE:PASSPHRASE also works")
-    static let privateKey: Flag = Flag("key", value: .file, help: "The private key, if --cert does not hold it")
-    static let passphrase: Flag = Flag("pass", value: .text("PHRASE"), help: "The passphrase of the key")
-    static let pinnedKey: Flag = Flag(
+    static let privateKey = Flag("key", value: .file, help: "The private key, if --cert does not hold it")
+    static let passphrase = Flag("pass", value: .text("PHRASE"), help: "The passphrase of the key")
+    static let pinnedKey = Flag(
         "pinnedpubkey", value: .text("PINS"), help: "Accept only these keys: 'sha256//BASE64;…', or a PEM or DER file")
-    static let tls12: Flag = Flag("tlsv1.2", help: "Accept TLS 1.2 or later (the default)")
-    static let tls13: Flag = Flag("tlsv1.3", help: "Accept TLS 1.3 or later")
+    static let tls12 = Flag("tlsv1.2", help: "Accept TLS 1.2 or later (the default)")
+    static let tls13 = Flag("tlsv1.3", help: "Accept TLS 1.3 or later")
     static let tlsMax = Flag(
         "tls-max", value: .choice(["1.2", "1.3", "default"]), help: "The highest TLS version to offer")
 }
 
 /// Client certificates, pins and the version of TLS.
 struct TrustOptions: LoadOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "TLS", [.certificate, .privateKey, .passphrase, .pinnedKey, .tls12, .tls13, .tlsMax])
 
     private let minimumVersion: FerryTLSConfiguration.Version

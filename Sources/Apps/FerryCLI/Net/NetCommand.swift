@@ -22,14 +22,14 @@ extension Command {
 
 /// One run of `ferry net`.
 private struct Net {
-    static let watch: Flag = Flag("watch", "w", help: "Print the path now and at each change")
-    static let portal: Flag = Flag("portal", help: "Load URL, which must answer 204, to detect a captive portal")
-    static let expect: Flag = Flag(
+    static let watch = Flag("watch", "w", help: "Print the path now and at each change")
+    static let portal = Flag("portal", help: "Load URL, which must answer 204, to detect a captive portal")
+    static let expect = Flag(
         "expect", value: .text("TEXT"), help: "With --portal, expect a body that starts with TEXT")
 
     let arguments: Arguments
-    let monitor: FerrySystemPathMonitor = FerrySystemPathMonitor()
-    let resolver: FerryBonjourResolver = FerryBonjourResolver()
+    let monitor = FerrySystemPathMonitor()
+    let resolver = FerryBonjourResolver()
 
     func run() async throws {
         let url: URL? = try arguments.operands.first.map { try URL(typed: $0) }
@@ -44,13 +44,14 @@ private struct Net {
         guard let url, let host else { return try show(PathReport(try await monitor.path())) }
 
         let path: FerryNetworkPath = try await monitor.path(toHost: host, resolver: resolver)
-        var report: PathReport = PathReport(path)
+        var report = PathReport(path)
         if path.isReachable, arguments[Self.portal] {
-            var configuration: FerrySession.Configuration = FerrySession.Configuration()
+            var configuration = FerrySession.Configuration()
             configuration.resolver = resolver
             let found: FerryCaptivePortal? = try await FerrySession(configuration: configuration).captivePortal(
                 checking: url, expecting: arguments.value(Self.expect))
-            (report.captivePortal, report.signInURL) = (found != nil, found?.signInURL?.absoluteString)
+            report.captivePortal = found != nil
+            report.signInURL = found?.signInURL?.absoluteString
         }
         try show(report)
         if report.captivePortal == true {

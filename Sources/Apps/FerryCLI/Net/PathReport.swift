@@ -20,10 +20,14 @@ struct PathReport: Encodable {
     var signInURL: String?
 
     init(_ path: FerryNetworkPath) {
-        (reachable, status, metered) = (path.isReachable, path.status.rawValue, path.isMetered)
-        (ipv4, ipv6) = (path.supportsIPv4, path.supportsIPv6)
+        reachable = path.isReachable
+        status = path.status.rawValue
+        metered = path.isMetered
+        ipv4 = path.supportsIPv4
+        ipv6 = path.supportsIPv6
         interfaces = path.interfaces.map { Interface(name: $0.name, kind: $0.kind.rawValue, metered: $0.isMetered) }
-        (gateways, addresses) = (path.gateways.map(\.description), path.localAddresses.map(\.description))
+        gateways = path.gateways.map(\.description)
+        addresses = path.localAddresses.map(\.description)
     }
 
     var sentence: String {

@@ -3,23 +3,23 @@ import FerryPush
 import FoundationEssentials
 
 extension Flag {
-    static let alert: Flag = Flag("alert", value: .text("TEXT"), help: "Show this message")
-    static let alertTitle: Flag = Flag("title", value: .text("TEXT"), help: "The alert's title")
-    static let payload: Flag = Flag("payload", value: .file, help: "Send this JSON; - for standard input")
-    static let pushType: Flag = Flag(
+    static let alert = Flag("alert", value: .text("TEXT"), help: "Show this message")
+    static let alertTitle = Flag("title", value: .text("TEXT"), help: "The alert's title")
+    static let payload = Flag("payload", value: .file, help: "Send this JSON; - for standard input")
+    static let pushType = Flag(
         "push-type", value: .text("TYPE"),
         help: "Such as alert, background or voip. By default it is inferred from the topic and payload")
-    static let pushPriority: Flag = Flag(
+    static let pushPriority = Flag(
         "priority", value: .choice(["10", "5", "1"]), help: "10 delivers at once, 5 is power-aware, 1 is low priority")
-    static let expiration: Flag = Flag(
+    static let expiration = Flag(
         "expiration", value: .text("EPOCH"),
         help: "Store it for an offline device until this time, in seconds since 1970; 0 to try once")
-    static let collapseID: Flag = Flag("collapse-id", value: .text("ID"), help: "Replace an earlier push with this ID")
+    static let collapseID = Flag("collapse-id", value: .text("ID"), help: "Replace an earlier push with this ID")
 }
 
 /// What `ferry push send` sends.
 struct NotificationOptions {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Notification", [.alert, .alertTitle, .payload, .pushType, .pushPriority, .expiration, .collapseID])
 
     let arguments: Arguments
@@ -31,7 +31,7 @@ struct NotificationOptions {
         }
         let type: FerryPushType =
             arguments.value(.pushType).map { FerryPushType(rawValue: $0.lowercased()) } ?? named ?? Self.type(of: json)
-        var notification: FerryNotification = try FerryNotification(type: type, json: json)
+        var notification = try FerryNotification(type: type, json: json)
         if topic.hasSuffix(type.topicSuffix) { notification.topic = topic }
         if let priority = try arguments.integer(.pushPriority) { notification.priority = .init(rawValue: priority) }
         notification.expiration = try expiration()

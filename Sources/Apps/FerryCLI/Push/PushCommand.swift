@@ -5,20 +5,20 @@ import Synchronization
 extension Flag {
     static let pushKey: Flag = Flag.privateKey.described(
         as: "The signing key, a .p8 file; with --cert, its private key")
-    static let keyID: Flag = Flag("key-id", value: .text("ID"), help: "The ID of the signing key")
-    static let teamID: Flag = Flag("team-id", value: .text("ID"), help: "The ID of the developer's team")
-    static let topic: Flag = Flag("topic", value: .text("BUNDLE"), help: "The app's bundle ID")
-    static let deviceToken: Flag = Flag("token", value: .text("HEX"), help: "A device's token; may be repeated")
-    static let deviceTokens: Flag = Flag("tokens", value: .file, help: "Tokens, one a line; - for standard input")
-    static let sandbox: Flag = Flag("sandbox", help: "Use Apple's server for development builds")
-    static let endpoint: Flag = Flag("endpoint", value: .text("URL"), help: "Use this server in place of Apple's")
+    static let keyID = Flag("key-id", value: .text("ID"), help: "The ID of the signing key")
+    static let teamID = Flag("team-id", value: .text("ID"), help: "The ID of the developer's team")
+    static let topic = Flag("topic", value: .text("BUNDLE"), help: "The app's bundle ID")
+    static let deviceToken = Flag("token", value: .text("HEX"), help: "A device's token; may be repeated")
+    static let deviceTokens = Flag("tokens", value: .file, help: "Tokens, one a line; - for standard input")
+    static let sandbox = Flag("sandbox", help: "Use Apple's server for development builds")
+    static let endpoint = Flag("endpoint", value: .text("URL"), help: "Use this server in place of Apple's")
 }
 
 extension Command {
     static var push: Command {
         let start: String =
             "ferry push send --key AuthKey.p8 --key-id ABC123DEFG --team-id DEF123GHIJ --topic com.example.app"
-        let send: Command = Command(
+        let send = Command(
             name: "send", summary: "Send a push notification to devices",
             details: [
                 """
@@ -67,8 +67,8 @@ struct PushRun: Sendable {
             topic: topic)
         let tokens: [FerryDeviceToken] = try await TokenList.tokens(arguments)
         let provider: FerryPushProvider = try await provider(topic: topic)
-        var report: PushReport = PushReport(tokens: tokens, printsJSON: arguments[.json])
-        let feed: TokenFeed = TokenFeed(tokens)
+        var report = PushReport(tokens: tokens, printsJSON: arguments[.json])
+        let feed = TokenFeed(tokens)
         var interruption: (any Error)?
         do {
             try await provider.send(notification, to: feed.tokens) { token, result in
@@ -85,7 +85,7 @@ struct PushRun: Sendable {
     }
 
     private func provider(topic: String) async throws -> FerryPushProvider {
-        var configuration: FerryPushProvider.Configuration = FerryPushProvider.Configuration()
+        var configuration = FerryPushProvider.Configuration()
         try ConnectionOptions(arguments).configure(&configuration.session)
         try await ProxyOptions(arguments).configure(&configuration.session)
         if arguments[.certificate] { try await TrustOptions(arguments).configure(&configuration.session) }

@@ -12,7 +12,10 @@ struct PushReport {
     private var acceptedCount: Int = 0
     private var firstProblem: FerryPushResult?
 
-    init(tokens: [FerryDeviceToken], printsJSON: Bool) { (self.tokens, self.printsJSON) = (tokens, printsJSON) }
+    init(tokens: [FerryDeviceToken], printsJSON: Bool) {
+        self.tokens = tokens
+        self.printsJSON = printsJSON
+    }
 
     mutating func add(_ result: FerryPushResult, for token: FerryDeviceToken) throws {
         early[token] = result

@@ -14,7 +14,7 @@ enum TokenList {
                 tokens.append(try token(use.text, from: "--token"))
                 continue
             }
-            let source: Source = Source(path: use.text, faultStatus: .usage)
+            let source = Source(path: use.text, faultStatus: .usage)
             let lines: [URLList.Line] = entries(in: try await source.textData(upTo: URLList.maximumBytes))
             guard !lines.isEmpty else { throw Failure.usage("\(source.name.quoted) holds no token") }
             for line in lines {

@@ -4,8 +4,11 @@ enum ByteCount {
         guard count >= 1024 else { return "\(count) B" }
         var units: ArraySlice<String> = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]
         var amount: Double = Double(count) / 1024
-        while amount >= 999.95 { (amount, units) = (amount / 1024, units.dropFirst()) }
-        let tenths: Int = Int((amount * 10).rounded())
+        while amount >= 999.95 {
+            amount = amount / 1024
+            units = units.dropFirst()
+        }
+        let tenths = Int((amount * 10).rounded())
         return "\(tenths / 10).\(tenths % 10) \(units.first ?? "")"
     }
 }

@@ -3,7 +3,7 @@ import Synchronization
 
 /// The progress bars on standard error, one for each transfer that is being tracked. Only a terminal gets any.
 final class ProgressBars: Sendable {
-    static let shared: ProgressBars = ProgressBars()
+    static let shared = ProgressBars()
 
     private static let interval: Duration = .milliseconds(100)
 
@@ -30,7 +30,7 @@ final class ProgressBars: Sendable {
         var painter: Task<Void, Never>?
     }
 
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
 
     /// Shows a bar while `work` runs. Its last state stays on the screen, unless it was too quick to be drawn.
     func track<Value>(

@@ -16,7 +16,9 @@ struct ProgressMeter: Sendable {
 
     /// - Parameter start: The progress made before this run, which does not count towards the rate.
     init(label: String, start: Reading) {
-        (self.label, total, samples) = (label.printable, start.total, [(.zero, start.done)])
+        self.label = label.printable
+        total = start.total
+        samples = [(.zero, start.done)]
     }
 
     mutating func record(_ reading: Reading, at time: Duration) {
@@ -42,11 +44,12 @@ struct ProgressMeter: Sendable {
         guard room >= 8 else { return String(figures.prefix(max(0, columns - 1))) }
         var line: String = ""
         if case let (name, width) = Self.fit(label, in: fraction == nil ? room - 1 : room / 2), room >= 24, width > 0 {
-            (line, room) = (name + " ", room - width - 1)
+            line = name + " "
+            room = room - width - 1
         }
         if let fraction {
             let cells: Int = min(room - 3, 50)
-            let filled: Int = Int(fraction * Double(cells))
+            let filled = Int(fraction * Double(cells))
             line += "[\(paint(String(repeating: "=", count: filled)))\(String(repeating: " ", count: cells - filled))] "
         }
         return line + figures
@@ -60,7 +63,7 @@ struct ProgressMeter: Sendable {
 
     private static func clock(_ seconds: Double) -> String {
         guard seconds < 99 * 3600 else { return "--:--" }
-        let whole: Int = Int(seconds.rounded(.up))
+        let whole = Int(seconds.rounded(.up))
         let tail: String = pad("\(whole % 60)", to: 2, with: "0")
         guard whole >= 3600 else { return "\(whole / 60):\(tail)" }
         return "\(whole / 3600):\(pad("\(whole / 60 % 60)", to: 2, with: "0")):\(tail)"

@@ -3,13 +3,13 @@ import FerryTransfers
 import FoundationEssentials
 
 extension Flag {
-    static let priority: Flag = Flag(
+    static let priority = Flag(
         "priority", value: .text("N"), help: "Priority of a background transfer; higher starts first (0)")
 }
 
 /// One run of `ferry download` or `ferry upload` that hands its work to the daemon.
 struct BackgroundRun {
-    static let flags: FlagGroup = FlagGroup(
+    static let flags = FlagGroup(
         "Background", [.background, .discretionary, .priority, .transferSession, .stateDirectory])
 
     /// The flags that a stored transfer honours. Any other is refused, so that none is ever silently dropped.
@@ -92,19 +92,23 @@ struct BackgroundRun {
         let settings: FerrySession.Configuration = loader.session.configuration
         let priority: Int = try arguments.integer(.priority, in: -1000...1000) ?? 0
         var retries: FerryRetryPolicy = arguments[.retryDelay] ? settings.retryPolicy : .transfers
-        (retries.limit, retries.hook) = (try arguments.integer(.retry) ?? FerryRetryPolicy.transfers.limit, nil)
+        retries.limit = try arguments.integer(.retry) ?? FerryRetryPolicy.transfers.limit
+        retries.hook = nil
         retries.errorCodes.insert(.totalTimedOut)
         retries.timeLimit = settings.retryPolicy.timeLimit
-        let timeouts: FerryTimeouts = FerryTimeouts(
+        let timeouts = FerryTimeouts(
             connect: settings.timeouts.connect ?? FerryTimeouts.never,
             idle: settings.timeouts.idle ?? FerryTimeouts.never,
             total: settings.timeouts.total)
         let complete: [FerryTransferRequest] = transfers.map {
             var transfer: FerryTransferRequest = $0
-            (transfer.request.timeouts, transfer.request.retryPolicy) = (timeouts, retries)
+            transfer.request.timeouts = timeouts
+            transfer.request.retryPolicy = retries
             transfer.request.redirectPolicy = settings.redirectPolicy
             transfer.request.networkPolicy = settings.networkPolicy
-            (transfer.tls, transfer.proxies, transfer.priority) = (settings.tls, settings.proxies, priority)
+            transfer.tls = settings.tls
+            transfer.proxies = settings.proxies
+            transfer.priority = priority
             transfer.hostOverrides = settings.hostOverrides
             transfer.addressFamily = settings.addressFamily
             transfer.isDiscretionary = arguments[.discretionary]

@@ -3,9 +3,9 @@ import FerryTransfers
 import FoundationEssentials
 
 extension Flag {
-    static let stateDirectory: Flag = Flag(
+    static let stateDirectory = Flag(
         "state-dir", value: .directory, help: "Keep the queue here, not in $XDG_STATE_HOME/ferry/transfers")
-    static let idleExit: Flag = Flag(
+    static let idleExit = Flag(
         "idle-exit", value: .text("SECONDS"), help: "Exit after this long with nothing to do (30; 0 for never)")
 }
 
@@ -20,8 +20,8 @@ extension Command {
             interruptionGrace: .seconds(7 * 86_400)
         ) { arguments in
             let limit: Duration = try arguments.seconds(.idleExit) ?? .seconds(30)
-            let folder: StateFolder = try await StateFolder(arguments)
-            let daemon: Daemon = Daemon(in: folder) { Console.shared.warn($0) }
+            let folder = try await StateFolder(arguments)
+            let daemon = Daemon(in: folder) { Console.shared.warn($0) }
             guard try await daemon.run(idleLimit: limit == .zero ? nil : limit) else {
                 throw Failure(
                     "A daemon is already running in \(folder.path.quoted)", advice: "End it with 'ferry daemon stop'")

@@ -4,7 +4,7 @@ import FoundationEssentials
 import Synchronization
 
 extension Flag {
-    static let transferSession: Flag = Flag(
+    static let transferSession = Flag(
         "session", value: .text("NAME"), help: "Use this background session, such as an app's (ferry)")
 }
 
@@ -56,7 +56,7 @@ extension Command {
             examples: ["ferry transfers wait 3f9c2a7be01d4c55"],
             flagGroups: [FlagGroup("Messages", [.silent, .showError, .progressMeter]), queueFlags]
         ) { arguments in
-            let queue: FerryTransferQueue = try await FerryTransferQueue(arguments)
+            let queue = try await FerryTransferQueue(arguments)
             try await arguments.forEachID { id in
                 let showsBar: Bool = arguments.showsProgress && Console.shared.terminal != nil
                 var notices = WaitNotices(isSilent: arguments[.silent])
@@ -79,7 +79,7 @@ extension Command {
         ) { arguments in
             let password: FerryCredential? = try await arguments.credential(.user)
             let credential: FerryCredential? = arguments.value(.bearer).map(FerryCredential.init(token:)) ?? password
-            let queue: FerryTransferQueue = try await FerryTransferQueue(arguments)
+            let queue = try await FerryTransferQueue(arguments)
             try await arguments.forEachID { try await steer(queue, $0, credential) }
         }
     }
@@ -94,7 +94,7 @@ extension Arguments {
                 try await body(id)
             } catch {
                 try Task.checkCancellation()
-                let failure: Failure = Failure(error)
+                let failure = Failure(error)
                 failure.report()
                 status = failure.status
             }
@@ -134,7 +134,7 @@ extension FerryTransferQueue {
 
     fileprivate func waitWithBar(for id: String, notices: inout WaitNotices) async throws -> FerryTransfer {
         let first: FerryTransfer = try await transfer(id)
-        let shown: Shown = Shown(first.progress)
+        let shown = Shown(first.progress)
         let read: @Sendable () -> ProgressMeter.Reading = { shown.reading }
         return try await ProgressBars.shared.track(first.file.lastPathComponent, reading: read) {
             var latest: FerryTransfer = first

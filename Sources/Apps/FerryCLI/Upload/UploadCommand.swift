@@ -76,7 +76,7 @@ struct UploadRun: Sendable {
     private func send(
         _ source: Source, to url: URL, options: FerryUploadOptions?, as upload: inout ResumableUpload?, log: TransferLog
     ) async throws {
-        let loader: Loader = try await Loader(arguments)
+        let loader = try await Loader(arguments)
         var request: FerryRequest = try loader.request(for: url, method: .put, body: source.body)
         request.isUpload = true
         if arguments[.continueAt] { request.resumesUpload = true }

@@ -27,19 +27,19 @@ extension Command {
 }
 
 extension Flag {
-    fileprivate static let xpath: Flag = Flag("xpath", value: .text("EXPR"), help: "Evaluate XPath 1.0")
-    fileprivate static let xquery: Flag = Flag(
+    fileprivate static let xpath = Flag("xpath", value: .text("EXPR"), help: "Evaluate XPath 1.0")
+    fileprivate static let xquery = Flag(
         "xquery", value: .text("TEXT"), help: "Evaluate XQuery; @FILE.xq reads it from a file")
-    fileprivate static let eachElement: Flag = Flag(
+    fileprivate static let eachElement = Flag(
         "each", value: .text("NAME"), help: "Stream these elements, one a line")
-    fileprivate static let variable: Flag = Flag("var", value: .text("NAME=TEXT"), help: "Bind a query variable")
-    fileprivate static let namespace: Flag = Flag(
+    fileprivate static let variable = Flag("var", value: .text("NAME=TEXT"), help: "Bind a query variable")
+    fileprivate static let namespace = Flag(
         "namespace", value: .text("PREFIX=URI"), help: "Bind a namespace prefix for the query")
-    fileprivate static let maximumSteps: Flag = Flag("max-steps", value: .text("N"), help: "Limit the query's work")
-    fileprivate static let maximumElementDepth: Flag = Flag(
+    fileprivate static let maximumSteps = Flag("max-steps", value: .text("N"), help: "Limit the query's work")
+    fileprivate static let maximumElementDepth = Flag(
         "max-depth", value: .text("N"), help: "Limit how deeply elements nest")
     fileprivate static let lenient = Flag("lenient", help: "Repair common errors in feeds, such as a bare &")
-    fileprivate static let exact: Flag = Flag("exact", help: "Keep white space as it is")
+    fileprivate static let exact = Flag("exact", help: "Keep white space as it is")
 }
 
 private struct XMLCommand {
@@ -47,8 +47,8 @@ private struct XMLCommand {
 
     private let arguments: Arguments
     private let variables: [String: FerryXMLValue]
-    private var limits: FerryXMLQueryLimits = FerryXMLQueryLimits()
-    private var options: FerryXMLReadingOptions = FerryXMLReadingOptions()
+    private var limits = FerryXMLQueryLimits()
+    private var options = FerryXMLReadingOptions()
 
     init(_ arguments: Arguments) throws {
         self.arguments = arguments
@@ -75,7 +75,7 @@ private struct XMLCommand {
         // Compile before opening the source, so that a typo in the query fails before any download.
         let query: Query?
         do { query = try await compile() } catch let error as FerryXMLQueryError { throw Failure(query: error) }
-        let source: Source = try await Source(arguments.operands[0], arguments: arguments)
+        let source = try await Source(arguments.operands[0], arguments: arguments)
         var options: FerryXMLReadingOptions = options
         options.charset = arguments.value(.sourceEncoding) ?? source.charset
         var check = DefaultNamespaceCheck()

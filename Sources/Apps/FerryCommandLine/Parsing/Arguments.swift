@@ -11,7 +11,10 @@ package struct Arguments: Sendable {
         package let position: Int
 
         package init(flag: Flag, bytes: [UInt8] = [], isNegated: Bool = false, position: Int) {
-            (self.flag, self.bytes, self.isNegated, self.position) = (flag, bytes, isNegated, position)
+            self.flag = flag
+            self.bytes = bytes
+            self.isNegated = isNegated
+            self.position = position
         }
 
         package var text: String { String(decoding: bytes, as: UTF8.self) }

@@ -24,9 +24,16 @@ package struct Command: Sendable {
         manualSections: [ManualSection] = [], interruptionGrace: Duration = .seconds(1),
         action: (@Sendable (Arguments) async throws -> Void)? = nil
     ) {
-        (self.name, self.summary, self.operands, self.details) = (name, summary, operands, details)
-        (self.examples, self.flagGroups, self.subcommands) = (examples, flagGroups, subcommands)
-        (self.interruptionGrace, self.adviceForURL, self.action) = (interruptionGrace, adviceForURL, action)
+        self.name = name
+        self.summary = summary
+        self.operands = operands
+        self.details = details
+        self.examples = examples
+        self.flagGroups = flagGroups
+        self.subcommands = subcommands
+        self.interruptionGrace = interruptionGrace
+        self.adviceForURL = adviceForURL
+        self.action = action
         self.manualSections = manualSections
     }
 
@@ -52,5 +59,8 @@ package struct FlagGroup: Sendable {
     package let title: String
     package let flags: [Flag]
 
-    package init(_ title: String, _ flags: [Flag]) { (self.title, self.flags) = (title, flags) }
+    package init(_ title: String, _ flags: [Flag]) {
+        self.title = title
+        self.flags = flags
+    }
 }

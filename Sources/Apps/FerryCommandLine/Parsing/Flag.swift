@@ -30,7 +30,11 @@ package struct Flag: Sendable, Equatable {
     package init(
         _ name: String, _ letter: Unicode.Scalar? = nil, value: Value? = nil, isOnByDefault: Bool = false, help: String
     ) {
-        (self.name, self.letter, self.value, self.isOnByDefault, self.help) = (name, letter, value, isOnByDefault, help)
+        self.name = name
+        self.letter = letter
+        self.value = value
+        self.isOnByDefault = isOnByDefault
+        self.help = help
     }
 
     /// Its help is no part of what a flag is.
@@ -57,9 +61,9 @@ package struct Flag: Sendable, Equatable {
 }
 
 extension Flag {
-    package static let help: Flag = Flag("help", "h", help: "Show this help")
-    package static let version: Flag = Flag("version", "V", help: "Show the version")
-    package static let json: Flag = Flag("json", help: "Print one JSON object a line")
-    package static let silent: Flag = Flag("silent", "s", help: "Show no progress and no errors")
-    package static let showError: Flag = Flag("show-error", "S", help: "Show errors even with -s")
+    package static let help = Flag("help", "h", help: "Show this help")
+    package static let version = Flag("version", "V", help: "Show the version")
+    package static let json = Flag("json", help: "Print one JSON object a line")
+    package static let silent = Flag("silent", "s", help: "Show no progress and no errors")
+    package static let showError = Flag("show-error", "S", help: "Show errors even with -s")
 }

@@ -2,15 +2,17 @@ import Ferry
 
 /// Sorts words into flags and operands, which may come in any order until `--`.
 package struct FlagParser {
-    private static let dash: UInt8 = UInt8(ascii: "-")
+    private static let dash = UInt8(ascii: "-")
 
     private let flags: [Flag]
     private let helpAdvice: String
     private var words: ArraySlice<[UInt8]>
-    private var arguments: Arguments = Arguments()
+    private var arguments = Arguments()
 
     init(flags: [Flag], words: ArraySlice<[UInt8]>, helpAdvice: String) {
-        (self.flags, self.words, self.helpAdvice) = (flags, words, helpAdvice)
+        self.flags = flags
+        self.words = words
+        self.helpAdvice = helpAdvice
     }
 
     mutating func parse() throws(Failure) -> Arguments {
@@ -31,7 +33,7 @@ package struct FlagParser {
 
     private mutating func readName(_ word: [UInt8]) throws(Failure) {
         let equals: Int? = word.firstIndex(of: UInt8(ascii: "="))
-        let name: String = String(decoding: word[..<(equals ?? word.count)], as: UTF8.self)
+        let name = String(decoding: word[..<(equals ?? word.count)], as: UTF8.self)
         guard let flag = flags.first(where: { $0.spelling == name }) ?? flags.first(where: { $0.negation == name })
         else { throw unknown(name, closestTo: name) }
         if flag.value != nil { return try readValue(of: flag, attached: equals.map { Array(word[($0 + 1)...]) }) }
@@ -64,7 +66,7 @@ package struct FlagParser {
                 throw .usage("The path after \(flag.spelling) is empty")
             }
         case .choice(let choices):
-            let text: String = String(decoding: bytes, as: UTF8.self)
+            let text = String(decoding: bytes, as: UTF8.self)
             guard choices.contains(text) else {
                 throw .usage("\(flag.spelling) takes one of \(choices.joined(separator: ", ")), not \(text.quoted)")
             }

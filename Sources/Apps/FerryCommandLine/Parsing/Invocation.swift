@@ -28,7 +28,7 @@ package enum Invocation {
         let asksForHelp: Bool = words.first?.elementsEqual("help".utf8) == true
         if asksForHelp { words.removeFirst() }
         while !command.subcommands.isEmpty, let word = words.first, word.first != UInt8(ascii: "-") {
-            let name: String = String(decoding: word, as: UTF8.self)
+            let name = String(decoding: word, as: UTF8.self)
             guard let next = command.subcommands.first(where: { $0.name == name }) else {
                 if command.action != nil, !command.operands.isEmpty { break }
                 throw Self.unknownCommand(name, in: path)
@@ -38,7 +38,7 @@ package enum Invocation {
             words.removeFirst()
         }
 
-        var parser: FlagParser = FlagParser(flags: command.flags, words: words, helpAdvice: path.helpAdvice)
+        var parser = FlagParser(flags: command.flags, words: words, helpAdvice: path.helpAdvice)
         let arguments: Arguments = try parser.parse()
         if asksForHelp || arguments[.help] {
             self = .help(path: path)

@@ -18,7 +18,7 @@ struct Completion {
             command = next
             earlier.removeFirst()
         }
-        let place: Place = Place(after: earlier, flags: command.flags)
+        let place = Place(after: earlier, flags: command.flags)
         if let flag = place.flagAwaitingValue {
             offerValues(of: flag, for: current)
         } else if place.takesFlags, current.hasPrefix("-") {

@@ -7,7 +7,10 @@ struct ManualPage {
     private let path: [Command]
     private let command: Command
 
-    init(_ command: Command, under parents: [Command] = []) { (self.command, path) = (command, parents + [command]) }
+    init(_ command: Command, under parents: [Command] = []) {
+        self.command = command
+        path = parents + [command]
+    }
 
     /// Writes this page and those of all the commands under it.
     func writeAll(to folder: URL, date: String) throws {

@@ -4,7 +4,8 @@ package struct ManualSection: Sendable {
     let entries: [(term: String, text: String)]
 
     package init(_ title: String, _ entries: [(term: String, text: String)]) {
-        (self.title, self.entries) = (title, entries)
+        self.title = title
+        self.entries = entries
     }
 
     package static func exitStatus(_ statuses: [Failure.Status]) -> ManualSection {

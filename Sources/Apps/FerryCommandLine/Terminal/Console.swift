@@ -3,7 +3,7 @@ import Synchronization
 
 /// Standard error: messages, and below them on a terminal the lines that are redrawn, such as progress bars.
 package final class Console: Sendable {
-    package static let shared: Console = Console()
+    package static let shared = Console()
 
     private struct State {
         var liveLines: [String] = []
@@ -13,7 +13,7 @@ package final class Console: Sendable {
     }
 
     package let terminal: Terminal? = Terminal(descriptor: STDERR_FILENO)
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
     private var label: String { state.withLock { $0.programName } + ":" }
 
     func setProgramName(_ name: String) { state.withLock { $0.programName = name } }

@@ -7,9 +7,9 @@ import Synchronization
 ///
 /// A closed pipe throws a ``Failure`` that ends the command quietly, and a full disk one that says so.
 package final class Output: Sendable {
-    package static let standard: Output = Output(descriptor: STDOUT_FILENO, name: "standard output")
+    package static let standard = Output(descriptor: STDOUT_FILENO, name: "standard output")
     /// For results that the user sends there. Messages go through ``Console``.
-    package static let error: Output = Output(descriptor: STDERR_FILENO, name: "standard error")
+    package static let error = Output(descriptor: STDERR_FILENO, name: "standard error")
 
     private static let capacity: Int = 64 << 10
 
@@ -17,11 +17,13 @@ package final class Output: Sendable {
     package let isRegularFile: Bool
     private let descriptor: Int32
     private let name: String
-    private let pending: Mutex<[UInt8]> = Mutex([])
+    private let pending = Mutex<[UInt8]>([])
     private let deadline = Mutex(Uptime.never)
 
     package init(descriptor: Int32, name: String) {
-        (self.descriptor, self.name, isTerminal) = (descriptor, name, isatty(descriptor) == 1)
+        self.descriptor = descriptor
+        self.name = name
+        isTerminal = isatty(descriptor) == 1
         var status = stat()
         isRegularFile = fstat(descriptor, &status) == 0 && status.st_mode & S_IFMT == S_IFREG
     }

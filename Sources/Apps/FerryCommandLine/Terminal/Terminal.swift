@@ -16,7 +16,8 @@ package struct Terminal: Sendable {
     /// Nil for a file, a pipe, or a terminal that cannot move its cursor.
     package init?(descriptor: Int32) {
         guard isatty(descriptor) == 1, Self.variable("TERM") != "dumb" else { return nil }
-        (self.descriptor, usesColor) = (descriptor, Self.variable("NO_COLOR").isEmpty)
+        self.descriptor = descriptor
+        usesColor = Self.variable("NO_COLOR").isEmpty
     }
 
     package var size: (columns: Int, rows: Int) {

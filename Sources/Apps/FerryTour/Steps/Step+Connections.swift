@@ -3,15 +3,15 @@ import FerryTesting
 import FoundationEssentials
 
 extension Step {
-    static let timesOut: Step = Step("A silent server times out") { stage in
+    static let timesOut = Step("A silent server times out") { stage in
         stage.serverDoes("starts its reply, and then says nothing more")
         stage.server.on("/", .reply(body: .generated(1000)).after(bytes: 10, .stall))
-        var request: FerryRequest = FerryRequest(url: stage.server.url())
+        var request = FerryRequest(url: stage.server.url())
         request.timeouts.idle = .milliseconds(250)
         try await stage.ferryThrows(.idleTimedOut) { try await stage.session.data(for: request) }
     }
 
-    static let cancels: Step = Step("A load can be cancelled at any moment") { stage in
+    static let cancels = Step("A load can be cancelled at any moment") { stage in
         stage.serverDoes("drips a body that never ends")
         stage.server.on("/", .reply(body: .endless).dripping(bytes: 1000, every: .milliseconds(10)))
         let task: FerryTask<FerryResponse<Data>> = stage.session.dataTask(for: FerryRequest(url: stage.server.url()))
@@ -26,7 +26,7 @@ extension Step {
         }
     }
 
-    static let retriesOnlyWhatIsSafe: Step = Step("A request is sent again only if that is safe") { stage in
+    static let retriesOnlyWhatIsSafe = Step("A request is sent again only if that is safe") { stage in
         stage.server.on("/timetable", .reply("09:15"), .close, .reply("09:15"))
         stage.server.on("/pay", .close, .reply("paid"))
         _ = try await stage.session.data(from: stage.server.url("/timetable"))
@@ -37,7 +37,7 @@ extension Step {
             "sends it again on a new one, and gets \(status)", if: status == 200 && stage.server.connectionCount == 2)
 
         stage.serverDoes("does the same to a POST")
-        let payment: FerryRequest = FerryRequest(url: stage.server.url("/pay"), method: .post, body: .text("one fare"))
+        let payment = FerryRequest(url: stage.server.url("/pay"), method: .post, body: .text("one fare"))
         let error: FerryError = try await stage.ferryThrows(.connectionLost) {
             try await stage.session.data(for: payment)
         }
@@ -47,7 +47,7 @@ extension Step {
             if: count == 1 && error.mayHaveReachedServer)
     }
 
-    static let refusesStranger: Step = Step("Servers are verified by default", server: .init(tls: .selfSigned)) {
+    static let refusesStranger = Step("Servers are verified by default", server: .init(tls: .selfSigned)) {
         stage in
         stage.serverDoes("presents a self-signed certificate")
         try await stage.ferryThrows(.certificateUntrusted) { try await FerrySession().data(from: stage.server.url()) }

@@ -3,7 +3,7 @@ import FerryTesting
 import FoundationEssentials
 
 extension Step {
-    static let keepsTheGoodFile: Step = Step("A broken download does not replace a good file") { stage in
+    static let keepsTheGoodFile = Step("A broken download does not replace a good file") { stage in
         stage.serverDoes("promises 100,000 bytes, and hangs up after 40,000")
         stage.server.on("/chart", .reply(body: .generated(100_000)).cut(after: 40_000))
         let file: URL = stage.folder.appending(path: "chart")
@@ -11,14 +11,14 @@ extension Step {
         try await stage.ferryThrows(.truncatedBody) {
             try await stage.session.download(from: stage.server.url("/chart"), to: file)
         }
-        let content: String = String(decoding: try Data(contentsOf: file).prefix(40), as: UTF8.self)
+        let content = String(decoding: try Data(contentsOf: file).prefix(40), as: UTF8.self)
         let names: [String] = try FileManager.default.contentsOfDirectory(atPath: stage.folder.path)
         try stage.ferryDid(
             "leaves \(names.count) file in the folder, which still reads \"\(content)\"",
             if: names == ["chart"] && content == "yesterday's chart")
     }
 
-    static let refusesCutGzip: Step = Step("Compressed content is decoded, and checked to its end") { stage in
+    static let refusesCutGzip = Step("Compressed content is decoded, and checked to its end") { stage in
         let encoded: String = """
             H4sIAAAAAAACA+3IwQkAEBQA0FX+BOawhoNwoaSsbw713vHl0XrccuqOcmKuNVNk\
             55xzzjnnnHPOOeecc84555xzzjnnnHPus3uw7nguECcAAA==
@@ -39,7 +39,7 @@ extension Step {
         }
     }
 
-    static let refusesTwoLengths: Step = Step("An ambiguous response is rejected") { stage in
+    static let refusesTwoLengths = Step("An ambiguous response is rejected") { stage in
         stage.serverDoes("states both Content-Length: 2 and Content-Length: 5")
         stage.server.on("/", .raw("HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 5\r\n\r\nhello"))
         try await stage.ferryThrows(.malformedMessage) { try await stage.session.data(from: stage.server.url()) }

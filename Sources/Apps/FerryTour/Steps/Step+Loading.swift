@@ -9,7 +9,7 @@ extension Step {
         let metres: Double
     }
 
-    static let decodesJSON: Step = Step("Load and decode JSON over TLS", server: .init(tls: .selfSigned)) { stage in
+    static let decodesJSON = Step("Load and decode JSON over TLS", server: .init(tls: .selfSigned)) { stage in
         stage.serverDoes("answers 20 requests properly, for once")
         stage.server.on("/tide", .reply(#"{"harbour":"Oban","metres":3.9}"#))
         var tides: [Tide] = []
@@ -22,7 +22,7 @@ extension Step {
             if: connections == 1 && tides.allSatisfy { $0.harbour == "Oban" && $0.metres == 3.9 })
     }
 
-    static let streamsWithoutGrowing: Step = Step("Memory does not grow with the body") { stage in
+    static let streamsWithoutGrowing = Step("Memory does not grow with the body") { stage in
         stage.serverDoes("sends 512 MiB as fast as it can, while the reader starts late")
         stage.server.on("/large", .reply(body: .generated(512 << 20)))
         let before: Int = peakMemoryInMiB()

@@ -8,11 +8,11 @@ public struct FerryByteError: Error, Hashable, Sendable, CustomStringConvertible
         public let description: String
 
         /// The stream ended inside a number, a run of bytes or a frame.
-        public static let truncated: Code = Code(description: "truncated")
+        public static let truncated = Code(description: "truncated")
         /// A frame exceeds `maximumPayloadBytes`, or its length does not fit in the prefix.
-        public static let frameTooLong: Code = Code(description: "frameTooLong")
+        public static let frameTooLong = Code(description: "frameTooLong")
         /// A count is negative, a length is smaller than the prefix that it includes, or `prefixWidth` is out of range.
-        public static let invalidLength: Code = Code(description: "invalidLength")
+        public static let invalidLength = Code(description: "invalidLength")
 
         /// Lets `catch` match an error by its code.
         public static func ~= (code: Code, error: any Error) -> Bool { (error as? FerryByteError)?.code == code }

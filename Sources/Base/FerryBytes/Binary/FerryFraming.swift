@@ -36,7 +36,7 @@ public struct FerryFraming: Hashable, Sendable {
 
     /// The payload with its prefix before it.
     public func frame(_ payload: some FerryByteChunk) throws -> Data {
-        var frame: Data = Data(try prefix(forLength: payload.withChunkBytes { $0.count }))
+        var frame = Data(try prefix(forLength: payload.withChunkBytes { $0.count }))
         payload.withChunkBytes { frame.append(contentsOf: $0) }
         return frame
     }

@@ -3,8 +3,8 @@
 package struct ByteSet: Sendable {
     @usableFromInline var words: SIMD4<UInt64> = .zero
 
-    package static let none: ByteSet = ByteSet([])
-    package static let all: ByteSet = ByteSet(0...255)
+    package static let none = ByteSet([])
+    package static let all = ByteSet(0...255)
 
     package init(_ bytes: some Sequence<UInt8>) {
         for byte in bytes { words[Int(byte >> 6)] |= 1 &<< UInt64(byte) }

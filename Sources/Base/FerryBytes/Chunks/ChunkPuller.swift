@@ -46,7 +46,9 @@ package struct ChunkPuller {
                 if unfinished == nil {
                     try Task.checkCancellation()
                     guard var iterator = stored.take(), let chunk = try await Self.next(of: &iterator) else { return }
-                    (stored, unfinished, offset) = (iterator, chunk, 0)
+                    stored = iterator
+                    unfinished = chunk
+                    offset = 0
                 }
                 let isFinished: Bool? = unfinished?.withChunkBytes { bytes in
                     let end: Int = offset + min(limit, bytes.count - offset)

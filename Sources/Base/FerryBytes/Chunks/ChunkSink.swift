@@ -13,7 +13,7 @@ package struct ChunkSink {
 
     /// Sends `buffer` and empties it.
     package mutating func drain(_ buffer: inout [UInt8]) async throws {
-        let chunk: Data = Data(buffer)
+        let chunk = Data(buffer)
         buffer.removeAll(keepingCapacity: true)
         if let failure { throw failure }
         do {

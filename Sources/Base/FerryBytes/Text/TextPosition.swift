@@ -6,11 +6,14 @@ package struct TextPosition: Sendable {
 
     package init() {}
 
-    package init(line: Int, column: Int) { (self.line, self.column) = (line, column) }
+    package init(line: Int, column: Int) {
+        self.line = line
+        self.column = column
+    }
 
     /// The position after `bytes`, which start at this one.
     package func advanced(over bytes: Slice<UnsafeRawBufferPointer>) -> TextPosition {
-        let bytes: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: bytes)
+        let bytes = UnsafeRawBufferPointer(rebasing: bytes)
         let ones: UInt64 = 0x0101_0101_0101_0101
         var position: TextPosition = self
         var index: Int = 0

@@ -20,7 +20,8 @@ package enum UTF8Sequence: Equatable {
                 self = next < bytes.count ? .invalid : .incomplete
                 return
             }
-            (lowest, highest) = (0x80, 0xBF)
+            lowest = 0x80
+            highest = 0xBF
         }
         self = .valid(length: length)
     }

@@ -31,14 +31,16 @@ package final class Authenticator: Sendable {
     let handler: FerryChallenge.Handler?
     let store: (any FerryCredentialStore)?
     let netrc: NetrcLookup?
-    let questions: SingleFlight<Key, Decision> = SingleFlight(cancelsUnwanted: true)
-    private let entries: Mutex<[Key: Entry]> = Mutex([:])
-    private let counter: Atomic<Int> = Atomic(0)
+    let questions = SingleFlight<Key, Decision>(cancelsUnwanted: true)
+    private let entries = Mutex<[Key: Entry]>([:])
+    private let counter = Atomic<Int>(0)
 
     package init(
         handler: FerryChallenge.Handler? = nil, store: (any FerryCredentialStore)? = nil, netrc: NetrcLookup? = nil
     ) {
-        (self.handler, self.store, self.netrc) = (handler, store, netrc)
+        self.handler = handler
+        self.store = store
+        self.netrc = netrc
     }
 
     /// The current sequence number. Every later decision has a higher one.
@@ -66,7 +68,8 @@ package final class Authenticator: Sendable {
             entry.decision = decision
             guard case .use(let credential, let persistence) = try? decision.answer.get().kind, persistence != .request
             else { return }
-            (entry.credential, entry.awaitsStoring) = (credential, persistence == .permanent)
+            entry.credential = credential
+            entry.awaitsStoring = persistence == .permanent
         }
     }
 

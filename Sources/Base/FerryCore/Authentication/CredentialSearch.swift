@@ -15,7 +15,10 @@ package struct CredentialSearch: Sendable {
     ///   - own: What the caller gave for this server or proxy.
     ///   - moment: The authenticator's, before the request was first sent.
     package init(_ authenticator: Authenticator, request: FerryRequest, own: FerryCredential?, since moment: Int) {
-        (self.authenticator, self.request, self.own, lastDecisionSeen) = (authenticator, request, own, moment)
+        self.authenticator = authenticator
+        self.request = request
+        self.own = own
+        lastDecisionSeen = moment
     }
 
     package var hasHandler: Bool { authenticator.handler != nil }
@@ -103,7 +106,7 @@ package struct CredentialSearch: Sendable {
         about space: FerryProtectionSpace, response: FerryResponse<Void>?
     ) async throws -> FerryChallenge.Answer {
         let found: FerryCredential? = try await lookUp(space)
-        let challenge: FerryChallenge = FerryChallenge(
+        let challenge = FerryChallenge(
             protectionSpace: space, proposedCredential: found ?? refused.last, previousFailureCount: refused.count,
             request: request, response: response)
         let answer: FerryChallenge.Answer = try await authenticator.handler?(challenge) ?? .performDefaultHandling

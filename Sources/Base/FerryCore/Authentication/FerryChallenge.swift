@@ -67,8 +67,8 @@ public struct FerryChallenge: Sendable {
 
 extension FerryError.Code {
     /// The challenge handler answered `cancel`.
-    public static let authenticationCancelled: Self = Self(rawValue: "authenticationCancelled")
+    public static let authenticationCancelled = Self(rawValue: "authenticationCancelled")
     /// The credential file or `.netrc` is damaged, has a newer version, or is accessible to other users. It is
     /// unchanged.
-    public static let invalidCredentialFile: Self = Self(rawValue: "invalidCredentialFile")
+    public static let invalidCredentialFile = Self(rawValue: "invalidCredentialFile")
 }

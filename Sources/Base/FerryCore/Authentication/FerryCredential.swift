@@ -25,10 +25,16 @@ public struct FerryCredential: Hashable, Sendable {
     public let secret: String
 
     /// Makes a credential for Basic, Digest, FTP or SOCKS.
-    public init(user: String, password: String) { (self.user, secret) = (user, password) }
+    public init(user: String, password: String) {
+        self.user = user
+        secret = password
+    }
 
     /// Makes a bearer token.
-    public init(token: String) { (user, secret) = (nil, token) }
+    public init(token: String) {
+        user = nil
+        secret = token
+    }
 
     /// The Basic or Bearer value of an `Authorization` field, for a server that expects one without asking.
     public var authorization: String {

@@ -9,13 +9,13 @@ public struct FerryProtectionSpace: Hashable, Sendable {
         public init(rawValue: String) { self.rawValue = rawValue.lowercased() }
 
         /// HTTP's Basic (RFC 7617).
-        public static let basic: Self = Self(rawValue: "basic")
+        public static let basic = Self(rawValue: "basic")
         /// HTTP's Digest (RFC 7616).
-        public static let digest: Self = Self(rawValue: "digest")
+        public static let digest = Self(rawValue: "digest")
         /// A bearer token (RFC 6750).
-        public static let bearer: Self = Self(rawValue: "bearer")
+        public static let bearer = Self(rawValue: "bearer")
         /// The user and password of another protocol, such as FTP or SOCKS.
-        public static let password: Self = Self(rawValue: "password")
+        public static let password = Self(rawValue: "password")
     }
 
     package let origin: Origin
@@ -33,12 +33,15 @@ public struct FerryProtectionSpace: Hashable, Sendable {
     public init(
         scheme: String, host: String, port: Int? = nil, realm: String? = nil, method: Method, isProxy: Bool = false
     ) {
-        let origin: Origin = Origin(scheme: scheme.lowercased(), host: host.lowercased(), port: port)
+        let origin = Origin(scheme: scheme.lowercased(), host: host.lowercased(), port: port)
         self.init(origin: origin, realm: realm, method: method, isProxy: isProxy)
     }
 
     package init(origin: Origin, realm: String?, method: Method, isProxy: Bool) {
-        (self.origin, self.realm, self.method, self.isProxy) = (origin, realm, method, isProxy)
+        self.origin = origin
+        self.realm = realm
+        self.method = method
+        self.isProxy = isProxy
     }
 
     /// The scheme of the server's or proxy's URL.

@@ -90,7 +90,7 @@ public struct FerryBody: Sendable {
         var tooLarge: FerryError { FerryError(.bodyTooLarge, "The body exceeds the limit of \(limit) bytes in memory") }
         if let length, length > limit { throw tooLarge }
         if case .data(let data) = storage { return data }
-        var whole: Data = Data()
+        var whole = Data()
         var chunks: AsyncIterator = makeAsyncIterator()
         while let chunk = try await chunks.next() {
             guard chunk.count <= limit - whole.count else { throw tooLarge }

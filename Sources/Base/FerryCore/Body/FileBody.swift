@@ -5,7 +5,7 @@ import Synchronization
 final class FileBody: BodyProvider {
     let url: URL
     /// Reopening a pipe yields only the remaining bytes, which must not be mistaken for the whole body.
-    private let isDrained: Atomic<Bool> = Atomic(false)
+    private let isDrained = Atomic<Bool>(false)
 
     init(url: URL) { self.url = url }
 
@@ -26,7 +26,7 @@ final class FileBody: BodyProvider {
     private func openFile() async throws -> (OpenFile, length: Int64?) {
         guard isReplayable else { throw FerryError.bodyAlreadyRead }
         return try await BlockingPool.disk.runAbandonably { [self] in
-            let file: OpenFile = try OpenFile(reading: try url.filePath(or: .cannotReadFile))
+            let file = try OpenFile(reading: try url.filePath(or: .cannotReadFile))
             if !file.isSeekable { isDrained.store(true, ordering: .relaxed) }
             return (file, try file.knownLength())
         }
@@ -101,7 +101,7 @@ private final class FileReader: BodyReader {
 
     func read() async throws -> Data? {
         if range?.isEmpty == true { return nil }
-        let count: Int = Int(range.map { min($0.upperBound - $0.lowerBound, Self.chunkSize) } ?? 64 << 10)
+        let count = Int(range.map { min($0.upperBound - $0.lowerBound, Self.chunkSize) } ?? 64 << 10)
         let chunk: Data = try await BlockingPool.disk.runAbandonably { [file, range] in
             try file.read(upTo: count, at: range?.lowerBound)
         }

@@ -48,7 +48,7 @@ package final class OpenFile: Sendable {
 
     /// Reads the rest of a small file, such as a certificate.
     package func readToEnd(limit: Int) throws(FerryError) -> Data {
-        var whole: Data = Data()
+        var whole = Data()
         while case let chunk = try read(upTo: 256 << 10), !chunk.isEmpty {
             whole.append(chunk)
             guard whole.count <= limit else {

@@ -8,7 +8,7 @@ package final class StagedFile: Sendable {
     package let file: OpenFile
     private let destination: String
     private let temporaryPath: Mutex<String?>
-    private let isDiscarded: Atomic<Bool> = Atomic(false)
+    private let isDiscarded = Atomic<Bool>(false)
 
     /// - Parameter mode: The permissions; nil keeps those of the file being replaced, or else follows the umask.
     package init(destination path: String, mode: mode_t? = nil) throws(FerryError) {

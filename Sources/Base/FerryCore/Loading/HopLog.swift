@@ -14,22 +14,27 @@ package struct HopRecord: Sendable {
     package var answered: Uptime?
     package var ended: Uptime?
     package var status: FerryStatus?
-    package var responseHeaders: FerryHeaders = FerryHeaders()
+    package var responseHeaders = FerryHeaders()
     package var version: FerryHTTPVersion?
     package var exchange: (any ExchangeRecord)?
     /// Plain values from higher modules. The response's own attachments could form a retain cycle with the load.
-    package var attachments: Attachments = Attachments()
+    package var attachments = Attachments()
     package var failure: (code: FerryError.Code?, message: String)?
     /// The delay before this hop, if it starts a retry.
     package var retryDelay: Duration?
 
     package init(request: FerryRequest, started: Uptime) {
-        (url, method, requestHeaders, requestBody) = (request.url, request.method, request.headers, request.body)
+        url = request.url
+        method = request.method
+        requestHeaders = request.headers
+        requestBody = request.body
         self.started = started
     }
 
     package mutating func note(_ response: FerryResponse<FerryBody>) {
-        (status, responseHeaders, version) = (response.status, response.headers, response.version)
+        status = response.status
+        responseHeaders = response.headers
+        version = response.version
         exchange = response.exchange
         guard exchange == nil else { return }
         answered = .now

@@ -2,18 +2,21 @@ import Synchronization
 
 /// A load's byte counts, and the tasks that observe them.
 struct ProgressLedger {
-    var counts: FerryProgress = FerryProgress()
+    var counts = FerryProgress()
     /// Received bytes are hidden until the response is final, since they may belong to a redirect or challenge.
     var isResponseFinal: Bool = false
     /// A download's count across all its responses. It overrides the count of the current response.
     var saved: (count: Int64, length: Int64?)?
     /// How much of an upload the server had before the present request, and the length of the whole.
     var uploaded: (count: Int64, length: Int64)?
-    var observers: Observers = Observers()
+    var observers = Observers()
 
     var shown: FerryProgress {
         var progress: FerryProgress = counts
-        if !isResponseFinal { (progress.bytesReceived, progress.bytesExpectedToReceive) = (0, nil) }
+        if !isResponseFinal {
+            progress.bytesReceived = 0
+            progress.bytesExpectedToReceive = nil
+        }
         if let saved { (progress.bytesReceived, progress.bytesExpectedToReceive) = saved }
         if let uploaded {
             progress.bytesSent = uploaded.count + min(counts.bytesSent, uploaded.length - uploaded.count)
@@ -39,14 +42,18 @@ extension LoadControl {
     }
 
     package func noteSent(_ count: Int64, of length: Int64?) {
-        updateProgress { ($0.counts.bytesSent, $0.counts.bytesExpectedToSend) = (count, length) }
+        updateProgress {
+            $0.counts.bytesSent = count
+            $0.counts.bytesExpectedToSend = length
+        }
     }
 
     /// Resets the received count for a new response, and records that a server was reached.
     package func noteResponse(received count: Int64, of length: Int64?) {
         state.withLock { state in
             state.hasReachedServer = true
-            (state.progress.counts.bytesReceived, state.progress.counts.bytesExpectedToReceive) = (count, length)
+            state.progress.counts.bytesReceived = count
+            state.progress.counts.bytesExpectedToReceive = length
         }
     }
 

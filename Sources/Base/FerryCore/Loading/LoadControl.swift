@@ -22,10 +22,10 @@ package final class LoadControl: Sendable {
         var keepsPartialResult: Bool = false
         var currentRequest: FerryRequest?
         var requestedOrigin: Origin?
-        var progress: ProgressLedger = ProgressLedger()
+        var progress = ProgressLedger()
         var deadline: Uptime = .never
-        var hopLog: HopLog = HopLog()
-        var attachments: Attachments = Attachments()
+        var hopLog = HopLog()
+        var attachments = Attachments()
     }
 
     package let originalRequest: FerryRequest
@@ -118,7 +118,7 @@ package final class LoadControl: Sendable {
         _ work: @escaping @Sendable () async throws -> Value
     ) async throws -> Value {
         try Task.checkCancellation()
-        let promise: Promise<Value> = Promise()
+        let promise = Promise<Value>()
         try watch(promise)
         defer { unwatch(promise) }
         let task: Task<Void, Never> = Task {
@@ -166,7 +166,7 @@ package final class LoadControl: Sendable {
         try state.withLock { state in
             if let interruption = state.interruption { throw interruption }
             guard state.phase == .ready || state.phase == .suspended else { return nil }
-            let gate: Promise<Void> = Promise()
+            let gate = Promise<Void>()
             state.gates.append(gate)
             return gate
         }

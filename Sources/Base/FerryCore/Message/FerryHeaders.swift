@@ -128,7 +128,7 @@ public struct FerryHeaders: Sendable {
     private static func fault(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) -> FerryError? {
         guard name.isToken else {
             // Show only the valid prefix, since a whole header line passed as the name may contain a secret.
-            let start: String = String(decoding: name.prefix(while: \.isTokenByte), as: UTF8.self)
+            let start = String(decoding: name.prefix(while: \.isTokenByte), as: UTF8.self)
             return FerryError(.invalidHeader, "The header name starting with \(start.quoted) is not a valid token")
         }
         guard let byte = value.first(where: { ($0 < 0x20 && $0 != 0x09) || $0 == 0x7F }) else { return nil }

@@ -19,8 +19,8 @@ public struct FerryRequest: Sendable {
         var method: FerryMethod
         var headers: FerryHeaders
         var body: FerryBody?
-        var timeouts: FerryTimeouts = FerryTimeouts()
-        var attachments: Attachments = Attachments()
+        var timeouts = FerryTimeouts()
+        var attachments = Attachments()
         var target: RequestTarget?
         /// Cached from `target`, which is too large to copy in every layer.
         var isHTTP: Bool = false

@@ -103,7 +103,7 @@ extension FerryResponse<Void> {
         status: FerryStatus, headers: FerryHeaders, version: FerryHTTPVersion, to request: FerryRequest,
         by exchange: any ExchangeRecord
     ) {
-        var head: ResponseHead = ResponseHead(status: status, headers: headers, request: request)
+        var head = ResponseHead(status: status, headers: headers, request: request)
         head.fields.version = version
         head.fields.exchange = exchange
         self.init(head: head, body: ())

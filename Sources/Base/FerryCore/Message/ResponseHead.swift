@@ -10,7 +10,7 @@ struct ResponseHead: Sendable {
         var exchange: (any ExchangeRecord)?
         var contentObserver: (any ContentObserver)?
         var upgradedChannel: (any WebSocketChannel)?
-        var attachments: Attachments = Attachments()
+        var attachments = Attachments()
     }
 
     /// Unchecked because only a uniquely referenced box is mutated.

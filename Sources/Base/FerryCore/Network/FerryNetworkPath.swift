@@ -11,15 +11,15 @@ public struct FerryNetworkPath: Hashable, Sendable {
         public init(rawValue: String) { self.rawValue = rawValue }
 
         /// A route exists and its link is up.
-        public static let reachable: Self = Self(rawValue: "reachable")
+        public static let reachable = Self(rawValue: "reachable")
         /// A route exists but its link is down, as when a cable is unplugged.
-        public static let requiresLink: Self = Self(rawValue: "requiresLink")
+        public static let requiresLink = Self(rawValue: "requiresLink")
         /// The machine is on a network, but has no route beyond it. This is never reported for a specific address.
-        public static let localOnly: Self = Self(rawValue: "localOnly")
+        public static let localOnly = Self(rawValue: "localOnly")
         /// There is no route.
-        public static let unreachable: Self = Self(rawValue: "unreachable")
+        public static let unreachable = Self(rawValue: "unreachable")
         /// The status cannot be determined, as in a sandbox that forbids netlink.
-        public static let unknown: Self = Self(rawValue: "unknown")
+        public static let unknown = Self(rawValue: "unknown")
     }
 
     /// A network interface on a path.
@@ -33,17 +33,17 @@ public struct FerryNetworkPath: Hashable, Sendable {
             public init(rawValue: String) { self.rawValue = rawValue }
 
             /// Wi-Fi.
-            public static let wifi: Self = Self(rawValue: "wifi")
+            public static let wifi = Self(rawValue: "wifi")
             /// A mobile modem.
-            public static let cellular: Self = Self(rawValue: "cellular")
+            public static let cellular = Self(rawValue: "cellular")
             /// Ethernet, including the virtual Ethernet of a container or virtual machine.
-            public static let wired: Self = Self(rawValue: "wired")
+            public static let wired = Self(rawValue: "wired")
             /// A tunnel: WireGuard, tun, tap or IPsec.
-            public static let vpn: Self = Self(rawValue: "vpn")
+            public static let vpn = Self(rawValue: "vpn")
             /// The machine itself.
-            public static let loopback: Self = Self(rawValue: "loopback")
+            public static let loopback = Self(rawValue: "loopback")
             /// Anything else, such as PPP or Bluetooth.
-            public static let other: Self = Self(rawValue: "other")
+            public static let other = Self(rawValue: "other")
         }
 
         /// Its name, such as "eth0".
@@ -57,7 +57,9 @@ public struct FerryNetworkPath: Hashable, Sendable {
 
         /// Describes an interface. Unless told otherwise, only a cellular one is metered.
         public init(name: String, kind: Kind, isMetered: Bool? = nil) {
-            (self.name, self.kind, self.isMetered) = (name, kind, isMetered ?? (kind == .cellular))
+            self.name = name
+            self.kind = kind
+            self.isMetered = isMetered ?? (kind == .cellular)
         }
     }
 
@@ -78,9 +80,10 @@ public struct FerryNetworkPath: Hashable, Sendable {
         status: Status, interfaces: [Interface] = [], gateways: [FerryIPAddress] = [],
         localAddresses: [FerryIPAddress] = []
     ) {
-        (self.status, self.interfaces, self.gateways, self.localAddresses) = (
-            status, interfaces, gateways, localAddresses
-        )
+        self.status = status
+        self.interfaces = interfaces
+        self.gateways = gateways
+        self.localAddresses = localAddresses
     }
 
     /// Whether a connection is worth trying: the status is `reachable` or `unknown`.

@@ -53,9 +53,9 @@ extension FerryRequest {
 
 extension FerryError.Code {
     /// The path to the host is metered, or has become so, and the network policy forbids that.
-    public static let meteredPathForbidden: Self = Self(rawValue: "meteredPathForbidden")
+    public static let meteredPathForbidden = Self(rawValue: "meteredPathForbidden")
     /// The path to the host is cellular, or has become so, and the network policy forbids that.
-    public static let cellularPathForbidden: Self = Self(rawValue: "cellularPathForbidden")
+    public static let cellularPathForbidden = Self(rawValue: "cellularPathForbidden")
     /// The system does not show its interfaces and routes, as in a sandbox that forbids netlink.
-    public static let networkStateUnavailable: Self = Self(rawValue: "networkStateUnavailable")
+    public static let networkStateUnavailable = Self(rawValue: "networkStateUnavailable")
 }

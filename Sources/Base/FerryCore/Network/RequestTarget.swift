@@ -82,7 +82,7 @@ package struct RequestTarget: Hashable, Sendable {
     ) throws(FerryError) -> String {
         let host: String = URLParts.text(bytes)
         if bytes.allSatisfy({ isNameByte($0) && $0 == $0.lowercased }) { return dottedDecimal(host) ?? host }
-        var name: String = String(decoding: PercentEncoding.decode(host.utf8), as: UTF8.self)
+        var name = String(decoding: PercentEncoding.decode(host.utf8), as: UTF8.self)
         if host.hasPrefix("["), host.hasSuffix("]") {
             if let address = FerryIPAddress(String(name.dropFirst().dropLast())), address.isIPv6 {
                 return address.description

@@ -4,7 +4,7 @@ extension URL {
     /// The URL without its user, password, query and fragment. Of a `data:` URL and its like, only the scheme.
     package var withoutSecrets: URL? {
         absoluteString.withBytes { bytes in
-            let parts: URLParts = URLParts(bytes)
+            let parts = URLParts(bytes)
             let (scheme, path): (String, String) = (parts.scheme.map { "\($0):" } ?? "", URLParts.text(parts.path))
             guard let host = parts.host.map(URLParts.text) else {
                 return URL(string: parts.scheme == nil || path.hasPrefix("/") ? scheme + path : scheme)

@@ -25,7 +25,8 @@ struct URLParts {
             hasUserInfo = host?.baseAddress != rest.baseAddress
             rest = rest.skipping(end)
         }
-        (path, pathAndQuery) = (rest, whole.skipping(queryStart - rest.count))
+        path = rest
+        pathAndQuery = whole.skipping(queryStart - rest.count)
     }
 
     /// Whether a segment of the path starts with a dot.

@@ -60,7 +60,7 @@ extension FerryError.Code {
     /// The proxy's error page is withheld, because it could pass for the server's. If the proxy cannot reach the server
     /// (500, 502, 503, 504 or a SOCKS equivalent), the cause is `cannotConnect`, which is how retries and event sources
     /// treat it.
-    public static let proxyFailed: Self = Self(rawValue: "proxyFailed")
+    public static let proxyFailed = Self(rawValue: "proxyFailed")
     /// The proxy requires a valid credential to open a tunnel.
-    public static let proxyAuthenticationRequired: Self = Self(rawValue: "proxyAuthenticationRequired")
+    public static let proxyAuthenticationRequired = Self(rawValue: "proxyAuthenticationRequired")
 }

@@ -38,7 +38,7 @@ public struct FerryProxyConfiguration: Hashable, Sendable {
     /// An upper-case name is used when the lower-case one is unset or empty. `no_proxy` is separated by commas or
     /// spaces. An invalid value fails only the requests that would use it.
     public static func environment(_ variables: [String: String]) -> Self {
-        var configuration: Self = Self()
+        var configuration = Self()
         // In order, so that lower case comes last and wins.
         for (name, value) in variables.filter({ $0.key.utf8.count > 6 && isProxyVariable($0.key) }).sorted(by: <) {
             guard !value.allSatisfy(\.isWhitespace) else { continue }

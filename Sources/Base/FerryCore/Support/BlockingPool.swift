@@ -4,24 +4,24 @@ import Synchronization
 /// Threads for calls that block, which would otherwise starve Swift's few cooperative threads.
 package final class BlockingPool: Sendable {
     /// For files. Apart from the resolver's pool, so that a dead name server cannot hold up the disk.
-    package static let disk: BlockingPool = BlockingPool(maximumThreads: 32)
+    package static let disk = BlockingPool(maximumThreads: 32)
 
     private struct State {
-        var jobs: Queue<@Sendable () -> Void> = Queue()
+        var jobs = Queue<@Sendable () -> Void>()
         var threads: Int = 0
         var sleepers: Int = 0
         var isThreadOnItsWay: Bool = false
     }
 
     private let maximumThreads: Int
-    private let state: Mutex<State> = Mutex(State())
-    private let wakeUp: DispatchSemaphore = DispatchSemaphore(value: 0)
+    private let state = Mutex<State>(State())
+    private let wakeUp = DispatchSemaphore(value: 0)
 
     package init(maximumThreads: Int) { self.maximumThreads = maximumThreads }
 
     /// Runs `work` to its end, even if the task is cancelled meanwhile.
     package func run<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
-        let promise: Promise<Value> = Promise()
+        let promise = Promise<Value>()
         try submit { promise.settle(Result(catching: work)) }
         return try await promise.valueIgnoringCancellation()
     }
@@ -30,7 +30,7 @@ package final class BlockingPool: Sendable {
     package func runAbandonably<Value: Sendable>(
         for load: LoadControl? = nil, _ work: @escaping @Sendable () throws -> Value
     ) async throws -> Value {
-        let promise: Promise<Value> = Promise()
+        let promise = Promise<Value>()
         try load?.watch(promise)
         defer { load?.unwatch(promise) }
         try submit { if !promise.isSettled { promise.settle(Result(catching: work)) } }
@@ -52,13 +52,15 @@ package final class BlockingPool: Sendable {
     private func summon(_ state: inout State) throws -> Bool {
         guard !state.isThreadOnItsWay else { return false }
         if state.sleepers > 0 {
-            (state.sleepers, state.isThreadOnItsWay) = (state.sleepers - 1, true)
+            state.sleepers = state.sleepers - 1
+            state.isThreadOnItsWay = true
             return true
         }
         guard state.threads < maximumThreads else { return false }
         do {
             try startThread { self.work() }
-            (state.threads, state.isThreadOnItsWay) = (state.threads + 1, true)
+            state.threads = state.threads + 1
+            state.isThreadOnItsWay = true
         } catch {
             if state.threads == 0 { throw error }
         }

@@ -34,7 +34,7 @@ extension [UInt8] {
         withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 512) { stack in
             guard let start = isShort ? stack.baseAddress : .allocate(capacity: added) else { return }
             defer { if !isShort { start.deallocate() } }
-            var cursor: ByteCursor = ByteCursor(at: start)
+            var cursor = ByteCursor(at: start)
             fill(&cursor)
             assert(cursor.position == UnsafeMutableRawPointer(start + added))
             append(contentsOf: UnsafeBufferPointer(start: start, count: added))

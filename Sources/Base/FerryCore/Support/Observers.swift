@@ -8,7 +8,7 @@ package struct Observers: Sendable {
     package mutating func add() -> Promise<Void> {
         // Cancelled waiters would otherwise pile up while nothing changes.
         if promises.count == promises.capacity { promises.removeAll(where: \.isSettled) }
-        let promise: Promise<Void> = Promise()
+        let promise = Promise<Void>()
         promises.append(promise)
         return promise
     }

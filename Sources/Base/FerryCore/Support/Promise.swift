@@ -7,7 +7,7 @@ package final class Promise<Value: Sendable>: Sendable, Interruptible {
         case settled(Result<Value, any Error>)
     }
 
-    private let state: Mutex<State> = Mutex(.pending(nil))
+    private let state = Mutex<State>(.pending(nil))
 
     package init() {}
 

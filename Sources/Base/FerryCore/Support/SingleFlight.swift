@@ -8,7 +8,7 @@ package final class SingleFlight<Key: Hashable & Sendable, Value: Sendable>: Sen
         var waiters: [ObjectIdentifier: Promise<Value>] = [:]
     }
 
-    private let calls: Mutex<[Key: Call]> = Mutex([:])
+    private let calls = Mutex<[Key: Call]>([:])
     private let cancelsUnwanted: Bool
 
     /// - Parameter cancelsUnwanted: Whether a call is cancelled when its last waiter leaves.
@@ -24,7 +24,7 @@ package final class SingleFlight<Key: Hashable & Sendable, Value: Sendable>: Sen
         for key: Key, load: LoadControl?, _ work: @escaping @Sendable () async throws -> Value
     ) async throws -> Value {
         try Task.checkCancellation()
-        let waiter: Promise<Value> = Promise()
+        let waiter = Promise<Value>()
         try load?.watch(waiter)
         defer { load?.unwatch(waiter) }
         calls.withLock { $0[key, default: start(key, work)].waiters[ObjectIdentifier(waiter)] = waiter }
@@ -33,7 +33,7 @@ package final class SingleFlight<Key: Hashable & Sendable, Value: Sendable>: Sen
     }
 
     private func start(_ key: Key, _ work: @escaping @Sendable () async throws -> Value) -> Call {
-        let mark: CallMark = CallMark(owner: ObjectIdentifier(self))
+        let mark = CallMark(owner: ObjectIdentifier(self))
         let task: Task<Void, Never> = Task {
             let result: Result<Value, any Error>
             do {
@@ -61,7 +61,7 @@ private final class CallMark: Sendable {
     @TaskLocal static var enclosing: [CallMark] = []
 
     let owner: ObjectIdentifier
-    let hasEnded: Atomic<Bool> = Atomic(false)
+    let hasEnded = Atomic<Bool>(false)
 
     init(owner: ObjectIdentifier) { self.owner = owner }
 }

@@ -12,7 +12,7 @@ extension String {
 
     /// A peer's or user's text, shortened and in quotes, for an error message.
     package var quoted: String {
-        let start: String = String(unicodeScalars.prefix(200))
+        let start = String(unicodeScalars.prefix(200))
         return "\"\(start.printable)\(start.utf8.count < utf8.count ? "…" : "")\""
     }
 }

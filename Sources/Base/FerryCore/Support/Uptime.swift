@@ -34,7 +34,7 @@ package struct Uptime: Comparable, Hashable, Sendable {
 extension Duration {
     /// The duration as an error message gives it: "250 ms" or "1.5 s".
     package var spelledOut: String {
-        let milliseconds: Int64 = Int64(Swift.max(0, Swift.min(self / .milliseconds(1), 1e18)).rounded())
+        let milliseconds = Int64(Swift.max(0, Swift.min(self / .milliseconds(1), 1e18)).rounded())
         if milliseconds < 1000 { return "\(milliseconds) ms" }
         return milliseconds % 1000 == 0 ? "\(milliseconds / 1000) s" : "\(Double(milliseconds) / 1000) s"
     }

@@ -31,5 +31,5 @@ public struct FerryPublicKeyPin: Hashable, Sendable, CustomStringConvertible {
 
 extension FerryError.Code {
     /// No key in the server's chain matches the host's pins.
-    public static let pinMismatch: Self = Self(rawValue: "pinMismatch")
+    public static let pinMismatch = Self(rawValue: "pinMismatch")
 }

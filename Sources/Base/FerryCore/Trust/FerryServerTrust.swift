@@ -38,7 +38,10 @@ public struct FerryServerTrust: Sendable {
         public let pin: FerryPublicKeyPin
 
         package init(der: Data, subject: String, issuer: String, pin: FerryPublicKeyPin) {
-            (self.der, self.subject, self.issuer, self.pin) = (der, subject, issuer, pin)
+            self.der = der
+            self.subject = subject
+            self.issuer = issuer
+            self.pin = pin
         }
     }
 
@@ -56,6 +59,9 @@ public struct FerryServerTrust: Sendable {
     public let failure: FerryError?
 
     package init(host: String, port: Int, chain: [Certificate], failure: FerryError?) {
-        (self.host, self.port, self.chain, self.failure) = (host, port, chain, failure)
+        self.host = host
+        self.port = port
+        self.chain = chain
+        self.failure = failure
     }
 }

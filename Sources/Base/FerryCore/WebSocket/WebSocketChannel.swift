@@ -35,5 +35,5 @@ extension WebSocketChannel {
 
 extension FerryError.Code {
     /// The server's response is not a valid WebSocket handshake.
-    public static let webSocketHandshakeFailed: Self = Self(rawValue: "webSocketHandshakeFailed")
+    public static let webSocketHandshakeFailed = Self(rawValue: "webSocketHandshakeFailed")
 }

@@ -42,7 +42,7 @@ package struct WebSocketFrame: Sendable {
         default: head += [0x80 | 127] + Self.bigEndian(payload.count, width: 8)
         }
         head += Self.bigEndian(Int(key), width: 4)
-        var bytes: Data = Data(capacity: head.count + payload.count)
+        var bytes = Data(capacity: head.count + payload.count)
         bytes.append(contentsOf: head)
         bytes.append(payload)
         bytes.withUnsafeMutableBytes { Self.mask($0, from: head.count, with: key) }

@@ -23,8 +23,11 @@ struct DigestChallenge: Sendable {
         guard let nonce = challenge.parameters["nonce"], qualities.isEmpty || qualities.contains("auth"),
             let strength = Self.hashes.firstIndex(where: { algorithm == $0.name || algorithm == $0.name + "-sess" })
         else { return nil }
-        (self.challenge, self.nonce, self.strength) = (challenge, nonce, strength)
-        (isSession, hasQuality) = (algorithm.hasSuffix("-sess"), !qualities.isEmpty)
+        self.challenge = challenge
+        self.nonce = nonce
+        self.strength = strength
+        isSession = algorithm.hasSuffix("-sess")
+        hasQuality = !qualities.isEmpty
 
         guard !hash([]).isEmpty else { return nil }
     }

@@ -64,7 +64,7 @@ public final class FerryBearerToken: Sendable {
     private let refresh: (@Sendable () async throws -> Grant)?
     private let state: Mutex<State>
     /// A refresh is never cancelled: the server may already have spent the refresh token.
-    private let refreshes: SingleFlight<Bool, Void> = SingleFlight(cancelsUnwanted: false)
+    private let refreshes = SingleFlight<Bool, Void>(cancelsUnwanted: false)
 
     /// Makes a token for the scheme, host and port of `server`.
     ///

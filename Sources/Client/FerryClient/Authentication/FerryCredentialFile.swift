@@ -81,7 +81,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
         guard let file = try OpenFile.ifPresent(path) else { return Contents() }
         guard let status = file.status, status.isRegular else { throw invalid("is not a regular file") }
         guard status.st_mode & 0o077 == 0 else { throw invalid("is accessible to other users; run chmod 600 on it") }
-        let data: Data = Data(try file.readText(limit: Self.sizeLimit).utf8)
+        let data = Data(try file.readText(limit: Self.sizeLimit).utf8)
         guard !data.isEmpty else { return Contents() }
         // The decoder's own error is left out, as it may quote a secret.
         let damaged: FerryError = invalid("is damaged; repair it or move it away")
@@ -94,13 +94,13 @@ public struct FerryCredentialFile: FerryCredentialStore {
     }
 
     private static func write(_ contents: Contents, to path: String) throws {
-        let encoder: JSONEncoder = JSONEncoder()
+        let encoder = JSONEncoder()
         encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
         let data: Data = try encoder.encode(contents) + [UInt8(ascii: "\n")]
         guard data.count <= sizeLimit else {
             throw FerryError(.cannotWriteFile, "The credential file \(path.quoted) would exceed \(sizeLimit) bytes")
         }
-        let staged: StagedFile = try StagedFile(destination: path, mode: 0o600)
+        let staged = try StagedFile(destination: path, mode: 0o600)
         try staged.file.write(data)
         try staged.commit()
     }
@@ -112,7 +112,7 @@ public struct FerryCredentialFile: FerryCredentialStore {
         }
         let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0o600) }
         guard descriptor >= 0 else { throw FerryError.file(.cannotWriteFile, "create", path) }
-        let file: OpenFile = OpenFile(descriptor: descriptor, path: path)
+        let file = OpenFile(descriptor: descriptor, path: path)
         try file.lock(within: lockTimeout)
         return file
     }

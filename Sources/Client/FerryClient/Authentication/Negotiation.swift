@@ -16,7 +16,9 @@ struct Negotiation {
 
     /// - Parameter expected: A challenge to answer preemptively, if a credential for it is available.
     init(search: CredentialSearch, memory: OfferMemory, path: Substring = "", expecting expected: Offer?) {
-        (self.search, self.memory, self.path) = (search, memory, path)
+        self.search = search
+        self.memory = memory
+        self.path = path
         if let expected, let credential = search.credentialAtHand(for: expected.space) {
             answer = (expected, credential)
         }

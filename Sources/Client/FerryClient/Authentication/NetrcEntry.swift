@@ -16,7 +16,7 @@ struct NetrcEntry: Equatable, Sendable {
 
     /// The entries that have a login or a password. Errors give the line and never its text, which may be a secret.
     static func all(in text: String, path: String) throws(FerryError) -> [NetrcEntry] {
-        var words: Words = Words(rest: Array(text.unicodeScalars)[...], path: path)
+        var words = Words(rest: Array(text.unicodeScalars)[...], path: path)
         var entries: [NetrcEntry] = []
         while let keyword = try words.nextKeyword() {
             let last: Int? = entries.indices.last
@@ -71,7 +71,7 @@ private struct Words {
 
     private mutating func next() throws(FerryError) -> String? {
         guard let first = rest.first else { return nil }
-        var word: String.UnicodeScalarView = String.UnicodeScalarView()
+        var word = String.UnicodeScalarView()
         guard first == "\"" else {
             while let scalar = rest.first, !Self.isSpace(scalar) { word.append(rest.removeFirst()) }
             return String(word)

@@ -10,7 +10,7 @@ final class Offer: Sendable {
     let digest: DigestChallenge?
     /// Whether the challenge is assumed, and was never sent by the server.
     let isPresumed: Bool
-    private let uses: Atomic<UInt32> = Atomic(0)
+    private let uses = Atomic<UInt32>(0)
 
     init(space: FerryProtectionSpace, digest: DigestChallenge? = nil, isPresumed: Bool = false) {
         self.space = space
@@ -27,7 +27,7 @@ final class Offer: Sendable {
     static func all(in headers: FerryHeaders, from origin: Origin, isProxy: Bool) -> [Offer] {
         let field: String = isProxy ? "proxy-authenticate" : "www-authenticate"
         let offers: [Offer] = HTTPChallenge.all(in: headers, named: field).compactMap { challenge in
-            let space: FerryProtectionSpace = FerryProtectionSpace(
+            let space = FerryProtectionSpace(
                 origin: origin, realm: challenge["realm"], method: challenge.method, isProxy: isProxy)
             switch challenge.method {
             case .basic, .bearer: return Offer(space: space)

@@ -12,8 +12,8 @@ final class OfferMemory: Sendable {
     private static let maximumOrigins: Int = 1024
     private static let maximumSpacesPerOrigin: Int = 16
 
-    private let places: Mutex<[Origin: [Place]]> = Mutex([:])
-    private let isInUse: Atomic<Bool> = Atomic(false)
+    private let places = Mutex<[Origin: [Place]]>([:])
+    private let isInUse = Atomic<Bool>(false)
 
     var isEmpty: Bool { !isInUse.load(ordering: .relaxed) }
 

@@ -16,7 +16,7 @@ extension FerryBody {
         public struct AsyncIterator: AsyncIteratorProtocol {
             @usableFromInline var window: [UInt8] = []
             @usableFromInline var position: Int = 0
-            private var unread: Data = Data()
+            private var unread = Data()
             private var chunks: FerryBody.AsyncIterator
 
             fileprivate init(chunks: FerryBody.AsyncIterator) { self.chunks = chunks }

@@ -54,7 +54,7 @@ public struct FerryMultipartForm: Sendable {
     ) {
         var disposition: String = "form-data; name=\(Self.quoting(Self.normalizingLineEnds(name)))"
         if let filename { disposition += "; filename=\(Self.quoting(filename))" }
-        var all: FerryHeaders = FerryHeaders()
+        var all = FerryHeaders()
         if !headers.contains("content-disposition") { all.add("Content-Disposition", disposition) }
         if !headers.contains("content-type") {
             all["Content-Type"] = mediaType ?? body.mediaType ?? filename.map(MediaTypes.guess(forFileName:))

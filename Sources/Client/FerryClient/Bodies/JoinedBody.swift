@@ -5,7 +5,7 @@ extension FerryBody {
     /// The bodies one after another. Small neighbours in memory become one chunk, and so one write.
     static func joining(_ bodies: [FerryBody]) -> FerryBody {
         var pieces: [FerryBody] = []
-        var gathered: Data = Data()
+        var gathered = Data()
         var length: Int64? = 0
         for body in bodies {
             length = sum(length, body.length)

@@ -8,7 +8,7 @@ package struct LineSplitter {
     private var decoder: TextDecoder
     /// A chunk that has not been through the decoder.
     private var undecoded: Data?
-    private var chunk: Data = Data()
+    private var chunk = Data()
     private var offset: Int = 0
     /// The start of a line that began in an earlier chunk.
     private var partial: [UInt8] = []

@@ -24,7 +24,7 @@ extension CacheLayer {
             if let old, old.head.isSuperseded(by: response.status, response.headers) { await remove(old, for: hop) }
             return response
         }
-        let recording: Recording = Recording(head, of: hop, length: length, awaitsDecoding: isDecodedAbove, in: cache)
+        let recording = Recording(head, of: hop, length: length, awaitsDecoding: isDecodedAbove, in: cache)
         response.body = await recording.tap(response.body)
         if isDecodedAbove || hop.demands.policy == .refresh { response.contentObserver = recording }
         return response
@@ -48,7 +48,7 @@ extension CacheLayer {
         else { return nil }
         // Some transports decode by themselves.
         if response.isContentDecoded { (headers["Content-Encoding"], headers["Content-Length"]) = (nil, nil) }
-        let head: StoredResponse = StoredResponse(
+        let head = StoredResponse(
             status: response.status, version: response.version, headers: StoredFields.kept(of: headers, at: received),
             variant: variant, requested: hop.started, received: received)
         return Storability.isWorthKeeping(head, under: behavior) ? head : nil

@@ -32,7 +32,9 @@ final class CacheLayer: FerryTransport {
             try configuration.cache?.makeStore(partition: configuration.cachePartition)
             ?? configuration.externalCache.map { ExternalStore(cache: $0, partition: configuration.cachePartition) }
         cache = store.map(FerryCache.init)
-        (policy, hook, now) = (configuration.cachePolicy, configuration.cacheHook, configuration.cacheClock)
+        policy = configuration.cachePolicy
+        hook = configuration.cacheHook
+        now = configuration.cacheClock
         behavior = configuration.cacheBehavior
         hasClientCertificate = configuration.tls.clientCertificate?.hosts.isEmpty == true
         self.verifier = verifier
@@ -46,7 +48,7 @@ final class CacheLayer: FerryTransport {
         if hasClientCertificate, request.load?.isThirdParty(key.origin) == true {
             request.bypassesCache = true
         }
-        let hop: CacheHop = CacheHop(
+        let hop = CacheHop(
             request: request, key: key,
             demands: CacheDemands(request, policy: request.cachePolicy ?? policy, behavior: behavior),
             started: now(), mark: cache?.invalidations.mark ?? 0)
@@ -163,7 +165,7 @@ final class CacheLayer: FerryTransport {
     private func serve(
         _ entry: any CacheEntry, as head: StoredResponse, to hop: CacheHop, verdict: FerryCacheVerdict
     ) async throws -> FerryResponse<FerryBody>? {
-        var response: FerryResponse<FerryBody> = FerryResponse(
+        var response = FerryResponse<FerryBody>(
             status: head.status, headers: head.headers, body: .empty, request: hop.request)
         response.version = head.version
         response.headers["Age"] = String(Int64(head.freshness.age(at: now())))

@@ -27,10 +27,10 @@ public final class FerryCache: Sendable {
     public typealias Hook = @Sendable (FerryResponse<Void>) async throws -> FerryHeaders?
 
     let store: any CacheStore
-    let invalidations: Invalidations = Invalidations()
-    let refreshes: Refreshes = Refreshes()
+    let invalidations = Invalidations()
+    let refreshes = Refreshes()
     /// The bytes of the bodies that are still coming, which the store does not count yet.
-    let draftBytes: Atomic<Int64> = Atomic(0)
+    let draftBytes = Atomic<Int64>(0)
 
     init(store: any CacheStore) { self.store = store }
 
@@ -57,7 +57,7 @@ public final class FerryCache: Sendable {
     func remove(_ keys: [RequestTarget], for load: LoadControl?) async throws {
         for key in keys { invalidations.note(key) }
         guard store.isBlocking else { return keys.forEach(store.remove) }
-        let done: Promise<Void> = Promise()
+        let done = Promise<Void>()
         try BlockingPool.disk.submit { [store] in
             for key in keys { store.remove(key) }
             done.settle(.success(()))

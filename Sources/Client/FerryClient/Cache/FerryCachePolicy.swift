@@ -61,5 +61,5 @@ extension FerryRequest {
 
 extension FerryError.Code {
     /// The policy forbids loading, and the cache has no response for the request.
-    public static let notCached: Self = Self(rawValue: "notCached")
+    public static let notCached = Self(rawValue: "notCached")
 }

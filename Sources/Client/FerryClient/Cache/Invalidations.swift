@@ -14,8 +14,8 @@ final class Invalidations: Sendable {
 
     private static let generationSize: Int = 4096
 
-    private let counter: Atomic<Int> = Atomic(0)
-    private let log: Mutex<Log> = Mutex(Log())
+    private let counter = Atomic<Int>(0)
+    private let log = Mutex<Log>(Log())
 
     /// The present moment, to compare with later.
     var mark: Int { counter.load(ordering: .sequentiallyConsistent) }

@@ -9,7 +9,7 @@ final class Recording: ContentObserver {
     private struct State {
         /// Nil once the recording is over.
         var draft: (any CacheDraft)?
-        var unwritten: Data = Data()
+        var unwritten = Data()
         var length: Int64 = 0
         var hasReader: Bool = false
     }
@@ -26,8 +26,11 @@ final class Recording: ContentObserver {
     private let state: Mutex<State>
 
     init(_ head: StoredResponse, of hop: CacheHop, length: Int64?, awaitsDecoding: Bool, in cache: FerryCache) {
-        (self.head, self.hop, self.cache) = (head, hop, cache)
-        (expectedLength, self.awaitsDecoding) = (length, awaitsDecoding)
+        self.head = head
+        self.hop = hop
+        self.cache = cache
+        expectedLength = length
+        self.awaitsDecoding = awaitsDecoding
         state = Mutex(State(draft: cache.store.makeDraft(for: hop.key, answering: hop.request)))
     }
 
@@ -111,7 +114,8 @@ final class Recording: ContentObserver {
         private var chunks: FerryBody.AsyncIterator
 
         init(_ chunks: FerryBody.AsyncIterator, recording: Recording) {
-            (self.chunks, self.recording) = (chunks, recording)
+            self.chunks = chunks
+            self.recording = recording
             recording.noteReader()
         }
 

@@ -11,7 +11,7 @@ final class Refreshes: Sendable {
     private static let maximumCount: Int = 64
     private static let timeLimit: Duration = .seconds(60)
 
-    private let running: Mutex<[Subject: Task<Void, Never>]> = Mutex([:])
+    private let running = Mutex<[Subject: Task<Void, Never>]>([:])
 
     /// Sends `request` in a load of its own, and reads the answer so that it is stored.
     func start(_ request: FerryRequest, for subject: Subject, through transport: any FerryTransport) {
@@ -37,7 +37,7 @@ final class Refreshes: Sendable {
     func finish() async {
         let tasks: [Task<Void, Never>] = running.withLock { Array($0.values) }
         guard !tasks.isEmpty else { return }
-        let done: Promise<Void> = Promise()
+        let done = Promise<Void>()
         Task {
             for task in tasks { await task.value }
             done.settle(.success(()))
@@ -52,7 +52,8 @@ final class Refreshes: Sendable {
         let load = LoadControl(request: request)
 
         defer { load.finish(error: nil) }
-        (request.load, request.cachePolicy) = (load, FerryCachePolicy(kind: .refresh))
+        request.load = load
+        request.cachePolicy = FerryCachePolicy(kind: .refresh)
         let response: FerryResponse<FerryBody> = try await transport.send(request)
         defer { response.body.abandon() }
         guard let recording = response.contentObserver as? Recording else { return }

@@ -13,7 +13,7 @@ final class DecompressingReader: BodyReader {
     private let output: UnsafeMutableRawBufferPointer = .allocate(byteCount: stepSize, alignment: 1)
     private var source: FerryBody.AsyncIterator
     private var decoder: ContentDecoder
-    private var input: Data = Data()
+    private var input = Data()
     private var offset: Int = 0
     private var mayHoldOutput: Bool = false
     private var steps: Int = 0
@@ -35,7 +35,8 @@ final class DecompressingReader: BodyReader {
                     try decoder.finish()
                     return nil
                 }
-                (input, offset) = (chunk, 0)
+                input = chunk
+                offset = 0
                 if keepsCoding { return chunk }
             }
             try await giveWay()

@@ -33,7 +33,7 @@ final class ZlibDecoder: StreamDecoder {
         stream.pointee.next_out = output.baseAddress?.assumingMemoryBound(to: Bytef.self)
         stream.pointee.avail_out = room
         let status: Int32 = inflate(stream, Z_NO_FLUSH)
-        let step: DecoderStep = DecoderStep(
+        let step = DecoderStep(
             consumed: Int(offered - stream.pointee.avail_in), produced: Int(room - stream.pointee.avail_out),
             isEnd: status == Z_STREAM_END)
         switch status {

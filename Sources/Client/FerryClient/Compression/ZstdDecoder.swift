@@ -16,8 +16,8 @@
         func decode(
             _ input: UnsafeRawBufferPointer, into output: UnsafeMutableRawBufferPointer
         ) throws(DecoderFault) -> DecoderStep {
-            var source: ZSTD_inBuffer = ZSTD_inBuffer(src: input.baseAddress, size: input.count, pos: 0)
-            var target: ZSTD_outBuffer = ZSTD_outBuffer(dst: output.baseAddress, size: output.count, pos: 0)
+            var source = ZSTD_inBuffer(src: input.baseAddress, size: input.count, pos: 0)
+            var target = ZSTD_outBuffer(dst: output.baseAddress, size: output.count, pos: 0)
             let result: Int = ZSTD_decompressStream(context, &target, &source)
             switch ZSTD_getErrorCode(result) {
             case ZSTD_error_no_error: return DecoderStep(consumed: source.pos, produced: target.pos, isEnd: result == 0)

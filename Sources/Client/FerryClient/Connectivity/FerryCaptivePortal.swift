@@ -42,7 +42,7 @@ extension FerrySession {
                     .during(request, mayHaveReachedServer: true)
             }
             guard let text else { return status == 204 ? nil : FerryCaptivePortal(signInURL: nil) }
-            var start: Data = Data()
+            var start = Data()
             for try await chunk in response.body {
                 start.append(chunk)
                 if start.count >= text.utf8.count { break }

@@ -3,7 +3,7 @@ import FerryPlatform
 
 /// Host names as cookies compare them (RFC 6265bis 5.1.2 and 5.1.3).
 enum CookieDomain {
-    private static let dot: UInt8 = UInt8(ascii: ".")
+    private static let dot = UInt8(ascii: ".")
 
     /// The host as a request's origin has it, or nil if `text` is not one.
     static func canonical(_ text: String) -> String? {

@@ -104,12 +104,13 @@ package struct CookieFile: Sendable {
         else { return nil }
         // The flag alone says whether subdomains are included, as in curl.
         let domain: ArraySlice<UInt8> = fields[0].dropFirst(fields[0].first == UInt8(ascii: ".") ? 1 : 0)
-        var cookie: FerryCookie = FerryCookie(
+        var cookie = FerryCookie(
             name: "", value: "", domain: String(decoding: domain, as: UTF8.self),
             includesSubdomains: includesSubdomains, path: String(decoding: fields[2], as: UTF8.self),
             expires: expiry == 0 ? nil : Date(timeIntervalSince1970: expiry), isSecure: isSecure,
             isHTTPOnly: isHTTPOnly)
-        (cookie.nameBytes, cookie.valueBytes) = (Array(fields[5]), fields.count > 6 ? Array(fields[6]) : [])
+        cookie.nameBytes = Array(fields[5])
+        cookie.valueBytes = fields.count > 6 ? Array(fields[6]) : []
         return try? cookie.checked(against: .system)
     }
 

@@ -8,9 +8,9 @@ final class CookieFileWriter: Sendable {
 
     private let path: String
     /// Whether a task is writing or pausing, and whether the file lags behind the jar.
-    private let state: Mutex<(isRunning: Bool, isBehind: Bool)> = Mutex((false, false))
+    private let state = Mutex<(isRunning: Bool, isBehind: Bool)>((false, false))
     /// Held from reading the jar to the rename, so that an older state never replaces a newer.
-    private let writeLock: Mutex<Void> = Mutex(())
+    private let writeLock = Mutex<Void>(())
 
     init(path: String) { self.path = path }
 
@@ -22,7 +22,7 @@ final class CookieFileWriter: Sendable {
         guard !wasRunning else { return }
         // The task keeps the jar, so that dropping it loses no change.
         Task.detached { [self] in
-            while goesOn() {
+            while shouldContinue() {
                 try? await write(jar)
                 try? await Task.sleep(for: Self.pause)
             }
@@ -33,14 +33,14 @@ final class CookieFileWriter: Sendable {
         try await BlockingPool.disk.run { [self] in
             try writeLock.withLock { _ in
                 state.withLock { $0.isBehind = false }
-                let staged: StagedFile = try StagedFile(destination: path, mode: 0o600)
+                let staged = try StagedFile(destination: path, mode: 0o600)
                 try staged.file.write(CookieFile.text(of: jar.cookies))
                 try staged.commit()
             }
         }
     }
 
-    private func goesOn() -> Bool {
+    private func shouldContinue() -> Bool {
         state.withLock { state in
             state.isRunning = state.isBehind
             return state.isRunning

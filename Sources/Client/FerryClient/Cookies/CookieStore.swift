@@ -168,7 +168,7 @@ struct CookieStore {
                 return (rank, entry.lastUse, entry.creation)
             }
         }
-        let doomed: Set<Int> = Set(ranked.sorted { $0 < $1 }.dropLast(limit).map(\.creation))
+        let doomed = Set<Int>(ranked.sorted { $0 < $1 }.dropLast(limit).map(\.creation))
         for key in keys { remove(from: key) { doomed.contains($0.creation) } }
     }
 

@@ -55,7 +55,8 @@ extension FerryCookie {
         }
         // Also stops a host under "s3.amazonaws.com" from reaching past that suffix to "amazonaws.com".
         guard wider.utf8.count >= site.utf8.count else { return false }
-        (domain, includesSubdomains) = (wider, true)
+        domain = wider
+        includesSubdomains = true
         return true
     }
 

@@ -63,5 +63,5 @@ extension UInt8 {
 
 extension FerryError.Code {
     /// A cookie that was given to a jar breaks the rules for cookies.
-    public static let invalidCookie: Self = Self(rawValue: "invalidCookie")
+    public static let invalidCookie = Self(rawValue: "invalidCookie")
 }

@@ -48,9 +48,15 @@ public struct FerryCookie: Hashable, Sendable {
         name: String, value: String, domain: String, includesSubdomains: Bool = false, path: String = "/",
         expires: Date? = nil, isSecure: Bool = false, isHTTPOnly: Bool = false, sameSite: SameSite? = nil
     ) {
-        (nameBytes, valueBytes) = (Array(name.utf8), Array(value.utf8))
-        (self.domain, self.includesSubdomains, self.path) = (domain, includesSubdomains, path)
-        (self.expires, self.isSecure, self.isHTTPOnly, self.sameSite) = (expires, isSecure, isHTTPOnly, sameSite)
+        nameBytes = Array(name.utf8)
+        valueBytes = Array(value.utf8)
+        self.domain = domain
+        self.includesSubdomains = includesSubdomains
+        self.path = path
+        self.expires = expires
+        self.isSecure = isSecure
+        self.isHTTPOnly = isHTTPOnly
+        self.sameSite = sameSite
     }
 
     /// The name, which may be empty. Bytes that are not UTF-8 are read as Latin-1.
@@ -81,7 +87,7 @@ public struct FerryCookie: Hashable, Sendable {
 
     /// RFC 6265bis 5.1.4.
     func covers(path other: some StringProtocol) -> Bool {
-        let slash: UInt8 = UInt8(ascii: "/")
+        let slash = UInt8(ascii: "/")
         guard other.utf8.starts(with: path.utf8) else { return false }
         return path.utf8.last == slash || other.utf8.dropFirst(path.utf8.count).first ?? slash == slash
     }

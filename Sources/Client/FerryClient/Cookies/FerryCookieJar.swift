@@ -40,11 +40,12 @@ public final class FerryCookieJar: Sendable {
         path: String?, cookies: [FerryCookie] = [], capacity: Int = CookieLimits.total,
         now: @escaping @Sendable () -> Date = { Date() }
     ) {
-        var filled: CookieStore = CookieStore(capacity: capacity)
+        var filled = CookieStore(capacity: capacity)
         for cookie in cookies { filled.insert(cookie, at: now()) }
         hasCookies = Atomic(filled.count > 0)
         store = Mutex(filled)
-        (writer, self.now) = (path.map(CookieFileWriter.init), now)
+        writer = path.map(CookieFileWriter.init)
+        self.now = now
     }
 
     /// Every cookie that has not expired, the oldest first.

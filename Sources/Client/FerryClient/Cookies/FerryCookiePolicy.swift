@@ -16,7 +16,7 @@ public struct FerryCookiePolicy: Sendable {
     /// leads to.
     public static var onlyFromRequestedSite: Self {
         Self { cookie, request in
-            let first: RequestTarget = try RequestTarget(url: (request.load?.originalRequest ?? request).url)
+            let first = try RequestTarget(url: (request.load?.originalRequest ?? request).url)
             return PublicSuffixList.system.site(of: cookie.domain)
                 == PublicSuffixList.system.site(of: first.origin.host)
         }

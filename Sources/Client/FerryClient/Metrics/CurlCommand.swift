@@ -12,7 +12,7 @@ extension FerryRequest {
     /// chunked, without them. Control characters and invalid UTF-8 are written as `$'…'`, which bash and zsh
     /// understand.
     public func curlCommand(revealingSecrets: Bool = false) -> String {
-        var command: CurlCommand = CurlCommand(revealsSecrets: revealingSecrets)
+        var command = CurlCommand(revealsSecrets: revealingSecrets)
         if headers.contains("accept-encoding") { command.add("--compressed") }
         command.add(self)
         return command.text
@@ -33,7 +33,7 @@ extension FerrySession {
         var request: FerryRequest = request
         RequestDefaults(configuration: configuration).addHeaders(to: &request)
         request.passwordPolicy = request.passwordPolicy ?? configuration.passwordPolicy
-        var command: CurlCommand = CurlCommand(revealsSecrets: revealingSecrets)
+        var command = CurlCommand(revealsSecrets: revealingSecrets)
         command.addSettings(of: configuration, for: request)
         command.add(request)
         return command.text

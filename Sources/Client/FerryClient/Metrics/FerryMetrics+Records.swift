@@ -28,9 +28,12 @@ extension FerryMetrics.Hop {
         self.cause = cause
         request = FerryRequest(
             url: record.url, method: record.method, headers: record.requestHeaders, body: record.requestBody)
-        (status, responseHeaders, version) = (record.status, record.responseHeaders, record.version)
+        status = record.status
+        responseHeaders = record.responseHeaders
+        version = record.version
         cacheVerdict = record.attachments[FerryCacheVerdict.self] ?? .miss
-        (failure, failureCode) = (record.failure?.message, record.failure?.code)
+        failure = record.failure?.message
+        failureCode = record.failure?.code
         connection = timeline?.connection.map {
             FerryMetrics.Connection(
                 remoteAddress: $0.remoteAddress, localAddress: $0.localAddress, isProxy: $0.isProxy,
@@ -56,7 +59,9 @@ extension FerryMetrics.Timings {
             var queued: Duration = .zero
             if let made = timeline.connection, !timeline.isConnectionReused {
                 queued = step(to: made.started) ?? .zero
-                (lookup, connect, tls) = (step(to: made.resolved), step(to: made.connected), step(to: made.secured))
+                lookup = step(to: made.resolved)
+                connect = step(to: made.connected)
+                tls = step(to: made.secured)
             }
             queue = step(to: timeline.assigned).map { $0 + queued }
             send = step(to: timeline.requestSent.map { min($0, timeline.responseStarted ?? $0) })

@@ -24,7 +24,7 @@ enum Redaction {
         let pairs: [ArraySlice<UInt8>] = bytes.split(separator: UInt8(ascii: "&"), omittingEmptySubsequences: false)
         let shown: [ArraySlice<UInt8>] = pairs.map { pair in
             guard let sign = pair.firstIndex(of: UInt8(ascii: "=")) else { return pair }
-            let name: String = String(decoding: PercentEncoding.decode(pair[..<sign]), as: UTF8.self)
+            let name = String(decoding: PercentEncoding.decode(pair[..<sign]), as: UTF8.self)
             let isHidden: Bool = name.namesSecret || mayNestSecret(PercentEncoding.decode(pair[(sign + 1)...]))
             return isHidden ? pair[...sign] + mask.utf8 : pair
         }

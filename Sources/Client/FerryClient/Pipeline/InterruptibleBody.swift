@@ -16,7 +16,10 @@ private final class InterruptibleBody: BodyProvider {
         private let body: InterruptibleBody
         private var chunks: FerryBody.AsyncIterator
 
-        init(body: InterruptibleBody) { (self.body, chunks) = (body, body.source.makeAsyncIterator()) }
+        init(body: InterruptibleBody) {
+            self.body = body
+            chunks = body.source.makeAsyncIterator()
+        }
 
         func read() async throws -> Data? {
             do {

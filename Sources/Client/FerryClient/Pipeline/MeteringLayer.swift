@@ -9,7 +9,9 @@ final class MeteringLayer: FerryTransport {
         private var chunks: FerryBody.AsyncIterator
 
         init(_ chunks: FerryBody.AsyncIterator, request: FerryRequest, hop: Int) {
-            (self.chunks, self.request, self.hop) = (chunks, request, hop)
+            self.chunks = chunks
+            self.request = request
+            self.hop = hop
         }
 
         func read() async throws -> Data? { try await metered({ try await chunks.next() }, size: { $0.count }) }
@@ -58,7 +60,7 @@ final class MeteringLayer: FerryTransport {
     // Not inlined, which keeps the large record out of the async frame.
     @inline(never)
     private static func note(_ error: any Error, of request: FerryRequest, since started: Uptime) {
-        var record: HopRecord = HopRecord(request: request, started: started)
+        var record = HopRecord(request: request, started: started)
         record.end(error: error)
         _ = request.load?.note(record)
     }
@@ -68,7 +70,7 @@ final class MeteringLayer: FerryTransport {
         _ response: inout FerryResponse<FerryBody>, to request: FerryRequest, in load: LoadControl,
         since started: Uptime
     ) {
-        var record: HopRecord = HopRecord(request: request, started: started)
+        var record = HopRecord(request: request, started: started)
         record.note(response)
         if let verdict = response.attachments[FerryCacheVerdict.self] {
             record.attachments[FerryCacheVerdict.self] = verdict

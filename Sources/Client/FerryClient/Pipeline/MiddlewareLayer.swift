@@ -19,9 +19,12 @@ final class MiddlewareLayer: FerryTransport {
     private final class Passage: Sendable {
         let layer: MiddlewareLayer
         let original: FerryRequest
-        let sendsInFlight: Atomic<Int> = Atomic(0)
+        let sendsInFlight = Atomic<Int>(0)
 
-        init(layer: MiddlewareLayer, original: FerryRequest) { (self.layer, self.original) = (layer, original) }
+        init(layer: MiddlewareLayer, original: FerryRequest) {
+            self.layer = layer
+            self.original = original
+        }
 
         func sendOn(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
             var request: FerryRequest = request

@@ -33,10 +33,11 @@ final class Pipeline: Sendable {
         if let limit = configuration.requestRateLimit {
             layer = try RateLimitLayer(limit: limit, clock: configuration.clock, next: layer)
         }
-        let cacheLayer: CacheLayer = try CacheLayer(
+        let cacheLayer = try CacheLayer(
             configuration: configuration, verifier: Decompression(isOn: configuration.decompressesResponses),
             next: layer)
-        (cache, layer) = (cacheLayer.cache, cacheLayer)
+        cache = cacheLayer.cache
+        layer = cacheLayer
         layer = MeteringLayer(next: layer)
         layer = GateLayer(next: layer)
         layer = DecompressionLayer(isOn: configuration.decompressesResponses, next: layer)

@@ -17,7 +17,7 @@ extension RequestTarget {
             guard !name.utf8.contains(0) else { throw FerryError(.invalidURL, "\(name.quoted) is not a valid host") }
             var ascii: UnsafeMutablePointer<CChar>?
             defer { idn2_free(ascii) }
-            let flags: Int32 = Int32(IDN2_NFC_INPUT.rawValue | IDN2_NONTRANSITIONAL.rawValue)
+            let flags = Int32(IDN2_NFC_INPUT.rawValue | IDN2_NONTRANSITIONAL.rawValue)
             var status: Int32 = idn2_to_ascii_8z(name, &ascii, flags)
             // Names with symbols, which IDNA 2008 forbids, are in use.
             if status == IDN2_DISALLOWED.rawValue {

@@ -6,14 +6,17 @@ package final class ProxyLayer: FerryTransport {
     private let selector: ProxySelector
     private let authenticator: Authenticator
     private let mayForward: @Sendable (Origin) -> Bool
-    private let memory: OfferMemory = OfferMemory()
+    private let memory = OfferMemory()
     private let next: any FerryTransport
 
     private init(
         selector: ProxySelector, authenticator: Authenticator, mayForward: @escaping @Sendable (Origin) -> Bool,
         next: any FerryTransport
     ) {
-        (self.selector, self.authenticator, self.mayForward, self.next) = (selector, authenticator, mayForward, next)
+        self.selector = selector
+        self.authenticator = authenticator
+        self.mayForward = mayForward
+        self.next = next
     }
 
     /// Wraps `engine` in a proxy layer, or returns it unchanged if no request can use a proxy.

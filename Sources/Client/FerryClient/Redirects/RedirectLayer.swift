@@ -5,7 +5,10 @@ final class RedirectLayer: FerryTransport {
     private let policy: FerryRedirectPolicy
     private let next: any FerryTransport
 
-    init(policy: FerryRedirectPolicy, next: any FerryTransport) { (self.policy, self.next) = (policy, next) }
+    init(policy: FerryRedirectPolicy, next: any FerryTransport) {
+        self.policy = policy
+        self.next = next
+    }
 
     func send(_ first: FerryRequest) async throws -> FerryResponse<FerryBody> {
         var request: FerryRequest = first
@@ -39,7 +42,7 @@ final class RedirectLayer: FerryTransport {
         else { return nil }
         var choice: FerryRequest? = proposal
         if let hook = policy.hook {
-            let redirect: FerryRedirect = FerryRedirect(response: response.replacingBody(with: ()), request: proposal)
+            let redirect = FerryRedirect(response: response.replacingBody(with: ()), request: proposal)
             choice = try await proposal.load.interruptibly { try await hook(redirect) }
         }
         guard let choice else { return nil }

@@ -13,7 +13,7 @@ extension FerryResponse {
             {
                 let target: ArraySlice<UInt8> = rest[(open + 1)..<close]
                 rest = rest[(close + 1)...]
-                let parameters: ParameterizedValue = ParameterizedValue(Self.takeListItem(from: &rest))
+                let parameters = ParameterizedValue(Self.takeListItem(from: &rest))
                 // With an anchor, the link starts from another resource.
                 guard parameters["anchor"] == nil, let relations = parameters["rel"]?.lowercased(),
                     relations.split(separator: " ").contains(relation.lowercased()[...])

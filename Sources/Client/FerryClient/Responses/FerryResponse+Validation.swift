@@ -33,7 +33,7 @@ extension FerryResponse where Body == FerryBody {
         if codes.contains(status.code) { return self }
         defer { body.abandon() }
         let limit: Int = 64 << 10
-        var start: Data = Data()
+        var start = Data()
         var cause: (any Error)?
         do {
             var chunks: FerryBody.AsyncIterator = body.makeAsyncIterator()

@@ -7,7 +7,7 @@ package enum FileName {
 
     /// - Parameter disposition: The value of `Content-Disposition`; nil for a name from the URL alone.
     package static func suggested(disposition: String?, url: URL) -> String {
-        let parameters: ParameterizedValue = ParameterizedValue(disposition ?? "")
+        let parameters = ParameterizedValue(disposition ?? "")
         return parameters["filename*"].flatMap(extendedValue).flatMap(sanitized)
             ?? parameters["filename"].flatMap(sanitized) ?? lastSegment(of: url).flatMap(sanitized) ?? "download"
     }
@@ -39,7 +39,7 @@ package enum FileName {
     /// Cuts the stem, and keeps an extension of a plausible length.
     private static func shortened(_ scalars: ArraySlice<Unicode.Scalar>) -> String {
         let dot: Int = scalars.suffix(17).firstIndex(of: ".") ?? scalars.endIndex
-        let suffix: String = String(String.UnicodeScalarView(scalars[dot...]))
+        let suffix = String(String.UnicodeScalarView(scalars[dot...]))
         var room: Int = maximumBytes - suffix.utf8.count
         var stem: ArraySlice<Unicode.Scalar> = scalars[..<dot].prefix { scalar in
             room -= UTF8.width(scalar)

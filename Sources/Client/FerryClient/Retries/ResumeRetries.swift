@@ -14,7 +14,9 @@ package struct ResumeRetries {
     package var mostBytes: Int64
 
     package init(policy: FerryRetryPolicy, request: FerryRequest, bytes: Int64) {
-        (self.policy, self.request, mostBytes) = (policy, request, bytes)
+        self.policy = policy
+        self.request = request
+        mostBytes = bytes
     }
 
     /// The retry to make; nil to give up.

@@ -9,7 +9,10 @@ final class RetryLayer: FerryTransport {
     private let next: any FerryTransport
 
     init(policy: FerryRetryPolicy, clock: any Clock<Duration>, next: any FerryTransport) {
-        (self.policy, isOn, self.clock, self.next) = (policy, policy.limit > 0, clock, next)
+        self.policy = policy
+        isOn = policy.limit > 0
+        self.clock = clock
+        self.next = next
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
@@ -20,7 +23,7 @@ final class RetryLayer: FerryTransport {
     @inline(never)
     private func sendAndRetry(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         let policy: FerryRetryPolicy = request.retryPolicy ?? policy
-        var schedule: RetrySchedule = RetrySchedule(policy: policy, request: request)
+        var schedule = RetrySchedule(policy: policy, request: request)
         if let delay = request.retryDelay { request.load?.noteRetry(of: request, after: delay) }
         while true {
             let result: Result<FerryResponse<FerryBody>, FerryError>
@@ -31,7 +34,7 @@ final class RetryLayer: FerryTransport {
             } catch let error as FerryError {
                 result = .failure(error)
             }
-            let attempt: RetrySchedule.Attempt = RetrySchedule.Attempt(
+            let attempt = RetrySchedule.Attempt(
                 outcome: result.map { $0.replacingBody(with: ()) },
                 hasReachedServer: request.load?.hasReachedServer ?? true, timeLeft: request.load?.timeLeft, now: Date())
             guard let retry = schedule.retry(after: attempt, chance: .random(in: 0...1)),

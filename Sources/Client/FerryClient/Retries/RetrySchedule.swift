@@ -17,7 +17,10 @@ package struct RetrySchedule: Sendable {
         package init(
             outcome: Result<FerryResponse<Void>, FerryError>, hasReachedServer: Bool, timeLeft: Duration?, now: Date
         ) {
-            (self.outcome, self.hasReachedServer, self.timeLeft, self.now) = (outcome, hasReachedServer, timeLeft, now)
+            self.outcome = outcome
+            self.hasReachedServer = hasReachedServer
+            self.timeLeft = timeLeft
+            self.now = now
         }
     }
 
@@ -30,7 +33,10 @@ package struct RetrySchedule: Sendable {
     /// The time left minus the delays so far. It is tracked here because a test clock's delays take no real time.
     private var allowance: Duration = FerryTimeouts.never
 
-    package init(policy: FerryRetryPolicy, request: FerryRequest) { (self.policy, self.request) = (policy, request) }
+    package init(policy: FerryRetryPolicy, request: FerryRequest) {
+        self.policy = policy
+        self.request = request
+    }
 
     /// The retry to make, or nil if the attempt's outcome stands.
     /// - Parameter chance: A random number from 0 to 1.

@@ -13,7 +13,7 @@ struct DataTransport: FerryTransport {
             throw FerryError(.invalidURL, "The data URL has no comma before its content")
         }
         var label: ArraySlice<UInt8> = Self.restoringSpacesAndQuotes(in: text[..<comma])[...].trimmingSpaces
-        var content: Data = Data(PercentEncoding.decode(text[(comma + 1)...]))
+        var content = Data(PercentEncoding.decode(text[(comma + 1)...]))
         if let semicolon = label.lastIndex(of: UInt8(ascii: ";")),
             label[(semicolon + 1)...].trimmingSpaces.map(\.lowercased).elementsEqual("base64".utf8)
         {
@@ -42,7 +42,7 @@ struct DataTransport: FerryTransport {
 
     /// The forgiving decoding of WHATWG Infra: white space is skipped, and padding is optional.
     private static func decodeBase64(_ text: Data) throws(FerryError) -> Data {
-        let padding: UInt8 = UInt8(ascii: "=")
+        let padding = UInt8(ascii: "=")
         var digits: [UInt8] = text.filter { !($0.isSpaceOrTab || $0 == 0x0A || $0 == 0x0C || $0 == 0x0D) }
         if digits.count % 4 == 0 {
             for _ in 0..<2 where digits.last == padding { digits.removeLast() }

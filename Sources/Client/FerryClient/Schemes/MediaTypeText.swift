@@ -2,7 +2,7 @@ import FerryCore
 
 /// Parses and serializes a media type by WHATWG MIME Sniffing, which drops what ``ParameterizedValue`` would repair.
 enum MediaTypeText {
-    private static let semicolon: UInt8 = UInt8(ascii: ";")
+    private static let semicolon = UInt8(ascii: ";")
 
     /// The type in its standard spelling, or nil if it is not one.
     static func normalized(_ text: ArraySlice<UInt8>) -> String? {

@@ -19,7 +19,8 @@ final class SchemeLayer: FerryTransport {
             try configuration.require(transports[scheme] == nil, "The scheme \(scheme.quoted) is registered twice")
             transports[scheme] = ForeignTransportLayer(transport, settings: settings, mustReadSettings: false)
         }
-        (self.transports, self.http) = (transports, http)
+        self.transports = transports
+        self.http = http
     }
 
     func send(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {

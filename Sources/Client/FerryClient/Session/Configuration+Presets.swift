@@ -5,7 +5,7 @@ extension FerrySession.Configuration {
 
     /// Keeps cookies, credentials and the cache in memory only. ``default`` does too; use this one to state the intent.
     public static var ephemeral: Self {
-        var configuration: Self = Self()
+        var configuration = Self()
         configuration.cache = .memory()
         return configuration
     }

@@ -8,7 +8,10 @@ final class EscapedBody: BodyProvider {
         private let body: EscapedBody
         private var chunks: FerryBody.AsyncIterator
 
-        init(body: EscapedBody) { (self.body, chunks) = (body, body.source.makeAsyncIterator()) }
+        init(body: EscapedBody) {
+            self.body = body
+            chunks = body.source.makeAsyncIterator()
+        }
 
         func read() async throws -> Data? {
             do {
@@ -24,9 +27,12 @@ final class EscapedBody: BodyProvider {
 
     private let source: FerryBody
     private let ending: LoadEnding
-    private let isClaimed: Atomic<Bool> = Atomic(false)
+    private let isClaimed = Atomic<Bool>(false)
 
-    private init(source: FerryBody, ending: LoadEnding) { (self.source, self.ending) = (source, ending) }
+    private init(source: FerryBody, ending: LoadEnding) {
+        self.source = source
+        self.ending = ending
+    }
 
     deinit { abandon() }
 
@@ -35,7 +41,7 @@ final class EscapedBody: BodyProvider {
             scope.end(error: nil)
             return body
         }
-        let ending: LoadEnding = try LoadEnding(watching: scope)
+        let ending = try LoadEnding(watching: scope)
         return body.replacingProvider(with: EscapedBody(source: body, ending: ending))
     }
 

@@ -9,13 +9,13 @@ extension FerrySession {
         /// Default headers for every request that does not set them itself.
         ///
         /// Ferry also adds `Accept`, `Accept-Encoding` and `User-Agent` where they are missing.
-        public var headers: FerryHeaders = FerryHeaders()
+        public var headers = FerryHeaders()
 
         /// The `User-Agent` of requests that set none; nil sends none.
         public var userAgent: String? = "Ferry/\(FerrySession.version)"
 
         /// The default timeouts: 30 s to connect, 60 s idle, and no total limit.
-        public var timeouts: FerryTimeouts = FerryTimeouts(connect: .seconds(30), idle: .seconds(60))
+        public var timeouts = FerryTimeouts(connect: .seconds(30), idle: .seconds(60))
 
         /// The default redirect policy, which follows up to 30 redirects.
         public var redirectPolicy: FerryRedirectPolicy = .follow()

@@ -26,7 +26,7 @@ extension FerrySession {
     package func perform<Value>(_ entry: LoadRegistry.Entry, _ work: (LoadControl) async throws -> Value) async throws
         -> Value
     {
-        let scope: LoadScope = try await LoadScope(
+        let scope = try await LoadScope(
             starting: entry, defaultTimeout: configuration.timeouts.total, on: platform)
         do {
             let value: Value = try await work(entry.load)
@@ -49,7 +49,7 @@ extension FerrySession {
     /// is released.
     public func open(_ request: FerryRequest) async throws -> FerryResponse<FerryBody> {
         let entry: LoadRegistry.Entry = try register(request, phase: .running)
-        let scope: LoadScope = try await LoadScope(
+        let scope = try await LoadScope(
             starting: entry, defaultTimeout: configuration.timeouts.total, on: platform)
         do {
             var response: FerryResponse<FerryBody> = try await fetch(request, for: entry.load)

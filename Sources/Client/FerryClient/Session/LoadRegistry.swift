@@ -35,10 +35,10 @@ package final class LoadRegistry: Sendable {
         var nextSerial: Int = 0
         var activeCount: Int = 0
         var isClosed: Bool = false
-        var observers: Observers = Observers()
+        var observers = Observers()
     }
 
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
 
     var activeCount: Int { state.withLock { $0.activeCount } }
 

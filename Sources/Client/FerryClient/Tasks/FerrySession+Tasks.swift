@@ -34,7 +34,7 @@ extension FerrySession {
         for request: FerryRequest, completion: (@Sendable (Result<Value, any Error>) -> Void)? = nil,
         work: @escaping @Sendable (LoadRegistry.Entry) async throws -> Value
     ) -> FerryTask<Value> {
-        let load: LoadControl = LoadControl(request: request, phase: .ready)
+        let load = LoadControl(request: request, phase: .ready)
         let entry: LoadRegistry.Entry = registry.add(load) ?? registry.refuse(load)
         let task: Task<Value, any Error> = Task { @concurrent in
             let result: Result<Value, any Error>

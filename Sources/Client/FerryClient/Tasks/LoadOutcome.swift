@@ -3,7 +3,7 @@ import Synchronization
 
 /// How a load ended, for any number of waiters. It is separate from the load, which an error can retain.
 final class LoadOutcome: Sendable {
-    private let state: Mutex<(result: Result<Void, any Error>?, observers: Observers)> = Mutex((nil, Observers()))
+    private let state = Mutex<(result: Result<Void, any Error>?, observers: Observers)>((nil, Observers()))
 
     func settle(error: (any Error)?) {
         let observers: Observers = state.withLock { state in

@@ -18,7 +18,8 @@ final class CopyIndex: Sendable {
 
         init?(_ file: OpenFile) {
             guard let status = file.status, let start = try? file.read(upTo: 64 << 10, at: 0) else { return nil }
-            (size, crc) = (Int64(status.st_size), start.withUnsafeBytes { checksum(of: $0) })
+            size = Int64(status.st_size)
+            crc = start.withUnsafeBytes { checksum(of: $0) }
         }
     }
 
@@ -31,16 +32,16 @@ final class CopyIndex: Sendable {
     /// Copy numbers below this are tried one by one, without the index.
     static let start: Int = 16
     private static let end: Int = 100_001
-    private static let recent: Mutex<[String: CopyIndex]> = Mutex([:])
+    private static let recent = Mutex<[String: CopyIndex]>([:])
 
-    private let known: Mutex<Known> = Mutex(Known())
+    private let known = Mutex<Known>(Known())
 
     /// The index that downloads outside a list share.
     static func shared(for name: String, in folder: String) -> CopyIndex {
         recent.withLock { recent in
             if let index = recent[folder + name] { return index }
             if recent.count >= 64 { recent = [:] }
-            let index: CopyIndex = CopyIndex()
+            let index = CopyIndex()
             recent[folder + name] = index
             return index
         }

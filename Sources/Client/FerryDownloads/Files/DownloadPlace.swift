@@ -11,12 +11,14 @@ struct DownloadPlace: Hashable, Sendable, Codable {
 
     /// A download that is not resumable gets a partial file that no other will look for.
     init(file: URL, isResumable: Bool) throws(FerryError) {
-        (path, isFolder) = (try file.filePath(or: .cannotWriteFile), false)
+        path = try file.filePath(or: .cannotWriteFile)
+        isFolder = false
         key = isResumable ? nil : randomFingerprint()
     }
 
     init(folder: URL, source: String, isResumable: Bool) throws(FerryError) {
-        (path, isFolder) = (try folder.filePath(or: .cannotWriteFile), true)
+        path = try folder.filePath(or: .cannotWriteFile)
+        isFolder = true
         key = isResumable ? source : randomFingerprint()
     }
 

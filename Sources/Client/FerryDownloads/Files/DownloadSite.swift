@@ -22,7 +22,9 @@ struct DownloadSite: Sendable {
         var name: String = ""
         if place.isFolder {
             folder = place.path.utf8.last == UInt8(ascii: "/") ? place.path : place.path + "/"
-            (file, mode, isDevice) = (nil, nil, false)
+            file = nil
+            mode = nil
+            isDevice = false
         } else {
             let existing: stat? = fileStatus(at: place.path, followingLinks: true)
             if existing == nil, errno != ENOENT { throw .file(.cannotWriteFile, "write", place.path) }
@@ -30,10 +32,13 @@ struct DownloadSite: Sendable {
             let slash: String.Index? = path.utf8.lastIndex(of: UInt8(ascii: "/"))
             folder = StagedFile.folder(of: path)
             name = slash.map { String(decoding: path.utf8[$0...].dropFirst(), as: UTF8.self) } ?? path
-            (file, mode, isDevice) = (path, existing.map { $0.st_mode & 0o777 }, existing?.isRegular == false)
+            file = path
+            mode = existing.map { $0.st_mode & 0o777 }
+            isDevice = existing?.isRegular == false
         }
         // No name that a server suggests starts with a dot.
         let stem: String = "\(folder).ferry-\(place.key ?? fingerprint(of: name))"
-        (partPath, journalPath) = (stem + ".part", stem + ".journal")
+        partPath = stem + ".part"
+        journalPath = stem + ".journal"
     }
 }

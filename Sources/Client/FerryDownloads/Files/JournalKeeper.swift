@@ -24,15 +24,16 @@ final class JournalKeeper: Sendable {
     private let path: String
     private let state: Mutex<State>
     /// The kernel reports a failed write to one sync only, so it must be remembered.
-    private let syncFailure: Mutex<FerryError?> = Mutex(nil)
+    private let syncFailure = Mutex<FerryError?>(nil)
 
     /// Loads the journal at `path`, and drops any bytes of `file` that do not match it.
     init(for file: OpenFile, at path: String, isNew: Bool) throws {
-        (self.file, self.path) = (file, path)
+        self.file = file
+        self.path = path
         let journal: Journal? = try Journal(existingAt: path)
         var record: JournalRecord? = isNew ? nil : try journal?.read()
         if let found = record {
-            let size: Int64 = Int64(file.status?.st_size ?? 0)
+            let size = Int64(file.status?.st_size ?? 0)
             record?.unsynced = found.unsynced.filter { (try? Self.crc(of: $0.bytes, in: file)) == $0.crc }
             if found.synced.contains(where: { $0.upperBound > size }) { record = nil }
         }
@@ -68,7 +69,8 @@ final class JournalKeeper: Sendable {
             let held: RangeSet<Int64> = held()
             if FileSystem.isInMemory(file.descriptor) {
                 // On tmpfs there is no disk to sync to, so all bytes count as synced.
-                (record.synced, record.unsynced) = (Array(held.ranges), [])
+                record.synced = Array(held.ranges)
+                record.unsynced = []
             } else {
                 for bytes in held.subtracting(record.claimed).ranges {
                     try enter(bytes, in: &record, mayExtend: state.nextSync != .never)

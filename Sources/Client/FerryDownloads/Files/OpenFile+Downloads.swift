@@ -10,7 +10,7 @@ extension OpenFile {
         let descriptor: Int32 = retryingInterrupts { open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) }
         if descriptor < 0, errno == ENOENT { return nil }
         guard descriptor >= 0 else { throw .file(.cannotWriteFile, "open", path) }
-        let file: OpenFile = OpenFile(descriptor: descriptor, path: name)
+        let file = OpenFile(descriptor: descriptor, path: name)
         // Some file systems give every file to the owner of the mount.
         let folder: String = StagedFile.folder(of: path)
         guard let status = file.status, status.isRegular, status.st_nlink <= 1,

@@ -18,21 +18,23 @@ final class PartialFile: Sendable {
     private let keepsProgress: Bool
     private let ranges: Mutex<RangeSet<Int64>>
     /// Its lock also serializes writes.
-    private let digests: Mutex<[FileDigest.Algorithm: RunningDigest]> = Mutex([:])
-    private let isDigested: Atomic<Bool> = Atomic(false)
-    private let isCheckpointDue: Atomic<Bool> = Atomic(false)
+    private let digests = Mutex<[FileDigest.Algorithm: RunningDigest]>([:])
+    private let isDigested = Atomic<Bool>(false)
+    private let isCheckpointDue = Atomic<Bool>(false)
     /// Whether the file or its journal may hold anything.
     private let isTouched: Atomic<Bool>
-    private let isClosed: Atomic<Bool> = Atomic(false)
+    private let isClosed = Atomic<Bool>(false)
 
     /// - Parameter keepsProgress: Whether the journal is written as bytes come, not only at the end.
     /// - Parameter umask: The permissions that a new file must not have, beside those in the process's own mask.
     init(at site: DownloadSite, keepsProgress: Bool, umask: UInt32 = 0) throws {
-        (self.site, self.keepsProgress) = (site, keepsProgress)
+        self.site = site
+        self.keepsProgress = keepsProgress
         if site.isDevice {
             let descriptor: Int32 = retryingInterrupts { open(site.place.path, O_WRONLY | O_CLOEXEC | O_NOCTTY) }
             guard descriptor >= 0 else { throw FerryError.file(.cannotWriteFile, "write", site.place.path) }
-            (file, keeper) = (OpenFile(descriptor: descriptor, path: site.place.path), nil)
+            file = OpenFile(descriptor: descriptor, path: site.place.path)
+            keeper = nil
             isTouched = Atomic(false)
         } else {
             let (file, isNew): (OpenFile, Bool) = try Self.claim(site, umask: umask)
@@ -55,7 +57,7 @@ final class PartialFile: Sendable {
     /// Removes the files of the download with this `id`.
     static func discard(at site: DownloadSite, id: String) throws {
         guard try Journal(existingAt: site.journalPath)?.read()?.ticket.id == id else { return }
-        let part: PartialFile = try PartialFile(at: site, keepsProgress: false)
+        let part = try PartialFile(at: site, keepsProgress: false)
         part.close(keeping: part.keeper?.record?.ticket.id != id)
     }
 
@@ -101,7 +103,7 @@ final class PartialFile: Sendable {
             let moved: Int64 = digests.withLock { digests in
                 let range: Range<Int64> = offset..<offset + Int64(bytes.count)
                 guard digests.isEmpty, held.isDisjoint(RangeSet(range)) else { return 0 }
-                let moved: Int64 = Int64(bytes.move(to: file, at: offset))
+                let moved = Int64(bytes.move(to: file, at: offset))
                 ranges.withLock { $0.insert(contentsOf: offset..<offset + moved) }
                 return moved
             }

@@ -17,7 +17,9 @@ struct VersionStamp: Sendable, Codable {
     private var state: [Int64] = []
 
     init(source: String, headers: FerryHeaders) {
-        (self.source, entityTag, lastModified) = (source, headers["etag"], headers.strongLastModified)
+        self.source = source
+        entityTag = headers["etag"]
+        lastModified = headers.strongLastModified
     }
 
     /// Nil unless the file came from `source` and is unmodified.

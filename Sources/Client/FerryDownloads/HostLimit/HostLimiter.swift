@@ -20,7 +20,7 @@ final class HostLimiter: Sendable {
     private static let reviewInterval: Duration = .milliseconds(100)
 
     /// Only the hosts that are in use.
-    private let queues: Mutex<[Host: HostQueue]> = Mutex([:])
+    private let queues = Mutex<[Host: HostQueue]>([:])
     private let lastID = Atomic<Int>(0)
 
     /// Waits for a permit. Cancelling the task or interrupting `load` ends the wait.

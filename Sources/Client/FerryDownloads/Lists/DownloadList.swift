@@ -55,7 +55,7 @@ package final class DownloadList: Sendable {
     }
 
     private let names = Mutex(ListNames())
-    private let canonicalFolders: Mutex<[URL: String]> = Mutex([:])
+    private let canonicalFolders = Mutex<[URL: String]>([:])
 
     package init() {}
 

@@ -30,7 +30,8 @@ struct FileDigest: Hashable, Sendable, Codable {
             // Padding is optional in a structured field (RFC 9651 4.2.7).
             let padded: String = member[1] + String(repeating: "=", count: (4 - member[1].utf8.count % 4) % 4)
             guard let value = Data(base64Encoded: padded), value.count == algorithm.size else { continue }
-            (self.algorithm, self.value) = (algorithm, value)
+            self.algorithm = algorithm
+            self.value = value
             return
         }
         return nil

@@ -19,7 +19,7 @@ enum RangePlan {
     ///   - count: How many connections are free.
     ///   - minimum: The least that is worth a request of its own.
     static func ranges(in gaps: [Range<Int64>], besides starts: [Int64], count: Int, minimum: Int64) -> [Range<Int64>] {
-        let positions: Set<Int64> = Set(
+        let positions = Set<Int64>(
             starts.compactMap { start in gaps.first { $0.upperBound > start }.map { max($0.lowerBound, start) } })
         var stretches: [Stretch] = gaps.flatMap { gap in
             let cuts: [Int64] = positions.filter(gap.contains).union([gap.lowerBound, gap.upperBound]).sorted()

@@ -15,7 +15,9 @@ final class EventFollower {
     private var outcome: Result<Void, any Error>?
 
     init(source: FerryEventSource) {
-        (session, request, maximumEventBytes) = (source.session, source.request, source.options.maximumEventBytes)
+        session = source.session
+        request = source.request
+        maximumEventBytes = source.options.maximumEventBytes
         reconnection = Reconnection(options: source.options, request: source.request)
     }
 
@@ -36,7 +38,8 @@ final class EventFollower {
     }
 
     private func finish(error: (any Error)?) {
-        (outcome, events) = (error.map { .failure($0) } ?? .success(()), nil)
+        outcome = error.map { .failure($0) } ?? .success(())
+        events = nil
         ending?.end(error: error)
     }
 
@@ -75,7 +78,7 @@ final class EventFollower {
                 .decodingFailed, "\(response.wrongTypeMessage). events(for:) reads it anyway, without reconnecting")
         }
         guard response.status.code != 204 else { return nil }
-        let parser: EventParser = EventParser(
+        let parser = EventParser(
             maximumEventBytes: maximumEventBytes, lastID: request.headers["Last-Event-ID"])
         events = FerryBody.Events(body: response.body, parser: parser).makeAsyncIterator()
         reconnection.didConnect()

@@ -24,7 +24,8 @@ package struct EventParser {
         self.maximumEventBytes = max(0, min(maximumEventBytes, .max / 2))
         // With room for a field's name.
         lines = LineSplitter(maximumLength: self.maximumEventBytes + 64, repairsText: true)
-        (self.lastID, pendingID) = (lastID, lastID)
+        self.lastID = lastID
+        pendingID = lastID
     }
 
     /// Takes the next chunk, once `nextEvent()` has given nil.
@@ -55,7 +56,7 @@ package struct EventParser {
         let name: Substring.UTF8View = line.prefix { $0 != UInt8(ascii: ":") }
         var bytes: Substring.UTF8View = line[name.endIndex...].dropFirst()
         if bytes.first == UInt8(ascii: " ") { bytes = bytes.dropFirst() }
-        let value: String = String(decoding: bytes, as: UTF8.self)
+        let value = String(decoding: bytes, as: UTF8.self)
         if !hasSeenField {
             hasSeenField = ["", "data", "event", "id", "retry"].contains { name.elementsEqual($0.utf8) }
         }

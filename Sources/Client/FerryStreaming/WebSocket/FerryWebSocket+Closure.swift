@@ -47,11 +47,14 @@ extension FerryWebSocket {
         /// Its reason, which may be empty.
         public let reason: String
 
-        package init(code: CloseCode, reason: String = "") { (self.code, self.reason) = (code, reason) }
+        package init(code: CloseCode, reason: String = "") {
+            self.code = code
+            self.reason = reason
+        }
     }
 }
 
 extension FerryError.Code {
     /// A WebSocket was used after it closed, or the server closed it with an error code.
-    public static let webSocketClosed: Self = Self(rawValue: "webSocketClosed")
+    public static let webSocketClosed = Self(rawValue: "webSocketClosed")
 }

@@ -65,7 +65,8 @@ public final class FerryWebSocket: AsyncSequence, Sendable {
     private let connection: WebSocketConnection
 
     init(connection: WebSocketConnection, response: FerryResponse<Void>) {
-        (self.connection, self.response) = (connection, response)
+        self.connection = connection
+        self.response = response
     }
 
     deinit { cancel() }

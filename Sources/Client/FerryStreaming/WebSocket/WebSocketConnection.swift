@@ -10,7 +10,7 @@ actor WebSocketConnection: Interruptible {
     /// How long a closing socket waits for a receiver to make room, before it skips ahead to the server's close frame.
     private static let receiverTimeout: Duration = .seconds(1)
 
-    nonisolated let peerClosure: Mutex<FerryWebSocket.Closure?> = Mutex(nil)
+    nonisolated let peerClosure = Mutex<FerryWebSocket.Closure?>(nil)
 
     private nonisolated let channel: any WebSocketChannel
     private let platform: any SessionPlatform
@@ -21,7 +21,7 @@ actor WebSocketConnection: Interruptible {
     /// The deadline for hearing from the server. The timer may fire earlier, because it is not reset for every message.
     private var deadline: Uptime = .never
     private var timerDeadline: Uptime = .never
-    private var inbox: WebSocketInbox = WebSocketInbox()
+    private var inbox = WebSocketInbox()
     private var outbox: WebSocketOutbox
     private var decoder: WebSocketDecoder
     private var reader: Task<Void, Never>?
@@ -69,7 +69,7 @@ actor WebSocketConnection: Interruptible {
         try Task.checkCancellation()
         try await checkpoint()
         try requireOpen()
-        let sender: Promise<Void> = Promise()
+        let sender = Promise<Void>()
         outbox.add(data, as: opcode, from: sender)
         work.take().notify()
         try await sender.value()
@@ -219,7 +219,7 @@ actor WebSocketConnection: Interruptible {
         case .close(let closure):
             peerClosure.withLock { $0 = closure }
             let reason: String = closure.reason.isEmpty ? "" : ": \(closure.reason.quoted)"
-            let fault: FerryError = FerryError(
+            let fault = FerryError(
                 .webSocketClosed, "The server closed the WebSocket with code \(closure.code)\(reason)")
             end(
                 with: closure.code.isOrderly || closure.code == outbox.closure?.code ? nil : fault, saying: closure.code

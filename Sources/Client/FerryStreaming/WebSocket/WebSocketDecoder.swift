@@ -21,7 +21,8 @@ package struct WebSocketDecoder {
         package let offence: String
 
         fileprivate init(_ offence: String, code: FerryWebSocket.CloseCode = .protocolError) {
-            (self.code, self.offence) = (code, offence)
+            self.code = code
+            self.offence = offence
         }
 
         fileprivate init(_ fault: MessageInflater.Fault, limit: Int) {
@@ -53,8 +54,8 @@ package struct WebSocketDecoder {
     private var frame: Frame?
     /// The kind of the message whose fragments are being joined.
     private var kind: WebSocketFrame.Opcode?
-    private var message: Data = Data()
-    private var control: Data = Data()
+    private var message = Data()
+    private var control = Data()
 
     /// - Parameter maximumMessageBytes: Applies to the inflated size.
     package init(maximumMessageBytes: Int, acceptsCompression: Bool = false) {
@@ -115,7 +116,7 @@ package struct WebSocketDecoder {
         guard let opcode = WebSocketFrame.Opcode(rawValue: head[0] & 0x0F) else {
             throw Violation("a frame with the reserved opcode \(head[0] & 0x0F)")
         }
-        let frame: Frame = Frame(opcode: opcode, isFinal: head[0] & 0x80 != 0, remaining: try payloadLength())
+        let frame = Frame(opcode: opcode, isFinal: head[0] & 0x80 != 0, remaining: try payloadLength())
         if startsMessage { isCompressed = head[0] & 0x40 != 0 }
         try admit(frame)
         return frame
@@ -149,7 +150,14 @@ package struct WebSocketDecoder {
     }
 
     private mutating func complete(_ opcode: WebSocketFrame.Opcode) throws(Violation) -> Event {
-        defer { if opcode.isControl { control = Data() } else { (message, kind) = (Data(), nil) } }
+        defer {
+            if opcode.isControl {
+                control = Data()
+            } else {
+                message = Data()
+                kind = nil
+            }
+        }
         switch opcode {
         case .ping: return .ping(control)
         case .pong: return .pong(control)

@@ -8,7 +8,7 @@ struct WebSocketInbox {
     /// Set when a closing socket must keep reading although no task is receiving.
     var isDiscarding: Bool = false
     private(set) var hasDiscarded: Bool = false
-    private var messages: Queue<FerryWebSocket.Message> = Queue()
+    private var messages = Queue<FerryWebSocket.Message>()
     private var weight: Int = 0
 
     var isFull: Bool { weight >= Self.capacity && !isDiscarding }

@@ -31,8 +31,8 @@ struct WebSocketOutbox {
     private let compression: PerMessageDeflate?
     /// What this side closes with, once that is decided.
     private(set) var closure: FerryWebSocket.Closure?
-    private var controls: Queue<WebSocketFrame> = Queue()
-    private var messages: Queue<Message> = Queue()
+    private var controls = Queue<WebSocketFrame>()
+    private var messages = Queue<Message>()
 
     init(compression: PerMessageDeflate?) { self.compression = compression }
 

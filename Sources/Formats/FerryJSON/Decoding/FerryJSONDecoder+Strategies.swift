@@ -22,10 +22,10 @@ extension FerryJSONDecoder {
         let rule: Rule
 
         /// Keys are used as they are.
-        public static let useDefaultKeys: Self = Self(rule: .unchanged)
+        public static let useDefaultKeys = Self(rule: .unchanged)
 
         /// `first_name` is read as `firstName`, and `image_url` as `imageUrl`. Only ASCII letters change case.
-        public static let convertFromSnakeCase: Self = Self(rule: .fromSnakeCase)
+        public static let convertFromSnakeCase = Self(rule: .fromSnakeCase)
 
         /// `convert` turns each key in the JSON into the name of a coding key. It gets the key without its path.
         public static func custom(_ convert: @escaping @Sendable (String) -> String) -> Self {

@@ -43,7 +43,7 @@ public struct FerryJSONDecoder: FerryDataDecoder, Sendable {
 
     /// Decodes a value from a tree. An error's line and column are those of the tree's `description`.
     public func decode<Value: Decodable>(_ type: Value.Type, from tree: FerryJSONValue) throws -> Value {
-        var printer: Printer = Printer()
+        var printer = Printer()
         try printer.write(tree)
         return try decode(type, from: printer.bytes)
     }
@@ -82,7 +82,7 @@ public struct FerryJSONDecoder: FerryDataDecoder, Sendable {
     {
         var tape: Tape?
         do {
-            let stream: TapeStream = try TapeStream(input, .document, charset: charset, options: DecodingOptions(self))
+            let stream = try TapeStream(input, .document, charset: charset, options: DecodingOptions(self))
             while let value = try await stream.next() { tape = value }
         }
         return try tape.orEmptyText().decodeRoot(type)

@@ -9,7 +9,7 @@ struct MemberLookup {
     private let convertsKeys: Bool
     private var table: [ExactString: Int]?
 
-    private var digest: Digest = Digest()
+    private var digest = Digest()
 
     /// For the commonest objects, a byte of each key's hash and each value's distance from the object. It saves
     /// walking the members for every key.
@@ -41,7 +41,8 @@ struct MemberLookup {
     private static let largestSearched: Int = 64
 
     init(_ decoder: TapeDecoder) {
-        (tape, object) = (decoder.tape, decoder.index)
+        tape = decoder.tape
+        object = decoder.index
         convertsKeys = !decoder.keepsKeys && !tape.options.keys.isUnchanged
         if !convertsKeys, let digest = Digest(of: object, on: tape) {
             self.digest = digest
@@ -65,7 +66,7 @@ struct MemberLookup {
         if let table { return table[ExactString(name)] }
         var name: String = name
         return name.withUTF8 { bytes in
-            let wanted: UnsafeRawBufferPointer = UnsafeRawBufferPointer(bytes)
+            let wanted = UnsafeRawBufferPointer(bytes)
             guard digest.count > 0 else { return search(for: wanted) }
             let hash: UInt8 = Digest.hash(of: wanted)
             for place in (0..<digest.count).reversed() where digest.hashes[place] == hash {

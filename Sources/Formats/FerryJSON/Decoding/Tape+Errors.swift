@@ -13,7 +13,10 @@ extension Tape {
 
         init(stringValue: String) { self.stringValue = stringValue }
 
-        init(intValue: Int) { (self.stringValue, self.intValue) = (String(intValue), intValue) }
+        init(intValue: Int) {
+            self.stringValue = String(intValue)
+            self.intValue = intValue
+        }
     }
 
     func decodeRoot<Value: Decodable>(_ type: Value.Type) throws -> Value {
@@ -27,7 +30,8 @@ extension Tape {
     func codingPath(to index: Int) -> [any CodingKey] {
         ancestry(of: index).map { index, step in
             var place: Place = step.intValue.map(Place.init) ?? Place(stringValue: step.stringValue)
-            (place.index, place.tape) = (index, ObjectIdentifier(self))
+            place.index = index
+            place.tape = ObjectIdentifier(self)
             return place
         }
     }
@@ -51,7 +55,8 @@ extension Tape {
         switch error {
         case .typeMismatch(_, let context), .valueNotFound(_, let context), .keyNotFound(_, let context),
             .dataCorrupted(let context):
-            (message, keys) = (context.debugDescription, context.codingPath)
+            message = context.debugDescription
+            keys = context.codingPath
         @unknown default:
             break
         }

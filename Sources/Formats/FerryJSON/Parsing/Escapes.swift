@@ -19,7 +19,7 @@ enum Escapes {
     /// Half of a surrogate pair, which JSON's grammar allows and a Swift string cannot hold, becomes U+FFFD.
     @inline(__always)
     static func text(of token: Token, in bytes: UnsafeRawBufferPointer) -> String {
-        let content: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: bytes[token.start &+ 1..<token.end &- 1])
+        let content = UnsafeRawBufferPointer(rebasing: bytes[token.start &+ 1..<token.end &- 1])
         return token.kind == .string ? String(decoding: content, as: UTF8.self) : unescaped(content)
     }
 

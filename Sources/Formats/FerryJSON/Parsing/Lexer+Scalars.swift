@@ -44,11 +44,13 @@ extension Lexer {
         var end: Int = endOfDigits(from: start)
         if end &- start > 1, bytes[start] == .digitZero { throw Fault(problem: .leadingZero, offset: position) }
         if end > start, end < bytes.count, bytes[end] == .period {
-            (kind, start) = (.real, end &+ 1)
+            kind = .real
+            start = end &+ 1
             end = endOfDigits(from: start)
         }
         if end > start, end < bytes.count, bytes[end] | 0x20 == UInt8(ascii: "e") {
-            (kind, start) = (.real, end &+ 1)
+            kind = .real
+            start = end &+ 1
             if start < bytes.count, bytes[start] == .plus || bytes[start] == .minus { start &+= 1 }
             end = endOfDigits(from: start)
         }
@@ -67,7 +69,10 @@ extension Lexer {
         while true {
             index = Self.endOfPlainText(from: index, in: bytes)
             if index < bytes.count, bytes[index] == .quote {
-                defer { (checked, hasEscapes) = (0, false) }
+                defer {
+                    checked = 0
+                    hasEscapes = false
+                }
                 return Token(kind: hasEscapes ? .escapedString : .string, start: position, end: index &+ 1)
             }
             guard index < bytes.count, let length = try lengthOfSpecialCharacter(at: index, in: bytes) else {

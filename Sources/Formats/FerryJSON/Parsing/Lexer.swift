@@ -50,7 +50,8 @@ struct Lexer {
                 guard byte == .quote else { return try refuse(.unexpected, at: position, in: bytes) }
                 guard let key = try string(in: bytes) else { return nil }
 
-                (position, expectation) = (key.end, .colon)
+                position = key.end
+                expectation = .colon
                 return key
             case .value, .firstElement, .element:
                 if byte == .closeBracket, expectation == .firstElement { return close() }
@@ -59,7 +60,8 @@ struct Lexer {
                     try byte == .quote
                     ? string(in: bytes) : byte.isDigit || byte == .minus ? number(in: bytes) : word(in: bytes)
                 guard let token = scalar else { return nil }
-                (position, expectation) = (token.end, depth == 0 ? .end : .separator)
+                position = token.end
+                expectation = depth == 0 ? .end : .separator
                 return token
             case .end:
                 return try refuse(.unexpected, at: position, in: bytes)
@@ -83,7 +85,8 @@ struct Lexer {
         objects[depth >> 6] = isObject ? objects[depth >> 6] | bit : objects[depth >> 6] & ~bit
         depth &+= 1
         position &+= 1
-        (isInObject, expectation) = (isObject, isObject ? .firstKey : .firstElement)
+        isInObject = isObject
+        expectation = isObject ? .firstKey : .firstElement
         return Token(kind: isObject ? .object : .array, start: position &- 1, end: position)
     }
 

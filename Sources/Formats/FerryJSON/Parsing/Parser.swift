@@ -16,16 +16,16 @@ struct Parser: ~Copyable {
     private let options: DecodingOptions
     private let readsLines: Bool
     private var search: PointerSearch?
-    private var lexer: Lexer = Lexer()
-    private var builder: TapeBuilder = TapeBuilder()
+    private var lexer = Lexer()
+    private var builder = TapeBuilder()
     /// Where the value being recorded starts.
     private var valueStart: Int?
     /// The position of the byte at `landmarkOffset`. It only advances, so that lines are counted once.
-    private var landmark: TextPosition = TextPosition()
+    private var landmark = TextPosition()
     private var landmarkOffset: Int = 0
 
-    private static let closers: ByteSet = ByteSet("]}".utf8)
-    private static let valueEnds: ByteSet = ByteSet("]}\",\r\n".utf8)
+    private static let closers = ByteSet("]}".utf8)
+    private static let valueEnds = ByteSet("]}\",\r\n".utf8)
 
     init(_ selection: Selection, options: DecodingOptions) throws {
         var search: PointerSearch?
@@ -139,7 +139,8 @@ struct Parser: ~Copyable {
     }
 
     private mutating func moveLandmark(to offset: Int, in bytes: UnsafeRawBufferPointer) {
-        (landmark, landmarkOffset) = (position(of: offset, in: bytes), offset)
+        landmark = position(of: offset, in: bytes)
+        landmarkOffset = offset
     }
 
     private func position(of offset: Int, in bytes: UnsafeRawBufferPointer) -> TextPosition {
@@ -169,14 +170,14 @@ extension Parser {
         do {
             return try text.readingBytes { raw in
                 try decoder.withUTF8(of: raw) { whole, encoding in
-                    var parser: Parser = try Parser(.document, options: options)
+                    var parser = try Parser(.document, options: options)
                     parser.encoding = encoding
                     var (tape, start, end): (Tape?, Int, Int) = (nil, 0, 0)
                     // In steps, so that a value over the limit is refused before all of it is on the tape.
                     while !parser.isFinal {
                         end = min(whole.count, end + (1 << 20))
                         parser.isFinal = end == whole.count
-                        let bytes: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: whole[start..<end])
+                        let bytes = UnsafeRawBufferPointer(rebasing: whole[start..<end])
                         while let value = try parser.next(in: bytes) { tape = value }
                         if !parser.isFinal { start += parser.release(bytes) }
                     }

@@ -40,7 +40,8 @@ final class Tape {
         guard !ownsText else { return }
         let copy: UnsafeMutableRawBufferPointer = .allocate(byteCount: bytes.count, alignment: 1)
         copy.copyMemory(from: bytes)
-        (bytes, ownsText) = (UnsafeRawBufferPointer(copy), true)
+        bytes = UnsafeRawBufferPointer(copy)
+        ownsText = true
     }
 
     /// The indices of a container's elements, or of its members' values.
@@ -96,7 +97,7 @@ final class Tape {
         var ancestry: [(index: Int, step: PathStep)] = []
         var child: Int = index
         while child > 0 {
-            let container: Int = Int(parents[child].container)
+            let container = Int(parents[child].container)
             let isMember: Bool = entries[container].kind == .object
             ancestry.append((child, isMember ? .key(key(of: child)) : .index(Int(parents[child].place))))
             child = container

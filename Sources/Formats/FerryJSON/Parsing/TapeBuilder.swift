@@ -57,7 +57,12 @@ struct TapeBuilder: ~Copyable {
 
     /// Hands over the entries, which the caller must `free`.
     mutating func finish() -> UnsafeMutableBufferPointer<TapeEntry> {
-        defer { (entries, expectedCount, count, capacity) = (nil, min(count + 8, 1 << 10), 0, 0) }
+        defer {
+            entries = nil
+            expectedCount = min(count + 8, 1 << 10)
+            count = 0
+            capacity = 0
+        }
         return UnsafeMutableBufferPointer(start: entries, count: count)
     }
 
@@ -85,7 +90,8 @@ struct TapeBuilder: ~Copyable {
     private mutating func grow() -> Bool {
         let wanted: Int = max(expectedCount, capacity * 2)
         guard let block = realloc(entries, wanted * MemoryLayout<TapeEntry>.stride) else { return false }
-        (entries, capacity) = (block.bindMemory(to: TapeEntry.self, capacity: wanted), wanted)
+        entries = block.bindMemory(to: TapeEntry.self, capacity: wanted)
+        capacity = wanted
         return true
     }
 }

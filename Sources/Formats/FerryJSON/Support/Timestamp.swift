@@ -29,7 +29,10 @@ package enum Timestamp {
         var (fraction, scale): (Double, Double) = (0, 1)
         if skip(".,") {
             while let byte = rest.first, byte.isDigit {
-                if scale < 1e15 { (fraction, scale) = (fraction * 10 + Double(byte & 0x0F), scale * 10) }
+                if scale < 1e15 {
+                    fraction = fraction * 10 + Double(byte & 0x0F)
+                    scale = scale * 10
+                }
                 rest.removeFirst()
             }
             guard scale > 1 else { return nil }
@@ -53,9 +56,12 @@ package enum Timestamp {
     package static func text(for date: Date) -> String? {
         let interval: Double = date.timeIntervalSinceReferenceDate
         guard abs(interval) < 1e12 else { return nil }
-        var seconds: Int = Int(interval.rounded(.down))
-        var microseconds: Int = Int(((interval - Double(seconds)) * 1e6).rounded())
-        if microseconds == 1_000_000 { (seconds, microseconds) = (seconds + 1, 0) }
+        var seconds = Int(interval.rounded(.down))
+        var microseconds = Int(((interval - Double(seconds)) * 1e6).rounded())
+        if microseconds == 1_000_000 {
+            seconds = seconds + 1
+            microseconds = 0
+        }
         let time = CivilTime(secondsSince1970: seconds + referenceDate)
         guard (0...9999).contains(time.date.year) else { return nil }
         let digits: String = microseconds % 1000 == 0 ? (microseconds / 1000).padded(3) : microseconds.padded(6)

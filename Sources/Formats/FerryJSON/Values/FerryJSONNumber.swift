@@ -11,7 +11,7 @@ public struct FerryJSONNumber: Hashable, Sendable, LosslessStringConvertible {
     public init?(_ text: String) {
         var copy: String = text
         let isNumber: Bool = copy.withUTF8 { bytes in
-            var lexer: Lexer = Lexer()
+            var lexer = Lexer()
             lexer.isFinal = true
             guard let token = try? lexer.next(in: UnsafeRawBufferPointer(bytes)) else { return false }
             return token.kind.isNumber && token.start == 0 && token.end == bytes.count

@@ -68,7 +68,7 @@ public enum FerryJSONValue: Hashable, Sendable {
 extension FerryJSONValue: CustomStringConvertible {
     /// The value as compact JSON.
     public var description: String {
-        var printer: Printer = Printer()
+        var printer = Printer()
         do { try printer.write(self) } catch { return "\(error)" }
         return String(decoding: printer.bytes, as: UTF8.self)
     }

@@ -18,7 +18,8 @@ enum NumberText {
         var (digits, scale, step): (Int, Int, Int) = (0, 1, 1)
         for index in (isNegative ? 1 : 0)..<text.count {
             if text[index].isDigit {
-                (digits, scale) = (digits &* 10 &+ Int(text[index] & 0x0F), scale &* step)
+                digits = digits &* 10 &+ Int(text[index] & 0x0F)
+                scale = scale &* step
             } else if text[index] == .period {
                 step = 10
             } else {

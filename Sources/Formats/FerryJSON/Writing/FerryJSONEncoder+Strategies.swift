@@ -10,10 +10,10 @@ extension FerryJSONEncoder {
         public init(rawValue: Int) { self.rawValue = rawValue }
 
         /// One item per line, indented by two spaces.
-        public static let prettyPrinted: Self = Self(rawValue: 1 << 0)
+        public static let prettyPrinted = Self(rawValue: 1 << 0)
 
         /// Every object's keys in the order of their UTF-8 bytes.
-        public static let sortedKeys: Self = Self(rawValue: 1 << 1)
+        public static let sortedKeys = Self(rawValue: 1 << 1)
     }
 
     /// How coding keys become keys in the JSON.
@@ -21,7 +21,7 @@ extension FerryJSONEncoder {
         let convert: (@Sendable (String) -> String)?
 
         /// Keys are used as they are.
-        public static let useDefaultKeys: Self = Self(convert: nil)
+        public static let useDefaultKeys = Self(convert: nil)
 
         /// `firstName` is written as `first_name`, and `imageURL` as `image_url`.
         public static let convertToSnakeCase: Self = custom(SnakeCase.snakeCase)

@@ -58,7 +58,7 @@ public struct FerryJSONEncoder: Sendable {
     }
 
     func makePrinter() -> Printer {
-        var printer: Printer = Printer()
+        var printer = Printer()
         printer.isPretty = outputFormatting.contains(.prettyPrinted)
         printer.sortsKeys = outputFormatting.contains(.sortedKeys)
         return printer
@@ -75,7 +75,10 @@ extension FerryJSONEncoder {
         /// Starts encoding.
         public func makeAsyncIterator() -> AsyncIterator {
             var printer: Printer = encoder.makePrinter()
-            if !isArray { (printer.isPretty, printer.endsLines) = (false, true) }
+            if !isArray {
+                printer.isPretty = false
+                printer.endsLines = true
+            }
             return AsyncIterator(
                 elements: elements.makeAsyncIterator(), encoder: encoder, isArray: isArray, printer: printer)
         }

@@ -69,7 +69,7 @@ final class TreeEncoder: Encoder {
 
     /// An encoder for a child, or with no step, for a value that stands in this one's place.
     func child(at step: PathStep?) -> TreeEncoder {
-        let child: TreeEncoder = TreeEncoder(options: options)
+        let child = TreeEncoder(options: options)
         (child.path, child.depth) = step.map { (.child($0, of: path), depth + 1) } ?? (path, depth)
         return child
     }
@@ -109,16 +109,18 @@ final class TreeEncoder: Encoder {
         guard !hasMixedShapes else { throw invalid(self, "The type encodes itself as more than one value") }
         if let single { return single }
         if shape == .array { return .array(try elements.map(tree)) }
-        let object: FerryMembers<FerryJSONValue> = FerryMembers(try members.map { ($0.key, try tree(of: $0.value)) })
+        let object = FerryMembers<FerryJSONValue>(try members.map { ($0.key, try tree(of: $0.value)) })
         return .object(isDictionary ? object.sortedByKey() : object)
     }
 
     private func become(_ wanted: Shape) {
         // A class may encode its superclass as a single value, and then add to the same object or array.
         if wanted == .object, let object = single?.object {
-            (members, single) = (FerryMembers(object.map { ($0.key, .finished($0.value)) }), nil)
+            members = FerryMembers(object.map { ($0.key, .finished($0.value)) })
+            single = nil
         } else if wanted == .array, let array = single?.array {
-            (elements, single) = (array.map(Part.finished), nil)
+            elements = array.map(Part.finished)
+            single = nil
         } else if shape != nil, shape != wanted || wanted == .single {
             hasMixedShapes = true
         }

@@ -4,10 +4,10 @@ import FerryPlatform
 extension FerryPropertyListValue {
     /// Encodes a value as `PropertyListEncoder` does. The keys are in no particular order.
     public init(encoding value: some Encodable) throws {
-        let encoder: PropertyListEncoder = PropertyListEncoder()
+        let encoder = PropertyListEncoder()
         encoder.outputFormat = .binary
         // The encoder refuses a scalar at the root.
-        let wrapped: FerryPropertyListValue = try FerryPropertyListValue(parsing: encoder.encode([value]))
+        let wrapped = try FerryPropertyListValue(parsing: encoder.encode([value]))
         self = wrapped[0] ?? wrapped
     }
 

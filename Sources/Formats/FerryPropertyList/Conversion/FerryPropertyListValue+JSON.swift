@@ -13,11 +13,11 @@ extension FerryPropertyListValue {
         /// Leaves out null members and elements, which are otherwise an error.
         ///
         /// Removing an element shifts the indexes of those after it.
-        public static let dropNulls: Self = Self(rawValue: 1 << 0)
+        public static let dropNulls = Self(rawValue: 1 << 0)
 
         /// Writes and reads `{"$date": …}`, `{"$data": …}` and, for infinity and NaN, `{"$real": …}`, so that a list
         /// survives the trip through JSON. A dictionary that looks like one of these goes inside `{"$dict": …}`.
-        public static let tagged: Self = Self(rawValue: 1 << 1)
+        public static let tagged = Self(rawValue: 1 << 1)
     }
 
     private enum Tag: String {
@@ -45,7 +45,7 @@ extension FerryPropertyListValue {
         case .string(let text):
             self = .string(text)
         case .number(let number):
-            let text: ArraySlice<UInt8> = ArraySlice(number.description.utf8)
+            let text = ArraySlice<UInt8>(number.description.utf8)
             let isWhole: Bool = text.allSatisfy { $0.isDigit || $0 == .minus }
             guard let value = isWhole ? ScalarText.integer(text) : number.double.map(Self.real) else {
                 throw FerryPropertyListError(

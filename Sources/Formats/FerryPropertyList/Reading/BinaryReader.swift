@@ -29,7 +29,7 @@ struct BinaryReader {
                 .malformed, "The binary format '\(version)' is not supported, only bplist00", offset: 0)
         }
         let trailer: Int = bytes.count - BinaryFormat.trailerLength
-        let damaged: FerryPropertyListError = FerryPropertyListError(
+        let damaged = FerryPropertyListError(
             .truncated, "The binary list does not end in a valid index; it was cut short or damaged",
             offset: max(0, trailer))
         guard trailer > BinaryFormat.header.count else { throw damaged }
@@ -39,7 +39,7 @@ struct BinaryReader {
         guard widths.allSatisfy((1...8).contains), root < count, table > BinaryFormat.header.count, table < trailer,
             count <= (trailer - table) / widths[0], count < table
         else { throw damaged }
-        var reader: BinaryReader = BinaryReader(
+        var reader = BinaryReader(
             bytes: bytes, offsetWidth: widths[0], referenceWidth: widths[1], tableStart: table,
             slots: Array(repeating: .unread, count: count), budget: 64 << 20 + 2 * costOfValue * bytes.count)
         return try reader.object(root, referredFrom: trailer, depth: 0).value
@@ -109,7 +109,7 @@ struct BinaryReader {
     }
 
     private mutating func scalar(_ kind: BinaryFormat.Kind?, at start: Int) throws -> FerryPropertyListValue {
-        let size: Int = Int(bytes[start] & 0x0F)
+        let size = Int(bytes[start] & 0x0F)
         func fixed<Number: FixedWidthInteger>(_ width: Int) throws -> Number {
             FerryByteOrder.bigEndian.number(from: try slice(from: start + 1, count: width, unit: 1))
         }
@@ -161,7 +161,8 @@ struct BinaryReader {
                 throw malformed("An object's length is not an integer", at: first)
             }
             let field: Range<Int> = try slice(from: first + 1, count: 1 << Int(bytes[first] & 0x0F), unit: 1).indices
-            (count, first) = (Self.number(in: bytes, at: field.lowerBound, width: field.count), field.upperBound)
+            count = Self.number(in: bytes, at: field.lowerBound, width: field.count)
+            first = field.upperBound
         }
         let content: Slice<UnsafeRawBufferPointer> = try slice(from: first, count: count, unit: unit)
         try spend(content.count, at: start)

@@ -37,7 +37,7 @@ struct XMLListReader {
     }
 
     private init(_ cursor: TextCursor, repairs: Bool, findsPlaces: Bool) {
-        var options: FerryXMLReadingOptions = FerryXMLReadingOptions(charset: "UTF-8")
+        var options = FerryXMLReadingOptions(charset: "UTF-8")
         options.allowsInternalSubset = false
         options.escapesForbiddenCharacters = repairs
         self.repairs = repairs

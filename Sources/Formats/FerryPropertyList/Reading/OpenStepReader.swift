@@ -91,7 +91,7 @@ enum OpenStepReader {
     }
 
     /// Apple's unquoted characters, and those that other writers leave unquoted too.
-    private static let bare: ByteSet = ByteSet(
+    private static let bare = ByteSet(
         Array("_$/:.-+abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789".utf8) + Array(0x80...0xFF))
 
     private static func string(_ cursor: inout TextCursor, expecting expected: String) throws -> String {

@@ -16,7 +16,7 @@ struct BinaryWriter {
     private var scalars: [[UInt8]: Int] = [:]
 
     static func write(_ list: FerryPropertyListValue) throws -> [UInt8] {
-        var writer: BinaryWriter = BinaryWriter()
+        var writer = BinaryWriter()
         let root: Int = try writer.add(list, depth: 0)
         let (order, referenceWidth): (FerryByteOrder, Int) = (.bigEndian, width(for: writer.objects.count))
         var bytes: [UInt8] = BinaryFormat.header

@@ -6,10 +6,10 @@ extension FerryPropertyListValue {
         fileprivate let write: @Sendable (FerryPropertyListValue) throws -> [UInt8]
 
         /// XML in UTF-8, laid out as Apple's tools lay it out. Dates lose any fraction of a second.
-        public static let xml: Format = Format(write: XMLWriter.write)
+        public static let xml = Format(write: XMLWriter.write)
 
         /// `bplist00`, which holds every value exactly.
-        public static let binary: Format = Format(write: BinaryWriter.write)
+        public static let binary = Format(write: BinaryWriter.write)
     }
 
     /// Serializes the list in the given format.

@@ -16,7 +16,7 @@ struct XMLWriter {
     private var bytes: [UInt8] = Array(prologue.utf8)
 
     static func write(_ list: FerryPropertyListValue) throws -> [UInt8] {
-        var writer: XMLWriter = XMLWriter()
+        var writer = XMLWriter()
         try writer.write(list, depth: 0)
         writer.line("</plist>", depth: 0)
         return writer.bytes
@@ -35,7 +35,7 @@ struct XMLWriter {
             line(flag ? "<true/>" : "<false/>", depth: depth)
         case .date(let date):
             // Apple's reader refuses a fraction of a second.
-            let whole: Date = Date(timeIntervalSinceReferenceDate: date.timeIntervalSinceReferenceDate.rounded(.down))
+            let whole = Date(timeIntervalSinceReferenceDate: date.timeIntervalSinceReferenceDate.rounded(.down))
             line("<date>\(try whole.timestamp())</date>", depth: depth)
         case .data(let data):
             line("<data>", depth: depth)

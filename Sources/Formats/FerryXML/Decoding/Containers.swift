@@ -9,8 +9,14 @@ private struct PathKey: CodingKey {
     let stringValue: String
     let intValue: Int?
 
-    init(stringValue: String) { (self.stringValue, intValue) = (stringValue, nil) }
-    init(intValue: Int) { (stringValue, self.intValue) = (String(intValue), intValue) }
+    init(stringValue: String) {
+        self.stringValue = stringValue
+        intValue = nil
+    }
+    init(intValue: Int) {
+        stringValue = String(intValue)
+        self.intValue = intValue
+    }
 }
 
 struct KeyedNodeContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
@@ -120,7 +126,7 @@ struct KeyedNodeContainer<Key: CodingKey>: KeyedDecodingContainerProtocol {
     private func find(_ step: String, in node: FerryXMLTree.Node) -> [FerryXMLTree.Node] {
         let isAttribute: Bool = step.utf8.first == UInt8(ascii: "@")
         let name: String = isAttribute ? String(step.dropFirst()) : step
-        let pattern: NamePattern = NamePattern(name)
+        let pattern = NamePattern(name)
         let children: [FerryXMLTree.Node] = isAttribute ? [] : children(pattern, of: node)
         guard children.isEmpty else { return children }
         if let attribute = node.attribute(pattern) { return [attribute] }
@@ -145,7 +151,10 @@ struct UnkeyedNodeContainer: UnkeyedDecodingContainer {
     private let nodes: [FerryXMLTree.Node]
     private(set) var currentIndex: Int = 0
 
-    init(decoder: NodeDecoder, nodes: [FerryXMLTree.Node]) { (self.decoder, self.nodes) = (decoder, nodes) }
+    init(decoder: NodeDecoder, nodes: [FerryXMLTree.Node]) {
+        self.decoder = decoder
+        self.nodes = nodes
+    }
 
     var codingPath: [any CodingKey] { decoder.codingPath }
     var count: Int? { nodes.count }
@@ -175,7 +184,7 @@ struct UnkeyedNodeContainer: UnkeyedDecodingContainer {
 
     private func current() throws -> NodeDecoder {
         guard !isAtEnd else {
-            let context: DecodingError.Context = DecodingError.Context(
+            let context = DecodingError.Context(
                 codingPath: codingPath, debugDescription: "There are only \(nodes.count) elements.")
             throw DecodingError.valueNotFound(FerryXMLTree.Node.self, context)
         }

@@ -12,7 +12,7 @@ final class NodeDecoder: Decoder {
 
     /// A recursive type recurses on the stack.
     private static let maximumDepth: Int = 512
-    private static let nilAttribute: NamePattern = NamePattern("{\(FerryXMLName.schemaInstanceURI)}nil")
+    private static let nilAttribute = NamePattern("{\(FerryXMLName.schemaInstanceURI)}nil")
 
     let settings: FerryXMLDecoder
     let content: Content

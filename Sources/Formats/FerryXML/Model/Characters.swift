@@ -73,7 +73,7 @@ extension String {
     /// The start of a text from the input, on one line and without control characters, for an error message.
     func excerpt(_ length: Int = 40) -> String {
         let start: Substring.UnicodeScalarView = unicodeScalars.prefix(length)
-        let shown: String = String(scalars: start.map { $0.properties.generalCategory == .control ? " " : $0 })
+        let shown = String(scalars: start.map { $0.properties.generalCategory == .control ? " " : $0 })
         return start.endIndex == endIndex ? shown : shown + "…"
     }
 }

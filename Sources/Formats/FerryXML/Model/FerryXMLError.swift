@@ -16,17 +16,17 @@ public struct FerryXMLError: Error, Sendable, Hashable, CustomStringConvertible,
         public let description: String
 
         /// The input breaks a rule of XML 1.0.
-        public static let malformed: Code = Code(description: "malformed")
+        public static let malformed = Code(description: "malformed")
         /// The input ends before the document does.
-        public static let truncated: Code = Code(description: "truncated")
+        public static let truncated = Code(description: "truncated")
         /// The input names an encoding that this system cannot read.
-        public static let unsupportedEncoding: Code = Code(description: "unsupportedEncoding")
+        public static let unsupportedEncoding = Code(description: "unsupportedEncoding")
         /// The input has bytes that its encoding does not allow.
-        public static let invalidEncoding: Code = Code(description: "invalidEncoding")
+        public static let invalidEncoding = Code(description: "invalidEncoding")
         /// The document needs an entity from outside itself, and those are never loaded.
-        public static let externalEntity: Code = Code(description: "externalEntity")
+        public static let externalEntity = Code(description: "externalEntity")
         /// The document exceeds a limit that ``FerryXMLReadingOptions`` describes, or libxml2 runs out of memory.
-        public static let limitExceeded: Code = Code(description: "limitExceeded")
+        public static let limitExceeded = Code(description: "limitExceeded")
 
         /// Lets `catch` match an error by its code.
         public static func ~= (code: Code, error: any Error) -> Bool { (error as? FerryXMLError)?.code == code }
@@ -40,9 +40,12 @@ public struct FerryXMLError: Error, Sendable, Hashable, CustomStringConvertible,
     package private(set) var limit: String?
     /// Whether lenient parsing was off and might repair this kind of error.
     package private(set) var suggestsLenience: Bool = false
-    var position: Position = Position()
+    var position = Position()
 
-    init(_ code: Code, _ message: String) { (self.code, self.message) = (code, message) }
+    init(_ code: Code, _ message: String) {
+        self.code = code
+        self.message = message
+    }
 
     /// The line at which reading stopped, from 1.
     public var line: Int { position.line }
@@ -74,7 +77,7 @@ public struct FerryXMLError: Error, Sendable, Hashable, CustomStringConvertible,
     static var outOfMemory: FerryXMLError { .limit("There is not enough memory to read the document") }
 
     static func limit(_ what: String, option: String? = nil) -> FerryXMLError {
-        var error: FerryXMLError = FerryXMLError(.limitExceeded, what)
+        var error = FerryXMLError(.limitExceeded, what)
         error.limit = option
         return error
     }
@@ -87,7 +90,8 @@ struct Position: Sendable, Hashable {
     mutating func advance(over utf8: some Sequence<UInt8>) {
         for byte: UInt8 in utf8 {
             if byte == .lineFeed {
-                (line, column) = (line + 1, 1)
+                line = line + 1
+                column = 1
             } else if !UTF8.isContinuation(byte) {
                 column += 1
             }

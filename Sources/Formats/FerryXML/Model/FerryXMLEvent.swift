@@ -33,7 +33,8 @@ public struct FerryXMLStartTag: Sendable, Hashable {
     init(name: FerryXMLName) { self.name = name }
 
     init(name: FerryXMLName, attributes: [FerryXMLAttribute], bindings: [FerryXMLName]) {
-        (self.name, contents) = (name, Contents(attributes: attributes, bindings: bindings))
+        self.name = name
+        contents = Contents(attributes: attributes, bindings: bindings)
     }
 
     /// The namespaces that this tag declares, by prefix. The default namespace has the empty prefix.
@@ -45,7 +46,7 @@ public struct FerryXMLStartTag: Sendable, Hashable {
         for attribute: FerryXMLAttribute in attributes where attribute.name.description == name {
             return attribute.value
         }
-        let pattern: NamePattern = NamePattern(name)
+        let pattern = NamePattern(name)
         return attributes.first { pattern.matches(attribute: $0.name) }?.value
     }
 }

@@ -10,7 +10,9 @@ public struct FerryXMLName: Sendable, Hashable, CustomStringConvertible {
         let qualified: String
 
         init(local: String, prefix: String, uri: String) {
-            (self.local, self.prefix, self.uri) = (local, prefix, uri)
+            self.local = local
+            self.prefix = prefix
+            self.uri = uri
             qualified = prefix.isEmpty ? local : "\(prefix):\(local)"
         }
     }
@@ -19,7 +21,7 @@ public struct FerryXMLName: Sendable, Hashable, CustomStringConvertible {
     static let xmlnsURI: String = "http://www.w3.org/2000/xmlns/"
     static let schemaInstanceURI: String = "http://www.w3.org/2001/XMLSchema-instance"
     /// The binding that every document has without declaring it.
-    static let xmlBinding: FerryXMLName = FerryXMLName(binding: "xml", to: xmlURI)
+    static let xmlBinding = FerryXMLName(binding: "xml", to: xmlURI)
 
     let storage: Storage
 

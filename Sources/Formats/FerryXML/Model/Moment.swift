@@ -14,7 +14,10 @@ struct Moment: Sendable {
     private(set) var zone: Int16?
 
     init(secondsSince1970: Int, nanoseconds: Int32) {
-        (kind, seconds, self.nanoseconds, zone) = (.dateTime, secondsSince1970, nanoseconds, 0)
+        kind = .dateTime
+        seconds = secondsSince1970
+        self.nanoseconds = nanoseconds
+        zone = 0
     }
 
     /// Reads the lexical form, such as `2026-03-01T08:30:00.5+01:00`.
@@ -25,7 +28,8 @@ struct Moment: Sendable {
 
     private init?(bytes: Bytes, as kind: Kind) {
         var scanner = Scanner(rest: bytes[...])
-        (self.kind, seconds) = (kind, 0)
+        self.kind = kind
+        seconds = 0
         if kind != .time {
             guard let year = scanner.number(4), scanner.skip("-"), let month = scanner.number(2), scanner.skip("-"),
                 let day = scanner.number(2), year > 0, kind == .date || scanner.skip("T"),
@@ -61,7 +65,10 @@ struct Moment: Sendable {
         guard kind == target || kind == .dateTime || kind == .date && target == .dateTime else { return nil }
         var moment: Moment = self
         moment.kind = target
-        if target == .date { (moment.seconds, moment.nanoseconds) = (seconds - secondOfDay, 0) }
+        if target == .date {
+            moment.seconds = seconds - secondOfDay
+            moment.nanoseconds = 0
+        }
         if target == .time { moment.seconds = secondOfDay }
         return moment
     }

@@ -15,7 +15,8 @@ struct NamePattern: Sendable {
         guard
             text.utf8.contains(where: { $0 == UInt8(ascii: ":") || $0 == UInt8(ascii: "*") || $0 == UInt8(ascii: "}") })
         else {
-            (qualifier, local) = (.none, text)
+            qualifier = .none
+            local = text
             return
         }
         let scalars: String.UnicodeScalarView = text.unicodeScalars
@@ -24,7 +25,7 @@ struct NamePattern: Sendable {
             qualifier = .uri(String(scalars[..<close].dropFirst()))
             rest = scalars[close...].dropFirst()
         } else if let colon = scalars.firstIndex(of: ":") {
-            let prefix: String = String(scalars[..<colon])
+            let prefix = String(scalars[..<colon])
             qualifier = prefix == "*" ? .any : .prefix(prefix)
             rest = scalars[colon...].dropFirst()
         } else {

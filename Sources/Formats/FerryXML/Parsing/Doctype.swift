@@ -26,7 +26,7 @@ final class Doctype {
     deinit { xmlFreeDoc(document) }
 
     func declareEntity(_ name: NameTable.Text, type: Int32, content: NameTable.Text) throws(FerryXMLError) {
-        let text: String = String(content)
+        let text = String(content)
         // Tags inside an entity do not pass the framer, which would count their attributes.
         let tags: [Substring.UTF8View] = text.utf8.split(separator: .lessThan, omittingEmptySubsequences: false)
         if tags.dropFirst().contains(where: {

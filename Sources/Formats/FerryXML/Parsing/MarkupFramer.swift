@@ -46,7 +46,10 @@ struct MarkupFramer {
         buffer.withUnsafeMutableBufferPointer { bytes in
             while position < bytes.count, advance(in: bytes) {}
         }
-        defer { (position, whole) = (position - whole, 0) }
+        defer {
+            position = position - whole
+            whole = 0
+        }
         return whole
     }
 
@@ -62,7 +65,7 @@ struct MarkupFramer {
 
     /// False when more input is needed.
     private mutating func advance(in buffer: UnsafeMutableBufferPointer<UInt8>) -> Bool {
-        let bytes: Bytes = Bytes(buffer)
+        let bytes = Bytes(buffer)
         switch state {
         case .text: skipToOpening(in: bytes)
         case .opening: return classify(bytes[position...])
@@ -78,13 +81,17 @@ struct MarkupFramer {
         return true
     }
 
-    private mutating func endToken(at end: Int) { (state, position, whole) = (.text, end, end) }
+    private mutating func endToken(at end: Int) {
+        state = .text
+        position = end
+        whole = end
+    }
 
     /// A tag cannot hold a `<`, so up to the first `<!` or `<?` only the last tag can be unfinished.
     private mutating func skipToOpening(in bytes: Bytes) {
         var special: Int?
         for mark: UInt8 in "!?".utf8 {
-            let region: Bytes = Bytes(rebasing: bytes[..<(special ?? bytes.count)])
+            let region = Bytes(rebasing: bytes[..<(special ?? bytes.count)])
             var start: Int = position + 1
             while let hit = region.find(mark, from: start) {
                 if bytes[hit - 1] == .lessThan {
@@ -98,19 +105,25 @@ struct MarkupFramer {
             position = bytes.count
             return
         }
-        (state, position, whole) = (.opening, opening, opening)
+        state = .opening
+        position = opening
+        whole = opening
     }
 
     private mutating func classify(_ rest: Slice<Bytes>) -> Bool {
-        (quote, attributeCount, isInSubset) = (0, 0, false)
+        quote = 0
+        attributeCount = 0
+        isInSubset = false
         for section: (opener: String, state: State) in Self.sections {
             if rest.starts(with: section.opener.utf8) {
-                (state, position) = (section.state, position + section.opener.utf8.count)
+                state = section.state
+                position = position + section.opener.utf8.count
                 return true
             }
             if section.opener.utf8.starts(with: rest) { return false }
         }
-        (state, position) = (.tag, position + 1)
+        state = .tag
+        position = position + 1
         return true
     }
 
@@ -126,7 +139,8 @@ struct MarkupFramer {
 
     private mutating func note(quote byte: UInt8) {
         if quote == 0 {
-            (quote, attributeCount) = (byte, attributeCount + 1)
+            quote = byte
+            attributeCount = attributeCount + 1
         } else if quote == byte {
             quote = 0
         }
@@ -138,7 +152,8 @@ struct MarkupFramer {
         var length: Int = 1
         if let terminator = innerTerminator {
             if rest.starts(with: terminator.utf8) {
-                (innerTerminator, length) = (nil, terminator.utf8.count)
+                innerTerminator = nil
+                length = terminator.utf8.count
             } else if terminator.utf8.starts(with: rest) {
                 return false
             } else if byte.isQuote || byte == UInt8(ascii: "]") {
@@ -151,8 +166,12 @@ struct MarkupFramer {
         } else if quote == 0 {
             switch Unicode.Scalar(byte) {
             case "[", "]": isInSubset = byte == UInt8(ascii: "[")
-            case "<" where rest.starts(with: "<!--".utf8): (innerTerminator, length) = ("-->", 4)
-            case "<" where rest.starts(with: "<?".utf8): (innerTerminator, length) = ("?>", 2)
+            case "<" where rest.starts(with: "<!--".utf8):
+                innerTerminator = "-->"
+                length = 4
+            case "<" where rest.starts(with: "<?".utf8):
+                innerTerminator = "?>"
+                length = 2
             case "<" where "<!--".utf8.starts(with: rest): return false
             case ">" where !isInSubset:
                 endToken(at: position + 1)

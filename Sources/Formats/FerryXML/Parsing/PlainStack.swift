@@ -62,6 +62,7 @@ struct PlainStack<Element: BitwiseCopyable>: ~Copyable {
         let fresh: UnsafeMutablePointer<Element> = .allocate(capacity: newCapacity)
         fresh.initialize(from: base, count: count)
         base.deallocate()
-        (base, capacity) = (fresh, newCapacity)
+        base = fresh
+        capacity = newCapacity
     }
 }

@@ -15,11 +15,11 @@ final class PushParser {
     private var decoder: InputDecoder
     /// Nil unless the options ask for repairs.
     private var repairer: MarkupRepairer?
-    private var framer: MarkupFramer = MarkupFramer()
+    private var framer = MarkupFramer()
     /// Decoded input that libxml2 has not been given.
     private var held: [UInt8] = []
     /// Where libxml2's input starts, after leading white space.
-    private var origin: Position = Position()
+    private var origin = Position()
     private var hasStarted: Bool = false
 
     init(options: FerryXMLReadingOptions) {
@@ -156,7 +156,7 @@ final class PushParser {
             throw FerryXMLError.outOfMemory.at(position)
         }
         if let failure = handler.failure {
-            let undecodable: FerryXMLError = FerryXMLError(
+            let undecodable = FerryXMLError(
                 .invalidEncoding, "The input is not valid \(decoder.encodingName)")
             throw (failure.code == .invalidEncoding ? undecodable : failure).at(absolute(failure.position))
         }

@@ -14,9 +14,9 @@ final class SAXHandler {
     private(set) var doctype: Doctype?
 
     // Touched for every token and only by one parser, so they go without run-time exclusivity checks.
-    @exclusivity(unchecked) var tape: Tape = Tape()
-    @exclusivity(unchecked) private var names: NameTable = NameTable()
-    @exclusivity(unchecked) private var openElements: PlainStack<OpenElement> = PlainStack()
+    @exclusivity(unchecked) var tape = Tape()
+    @exclusivity(unchecked) private var names = NameTable()
+    @exclusivity(unchecked) private var openElements = PlainStack<OpenElement>()
     @exclusivity(unchecked) private(set) var hasRoot: Bool = false
     @exclusivity(unchecked) private var hasFailed: Bool = false
     /// Set at the first namespace error and never cleared, because libxml2 stops reporting them after a hundred.
@@ -26,7 +26,9 @@ final class SAXHandler {
     private var expansionAllowance: Int
 
     init(options: FerryXMLReadingOptions) {
-        (self.options, tokenLimit, expansionAllowance) = (options, options.tokenLimit, options.maximumEntityBytes)
+        self.options = options
+        tokenLimit = options.tokenLimit
+        expansionAllowance = options.maximumEntityBytes
         if options.isLenient { doctype = Doctype(isLenient: true) }
     }
 
@@ -56,7 +58,10 @@ final class SAXHandler {
     }
 
     @inline(never)
-    private func fail(_ error: FerryXMLError) { (hasFailed, failure) = (true, error.at(position)) }
+    private func fail(_ error: FerryXMLError) {
+        hasFailed = true
+        failure = error.at(position)
+    }
 
     func noteInput(byteCount: Int) {
         expansionAllowance += min(10 * byteCount, options.maximumEntityBytes - expansionAllowance)
@@ -101,14 +106,14 @@ final class SAXHandler {
             tape.add(.startElement, name: name, length: bindingCount &+ attributeCount)
         }
         for index: Int in 0..<bindingCount {
-            let key: NameTable.Key = NameTable.Key(local: bindings[2 * index], uri: bindings[2 * index + 1])
+            let key = NameTable.Key(local: bindings[2 * index], uri: bindings[2 * index + 1])
             tape.add(.binding, name: try names.handle(for: key))
         }
         for index: Int in 0..<attributeCount {
             let first: Int = 5 * index
             guard let start = attributes[first + 3], let end = attributes[first + 4] else { continue }
             if index >= attributeCount - defaultCount { try chargeExpansion(byteCount: end - start) }
-            let key: NameTable.Key = NameTable.Key(
+            let key = NameTable.Key(
                 local: attributes[first], prefix: attributes[first + 1], uri: attributes[first + 2])
             tape.add(.attribute, name: try names.handle(for: key), text: Bytes(start: start, count: end - start))
         }

@@ -24,8 +24,8 @@ struct Tape: ~Copyable {
         var name: FerryXMLName { storage.map { FerryXMLName($0.takeUnretainedValue()) } ?? .xmlBinding }
     }
 
-    private var tokens: PlainStack<Token> = PlainStack()
-    private var bytes: PlainStack<UInt8> = PlainStack()
+    private var tokens = PlainStack<Token>()
+    private var bytes = PlainStack<UInt8>()
     /// The run of text at the end of `bytes` that has no token yet, because more of it may come.
     private(set) var openTextLength: Int = 0
     private var openTextKind: Kind = .text
@@ -73,7 +73,7 @@ struct Tape: ~Copyable {
         // A failure can leave a start tag unfinished.
         guard token.kind != .startElement || Int(token.length) < tokens.count &- tokensRead else { return nil }
         let length: Int = token.kind == .startElement ? 0 : Int(token.length)
-        let text: Bytes = Bytes(start: bytes.elements.baseAddress?.advanced(by: bytesRead), count: length)
+        let text = Bytes(start: bytes.elements.baseAddress?.advanced(by: bytesRead), count: length)
         tokensRead &+= 1
         bytesRead &+= length
         return (token, text)
@@ -83,6 +83,7 @@ struct Tape: ~Copyable {
     mutating func clear() {
         tokens.removeFirst(tokensRead)
         bytes.removeFirst(bytesRead)
-        (tokensRead, bytesRead) = (0, 0)
+        tokensRead = 0
+        bytesRead = 0
     }
 }

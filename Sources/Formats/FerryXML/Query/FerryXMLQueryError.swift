@@ -8,13 +8,13 @@ public struct FerryXMLQueryError: Error, Sendable, Hashable, CustomStringConvert
         public let description: String
 
         /// The query is wrong whatever the document: bad syntax, or an unknown variable, function or prefix.
-        public static let invalidQuery: Code = Code(description: "invalidQuery")
+        public static let invalidQuery = Code(description: "invalidQuery")
         /// The query uses a feature outside the supported subset, which the message names.
-        public static let unsupported: Code = Code(description: "unsupported")
+        public static let unsupported = Code(description: "unsupported")
         /// A value has the wrong type or form, or the query raised an error itself.
-        public static let evaluationFailed: Code = Code(description: "evaluationFailed")
+        public static let evaluationFailed = Code(description: "evaluationFailed")
         /// The query exceeds one of the limits that ``FerryXMLQueryLimits`` describes.
-        public static let limitExceeded: Code = Code(description: "limitExceeded")
+        public static let limitExceeded = Code(description: "limitExceeded")
 
         /// Lets `catch` match an error by its code.
         public static func ~= (code: Code, error: any Error) -> Bool { (error as? FerryXMLQueryError)?.code == code }
@@ -31,7 +31,9 @@ public struct FerryXMLQueryError: Error, Sendable, Hashable, CustomStringConvert
     var position: Position?
 
     init(code: Code, standardCode: String? = nil, _ message: String) {
-        (self.code, self.standardCode, self.message) = (code, standardCode, message)
+        self.code = code
+        self.standardCode = standardCode
+        self.message = message
     }
 
     init(_ standardCode: String, _ message: String) {
@@ -59,7 +61,7 @@ public struct FerryXMLQueryError: Error, Sendable, Hashable, CustomStringConvert
     static func type(_ message: String) -> FerryXMLQueryError { FerryXMLQueryError("XPTY0004", message) }
 
     static func limit(_ message: String, setting: String? = nil) -> FerryXMLQueryError {
-        var error: FerryXMLQueryError = FerryXMLQueryError(code: .limitExceeded, message)
+        var error = FerryXMLQueryError(code: .limitExceeded, message)
         error.limit = setting
         return error
     }

@@ -15,7 +15,8 @@ public struct FerryXMLQueryLimits: Sendable, Hashable {
 
     /// Makes limits.
     public init(maximumSteps: Int = 200_000_000, maximumItems: Int = 10_000_000) {
-        (self.maximumSteps, self.maximumItems) = (maximumSteps, maximumItems)
+        self.maximumSteps = maximumSteps
+        self.maximumItems = maximumItems
     }
 
     static let maximumLength: Int = 1 << 20

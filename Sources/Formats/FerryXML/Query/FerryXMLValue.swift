@@ -8,22 +8,25 @@ public struct FerryXMLValue: Sendable {
         public let description: String
 
         /// Only nodes, or an empty sequence.
-        public static let nodes: Kind = Kind(description: "nodes")
+        public static let nodes = Kind(description: "nodes")
         /// One string, or another value that is best read as one, such as a date.
-        public static let string: Kind = Kind(description: "string")
+        public static let string = Kind(description: "string")
         /// One number.
-        public static let number: Kind = Kind(description: "number")
+        public static let number = Kind(description: "number")
         /// One boolean.
-        public static let boolean: Kind = Kind(description: "boolean")
+        public static let boolean = Kind(description: "boolean")
         /// Several items that are not all nodes.
-        public static let sequence: Kind = Kind(description: "sequence")
+        public static let sequence = Kind(description: "sequence")
     }
 
     let contents: [Item]
     /// The two languages spell numbers differently.
     private let dialect: Dialect
 
-    init(contents: [Item], dialect: Dialect = .xquery) { (self.contents, self.dialect) = (contents, dialect) }
+    init(contents: [Item], dialect: Dialect = .xquery) {
+        self.contents = contents
+        self.dialect = dialect
+    }
 
     /// Makes a string.
     public init(_ string: String) { self.init(contents: [.string(string)]) }
@@ -100,7 +103,7 @@ extension FerryXMLValue: ExpressibleByStringInterpolation, ExpressibleByIntegerL
 extension FerryXMLTree.Node {
     /// Makes a node that has no parent and no children.
     init(_ kind: Kind = .text, name: FerryXMLName? = nil, text: String) {
-        var builder: ArenaBuilder = ArenaBuilder()
+        var builder = ArenaBuilder()
         builder.add(kind, name: name, text: text.utf8)
         self.init(builder.finish(), 0)
     }

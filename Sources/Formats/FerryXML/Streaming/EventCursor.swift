@@ -12,7 +12,8 @@ package struct EventCursor {
 
     /// Going tag by tag is slower, and is for finding the place of a fault.
     package init(_ bytes: [UInt8], options: FerryXMLReadingOptions, goesTagByTag: Bool) {
-        (self.bytes, self.goesTagByTag) = (bytes, goesTagByTag)
+        self.bytes = bytes
+        self.goesTagByTag = goesTagByTag
         parser = PushParser(options: options)
         events = EventReader(parser)
     }
@@ -38,7 +39,8 @@ package struct EventCursor {
     private mutating func advance() throws(FerryXMLError) {
         var slice: ArraySlice<UInt8> = bytes[offset...].prefix(PushParser.sliceSize)
         if goesTagByTag, let end = slice.firstIndex(of: .greaterThan) { slice = slice[...end] }
-        (offset, isFinished) = (slice.endIndex, slice.isEmpty)
+        offset = slice.endIndex
+        isFinished = slice.isEmpty
         if isFinished { try parser.finish() } else { try Array(slice).withUnsafeBufferPointer(parser.feed) }
     }
 }

@@ -17,7 +17,9 @@ public struct FerryXMLElements<Source: AsyncSequence>: AsyncSequence where Sourc
 
     /// Reads `source` for the elements called `name`, which is written as for ``FerryXMLTree/Node/child(named:)``.
     public init(named name: String, in source: Source, options: FerryXMLReadingOptions = FerryXMLReadingOptions()) {
-        (self.name, self.source, self.options) = (name, source, options)
+        self.name = name
+        self.source = source
+        self.options = options
     }
 
     /// Starts reading.
@@ -58,7 +60,9 @@ private final class ElementReader {
     private var hasFailed: Bool = false
 
     init(_ input: ChunkPuller, pattern: NamePattern, options: FerryXMLReadingOptions) {
-        (self.pattern, reader, tree) = (pattern, Reader(input, options: options), TreeBuilder(options: options))
+        self.pattern = pattern
+        reader = Reader(input, options: options)
+        tree = TreeBuilder(options: options)
     }
 
     func next() async throws -> FerryXMLTree.Node? {

@@ -16,7 +16,8 @@ public struct FerryXMLEvents<Source: AsyncSequence>: AsyncSequence where Source.
 
     /// Reads `source`, a sequence of bytes or of chunks such as `Data`.
     public init(_ source: Source, options: FerryXMLReadingOptions = FerryXMLReadingOptions()) {
-        (self.source, self.options) = (source, options)
+        self.source = source
+        self.options = options
     }
 
     /// Starts reading.
@@ -66,11 +67,17 @@ final class EventReader {
 
     @usableFromInline
     init(_ input: ChunkPuller, options: FerryXMLReadingOptions) {
-        let reader: Reader = Reader(input, options: options)
-        (self.reader, parser, handler) = (reader, reader.parser, .passUnretained(reader.parser.handler))
+        let reader = Reader(input, options: options)
+        self.reader = reader
+        parser = reader.parser
+        handler = .passUnretained(reader.parser.handler)
     }
 
-    init(_ parser: PushParser) { (reader, self.parser, handler) = (nil, parser, .passUnretained(parser.handler)) }
+    init(_ parser: PushParser) {
+        reader = nil
+        self.parser = parser
+        handler = .passUnretained(parser.handler)
+    }
 
     var position: Position { parser.position }
 

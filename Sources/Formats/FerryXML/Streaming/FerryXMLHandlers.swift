@@ -53,7 +53,7 @@ public struct FerryXMLHandlers {
 
     @usableFromInline
     func parse(input: ChunkPuller, options: FerryXMLReadingOptions) async throws {
-        let events: EventReader = EventReader(input, options: options)
+        let events = EventReader(input, options: options)
         var open: [OpenElement] = []
         var gathered: [UInt8] = []
         var gathererCount: Int = 0
@@ -74,7 +74,7 @@ public struct FerryXMLHandlers {
                 if !handlers.isEmpty { gathererCount += 1 }
             case .endElement:
                 guard let element = open.popLast(), !element.endHandlers.isEmpty else { continue }
-                let text: String = String(utf8: gathered[element.textStart...])
+                let text = String(utf8: gathered[element.textStart...])
                 gathererCount -= 1
                 if gathererCount == 0 { gathered.removeAll(keepingCapacity: true) }
                 for handler: EndHandler in element.endHandlers { try await handler(element.tag, text) }

@@ -3,7 +3,7 @@ import FerryBytes
 /// Drives a parser from an async source, one slice at a time.
 final class Reader {
     /// A `>` can end a record, and in little-endian UTF-16 so can the zero after it.
-    private static let pauses: ByteSet = ByteSet([.greaterThan, 0])
+    private static let pauses = ByteSet([.greaterThan, 0])
 
     let parser: PushParser
     private let input: ChunkPuller
@@ -12,7 +12,8 @@ final class Reader {
     private var failure: FerryXMLError?
 
     init(_ input: ChunkPuller, options: FerryXMLReadingOptions) {
-        (self.input, parser) = (input, PushParser(options: options))
+        self.input = input
+        parser = PushParser(options: options)
     }
 
     /// Parses a slice onto the tape, or returns false at the end.

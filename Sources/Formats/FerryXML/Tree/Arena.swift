@@ -18,7 +18,8 @@ final class Arena: Sendable {
         init(_ kind: FerryXMLTree.Node.Kind, name: Int, parent: UInt32, end: Int, textStart: Int) {
             kindAndName = UInt32(truncatingIfNeeded: name) << 3 | UInt32(kind.code)
             self.parent = parent
-            (self.end, self.textStart) = (UInt32(truncatingIfNeeded: end), UInt32(truncatingIfNeeded: textStart))
+            self.end = UInt32(truncatingIfNeeded: end)
+            self.textStart = UInt32(truncatingIfNeeded: textStart)
         }
 
         var kind: FerryXMLTree.Node.Kind { FerryXMLTree.Node.Kind(code: UInt8(kindAndName & 7)) }
@@ -27,7 +28,7 @@ final class Arena: Sendable {
         var isInTag: Bool { kind == .attribute || kind == .namespace }
     }
 
-    private static let count: Atomic<Int> = Atomic(0)
+    private static let count = Atomic<Int>(0)
 
     /// Orders nodes of different trees.
     let serial: Int = count.wrappingAdd(1, ordering: .relaxed).newValue
@@ -38,7 +39,10 @@ final class Arena: Sendable {
     let identifierAttributes: Set<String>
 
     init(records: [Record], text: [UInt8], names: [FerryXMLName], identifierAttributes: Set<String>) {
-        (self.records, self.text, self.names, self.identifierAttributes) = (records, text, names, identifierAttributes)
+        self.records = records
+        self.text = text
+        self.names = names
+        self.identifierAttributes = identifierAttributes
     }
 
     func kind(at index: Int) -> FerryXMLTree.Node.Kind { records[index].kind }
@@ -77,7 +81,10 @@ final class Arena: Sendable {
     func previousSibling(of index: Int, climbed: inout Int) -> Int? {
         guard !records[index].isInTag, let parent = parent(of: index), index - 1 > parent else { return nil }
         var previous: Int = index - 1
-        while let above = self.parent(of: previous), above != parent { (previous, climbed) = (above, climbed + 1) }
+        while let above = self.parent(of: previous), above != parent {
+            previous = above
+            climbed = climbed + 1
+        }
         return records[previous].isInTag ? nil : previous
     }
 

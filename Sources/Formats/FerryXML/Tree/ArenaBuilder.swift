@@ -1,7 +1,7 @@
 /// Writes an arena from front to back. Its user keeps ``size`` within ``maximumSize``.
 struct ArenaBuilder {
     /// Offsets are 32 bits wide.
-    static let maximumSize: Int = Int(UInt32.max)
+    static let maximumSize = Int(UInt32.max)
 
     private static let searchedNames: Int = 16
 

@@ -37,12 +37,16 @@ extension FerryXMLTree {
         private let declaration: UInt32
 
         init(_ arena: Arena, _ index: Int) {
-            (self.arena, position, declaration) = (arena, UInt32(truncatingIfNeeded: index), 0)
+            self.arena = arena
+            position = UInt32(truncatingIfNeeded: index)
+            declaration = 0
         }
 
         /// The namespace node that `element` has for a declaration, or for `xml` if that is zero.
         init(namespaceOf element: Node, declaration: Int) {
-            (arena, position, self.declaration) = (element.arena, element.position, UInt32(declaration + 1))
+            arena = element.arena
+            position = element.position
+            self.declaration = UInt32(declaration + 1)
         }
 
         var index: Int { Int(position) }
@@ -101,7 +105,7 @@ extension FerryXMLTree {
         /// The elements called `name` at any depth, in document order. The name is written as for ``child(named:)``.
         public func descendants(named name: String) -> [Node] {
             guard declaration == 0 else { return [] }
-            let pattern: NamePattern = NamePattern(name)
+            let pattern = NamePattern(name)
             return (index + 1..<arena.end(of: index)).compactMap { matches($0, pattern) ? Node(arena, $0) : nil }
         }
 

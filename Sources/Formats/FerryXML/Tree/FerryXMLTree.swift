@@ -34,16 +34,16 @@ public struct FerryXMLTree: Sendable {
 
     @usableFromInline
     init(input: ChunkPuller, options: FerryXMLReadingOptions) async throws {
-        var builder: TreeBuilder = TreeBuilder(options: options)
-        let reader: Reader = Reader(input, options: options)
+        var builder = TreeBuilder(options: options)
+        let reader = Reader(input, options: options)
         while try await reader.advance() { try builder.read(from: reader.parser) }
         self = builder.finish(reader.parser)
     }
 
     /// Parses a document from `Data` or an array of bytes.
     public init(parsing bytes: some FerryByteChunk, options: FerryXMLReadingOptions = FerryXMLReadingOptions()) throws {
-        var builder: TreeBuilder = TreeBuilder(options: options)
-        let parser: PushParser = PushParser(options: options)
+        var builder = TreeBuilder(options: options)
+        let parser = PushParser(options: options)
         for start: Int in stride(from: 0, to: bytes.withChunkBytes(\.count), by: PushParser.sliceSize) {
             try bytes.withChunkBytes { raw in
                 let slice: Slice<Bytes> = raw.bindMemory(to: UInt8.self)[start...].prefix(PushParser.sliceSize)

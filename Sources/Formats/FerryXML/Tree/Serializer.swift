@@ -7,18 +7,18 @@ extension FerryXMLTree {
         fileprivate let code: UInt8
 
         /// All white space stays as it is, so that the XML parses to the same tree.
-        public static let exact: Layout = Layout(code: 0)
+        public static let exact = Layout(code: 0)
         /// Indentation is replaced by two spaces per level.
-        public static let indented: Layout = Layout(code: 1)
+        public static let indented = Layout(code: 1)
         /// Indentation is dropped and other line breaks become `&#10;`, or a space in a comment or instruction.
-        public static let singleLine: Layout = Layout(code: 2)
+        public static let singleLine = Layout(code: 2)
     }
 }
 
 extension FerryXMLTree.Node: CustomStringConvertible {
     /// The node as XML, with no XML declaration. An element declares the namespaces that it has in scope.
     public func xml(_ layout: FerryXMLTree.Layout = .exact) -> String {
-        var serializer: Serializer = Serializer(arena: arena, layout: layout)
+        var serializer = Serializer(arena: arena, layout: layout)
         serializer.write(self)
         return String(utf8: serializer.output)
     }
@@ -48,7 +48,10 @@ private struct Serializer {
     private var open: [OpenNode] = []
     private var depth: Int = 0
 
-    init(arena: Arena, layout: FerryXMLTree.Layout) { (self.arena, self.layout) = (arena, layout) }
+    init(arena: Arena, layout: FerryXMLTree.Layout) {
+        self.arena = arena
+        self.layout = layout
+    }
 
     mutating func write(_ top: FerryXMLTree.Node) {
         guard top.kind != .namespace else {
@@ -131,7 +134,7 @@ private struct Serializer {
         return hasMarkup
     }
 
-    private static let space: NamePattern = NamePattern("xml:space")
+    private static let space = NamePattern("xml:space")
 
     private mutating func breakLine() {
         guard layout == .indented, !output.isEmpty else { return }
@@ -170,7 +173,8 @@ private struct Serializer {
                 reference = "&#\(text[index]);"
             // The C1 controls, on which terminals act.
             case "\u{C2}" where index + 1 < text.endIndex && text[index + 1] < 0xA0:
-                (reference, length) = ("&#\(text[index + 1]);", 2)
+                reference = "&#\(text[index + 1]);"
+                length = 2
             default: break
             }
             if let reference {

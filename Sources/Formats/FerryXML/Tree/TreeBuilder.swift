@@ -1,6 +1,6 @@
 /// Builds trees from a parser's tape.
 struct TreeBuilder {
-    private var arena: ArenaBuilder = ArenaBuilder()
+    private var arena = ArenaBuilder()
     private let limit: Int
     /// How many elements are open.
     private(set) var depth: Int = 0
@@ -22,7 +22,7 @@ struct TreeBuilder {
         add(start, text: Bytes(start: nil, count: 0))
         guard !inherited.isEmpty else { return }
         let tag: [(token: Tape.Token, text: Bytes)] = (0..<start.length).compactMap { _ in parser.handler.tape.next() }
-        var prefixes: Set<String> = Set(tag.filter { $0.token.kind == .binding }.map(\.token.name.localName))
+        var prefixes = Set<String>(tag.filter { $0.token.kind == .binding }.map(\.token.name.localName))
         for binding: FerryXMLName in inherited.reversed().filter({ prefixes.insert($0.localName).inserted }).reversed()
         {
             arena.add(.namespace, name: binding, text: EmptyCollection())

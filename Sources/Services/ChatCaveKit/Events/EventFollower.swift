@@ -79,7 +79,7 @@ final class EventFollower {
         let isListening: Bool = plan.step == .listen
         let response: FerryResponse<FerryBody.Events> = try await channel.events(
             "events?follow=\(isListening)&presence=\(feed.isPresent)", after: lastID)
-        channel.acquaintance.make()
+        channel.recognition.confirm()
         // Use the response's `Date` until a message provides a better time. It is truncated to the second and taken
         // after the stream's start was fixed, so subtract a margin: repeating a message is better than missing one.
         if lastID == nil { time = (response.headers["Date"].flatMap(WireTime.init(httpDate:))?.date ?? Date()) - 1 }

@@ -29,13 +29,17 @@ struct FollowPlan {
 
     /// - Parameter worked: False if the stream never opened, went silent or was malformed.
     mutating func streamEnded(worked: Bool) {
-        (step, wait, isInFallback, pollsLeft) = (.poll, .zero, !worked, worked ? 1 : Self.pollsInFallback)
+        step = .poll
+        wait = .zero
+        isInFallback = !worked
+        pollsLeft = worked ? 1 : Self.pollsInFallback
     }
 
     mutating func pollSucceeded(hasMore: Bool) {
         failures = 0
         guard !hasMore else {
-            (step, wait) = (.poll, .zero)
+            step = .poll
+            wait = .zero
             return
         }
         // The wait keeps a server that ends every stream at once from making a busy loop.
@@ -48,7 +52,10 @@ struct FollowPlan {
     mutating func pollFailed(jitter: Double) {
         let longest: Duration = min(interval / 4 * (1 << min(failures, 12)), Self.longestWait)
         // The outage explains why the stream failed, so events get another try as soon as it is over.
-        (step, wait, isInFallback, pollsLeft) = (.poll, longest * (1 - jitter / 2), false, 0)
+        step = .poll
+        wait = longest * (1 - jitter / 2)
+        isInFallback = false
+        pollsLeft = 0
         failures += 1
     }
 }

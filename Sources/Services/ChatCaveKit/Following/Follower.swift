@@ -35,7 +35,8 @@ final class Follower {
                 try await advance()
             }
         } catch {
-            (failure, events) = (error, nil)
+            failure = error
+            events = nil
             throw error
         }
     }
@@ -50,7 +51,7 @@ final class Follower {
         do {
             events = try await channel.events("rooms/\(feed.room)/events", after: id, seen: trail.last).body
                 .makeAsyncIterator()
-            channel.acquaintance.make()
+            channel.recognition.confirm()
             report(.live)
         } catch let error as FerryError {
             // The app has just declined to sign in, and a poll would ask it again.

@@ -10,11 +10,11 @@ extension MessageFeed {
             public init(rawValue: String) { self.rawValue = rawValue }
 
             /// Messages come as they are posted.
-            public static let live: State = State(rawValue: "live")
+            public static let live = State(rawValue: "live")
             /// Messages come at each poll.
-            public static let polling: State = State(rawValue: "polling")
+            public static let polling = State(rawValue: "polling")
             /// The server is unreachable, and the feed keeps trying.
-            public static let offline: State = State(rawValue: "offline")
+            public static let offline = State(rawValue: "offline")
             /// The server's database was restored, and has lost messages that the feed delivered. Another state
             /// follows.
             public static let restored = State(rawValue: "restored")
@@ -28,6 +28,9 @@ extension MessageFeed {
         public var lastKept: Message?
 
         /// Makes a connection from its parts.
-        public init(state: State, failure: ChatCaveError? = nil) { (self.state, self.failure) = (state, failure) }
+        public init(state: State, failure: ChatCaveError? = nil) {
+            self.state = state
+            self.failure = failure
+        }
     }
 }

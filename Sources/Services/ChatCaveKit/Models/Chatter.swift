@@ -6,5 +6,8 @@ public struct Chatter: Sendable, Hashable, Codable, Identifiable {
     public var name: String
 
     /// Makes a chatter from its parts.
-    public init(id: String, name: String) { (self.id, self.name) = (id, name) }
+    public init(id: String, name: String) {
+        self.id = id
+        self.name = name
+    }
 }

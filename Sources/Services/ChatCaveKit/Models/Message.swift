@@ -11,11 +11,11 @@ public struct Message: Sendable, Hashable, Identifiable {
         public init(rawValue: String) { self.rawValue = rawValue }
 
         /// The author said the text.
-        public static let chat: Kind = Kind(rawValue: "chat")
+        public static let chat = Kind(rawValue: "chat")
         /// The author joined the room.
-        public static let join: Kind = Kind(rawValue: "join")
+        public static let join = Kind(rawValue: "join")
         /// The author left the room.
-        public static let leave: Kind = Kind(rawValue: "leave")
+        public static let leave = Kind(rawValue: "leave")
     }
 
     /// Pass this id as `since` to fetch or follow a room from its first message.
@@ -38,7 +38,11 @@ public struct Message: Sendable, Hashable, Identifiable {
 
     /// Makes a message from its parts.
     public init(id: String, kind: Kind, text: String, author: String, timestamp: Date) {
-        (self.id, self.kind, self.text, self.author, self.timestamp) = (id, kind, text, author, timestamp)
+        self.id = id
+        self.kind = kind
+        self.text = text
+        self.author = author
+        self.timestamp = timestamp
     }
 }
 

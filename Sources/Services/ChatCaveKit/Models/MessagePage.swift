@@ -6,5 +6,8 @@ public struct MessagePage: Sendable, Hashable {
     public var hasMore: Bool
 
     /// Makes a page from its parts.
-    public init(messages: [Message], hasMore: Bool) { (self.messages, self.hasMore) = (messages, hasMore) }
+    public init(messages: [Message], hasMore: Bool) {
+        self.messages = messages
+        self.hasMore = hasMore
+    }
 }

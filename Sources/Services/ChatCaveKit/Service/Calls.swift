@@ -4,7 +4,7 @@ import Synchronization
 extension ChatCaveService {
     /// Identifies a call that was made with a callback, for ``ChatCaveService/cancel(_:)``.
     public struct CallID: Hashable, Sendable {
-        fileprivate let value: UUID = UUID()
+        fileprivate let value = UUID()
 
         /// Makes a unique identifier, for use in a mock of the service.
         public init() {}
@@ -28,12 +28,12 @@ extension ChatCaveService {
 
 /// The calls with callbacks that have not yet ended.
 final class Calls: Sendable {
-    private let tasks: Mutex<[ChatCaveService.CallID: Task<Void, Never>]> = Mutex([:])
+    private let tasks = Mutex<[ChatCaveService.CallID: Task<Void, Never>]>([:])
 
     func start<Value: Sendable>(
         _ completion: @escaping ChatCaveService.Completion<Value>, _ work: @escaping @Sendable () async throws -> Value
     ) -> ChatCaveService.CallID {
-        let id: ChatCaveService.CallID = ChatCaveService.CallID()
+        let id = ChatCaveService.CallID()
         // Under the lock, so that the task cannot remove its entry before there is one.
         tasks.withLock { entries in
             entries[id] = Task { @concurrent in

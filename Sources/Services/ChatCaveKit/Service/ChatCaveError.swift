@@ -25,28 +25,28 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible, Localized
         public static func ~= (code: Code, error: any Error) -> Bool { (error as? ChatCaveError)?.code == code }
 
         /// The password is missing or was rejected, and the sign-in handler supplied no other.
-        public static let notSignedIn: Code = Code(rawValue: "notSignedIn")
+        public static let notSignedIn = Code(rawValue: "notSignedIn")
         /// The name or password given to `signIn` or `changePassword` is wrong.
-        public static let wrongPassword: Code = Code(rawValue: "wrongPassword")
+        public static let wrongPassword = Code(rawValue: "wrongPassword")
         /// Another chatter or room has that name.
-        public static let nameTaken: Code = Code(rawValue: "nameTaken")
+        public static let nameTaken = Code(rawValue: "nameTaken")
         /// The call is restricted to a room's members, its creator or administrators, or needs a valid invitation or
         /// reset code.
-        public static let notAllowed: Code = Code(rawValue: "notAllowed")
+        public static let notAllowed = Code(rawValue: "notAllowed")
         /// There is no such room, message or account. Non-members also get this code for a private room.
-        public static let notFound: Code = Code(rawValue: "notFound")
+        public static let notFound = Code(rawValue: "notFound")
         /// A name, password or text is empty, too long or otherwise invalid.
-        public static let invalidInput: Code = Code(rawValue: "invalidInput")
+        public static let invalidInput = Code(rawValue: "invalidInput")
         /// The server's database has been restored from a backup that lacks the message given to the call.
         public static let restored = Code(rawValue: "restored")
         /// A rate limit was reached. `retryAfter` says how long to wait, if the server sent a delay.
-        public static let tooManyTries: Code = Code(rawValue: "tooManyTries")
+        public static let tooManyTries = Code(rawValue: "tooManyTries")
         /// The server is unreachable or failing. A retry may succeed.
-        public static let unavailable: Code = Code(rawValue: "unavailable")
+        public static let unavailable = Code(rawValue: "unavailable")
         /// The response is a redirect, or is not from a ChatCave server.
-        public static let unexpectedReply: Code = Code(rawValue: "unexpectedReply")
+        public static let unexpectedReply = Code(rawValue: "unexpectedReply")
         /// The client is misconfigured: check the URL, the trusted certificates, the proxy and the credential store.
-        public static let misconfigured: Code = Code(rawValue: "misconfigured")
+        public static let misconfigured = Code(rawValue: "misconfigured")
     }
 
     /// The kind of failure.
@@ -68,8 +68,11 @@ public struct ChatCaveError: Error, Sendable, CustomStringConvertible, Localized
         _ code: Code, _ message: String, mayHaveTakenEffect: Bool = false, retryAfter: Duration? = nil,
         cause: (any Error)? = nil
     ) {
-        (self.code, self.message, self.cause) = (code, message, cause)
-        (self.mayHaveTakenEffect, self.retryAfter) = (mayHaveTakenEffect, retryAfter)
+        self.code = code
+        self.message = message
+        self.cause = cause
+        self.mayHaveTakenEffect = mayHaveTakenEffect
+        self.retryAfter = retryAfter
     }
 
     /// Whether the same call may work later.

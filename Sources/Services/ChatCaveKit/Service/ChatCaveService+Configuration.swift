@@ -19,14 +19,16 @@ extension ChatCaveService {
         /// followed room uses one. Its `clock` also times polling.
         ///
         /// Redirects are off because they could send a password to another server.
-        public var session: FerrySession.Configuration = FerrySession.Configuration()
+        public var session = FerrySession.Configuration()
 
         /// Makes the default configuration.
         public init() {
             session.retryPolicy = .transient()
             session.retryPolicy.maximumRetryAfter = .seconds(5)
             // A cookie would outlive a change of account, and a redirect would carry a password in its body elsewhere.
-            (session.cookieJar, session.cache, session.redirectPolicy) = (nil, nil, .never)
+            session.cookieJar = nil
+            session.cache = nil
+            session.redirectPolicy = .never
             session.maximumConnectionsPerHost = 1024
         }
     }
@@ -39,6 +41,9 @@ extension ChatCaveService {
         public let failure: ChatCaveError?
 
         /// Makes a prompt, as for the test or the preview of a sign-in screen.
-        public init(name: String? = nil, failure: ChatCaveError? = nil) { (self.name, self.failure) = (name, failure) }
+        public init(name: String? = nil, failure: ChatCaveError? = nil) {
+            self.name = name
+            self.failure = failure
+        }
     }
 }

@@ -15,7 +15,7 @@ import Synchronization
 /// Calls throw ``ChatCaveError``, `CancellationError`, or what the sign-in handler throws. Each also has a callback
 /// form, which ``cancel(_:)`` can end. A service needs no shutdown.
 public final class ChatCaveService: Sendable {
-    let calls: Calls = Calls()
+    let calls = Calls()
     let pollingInterval: Duration
     let api: FerryBaseURL
     private let current: Mutex<Channel>
@@ -41,7 +41,8 @@ public final class ChatCaveService: Sendable {
         current = Mutex(
             Channel(
                 api: api, session: FerrySession(configuration: session), passwordChange: authenticator.passwordChange))
-        (self.authenticator, pollingInterval) = (authenticator, configuration.pollingInterval)
+        self.authenticator = authenticator
+        pollingInterval = configuration.pollingInterval
     }
 
     /// The server's public information. It needs no account.
@@ -136,7 +137,7 @@ public final class ChatCaveService: Sendable {
         let channel: Channel = channel
         return try await channel.scope.run { [authenticator] in
             let chatter: Chatter = try await authenticate(authenticator)
-            channel.acquaintance.make()
+            channel.recognition.confirm()
             authenticator.passwordChange.forget()
             try await self.keep(FerryCredential(user: chatter.name, password: password), in: channel)
             return chatter

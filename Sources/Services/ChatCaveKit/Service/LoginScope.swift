@@ -7,7 +7,7 @@ import Synchronization
 /// the next account.
 final class LoginScope: Sendable {
     /// How to cancel each piece of work. Nil once the scope has ended.
-    private let work: Mutex<[UUID: @Sendable () -> Void]?> = Mutex([:])
+    private let work = Mutex<[UUID: @Sendable () -> Void]?>([:])
 
     /// - Throws: `CancellationError` if the scope has ended.
     func check() throws {
@@ -17,7 +17,7 @@ final class LoginScope: Sendable {
     /// Runs `body`, and cancels it if the caller is cancelled or the scope ends.
     func run<Value: Sendable>(_ body: @escaping @Sendable () async throws -> Value) async throws -> Value {
         try Task.checkCancellation()
-        let id: UUID = UUID()
+        let id = UUID()
         let task: Task<Value, any Error> = try work.withLock { work in
             guard work != nil else { throw CancellationError() }
             let task: Task<Value, any Error> = Task { @concurrent in try await body() }

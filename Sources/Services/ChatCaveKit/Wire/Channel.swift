@@ -8,8 +8,8 @@ struct Channel: Sendable {
     let session: FerrySession
     /// Nil on the channel that performs the password change itself.
     var passwordChange: PasswordChange?
-    let acquaintance: Acquaintance = Acquaintance()
-    var scope: LoginScope = LoginScope()
+    let recognition = ServerRecognition()
+    var scope = LoginScope()
 
     @discardableResult
     func send(_ call: FerryRequest) async throws -> FerryResponse<Data> {
@@ -17,7 +17,7 @@ struct Channel: Sendable {
             try await passwordChange?.waitUntilDone()
             var request: FerryRequest = call
             // Even if the last attempt is rejected, an earlier one whose response was lost may have taken effect.
-            let isInDoubt: Atomic<Bool> = Atomic(false)
+            let isInDoubt = Atomic<Bool>(false)
             var policy: FerryRetryPolicy = request.retryPolicy ?? session.configuration.retryPolicy
             policy.hook = { [hook = policy.hook] retry in
                 if retry.leavesDoubt { isInDoubt.store(true, ordering: .relaxed) }
@@ -45,7 +45,7 @@ struct Channel: Sendable {
     func decode<Value: Decodable>(_ response: FerryResponse<Data>) throws -> Value {
         do {
             let value: Value = try response.decode()
-            acquaintance.make()
+            recognition.confirm()
             return value
         } catch {
             throw ChatCaveError.translating(error, isReading: response.originalRequest.method == .get)
@@ -108,7 +108,7 @@ struct Channel: Sendable {
         let cause: FerryError.Code? = (error.cause as? FerryError)?.code
         let isImpostor: Bool =
             error.code == .unexpectedReply || cause == .certificateUntrusted || cause == .certificateWrongHost
-        return error.isTemporary || (isImpostor && acquaintance.isMade)
+        return error.isTemporary || (isImpostor && recognition.isConfirmed)
     }
 
     func wait(for duration: Duration) async throws {

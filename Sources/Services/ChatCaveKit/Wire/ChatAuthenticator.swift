@@ -13,7 +13,7 @@ final class ChatAuthenticator: Sendable {
     private let configuration: ChatCaveService.Configuration
 
     init(server: URL, configuration: ChatCaveService.Configuration) throws {
-        let space: FerryProtectionSpace = try FerryProtectionSpace(
+        let space = try FerryProtectionSpace(
             url: server, realm: "ChatCave Server", method: .basic)
         var anonymous: FerrySession.Configuration = configuration.session
         anonymous.challengeHandler = { challenge in
@@ -21,7 +21,8 @@ final class ChatAuthenticator: Sendable {
             return try await configuration.session.challengeHandler?(challenge) ?? .performDefaultHandling
         }
         channel = Channel(api: FerryBaseURL(server), session: FerrySession(configuration: anonymous))
-        (self.space, self.configuration) = (space, configuration)
+        self.space = space
+        self.configuration = configuration
     }
 
     func signUp(name: String, password: String, invitation: String?) async throws -> Chatter {
@@ -92,7 +93,7 @@ final class ChatAuthenticator: Sendable {
     /// Prompts the app, and checks each answer with one request. If the waiting requests each tried it, a typo would
     /// count as one failed attempt per request.
     private func askApp(suggesting name: String?) async throws -> FerryCredential? {
-        var prompt: ChatCaveService.SignInPrompt = ChatCaveService.SignInPrompt(name: name, failure: nil)
+        var prompt = ChatCaveService.SignInPrompt(name: name, failure: nil)
         var refused: FerryCredential?
         while let credential = try await configuration.signInHandler?(prompt), let name = credential.user,
             credential != refused
@@ -101,7 +102,8 @@ final class ChatAuthenticator: Sendable {
                 _ = try await signIn(name: name, password: credential.secret)
                 return credential
             } catch let error as ChatCaveError where error.code == .wrongPassword || error.code == .invalidInput {
-                (prompt, refused) = (ChatCaveService.SignInPrompt(name: name, failure: error), credential)
+                prompt = ChatCaveService.SignInPrompt(name: name, failure: error)
+                refused = credential
             }
         }
         return nil

@@ -1,10 +1,10 @@
 /// A DNS message (RFC 1035 4.1).
 struct DNSMessage: Equatable, Sendable {
     struct Flags: OptionSet, Sendable {
-        static let response: Flags = Flags(rawValue: 0x8000)
-        static let authoritative: Flags = Flags(rawValue: 0x0400)
-        static let truncated: Flags = Flags(rawValue: 0x0200)
-        static let recursionDesired: Flags = Flags(rawValue: 0x0100)
+        static let response = Flags(rawValue: 0x8000)
+        static let authoritative = Flags(rawValue: 0x0400)
+        static let truncated = Flags(rawValue: 0x0200)
+        static let recursionDesired = Flags(rawValue: 0x0100)
         static let answer: Flags = [.response, .authoritative]
 
         let rawValue: UInt16
@@ -25,7 +25,7 @@ struct DNSMessage: Equatable, Sendable {
 
     var bytes: [UInt8] {
         let counts: [Int] = [questions.count, answers.count, authorities.count, additionals.count]
-        var writer: DNSWriter = DNSWriter(header: [id, flags.rawValue] + counts.map(UInt16.init(clamping:)))
+        var writer = DNSWriter(header: [id, flags.rawValue] + counts.map(UInt16.init(clamping:)))
         writer.write(self)
         return writer.bytes
     }

@@ -2,7 +2,7 @@ import FerryCore
 
 /// A domain name. It preserves case, and comparisons ignore the case of ASCII letters only (RFC 6762 16).
 struct DNSName: Hashable, Sendable, CustomStringConvertible {
-    static let local: DNSName = DNSName(wire: [5] + "local".utf8)
+    static let local = DNSName(wire: [5] + "local".utf8)
 
     /// The length-prefixed labels, without the root's terminating zero.
     let wire: [UInt8]
@@ -10,7 +10,10 @@ struct DNSName: Hashable, Sendable, CustomStringConvertible {
     private let folded: [UInt8]
 
     /// The caller has checked the lengths.
-    init(wire: [UInt8]) { (self.wire, folded) = (wire, wire.map(\.lowercased)) }
+    init(wire: [UInt8]) {
+        self.wire = wire
+        folded = wire.map(\.lowercased)
+    }
 
     /// Nil unless each label has 1 to 63 bytes, and the name at most 255.
     init?(labels: [[UInt8]]) {

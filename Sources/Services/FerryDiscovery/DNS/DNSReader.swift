@@ -28,7 +28,7 @@ private struct DNSReader {
         message.flags = DNSMessage.Flags(rawValue: try number())
         let counts: [UInt16] = [try number(), try number(), try number(), try number()]
         for _ in 0..<counts[0] {
-            let key: DNSKey = DNSKey(try name(), DNSType(code: try number()))
+            let key = DNSKey(try name(), DNSType(code: try number()))
             let recordClass: UInt16 = try number()
             guard [1, 255].contains(recordClass & 0x7FFF) else { continue }
             message.questions.append(DNSQuestion(key: key, wantsUnicast: recordClass >= 0x8000))
@@ -42,7 +42,7 @@ private struct DNSReader {
         for _ in 0..<count {
             let (owner, type, recordClass): (DNSName, UInt16, UInt16) = (try name(), try number(), try number())
             let ttl: UInt32 = try UInt32(number()) << 16 | UInt32(number())
-            let length: Int = Int(try number())
+            let length = Int(try number())
             var data: DNSReader = self
             _ = try take(length)
             guard recordClass & 0x7FFF == 1, let content = try? data.content(DNSType(code: type), length: length),
@@ -86,7 +86,8 @@ private struct DNSReader {
                 let target: Int = Int(length & 0x3F) << 8 | Int(try take(1).first ?? 0)
                 // It should point back, but other readers also follow one that points ahead.
                 guard target < bytes.count else { throw Malformed() }
-                (resume, position) = (resume ?? position, target)
+                resume = resume ?? position
+                position = target
             default: throw Malformed()
             }
         }

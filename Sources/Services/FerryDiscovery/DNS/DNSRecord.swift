@@ -1,14 +1,14 @@
 import FerryCore
 
 struct DNSType: Hashable, Sendable {
-    static let a: DNSType = DNSType(code: 1)
-    static let cname: DNSType = DNSType(code: 5)
-    static let ptr: DNSType = DNSType(code: 12)
-    static let txt: DNSType = DNSType(code: 16)
-    static let aaaa: DNSType = DNSType(code: 28)
-    static let srv: DNSType = DNSType(code: 33)
-    static let nsec: DNSType = DNSType(code: 47)
-    static let any: DNSType = DNSType(code: 255)
+    static let a = DNSType(code: 1)
+    static let cname = DNSType(code: 5)
+    static let ptr = DNSType(code: 12)
+    static let txt = DNSType(code: 16)
+    static let aaaa = DNSType(code: 28)
+    static let srv = DNSType(code: 33)
+    static let nsec = DNSType(code: 47)
+    static let any = DNSType(code: 255)
 
     let code: UInt16
 }
@@ -18,7 +18,10 @@ struct DNSKey: Hashable, Sendable {
     let name: DNSName
     let type: DNSType
 
-    init(_ name: DNSName, _ type: DNSType) { (self.name, self.type) = (name, type) }
+    init(_ name: DNSName, _ type: DNSType) {
+        self.name = name
+        self.type = type
+    }
 }
 
 struct DNSQuestion: Hashable, Sendable {

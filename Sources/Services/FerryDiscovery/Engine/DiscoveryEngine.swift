@@ -5,13 +5,13 @@ import FerrySockets
 /// Joins the querier and the responder to the sockets and the clock, for the whole process.
 @LoopActor
 final class DiscoveryEngine {
-    nonisolated static let shared: DiscoveryEngine = DiscoveryEngine()
+    nonisolated static let shared = DiscoveryEngine()
 
     /// How long it keeps listening after its last use, so that the next lookup can be answered from the cache.
     private static let linger: Duration = .seconds(30)
 
-    private(set) var querier: Querier = Querier()
-    private(set) var responder: Responder = Responder()
+    private(set) var querier = Querier()
+    private(set) var responder = Responder()
     private(set) lazy var unicast: UnicastQuerier = UnicastQuerier { [unowned self] in
         notify([Lookup(key: $0, isMulticast: false)])
     }
@@ -24,7 +24,7 @@ final class DiscoveryEngine {
     private var watches: [Lookup: [ObjectIdentifier: Watch]] = [:]
     private var publications: Set<Int> = []
     private var publicationCount: Int = 0
-    private var statusObservers: Observers = Observers()
+    private var statusObservers = Observers()
     private var notifiedVersion: Int = 0
 
     private nonisolated init() {}
@@ -131,7 +131,7 @@ final class DiscoveryEngine {
     }
 
     private func use(_ interfaces: [NetworkInterface]) {
-        let subnets: Set<DNSName> = Set(links.flatMap(\.subnetDomains))
+        let subnets = Set<DNSName>(links.flatMap(\.subnetDomains))
         port.setLinks(interfaces.compactMap(Link.init))
         if querier.setLinks(links, now: .now) {
             takeUnicast()

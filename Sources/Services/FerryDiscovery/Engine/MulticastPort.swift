@@ -25,7 +25,7 @@ final class MulticastPort {
     init(deliver: @escaping @LoopActor ([Arrival]) -> Void) { self.deliver = deliver }
 
     func setLinks(_ wanted: [Link]) {
-        let sides: Set<Side> = Set(wanted.flatMap { link in link.families.map { Side(link: link.index, isIPv6: $0) } })
+        let sides = Set<Side>(wanted.flatMap { link in link.families.map { Side(link: link.index, isIPv6: $0) } })
         for side in sockets.keys where !sides.contains(side) { sockets.removeValue(forKey: side)?.close() }
         failure = nil
         for side in sides where sockets[side] == nil {
@@ -62,9 +62,9 @@ final class MulticastPort {
 
     /// A packet that cannot be sent is treated as lost, which the protocol tolerates.
     func send(_ departure: Departure) {
-        let data: Data = Data(departure.message.bytes)
+        let data = Data(departure.message.bytes)
         for isIPv6 in departure.destination.map({ [$0.address.isIPv6] }) ?? [false, true] {
-            let side: Side = Side(link: departure.link, isIPv6: isIPv6)
+            let side = Side(link: departure.link, isIPv6: isIPv6)
             _ = try? sockets[side]?.sendNow(
                 data, to: departure.destination ?? side.group, interface: side.link, from: departure.source)
         }
@@ -90,7 +90,7 @@ final class MulticastPort {
             options += [IP_MULTICAST_TTL, IP_TTL].map { .init(level: IPPROTO_IP, name: $0, value: 255) }
             options.append(.init(level: IPPROTO_IP, name: IP_MULTICAST_ALL, value: 0))
         }
-        let socket: DatagramSocket = try DatagramSocket(at: address, options: options)
+        let socket = try DatagramSocket(at: address, options: options)
         socket.onReadable = { [weak self] in self?.read(socket) }
         return socket
     }

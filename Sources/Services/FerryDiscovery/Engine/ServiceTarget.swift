@@ -16,7 +16,11 @@ struct ServiceTarget {
             all.filter { $0.priority == chosen.priority && $0.weight > 0 }
             .sorted { ($0.port, $0.host.description) < ($1.port, $1.host.description) }
         var rest: Int = Int(lot) % max(1, weighted.reduce(0) { $0 + $1.weight })
-        for target in weighted where rest >= 0 { (chosen, rest) = (target, rest - target.weight) }
-        (host, port) = (chosen.host, chosen.port)
+        for target in weighted where rest >= 0 {
+            chosen = target
+            rest = rest - target.weight
+        }
+        host = chosen.host
+        port = chosen.port
     }
 }

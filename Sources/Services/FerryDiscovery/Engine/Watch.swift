@@ -11,12 +11,13 @@ final class Watch {
     private let engine: DiscoveryEngine = .shared
     private var subscribed: Set<Lookup> = []
     private var read: Set<Lookup> = []
-    private var change: Promise<Void> = Promise()
+    private var change = Promise<Void>()
 
     nonisolated init() {}
 
     func evaluate<Value>(_ body: @LoopActor (Watch) throws -> Value) rethrows -> Value {
-        (read, change) = ([], Promise())
+        read = []
+        change = Promise()
         defer {
             engine.subscribe(self, to: read.subtracting(subscribed), from: subscribed.subtracting(read))
             subscribed = read
@@ -51,7 +52,7 @@ final class Watch {
     /// Multicast is used for names in `local`, and for any name if `onLink` is set.
     func records(_ name: DNSName?, _ type: DNSType, onLink: Bool = false) -> [DNSRecord.Content] {
         guard let name else { return [] }
-        let key: DNSKey = DNSKey(name, type)
+        let key = DNSKey(name, type)
         let lookup = Lookup(key: key, isMulticast: onLink || name.isLocal)
         read.insert(lookup)
         guard lookup.isMulticast else { return engine.unicast.answer(to: key).flatMap { try? $0.get() } ?? [] }

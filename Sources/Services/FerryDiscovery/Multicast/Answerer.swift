@@ -17,7 +17,7 @@ struct Answerer: Sendable {
     var link: Link
     private(set) var deadline: Uptime = .never
     private var jitter: Jitter
-    private var zone: Zone = Zone()
+    private var zone = Zone()
     /// What each claim has announced. It is in the zone unless the claim is probing again.
     private var holdings: [Responder.ID: (records: [DNSRecord], isInZone: Bool)] = [:]
     private var pending: [DNSRecord: Pending] = [:]
@@ -25,7 +25,10 @@ struct Answerer: Sendable {
     private var lastMulticast: [DNSRecord: Uptime] = [:]
     private var unicasts: (count: Int, until: Uptime) = (0, Uptime(nanoseconds: 0))
 
-    init(link: Link, jitter: Jitter) { (self.link, self.jitter) = (link, jitter) }
+    init(link: Link, jitter: Jitter) {
+        self.link = link
+        self.jitter = jitter
+    }
 
     // MARK: Claims
 
@@ -86,7 +89,7 @@ struct Answerer: Sendable {
 
         // On this machine's shared port, a unicast answer could reach another program than the one that asked.
         let takesUnicast: Bool = link.isNeighbour(asker) && !link.holds(asker) && !isTruncated
-        let probed: Set<DNSName> = Set(query.authorities.map(\.name))
+        let probed = Set<DNSName>(query.authorities.map(\.name))
         // A delay is needed only if other hosts may answer too.
         let isAlone: Bool = !isTruncated && query.questions.allSatisfy(isOursAlone)
         var direct: Set<DNSRecord> = []
@@ -111,13 +114,13 @@ struct Answerer: Sendable {
 
     mutating func advance(to now: Uptime) -> [Departure] {
         guard deadline <= now else { return [] }
-        let due: Set<DNSRecord> = Set(
+        let due = Set<DNSRecord>(
             pending.filter { $1.due <= now }.keys.filter { zone.own($0) != nil || zone.answers(to: $0.key) == [$0] }
                 .flatMap(zone.set))
         pending = pending.filter { $1.due > now }
         deadline = pending.values.map(\.due).min() ?? .never
 
-        var packer: Packer = Packer(size: link.packetSize, flags: .answer)
+        var packer = Packer(size: link.packetSize, flags: .answer)
         for record in goodbyes { packer.add(DNSMessage(answers: [record.with(ttl: 0)])) }
         goodbyes = []
         for set in Dictionary(grouping: due, by: \.key).values {
@@ -182,7 +185,7 @@ struct Answerer: Sendable {
         // A plain DNS client gets its question back, short lifetimes, no flush bit and one packet (RFC 6762 6.7).
         let isLegacy: Bool = arrival.source.port != Link.port
         func dress(_ record: DNSRecord) -> DNSRecord { isLegacy ? record.with(ttl: min(record.ttl, 10)) : record }
-        var packer: Packer = Packer(size: isLegacy ? 512 : link.packetSize, flags: .answer)
+        var packer = Packer(size: isLegacy ? 512 : link.packetSize, flags: .answer)
         if isLegacy { packer.add(DNSMessage(questions: arrival.message.questions)) }
         for record in answers {
             let extra: [DNSRecord] = zone.additionals(for: record).filter { !answers.contains($0) }

@@ -19,7 +19,10 @@ struct Arrival: Sendable {
             message.flags.operation == 0,
             message.flags.responseCode == 0
         else { return nil }
-        (self.message, self.link, self.source, self.target) = (message, link, source, target)
+        self.message = message
+        self.link = link
+        self.source = source
+        self.target = target
         if message.flags.contains(.response), source.port != Link.port { return nil }
         // Routers do not forward to the mDNS group, so only multicast proves that the sender is on the link.
         if isPlain, !link.isNeighbour(source.address) { return nil }

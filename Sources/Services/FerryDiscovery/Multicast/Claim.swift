@@ -43,7 +43,8 @@ struct Claim: Sendable {
 
     /// `label` has 1 to 63 bytes.
     init(label: String, service: Service? = nil) {
-        (self.label, self.service) = (label, service)
+        self.label = label
+        self.service = service
         name = (service?.type ?? .local).prepending(label) ?? .local
     }
 
@@ -54,11 +55,13 @@ struct Claim: Sendable {
         if service != nil, label.hasSuffix(")"), let mark = label.ranges(of: " (").last,
             let taken = UInt8(label[mark.upperBound...].dropLast())
         {
-            (stem, number) = (String(label[..<mark.lowerBound]), Int(taken) + attempt - 1)
+            stem = String(label[..<mark.lowerBound])
+            number = Int(taken) + attempt - 1
         }
         let suffix: String = service == nil ? "-\(number)" : " (\(number))"
         while stem.utf8.count + suffix.utf8.count > 63 { stem.removeLast() }
-        (name, isAnnounced) = (name.parent.prepending(stem + suffix) ?? name, false)
+        name = name.parent.prepending(stem + suffix) ?? name
+        isAnnounced = false
     }
 
     mutating func retire(_ contents: [DNSRecord.Content], now: Uptime) {

@@ -9,10 +9,12 @@ struct Packer {
     private var current: DNSMessage
     private var included: Set<DNSRecord> = []
     /// Used only to measure size. A compressed message has the same size in any order.
-    private var writer: DNSWriter = DNSWriter()
+    private var writer = DNSWriter()
 
     init(size: Int, flags: DNSMessage.Flags = []) {
-        (self.size, self.flags, current) = (size, flags, DNSMessage(flags: flags))
+        self.size = size
+        self.flags = flags
+        current = DNSMessage(flags: flags)
     }
 
     var messages: [DNSMessage] { current.isEmpty ? full : full + [current] }
@@ -25,7 +27,9 @@ struct Packer {
         if writer.bytes.count > size, !current.isEmpty || !part.additionals.isEmpty {
             var again: DNSMessage = part
             if current.isEmpty { again.additionals = [] } else { full.append(current) }
-            (current, included, writer) = (DNSMessage(flags: flags), [], DNSWriter())
+            current = DNSMessage(flags: flags)
+            included = []
+            writer = DNSWriter()
             return add(again)
         }
         if writer.bytes.count > size, part.questions.isEmpty, part.answers.count > 1 {

@@ -10,18 +10,24 @@ struct Querier: Sendable {
         var interval: Duration = .seconds(1)
         var rounds: Int = 0
         /// A second after it was last asked.
-        var earliest: Uptime = Uptime(nanoseconds: 0)
+        var earliest = Uptime(nanoseconds: 0)
         /// The address families (true for IPv6) in which other hosts have asked the same question in this round.
         var overheard: Set<Bool> = []
 
         var next: Uptime { max(min(due, refresh), earliest) }
 
-        mutating func restart(at time: Uptime) { (due, interval) = (time, .seconds(1)) }
+        mutating func restart(at time: Uptime) {
+            due = time
+            interval = .seconds(1)
+        }
 
         /// Uses the actual elapsed time, so that each interval is at least twice the last even after a late timer.
         mutating func advanceRound(at now: Uptime) {
             let wait: Duration = min(interval + (rounds > 0 && now > due ? (now - due) * 2 : .zero), .seconds(3600))
-            (due, interval, rounds, overheard) = (now.after(wait), wait * 2, rounds + 1, [])
+            due = now.after(wait)
+            interval = wait * 2
+            rounds = rounds + 1
+            overheard = []
         }
     }
 
@@ -34,10 +40,13 @@ struct Querier: Sendable {
     private var questions: [DNSKey: Question] = [:]
     private var questionsDue: Uptime = .never
     private var changes: Set<DNSKey> = []
-    private var asksForUnicastUntil: Uptime = Uptime(nanoseconds: 0)
-    private var takesUnicastUntil: Uptime = Uptime(nanoseconds: 0)
+    private var asksForUnicastUntil = Uptime(nanoseconds: 0)
+    private var takesUnicastUntil = Uptime(nanoseconds: 0)
 
-    init(jitter: Jitter = Jitter(), cache: RecordCache = RecordCache()) { (self.jitter, self.cache) = (jitter, cache) }
+    init(jitter: Jitter = Jitter(), cache: RecordCache = RecordCache()) {
+        self.jitter = jitter
+        self.cache = cache
+    }
 
     /// When to call `advance`.
     var deadline: Uptime { min(questionsDue, cache.deadline) }
@@ -112,7 +121,8 @@ struct Querier: Sendable {
                 let isSettled: Bool = isSettled(key, rounds: question.rounds)
                 if question.refresh <= now || !isSettled {
                     asked.append(key)
-                    (question.refresh, question.earliest) = (.never, now.after(.seconds(1)))
+                    question.refresh = .never
+                    question.earliest = now.after(.seconds(1))
                 }
                 if question.due <= now {
                     if isSettled { question.due = .never } else { question.advanceRound(at: now) }
@@ -155,7 +165,7 @@ struct Querier: Sendable {
     private mutating func overhear(_ arrival: Arrival, now: Uptime) {
         let message: DNSMessage = arrival.message
         guard !arrival.isPlain, !message.flags.contains(.truncated) else { return }
-        let known: Set<DNSRecord> = Set(message.answers)
+        let known = Set<DNSRecord>(message.answers)
         let isFromElsewhere: Bool = !links.contains { $0.holds(arrival.source.address) }
         for heard in Set(message.questions) where !heard.wantsUnicast {
             if isFromElsewhere {
@@ -184,11 +194,11 @@ struct Querier: Sendable {
     }
 
     private func queries(for batch: [DNSQuestion], on link: Link, now: Uptime) -> [Departure] {
-        var plain: Packer = Packer(size: link.packetSize)
+        var plain = Packer(size: link.packetSize)
         var trains: [DNSMessage] = []
         for question in batch {
             let known: [DNSRecord] = cache.knownAnswers(to: question.key, link: link.index, now: now)
-            var train: Packer = Packer(size: link.packetSize, flags: .truncated)
+            var train = Packer(size: link.packetSize, flags: .truncated)
             train.add(DNSMessage(questions: [question]))
             for record in known { train.add(DNSMessage(answers: [record])) }
             // Known answers that overflow follow in packets of their own (RFC 6762 7.2).

@@ -33,7 +33,7 @@ struct RecordCache: Sendable {
     /// When a question was last noted, for the keys that have records.
     private var questions: [DNSKey: [Link.Side: Uptime]] = [:]
     private var serial: Int = 0
-    private var nextEviction: Uptime = Uptime(nanoseconds: 0)
+    private var nextEviction = Uptime(nanoseconds: 0)
     private var changes: Set<DNSKey> = []
     /// Roughly the bytes in use.
     private(set) var size: Int = 0
@@ -69,8 +69,8 @@ struct RecordCache: Sendable {
                 changes.insert(key)
             }
             serial += 1
-            let life: Int = Int(min(record.ttl, Self.longestLife))
-            let entry: Entry = Entry(
+            let life = Int(min(record.ttl, Self.longestLife))
+            let entry = Entry(
                 record: record, received: now, isIPv6: side.isIPv6, serial: serial, expiry: now.after(.seconds(life)),
                 refreshes: [950, 900, 850, 800].map { now.after(.milliseconds(life * ($0 + spread))) })
             sets[key, default: [:]][place] = entry
@@ -155,7 +155,9 @@ struct RecordCache: Sendable {
     private mutating func retire(_ place: Place, of key: DNSKey, at time: Uptime, refreshes: [Uptime] = []) {
         guard var entry = sets[key]?[place] else { return }
         let expiry: Uptime = min(entry.expiry, time)
-        (entry.expiry, entry.refreshes, entry.isLeaving) = (expiry, refreshes.filter { $0 < expiry }, true)
+        entry.expiry = expiry
+        entry.refreshes = refreshes.filter { $0 < expiry }
+        entry.isLeaving = true
         sets[key]?[place] = entry
         deadline = min(deadline, entry.due)
     }

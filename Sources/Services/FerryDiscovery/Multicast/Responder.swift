@@ -24,9 +24,9 @@ struct Responder: Sendable {
     private var owners: [DNSName: ID] = [:]
     private var answerers: [UInt32: Answerer] = [:]
     private var claimsDue: Uptime = .never
-    private var probeStart: Uptime = Uptime(nanoseconds: 0)
+    private var probeStart = Uptime(nanoseconds: 0)
     private var conflicts: [Uptime] = []
-    private var stormEnd: Uptime = Uptime(nanoseconds: 0)
+    private var stormEnd = Uptime(nanoseconds: 0)
     private var acceptsUnicastUntil = Uptime(nanoseconds: 0)
     /// Goes up when a status may have changed.
     private(set) var version: Int = 0
@@ -89,7 +89,7 @@ struct Responder: Sendable {
         }
         for link in new where !old.contains(link) {
             let before: Link? = old.first { $0.index == link.index }
-            let seed: UInt64 = UInt64(jitter.number(in: 0...1_000_000))
+            let seed = UInt64(jitter.number(in: 0...1_000_000))
             answerers[link.index, default: Answerer(link: link, jitter: Jitter(seed: seed))].link = link
             for (id, claim) in claims {
                 if before?.families.isSuperset(of: link.families) != true {
@@ -129,7 +129,7 @@ struct Responder: Sendable {
             let order: [ID] =
                 claims.filter { $1.service == nil }.map(\.key) + claims.filter { $1.service != nil }.map(\.key)
             for link in links {
-                var probes: Packer = Packer(size: link.packetSize)
+                var probes = Packer(size: link.packetSize)
                 for id in order { step(id, on: link, probes: &probes, now: now) }
                 departures += probes.messages.map { Departure(message: $0, link: link.index) }
             }
@@ -202,12 +202,14 @@ struct Responder: Sendable {
         } else {
             if !progress.isHeld {
                 answerers[link.index]?.set(own + claim.pointers, of: id, sayingGoodbye: claim.service == nil, now: now)
-                (progress.isHeld, version) = (true, version + 1)
+                progress.isHeld = true
+                version = version + 1
                 claims[id]?.isAnnounced = true
             }
             answerers[link.index]?.announce(id, now: now)
         }
-        (progress.due, progress.steps) = (now.after(Claim.Progress.pauses[progress.steps]), progress.steps + 1)
+        progress.due = now.after(Claim.Progress.pauses[progress.steps])
+        progress.steps = progress.steps + 1
     }
 
     // MARK: Conflicts

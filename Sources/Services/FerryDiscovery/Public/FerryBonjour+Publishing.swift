@@ -27,7 +27,7 @@ extension FerryBonjour {
         }
         try Task.checkCancellation()
         let listener: FerrySocketListener? = port == nil ? try await .listen(on: nil) : nil
-        let service: Claim.Service = Claim.Service(
+        let service = Claim.Service(
             type: typeName, subtypes: Array(Set(subtypes.compactMap { $0 }).subtracting([typeName])), host: host,
             port: port ?? listener?.localAddress?.port ?? 0, text: txt.wire, allowsRenaming: options.allowsRenaming)
 
@@ -56,7 +56,7 @@ extension FerryBonjour {
     private static var defaultHostLabel: String {
         var name: [CChar] = Array(repeating: 0, count: 256)
         gethostname(&name, name.count - 1)
-        let stem: String = String(
+        let stem = String(
             decoding: String(nulTerminated: name).utf8.prefix(while: isHostByte).prefix(50), as: UTF8.self)
         return stem.isEmpty ? "ferry" : stem.lowercased() + "-ferry"
     }

@@ -19,7 +19,8 @@ public struct FerryBonjourResolver: FerryResolver {
     ///   - fallback: Resolves all other names, instead of the system's resolver. It is also asked for names in `local`,
     ///     because hosts files, clusters and company networks use them. The first to find an address wins.
     public init(timeout: Duration = .seconds(5), fallback: (any FerryResolver)? = nil) {
-        (self.timeout, self.fallback) = (timeout, fallback ?? SystemResolver())
+        self.timeout = timeout
+        self.fallback = fallback ?? SystemResolver()
     }
 
     /// The addresses of `host`. Throws `hostNotFound`, with the reason.

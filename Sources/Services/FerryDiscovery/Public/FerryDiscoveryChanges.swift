@@ -42,7 +42,7 @@ public struct FerryDiscoveryChanges<Value: Hashable & Sendable>: AsyncSequence, 
     }
 
     @LoopActor fileprivate final class Reader {
-        let watch: Watch = Watch()
+        let watch = Watch()
         private let changes: FerryDiscoveryChanges
         private var last: [DNSName: Value]?
 

@@ -43,7 +43,11 @@ public final class FerryPublication: Sendable {
     private let number: Int
 
     init(number: Int, id: FerryService.ID, host: String, port: UInt16, listener: FerrySocketListener?) {
-        (self.number, self.id, self.host, self.port, self.listener) = (number, id, host, port, listener)
+        self.number = number
+        self.id = id
+        self.host = host
+        self.port = port
+        self.listener = listener
     }
 
     deinit { EventLoop.shared.enqueue { [number] in DiscoveryEngine.shared.withdraw(number) } }

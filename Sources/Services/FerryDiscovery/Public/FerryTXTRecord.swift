@@ -12,7 +12,10 @@ public struct FerryTXTRecord: Hashable, Sendable {
         public let value: Data?
 
         /// Joins a key and a value.
-        public init(key: String, value: Data?) { (self.key, self.value) = (key, value) }
+        public init(key: String, value: Data?) {
+            self.key = key
+            self.value = value
+        }
 
         init(bytes: some Collection<UInt8>) {
             let key: [UInt8] = bytes.prefix { $0 != UInt8(ascii: "=") }.map { $0 }
@@ -62,7 +65,7 @@ public struct FerryTXTRecord: Hashable, Sendable {
         var rest: ArraySlice<UInt8> = wire[...]
         var keys: Set<String> = [""]
         while let length = rest.popFirst().map(Int.init), length <= rest.count {
-            let attribute: Attribute = Attribute(bytes: rest.prefix(length))
+            let attribute = Attribute(bytes: rest.prefix(length))
             if keys.insert(attribute.key.lowercased()).inserted { attributes.append(attribute) }
             rest = rest.dropFirst(length)
         }

@@ -60,7 +60,8 @@ final class UnicastQuerier {
                 // Servers rotate their answers, which must not look like a change.
                 let contents: [DNSRecord.Content] = records.map(\.content)
                 answers[key] = .success(contents.sorted { $0.bytes.lexicographicallyPrecedes($1.bytes) })
-                (failures, pause) = (0, max(5, records.map(\.ttl).min() ?? 300))
+                failures = 0
+                pause = max(5, records.map(\.ttl).min() ?? 300)
             case .failure(let error):
                 // Keep the previous answer through a short outage.
                 if answers[key] == nil { answers[key] = .failure(error) }

@@ -21,7 +21,7 @@ struct Orientation {
     /// Damaged or missing EXIF data leaves the picture as it is stored, as it does in browsers.
     init(exif: UnsafeRawBufferPointer) {
         // JPEG's prefix is often carried over into PNG and WebP.
-        let tiff: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: exif.dropFirst(exif.has("Exif") ? 6 : 0))
+        let tiff = UnsafeRawBufferPointer(rebasing: exif.dropFirst(exif.has("Exif") ? 6 : 0))
         value = Self.value(in: tiff) ?? 1
     }
 

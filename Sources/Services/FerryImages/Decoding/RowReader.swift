@@ -35,7 +35,8 @@ struct RowLayout {
     let extent: (width: Double, height: Double)
 
     init(size: FerryImage.Size, channels: Int, extent: (width: Double, height: Double)? = nil) {
-        (self.size, self.channels) = (size, channels)
+        self.size = size
+        self.channels = channels
         self.extent = extent ?? (Double(size.width), Double(size.height))
     }
 }

@@ -14,7 +14,7 @@ final class WebPReader: RowReader {
     private var offset: Int = 0
 
     init(of bytes: UnsafeRawBufferPointer) throws {
-        var data: WebPData = WebPData(bytes: bytes.start, size: bytes.count)
+        var data = WebPData(bytes: bytes.start, size: bytes.count)
         var state: WebPDemuxState = WEBP_DEMUX_PARSE_ERROR
         // A truncated file is accepted if the missing part follows the first frame and is not needed to show it.
         guard let file = WebPDemuxPartial(&data, &state) else {
@@ -56,12 +56,12 @@ final class WebPReader: RowReader {
         let isOpaque: Bool = frame.has_alpha == 0 && frame.width == size.width && frame.height == size.height
         // libwebp's scaler lets the colour of transparent pixels bleed, and on a lossless file is slower than ours.
         let shrinks: Bool = isOpaque && isLossy && least.width * 2 <= size.width && least.height * 2 <= size.height
-        let layout: RowLayout = RowLayout(size: shrinks ? least : size, channels: isOpaque ? 3 : 4)
+        let layout = RowLayout(size: shrinks ? least : size, channels: isOpaque ? 3 : 4)
         rowBytes = layout.size.width * layout.channels
-        let canvas: Scratch<UInt8> = try Scratch(count: rowBytes * layout.size.height)
+        let canvas = try Scratch<UInt8>(count: rowBytes * layout.size.height)
         pixels = canvas
 
-        var decoder: WebPDecoderConfig = WebPDecoderConfig()
+        var decoder = WebPDecoderConfig()
         WebPInitDecoderConfig(&decoder)
         decoder.options.use_scaling = shrinks ? 1 : 0
         decoder.options.scaled_width = Int32(layout.size.width)
@@ -102,7 +102,7 @@ final class WebPReader: RowReader {
     func finish() {}
 
     private var isLossy: Bool {
-        var features: WebPBitstreamFeatures = WebPBitstreamFeatures()
+        var features = WebPBitstreamFeatures()
         WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features)
         return features.format == 1
     }

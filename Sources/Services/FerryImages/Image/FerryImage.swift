@@ -16,7 +16,10 @@ public struct FerryImage: Hashable, Sendable {
         public var height: Int
 
         /// Makes a size.
-        public init(width: Int, height: Int) { (self.width, self.height) = (width, height) }
+        public init(width: Int, height: Int) {
+            self.width = width
+            self.height = height
+        }
 
         /// The size as "640×480".
         public var description: String { "\(width)×\(height)" }
@@ -48,7 +51,8 @@ public struct FerryImage: Hashable, Sendable {
             throw FerryError(.invalidConfiguration, "A \(size) image needs \(size.area * 4) bytes, not \(pixels.count)")
         }
         // Copy a slice, which would otherwise keep its parent's indices and retain its parent's memory.
-        (self.size, self.pixels) = (size, pixels.startIndex == 0 ? pixels : Data(pixels))
+        self.size = size
+        self.pixels = pixels.startIndex == 0 ? pixels : Data(pixels)
     }
 
     /// Decodes a JPEG, PNG, WebP, GIF or AVIF file on another thread, turns it upright and converts it to sRGB.
@@ -77,7 +81,7 @@ public struct FerryImage: Hashable, Sendable {
     ///   - maximumPixels: The limit on the file's width times its height, whatever the box.
     /// - Throws: `unsupportedImage`, `damagedImage` or `imageTooLarge`, and `invalidConfiguration` for an empty box.
     public init(decoding data: Data, fitting box: Size? = nil, maximumPixels: Int = defaultMaximumPixels) async throws {
-        let decoding: ImageDecoding = ImageDecoding(box: box, maximumPixels: maximumPixels)
+        let decoding = ImageDecoding(box: box, maximumPixels: maximumPixels)
         self = try await DecodingExecutor.run { try decoding.image(from: data) }
     }
 }

@@ -17,7 +17,9 @@ public struct FerryImageResource: FerryResource {
 
     /// Describes an image to load.
     public init(url: URL, fitting box: FerryImage.Size? = nil, maximumPixels: Int = FerryImage.defaultMaximumPixels) {
-        (self.url, self.box, self.maximumPixels) = (url, box, maximumPixels)
+        self.url = url
+        self.box = box
+        self.maximumPixels = maximumPixels
     }
 
     /// A GET that prefers the formats that are cheapest to decode.

@@ -82,7 +82,7 @@ package struct ES256Key: Sendable {
     }
 
     private static func fault(in file: Data) -> String {
-        let text: String = String(decoding: file.filter { $0 != 0 }, as: UTF8.self)
+        let text = String(decoding: file.filter { $0 != 0 }, as: UTF8.self)
         if text.allSatisfy(\.isWhitespace) { return "is empty" }
         if text.contains("ENCRYPTED") { return "is encrypted" }
         if text.contains("PRIVATE KEY") { return "is damaged or cut short" }

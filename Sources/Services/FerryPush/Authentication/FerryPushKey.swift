@@ -12,7 +12,7 @@ public final class FerryPushKey: Sendable {
     public let teamID: String
 
     package let signer: ES256Key
-    private let schedule: Mutex<TokenSchedule> = Mutex(TokenSchedule())
+    private let schedule = Mutex<TokenSchedule>(TokenSchedule())
 
     /// Reads the contents of a .p8 file. It tolerates line breaks that an editor or environment variable has altered.
     ///

@@ -23,7 +23,8 @@ struct TokenSchedule {
         guard current?.token == expired else { return true }
         // If a new token has expired too, the clock is wrong, and signing for each push would only cause 429s.
         if let lastReplaced, abs(now.timeIntervalSince(lastReplaced)) < Self.shortestLife { return false }
-        (current, lastReplaced) = (nil, now)
+        current = nil
+        lastReplaced = now
         return true
     }
 }

@@ -13,7 +13,7 @@ final class FanOutWindow<Recipient: Sendable, Report: Sendable>: Sendable {
 
     private struct State {
         var room: Int
-        var recipients: Queue<Recipient> = Queue()
+        var recipients = Queue<Recipient>()
         var results: Results = []
         /// The number of workers minus the number of recipients that have no result yet.
         var spareWorkerCount: Int = 0

@@ -17,13 +17,17 @@ public struct FerryPushEnvironment: Hashable, Sendable {
     public static var sandbox: Self { apple(domain: "sandbox.push.apple.com", channelPort: 2195) }
 
     /// Uses one server for everything, such as a mock in tests.
-    public init(endpoint: URL) { (pushURL, broadcastURL, channelURL) = (endpoint, endpoint, endpoint) }
+    public init(endpoint: URL) {
+        pushURL = endpoint
+        broadcastURL = endpoint
+        channelURL = endpoint
+    }
 
     private static func apple(domain: String, channelPort: Int) -> Self {
         guard let pushes = URL(string: "https://api.\(domain)"),
             let channels = URL(string: "https://api-manage-broadcast.\(domain):\(channelPort)")
         else { preconditionFailure("\(domain) is not a domain") }
-        var environment: Self = Self(endpoint: pushes)
+        var environment = Self(endpoint: pushes)
         environment.channelURL = channels
         return environment
     }

@@ -41,10 +41,10 @@ extension FerryPushProvider {
     /// - Throws: `channelRequestRefused`, or a network error. If the request may have reached the server, the channel
     ///   may exist anyway: check ``channelIDs()``.
     public func createChannel(storesLatest: Bool = false) async throws -> FerryBroadcastChannel {
-        let settings: ChannelSettings = ChannelSettings(storagePolicy: storesLatest ? 1 : 0, pushType: "LiveActivity")
+        let settings = ChannelSettings(storagePolicy: storesLatest ? 1 : 0, pushType: "LiveActivity")
         let reply: FerryPushResult = try await manage(.post, "channels", body: try JSONEncoder().encode(settings))
         guard let id = reply.headers["apns-channel-id"] else {
-            var error: FerryError = FerryError(.malformedMessage, "APNs made a channel, but did not give its ID")
+            var error = FerryError(.malformedMessage, "APNs made a channel, but did not give its ID")
             error.mayHaveReachedServer = true
             throw error
         }
@@ -70,7 +70,7 @@ extension FerryPushProvider {
     private func manage(
         _ method: FerryMethod, _ path: String, channel: String? = nil, body: Data? = nil
     ) async throws -> FerryPushResult {
-        var headers: FerryHeaders = FerryHeaders()
+        var headers = FerryHeaders()
         if let channel { try headers.append("apns-channel-id", channel) }
         let result: FerryPushResult = await sender.deliver(method, to: prefixes.app + path, headers, body: body)
         if let error = result.error { throw error }

@@ -34,7 +34,7 @@ public final class FerryPushProvider: Sendable {
         ///
         /// The provider overrides the HTTP version and connection pool settings, and turns off caching, cookies,
         /// redirects and the session's own retries.
-        public var session: FerrySession.Configuration = FerrySession.Configuration()
+        public var session = FerrySession.Configuration()
 
         /// The retry limit and backoff for pushes that APNs certainly did not accept. `statusCodes` is ignored.
         ///
@@ -88,7 +88,8 @@ public final class FerryPushProvider: Sendable {
             throw FerryError(
                 .invalidConfiguration, "maximumConnections, maximumConcurrentPushes and pingInterval must be above 0")
         }
-        (self.bundleID, maximumConcurrentPushes) = (bundleID, configuration.maximumConcurrentPushes)
+        self.bundleID = bundleID
+        maximumConcurrentPushes = configuration.maximumConcurrentPushes
         prefixes = (
             try environment.pushURL.endpointPrefix() + "/3/device/",
             try environment.broadcastURL.endpointPrefix() + "/4/broadcasts/apps/",

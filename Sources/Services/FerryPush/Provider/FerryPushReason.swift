@@ -14,53 +14,53 @@ public struct FerryPushReason: RawRepresentable, Hashable, Sendable, Error, Cust
     public init(rawValue: String) { self.rawValue = Self.serviceSpellings[rawValue] ?? rawValue }
 
     /// The token is malformed, or belongs to the other environment.
-    public static let badDeviceToken: Self = Self(rawValue: "BadDeviceToken")
+    public static let badDeviceToken = Self(rawValue: "BadDeviceToken")
     /// The token belongs to another app, or to another type of push.
-    public static let deviceTokenNotForTopic: Self = Self(rawValue: "DeviceTokenNotForTopic")
+    public static let deviceTokenNotForTopic = Self(rawValue: "DeviceTokenNotForTopic")
     /// The app is no longer on the device.
-    public static let unregistered: Self = Self(rawValue: "Unregistered")
+    public static let unregistered = Self(rawValue: "Unregistered")
     /// The token has expired, as a Live Activity's does.
-    public static let expiredToken: Self = Self(rawValue: "ExpiredToken")
+    public static let expiredToken = Self(rawValue: "ExpiredToken")
     /// The credential may not push to this topic.
-    public static let topicDisallowed: Self = Self(rawValue: "TopicDisallowed")
+    public static let topicDisallowed = Self(rawValue: "TopicDisallowed")
     /// The topic is not valid.
-    public static let badTopic: Self = Self(rawValue: "BadTopic")
+    public static let badTopic = Self(rawValue: "BadTopic")
     /// The action is not allowed.
-    public static let forbidden: Self = Self(rawValue: "Forbidden")
+    public static let forbidden = Self(rawValue: "Forbidden")
     /// The payload is too large.
-    public static let payloadTooLarge: Self = Self(rawValue: "PayloadTooLarge")
+    public static let payloadTooLarge = Self(rawValue: "PayloadTooLarge")
     /// The provider token's signature, key ID or team ID is wrong.
-    public static let invalidProviderToken: Self = Self(rawValue: "InvalidProviderToken")
+    public static let invalidProviderToken = Self(rawValue: "InvalidProviderToken")
     /// The provider token is more than an hour old. If this persists, check this machine's clock.
-    public static let expiredProviderToken: Self = Self(rawValue: "ExpiredProviderToken")
+    public static let expiredProviderToken = Self(rawValue: "ExpiredProviderToken")
     /// The provider token changes too often.
-    public static let tooManyProviderTokenUpdates: Self = Self(rawValue: "TooManyProviderTokenUpdates")
+    public static let tooManyProviderTokenUpdates = Self(rawValue: "TooManyProviderTokenUpdates")
     /// The connection is bound to another key.
-    public static let unrelatedKeyIDInToken: Self = Self(rawValue: "UnrelatedKeyIdInToken")
+    public static let unrelatedKeyIDInToken = Self(rawValue: "UnrelatedKeyIdInToken")
     /// The key is for the other environment.
     ///
     /// The service spells it `BadEnvironmentKeyInToken`, and Apple's documentation `BadEnvironmentKeyIdInToken`.
-    public static let badEnvironmentKeyIDInToken: Self = Self(rawValue: "BadEnvironmentKeyInToken")
+    public static let badEnvironmentKeyIDInToken = Self(rawValue: "BadEnvironmentKeyInToken")
     /// The client certificate is not valid.
-    public static let badCertificate: Self = Self(rawValue: "BadCertificate")
+    public static let badCertificate = Self(rawValue: "BadCertificate")
     /// The client certificate is for the other environment.
-    public static let badCertificateEnvironment: Self = Self(rawValue: "BadCertificateEnvironment")
+    public static let badCertificateEnvironment = Self(rawValue: "BadCertificateEnvironment")
     /// Too many pushes went to this token.
-    public static let tooManyRequests: Self = Self(rawValue: "TooManyRequests")
+    public static let tooManyRequests = Self(rawValue: "TooManyRequests")
     /// The connection was idle for too long.
-    public static let idleTimeout: Self = Self(rawValue: "IdleTimeout")
+    public static let idleTimeout = Self(rawValue: "IdleTimeout")
     /// The server failed.
-    public static let internalServerError: Self = Self(rawValue: "InternalServerError")
+    public static let internalServerError = Self(rawValue: "InternalServerError")
     /// The service is unavailable.
-    public static let serviceUnavailable: Self = Self(rawValue: "ServiceUnavailable")
+    public static let serviceUnavailable = Self(rawValue: "ServiceUnavailable")
     /// The server is shutting down.
-    public static let shutdown: Self = Self(rawValue: "Shutdown")
+    public static let shutdown = Self(rawValue: "Shutdown")
     /// The app's identifier lacks the broadcast capability.
     ///
     /// The service spells it `BroadcastFeatureNotEnabled`, and Apple's documentation `FeatureNotEnabled`.
     public static let broadcastFeatureNotEnabled = Self(rawValue: "BroadcastFeatureNotEnabled")
     /// There is no such broadcast channel.
-    public static let channelNotRegistered: Self = Self(rawValue: "ChannelNotRegistered")
+    public static let channelNotRegistered = Self(rawValue: "ChannelNotRegistered")
 
     /// The reason, without control characters.
     public var description: String { rawValue.printable }

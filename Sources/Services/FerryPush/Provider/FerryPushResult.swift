@@ -9,13 +9,13 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
         public let description: String
 
         /// The push service accepted it. That does not guarantee delivery.
-        public static let accepted: Self = Self(description: "accepted")
+        public static let accepted = Self(description: "accepted")
         /// The push service rejected it.
-        public static let refused: Self = Self(description: "refused")
+        public static let refused = Self(description: "refused")
         /// It was sent, but no response arrived. It may be delivered, so resending it may show it twice.
-        public static let unknown: Self = Self(description: "unknown")
+        public static let unknown = Self(description: "unknown")
         /// The service did not process it, as when no connection could be made. It is safe to resend.
-        public static let notSent: Self = Self(description: "not sent")
+        public static let notSent = Self(description: "not sent")
     }
 
     /// The body of a refusal, and the data of a GOAWAY.
@@ -45,7 +45,7 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
     /// When the token became invalid, if APNs answered 410. Stop using it, unless it was registered after this date.
     public private(set) var deadSince: Date?
 
-    private(set) var headers: FerryHeaders = FerryHeaders()
+    private(set) var headers = FerryHeaders()
     /// Kept only for a success.
     private(set) var body: Result<Data, any Error> = .success(Data())
 
@@ -70,7 +70,8 @@ public struct FerryPushResult: Sendable, CustomStringConvertible {
     /// - Parameter sent: When the push went out.
     init(status: FerryStatus, headers: FerryHeaders, body: Result<Data, any Error>, sent: Date) {
         outcome = status.isSuccess ? .accepted : .refused
-        (self.status, self.headers) = (status, headers)
+        self.status = status
+        self.headers = headers
         guard !status.isSuccess else {
             self.body = body
             return

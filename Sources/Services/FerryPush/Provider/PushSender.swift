@@ -14,11 +14,14 @@ final class PushSender: Sendable {
     private let current: Mutex<(session: FerrySession, lastReplaced: Uptime?)>
 
     init(credential: FerryPushProvider.Credential, configuration: FerryPushProvider.Configuration) {
-        (key, retryPolicy, now) = (credential.key, configuration.retryPolicy, configuration.now)
+        key = credential.key
+        retryPolicy = configuration.retryPolicy
+        now = configuration.now
         var settings: FerrySession.Configuration = configuration.session.forPushes
         if let certificate = credential.certificate { settings.tls.clientCertificate = certificate }
         if settings.transport == nil {
-            (settings.httpVersions, settings.idleConnectionLifetime) = ([.http2], FerryTimeouts.never)
+            settings.httpVersions = [.http2]
+            settings.idleConnectionLifetime = FerryTimeouts.never
             settings.maximumConnectionsPerHost = configuration.maximumConnections
             // Apple asks providers to keep their connections open, and treats frequent reconnection as an attack.
             settings.maximumConnectionAge = .seconds(6 * 60 * 60)
@@ -35,7 +38,7 @@ final class PushSender: Sendable {
             return FerryPushResult(
                 error: FerryError(.invalidURL, "The endpoint is not a valid URL"), mayHaveArrived: false)
         }
-        let plain: FerryRequest = FerryRequest(url: url, method: method, headers: headers, body: body.map { .data($0) })
+        let plain = FerryRequest(url: url, method: method, headers: headers, body: body.map { .data($0) })
         var backoff: Backoff?
         var (hasRenewed, hasReconnected): (Bool, Bool) = (false, false)
         while true {

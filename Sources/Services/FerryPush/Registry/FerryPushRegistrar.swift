@@ -27,7 +27,8 @@ public struct FerryPushRegistrar: Sendable {
 
     /// Makes a registrar for the server's endpoint at `url`.
     public init(url: URL, session: FerrySession = .shared) {
-        (request, self.session) = (FerryRequest(url: url, method: .put), session)
+        request = FerryRequest(url: url, method: .put)
+        self.session = session
         request.retryPolicy = .transient()
         // A redirect to a sign-in page would end in a 200 that registered nothing.
         request.redirectPolicy = .never

@@ -8,7 +8,7 @@ struct Envelope<APS: Codable>: Codable {
 
     /// Each half is encoded apart, as `JSONEncoder` traps if data that is not an object shares a container.
     func encoded(with data: some Encodable) throws -> Data {
-        let encoder: JSONEncoder = JSONEncoder()
+        let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
         let (own, custom): (Data, Data) = (try encoder.encode(self), try encoder.encode(data))
         guard custom.first == UInt8(ascii: "{") else {

@@ -23,7 +23,9 @@ public struct FerryAlert: Hashable, Sendable, ExpressibleByStringInterpolation {
 
     /// Makes an alert.
     public init(title: String? = nil, subtitle: String? = nil, body: String? = nil) {
-        (self.title, self.subtitle, self.body) = (title, subtitle, body)
+        self.title = title
+        self.subtitle = subtitle
+        self.body = body
     }
 
     /// Makes an alert that has only a body.

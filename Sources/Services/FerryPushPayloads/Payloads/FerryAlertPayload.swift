@@ -37,22 +37,29 @@ public struct FerryAlertPayload<Custom: Codable>: FerryPushPayload {
 
     /// Makes a payload.
     public init(alert: FerryAlert?, badge: Int? = nil, sound: FerryPushSound? = nil, data: Custom = FerryNoPushData()) {
-        (self.alert, self.badge, self.sound, self.data) = (alert, badge, sound, data)
+        self.alert = alert
+        self.badge = badge
+        self.sound = sound
+        self.data = data
     }
 
     /// Reads a payload that was received. Keys that it does not know are ignored.
     public init(decoding json: Data) throws {
         let aps: AlertAPS = try Envelope<AlertAPS>.decoded(from: json).aps
         (alert, badge, sound, data) = (aps.alert?.value, aps.badge, aps.sound, try Custom.decoded(besideAPSIn: json))
-        (threadID, category, targetContentID) = (aps.threadID, aps.category, aps.targetContentID)
-        (isMutable, wakesApp) = (aps.isMutable?.isOn == true, aps.wakesApp?.isOn == true)
-        (interruptionLevel, relevanceScore) = (aps.interruptionLevel, aps.relevanceScore)
+        threadID = aps.threadID
+        category = aps.category
+        targetContentID = aps.targetContentID
+        isMutable = aps.isMutable?.isOn == true
+        wakesApp = aps.wakesApp?.isOn == true
+        interruptionLevel = aps.interruptionLevel
+        relevanceScore = aps.relevanceScore
         filterCriteria = aps.filterCriteria
     }
 
     /// The payload as JSON.
     public func encoded() throws -> Data {
-        let aps: AlertAPS = AlertAPS(
+        let aps = AlertAPS(
             alert: alert.map { AlertAPS.Text(value: $0) }, badge: badge, sound: sound, threadID: threadID,
             category: category, isMutable: One(if: isMutable), wakesApp: One(if: wakesApp),
             targetContentID: targetContentID, interruptionLevel: interruptionLevel, relevanceScore: relevanceScore,
@@ -73,13 +80,13 @@ public struct FerryInterruptionLevel: RawRepresentable, Codable, Hashable, Senda
     public init(rawValue: String) { self.rawValue = rawValue }
 
     /// Listed, without light or sound.
-    public static let passive: Self = Self(rawValue: "passive")
+    public static let passive = Self(rawValue: "passive")
     /// Shown at once.
-    public static let active: Self = Self(rawValue: "active")
+    public static let active = Self(rawValue: "active")
     /// Shown even during a Focus.
-    public static let timeSensitive: Self = Self(rawValue: "time-sensitive")
+    public static let timeSensitive = Self(rawValue: "time-sensitive")
     /// Sounds even when the device is muted.
-    public static let critical: Self = Self(rawValue: "critical")
+    public static let critical = Self(rawValue: "critical")
 }
 
 private struct AlertAPS: Codable {

@@ -35,7 +35,9 @@ public struct FerryLiveActivityPayload<State: Codable, Attributes: Codable>: Fer
     /// Makes a payload that updates or ends an activity.
     public init(_ event: FerryLiveActivityEvent, state: State, timestamp: Date = Date())
     where Attributes == FerryNoPushData {
-        (self.event, self.state, self.timestamp) = (event, state, timestamp)
+        self.event = event
+        self.state = state
+        self.timestamp = timestamp
     }
 
     /// Makes a payload that starts an activity.
@@ -43,17 +45,28 @@ public struct FerryLiveActivityPayload<State: Codable, Attributes: Codable>: Fer
         starting attributes: Attributes, type: String, state: State, alert: FerryLiveActivityAlert,
         timestamp: Date = Date()
     ) {
-        (event, self.state, self.timestamp) = (.start, state, timestamp)
-        (self.attributes, attributesType, self.alert) = (attributes, type, alert)
+        event = .start
+        self.state = state
+        self.timestamp = timestamp
+        self.attributes = attributes
+        attributesType = type
+        self.alert = alert
     }
 
     /// Reads a payload that was received.
     public init(decoding json: Data) throws {
         let aps: APS = try Envelope<APS>.decoded(from: json).aps
-        (event, state, timestamp) = (aps.event, aps.state, aps.timestamp.date)
-        (staleDate, dismissalDate, relevanceScore) = (aps.staleDate?.date, aps.dismissalDate?.date, aps.relevanceScore)
-        (alert, attributesType, attributes) = (aps.alert, aps.attributesType, aps.attributes)
-        (channel, requestsToken) = (aps.channel, aps.requestsToken?.isOn == true)
+        event = aps.event
+        state = aps.state
+        timestamp = aps.timestamp.date
+        staleDate = aps.staleDate?.date
+        dismissalDate = aps.dismissalDate?.date
+        relevanceScore = aps.relevanceScore
+        alert = aps.alert
+        attributesType = aps.attributesType
+        attributes = aps.attributes
+        channel = aps.channel
+        requestsToken = aps.requestsToken?.isOn == true
     }
 
     /// The payload as JSON.
@@ -61,7 +74,7 @@ public struct FerryLiveActivityPayload<State: Codable, Attributes: Codable>: Fer
         guard event != .start || (attributes != nil && attributesType != nil && alert != nil) else {
             throw FerryNotification.invalid("To start a Live Activity, give its attributes, their type and an alert")
         }
-        let aps: APS = APS(
+        let aps = APS(
             event: event, state: state, timestamp: EpochSeconds(timestamp),
             staleDate: staleDate.map { EpochSeconds($0) },
             dismissalDate: dismissalDate.map { EpochSeconds($0) }, relevanceScore: relevanceScore, alert: alert,
@@ -108,11 +121,11 @@ public struct FerryLiveActivityEvent: RawRepresentable, Codable, Hashable, Senda
     public init(rawValue: String) { self.rawValue = rawValue }
 
     /// It begins.
-    public static let start: Self = Self(rawValue: "start")
+    public static let start = Self(rawValue: "start")
     /// Its state changes.
-    public static let update: Self = Self(rawValue: "update")
+    public static let update = Self(rawValue: "update")
     /// It is over.
-    public static let end: Self = Self(rawValue: "end")
+    public static let end = Self(rawValue: "end")
 }
 
 /// The alert of a Live Activity push. It is plain text: to localize it, send raw JSON with `FerryNotification`.
@@ -126,7 +139,9 @@ public struct FerryLiveActivityAlert: Codable, Hashable, Sendable {
 
     /// Makes an alert.
     public init(title: String, body: String, sound: String? = nil) {
-        (self.title, self.body, self.sound) = (title, body, sound)
+        self.title = title
+        self.body = body
+        self.sound = sound
     }
 }
 

@@ -10,7 +10,8 @@ public struct FerryPushSound: Hashable, Sendable {
 
     /// Makes a sound.
     public init(name: String, criticalVolume: Double? = nil) {
-        (self.name, self.criticalVolume) = (name, criticalVolume)
+        self.name = name
+        self.criticalVolume = criticalVolume
     }
 }
 
@@ -26,7 +27,7 @@ extension FerryPushSound: Codable {
         if let name = try? String(from: decoder) {
             self.init(name: name)
         } else {
-            let sound: Critical = try Critical(from: decoder)
+            let sound = try Critical(from: decoder)
             self.init(
                 name: sound.name ?? "default", criticalVolume: sound.critical?.isOn == true ? sound.volume ?? 1 : nil)
         }

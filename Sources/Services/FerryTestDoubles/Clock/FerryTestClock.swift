@@ -26,14 +26,14 @@ public final class FerryTestClock: Clock, Sendable {
     }
 
     private struct State {
-        var now: Instant = Instant(offset: .zero)
+        var now = Instant(offset: .zero)
         var sleepers: [(deadline: Instant, alarm: Promise<Void>)] = []
         var sleeps: [Swift.Duration] = []
-        var observers: Observers = Observers()
+        var observers = Observers()
     }
 
     private let advancesAutomatically: Bool
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
 
     /// Makes a clock. One that advances automatically ends each sleep at once, by jumping to its deadline.
     public init(advancesAutomatically: Bool = false) { self.advancesAutomatically = advancesAutomatically }
@@ -50,7 +50,7 @@ public final class FerryTestClock: Clock, Sendable {
     /// Waits until the clock has been moved to `deadline`, or the task is cancelled.
     public func sleep(until deadline: Instant, tolerance: Swift.Duration? = nil) async throws {
         try Task.checkCancellation()
-        let alarm: Promise<Void> = Promise()
+        let alarm = Promise<Void>()
         let observers: Observers = state.withLock { state in
             state.sleeps.append(max(.zero, state.now.duration(to: deadline)))
             state.sleepers.append((deadline, alarm))

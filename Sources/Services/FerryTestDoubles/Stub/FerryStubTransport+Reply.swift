@@ -62,7 +62,10 @@ private final class ChunkReader: BodyReader {
     private var chunks: ArraySlice<Data>
     private let ending: FerryStubTransport.Ending
 
-    init(chunks: ArraySlice<Data>, ending: FerryStubTransport.Ending) { (self.chunks, self.ending) = (chunks, ending) }
+    init(chunks: ArraySlice<Data>, ending: FerryStubTransport.Ending) {
+        self.chunks = chunks
+        self.ending = ending
+    }
 
     func read() async throws -> Data? {
         if let chunk = chunks.popFirst() { return chunk }
@@ -80,7 +83,7 @@ extension FerryError {
             .invalidURL, .unsupportedScheme, .invalidRequest, .invalidHeader, .invalidConfiguration,
             .unsupportedSetting, .sessionInvalidated, .addressForbidden,
         ]
-        var error: FerryError = FerryError(code, "The stub failed with \(code)")
+        var error = FerryError(code, "The stub failed with \(code)")
         error.mayHaveReachedServer = !beforeSending.contains(code)
         return error
     }

@@ -39,12 +39,12 @@ public final class FerryStubTransport: FerryTransport {
         /// The last of each list is never used up.
         var choosers: [String: ArraySlice<Chooser>] = [:]
         var requests: [Request] = []
-        var observers: Observers = Observers()
+        var observers = Observers()
     }
 
     private static let maximumBodyBytes: Int = 256 << 20
 
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
 
     /// Makes a stub without replies.
     public init() {}

@@ -54,9 +54,10 @@ extension FerryTransportCheck {
     private static func closedPort() throws -> (socket: OpenFile, url: URL) {
         let descriptor: Int32 = socket(AF_INET, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
         guard descriptor >= 0 else { throw FerryError(.cannotListen, "Cannot make a socket", errno: errno) }
-        let holder: OpenFile = OpenFile(descriptor: descriptor, path: "socket")
+        let holder = OpenFile(descriptor: descriptor, path: "socket")
         var address: sockaddr_in = sockaddr_in()
-        (address.sin_family, address.sin_addr.s_addr) = (sa_family_t(AF_INET), INADDR_LOOPBACK.bigEndian)
+        address.sin_family = sa_family_t(AF_INET)
+        address.sin_addr.s_addr = INADDR_LOOPBACK.bigEndian
         var size: socklen_t = socklen_t(MemoryLayout<sockaddr_in>.size)
         let isBound: Bool = withUnsafeMutablePointer(to: &address) {
             $0.withMemoryRebound(to: sockaddr.self, capacity: 1) {

@@ -52,7 +52,7 @@ extension FerryTransportCheck {
             },
             FerryTransportCheck("decodesNoContent") { trial in
                 // No bytes, in gzip.
-                let gzip: Data = Data([0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 3, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0])
+                let gzip = Data([0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 3, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0])
                 trial.server.on("/", .reply(headers: ["Content-Encoding": "gzip"], body: .data(gzip)))
                 let response: FerryResponse<Data> = try await trial.load(
                     trial.request(headers: ["Accept-Encoding": "gzip"]))

@@ -21,7 +21,7 @@ extension FerryTransportCheck {
                 }
             },
             FerryTransportCheck("streamsTheResponse") { trial in
-                let gate: FerryFaultyServer.Gate = FerryFaultyServer.Gate()
+                let gate = FerryFaultyServer.Gate()
                 trial.server.on("/", .reply(body: .generated(8192)).after(bytes: 4096, .wait(for: gate)))
                 var length: Int = 0
                 for try await chunk in try await trial.transport.send(trial.request()).body {
@@ -39,7 +39,7 @@ extension FerryTransportCheck {
             },
             FerryTransportCheck("endsWhenCancelledInTheBody") { trial in
                 trial.server.on("/", .reply(body: .generated(8192)).after(bytes: 4096, .stall))
-                let firstChunk: Promise<Void> = Promise()
+                let firstChunk = Promise<Void>()
                 let task: Task<Void, any Error> = Task {
                     defer { firstChunk.settle(.success(())) }
                     for try await _ in try await trial.transport.send(trial.request()).body {

@@ -37,7 +37,10 @@ public struct FerryTransportCheck: Sendable, Identifiable, CustomStringConvertib
     public let id: String
     private let body: @Sendable (Trial) async throws -> Void
 
-    init(_ id: String, _ body: @escaping @Sendable (Trial) async throws -> Void) { (self.id, self.body) = (id, body) }
+    init(_ id: String, _ body: @escaping @Sendable (Trial) async throws -> Void) {
+        self.id = id
+        self.body = body
+    }
 
     /// The check's name.
     public var description: String { id }
@@ -46,7 +49,7 @@ public struct FerryTransportCheck: Sendable, Identifiable, CustomStringConvertib
     ///
     /// - Throws: ``Failure``, also if the transport has not finished within `timeout`.
     public func run(on transport: any FerryTransport, timeout: Duration = .seconds(30)) async throws {
-        let trial: Trial = Trial(transport: transport, server: try await FerryFaultyServer())
+        let trial = Trial(transport: transport, server: try await FerryFaultyServer())
         var failure: (any Error)?
         do {
             try await withTimeLimit(timeout, for: "the transport") { try await body(trial) }

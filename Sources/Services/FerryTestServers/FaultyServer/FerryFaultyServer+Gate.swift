@@ -5,7 +5,7 @@ extension FerryFaultyServer {
     /// Holds scripts at ``Script/wait(for:)`` until the test opens it, so that a test needs no sleep.
     public final class Gate: Sendable {
         /// Nil once open.
-        private let waiters: Mutex<[Promise<Void>]?> = Mutex([])
+        private let waiters = Mutex<[Promise<Void>]?>([])
 
         /// Makes a closed gate.
         public init() {}
@@ -16,7 +16,7 @@ extension FerryFaultyServer {
         }
 
         func opening() -> Promise<Void> {
-            let waiter: Promise<Void> = Promise()
+            let waiter = Promise<Void>()
             if waiters.withLock({ $0?.append(waiter) }) == nil { waiter.settle(.success(())) }
             return waiter
         }

@@ -20,11 +20,11 @@ extension FerryFaultyServer {
         /// The header fields.
         public let headers: FerryHeaders
         /// The body, up to ``Options/maximumRecordedBodyBytes``.
-        public internal(set) var body: Data = Data()
+        public internal(set) var body = Data()
         /// How many bytes of body have been read.
         public internal(set) var bodyLength: Int64 = 0
         /// The fields that followed the body.
-        public internal(set) var trailers: FerryHeaders = FerryHeaders()
+        public internal(set) var trailers = FerryHeaders()
         /// Whether the body has been read to its proper end.
         public internal(set) var isComplete: Bool = false
 

@@ -61,7 +61,7 @@ extension FerryFaultyServer.Script {
         status: FerryStatus = 200, headers: FerryHeaders = [:], body: FerryBody = .empty,
         framing: FerryFaultyServer.Framing = .automatic, trailers: FerryHeaders = [:]
     ) -> Self {
-        let head: ScriptedHead = ScriptedHead(status: status, headers: headers, framing: framing, trailers: trailers)
+        let head = ScriptedHead(status: status, headers: headers, framing: framing, trailers: trailers)
         return Self(.send(Transmission(head: head, body: body)))
     }
 

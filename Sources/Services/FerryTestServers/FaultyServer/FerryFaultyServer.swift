@@ -36,7 +36,9 @@ public final class FerryFaultyServer: Sendable {
 
         /// Makes options.
         public init(port: UInt16 = 0, unixSocketPath: String? = nil, tls: TLS? = nil) {
-            (self.port, self.unixSocketPath, self.tls) = (port, unixSocketPath, tls)
+            self.port = port
+            self.unixSocketPath = unixSocketPath
+            self.tls = tls
         }
     }
 
@@ -56,7 +58,7 @@ public final class FerryFaultyServer: Sendable {
     /// The server's own certificate as PEM, or nil without TLS.
     public let certificate: Data?
 
-    let playbook: Playbook = Playbook()
+    let playbook = Playbook()
     let recorder: Recorder
     private let server: HTTPServer
 
@@ -65,12 +67,18 @@ public final class FerryFaultyServer: Sendable {
     /// - Throws: `cannotListen` if the port or path is taken, and `invalidConfiguration` for a bad certificate.
     public init(_ options: Options = Options()) async throws {
         let (playbook, recorder) = (playbook, Recorder(maximumBodyBytes: options.maximumRecordedBodyBytes))
-        var configuration: ServerConfiguration = ServerConfiguration()
+        var configuration = ServerConfiguration()
         configuration.identity = try options.tls?.makeIdentity()
-        (configuration.headTimeout, configuration.idleTimeout, configuration.stallTimeout) = (nil, nil, nil)
-        (configuration.maximumHeaderBytes, configuration.maximumBodyBytes) = (4 << 20, .max)
+        configuration.headTimeout = nil
+        configuration.idleTimeout = nil
+        configuration.stallTimeout = nil
+        configuration.maximumHeaderBytes = 4 << 20
+        configuration.maximumBodyBytes = .max
         configuration.onConnect = { peer, socket in
-            recorder.update { ($0.connectionCount, $0.openCount) = ($0.connectionCount + 1, $0.openCount + 1) }
+            recorder.update {
+                $0.connectionCount = $0.connectionCount + 1
+                $0.openCount = $0.openCount + 1
+            }
             guard let script = playbook.script(forConnection: peer.connectionNumber) else { return .keepServing }
             return try await Performance(on: socket, upload: nil).play(script)
         }
@@ -79,7 +87,7 @@ public final class FerryFaultyServer: Sendable {
         self.recorder = recorder
         certificate = configuration.identity?.certificatePEM
         server = try await HTTPServer(at: address, configuration: configuration) { request in
-            let upload: RecordedUpload = RecordedUpload(request, recorder: recorder)
+            let upload = RecordedUpload(request, recorder: recorder)
             let cue: Playbook.Cue = playbook.cue(forRequest: upload.number, path: request.path)
             return .takeOver { try await Performance(on: $0, upload: upload).answer(with: cue) }
         }

@@ -16,7 +16,10 @@ struct Performance {
     /// Nil for a script that plays before any request.
     private let upload: RecordedUpload?
 
-    init(on socket: AsyncSocket, upload: RecordedUpload?) { (self.socket, self.upload) = (socket, upload) }
+    init(on socket: AsyncSocket, upload: RecordedUpload?) {
+        self.socket = socket
+        self.upload = upload
+    }
 
     func answer(with cue: Playbook.Cue) async throws -> ServerResponse.AfterTakeOver {
         defer { upload?.markAsHeard() }
@@ -104,7 +107,7 @@ struct Performance {
         var interruptions: ArraySlice = transmission.interruptions.sorted { $0.offset < $1.offset }[...]
         var offset: Int64 = 0
         var chunks: FerryBody.AsyncIterator = (head.hasBody ? body : .empty).makeAsyncIterator()
-        var rest: Data = Data()
+        var rest = Data()
         if case .provider = body.storage { try await flush(&unsent) }
         while true {
             while let next = interruptions.first, next.offset == offset {
@@ -120,9 +123,10 @@ struct Performance {
                 try await flush(&unsent)
                 try await play([.delay(drip.interval)])
             }
-            let room: Int = Int(clamping: (interruptions.first?.offset ?? .max) - offset)
+            let room = Int(clamping: (interruptions.first?.offset ?? .max) - offset)
             let piece: Data = rest.prefix(min(room, transmission.drip?.bytes ?? 256 << 10))
-            (rest, offset) = (rest.dropFirst(piece.count), offset + Int64(piece.count))
+            rest = rest.dropFirst(piece.count)
+            offset = offset + Int64(piece.count)
             let framed: Data = head.isChunked ? Self.chunk(piece) : piece
             if unsent.isEmpty { unsent = framed } else { unsent.append(framed) }
             try await flush(&unsent)
@@ -138,7 +142,7 @@ struct Performance {
     }
 
     private static func chunk(_ data: Data, trailers: FerryHeaders = [:]) -> Data {
-        var encoder: HTTP1Encoder = HTTP1Encoder()
+        var encoder = HTTP1Encoder()
         encoder.writeChunkSize(data.count)
         data.withUnsafeBytes { encoder.write($0) }
         encoder.writeFields(trailers)

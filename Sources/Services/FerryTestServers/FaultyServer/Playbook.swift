@@ -15,7 +15,7 @@ final class Playbook: Sendable {
         var byConnection: [Int: FerryFaultyServer.Script] = [:]
     }
 
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
 
     func set(_ cues: [Cue], forPath path: String) {
         state.withLock { $0.byPath[path == "*" || path.hasPrefix("/") ? path : "/" + path] = cues[...] }

@@ -12,16 +12,17 @@ final class RecordedUpload {
     private let recorder: Recorder
     /// Nil while it is being read, and at the end.
     private var chunks: FerryBody.AsyncIterator?
-    private var surplus: Data = Data()
+    private var surplus = Data()
     private var count: Int64 = 0
     private var expectsContinue: Bool
 
     init(_ request: ServerRequest, recorder: Recorder) {
-        (self.request, self.recorder) = (request, recorder)
+        self.request = request
+        self.recorder = recorder
         chunks = request.body.makeAsyncIterator()
         expectsContinue = request.version == .http11 && request.headers.contains("Expect")
         number = recorder.update { records in
-            var entry: FerryFaultyServer.Request = FerryFaultyServer.Request(
+            var entry = FerryFaultyServer.Request(
                 number: records.requests.count + 1, connection: request.peer.connectionNumber, method: request.method,
                 target: request.target, path: request.path, version: request.version, headers: request.headers)
             entry.isComplete = request.body.length == 0
@@ -42,12 +43,16 @@ final class RecordedUpload {
         while count < limit {
             if surplus.isEmpty {
                 guard let chunk = try await source.next() else {
-                    return edit { ($0.trailers, $0.isComplete) = (request.trailers, true) }
+                    return edit {
+                        $0.trailers = request.trailers
+                        $0.isComplete = true
+                    }
                 }
                 surplus = chunk
             }
             let piece: Data = surplus.prefix(Int(clamping: limit - count))
-            (surplus, count) = (surplus.dropFirst(piece.count), count + Int64(piece.count))
+            surplus = surplus.dropFirst(piece.count)
+            count = count + Int64(piece.count)
             edit {
                 $0.body.append(piece.prefix(recorder.maximumBodyBytes - $0.body.count))
                 $0.bodyLength = count

@@ -10,8 +10,8 @@ final class Recorder: Sendable {
     }
 
     let maximumBodyBytes: Int
-    private let records: Mutex<Records> = Mutex(Records())
-    private let observers: Mutex<Observers> = Mutex(Observers())
+    private let records = Mutex<Records>(Records())
+    private let observers = Mutex<Observers>(Observers())
 
     init(maximumBodyBytes: Int) { self.maximumBodyBytes = max(0, maximumBodyBytes) }
 

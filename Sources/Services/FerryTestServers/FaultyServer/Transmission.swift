@@ -16,7 +16,7 @@ struct Transmission: Sendable {
 struct ScriptedHead: Sendable {
     /// A head as it goes out, and what it commits the server to.
     struct Encoded {
-        var bytes: Data = Data()
+        var bytes = Data()
         var hasBody: Bool = true
         var isChunked: Bool = false
         var closes: Bool = false
@@ -28,7 +28,7 @@ struct ScriptedHead: Sendable {
     let trailers: FerryHeaders
 
     func encoded(for body: FerryBody, answering request: ServerRequest?) -> Encoded {
-        var result: Encoded = Encoded(hasBody: status.allowsBody(answering: request?.method ?? .get))
+        var result = Encoded(hasBody: status.allowsBody(answering: request?.method ?? .get))
         var fields: FerryHeaders = headers
         let isDescribed: Bool = status.allowsBody(answering: request?.method == "CONNECT" ? "CONNECT" : .get)
         if isDescribed, !fields.contains("Content-Type") { fields["Content-Type"] = body.mediaType }
@@ -48,7 +48,7 @@ struct ScriptedHead: Sendable {
         }
         result.closes = endsByClosing || framing == .untilClose || fields.tokens(in: "Connection").contains("close")
 
-        var encoder: HTTP1Encoder = HTTP1Encoder()
+        var encoder = HTTP1Encoder()
         encoder.writeStatusLine(status)
         encoder.writeFields(fields)
         encoder.endLine()

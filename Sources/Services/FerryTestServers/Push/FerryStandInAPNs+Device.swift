@@ -19,7 +19,7 @@ extension FerryStandInAPNs {
         private struct State {
             var received: [Delivery] = []
             var takenCount: Int = 0
-            var observers: Observers = Observers()
+            var observers = Observers()
             var uninstalled: Date?
             var channels: Set<String> = []
         }
@@ -27,7 +27,7 @@ extension FerryStandInAPNs {
         /// The token that the app would be given.
         public let token: FerryDeviceToken
 
-        private let state: Mutex<State> = Mutex(State())
+        private let state = Mutex<State>(State())
 
         init(token: FerryDeviceToken?) {
             guard let token = token ?? (try? FerryDeviceToken(bytes: .random(count: 32))) else {

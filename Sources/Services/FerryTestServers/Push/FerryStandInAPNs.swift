@@ -42,19 +42,26 @@ public final class FerryStandInAPNs: Sendable {
     /// Starts a stand-in. With port 0 the system chooses a free one.
     public init(bundleID: String = "com.example.app", port: UInt16 = 0) async throws {
         guard let keyFile = KeyHandle.makeP256()?.pem else { throw FerryError(.invalidPushKey, "Cannot make a key") }
-        let key: FerryPushKey = try FerryPushKey(p8: keyFile, keyID: "STANDINKEY", teamID: "STANDINORG")
+        let key = try FerryPushKey(p8: keyFile, keyID: "STANDINKEY", teamID: "STANDINORG")
         let (identity, service): (TLSIdentity, PushService) = (
             try .loopback(), PushService(bundleID: bundleID, key: key)
         )
-        var configuration: ServerConfiguration = ServerConfiguration()
-        (configuration.identity, configuration.http2Streams, configuration.idleTimeout) = (identity, 1, nil)
+        var configuration = ServerConfiguration()
+        configuration.identity = identity
+        configuration.http2Streams = 1
+        configuration.idleTimeout = nil
         configuration.onDisconnect = { service.connectionDidClose($0.connectionNumber) }
         let server: HTTPServer = try await HTTPServer(at: .loopback(port: port), configuration: configuration) {
             try await service.answer($0)
         }
         guard let url = URL(string: "https://\(server.address)") else { preconditionFailure("An address makes a URL") }
-        (self.bundleID, self.key, self.keyFile, self.url) = (bundleID, key, keyFile, url)
-        (self.service, self.server, certificate) = (service, server, identity.certificatePEM)
+        self.bundleID = bundleID
+        self.key = key
+        self.keyFile = keyFile
+        self.url = url
+        self.service = service
+        self.server = server
+        certificate = identity.certificatePEM
     }
 
     deinit { Task { [server] in await server.shutDown(grace: .zero) } }
@@ -73,7 +80,8 @@ public final class FerryStandInAPNs: Sendable {
         configuration: FerryPushProvider.Configuration = FerryPushProvider.Configuration()
     ) throws -> FerryPushProvider {
         var configuration: FerryPushProvider.Configuration = configuration
-        (configuration.session.tls.roots, configuration.session.proxies) = (roots, .direct)
+        configuration.session.tls.roots = roots
+        configuration.session.proxies = .direct
         return try FerryPushProvider(
             bundleID: bundleID, credential: .key(key), environment: FerryPushEnvironment(endpoint: url),
             configuration: configuration)
@@ -83,7 +91,7 @@ public final class FerryStandInAPNs: Sendable {
     ///
     /// - Parameter token: The device's token, instead of a random one.
     public func makeDevice(token: FerryDeviceToken? = nil) -> Device {
-        let device: Device = Device(token: token)
+        let device = Device(token: token)
         service.books.withLock { $0.devices[device.token] = device }
         return device
     }

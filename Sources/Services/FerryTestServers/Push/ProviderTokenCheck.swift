@@ -36,7 +36,9 @@ struct ProviderTokenCheck {
                 throw PushRefusal(429, "TooManyProviderTokenUpdates")
             }
         }
-        (previous, current, mayRenewEarly) = (current?.authorization, (authorization, issued), false)
+        previous = current?.authorization
+        current = (authorization, issued)
+        mayRenewEarly = false
     }
 
     /// A token that has been called expired may be renewed at once.
@@ -57,7 +59,7 @@ struct ProviderTokenCheck {
 
     private static func decoded(base64URL text: Substring) -> Data? {
         guard !text.contains(where: "+/=".contains) else { return nil }
-        let plain: String = String(text.map { $0 == "-" ? "+" : $0 == "_" ? "/" : $0 })
+        let plain = String(text.map { $0 == "-" ? "+" : $0 == "_" ? "/" : $0 })
         return Data(base64Encoded: plain + String(repeating: "=", count: (4 - plain.count % 4) % 4))
     }
 }

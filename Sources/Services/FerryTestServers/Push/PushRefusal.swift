@@ -10,7 +10,8 @@ struct PushRefusal: Error, Encodable {
     let timestamp: Int64?
 
     init(_ status: Int, _ reason: String, since date: Date? = nil) {
-        (self.status, self.reason) = (status, reason)
+        self.status = status
+        self.reason = reason
         timestamp = date.flatMap { Int64(exactly: ($0.timeIntervalSince1970 * 1000).rounded()) }
     }
 

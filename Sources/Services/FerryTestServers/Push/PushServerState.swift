@@ -104,7 +104,7 @@ struct PushServerState {
     {
         guard request.method == .post else { throw PushRefusal(405, "MethodNotAllowed") }
         var headers: FerryHeaders = request.headers
-        let type: FerryPushType = FerryPushType(rawValue: headers["apns-push-type"] ?? "")
+        let type = FerryPushType(rawValue: headers["apns-push-type"] ?? "")
         let priority: String = headers["apns-priority"] ?? "10"
         let faults: KeyValuePairs<String, Bool> = [
             "InvalidPushType": !FerryPushType.known.contains(type),

@@ -12,7 +12,7 @@ package actor Daemon {
 
     private let folder: StateFolder
     private let report: @Sendable (String) -> Void
-    private let stopRequest: Promise<Void> = Promise()
+    private let stopRequest = Promise<Void>()
     private var engines: [String: Task<Engine, any Error>] = [:]
     private var callCount: Int = 0
     private var lastUse: Uptime = .now
@@ -22,7 +22,8 @@ package actor Daemon {
 
     /// - Parameter report: Receives the messages that are not sent to any client.
     package init(in folder: StateFolder, report: @escaping @Sendable (String) -> Void) {
-        (self.folder, self.report) = (folder, report)
+        self.folder = folder
+        self.report = report
     }
 
     /// Serves until it is told to stop, its task is cancelled, or it has had nothing to do for `idleLimit`.
@@ -53,7 +54,7 @@ package actor Daemon {
     }
 
     private static var rules: ServerConfiguration {
-        var rules: ServerConfiguration = ServerConfiguration()
+        var rules = ServerConfiguration()
         rules.maximumBodyBytes = 256 << 20
         rules.onConnect = { _, socket in socket.stream.socket.peerUser == geteuid() ? .keepServing : .close }
         return rules
@@ -91,14 +92,18 @@ package actor Daemon {
 
     private func respond(to request: ServerRequest) async -> ServerResponse {
         callCount += 1
-        defer { (callCount, lastUse) = (callCount - 1, .now) }
+        defer {
+            callCount = callCount - 1
+            lastUse = .now
+        }
         var (status, reply): (FerryStatus, Reply) = (200, Reply())
         do {
             reply = try await answer(request)
         } catch {
             let error: FerryError =
                 error as? FerryError ?? FerryError(.daemonUnavailable, "The call to the daemon was interrupted")
-            (status, reply.error) = (error.code == .sessionInvalidated ? 503 : 400, StoredError(error))
+            status = error.code == .sessionInvalidated ? 503 : 400
+            reply.error = StoredError(error)
         }
         guard let body = try? Coding.encode(reply) else { return ServerResponse(status: 500) }
         return ServerResponse(status: status, body: .data(body, mediaType: "application/json"))
@@ -109,7 +114,7 @@ package actor Daemon {
             stopRequest.settle(.success(()))
             return Reply(transfers: await halt())
         }
-        let mismatch: FerryError = FerryError(
+        let mismatch = FerryError(
             .daemonIncompatible, "The daemon is Ferry \(FerrySession.version), and knows only version 2 of the protocol"
         )
         guard request.method == .post, request.path.hasPrefix(Self.sessionsPath) else { throw mismatch }

@@ -16,12 +16,16 @@ package struct DaemonClient: Sendable {
 
     /// - Parameter executable: Nil for the `ferry` beside this program, or else on `PATH`.
     package init(in folder: StateFolder, executable: URL?) {
-        var configuration: FerrySession.Configuration = FerrySession.Configuration()
-        (configuration.unixSocketPath, configuration.proxies) = (folder.socketPath, .direct)
-        (configuration.cache, configuration.cookieJar) = (nil, nil)
+        var configuration = FerrySession.Configuration()
+        configuration.unixSocketPath = folder.socketPath
+        configuration.proxies = .direct
+        configuration.cache = nil
+        configuration.cookieJar = nil
         // Each long poll holds a connection.
         configuration.maximumConnectionsPerHost = 4096
-        (self.folder, self.executable, session) = (folder, executable, FerrySession(configuration: configuration))
+        self.folder = folder
+        self.executable = executable
+        session = FerrySession(configuration: configuration)
     }
 
     /// Stops the daemon, if one is running, and returns once it has closed its journals.
@@ -57,7 +61,8 @@ package struct DaemonClient: Sendable {
             }
             if program?.ending.isSettled != false, try await !isRunning {
                 guard starts < Self.maximumStarts else { throw try await startFailure() }
-                (program, starts) = (try await start(), starts + 1)
+                program = try await start()
+                starts = starts + 1
             }
             try await Task.sleep(for: Self.pause)
         }
@@ -83,7 +88,7 @@ package struct DaemonClient: Sendable {
         guard let url = URL(string: "http://localhost" + path) else {
             throw FerryError(.invalidURL, "The session identifier is not valid")
         }
-        var request: FerryRequest = FerryRequest(
+        var request = FerryRequest(
             url: url, method: .post, body: .data(body, mediaType: "application/json"))
         request.timeouts.total = timeout
         return try await session.data(for: request)

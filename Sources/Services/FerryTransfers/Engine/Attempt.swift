@@ -13,7 +13,7 @@ final class Attempt: Sendable {
     let upload: UploadJob?
     let listEntry: DownloadList.Entry?
     private let journalPath: String
-    private let source: Mutex<(@Sendable () -> FerryProgress)?> = Mutex(nil)
+    private let source = Mutex<(@Sendable () -> FerryProgress)?>(nil)
     private let repeatability: Mutex<Bool>
     private let location = Mutex<URL?>(nil)
 
@@ -43,7 +43,10 @@ final class Attempt: Sendable {
             ? (progress.bytesSent, progress.bytesExpectedToSend)
             : (progress.bytesReceived, progress.bytesExpectedToReceive)
         var latest: Record = record
-        if bytes > 0 || total != nil { (latest.bytes, latest.total) = (bytes, total) }
+        if bytes > 0 || total != nil {
+            latest.bytes = bytes
+            latest.total = total
+        }
         return latest
     }
 
@@ -60,7 +63,7 @@ final class Attempt: Sendable {
             return (outage == nil ? .failure(error) : .offline(error), outage)
         } catch {
             if Task.isCancelled { return (.interrupted, nil) }
-            var failure: FerryError = FerryError(.transferInterrupted, "The transport failed", cause: error)
+            var failure = FerryError(.transferInterrupted, "The transport failed", cause: error)
             failure.mayHaveReachedServer = true
             return (.failure(failure), nil)
         }
@@ -75,7 +78,7 @@ final class Attempt: Sendable {
             try? await record.remains?.discard()
             return
         }
-        let place: URL = URL(filePath: record.path)
+        let place = URL(filePath: record.path)
         switch record.kind {
         case .download: try? await FerryResumeData.find(for: url, at: place)?.discard()
         case .downloadIntoFolder: try? await FerryResumeData.find(for: url, in: place)?.discard()
@@ -86,7 +89,7 @@ final class Attempt: Sendable {
     private func load(in session: FerrySession) async throws -> Outcome {
         if let upload { return try await send(upload, in: session) }
         var request: FerryRequest = job.request(needing: record.needs)
-        let file: URL = URL(filePath: record.path)
+        let file = URL(filePath: record.path)
         var options: FerryDownloadOptions = job.options
         options.listEntry = listEntry
         options.queueJournal = journalPath

@@ -48,7 +48,8 @@ extension Engine {
                 announcements.owesCommand = unannounced() != nil
                 _ = try? await program?.ending.value()
             }
-            (announcements.isRunningCommands, announcements.owesCommand) = (false, false)
+            announcements.isRunningCommands = false
+            announcements.owesCommand = false
         }
     }
 

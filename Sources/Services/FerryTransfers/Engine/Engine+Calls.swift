@@ -55,7 +55,7 @@ extension Engine {
                 throw FerryError(
                     .invalidTransferState, "A request that is not safe to repeat cannot be paused once begun")
             }
-            if run.wish != .cancelled { runs[record.number]?.wish = state }
+            if run.requestedState != .cancelled { runs[record.number]?.requestedState = state }
             run.task.cancel()
             await run.task.value
             try checkOpen()
@@ -84,10 +84,15 @@ extension Engine {
         }
         var new: Record = old
         // Skip the retry delay after a failure, but keep an earliest start time.
-        if old.failure != nil { (new.start, new.failure, new.status) = (nil, nil, nil) }
-        (new.failureCount, new.mostBytes) = (0, 0)
+        if old.failure != nil {
+            new.start = nil
+            new.failure = nil
+            new.status = nil
+        }
+        new.failureCount = 0
+        new.mostBytes = 0
         new.firstStart = nil
-        let verdict: Verdict = Verdict(new, becoming: old.state == .running ? .running : .queued, now: Date())
+        let verdict = Verdict(new, becoming: old.state == .running ? .running : .queued, now: Date())
         try apply(verdict, to: old, isSynced: true) {
             guard let credential else { return }
             job.signIn(with: credential)
@@ -105,7 +110,9 @@ extension Engine {
         var record: Record = record
         if let run = runs[record.number] {
             let latest: Record = run.attempt.latest
-            (record.bytes, record.total, record.bytesPerSecond) = (latest.bytes, latest.total, run.meter.bytesPerSecond)
+            record.bytes = latest.bytes
+            record.total = latest.total
+            record.bytesPerSecond = run.meter.bytesPerSecond
         } else if record.state == .queued, record.start ?? .distantPast <= Date() {
             let lacking: Conditions = record.needs.subtracting(schedule.conditions).intersection(surroundings.known)
             if !lacking.isEmpty { record.state = lacking == .mainsPower ? .waitingForPower : .waitingForNetwork }

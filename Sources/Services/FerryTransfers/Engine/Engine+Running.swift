@@ -10,7 +10,7 @@ extension Engine {
     /// Starts every transfer that is ready, and schedules the next call.
     func advance() {
         guard !isHalted else { return }
-        let now: Date = Date()
+        let now = Date()
         prune(now: now)
         watchConditions()
         var wake: Date?
@@ -31,7 +31,7 @@ extension Engine {
             let upload: UploadJob? = old.kind == .upload ? try makeUpload(for: old, job: job) : nil
             var next: Record = old
             if upload?.beginsSafely == true { next.isRepeatable = true }
-            let verdict: Verdict = Verdict(next, becoming: .running, now: Date())
+            let verdict = Verdict(next, becoming: .running, now: Date())
             // Once this is on the disk, not even a power cut makes it send a POST again.
             try apply(verdict, to: old, isSynced: !old.isRepeatable)
             surroundings.forget(number)
@@ -50,7 +50,7 @@ extension Engine {
             return true
         } catch {
             if let found, let error = error as? FerryError {
-                let verdict: Verdict = Verdict(on: .failure(error), of: found, policy: .never, now: Date(), chance: 0)
+                let verdict = Verdict(on: .failure(error), of: found, policy: .never, now: Date(), chance: 0)
                 if error.code != .diskFull, (try? apply(verdict, to: found, isSynced: false)) != nil { return true }
             }
             schedule.enter(
@@ -90,31 +90,34 @@ extension Engine {
     private func store(_ outcome: Outcome, of attempt: Attempt) throws -> Record {
         let old: Record = try journal.record(number: attempt.record.number)
         var (latest, now): (Record, Date) = (old, Date())
-        (latest.bytes, latest.total) = (attempt.latest.bytes, attempt.latest.total)
+        latest.bytes = attempt.latest.bytes
+        latest.total = attempt.latest.total
         latest.claimedName = attempt.listEntry?.claimedName
         latest.uploadURL = attempt.uploadURL
-        var verdict: Verdict = Verdict(
+        var verdict = Verdict(
             on: outcome, of: latest, policy: attempt.job.retryPolicy, now: now, chance: .random(in: 0...1))
-        let wish: FerryTransfer.State? = runs[old.number]?.wish
+        let requestedState: FerryTransfer.State? = runs[old.number]?.requestedState
         // A success overrides a pending pause or cancel. The waiting call then stops a repeating transfer.
-        if let wish, verdict.completion?.state != .succeeded {
+        if let requestedState, verdict.completion?.state != .succeeded {
             latest.start = nil
-            verdict = Verdict(latest, becoming: wish, now: now)
+            verdict = Verdict(latest, becoming: requestedState, now: now)
         }
-        try apply(verdict, to: old, isSynced: wish != nil || !old.isRepeatable)
+        try apply(verdict, to: old, isSynced: requestedState != nil || !old.isRepeatable)
         return verdict.record
     }
 
     func session(for connection: StoredConnection) throws -> FerrySession {
         if let session = sessions[connection] { return session }
-        var settings: FerrySession.Configuration = FerrySession.Configuration()
+        var settings = FerrySession.Configuration()
         try connection.apply(to: &settings)
-        (settings.cache, settings.pathMonitor) = (nil, configuration.pathMonitor)
+        settings.cache = nil
+        settings.pathMonitor = configuration.pathMonitor
         if let transport = configuration.transport {
-            (settings.transport, settings.pathMonitor) = (transport, nil)
+            settings.transport = transport
+            settings.pathMonitor = nil
         }
         if sessions.count >= Self.maximumSessions { sessions = [:] }
-        let session: FerrySession = FerrySession(configuration: settings)
+        let session = FerrySession(configuration: settings)
         sessions[connection] = session
         return session
     }

@@ -24,7 +24,9 @@ extension Engine {
     func watchConditions() {
         guard schedule.hasNeeds == surroundings.watchers.isEmpty else { return }
         for watcher in surroundings.watchers { watcher.cancel() }
-        (surroundings.watchers, surroundings.known, schedule.conditions) = ([], [], [])
+        surroundings.watchers = []
+        surroundings.known = []
+        schedule.conditions = []
         guard schedule.hasNeeds else { return }
         surroundings.watchers = [Task { await followNetwork() }, Task { await followPower() }]
     }
@@ -72,7 +74,7 @@ extension Engine {
             if holds { schedule.conditions.insert(condition) } else { schedule.conditions.remove(condition) }
         }
         // Stopping a POST would fail it.
-        for number in schedule.unwelcome where runs[number]?.attempt.isRepeatable == true {
+        for number in schedule.ineligible where runs[number]?.attempt.isRepeatable == true {
             runs[number]?.task.cancel()
         }
         advance()

@@ -8,9 +8,9 @@ actor Engine: TransferService {
     struct Run {
         let attempt: Attempt
         let task: Task<Void, Never>
-        var meter: RateMeter = RateMeter()
+        var meter = RateMeter()
         /// The state that the app has requested.
-        var wish: FerryTransfer.State?
+        var requestedState: FerryTransfer.State?
     }
 
     private static let retention: TimeInterval = 7 * 86_400
@@ -21,15 +21,15 @@ actor Engine: TransferService {
     /// The session's identifier, if it runs in the daemon. Only the daemon runs commands and posts notifications.
     let identifier: String?
 
-    var settings: Settings = Settings()
-    var schedule: Schedule = Schedule()
+    var settings = Settings()
+    var schedule = Schedule()
     var runs: [Int64: Run] = [:]
     var lists = TransferLists()
     /// Totals by group. The nil key covers all transfers.
     var tallies: [String?: Tally] = [:]
     var sessions: [StoredConnection: FerrySession] = [:]
-    var surroundings: Surroundings = Surroundings()
-    var announcements: Announcements = Announcements()
+    var surroundings = Surroundings()
+    var announcements = Announcements()
     var alarm: (date: Date, task: Task<Void, Never>)?
     var ticker: Task<Void, Never>?
     /// Calls that wait for a transfer to change, by its number. The nil key holds those that wait for a completion.
@@ -38,13 +38,15 @@ actor Engine: TransferService {
     private(set) var isHalted: Bool = false
     private(set) var isClosed: Bool = false
 
-    private let executor: SQLiteExecutor = SQLiteExecutor()
+    private let executor = SQLiteExecutor()
     private var lastPruning: Date = .distantPast
 
     nonisolated var unownedExecutor: UnownedSerialExecutor { executor.asUnownedSerialExecutor() }
 
     private init(path: String, configuration: FerryTransferQueue.Configuration, identifier: String?) throws {
-        (journal, self.configuration, self.identifier) = (try TransferJournal(path: path), configuration, identifier)
+        journal = try TransferJournal(path: path)
+        self.configuration = configuration
+        self.identifier = identifier
         monitor = configuration.pathMonitor ?? FerrySystemPathMonitor()
     }
 
@@ -86,7 +88,8 @@ actor Engine: TransferService {
 
     func close() async {
         await drain()
-        (isClosed, sessions) = (true, [:])
+        isClosed = true
+        sessions = [:]
         journal.close()
         for observers in waiters.values { observers.notify() }
     }
@@ -123,7 +126,8 @@ actor Engine: TransferService {
     func configure(_ new: Settings) throws {
         try new.validate()
         if new != settings { try journal.transaction(isSynced: true) { try journal.set("settings", to: new) } }
-        (settings, schedule.limit) = (new, new.concurrency)
+        settings = new
+        schedule.limit = new.concurrency
     }
 
     /// Drops old transfers, at most once an hour.
@@ -161,7 +165,7 @@ actor Engine: TransferService {
                 // The network may have changed since the journal was last open.
                 if record.state == .waitingForNetwork { schedule.hasten(record.number) }
                 guard record.state == .running else { continue }
-                let verdict: Verdict = Verdict(on: .interrupted, of: record, policy: .never, now: Date(), chance: 0)
+                let verdict = Verdict(on: .interrupted, of: record, policy: .never, now: Date(), chance: 0)
                 try apply(verdict, to: record, isSynced: false)
             }
             last = end.number

@@ -32,7 +32,8 @@ struct Outage: Hashable, Sendable {
             isForbidden || !survey.best.isReachable
         else { return nil }
         let index: Int = survey.paths.firstIndex(of: survey.best) ?? 0
-        (destination, path) = (destinations[index], survey.paths[index])
+        destination = destinations[index]
+        path = survey.paths[index]
     }
 
     /// The first host to connect to. A proxy on this machine is skipped, because it uses this machine's network too.

@@ -87,7 +87,9 @@ struct Job: Sendable, Codable {
                 maximumRetryAfter: $0.maximumRetryAfter.storedSeconds, jitter: $0.jitter, statuses: $0.statusCodes,
                 codes: $0.errorCodes.map(\.rawValue), timeLimit: $0.timeLimit?.storedSeconds)
         }
-        (sha256, mediaType, connections) = (options.sha256, options.expectedMediaType, options.connections)
+        sha256 = options.sha256
+        mediaType = options.expectedMediaType
+        connections = options.connections
         bytesPerSecond = options.rateLimit?.bytesPerSecond
         onlyIfChanged = options.replacesOnlyIfChanged || transfer.repeatInterval != nil
         existingFile = options.existingFile.rawValue
@@ -112,9 +114,12 @@ struct Job: Sendable, Codable {
     }
 
     var options: FerryDownloadOptions {
-        var options: FerryDownloadOptions = FerryDownloadOptions()
-        (options.sha256, options.expectedMediaType, options.connections) = (sha256, mediaType, connections)
-        (options.isResumable, options.replacesOnlyIfChanged) = (true, onlyIfChanged)
+        var options = FerryDownloadOptions()
+        options.sha256 = sha256
+        options.expectedMediaType = mediaType
+        options.connections = connections
+        options.isResumable = true
+        options.replacesOnlyIfChanged = onlyIfChanged
         options.rateLimit = bytesPerSecond.map(FerryRateLimit.init)
         options.existingFile = FerryDownloadOptions.ExistingFile(rawValue: existingFile)
         options.replacesDestination = replacesDestination ?? true
@@ -140,7 +145,8 @@ struct Job: Sendable, Codable {
         policy.initialDelay = Duration(storedSeconds: retries.initialDelay)
         policy.maximumDelay = Duration(storedSeconds: retries.maximumDelay)
         policy.maximumRetryAfter = Duration(storedSeconds: retries.maximumRetryAfter)
-        (policy.jitter, policy.statusCodes) = (retries.jitter, retries.statuses)
+        policy.jitter = retries.jitter
+        policy.statusCodes = retries.statuses
         policy.errorCodes = Set(retries.codes.map(FerryError.Code.init))
         policy.timeLimit = retries.timeLimit.map(Duration.init(storedSeconds:))
         return policy
@@ -182,9 +188,9 @@ extension FerryRetryPolicy {
     package static var transfers: FerryRetryPolicy {
         var policy: FerryRetryPolicy = .transient(limit: 10)
         policy.statusCodes.insert(500)
-        (policy.initialDelay, policy.maximumDelay, policy.maximumRetryAfter) = (
-            .seconds(1), .seconds(600), .seconds(86_400)
-        )
+        policy.initialDelay = .seconds(1)
+        policy.maximumDelay = .seconds(600)
+        policy.maximumRetryAfter = .seconds(86_400)
         return policy
     }
 }

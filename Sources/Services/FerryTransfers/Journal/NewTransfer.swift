@@ -23,20 +23,22 @@ struct NewTransfer: Sendable, Codable {
         try transfer.uploadOptions.validate()
         try Self.checkRules(transfer)
 
-        var record: Record = Record(
+        var record = Record(
             id: String(UInt64.random(in: (1 << 60)...UInt64.max), radix: 16), kind: transfer.kind, url: url,
             path: try transfer.file.filePath(or: transfer.kind == .upload ? .cannotReadFile : .cannotWriteFile))
-        (record.group, record.priority, record.start) = (transfer.group, transfer.priority, transfer.earliestStart)
-        (record.repeatSeconds, record.leavesCompletions) = (
-            transfer.repeatInterval?.storedSeconds, transfer.leavesCompletions
-        )
+        record.group = transfer.group
+        record.priority = transfer.priority
+        record.start = transfer.earliestStart
+        record.repeatSeconds = transfer.repeatInterval?.storedSeconds
+        record.leavesCompletions = transfer.leavesCompletions
         record.label = transfer.label
         if transfer.kind != .upload { record.list = list }
         record.isRepeatable = request.method.isIdempotent || request.headers["idempotency-key"]?.isEmpty == false
         if transfer.isDiscretionary { record.needs = [.unmetered, .mainsPower] }
         if request.networkPolicy?.allowsMetered == false { record.needs.insert(.unmetered) }
         if request.networkPolicy?.allowsCellular == false { record.needs.insert(.notCellular) }
-        (self.record, job) = (record, Job(transfer, proxies: transfer.proxies ?? defaultProxies, umask: umask))
+        self.record = record
+        job = Job(transfer, proxies: transfer.proxies ?? defaultProxies, umask: umask)
     }
 
     private static func checkRules(_ transfer: FerryTransferRequest) throws(FerryError) {

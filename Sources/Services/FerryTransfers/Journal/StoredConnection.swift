@@ -65,7 +65,8 @@ struct StoredConnection: Hashable, Sendable, Codable {
             case .data(let data): Source(data: data)
             }
         }
-        (verifiesServer, needsTLS13) = (tls.verifiesServer, tls.minimumVersion == .tls13)
+        verifiesServer = tls.verifiesServer
+        needsTLS13 = tls.minimumVersion == .tls13
         pins = tls.pins.mapValues { $0.map { Pin(sha256: $0.sha256, matchesIssuers: $0.matchesIssuers) } }
         identity = tls.clientCertificate.map {
             Identity(
@@ -79,7 +80,8 @@ struct StoredConnection: Hashable, Sendable, Codable {
             case .invalid(let message): Proxy(fault: message)
             }
         }
-        (proxyExceptions, proxyCredential) = (proxies.exceptions, proxies.credential.map(StoredCredential.init))
+        proxyExceptions = proxies.exceptions
+        proxyCredential = proxies.credential.map(StoredCredential.init)
     }
 
     var holdsSecret: Bool {
@@ -101,7 +103,7 @@ struct StoredConnection: Hashable, Sendable, Codable {
         configuration.addressFamily = usesIPv6.map { $0 ? .ipv6 : .ipv4 }
         configuration.tls.pins = pins.mapValues { pins in
             pins.map { stored in
-                var pin: FerryPublicKeyPin = FerryPublicKeyPin(sha256: stored.sha256)
+                var pin = FerryPublicKeyPin(sha256: stored.sha256)
                 pin.matchesIssuers = stored.matchesIssuers
                 return pin
             }
@@ -115,7 +117,7 @@ struct StoredConnection: Hashable, Sendable, Codable {
         }
         configuration.proxies.choices = try proxies.mapValues { stored in
             guard let address = stored.address else { return .invalid(message: stored.fault ?? "") }
-            var proxy: FerryProxy = try FerryProxy(address)
+            var proxy = try FerryProxy(address)
             proxy.credential = stored.credential?.credential
             return .proxy(proxy)
         }

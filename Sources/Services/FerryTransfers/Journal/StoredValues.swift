@@ -5,7 +5,10 @@ struct StoredCredential: Hashable, Sendable, Codable {
     private let user: String?
     private let secret: String
 
-    init(_ credential: FerryCredential) { (user, secret) = (credential.user, credential.secret) }
+    init(_ credential: FerryCredential) {
+        user = credential.user
+        secret = credential.secret
+    }
 
     var credential: FerryCredential {
         user.map { FerryCredential(user: $0, password: secret) } ?? FerryCredential(token: secret)
@@ -19,13 +22,16 @@ struct StoredError: Sendable, Codable {
     let mayHaveReachedServer: Bool
 
     init(_ error: FerryError) {
-        (code, message, url) = (error.code.rawValue, error.message, error.url)
+        code = error.code.rawValue
+        message = error.message
+        url = error.url
         mayHaveReachedServer = error.mayHaveReachedServer
     }
 
     var error: FerryError {
-        var error: FerryError = FerryError(FerryError.Code(rawValue: code), message)
-        (error.url, error.mayHaveReachedServer) = (url, mayHaveReachedServer)
+        var error = FerryError(FerryError.Code(rawValue: code), message)
+        error.url = url
+        error.mayHaveReachedServer = mayHaveReachedServer
         return error
     }
 }

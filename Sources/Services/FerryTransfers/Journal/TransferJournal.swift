@@ -4,7 +4,7 @@ import FoundationEssentials
 
 /// A queue's file, which one engine has open at a time. Its calls block.
 final class TransferJournal {
-    private static let schema: SQLiteSchema = SQLiteSchema(
+    private static let schema = SQLiteSchema(
         name: "transfer journal", applicationID: 0x4652_5954, pageSize: pageSize,
         migrations: [
             """

@@ -12,29 +12,29 @@ public struct FerryTransfer: Sendable, Identifiable {
         public init(rawValue: String) { self.rawValue = rawValue }
 
         /// It is waiting for a free slot, or for ``FerryTransfer/nextStart``.
-        public static let queued: Self = Self(rawValue: "queued")
+        public static let queued = Self(rawValue: "queued")
         /// It is in progress.
-        public static let running: Self = Self(rawValue: "running")
+        public static let running = Self(rawValue: "running")
         /// It is paused until you resume it.
-        public static let paused: Self = Self(rawValue: "paused")
+        public static let paused = Self(rawValue: "paused")
         /// No permitted network is available. Waiting does not use up retries.
         ///
         /// A transfer enters this state if a connection fails and there is no route to the host or its remote proxy. It
         /// tries again when the network path changes, and every 5 minutes.
-        public static let waitingForNetwork: Self = Self(rawValue: "waitingForNetwork")
+        public static let waitingForNetwork = Self(rawValue: "waitingForNetwork")
         /// It is discretionary, and the machine is on battery power.
-        public static let waitingForPower: Self = Self(rawValue: "waitingForPower")
+        public static let waitingForPower = Self(rawValue: "waitingForPower")
         /// The server answered 401. It waits to be resumed with a credential.
         ///
         /// A request that is not safe to repeat, such as a POST, fails instead if it was redirected to a GET that got
         /// the 401, since supplying a credential would send it again.
-        public static let waitingForCredential: Self = Self(rawValue: "waitingForCredential")
+        public static let waitingForCredential = Self(rawValue: "waitingForCredential")
         /// The file is in place, or the server has accepted it.
-        public static let succeeded: Self = Self(rawValue: "succeeded")
+        public static let succeeded = Self(rawValue: "succeeded")
         /// It failed, and will not be retried automatically. See ``FerryTransfer/error``.
-        public static let failed: Self = Self(rawValue: "failed")
+        public static let failed = Self(rawValue: "failed")
         /// It was cancelled.
-        public static let cancelled: Self = Self(rawValue: "cancelled")
+        public static let cancelled = Self(rawValue: "cancelled")
 
         /// Whether it has succeeded, failed or been cancelled.
         public var isFinished: Bool { self == .succeeded || self == .failed || self == .cancelled }
@@ -114,6 +114,8 @@ public struct FerryTransferCompletion: Sendable, Identifiable {
     public let reply: Data
 
     init(_ completion: Completion) {
-        (id, transfer, reply) = (completion.number, FerryTransfer(record: completion.record), completion.reply)
+        id = completion.number
+        transfer = FerryTransfer(record: completion.record)
+        reply = completion.reply
     }
 }

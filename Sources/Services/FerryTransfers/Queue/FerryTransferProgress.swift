@@ -16,10 +16,11 @@ public struct FerryTransferProgress: Hashable, Sendable {
     public let finishedCount: Int
 
     init(_ tally: Tally, bytesPerSecond: Double) {
-        (bytes, totalBytes) = (
-            Int64(clamping: tally.bytes), tally.unknownCount == 0 ? Int64(clamping: tally.total) : nil
-        )
-        (self.bytesPerSecond, count, finishedCount) = (bytesPerSecond, tally.count, tally.finishedCount)
+        bytes = Int64(clamping: tally.bytes)
+        totalBytes = tally.unknownCount == 0 ? Int64(clamping: tally.total) : nil
+        self.bytesPerSecond = bytesPerSecond
+        count = tally.count
+        finishedCount = tally.finishedCount
     }
 
     /// The time left at this rate; nil without a total or a rate.

@@ -33,7 +33,7 @@ extension FerryTransferQueue {
         /// Replaces Ferry's engine, for example with a stub, for an in-process queue.
         public var transport: (any FerryTransport)?
 
-        var power: PowerSupply = PowerSupply()
+        var power = PowerSupply()
 
         /// Makes the default settings.
         public init() {}

@@ -25,7 +25,7 @@ public final class FerryTransferQueue: Sendable {
     ///
     /// - Throws: `journalBusy`, `databaseTooNew`, `databaseFailed` or `cannotWriteFile`.
     public convenience init(journal: URL, configuration: Configuration = Configuration()) async throws {
-        let settings: Settings = try Settings(configuration)
+        let settings = try Settings(configuration)
         let path: String = try journal.filePath(or: .cannotWriteFile)
         self.init(try await Engine.open(path, configuration: configuration, settings: settings))
     }
@@ -52,13 +52,13 @@ public final class FerryTransferQueue: Sendable {
         identifier: String, configuration: Configuration = Configuration()
     ) async throws -> FerryTransferQueue {
         let folder: StateFolder = try await StateFolder.open(configuration.stateFolder)
-        let daemon: DaemonClient = DaemonClient(in: folder, executable: configuration.daemonExecutable)
-        let queue: FerryTransferQueue = try FerryTransferQueue(session: identifier, of: daemon)
+        let daemon = DaemonClient(in: folder, executable: configuration.daemonExecutable)
+        let queue = try FerryTransferQueue(session: identifier, of: daemon)
         do {
             _ = try await queue.service.perform(.configure(settings: try Settings(configuration)))
             return queue
         } catch FerryError.Code.daemonUnavailable {
-            let journal: URL = URL(filePath: folder.journalPath(of: identifier))
+            let journal = URL(filePath: folder.journalPath(of: identifier))
             return try await FerryTransferQueue(journal: journal, configuration: configuration)
         }
     }

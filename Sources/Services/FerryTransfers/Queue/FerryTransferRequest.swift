@@ -25,12 +25,12 @@ public struct FerryTransferRequest: Sendable {
     public var request: FerryRequest
 
     /// The options for a download. It is always resumable, and its rate limit is not shared with other downloads.
-    public var options: FerryDownloadOptions = FerryDownloadOptions()
+    public var options = FerryDownloadOptions()
 
     /// How an upload is resumed. The queue keeps its resume data, so `resumeFolder` is not used.
-    public var uploadOptions: FerryUploadOptions = FerryUploadOptions()
+    public var uploadOptions = FerryUploadOptions()
     /// The trusted roots, pins and client certificate.
-    public var tls: FerryTLSConfiguration = FerryTLSConfiguration()
+    public var tls = FerryTLSConfiguration()
 
     /// The proxies. By default those in the environment of the process that adds the transfer.
     public var proxies: FerryProxyConfiguration?

@@ -4,9 +4,9 @@ import FoundationEssentials
 struct Conditions: OptionSet, Hashable, Sendable, Codable {
     let rawValue: Int
 
-    static let unmetered: Self = Self(rawValue: 1)
-    static let notCellular: Self = Self(rawValue: 2)
-    static let mainsPower: Self = Self(rawValue: 4)
+    static let unmetered = Self(rawValue: 1)
+    static let notCellular = Self(rawValue: 2)
+    static let mainsPower = Self(rawValue: 4)
 }
 
 /// Decides which transfer starts next, and when to look again. It does no I/O and reads no clock.
@@ -37,7 +37,7 @@ struct Schedule {
     private var running: [Int64: Conditions] = [:]
     /// Running transfers that have finished loading, and so do not count against the limit.
     private var idle: Set<Int64> = []
-    private var early: Heap<Place<Date>> = Heap()
+    private var early = Heap<Place<Date>>()
     /// One heap for each set of required conditions, so that transfers that cannot run are never scanned.
     private var due: [Conditions: Heap<Place<Int>>] = [:]
     private var tickets: Int = 0
@@ -49,13 +49,13 @@ struct Schedule {
     var hasNeeds: Bool { needyCount > 0 }
 
     /// The running transfers whose needs are no longer met.
-    var unwelcome: [Int64] { running.filter { !conditions.isSuperset(of: $0.value) }.map(\.key) }
+    var ineligible: [Int64] { running.filter { !conditions.isSuperset(of: $0.value) }.map(\.key) }
 
     /// Queues a transfer, replacing any earlier entry for it.
     mutating func enter(_ number: Int64, priority: Int, needs: Conditions, start: Date?) {
         remove(number)
         tickets += 1
-        let entry: Entry = Entry(priority: priority, needs: needs, ticket: tickets)
+        let entry = Entry(priority: priority, needs: needs, ticket: tickets)
         waiting[number] = entry
         if !needs.isEmpty { needyCount += 1 }
         guard let start else { return makeDue(number, entry) }

@@ -11,13 +11,16 @@ struct Tally: Sendable, Codable {
 
     /// The totals for one transfer. Its bytes count however it ended.
     init(_ record: Record) {
-        (count, finishedCount, unknownCount) = (1, record.state.isFinished ? 1 : 0, record.total == nil ? 1 : 0)
-        (bytes, total) = (Int128(record.bytes), Int128(record.total ?? 0))
+        count = 1
+        finishedCount = record.state.isFinished ? 1 : 0
+        unknownCount = record.total == nil ? 1 : 0
+        bytes = Int128(record.bytes)
+        total = Int128(record.total ?? 0)
     }
 
     /// - Parameter sign: 1 to add the transfer, -1 to subtract it.
     mutating func add(_ record: Record, sign: Int) {
-        let one: Tally = Tally(record)
+        let one = Tally(record)
         count += sign
         finishedCount += sign * one.finishedCount
         guard record.state != .failed, record.state != .cancelled else { return }

@@ -20,33 +20,42 @@ struct Verdict {
     private(set) var record: Record
     /// The completion to deliver to the app, if any.
     private(set) var completion: Record?
-    private(set) var reply: Data = Data()
+    private(set) var reply = Data()
 
     /// - Parameter chance: A random number from 0 to 1.
     init(on outcome: Outcome, of record: Record, policy: FerryRetryPolicy, now: Date, chance: Double) {
         self.record = record
-        (self.record.state, self.record.start, self.record.remains) = (.queued, nil, nil)
+        self.record.state = .queued
+        self.record.start = nil
+        self.record.remains = nil
         switch outcome {
         case .success(let status, let savedPath, let isUnchanged, let reply):
-            (self.record.status, self.record.savedPath, self.record.failure) = (status, savedPath, nil)
-            (self.record.total, self.record.failureCount, self.reply) = (record.bytes, 0, reply)
+            self.record.status = status
+            self.record.savedPath = savedPath
+            self.record.failure = nil
+            self.record.total = record.bytes
+            self.record.failureCount = 0
+            self.reply = reply
             end(as: .succeeded, at: now)
             if isUnchanged, record.repeatSeconds != nil { completion = nil }
             // Keep the first run's name. A server that could choose one on every run could replace any file in the
             // folder.
             if let savedPath, record.repeatSeconds != nil {
-                (self.record.kind, self.record.path) = (.download, savedPath)
+                self.record.kind = .download
+                self.record.path = savedPath
             }
         case .interrupted where record.isRepeatable: break
         case .interrupted:
-            var error: FerryError = FerryError(
+            var error = FerryError(
                 .transferInterrupted, "The queue stopped during the request, which the server may have acted on")
-            (error.url, error.mayHaveReachedServer) = (record.url, true)
+            error.url = record.url
+            error.mayHaveReachedServer = true
             self.record.failure = StoredError(error)
             end(as: .failed, at: now)
         case .offline(let error) where record.isRepeatable || !error.mayHaveReachedServer:
             self.record.failure = StoredError(error)
-            (self.record.state, self.record.start) = (.waitingForNetwork, now + Self.longestNetworkWait)
+            self.record.state = .waitingForNetwork
+            self.record.start = now + Self.longestNetworkWait
         case .failure(let error), .offline(let error): judge(error, policy: policy, now: now, chance: chance)
         }
     }
@@ -54,16 +63,19 @@ struct Verdict {
     /// A change that the app asked for.
     init(_ record: Record, becoming state: FerryTransfer.State, now: Date) {
         self.record = record
-        (self.record.state, self.record.end) = (state, state.isFinished ? now : nil)
+        self.record.state = state
+        self.record.end = state.isFinished ? now : nil
         if state == .running, record.firstStart == nil { self.record.firstStart = now }
         if state.isFinished { completion = self.record }
     }
 
     private mutating func judge(_ error: FerryError, policy: FerryRetryPolicy, now: Date, chance: Double) {
-        (record.failure, record.status) = (StoredError(error), error.response?.status.code)
+        record.failure = StoredError(error)
+        record.status = error.response?.status.code
         // The bytes of an error page do not count towards the file.
         if error.code == .unacceptableStatus, record.kind != .upload {
-            (record.bytes, record.total) = (error.resumeData?.bytesReceived ?? 0, error.resumeData?.bytesExpected)
+            record.bytes = error.resumeData?.bytesReceived ?? 0
+            record.total = error.resumeData?.bytesExpected
         }
         if error.code == .destinationBusy {
             record.start = now + Self.busyWait
@@ -99,7 +111,7 @@ struct Verdict {
         policy.errorCodes.formUnion([.truncatedBody, .systemLimitReached])
         policy.initialDelay = Duration(
             storedSeconds: policy.initialDelay.storedSeconds * Double(1 << min(record.failureCount, 30)))
-        var schedule: RetrySchedule = RetrySchedule(
+        var schedule = RetrySchedule(
             policy: policy, request: FerryRequest(url: record.url, method: record.isRepeatable ? .get : .post))
         var attempt = RetrySchedule.Attempt(
             outcome: error.retryOutcome, hasReachedServer: error.mayHaveReachedServer, timeLeft: nil, now: now)
@@ -108,11 +120,15 @@ struct Verdict {
     }
 
     private mutating func end(as state: FerryTransfer.State, at now: Date) {
-        (record.state, record.end) = (state, now)
+        record.state = state
+        record.end = now
         completion = record
         guard let interval = record.repeatSeconds else { return }
-        (record.state, record.end, record.start) = (.queued, nil, now + interval)
-        (record.failureCount, record.mostBytes) = (0, 0)
+        record.state = .queued
+        record.end = nil
+        record.start = now + interval
+        record.failureCount = 0
+        record.mostBytes = 0
         record.firstStart = nil
     }
 }

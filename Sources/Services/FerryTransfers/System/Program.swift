@@ -9,7 +9,7 @@ struct Program: Sendable {
     private static let ownSession: Int32 = 0x80
 
     /// Resolved when the process exits.
-    let ending: Promise<Void> = Promise()
+    let ending = Promise<Void>()
 
     /// - Parameters:
     ///   - arguments: The first is the program's path, or its name on `PATH`.
@@ -21,7 +21,7 @@ struct Program: Sendable {
     ) async throws -> Program {
         let environment: [String: String] = ProcessInfo.processInfo.environment.merging(variables) { $1 }
         let process: pid_t = try await BlockingPool.disk.run { try spawn(arguments, environment, log) }
-        let program: Program = Program()
+        let program = Program()
         try startThread {
             _ = retryingInterrupts { waitpid(process, nil, 0) }
             program.ending.settle(.success(()))

@@ -11,7 +11,7 @@ import Synchronization
 /// Unchecked: the pool lends it to one thread at a time, and only `sever` is called from others.
 final class Connection: @unchecked Sendable {
     /// Threads are made as they are needed. The pool of connections is what limits them.
-    static let threads: BlockingPool = BlockingPool(maximumThreads: .max)
+    static let threads = BlockingPool(maximumThreads: .max)
 
     /// The addresses that the session's resolver returned when the connection was made.
     var addresses: Route.Addresses = [:]
@@ -23,7 +23,7 @@ final class Connection: @unchecked Sendable {
     private var handle: CurlHandle?
     /// Our duplicates of libcurl's sockets, keyed by its descriptor. libcurl closes some sockets without a callback,
     /// and their numbers may then be reused for other files.
-    private let sockets: Mutex<[Int32: Int32]> = Mutex([:])
+    private let sockets = Mutex<[Int32: Int32]>([:])
     /// During an upload, the duplicates of the sockets that libcurl has closed.
     private var lingering: [Int32]?
 

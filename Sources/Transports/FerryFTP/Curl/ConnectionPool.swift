@@ -36,14 +36,14 @@ final class ConnectionPool: Sendable {
         var lent: Int = 0
         /// The oldest first.
         var idle: [Idle] = []
-        var waiters: Queue<Promise<Slot>> = Queue()
+        var waiters = Queue<Promise<Slot>>()
         /// When a slot was last granted, or a transfer last made progress.
         var lastProgress: Uptime = .now
     }
 
     private let limit: Int
     private let lifetime: Duration
-    private let servers: Mutex<[Origin: Server]> = Mutex([:])
+    private let servers = Mutex<[Origin: Server]>([:])
 
     init(limit: Int, lifetime: Duration) {
         self.limit = max(1, limit)

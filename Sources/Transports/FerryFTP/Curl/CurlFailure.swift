@@ -21,7 +21,7 @@ struct CurlFailure {
             let secret: String = job.credential?.secret ?? ""
             words = (secret.isEmpty ? reply.line : reply.line.replacing(secret, with: "…")).quoted
         }
-        var error: FerryError = FerryError(code, "\(summary): \(words)")
+        var error = FerryError(code, "\(summary): \(words)")
         error.mayHaveReachedServer = hasMovedData
         return error
     }

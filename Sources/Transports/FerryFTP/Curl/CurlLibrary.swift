@@ -9,13 +9,13 @@ import Synchronization
 ///
 /// Unchecked: the pointers are those of functions, and the library is never closed.
 struct CurlLibrary: @unchecked Sendable {
-    private static let opened: Mutex<CurlLibrary?> = Mutex(nil)
+    private static let opened = Mutex<CurlLibrary?>(nil)
 
     /// Blocks at first use. A failure is not cached, because it may be a temporary shortage of file descriptors.
     static func shared() throws(FerryError) -> CurlLibrary {
         try opened.withLock { (opened) throws(FerryError) in
             if let opened { return opened }
-            let library: CurlLibrary = try CurlLibrary(named: "libcurl.so.4")
+            let library = try CurlLibrary(named: "libcurl.so.4")
             opened = library
             return library
         }

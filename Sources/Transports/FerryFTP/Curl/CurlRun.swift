@@ -19,7 +19,7 @@ final class CurlRun {
     private var received: Int64 = 0
     private var sent: Int64 = 0
     /// The part of the current upload chunk that libcurl has not read yet.
-    private var outgoing: Data = Data()
+    private var outgoing = Data()
     private(set) var leavesConnectionUsable: Bool = false
 
     init(_ transfer: Transfer, on connection: Connection) throws {
@@ -177,7 +177,7 @@ final class CurlRun {
         // libcurl makes up header lines for a file that it only inspects.
         guard transfer.job.action.movesData else { return true }
         if received == 0 { transfer.note(facts) }
-        let count: Int = Int(min(Int64(bytes.count), (transfer.job.action.count ?? .max) - received))
+        let count = Int(min(Int64(bytes.count), (transfer.job.action.count ?? .max) - received))
         received += Int64(count)
         return transfer.deliver(bytes.head(count)) && count == bytes.count
     }

@@ -15,13 +15,13 @@ public struct FerryRemoteEntry: Hashable, Sendable {
         public let description: String
 
         /// A regular file.
-        public static let file: Self = Self(description: "file")
+        public static let file = Self(description: "file")
         /// A folder.
-        public static let directory: Self = Self(description: "directory")
+        public static let directory = Self(description: "directory")
         /// A symbolic link.
-        public static let symbolicLink: Self = Self(description: "symbolicLink")
+        public static let symbolicLink = Self(description: "symbolicLink")
         /// Anything else, such as a device or a pipe.
-        public static let other: Self = Self(description: "other")
+        public static let other = Self(description: "other")
     }
 
     /// The name, decoded as UTF-8. It is never `.` or `..` and contains no slash, but it is untrusted text: sanitise it
@@ -54,7 +54,7 @@ extension FerryRequest {
     ///
     /// On FTP it tries MLSD, then `LIST -a`, which includes names that start with a dot, and then LIST.
     public static func listing(of folder: URL) -> FerryRequest {
-        var request: FerryRequest = FerryRequest(url: folder)
+        var request = FerryRequest(url: folder)
         request.attachments[WantsEntries.self] = WantsEntries()
         return request
     }

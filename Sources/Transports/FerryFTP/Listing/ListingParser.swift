@@ -12,7 +12,8 @@ struct ListingParser {
     /// - Parameter now: Gives the year of a date that has none.
     init(folder: URL, now: Date) {
         let text: Substring = folder.absoluteString.prefix { $0 != "#" }
-        (base, self.now) = (text.hasSuffix("/") ? String(text) : text + "/", now)
+        base = text.hasSuffix("/") ? String(text) : text + "/"
+        self.now = now
     }
 
     func entries(in listing: Data, areFacts: Bool) throws -> [FerryRemoteEntry] {

@@ -9,7 +9,7 @@ extension Client {
     mutating func get() async throws -> FerryResponse<FerryBody> {
         if request.wantsEntries || route.isFolder { return try await list() }
         if request.headers.contains("range"), let part = try await part() { return part }
-        let now: Date = Date()
+        let now = Date()
         let transfer: Transfer = try await start(.read(from: 0, count: nil))
         let facts: FileFacts = transfer.facts
         return FerryResponse(
@@ -18,7 +18,7 @@ extension Client {
 
     /// Nil where the answer must be the whole file.
     private mutating func part() async throws -> FerryResponse<FerryBody>? {
-        let now: Date = Date()
+        let now = Date()
         let facts: FileFacts = try await inspect()
         guard let length = facts.length, let range = facts.range(askedBy: request.headers, now: now) else { return nil }
         let count: Int64 = range.upperBound - range.lowerBound

@@ -17,7 +17,7 @@ struct FileFacts: Equatable, Sendable {
     }
 
     func headers(now: Date) -> FerryHeaders {
-        var headers: FerryHeaders = FerryHeaders()
+        var headers = FerryHeaders()
         headers["Content-Length"] = length.map(String.init)
         if let modified, modified <= Self.latestDate {
             headers["Last-Modified"] = HTTPDate.text(for: Date(timeIntervalSince1970: Double(modified)))

@@ -18,11 +18,11 @@ final class Transfer: Interruptible {
         var slot: ConnectionPool.Slot?
         var connection: Connection?
         var outcome: Result<Void, any Error>?
-        var incoming: Data = Data()
+        var incoming = Data()
         var outgoing: Data?
         var addresses: Route.Addresses?
         var needsChunk: Bool = false
-        var facts: FileFacts = FileFacts()
+        var facts = FileFacts()
         var reply: Reply?
         var refusal: String?
         var hostKeyType: HostKeyType?
@@ -40,8 +40,8 @@ final class Transfer: Interruptible {
     private let timeouts: FerryTimeouts
     private let load: LoadControl?
     private let sentBefore: Int64
-    private let state: Mutex<State> = Mutex(State())
-    private let wakeUp: DispatchSemaphore = DispatchSemaphore(value: 0)
+    private let state = Mutex<State>(State())
+    private let wakeUp = DispatchSemaphore(value: 0)
 
     /// Starts `job`, and keeps `slot` until libcurl has finished.
     /// - Parameter sentBefore: How much of an upload the server already has.
@@ -99,7 +99,10 @@ final class Transfer: Interruptible {
         try await waitForEvent()
         pool.noteProgress(at: job.route.origin)
         return try update { state in
-            defer { (state.incoming, state.needsChunk) = (Data(), false) }
+            defer {
+                state.incoming = Data()
+                state.needsChunk = false
+            }
             if !state.incoming.isEmpty { return .chunk(state.incoming) }
             try state.outcome?.get()
             return state.outcome == nil ? .needsChunk : .end
@@ -113,7 +116,8 @@ final class Transfer: Interruptible {
         update { state in
             // Dropping buffered data fails even a finished transfer, so that a truncated body never looks complete.
             guard state.outcome == nil || !state.incoming.isEmpty else { return }
-            (state.outcome, state.incoming) = (.failure(error), Data())
+            state.outcome = .failure(error)
+            state.incoming = Data()
             state.connection?.sever()
         }
         load?.unwatch(self)
@@ -185,7 +189,8 @@ final class Transfer: Interruptible {
             try job.action.isWrite ? connection.uploading(perform) : perform()
         }
         let wasSevered: Bool = state.withLock { state in
-            (state.connection, state.waitingSince) = (nil, nil)
+            state.connection = nil
+            state.waitingSince = nil
             return state.outcome != nil
         }
         let keeps: Bool = run?.leavesConnectionUsable == true && !wasSevered
@@ -214,12 +219,12 @@ final class Transfer: Interruptible {
     /// Returns false if the transfer has been stopped.
     private func sleep(isTimed: Bool = false, until isReady: (State) -> Bool) -> Bool {
         while true {
-            let goesOn: Bool? = state.withLock { state in
+            let shouldContinue: Bool? = state.withLock { state in
                 state.isThreadAsleep = state.outcome == nil && !isReady(state)
                 if !isTimed { state.waitingSince = state.isThreadAsleep ? nil : .now }
                 return state.isThreadAsleep ? nil : state.outcome == nil
             }
-            if let goesOn { return goesOn }
+            if let shouldContinue { return shouldContinue }
             wakeUp.wait()
         }
     }
@@ -234,7 +239,9 @@ final class Transfer: Interruptible {
             if wakesThread { wakeUp.signal() }
         }
         return try state.withLock { state in
-            (task, wakesThread, state.isThreadAsleep) = (state.task.take(), state.isThreadAsleep, false)
+            task = state.task.take()
+            wakesThread = state.isThreadAsleep
+            state.isThreadAsleep = false
             return try change(&state)
         }
     }

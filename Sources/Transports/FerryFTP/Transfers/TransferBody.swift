@@ -5,7 +5,7 @@ import Synchronization
 /// The data that a transfer receives, as a body. Releasing it stops the transfer.
 final class TransferBody: BodyProvider, BodyReader {
     private let transfer: Transfer
-    private let isOpen: Atomic<Bool> = Atomic(false)
+    private let isOpen = Atomic<Bool>(false)
 
     init(_ transfer: Transfer) { self.transfer = transfer }
 

@@ -5,7 +5,7 @@ extension Uptime {
     /// Schedules `work`, which must not block, to run at this time.
     func schedule(_ work: @escaping @Sendable () -> Void) {
         guard self != .never else { return }
-        let delay: Int = Int(clamping: max(0, nanoseconds - Uptime.now.nanoseconds))
+        let delay = Int(clamping: max(0, nanoseconds - Uptime.now.nanoseconds))
         DispatchQueue.global().asyncAfter(deadline: .now() + .nanoseconds(delay), execute: work)
     }
 }

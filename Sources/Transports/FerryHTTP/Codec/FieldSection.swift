@@ -4,7 +4,7 @@ import FerryCore
 ///
 /// A request must be exact. A response may be as sloppy as small devices make it, where its meaning stays clear.
 struct FieldSection {
-    private var fields: FerryHeaders = FerryHeaders()
+    private var fields = FerryHeaders()
     private var lastFieldStart: Int?
     private(set) var count: Int = 0
 

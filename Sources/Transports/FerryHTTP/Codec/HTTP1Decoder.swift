@@ -24,8 +24,8 @@ package struct HTTP1Decoder {
     private let isStrict: Bool
     private let headerLimit: Int
     private var phase: Phase = .startLine
-    private var head: HTTP1Head = HTTP1Head()
-    private var section: FieldSection = FieldSection()
+    private var head = HTTP1Head()
+    private var section = FieldSection()
     private var partialLine: [UInt8] = []
     /// The bytes that the lines of the present section may still take.
     private var budget: Int
@@ -66,7 +66,8 @@ package struct HTTP1Decoder {
                 phase = .done
                 return .end(trailers: FerryHeaders())
             case .chunkData where remaining == 0:
-                (phase, budget) = (.chunkEnd, 2)
+                phase = .chunkEnd
+                budget = 2
             case .fixedBody, .chunkData, .bodyUntilClose:
                 guard !input.isEmpty else { return nil }
                 let part: UnsafeRawBufferPointer = input.head(Int(min(Int64(input.count), plainBodyAhead)))
@@ -167,7 +168,8 @@ package struct HTTP1Decoder {
             try readChunkSize(line)
         case .chunkEnd:
             guard line.isEmpty else { throw overlongLine }
-            (phase, budget) = (.chunkSize, Self.chunkLineLimit)
+            phase = .chunkSize
+            budget = Self.chunkLineLimit
         case .headers where line.isEmpty:
             return .head(try finishHead())
         case .trailers where line.isEmpty:
@@ -180,7 +182,7 @@ package struct HTTP1Decoder {
     }
 
     private mutating func finishHead() throws(FerryError) -> HTTP1Head {
-        var finished: HTTP1Head = HTTP1Head()
+        var finished = HTTP1Head()
         swap(&finished, &head)
         finished.headers = section.take()
         try FramingFields(finished.headers).apply(to: &finished, role: role)
@@ -188,9 +190,14 @@ package struct HTTP1Decoder {
         case _ where finished.isInterim:
             interimCount += 1
             guard interimCount <= HTTPLimits.interimResponses else { throw .tooManyInterimResponses }
-            (phase, budget) = (.startLine, headerLimit)
-        case .length(let length): (phase, remaining) = (.fixedBody, length)
-        case .chunked: (phase, budget) = (.chunkSize, Self.chunkLineLimit)
+            phase = .startLine
+            budget = headerLimit
+        case .length(let length):
+            phase = .fixedBody
+            remaining = length
+        case .chunked:
+            phase = .chunkSize
+            budget = Self.chunkLineLimit
         case .untilClose: phase = .bodyUntilClose
         }
         return finished
@@ -209,6 +216,11 @@ package struct HTTP1Decoder {
             throw .malformed("A chunk's size is not a hexadecimal number")
         }
 
-        if size > 0 { (phase, remaining) = (.chunkData, size) } else { (phase, budget) = (.trailers, headerLimit) }
+        if size > 0 {
+            (phase, remaining) = (.chunkData, size)
+        } else {
+            phase = .trailers
+            budget = headerLimit
+        }
     }
 }

@@ -15,7 +15,7 @@ package struct HTTP1Head: Equatable, Sendable {
     /// Of a response.
     package var status: FerryStatus = 200
     package var version: FerryHTTPVersion = .http11
-    package var headers: FerryHeaders = FerryHeaders()
+    package var headers = FerryHeaders()
     package var framing: Framing = .length(0)
     /// Whether the connection may carry another message after this one.
     package var keepsAlive: Bool = true

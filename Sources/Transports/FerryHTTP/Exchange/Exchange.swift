@@ -27,7 +27,7 @@ final class Exchange: Interruptible, IterationEndAction {
     var streamID: Int32 = 0
 
     private(set) var upload: Upload?
-    @exclusivity(unchecked) var inbox: Inbox = Inbox()
+    @exclusivity(unchecked) var inbox = Inbox()
     /// While this is set, body bytes are spliced from the socket into it, and only on the reader's demand.
     var pipe: KernelPipe?
     private(set) var takesPipes: Bool = false
@@ -66,7 +66,7 @@ final class Exchange: Interruptible, IterationEndAction {
 
     nonisolated init(plan: consuming RequestPlan, hasBeenResent: Bool = false) {
         self.hasBeenResent = hasBeenResent
-        let timeline: ExchangeTimeline = ExchangeTimeline(started: .now)
+        let timeline = ExchangeTimeline(started: .now)
         idleClock = IdleClock(limit: plan.request.timeouts.idle)
         self.plan = plan
         log = timeline
@@ -89,7 +89,9 @@ final class Exchange: Interruptible, IterationEndAction {
         try await withTaskCancellationHandler {
             try await withUnsafeThrowingContinuation { (waiter: UnsafeContinuation<Void, any Error>) in
                 EventLoop.shared.runOrEnqueue {
-                    (self.responseWaiter, self.isCallerOnLoop, self.callerPriority) = (waiter, isCallerOnLoop, priority)
+                    self.responseWaiter = waiter
+                    self.isCallerOnLoop = isCallerOnLoop
+                    self.callerPriority = priority
                     if self.isFinished { self.scheduleDelivery() } else { self.submit(to: pool) }
                 }
             }
@@ -114,7 +116,8 @@ final class Exchange: Interruptible, IterationEndAction {
         try await withTaskCancellationHandler {
             try await withUnsafeThrowingContinuation { waiter in
                 EventLoop.shared.runOrEnqueue {
-                    (self.chunkWaiter, self.takesPipes) = (waiter, takingPipes)
+                    self.chunkWaiter = waiter
+                    self.takesPipes = takingPipes
                     if self.inbox.count == 0 { self.connection?.readerIsWaiting(self) }
                     self.scheduleDelivery()
                 }
@@ -133,7 +136,9 @@ final class Exchange: Interruptible, IterationEndAction {
     func abort(with error: any Error, mayDrain: Bool = false) {
         guard !isFinished else { return }
         let carrier: (any HTTPConnection)? = connection
-        (inbox, pipe, response) = (Inbox(), nil, nil)
+        inbox = Inbox()
+        pipe = nil
+        response = nil
         finish(.failure(error))
         ticket.take()?.withdraw()
         carrier?.exchangeWasAborted(self, mayDrain: mayDrain)
@@ -143,7 +148,9 @@ final class Exchange: Interruptible, IterationEndAction {
 
     func attach(to connection: any HTTPConnection, isReused: Bool, at now: Uptime) {
         self.connection = connection
-        (log.assigned, log.connection, log.isConnectionReused) = (now, connection.record, isReused)
+        log.assigned = now
+        log.connection = connection.record
+        log.isConnectionReused = isReused
         idleClock.noteActivity(at: now)
         if let body = plan.body { upload = Upload(body: body, for: self) }
         if mayPoll, polledSocket == nil, connection.isIdle, connection.pollableSocket?.pollPolicy.shouldPoll() == true {
@@ -180,7 +187,8 @@ final class Exchange: Interruptible, IterationEndAction {
     func receive(status: FerryStatus, headers: FerryHeaders, version: FerryHTTPVersion, length: Int64?) {
         guard !isFinished else { return }
         response = FerryResponse(status: status, headers: headers, version: version, to: plan.request, by: record)
-        (bodyLength, hasResponse) = (length, true)
+        bodyLength = length
+        hasResponse = true
         if let length, length >= 64 << 20, plan.request.isSavedToDisk { inbox.useLargeChunks() }
         log.responseStarted = idleClock.lastActivity
         if let start = log.assigned {

@@ -14,7 +14,10 @@ struct IdleClock {
 
     init(limit: Duration?) { self.limit = limit }
 
-    mutating func noteActivity(at now: Uptime) { (lastActivity, backlog) = (now, nil) }
+    mutating func noteActivity(at now: Uptime) {
+        lastActivity = now
+        backlog = nil
+    }
 
     /// Excludes the silence up to `time`, which was not the server's fault.
     mutating func excuse(until time: Uptime) { excusedUntil = max(excusedUntil, time) }
@@ -32,7 +35,8 @@ struct IdleClock {
         if let unsent {
             let drained: Int = max(0, unsentBytes - unsent)
             if drained > 0, backlog != 0 { lastActivity = now }
-            (unsentBytes, backlog) = (unsent, backlog.map { max(0, $0 - drained) } ?? unsent)
+            unsentBytes = unsent
+            backlog = backlog.map { max(0, $0 - drained) } ?? unsent
         }
         let deadline: Uptime = max(lastActivity, excusedUntil).after(limit)
         guard now < deadline else { return nil }

@@ -10,8 +10,8 @@ struct Inbox {
     /// The most that one chunk holds.
     private(set) var chunkSize: Int = ChunkBuffer.capacity / 2
     /// The oldest bytes. A small body never needs more than this.
-    private var small: Data = Data()
-    private var full: Queue<ChunkBuffer> = Queue()
+    private var small = Data()
+    private var full = Queue<ChunkBuffer>()
     private var filling: ChunkBuffer?
 
     /// Whether one `take()` gives everything.
@@ -43,7 +43,8 @@ struct Inbox {
         if filling == nil, full.isEmpty {
             filling = buffer
             small.withUnsafeBytes { buffer.room.copyMemory(from: $0) }
-            (buffer.count, small) = (small.count, Data())
+            buffer.count = small.count
+            small = Data()
         }
         filling = buffer
         return buffer.room
@@ -70,7 +71,7 @@ struct Inbox {
 final class ChunkBuffer {
     static let capacity: Int = 1 << 20
     private static let stockLimit: Int = 4
-    private static let stock: Mutex<[UInt]> = Mutex([])
+    private static let stock = Mutex<[UInt]>([])
 
     private let start: UnsafeMutableRawPointer
     fileprivate var count: Int = 0
@@ -85,7 +86,7 @@ final class ChunkBuffer {
     }
 
     deinit {
-        let address: UInt = UInt(bitPattern: start)
+        let address = UInt(bitPattern: start)
         let isKept: Bool = Self.stock.withLock { stock in
             guard stock.count < Self.stockLimit else { return false }
             stock.append(address)

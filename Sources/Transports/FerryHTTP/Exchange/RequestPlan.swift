@@ -21,8 +21,12 @@ struct RequestPlan: Sendable {
 
     /// - Parameter body: The request's body, prepared.
     init(request: FerryRequest, body: FerryBody?, path: String, route: Route) throws(FerryError) {
-        (self.request, self.route, self.body) = (request, route, body)
-        (pathAndQuery, headers, length) = (path, request.headers, body?.length)
+        self.request = request
+        self.route = route
+        self.body = body
+        pathAndQuery = path
+        headers = request.headers
+        length = body?.length
         let method: FerryMethod = request.method
         guard method.rawValue.withBytes({ $0.isToken }) else {
             throw FerryError(.invalidRequest, "The method \(method.rawValue.quoted) is not a valid token")
@@ -94,7 +98,7 @@ struct RequestPlan: Sendable {
         if let stated = headers["Content-Length"] { try adopt(statedLength: stated) }
         if headers.contains("Transfer-Encoding") {
             guard headers.tokens(in: "Transfer-Encoding") == ["chunked"], !headers.contains("Content-Length") else {
-                throw FerryError(.invalidHeader, "Transfer-Encoding must be chunked, and excludes Content-Length")
+                throw FerryError(.invalidHeader, "Transfer-Encoding must be chunked, without a Content-Length")
             }
             length = nil
         }

@@ -38,8 +38,8 @@ final class ResponseBody: BodyProvider {
     }
 
     private let exchange: Exchange
-    private let isClaimed: Atomic<Bool> = Atomic(false)
-    private let isSettled: Atomic<Bool> = Atomic(false)
+    private let isClaimed = Atomic<Bool>(false)
+    private let isSettled = Atomic<Bool>(false)
 
     init(exchange: Exchange) { self.exchange = exchange }
 

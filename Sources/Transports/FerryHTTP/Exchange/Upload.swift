@@ -12,7 +12,7 @@ final class Upload {
     private static let continueTimeout: Duration = .seconds(1)
 
     /// The bytes that the connection should send next.
-    private(set) var pending: Data = Data()
+    private(set) var pending = Data()
     /// What follows the body, once `isSourceDone`.
     private(set) var trailers = FerryHeaders()
     /// Whether nothing follows `pending`.
@@ -26,7 +26,7 @@ final class Upload {
     private var sent: Int64 = 0
     private var pump: Task<Void, Never>?
     private var continueTimer: LoopTimer?
-    private var drained: LoopSignal = LoopSignal()
+    private var drained = LoopSignal()
 
     init(body: FerryBody, for exchange: Exchange) {
         self.body = body
@@ -37,7 +37,9 @@ final class Upload {
         if !exchange.plan.expectsContinue, trailerProvider == nil, case .data(let data) = body.storage,
             data.count <= Self.inlineLimit
         {
-            (pending, isSourceDone, hasBegun) = (data, true, true)
+            pending = data
+            isSourceDone = true
+            hasBegun = true
         }
     }
 
@@ -75,7 +77,8 @@ final class Upload {
     func stop() {
         continueTimer.take()?.cancel()
         pump.take()?.cancel()
-        (exchange, pending) = (nil, Data())
+        exchange = nil
+        pending = Data()
     }
 
     private nonisolated func pull(_ body: FerryBody, load: LoadControl?) async {
@@ -121,7 +124,8 @@ final class Upload {
         guard !isSourceDone else { return }
         while !pending.isEmpty { try await drained.next().value() }
         guard let exchange else { throw CancellationError() }
-        (pending, isSourceDone) = (slice, isLast)
+        pending = slice
+        isSourceDone = isLast
         exchange.noteActivity()
         exchange.connection?.uploadDidAdvance(exchange)
     }

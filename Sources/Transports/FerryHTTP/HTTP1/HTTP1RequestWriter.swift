@@ -17,7 +17,7 @@ struct HTTP1RequestWriter {
     /// A chunk up to this size is copied beside its framing, to go in one packet. A larger one goes from where it is.
     private static let copyLimit: Int = 64 << 10
 
-    private var encoder: HTTP1Encoder = HTTP1Encoder()
+    private var encoder = HTTP1Encoder()
     private var written: Int = 0
     /// The bytes of the present chunk that are still to go from the upload's own buffer.
     private var directBytes: Int = 0

@@ -9,10 +9,10 @@ final class PipelinedRequests {
     private static let blockingLimit: Duration = .seconds(2)
 
     /// What was read together with the end of a response, and belongs to the next.
-    var readAhead: Data = Data()
+    var readAhead = Data()
 
     /// A cancelled request keeps its place, because its response will still arrive.
-    private var exchanges: Queue<Exchange> = Queue()
+    private var exchanges = Queue<Exchange>()
     private let timer: LoopTimer
 
     init(onBlocked: @escaping @LoopActor @Sendable () -> Void) { timer = LoopTimer(handler: onBlocked) }

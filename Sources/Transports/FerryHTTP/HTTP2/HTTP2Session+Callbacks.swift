@@ -72,7 +72,7 @@ private func session(_ owner: Owner) -> HTTP2Session? {
 
 @LoopActor private func onFrameReceived(_ whole: Frame, _ owner: Owner) -> Int32 {
     guard let whole, let delegate = session(owner)?.delegate else { return 0 }
-    let frame: FrameSummary = FrameSummary(whole)
+    let frame = FrameSummary(whole)
     if frame.type == NGHTTP2_HEADERS { delegate.receivedEndOfFields(on: frame.streamID) }
     if frame.type == NGHTTP2_DATA, whole.pointee.hd.length >= BodyProgress.fullFrameSize {
         delegate.receivedFullDataFrame(on: frame.streamID)
@@ -90,7 +90,7 @@ private func session(_ owner: Owner) -> HTTP2Session? {
 
 @LoopActor private func onFrameSent(_ whole: Frame, _ owner: Owner) -> Int32 {
     guard let whole, let delegate = session(owner)?.delegate else { return 0 }
-    let frame: FrameSummary = FrameSummary(whole)
+    let frame = FrameSummary(whole)
     if frame.type == NGHTTP2_HEADERS { delegate.sentHeaders(on: frame.streamID) }
     if frame.endsStream { delegate.sentEndOfStream(frame.streamID) }
     // nghttp2 reports a field over its limit as it does damaged HPACK data. It stops at the field's length, and such a

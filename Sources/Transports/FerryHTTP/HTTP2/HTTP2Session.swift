@@ -196,7 +196,8 @@ package final class HTTP2Session {
         }
         bytes.removeAll(keepingCapacity: true)
         list.removeAll(keepingCapacity: true)
-        (fieldBytes, fields) = (bytes, list)
+        fieldBytes = bytes
+        fields = list
         return result
     }
 

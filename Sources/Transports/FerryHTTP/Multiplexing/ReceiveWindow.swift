@@ -42,7 +42,8 @@ package struct ReceiveWindow {
         readSinceGrowth += count
         guard readSinceGrowth >= size else { return false }
         let step: Int = hasRunDry ? max(0, min(3 * size, Self.maximumSize - size, allowance)) : 0
-        (readSinceGrowth, hasRunDry) = (count, false)
+        readSinceGrowth = count
+        hasRunDry = false
         size += step
         allowance -= step
         return step > 0

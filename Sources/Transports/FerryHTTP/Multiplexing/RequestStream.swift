@@ -10,7 +10,7 @@ final class RequestStream {
     let bytesReadAtStart: Int
     /// The server may have closed the connection before this stream began.
     let couldBeStale: Bool
-    var window: ReceiveWindow = ReceiveWindow()
+    var window = ReceiveWindow()
     var state: MultiplexStateMachine.StreamState = .open
 
     // Exclusivity checks are off because this is accessed for every field, and never across a re-entrant call.

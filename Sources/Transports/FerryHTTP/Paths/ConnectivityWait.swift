@@ -15,7 +15,8 @@ struct ConnectivityWait {
     private var settledAt: Uptime? = Uptime(nanoseconds: 0)
 
     init(route: Route, monitor: (any FerryPathMonitor)?) {
-        (self.policy, self.monitor) = (route.networkPolicy, monitor ?? route.networkPolicy.systemMonitor)
+        self.policy = route.networkPolicy
+        self.monitor = monitor ?? route.networkPolicy.systemMonitor
         destination = FerryIPAddress(PathGuard.isThisMachine(route.origin.host) ? "127.0.0.1" : route.origin.host)
     }
 
@@ -35,7 +36,7 @@ struct ConnectivityWait {
             if isUsable { return try await PathSurvey(of: before.destinations, by: monitor) != before }
             request.connectivityObserver?()
             // On another network the name may have other addresses.
-            let watched: PathSurvey = try await PathSurvey(of: before.destinations + [nil], by: monitor)
+            let watched = try await PathSurvey(of: before.destinations + [nil], by: monitor)
             if watched.paths.starts(with: before.paths) { try await watched.change(in: monitor) }
             return true
         }

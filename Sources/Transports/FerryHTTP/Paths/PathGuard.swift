@@ -17,7 +17,10 @@ final class PathGuard {
     private let route: Route
     private let customMonitor: (any FerryPathMonitor)?
 
-    init(route: Route, monitor: (any FerryPathMonitor)?) { (self.route, customMonitor) = (route, monitor) }
+    init(route: Route, monitor: (any FerryPathMonitor)?) {
+        self.route = route
+        customMonitor = monitor
+    }
 
     /// Those of the addresses that `resolve` finds for `host` whose paths the policy permits; at least one.
     func permittedAddresses(
@@ -56,7 +59,8 @@ final class PathGuard {
     private func watch(_ socket: any ConnectedSocket, untilClosed stop: @escaping @LoopActor () -> Void) {
         isWatching = true
         socket.onClose = {
-            (self.connection, self.isWatching) = (nil, false)
+            self.connection = nil
+            self.isWatching = false
             stop()
         }
     }

@@ -17,7 +17,7 @@ final class ConnectionPool {
     /// Consecutive requests usually share a route, and comparing is cheaper than hashing.
     private var lastUsed: HostPool?
     /// Ordered by when they were opened or last found busy. Closed ones are removed lazily.
-    private var connections: Queue<any HTTPConnection> = Queue()
+    private var connections = Queue<any HTTPConnection>()
     private var openCount: Int = 0
     private var isShutDown: Bool = false
 

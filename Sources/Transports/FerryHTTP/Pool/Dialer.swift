@@ -51,7 +51,7 @@ final class Dialer {
             throw FerryError(
                 .cannotConnect, "\(origin.authority) does not offer HTTP/2, and no other version is allowed")
         }
-        let record: ConnectionRecord = ConnectionRecord(
+        let record = ConnectionRecord(
             remoteAddress: link.stream.socket.remoteAddress.description,
             localAddress: link.stream.socket.localAddress?.description, isProxy: route.hop != nil, started: started,
             resolved: link.resolved, connected: connected,

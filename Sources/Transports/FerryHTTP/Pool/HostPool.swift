@@ -44,7 +44,8 @@ final class HostPool {
     #endif
 
     init(route: Route, owner: ConnectionPool) {
-        (self.route, self.owner) = (route, owner)
+        self.route = route
+        self.owner = owner
         state = PoolState(
             limit: owner.settings.maximumConnectionsPerHost, isMultiplexed: route.isMultiplexed, now: .now)
         pipelines = owner.settings.maximumPipelineDepth > 1 ? [] : nil
@@ -111,7 +112,7 @@ final class HostPool {
     }
 
     private func enqueue(_ exchange: Exchange, place: PoolState<Exchange, Member>.Place) {
-        let timer: LoopTimer = LoopTimer()
+        let timer = LoopTimer()
         exchange.ticket = Ticket(pool: self, number: state.enqueue(exchange, place: place), timer: timer)
         let (arrival, timeouts): (Uptime, FerryTimeouts) = (.now, exchange.plan.request.timeouts)
         timer.handler = { self.checkTimeouts(of: exchange, waitingSince: arrival) }

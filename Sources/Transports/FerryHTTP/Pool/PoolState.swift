@@ -23,9 +23,9 @@ package struct PoolState<Waiter, Connection: Equatable> {
 
     /// Waiters by ticket. `order` may still hold the tickets of those that have left.
     private var waiters: [Int: Waiter] = [:]
-    private var order: Queue<Int> = Queue()
+    private var order = Queue<Int>()
     /// The tickets of waiters for whom nothing has been dialled yet, likewise.
-    private var undialled: Queue<Int> = Queue()
+    private var undialled = Queue<Int>()
     private var needNewConnection: [Int] = []
     private var nextTicket: Int = 0
 
@@ -45,7 +45,9 @@ package struct PoolState<Waiter, Connection: Equatable> {
     package private(set) var unconnectedSince: Uptime?
 
     package init(limit: Int, isMultiplexed: Bool?, now: Uptime) {
-        (self.limit, self.isMultiplexed, unconnectedSince) = (limit, isMultiplexed, now)
+        self.limit = limit
+        self.isMultiplexed = isMultiplexed
+        unconnectedSince = now
     }
 
     package var isEmpty: Bool { openCount == 0 && waiters.isEmpty && dials.isEmpty }
@@ -93,7 +95,10 @@ package struct PoolState<Waiter, Connection: Equatable> {
     }
 
     package mutating func didSettle(_ connection: Connection) {
-        if settling == connection { (settling, unconnectedSince) = (nil, nil) }
+        if settling == connection {
+            settling = nil
+            unconnectedSince = nil
+        }
     }
 
     /// A connection takes no more requests, and no longer counts against the limit.
@@ -137,7 +142,12 @@ package struct PoolState<Waiter, Connection: Equatable> {
             return waiters.removeValue(forKey: id).map { [$0] } ?? []
         }
         // They would all have shared this connection.
-        defer { (waiters, order, undialled, needNewConnection) = ([:], Queue(), Queue(), []) }
+        defer {
+            waiters = [:]
+            order = Queue()
+            undialled = Queue()
+            needNewConnection = []
+        }
         return waiters.sorted { $0.key < $1.key }.map(\.value)
     }
 

@@ -16,7 +16,7 @@ enum ConnectTunnel {
         headers["User-Agent"] = hop.userAgent
         hop.authorize?(&headers, method, target)
         try headers.validate()
-        var encoder: HTTP1Encoder = HTTP1Encoder()
+        var encoder = HTTP1Encoder()
         encoder.writeRequestLine(method: method, target: target)
         encoder.writeFields(headers)
         encoder.endLine()
@@ -36,7 +36,7 @@ enum ConnectTunnel {
 
     private static func readHead(from socket: AsyncSocket, limit: Int) async throws -> HTTP1Head {
         // As for HEAD, no field makes a body follow.
-        var decoder: HTTP1Decoder = HTTP1Decoder(role: .response(to: .head), maximumHeaderBytes: limit)
+        var decoder = HTTP1Decoder(role: .response(to: .head), maximumHeaderBytes: limit)
         // A byte at a time, as what follows the head is the server's.
         while let data = try await socket.read(upTo: 1) {
             let head: HTTP1Head? = try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in

@@ -55,7 +55,7 @@ extension Dialer {
         through proxy: FerryProxy, _ paths: PathGuard, _ handshake: @LoopActor (AsyncSocket) async throws -> Void
     ) async throws -> Link {
         var link: Link = try await connect(to: proxy, paths)
-        let socket: AsyncSocket = AsyncSocket(link.stream)
+        let socket = AsyncSocket(link.stream)
         do {
             try await handshake(socket)
         } catch {

@@ -69,7 +69,7 @@ extension NetlinkMessage {
                 default: hardware == Link.rawIP ? .cellular : hardware == Link.ethernet ? .wired : .other
                 }
             }
-        let mtu: Int = Int(attributes[Link.mtu]?.number(UInt32.self) ?? 0)
+        let mtu = Int(attributes[Link.mtu]?.number(UInt32.self) ?? 0)
         return NetworkInterface(index: index, name: name, kind: kind, flags: flags, mtu: mtu)
     }
 

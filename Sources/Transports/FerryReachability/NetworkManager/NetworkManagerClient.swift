@@ -22,13 +22,15 @@ final class NetworkManagerClient {
     /// Whether each interface in `names` is metered. Those for which NetworkManager has no answer are omitted.
     func verdicts(on names: [String], interfacesVersion: Int) async throws -> [String: Bool] {
         if interfacesVersion != self.interfacesVersion {
-            (self.interfacesVersion, questions, mayReopen) = (interfacesVersion, [:], true)
+            self.interfacesVersion = interfacesVersion
+            questions = [:]
+            mayReopen = true
         }
         for name in names where questions[name] == nil {
             questions[name] = (Task { await self.refresh(name) }, Uptime.now.after(Self.timeout))
         }
         for (task, deadline) in names.compactMap({ questions[$0] }) where deadline > .now {
-            let answered: Promise<Void> = Promise()
+            let answered = Promise<Void>()
             Task { answered.settle(.success(await task.value)) }
             try await answered.value(until: deadline)
         }

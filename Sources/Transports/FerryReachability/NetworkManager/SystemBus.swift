@@ -23,16 +23,16 @@ final class SystemBus {
     static func open(matching rules: [String], onSignal: @escaping @LoopActor @Sendable () -> Void) async throws
         -> SystemBus
     {
-        let socket: AsyncSocket = AsyncSocket(try await SocketStream.connect(toFirstOf: addresses))
+        let socket = AsyncSocket(try await SocketStream.connect(toFirstOf: addresses))
         // With no user named, the bus takes the one that the kernel vouches for. It answers DATA, then OK.
         try await socket.write(Data("\0AUTH EXTERNAL\r\nDATA\r\nBEGIN\r\n".utf8))
-        var greeting: Data = Data()
+        var greeting = Data()
         while greeting.count < 512, greeting.count(where: { $0 == 0x0A }) < 2 {
             greeting.append(try await socket.read(exactly: 1))
         }
         guard greeting.starts(with: "DATA\r\nOK ".utf8) else { throw lost }
 
-        let bus: SystemBus = SystemBus(socket: socket)
+        let bus = SystemBus(socket: socket)
         Task { await bus.listen(onSignal: onSignal) }
         let name: String = "org.freedesktop.DBus"
         _ = try await bus.call(name, path: "/org/freedesktop/DBus", interface: name, member: "Hello")
@@ -62,7 +62,7 @@ final class SystemBus {
         let text: String =
             getenv("DBUS_SYSTEM_BUS_ADDRESS").map { String(cString: $0) } ?? "unix:path=/var/run/dbus/system_bus_socket"
         return text.split { ";:,".contains($0) }.compactMap { pair in
-            let value: String = String(pair.drop { $0 != "=" }.dropFirst())
+            let value = String(pair.drop { $0 != "=" }.dropFirst())
             return pair.hasPrefix("path=")
                 ? .unix(path: value) : pair.hasPrefix("abstract=") ? .unix(path: "\0" + value) : nil
         }
@@ -72,7 +72,7 @@ final class SystemBus {
         while let start = try? await socket.read(exactly: BusMessage.fixedSize), let size = BusMessage(start).size,
             let rest = try? await socket.read(exactly: size - start.count)
         {
-            let message: BusMessage = BusMessage(start + rest)
+            let message = BusMessage(start + rest)
             if let number = message.replySerial {
                 calls[number]?.settle(.success(message))
             } else if message.kind == .signal {

@@ -6,7 +6,8 @@ package struct Metering: Hashable, Sendable {
     package var networkManager: [String: Bool]
 
     package init(user: [String: Bool] = [:], networkManager: [String: Bool] = [:]) {
-        (self.user, self.networkManager) = (user, networkManager)
+        self.user = user
+        self.networkManager = networkManager
     }
 
     /// Reads `FERRY_METERED`: a yes or no for all, or a list of names, each metered unless a minus comes before it.

@@ -7,12 +7,12 @@ package struct NetworkInterface: Hashable, Sendable {
 
         package init(rawValue: UInt32) { self.rawValue = rawValue }
 
-        package static let up: Flags = Flags(rawValue: 0x1)
-        package static let loopback: Flags = Flags(rawValue: 0x8)
-        package static let pointToPoint: Flags = Flags(rawValue: 0x10)
-        package static let running: Flags = Flags(rawValue: 0x40)
-        package static let multicast: Flags = Flags(rawValue: 0x1000)
-        package static let carrier: Flags = Flags(rawValue: 0x10000)
+        package static let up = Flags(rawValue: 0x1)
+        package static let loopback = Flags(rawValue: 0x8)
+        package static let pointToPoint = Flags(rawValue: 0x10)
+        package static let running = Flags(rawValue: 0x40)
+        package static let multicast = Flags(rawValue: 0x1000)
+        package static let carrier = Flags(rawValue: 0x10000)
     }
 
     package struct Address: Hashable, Sendable {
@@ -21,7 +21,8 @@ package struct NetworkInterface: Hashable, Sendable {
         package var prefixLength: Int
 
         package init(_ address: FerryIPAddress, prefixLength: Int) {
-            (self.address, self.prefixLength) = (address, prefixLength)
+            self.address = address
+            self.prefixLength = prefixLength
         }
 
         /// Whether `other` is in the same subnet.
@@ -40,8 +41,12 @@ package struct NetworkInterface: Hashable, Sendable {
         index: UInt32, name: String, kind: FerryNetworkPath.Interface.Kind, flags: Flags, mtu: Int = 1500,
         addresses: [Address] = []
     ) {
-        (self.index, self.name, self.kind, self.flags) = (index, name, kind, flags)
-        (self.mtu, self.addresses) = (mtu, addresses)
+        self.index = index
+        self.name = name
+        self.kind = kind
+        self.flags = flags
+        self.mtu = mtu
+        self.addresses = addresses
     }
 
     /// Whether it is switched on and has a carrier.

@@ -13,7 +13,10 @@ package struct NetworkState: Sendable {
         package init(
             interface: UInt32, gateway: FerryIPAddress? = nil, source: FerryIPAddress? = nil, metric: UInt32 = 0
         ) {
-            (self.interface, self.gateway, self.source, self.metric) = (interface, gateway, source, metric)
+            self.interface = interface
+            self.gateway = gateway
+            self.source = source
+            self.metric = metric
         }
     }
 
@@ -29,7 +32,9 @@ package struct NetworkState: Sendable {
     package var bypassRoutes: [Route]
 
     package init(interfaces: [NetworkInterface], routes: [FerryIPAddress: Route] = [:], bypassRoutes: [Route] = []) {
-        (self.interfaces, self.routes, self.bypassRoutes) = (interfaces, routes, bypassRoutes)
+        self.interfaces = interfaces
+        self.routes = routes
+        self.bypassRoutes = bypassRoutes
     }
 
     /// An address of each family that stands for the internet. It is only looked up; nothing is sent to it.

@@ -9,7 +9,8 @@ package struct PathSurvey: Equatable, Sendable {
     package init(of destinations: [FerryIPAddress?], by monitor: any FerryPathMonitor) async throws {
         var paths: [FerryNetworkPath] = []
         for destination in destinations { paths.append(try await monitor.path(to: destination)) }
-        (self.destinations, self.paths) = (destinations, paths)
+        self.destinations = destinations
+        self.paths = paths
     }
 
     /// The path that a connection would take, or else the one that is nearest to working.

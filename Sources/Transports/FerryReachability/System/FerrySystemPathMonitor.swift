@@ -39,7 +39,7 @@ public struct FerrySystemPathMonitor: FerryPathMonitor {
         guard let address, address.isThisMachine else {
             return try await NetworkWatcher.shared.path(to: address?.unmapped, after: last, userWord: userWord)
         }
-        let path: FerryNetworkPath = FerryNetworkPath(
+        let path = FerryNetworkPath(
             status: .reachable, interfaces: [.init(name: "lo", kind: .loopback)],
             localAddresses: [FerryIPAddress(address.unmapped.isIPv6 ? "::1" : "127.0.0.1") ?? address])
         if path == last { try await Promise<Void>().value() }

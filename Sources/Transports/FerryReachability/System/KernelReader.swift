@@ -10,8 +10,8 @@ final class KernelReader: Sendable {
         var interfacesVersion: Int = -1
     }
 
-    private let thread: BlockingPool = BlockingPool(maximumThreads: 1)
-    private let state: Mutex<State> = Mutex(State())
+    private let thread = BlockingPool(maximumThreads: 1)
+    private let state = Mutex<State>(State())
 
     /// Reads the interfaces and the routes to `destinations`. Interfaces are listed again only if `version` is newer.
     func read(
@@ -21,9 +21,10 @@ final class KernelReader: Sendable {
             try self.state.withLock { state in
                 let socket: NetlinkSocket = try state.socket.take() ?? NetlinkSocket()
                 if state.interfacesVersion < version {
-                    (state.interfaces, state.interfacesVersion) = (try Self.interfaces(from: socket), version)
+                    state.interfaces = try Self.interfaces(from: socket)
+                    state.interfacesVersion = version
                 }
-                var network: NetworkState = NetworkState(interfaces: state.interfaces)
+                var network = NetworkState(interfaces: state.interfaces)
                 for address in destinations(network) { network.routes[address] = try socket.route(to: address) }
                 if network.usesVPN { network.bypassRoutes = try Self.bypassRoutes(in: network, from: socket) }
                 // Keep the socket only on success, because a failure may leave a partial reply in it.

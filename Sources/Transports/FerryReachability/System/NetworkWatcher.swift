@@ -8,7 +8,7 @@ import Glibc
 /// one, leaves no stale state. Notifications are read only while a caller is waiting.
 @LoopActor
 package final class NetworkWatcher: DescriptorWatcher {
-    package nonisolated static let shared: NetworkWatcher = NetworkWatcher()
+    package nonisolated static let shared = NetworkWatcher()
 
     /// Links; then addresses, routes, rules and settings, of IPv4 and of IPv6; then next hops.
     private static let groups: [UInt32] = [1, 5, 7, 8, 24, 9, 11, 19, 25, 32]
@@ -19,11 +19,11 @@ package final class NetworkWatcher: DescriptorWatcher {
     /// without a notification.
     private static let secondLook: Duration = .milliseconds(30)
 
-    private let reader: KernelReader = KernelReader()
+    private let reader = KernelReader()
     private lazy var networkManager: NetworkManagerClient = NetworkManagerClient { NetworkWatcher.shared.noteChange() }
     private var descriptor: WatchedDescriptor?
     private var buffer: [UInt8] = Array(repeating: 0, count: 8 << 10)
-    private var observers: Observers = Observers()
+    private var observers = Observers()
     private var version: Int = 0
     private var interfacesVersion: Int = 0
     private lazy var timer: LoopTimer = LoopTimer { NetworkWatcher.shared.noteChange() }
@@ -43,7 +43,7 @@ package final class NetworkWatcher: DescriptorWatcher {
         try await value(after: last) {
             do {
                 let state: NetworkState = try await read { state in address.map { [$0] } ?? state.internet }
-                var metering: Metering = Metering(user: userWord)
+                var metering = Metering(user: userWord)
                 let path: FerryNetworkPath = state.path(to: address, metering: metering)
                 let undecided: [String] = path.interfaces.filter { $0.kind != .loopback }.map(\.name)
                     .filter { userWord[$0] == nil && userWord["*"] == nil }
@@ -90,7 +90,7 @@ package final class NetworkWatcher: DescriptorWatcher {
         -> NetworkState
     {
         if descriptor == nil {
-            var opened: WatchedDescriptor = WatchedDescriptor(
+            var opened = WatchedDescriptor(
                 owning: try NetlinkSocket.open(groups: Self.groups.reduce(0) { $0 | 1 << ($1 - 1) }))
             try opened.watch(with: self)
             descriptor = opened

@@ -6,7 +6,7 @@ import FoundationEssentials
 /// The body of one streamed response.
 @LoopActor
 final class HTTP1ResponseWriter: ResponseWriter {
-    var trailers: FerryHeaders = FerryHeaders()
+    var trailers = FerryHeaders()
     /// Whether the client disconnected or stopped reading.
     private(set) var hasLostClient: Bool = false
 
@@ -18,7 +18,9 @@ final class HTTP1ResponseWriter: ResponseWriter {
     private var onEnd: (@LoopActor @Sendable () -> Void)?
 
     init(output: ResponseOutput, connection: ServerConnection, isChunked: Bool) {
-        (self.output, self.connection, self.isChunked) = (output, connection, isChunked)
+        self.output = output
+        self.connection = connection
+        self.isChunked = isChunked
     }
 
     var isHeld: Bool { onEnd != nil && !isReleased }
@@ -61,7 +63,8 @@ final class HTTP1ResponseWriter: ResponseWriter {
 
     func loseClient() {
         guard !isOver else { return }
-        (isOver, hasLostClient) = (true, true)
+        isOver = true
+        hasLostClient = true
         output.socket.reset()
         connection.abort()
     }

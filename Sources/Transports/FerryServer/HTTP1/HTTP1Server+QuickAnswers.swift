@@ -15,7 +15,7 @@ extension HTTP1Server {
         guard let quickAnswer = server.configuration.quickAnswer, let start = Self.scratch.baseAddress,
             case .bytes(let count)? = try? stream.read(into: Self.scratch)
         else { return nil }
-        let bytes: Data = Data(bytes: start, count: count)
+        let bytes = Data(bytes: start, count: count)
         isBetweenRequests = false
         input.startRequest(maximumHeaderBytes: server.configuration.maximumHeaderBytes)
         input.restart(with: bytes)
@@ -27,7 +27,7 @@ extension HTTP1Server {
             return nil
         }
         let content: FerryBody = .data(data)
-        _ = writeHead(ServerResponse(headers: headers, body: content), like: content, for: request, mayGoOn: true)
+        _ = writeHead(ServerResponse(headers: headers, body: content), like: content, for: request, mayKeepAlive: true)
         output.append(data, asChunk: false)
         _ = try? output.send()
         guard output.isFlushed, !stream.mayBeReadable else { return nil }

@@ -15,7 +15,8 @@ extension HTTP1Server {
                     while let chunk = try await chunks.next() { try await writer.write(chunk) }
                 }
             }
-            let goesOn: Bool = writeHead(response, like: content, for: request, mayGoOn: body?.isCheapToSkip ?? true)
+            let keepsAlive: Bool = writeHead(
+                response, like: content, for: request, mayKeepAlive: body?.isCheapToSkip ?? true)
             let hasBody: Bool = response.status.allowsBody(answering: request?.method ?? .get)
             if data.count > ResponseOutput.sliceSize, hasBody {
                 try await output.write(data, asChunks: false)
@@ -24,7 +25,7 @@ extension HTTP1Server {
                 try output.send()
                 if !output.isFlushed { try await output.flush() }
             }
-            return goesOn
+            return keepsAlive
         case .stream(let write):
             return try await stream(response, like: nil, for: request, write)
         case .takeOver(let use):
@@ -45,19 +46,19 @@ extension HTTP1Server {
         let hasBody: Bool = response.status.allowsBody(answering: request?.method ?? .get)
         let isChunked: Bool = content?.length == nil && request?.version == .http11
         let isDelimited: Bool = !hasBody || isChunked || content?.length != nil
-        let goesOn: Bool = writeHead(
-            response, like: content, for: request, mayGoOn: isDelimited && body?.owesContinue != true)
+        let keepsAlive: Bool = writeHead(
+            response, like: content, for: request, mayKeepAlive: isDelimited && body?.owesContinue != true)
         try await output.flush()
-        guard hasBody else { return goesOn }
+        guard hasBody else { return keepsAlive }
 
         let writer: HTTP1ResponseWriter = .init(output: output, connection: connection, isChunked: isChunked)
-        streaming = Streaming(writer: writer, isDelimited: isDelimited, goesOn: goesOn)
+        streaming = Streaming(writer: writer, isDelimited: isDelimited, keepsAlive: keepsAlive)
         if server.isShuttingDown { writer.release() }
         // A half-close looks the same as a disconnect, so a body of known length is still sent.
         if content?.length == nil { connection.socket.onPeerDone = { writer.loseClient() } }
         do {
             try await write(writer)
-            if writer.isHeld { return goesOn }
+            if writer.isHeld { return keepsAlive }
             return try await endStream()
         } catch {
             if let request, !writer.hasLostClient, !Task.isCancelled, body?.failure == nil {
@@ -71,21 +72,22 @@ extension HTTP1Server {
     func endStream() async throws -> Bool {
         guard let ending = streaming else { return false }
         try await ending.writer.finish()
-        (streaming, connection.socket.onPeerDone) = (nil, nil)
-        return ending.goesOn
+        streaming = nil
+        connection.socket.onPeerDone = nil
+        return ending.keepsAlive
     }
 
     /// Buffers the head, and returns whether the connection can be kept alive.
     func writeHead(
-        _ response: ServerResponse, like content: FerryBody?, for request: ServerRequest?, mayGoOn: Bool
+        _ response: ServerResponse, like content: FerryBody?, for request: ServerRequest?, mayKeepAlive: Bool
     ) -> Bool {
         body?.owesContinue = false
-        var goesOn: Bool = mayGoOn && request?.keepsAlive == true && !server.isShuttingDown
+        var keepsAlive: Bool = mayKeepAlive && request?.keepsAlive == true && !server.isShuttingDown
         var (hasDate, hasType): (Bool, Bool) = (false, false)
         output.encoder.writeStatusLine(response.status)
         response.headers.forEachField { name, value in
             if name.equalsIgnoringCase("connection") {
-                if response.headers.tokens(in: "connection").contains("close") { goesOn = false }
+                if response.headers.tokens(in: "connection").contains("close") { keepsAlive = false }
             } else if !name.equalsIgnoringCase("content-length"), !name.equalsIgnoringCase("transfer-encoding") {
                 hasDate = hasDate || name.equalsIgnoringCase("date")
                 hasType = hasType || name.equalsIgnoringCase("content-type")
@@ -102,10 +104,10 @@ extension HTTP1Server {
                 output.encoder.writeField("Transfer-Encoding", "chunked")
             }
         }
-        if !goesOn || request?.version == .http10 {
-            output.encoder.writeField("Connection", goesOn ? "keep-alive" : "close")
+        if !keepsAlive || request?.version == .http10 {
+            output.encoder.writeField("Connection", keepsAlive ? "keep-alive" : "close")
         }
         output.encoder.endLine()
-        return goesOn
+        return keepsAlive
     }
 }

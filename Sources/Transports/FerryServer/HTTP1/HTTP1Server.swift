@@ -11,7 +11,7 @@ final class HTTP1Server: ServerProtocol {
         let writer: HTTP1ResponseWriter
         let isDelimited: Bool
         /// Whether the connection can be kept alive after it.
-        let goesOn: Bool
+        let keepsAlive: Bool
     }
 
     private static let lingerTime: Duration = .seconds(5)
@@ -38,7 +38,7 @@ final class HTTP1Server: ServerProtocol {
 
     var isIdle: Bool { isBetweenRequests || (awaitsHead && !input.hasBegun && !input.hasPendingBytes) }
 
-    var isResting: Bool { isBetweenRequests || (streaming?.writer.isHeld == true && output.isFlushed) }
+    var isParked: Bool { isBetweenRequests || (streaming?.writer.isHeld == true && output.isFlushed) }
 
     func closeIfIdle() { if isIdle { connection.abort() } }
 
@@ -61,13 +61,14 @@ final class HTTP1Server: ServerProtocol {
             if server.isShuttingDown { return false }
         }
         while true {
-            var goesOn: Bool = false
+            var keepsAlive: Bool = false
             var isLastRequest: Bool = false
             if streaming == nil {
                 do {
                     guard let request = try await readRequest() else { return false }
                     isLastRequest = !request.keepsAlive
-                    goesOn = try await send(await server.answer(request, bodyFailure: { body?.failure }), for: request)
+                    keepsAlive = try await send(
+                        await server.answer(request, bodyFailure: { body?.failure }), for: request)
                 } catch let refusal as Refusal {
                     _ = try await send(server.configuration.errorResponse(refusal.status, refusal.message), for: nil)
                 }
@@ -75,10 +76,10 @@ final class HTTP1Server: ServerProtocol {
             if let streaming {
                 try await streaming.writer.write(Data())
                 if streaming.writer.isHeld { return true }
-                goesOn = try await endStream()
+                keepsAlive = try await endStream()
             }
-            if let body = body.take() { goesOn = await body.withdraw(skippingRest: goesOn) && goesOn }
-            if goesOn, !server.isShuttingDown {
+            if let body = body.take() { keepsAlive = await body.withdraw(skippingRest: keepsAlive) && keepsAlive }
+            if keepsAlive, !server.isShuttingDown {
                 if restUntilNextRequest() { return true }
                 continue
             }
@@ -105,7 +106,10 @@ final class HTTP1Server: ServerProtocol {
     /// Nil if the client closed the connection or left it idle for too long.
     private func readRequest() async throws -> ServerRequest? {
         awaitsHead = true
-        defer { (awaitsHead, isFirstRequest) = (false, false) }
+        defer {
+            awaitsHead = false
+            isFirstRequest = false
+        }
         input.startRequest(maximumHeaderBytes: server.configuration.maximumHeaderBytes)
         var deadline: Uptime = Uptime.now.after(
             isFirstRequest ? server.configuration.headTimeout : server.configuration.idleTimeout)
@@ -116,7 +120,8 @@ final class HTTP1Server: ServerProtocol {
             while true {
                 if let head = try input.takeHead() { return try makeRequest(head) }
                 if input.hasBegun, !isTimingHead {
-                    (deadline, isTimingHead) = (Uptime.now.after(server.configuration.headTimeout), true)
+                    deadline = Uptime.now.after(server.configuration.headTimeout)
+                    isTimingHead = true
                 }
                 guard try await input.fill(timeout: deadline == .never ? nil : deadline - .now) else { return nil }
             }
@@ -150,7 +155,8 @@ final class HTTP1Server: ServerProtocol {
             content = .data(try input.takeBody())
         } else {
             let body: RequestBody = .init(input: input, output: output, server: server, expectsContinue: hasExpectation)
-            (self.body, content) = (body, body.stream(length: length))
+            self.body = body
+            content = body.stream(length: length)
         }
         return ServerRequest(
             method: head.method, target: head.target, version: head.version, headers: head.headers, body: content,

@@ -15,7 +15,8 @@ final class IdleWatch: StreamObserver {
     private var displaced: (any StreamObserver)?
 
     init(_ connection: ServerConnection, serveQuickly: @escaping @LoopActor () -> Uptime?) {
-        (self.connection, self.serveQuickly) = (connection, serveQuickly)
+        self.connection = connection
+        self.serveQuickly = serveQuickly
         timer = LoopTimer { connection.abort() }
     }
 

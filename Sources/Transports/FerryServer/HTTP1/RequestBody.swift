@@ -14,7 +14,7 @@ final class RequestBody: TrailerSource {
         func read() async throws -> Data? { try await body.read() }
     }
 
-    private(set) var trailers: FerryHeaders = FerryHeaders()
+    private(set) var trailers = FerryHeaders()
     private(set) var isComplete: Bool = false
     /// The error that the client caused, if any.
     private(set) var failure: FerryError?
@@ -30,7 +30,10 @@ final class RequestBody: TrailerSource {
     private var isWithdrawn: Bool = false
 
     init(input: RequestInput, output: ResponseOutput, server: HTTPServer, expectsContinue: Bool) {
-        (self.input, self.output, self.server, owesContinue) = (input, output, server, expectsContinue)
+        self.input = input
+        self.output = output
+        self.server = server
+        owesContinue = expectsContinue
         dataRate = MinimumDataRate(server.configuration)
     }
 
@@ -69,7 +72,10 @@ final class RequestBody: TrailerSource {
             while !isComplete {
                 let chunk: Data = try input.takeBody()
                 try note(chunk.count)
-                if let fields = input.trailers { (trailers, isComplete) = (fields, true) }
+                if let fields = input.trailers {
+                    trailers = fields
+                    isComplete = true
+                }
                 if !chunk.isEmpty { return chunk }
                 if !isComplete { try await waitForMore() }
             }

@@ -7,8 +7,8 @@ import FoundationEssentials
 @LoopActor
 final class RequestInput {
     private let socket: AsyncSocket
-    private var decoder: HTTP1Decoder = HTTP1Decoder(role: .request, maximumHeaderBytes: 0)
-    private var pending: Data = Data()
+    private var decoder = HTTP1Decoder(role: .request, maximumHeaderBytes: 0)
+    private var pending = Data()
     private var offset: Int = 0
 
     /// Nil until the present request has been read to its end.
@@ -28,12 +28,16 @@ final class RequestInput {
     /// Waits for more bytes, once the earlier ones are used up. Returns false at the end.
     func fill(timeout: Duration?) async throws -> Bool {
         guard let bytes = try await socket.read(timeout: timeout) else { return false }
-        (pending, offset) = (bytes, 0)
+        pending = bytes
+        offset = 0
         return true
     }
 
     /// Makes `bytes` the next to be read, in place of any that are left.
-    func restart(with bytes: Data) { (pending, offset) = (bytes, 0) }
+    func restart(with bytes: Data) {
+        pending = bytes
+        offset = 0
+    }
 
     /// The head, if all of it has come.
     func takeHead() throws -> HTTP1Head? {
@@ -45,7 +49,7 @@ final class RequestInput {
     /// As much of the body as has come.
     func takeBody() throws -> Data {
         try consume { input in
-            var body: Data = Data()
+            var body = Data()
             while let event = try decoder.next(from: &input) {
                 if case .body(let part) = event { body.append(part.assumingMemoryBound(to: UInt8.self)) }
                 if case .end(let fields) = event { trailers = fields }
@@ -60,13 +64,19 @@ final class RequestInput {
     /// Gives the bytes that were read ahead back to the socket.
     func unread() {
         if hasPendingBytes { socket.unread(pending.dropFirst(offset)) }
-        (pending, offset) = (Data(), 0)
+        pending = Data()
+        offset = 0
     }
 
     func truncation() -> FerryError { decoder.truncation(because: "the client closed the connection") }
 
     private func consume<Value>(_ body: (inout UnsafeRawBufferPointer) throws -> Value) rethrows -> Value {
-        defer { if !hasPendingBytes { (pending, offset) = (Data(), 0) } }
+        defer {
+            if !hasPendingBytes {
+                pending = Data()
+                offset = 0
+            }
+        }
         return try pending.withUnsafeBytes { bytes in
             var input: UnsafeRawBufferPointer = bytes.skipping(offset)
             defer { offset = bytes.count - input.count }

@@ -9,13 +9,16 @@ final class ResponseOutput {
     /// How much of a body is copied into the buffer at a time.
     static let sliceSize: Int = 64 << 10
 
-    var encoder: HTTP1Encoder = HTTP1Encoder()
+    var encoder = HTTP1Encoder()
     let socket: AsyncSocket
 
     private let stallTimeout: Duration?
     private var sent: Int = 0
 
-    init(_ socket: AsyncSocket, stallTimeout: Duration?) { (self.socket, self.stallTimeout) = (socket, stallTimeout) }
+    init(_ socket: AsyncSocket, stallTimeout: Duration?) {
+        self.socket = socket
+        self.stallTimeout = stallTimeout
+    }
 
     var backlog: Int { encoder.bytes.count - sent }
     var isFlushed: Bool { encoder.bytes.isEmpty && !socket.stream.hasBufferedOutput }

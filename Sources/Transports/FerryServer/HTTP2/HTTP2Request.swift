@@ -16,7 +16,7 @@ final class HTTP2Request: TrailerSource {
 
     var hasHead: Bool = false
     private(set) var method: FerryMethod = .get
-    private(set) var trailers: FerryHeaders = FerryHeaders()
+    private(set) var trailers = FerryHeaders()
     private(set) var isComplete: Bool = false
     /// The error that the client caused, if any.
     private(set) var failure: FerryError?
@@ -25,17 +25,19 @@ final class HTTP2Request: TrailerSource {
     private let owner: HTTP2Server
     private var target: String?
     private var authority: String?
-    private var headers: FerryHeaders = FerryHeaders()
+    private var headers = FerryHeaders()
     private var fieldBytes: Int = 0
-    private var inbox: Data = Data()
+    private var inbox = Data()
     private var bodyBytes: Int64 = 0
     private var dataRate: MinimumDataRate
     private var owesContinue: Bool = false
     private var isClosed: Bool = false
-    private var change: LoopSignal = LoopSignal()
+    private var change = LoopSignal()
 
     init(id: Int32, on owner: HTTP2Server) {
-        (self.id, self.owner, dataRate) = (id, owner, MinimumDataRate(owner.server.configuration))
+        self.id = id
+        self.owner = owner
+        dataRate = MinimumDataRate(owner.server.configuration)
     }
 
     private var configuration: ServerConfiguration { owner.server.configuration }

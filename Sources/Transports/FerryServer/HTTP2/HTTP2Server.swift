@@ -19,16 +19,17 @@ package final class HTTP2Server: ServerProtocol {
     private var handlers: [Int32: Task<Void, Never>] = [:]
     private var handlerLimit: Int
 
-    private let idleTimer: LoopTimer = LoopTimer()
+    private let idleTimer = LoopTimer()
     private var writer: Task<Void, Never>?
     private var isWriting: Bool = false
-    private var written: LoopSignal = LoopSignal()
+    private var written = LoopSignal()
     private var isGoingAway: Bool = false
     private var isLingering: Bool = false
     private var isClosed: Bool = false
 
     init(_ connection: ServerConnection) throws {
-        (self.connection, server) = (connection, connection.server)
+        self.connection = connection
+        server = connection.server
         let count: Int = server.configuration.http2Streams ?? 1
         handlerLimit = Self.handlerLimit(forStreams: count)
         session = try HTTP2Session(servingStreams: count, maximumHeaderBytes: server.configuration.maximumHeaderBytes)
@@ -55,7 +56,7 @@ package final class HTTP2Server: ServerProtocol {
 
     /// Always false, because a request may be in transit. Only a GOAWAY tells the client that it was not processed.
     var isIdle: Bool { false }
-    var isResting: Bool { false }
+    var isParked: Bool { false }
 
     func closeIfIdle() { if streams.isEmpty, handlers.isEmpty { goAway() } }
 
@@ -129,7 +130,8 @@ package final class HTTP2Server: ServerProtocol {
             try await connection.socket.write(Data(frames), timeout: server.configuration.stallTimeout)
         }
         guard !isClosed, !isLingering, session.isOver else { return }
-        (isLingering, isGoingAway) = (true, true)
+        isLingering = true
+        isGoingAway = true
         // Closing on unread input would send a reset, which could destroy the GOAWAY.
         connection.socket.stream.finishWriting()
         idleTimer.handler = { self.connection.abort() }

@@ -8,11 +8,11 @@ import FoundationEssentials
 final class HTTP2ServerStream: ResponseWriter {
     let id: Int32
     let request: HTTP2Request
-    var trailers: FerryHeaders = FerryHeaders()
+    var trailers = FerryHeaders()
 
     private let owner: HTTP2Server
     /// The body's bytes that the session has yet to take.
-    private var outbox: Data = Data()
+    private var outbox = Data()
     /// Whether nothing will be added to `outbox`.
     private var isSealed: Bool = false
     private var isClosed: Bool = false
@@ -20,10 +20,12 @@ final class HTTP2ServerStream: ResponseWriter {
     /// Whether a body of unknown length is being written, by a task that ends when the client disconnects.
     private var isStreaming: Bool = false
     private var onEnd: (@LoopActor @Sendable () -> Void)?
-    private var progress: LoopSignal = LoopSignal()
+    private var progress = LoopSignal()
 
     init(id: Int32, on owner: HTTP2Server) {
-        (self.id, self.owner, request) = (id, owner, HTTP2Request(id: id, on: owner))
+        self.id = id
+        self.owner = owner
+        request = HTTP2Request(id: id, on: owner)
     }
 
     var isHeld: Bool { onEnd != nil && !isReleased }
@@ -51,7 +53,8 @@ final class HTTP2ServerStream: ResponseWriter {
     /// The stream is over, whoever ended it.
     func close() {
         guard !isClosed else { return }
-        (isClosed, outbox) = (true, Data())
+        isClosed = true
+        outbox = Data()
         request.close()
         progress.notify()
         if isStreaming { owner.cancelHandler(of: id) }
@@ -114,7 +117,8 @@ final class HTTP2ServerStream: ResponseWriter {
             }
         case .stream(let write):
             guard sendHead(of: response, like: nil) else { return }
-            (isStreaming, isReleased) = (true, owner.server.isShuttingDown)
+            isStreaming = true
+            isReleased = owner.server.isShuttingDown
             try await write(self)
         case .takeOver:
             return reset(HTTP2Session.ErrorCode.http1Required)

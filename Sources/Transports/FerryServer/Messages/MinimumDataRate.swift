@@ -7,7 +7,8 @@ struct MinimumDataRate {
     private let minimumRate: Int
 
     init(_ configuration: ServerConfiguration) {
-        (left, most) = (configuration.stallTimeout, configuration.stallTimeout)
+        left = configuration.stallTimeout
+        most = configuration.stallTimeout
         minimumRate = max(1, configuration.minimumBodyRate)
     }
 

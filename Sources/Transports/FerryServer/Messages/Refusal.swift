@@ -5,7 +5,10 @@ struct Refusal: Error {
     let status: FerryStatus
     let message: String
 
-    init(_ status: FerryStatus, _ message: String) { (self.status, self.message) = (status, message) }
+    init(_ status: FerryStatus, _ message: String) {
+        self.status = status
+        self.message = message
+    }
 
     /// For what went wrong while a request was read.
     init(_ error: FerryError) {

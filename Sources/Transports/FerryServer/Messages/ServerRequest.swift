@@ -24,7 +24,7 @@ package struct ServerRequest: Sendable {
     /// The target's path, still percent-encoded.
     package var path: String {
         let path: Substring.UTF8View = target.utf8.prefix { $0 != UInt8(ascii: "?") }
-        let slash: UInt8 = UInt8(ascii: "/")
+        let slash = UInt8(ascii: "/")
         guard path.first != slash, path.contains(slash) else { return String(Substring(path)) }
         let parts: [Substring.UTF8View] = path.split(separator: slash, maxSplits: 3, omittingEmptySubsequences: false)
         return parts.count == 4 ? "/" + Substring(parts[3]) : "/"

@@ -61,7 +61,9 @@ package struct ServerResponse: Sendable {
     }
 
     private init(status: FerryStatus, headers: FerryHeaders, content: Content) {
-        (self.status, self.headers, self.content) = (status, headers, content)
+        self.status = status
+        self.headers = headers
+        self.content = content
     }
 }
 

@@ -14,7 +14,7 @@ package struct HappyEyeballs {
 
     private var untried: ArraySlice<SocketAddress>
     private var running: Int = 0
-    private var nextStart: Uptime = Uptime(nanoseconds: 0)
+    private var nextStart = Uptime(nanoseconds: 0)
 
     /// The most informative failure so far.
     package private(set) var failure: FerryError?

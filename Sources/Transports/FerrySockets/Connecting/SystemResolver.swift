@@ -6,7 +6,7 @@ import Synchronization
 package struct SystemResolver: FerryResolver {
     private static let threads = LookupThreads()
     /// Callers who ask for the same name at the same time share one look-up.
-    private static let lookups: Mutex<[String: [Promise<[FerryIPAddress]>]]> = Mutex([:])
+    private static let lookups = Mutex<[String: [Promise<[FerryIPAddress]>]]>([:])
 
     package init() {}
 
@@ -17,7 +17,7 @@ package struct SystemResolver: FerryResolver {
         case "invalid", "onion": throw Self.notFound(host, "the name is reserved and not looked up")
         default: break
         }
-        let answer: Promise<[FerryIPAddress]> = Promise()
+        let answer = Promise<[FerryIPAddress]>()
         let isFirst: Bool = Self.lookups.withLock { lookups in
             lookups[host, default: []].append(answer)
             return lookups[host]?.count == 1

@@ -12,7 +12,9 @@ package final class DatagramSocket: DescriptorWatcher {
         let value: Int32
 
         package init(level: some BinaryInteger, name: Int32, value: Int32 = 1) {
-            (self.level, self.name, self.value) = (Int32(level), name, value)
+            self.level = Int32(level)
+            self.name = name
+            self.value = value
         }
     }
 
@@ -26,7 +28,7 @@ package final class DatagramSocket: DescriptorWatcher {
     package var onReadable: (@LoopActor () -> Void)?
 
     private var descriptor: WatchedDescriptor
-    private var observers: Observers = Observers()
+    private var observers = Observers()
     private var callCount: Int = 0
 
     /// Binds to `address`, after setting `options`.
@@ -79,9 +81,12 @@ package final class DatagramSocket: DescriptorWatcher {
         var (count, status): (Int, Int32) = (0, 0)
         let sender: SocketAddress? = SocketAddress { name, size in
             withUnsafeMutablePointer(to: &vector) { vector in
-                (message.msg_name, message.msg_namelen) = (UnsafeMutableRawPointer(name), size)
-                (message.msg_iov, message.msg_iovlen) = (vector, 1)
-                (message.msg_control, message.msg_controllen) = (Self.control.baseAddress, Self.control.count)
+                message.msg_name = UnsafeMutableRawPointer(name)
+                message.msg_namelen = size
+                message.msg_iov = vector
+                message.msg_iovlen = 1
+                message.msg_control = Self.control.baseAddress
+                message.msg_controllen = Self.control.count
                 count = retryingInterrupts { recvmsg(descriptor.rawValue, &message, 0) }
                 status = errno
             }
@@ -90,7 +95,7 @@ package final class DatagramSocket: DescriptorWatcher {
             if status == EAGAIN { return nil }
             throw FerryError(.connectionLost, "Cannot receive on \(address)", errno: status)
         }
-        var datagram: FerryDatagram = FerryDatagram(
+        var datagram = FerryDatagram(
             data: Data(UnsafeRawBufferPointer(Self.payload).head(count)), source: source)
         PacketInfo.read(UnsafeRawBufferPointer(Self.control).head(message.msg_controllen), into: &datagram)
         return datagram

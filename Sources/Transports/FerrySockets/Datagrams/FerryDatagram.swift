@@ -18,5 +18,8 @@ public struct FerryDatagram: Sendable {
     /// The address of this machine that an answer should come from, where the kernel's own choice could be another.
     var replySource: FerryIPAddress?
 
-    init(data: Data, source: FerrySocketAddress) { (self.data, self.source) = (data, source) }
+    init(data: Data, source: FerrySocketAddress) {
+        self.data = data
+        self.source = source
+    }
 }

@@ -12,7 +12,7 @@ import Synchronization
 ///
 /// Unchecked: `descriptors` is written once, before `isRunning` is set.
 package final class EventLoop: SerialExecutor, @unchecked Sendable {
-    package static let shared: EventLoop = EventLoop()
+    package static let shared = EventLoop()
 
     enum Job: Sendable {
         case closure(@LoopActor @Sendable () -> Void)
@@ -28,19 +28,19 @@ package final class EventLoop: SerialExecutor, @unchecked Sendable {
     /// Stops constantly busy sockets from delaying timers indefinitely.
     private static let maximumIncompletePolls: Int = 16
 
-    private let inbox: Mutex<Inbox> = Mutex(Inbox())
+    private let inbox = Mutex<Inbox>(Inbox())
     private let lock: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
-    private let lockOwner: Atomic<pthread_t> = Atomic(0)
+    private let lockOwner = Atomic<pthread_t>(0)
     /// Whether the loop's thread has work, which a caller who has borrowed the lock must not hold up.
     private let isLockWanted = Atomic<Bool>(false)
     /// See ``BatchPolicy/isLoaded(at:)``.
     private let isLoaded = Atomic<Bool>(false)
-    private let isRunning: Atomic<Bool> = Atomic(false)
-    private let starting: Mutex<Void> = Mutex(())
+    private let isRunning = Atomic<Bool>(false)
+    private let starting = Mutex<Void>(())
     private(set) var descriptors: (poll: Int32, wake: Int32) = (-1, -1)
 
-    @LoopActor let watchers: WatcherTable = WatcherTable()
-    @LoopActor let timers: TimerHeap = TimerHeap()
+    @LoopActor let watchers = WatcherTable()
+    @LoopActor let timers = TimerHeap()
     @LoopActor private var deferred: [any IterationEndAction] = []
     @LoopActor private var spareDeferred: [any IterationEndAction] = []
     @LoopActor private var spareJobs: [Job] = []

@@ -1,7 +1,7 @@
 /// Isolates everything that the event loop owns: sockets, timers, connections and pools.
 @globalActor
 package actor LoopActor {
-    package static let shared: LoopActor = LoopActor()
+    package static let shared = LoopActor()
 
     package nonisolated var unownedExecutor: UnownedSerialExecutor { EventLoop.shared.asUnownedSerialExecutor() }
 
@@ -16,7 +16,7 @@ package actor LoopActor {
 
 /// Runs tasks on the loop's thread, which saves the hops to it and back.
 package final class LoopTaskExecutor: TaskExecutor {
-    package static let shared: LoopTaskExecutor = LoopTaskExecutor()
+    package static let shared = LoopTaskExecutor()
 
     package func enqueue(_ job: consuming ExecutorJob) { EventLoop.shared.enqueue(.task(UnownedJob(job))) }
 }

@@ -15,7 +15,7 @@ package struct LoopSignal {
 
     /// The next `notify()`, to be awaited.
     package mutating func next() -> Promise<Void> {
-        let waiter: Promise<Void> = Promise()
+        let waiter = Promise<Void>()
         waiters.removeAll(where: \.isSettled)
         waiters.append(waiter)
         return waiter

@@ -36,7 +36,7 @@ final class TimerHeap {
     /// Set while timers that are long overdue are held back.
     private var graceEnd: Uptime?
     /// No timer fires before this time, so one that its own handler schedules in the past waits for the next iteration.
-    private var latestFiring: Uptime = Uptime(nanoseconds: 0)
+    private var latestFiring = Uptime(nanoseconds: 0)
 
     nonisolated init() {}
 

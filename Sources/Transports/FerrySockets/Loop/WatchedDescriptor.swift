@@ -38,7 +38,7 @@ package struct WatchedDescriptor {
         self.token = token
         var event = epoll_event(events: Self.input | EPOLLOUT.rawValue | EPOLLET.rawValue, data: .init(u64: token))
         guard epoll_ctl(EventLoop.shared.descriptors.poll, EPOLL_CTL_ADD, rawValue, &event) == 0 else {
-            let error: FerryError = FerryError(.systemLimitReached, "Cannot watch a socket", errno: errno)
+            let error = FerryError(.systemLimitReached, "Cannot watch a socket", errno: errno)
             close()
             throw error
         }
@@ -86,13 +86,13 @@ final class WatcherTable {
     }
 
     func remove(_ token: UInt64) {
-        let index: Int = Int(UInt32(truncatingIfNeeded: token))
+        let index = Int(UInt32(truncatingIfNeeded: token))
         slots[index] = (slots[index].generation &+ 1, nil)
         freeSlots.append(index)
     }
 
     func dispatch(_ events: UInt32, to token: UInt64) {
-        let index: UInt32 = UInt32(truncatingIfNeeded: token)
+        let index = UInt32(truncatingIfNeeded: token)
         guard index < slots.count, slots[Int(index)].generation == token >> 32 else { return }
         slots[Int(index)].watcher?.descriptorIsReady(Readiness(events: events))
     }

@@ -10,7 +10,10 @@ public struct FerrySocketAddress: Hashable, Sendable, CustomStringConvertible {
     public var port: UInt16
 
     /// Joins an address and a port.
-    public init(_ address: FerryIPAddress, port: UInt16) { (self.address, self.port) = (address, port) }
+    public init(_ address: FerryIPAddress, port: UInt16) {
+        self.address = address
+        self.port = port
+    }
 
     /// Such as "192.0.2.1:80" or "[2001:db8::1]:80".
     public var description: String { system.description }

@@ -50,7 +50,7 @@ extension FerrySocketStream {
         applicationProtocols: [String] = [], timeout: Duration? = .seconds(30)
     ) async throws {
         try FerryTLSServer.validate(applicationProtocols)
-        let port: Int = Int(remoteAddress?.port ?? 0)
+        let port = Int(remoteAddress?.port ?? 0)
         let host: String = FerryIPAddress(host) == nil ? host.lowercased() : host
         try await secure(timeout: timeout) {
             try await TLSClient(configuration: configuration)

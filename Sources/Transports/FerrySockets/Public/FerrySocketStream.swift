@@ -31,7 +31,7 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
     @LoopActor private var handshake: Task<TLSStream, any Error>?
     @LoopActor private var readerCount: Int = 0
     @LoopActor private var isWriting: Bool = false
-    @LoopActor private var waitingWriters: Queue<Promise<Void>> = Queue()
+    @LoopActor private var waitingWriters = Queue<Promise<Void>>()
 
     @LoopActor package convenience init(_ stream: any ByteStream) { self.init(socket: AsyncSocket(stream)) }
 
@@ -69,7 +69,7 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
     public func read(exactly count: Int, timeout: Duration? = nil) async throws -> Data {
         guard count >= 0 else { throw FerryError(.invalidRequest, "Cannot read \(count) bytes") }
         return try await reading {
-            var bytes: Data = Data()
+            var bytes = Data()
             do {
                 while bytes.count < count {
                     guard let chunk = try await nextChunk(upTo: count - bytes.count, timeout: timeout) else {
@@ -171,7 +171,7 @@ public final class FerrySocketStream: AsyncSequence, Sendable {
 
     @LoopActor private func writing(_ body: @LoopActor () async throws -> Void) async throws {
         if isWriting {
-            let waiter: Promise<Void> = Promise()
+            let waiter = Promise<Void>()
             waitingWriters.append(waiter)
             try await withTaskCancellationHandler {
                 try await waiter.valueIgnoringCancellation()

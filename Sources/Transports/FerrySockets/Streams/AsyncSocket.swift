@@ -48,8 +48,8 @@ package final class AsyncSocket {
     /// Whether the end that `read` reported was vouched for. See `ReadOutcome.end`.
     package private(set) var isEndVouchedFor: Bool = false
 
-    private let waker: Waker = Waker()
-    private var pushedBack: Data = Data()
+    private let waker = Waker()
+    private var pushedBack = Data()
     private var ownsStream: Bool = true
     private var callsSinceWait: Int = 0
 
@@ -97,7 +97,7 @@ package final class AsyncSocket {
 
     /// Reads `count` bytes and no more. Throws `connectionLost` if the stream ends first.
     package func read(exactly count: Int, timeout: Duration? = nil) async throws -> Data {
-        var bytes: Data = Data()
+        var bytes = Data()
         while bytes.count < count {
             guard let chunk = try await read(upTo: count - bytes.count, timeout: timeout) else {
                 throw FerryError(.connectionLost, "The peer closed the connection in the middle of a message")

@@ -12,11 +12,11 @@ package final class KernelPipe: PipedBytes {
     private static let (setSize, nonBlocking): (Int32, UInt32) = (1031, 2)
     /// All of a user's programs share 64 MiB of pipes, past which they get tiny ones.
     package static let limit: Int = 16
-    private static let openCount: Atomic<Int> = Atomic(0)
+    private static let openCount = Atomic<Int>(0)
 
     private let outlet: OpenFile
     private let inlet: OpenFile
-    private let held: Atomic<Int> = Atomic(0)
+    private let held = Atomic<Int>(0)
 
     /// Nil if the process has its share of pipes, or the system grants none that is large enough to pay.
     @LoopActor package init?() {
@@ -56,7 +56,7 @@ package final class KernelPipe: PipedBytes {
     }
 
     package func take() throws(FerryError) -> Data {
-        var data: Data = Data()
+        var data = Data()
         while case let left = count, left > 0 {
             let part: Data = try outlet.read(upTo: left)
             held.subtract(part.count, ordering: .releasing)

@@ -9,7 +9,7 @@ package final class Listener: DescriptorWatcher {
     package nonisolated let address: SocketAddress
 
     private var descriptor: WatchedDescriptor
-    private var signal: LoopSignal = LoopSignal()
+    private var signal = LoopSignal()
 
     package init(at address: SocketAddress, backlog: Int32 = 4096) throws(FerryError) {
         let socket: Int32 = try address.makeSocket(failing: .cannotListen)
@@ -56,5 +56,5 @@ package final class Listener: DescriptorWatcher {
 
 extension FerryError.Code {
     /// A socket could not be bound, such as when its port is taken.
-    public static let cannotListen: Self = Self(rawValue: "cannotListen")
+    public static let cannotListen = Self(rawValue: "cannotListen")
 }

@@ -17,7 +17,7 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
 
     /// Reads an IPv4 or IPv6 address that the system gave.
     package init?(_ address: UnsafePointer<sockaddr>) {
-        let raw: UnsafeRawPointer = UnsafeRawPointer(address)
+        let raw = UnsafeRawPointer(address)
         switch Int32(address.pointee.sa_family) {
         case AF_INET:
             let value: sockaddr_in = raw.loadUnaligned(as: sockaddr_in.self)
@@ -85,14 +85,15 @@ package enum SocketAddress: Hashable, Sendable, CustomStringConvertible {
         switch self {
         case .ip(let ip, let port) where ip.isIPv6:
             var address: sockaddr_in6 = sockaddr_in6()
-            (address.sin6_family, address.sin6_port, address.sin6_scope_id) = (
-                .init(AF_INET6), port.bigEndian, ip.scope
-            )
+            address.sin6_family = .init(AF_INET6)
+            address.sin6_port = port.bigEndian
+            address.sin6_scope_id = ip.scope
             withUnsafeMutableBytes(of: &address.sin6_addr) { $0.copyBytes(from: ip.bytes) }
             return lend(address)
         case .ip(let ip, let port):
             var address: sockaddr_in = sockaddr_in()
-            (address.sin_family, address.sin_port) = (.init(AF_INET), port.bigEndian)
+            address.sin_family = .init(AF_INET)
+            address.sin_port = port.bigEndian
             withUnsafeMutableBytes(of: &address.sin_addr) { $0.copyBytes(from: ip.bytes) }
             return lend(address)
         case .unix(let path):

@@ -165,7 +165,8 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
         guard status == EAGAIN else {
             // EPIPE follows an orderly close by the peer, whose last bytes are therefore whole.
             if status != EPIPE { failure = failure ?? status }
-            (mayBeReadable, trustsShortReads) = (true, false)
+            mayBeReadable = true
+            trustsShortReads = false
             throw severance ?? FerryError(.connectionLost, "The connection was lost", errno: status)
         }
         mayBeWritable = false
@@ -186,7 +187,8 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
     package func sever(with error: FerryError) {
         guard descriptor.rawValue >= 0 else { return }
         let owner: (any StreamObserver)? = observer
-        (severance, isPeerDone) = (error, true)
+        severance = error
+        isPeerDone = true
         reset()
         observer = owner
         owner?.streamIsReady()
@@ -199,7 +201,9 @@ package final class SocketStream: ByteStream, DescriptorWatcher, ConnectAttempt,
         descriptor.close()
         onClose.take()?()
         // Later calls then fail on the closed descriptor instead of waiting forever.
-        (mayBeReadable, mayBeWritable, observer) = (true, true, nil)
+        mayBeReadable = true
+        mayBeWritable = true
+        observer = nil
     }
 
     private func setOption(_ level: Int, _ name: Int32, to value: Int32) {

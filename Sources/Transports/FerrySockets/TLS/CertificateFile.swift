@@ -64,7 +64,7 @@ enum CertificateFile {
         for bytes in ascii.split(whereSeparator: { $0 == 0x0A || $0 == 0x0D }) {
             // A certificate that was commented out stays untrusted.
             guard bytes.first(where: { !$0.isSpaceOrTab }) != UInt8(ascii: "#") else { continue }
-            let line: String = String(decoding: bytes, as: UTF8.self)
+            let line = String(decoding: bytes, as: UTF8.self)
             // The old form of an encrypted key has two header lines, and an empty one after them.
             if case let field = line.drop(while: \.isWhitespace),
                 field.hasPrefix("Proc-Type:") || field.hasPrefix("DEK-Info:")

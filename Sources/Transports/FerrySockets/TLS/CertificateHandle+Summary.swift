@@ -31,7 +31,7 @@ extension CertificateFile {
         let sink: OpaquePointer? = BIO_new(BIO_s_mem())
         defer { BIO_free(sink) }
         _ = write(sink)
-        var bytes: Data = Data(count: BIO_ctrl_pending(sink))
+        var bytes = Data(count: BIO_ctrl_pending(sink))
         _ = bytes.withUnsafeMutableBytes { BIO_read(sink, $0.baseAddress, Int32(clamping: $0.count)) }
         return bytes
     }

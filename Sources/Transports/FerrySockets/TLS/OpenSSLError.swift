@@ -45,7 +45,7 @@ extension FerryError {
 
     /// Nil unless `errno` tells of a limit of the system, which may pass.
     static func shortageOfRoots(errno: Int32) -> FerryError? {
-        let error: FerryError = FerryError(.tlsFailed, "Cannot read the trusted roots", errno: errno)
+        let error = FerryError(.tlsFailed, "Cannot read the trusted roots", errno: errno)
         return error.code == .systemLimitReached ? error : nil
     }
 
@@ -76,7 +76,7 @@ extension FerryError {
         case X509_V_ERR_HOSTNAME_MISMATCH, X509_V_ERR_IP_ADDRESS_MISMATCH:
             return FerryError(.certificateWrongHost, "The server's certificate is not for \(host)")
         default:
-            let reason: String = String(cString: X509_verify_cert_error_string(result))
+            let reason = String(cString: X509_verify_cert_error_string(result))
             return FerryError(.certificateUntrusted, "\(subject) is not trusted: \(reason)")
         }
     }

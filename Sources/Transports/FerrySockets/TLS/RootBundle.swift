@@ -17,7 +17,7 @@ final class RootBundle: @unchecked Sendable {
 
     private var entries: [(subject: OpaquePointer, der: [UInt8])] = []
     /// The certificates that have been parsed, by their index in `entries`.
-    private let parsed: Mutex<[Int: CertificateHandle]> = Mutex([:])
+    private let parsed = Mutex<[Int: CertificateHandle]>([:])
 
     /// Skips whatever in `pem` is not a certificate.
     init(pem: Data) {

@@ -20,7 +20,7 @@ extension TLSContextHandle {
                     return 0
                 }
                 if X509_verify_cert(store) != 1 {
-                    let result: Int = Int(X509_STORE_CTX_get_error(store))
+                    let result = Int(X509_STORE_CTX_get_error(store))
                     let shortage: FerryError? = OpenSSLError.peek().shortage ?? .shortageOfRoots(behind: result)
                     // Neither is a verdict on the server.
                     if result == X509_V_OK || shortage != nil { return 0 }
@@ -40,11 +40,11 @@ extension TLSConnectionHandle {
             ? SSL_get0_verified_chain(pointer) : SSL_get_peer_cert_chain(pointer)
         let chain: [CertificateHandle] = CertificateHandle.all(in: stack)
         guard let leaf = chain.first else { throw FerryError(.tlsFailed, "\(host) sent no certificate") }
-        let trust: FerryServerTrust = FerryServerTrust(
+        let trust = FerryServerTrust(
             host: host, port: port, chain: try chain.map { try $0.summary() },
             failure: verdict == X509_V_OK ? nil : .certificate(verdict, of: host))
         // Through a promise, so that the connection closes on time even if the handler ignores cancellation.
-        let outcome: Promise<Void> = Promise()
+        let outcome = Promise<Void>()
         let judging: Task<Void, Never> = Task.detached {
             do { outcome.settle(.success(try await configuration.judge(trust))) } catch {
                 outcome.interrupt(with: error)

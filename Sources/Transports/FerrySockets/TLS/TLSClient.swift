@@ -38,7 +38,7 @@ package final class TLSClient {
             stream.close()
             throw error
         }
-        let secured: TLSStream = try TLSStream(over: stream, context: context)
+        let secured = try TLSStream(over: stream, context: context)
         let peer = TLSPeer(host: host, port: port, isThirdParty: isThirdParty, isQUIC: false)
         do {
             try configure(secured.connection, for: peer, protocols: protocols)
@@ -145,7 +145,7 @@ package final class TLSClient {
 }
 
 private func makeContext(_ configuration: FerryTLSConfiguration) throws -> TLSContextHandle {
-    let context: TLSContextHandle = try TLSContextHandle(method: TLS_client_method())
+    let context = try TLSContextHandle(method: TLS_client_method())
     if configuration.verifiesServer || configuration.judgesServers {
         let store: TrustStore = try TrustStore.load(configuration.roots)
         withExtendedLifetime(store) { SSL_CTX_set1_cert_store(context.pointer, store.pointer) }
@@ -164,7 +164,7 @@ private func makeContext(_ configuration: FerryTLSConfiguration) throws -> TLSCo
     ferry_keep_sessions_outside(context.pointer)
     SSL_CTX_sess_set_new_cb(context.pointer) { connection, pointer in
         guard let pointer else { return 0 }
-        let session: TLSSession = TLSSession(owning: pointer)
+        let session = TLSSession(owning: pointer)
         let owner: TLSConnectionHandle? = .owner(of: connection)
         LoopActor.assume { owner?.onNewSession?(session) }
         return 1

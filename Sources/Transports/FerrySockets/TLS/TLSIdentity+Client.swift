@@ -7,7 +7,7 @@ extension TLSIdentity {
     init(_ client: FerryClientCertificate) throws {
         let certificate: (data: Data, name: String) = try Self.read(client.certificate, as: "client certificate")
         let key: (data: Data, name: String) = try client.key.map { try Self.read($0, as: "private key") } ?? certificate
-        let lock: Lock = Lock(passphrase: client.passphrase)
+        let lock = Lock(passphrase: client.passphrase)
         if let bundle = try OldCiphers.allowing({ try lock.openBundle(certificate.data, named: certificate.name) }) {
             try self.init(certificateChain: bundle.chain, privateKey: bundle.key)
             return
@@ -67,7 +67,7 @@ private struct Lock {
         let text: Data = CertificateFile.tidiedPEM(data)
         // Given a passphrase, even an empty one, OpenSSL never prompts on the terminal.
         let key: OpaquePointer? = (passphrase ?? "").withCString { phrase in
-            let phrase: UnsafeMutableRawPointer = UnsafeMutableRawPointer(mutating: phrase)
+            let phrase = UnsafeMutableRawPointer(mutating: phrase)
             return CertificateFile.withSource(data) { d2i_PrivateKey_bio($0, nil) }
                 ?? CertificateFile.withSource(data) { d2i_PKCS8PrivateKey_bio($0, nil, nil, phrase) }
                 ?? CertificateFile.withSource(text) { PEM_read_bio_PrivateKey($0, nil, nil, phrase) }

@@ -18,7 +18,9 @@ package struct TLSIdentity: Sendable {
         guard let key = KeyHandle.reading(privateKey) else {
             throw FerryError(.invalidConfiguration, "The private key is not an unencrypted key in PEM or DER form")
         }
-        (leaf, intermediates, self.key) = (chain[0], chain.dropFirst(), key)
+        leaf = chain[0]
+        intermediates = chain.dropFirst()
+        self.key = key
         guard X509_check_private_key(leaf.pointer, key.pointer) == 1 else {
             throw FerryError(.invalidConfiguration, "The private key does not belong to the chain's first certificate")
         }
@@ -29,7 +31,7 @@ package struct TLSIdentity: Sendable {
         keepOpenSSLPastExit()
         guard let key = KeyHandle.makeP256(), let leaf = X509_new().map(CertificateHandle.init)
         else { throw OpenSSLError.take().asFerryError }
-        let identity: TLSIdentity = TLSIdentity(leaf: leaf, key: key)
+        let identity = TLSIdentity(leaf: leaf, key: key)
         let (certificate, day): (OpaquePointer, Int) = (leaf.pointer, 86_400)
         let name: OpaquePointer? = X509_get_subject_name(certificate)
         // Roots are found by name, so two that are trusted together must not share one.
@@ -48,7 +50,11 @@ package struct TLSIdentity: Sendable {
         return identity
     }
 
-    private init(leaf: CertificateHandle, key: KeyHandle) { (self.leaf, intermediates, self.key) = (leaf, [], key) }
+    private init(leaf: CertificateHandle, key: KeyHandle) {
+        self.leaf = leaf
+        intermediates = []
+        self.key = key
+    }
 
     /// The identity's own certificate, as PEM.
     package var certificatePEM: Data { CertificateFile.written { PEM_write_bio_X509($0, leaf.pointer) } }

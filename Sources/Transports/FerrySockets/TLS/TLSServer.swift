@@ -9,7 +9,7 @@ package final class TLSServer: Sendable {
 
     /// `protocols` are for ALPN, the preferred first. A client that offers only others is refused (RFC 7301 3.2).
     package init(identity: TLSIdentity, protocols: [String]) throws(FerryError) {
-        let context: TLSContextHandle = try TLSContextHandle(method: TLS_server_method())
+        let context = try TLSContextHandle(method: TLS_server_method())
         try identity.install(in: context)
         let list: [UInt8] = alpnList(protocols)
         self.context = context
@@ -38,7 +38,7 @@ package final class TLSServer: Sendable {
     /// Runs the handshake over `stream`. It has no time limit: cancel the task. On failure `stream` is closed.
     @LoopActor package func secure(_ stream: any ByteStream) async throws -> TLSStream {
         defer { withExtendedLifetime(self) {} }
-        let secured: TLSStream = try TLSStream(over: stream, context: context)
+        let secured = try TLSStream(over: stream, context: context)
         SSL_set_accept_state(secured.connection.pointer)
         try await secured.handshake { $0.asFerryError }
         return secured

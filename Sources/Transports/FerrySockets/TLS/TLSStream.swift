@@ -49,7 +49,7 @@ package final class TLSStream: ByteStream, StreamObserver {
     func handshake(
         judging judge: (@LoopActor () async throws -> Void)? = nil, explaining explain: (OpenSSLError) -> FerryError
     ) async throws {
-        let waiter: AsyncSocket = AsyncSocket(self)
+        let waiter = AsyncSocket(self)
         do {
             while true {
                 await EventLoop.shared.waitForCostlyStep()
@@ -118,7 +118,7 @@ package final class TLSStream: ByteStream, StreamObserver {
         if SSL_write_ex(connection.pointer, bytes.baseAddress, min(bytes.count, Self.writeLimit), &count) != 1,
             !waitsForPeer(after: 0)
         {
-            let error: FerryError = FerryError(.connectionLost, "Cannot write over TLS: \(OpenSSLError.take().reason)")
+            let error = FerryError(.connectionLost, "Cannot write over TLS: \(OpenSSLError.take().reason)")
             ending = .failure(error)
             throw error
         }

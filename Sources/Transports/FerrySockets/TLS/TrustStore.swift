@@ -7,10 +7,10 @@ import Synchronization
 /// Trusted roots, as an `X509_STORE`. Loading blocks. Unchecked: OpenSSL locks the store.
 package final class TrustStore: @unchecked Sendable {
     /// The system's roots by the variables that chose them. Reading a bundle takes 25 ms, so sessions share it.
-    private static let systemStores: Mutex<[[String?]: TrustStore]> = Mutex([:])
+    private static let systemStores = Mutex<[[String?]: TrustStore]>([:])
 
     /// It is never released, because stores point to it and may outlive their `TrustStore`.
-    private static let defaultBundle: Mutex<RootBundle?> = Mutex(nil)
+    private static let defaultBundle = Mutex<RootBundle?>(nil)
 
     let pointer: OpaquePointer
 

@@ -49,7 +49,7 @@ struct CacheControl: Sendable {
     private mutating func apply(_ name: UnsafeRawBufferPointer, argument: UnsafeRawBufferPointer?) {
         var time: Double {
             guard let argument else { return 0 }
-            let quote: UInt8 = UInt8(ascii: "\"")
+            let quote = UInt8(ascii: "\"")
             let isQuoted: Bool = argument.count > 1 && argument.first == quote && argument.last == quote
             return Self.seconds(isQuoted ? argument.head(argument.count - 1).skipping(1) : argument) ?? 0
         }

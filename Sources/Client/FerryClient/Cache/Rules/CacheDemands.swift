@@ -14,7 +14,7 @@ struct CacheDemands: Sendable {
     /// Whether its response may be looked for, and stored.
     private(set) var isCacheable: Bool
     private(set) var range: ByteRange?
-    private var control: CacheControl = CacheControl()
+    private var control = CacheControl()
     /// A caller that sets conditions wants the server's own answer to them.
     private var isConditional: Bool = false
 

@@ -75,7 +75,7 @@ struct CacheVariant: Hashable, Sendable {
 extension CacheVariant {
     /// Nil if no other request can match.
     init?(of response: FerryHeaders, answering request: FerryHeaders, behavior: FerryCache.Behavior) {
-        var names: Set<String> = Set(response.tokens(in: "vary"))
+        var names = Set<String>(response.tokens(in: "vary"))
         guard !names.contains("*"), names.count <= Self.maximumFields else { return nil }
         // Servers often leave these two out of `Vary`, at the cost of an unreadable body or another user's page.
         if response.contains("content-encoding") { names.insert("accept-encoding") }

@@ -18,7 +18,7 @@ enum Storability {
         case ..<200, 206, 304, 401, 407, 408, 412, 416, 421, 428, 429, 431, 511: return false
         default: break
         }
-        let control: CacheControl = CacheControl(headers)
+        let control = CacheControl(headers)
         let isUnderstood: Bool = control.mustUnderstand && !FerryStatus(code: status.code).reason.isEmpty
         guard control.mustUnderstand ? isUnderstood : !control.noStore,
             headers["content-type"]?.lowercased().hasPrefix("text/event-stream") != true

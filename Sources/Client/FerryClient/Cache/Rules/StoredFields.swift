@@ -8,7 +8,7 @@ enum StoredFields {
     /// Cookies and authentication state are left out too: replayed, they would undo newer ones.
     static func kept(of headers: FerryHeaders, at received: Date) -> FerryHeaders {
         let named: Set<String> = Set(headers.tokens(in: "connection")).subtracting(["keep-alive", "close"])
-        var kept: FerryHeaders = FerryHeaders()
+        var kept = FerryHeaders()
         kept.reserveBytes(headers.byteCount)
         headers.forEachField { name, value in
             switch CaselessName(name) {

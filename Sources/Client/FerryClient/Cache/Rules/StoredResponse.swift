@@ -16,8 +16,12 @@ struct StoredResponse: Sendable {
         status: FerryStatus, version: FerryHTTPVersion?, headers: FerryHeaders, variant: CacheVariant, requested: Date,
         received: Date
     ) {
-        (self.status, self.version, self.headers, self.variant) = (status, version, headers, variant)
-        (self.requested, self.received) = (requested, received)
+        self.status = status
+        self.version = version
+        self.headers = headers
+        self.variant = variant
+        self.requested = requested
+        self.received = received
         control = CacheControl(headers)
         freshness = Freshness(
             status: status, headers: headers, control: control, requested: requested, received: received)

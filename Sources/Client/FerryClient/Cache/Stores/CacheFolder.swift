@@ -16,7 +16,8 @@ struct CacheFolder: Sendable {
 
         init?(path: String) {
             guard let status = fileStatus(at: path) else { return nil }
-            (self.path, cost) = (path, CacheFolder.cost(ofFile: Int64(status.st_size)))
+            self.path = path
+            cost = CacheFolder.cost(ofFile: Int64(status.st_size))
             lastUse = Int64(status.modificationTime.tv_sec) &* 1_000_000_000 &+ Int64(status.modificationTime.tv_nsec)
         }
     }
@@ -26,7 +27,10 @@ struct CacheFolder: Sendable {
     private let parent: String
     let root: String
 
-    init(parent: String) { (self.parent, root) = (parent, "\(parent)/ferry-cache-\(EntryFile.version)") }
+    init(parent: String) {
+        self.parent = parent
+        root = "\(parent)/ferry-cache-\(EntryFile.version)"
+    }
 
     var ledger: String { root + "/ledger" }
     var drafts: String { root + "/drafts" }

@@ -12,9 +12,12 @@ final class DiskDraft: CacheDraft {
 
     private let store: DiskStore
     private let key: RequestTarget
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
 
-    init(for key: RequestTarget, in store: DiskStore) { (self.key, self.store) = (key, store) }
+    init(for key: RequestTarget, in store: DiskStore) {
+        self.key = key
+        self.store = store
+    }
 
     deinit {
         guard let file = state.withLock({ $0.file }) else { return }
@@ -45,7 +48,7 @@ final class DiskDraft: CacheDraft {
             guard let file = state.file, let name = store.name(of: key),
                 let variant = DiskStore.name(for: head.variant.digest)
             else { return }
-            let content: EntryFile = EntryFile(name: name, length: state.length, checksums: state.checksums, head: head)
+            let content = EntryFile(name: name, length: state.length, checksums: state.checksums, head: head)
             let tail: Data = content.tail
             try file.write(tail, at: content.tailOffset)
             try file.write(content.preamble, at: 0)

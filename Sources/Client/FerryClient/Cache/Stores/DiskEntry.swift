@@ -19,7 +19,9 @@ struct DiskEntry: CacheEntry {
                 return nil
             }
         guard let content else { return nil }
-        (self.store, self.file, self.content) = (store, file, content)
+        self.store = store
+        self.file = file
+        self.content = content
     }
 
     var head: StoredResponse { content.head }

@@ -12,10 +12,12 @@ final class DiskStore: CacheStore {
     let capacity: Int64
     let upkeep: DiskUpkeep
     private let partition: [UInt8]?
-    private let hasTidied: Atomic<Bool> = Atomic(false)
+    private let hasTidied = Atomic<Bool>(false)
 
     init(in folder: CacheFolder, capacity: Int64, partition: String) {
-        (self.folder, self.capacity, self.partition) = (folder, capacity, Hash.sha256.digest(of: Array(partition.utf8)))
+        self.folder = folder
+        self.capacity = capacity
+        self.partition = Hash.sha256.digest(of: Array(partition.utf8))
         upkeep = DiskUpkeep(of: folder, capacity: capacity)
     }
 

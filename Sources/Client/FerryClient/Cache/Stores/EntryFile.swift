@@ -27,7 +27,7 @@ struct EntryFile: Sendable {
     var head: StoredResponse
 
     var preamble: Data {
-        var fields: RecordWriter = RecordWriter()
+        var fields = RecordWriter()
         fields.add(length)
         return Self.signature + fields.data
     }
@@ -36,7 +36,7 @@ struct EntryFile: Sendable {
 
     /// What follows the body.
     var tail: Data {
-        var record: RecordWriter = RecordWriter()
+        var record = RecordWriter()
         record.add(bytes: name.utf8)
         record.add(UInt32(checksums.count))
         for checksum in checksums { record.add(checksum) }
@@ -52,7 +52,7 @@ struct EntryFile: Sendable {
             record.add(bytes: name)
             record.add(bytes: value)
         }
-        var frame: RecordWriter = RecordWriter()
+        var frame = RecordWriter()
         frame.add(UInt32(clamping: record.data.count))
         frame.add(record.data.withUnsafeBytes { checksum(of: $0) })
         return frame.data + record.data
@@ -64,7 +64,7 @@ struct EntryFile: Sendable {
         let blocks: ClosedRange<Int64> = range.lowerBound / Self.blockSize...(range.upperBound - 1) / Self.blockSize
         for index in blocks {
             let start: Int64 = index * Self.blockSize
-            let count: Int = Int(min(Self.blockSize, length - start))
+            let count = Int(min(Self.blockSize, length - start))
             let block: Data = try file.read(upTo: count, at: Self.bodyOffset + start)
             guard block.count == count, block.withUnsafeBytes({ checksum(of: $0) }) == checksums[Int(index)] else {
                 throw CacheDamage()
@@ -80,15 +80,15 @@ struct EntryFile: Sendable {
 extension EntryFile {
     init(reading file: OpenFile, named name: String) throws {
         let start: Data = try file.read(upTo: Int(Self.bodyOffset), at: 0)
-        var preamble: RecordReader = RecordReader(start.dropFirst(Self.signature.count))
+        var preamble = RecordReader(start.dropFirst(Self.signature.count))
         let length: Int64 = try preamble.number()
         guard start.starts(with: Self.signature), (0...Int64.max / 2).contains(length) else { throw CacheDamage() }
 
-        var frame: RecordReader = RecordReader(try file.read(upTo: 8, at: Self.bodyOffset + length))
+        var frame = RecordReader(try file.read(upTo: 8, at: Self.bodyOffset + length))
         let (size, expected): (UInt32, UInt32) = (try frame.number(), try frame.number())
         guard (1...Self.maximumRecordBytes).contains(size) else { throw CacheDamage() }
         let bytes: Data = try file.read(upTo: Int(size), at: Self.bodyOffset + length + 8)
-        var record: RecordReader = RecordReader(bytes)
+        var record = RecordReader(bytes)
         guard bytes.count == size, bytes.withUnsafeBytes({ checksum(of: $0) }) == expected, try record.text() == name
         else {
             throw CacheDamage()
@@ -99,13 +99,13 @@ extension EntryFile {
     }
 
     private static func head(from record: inout RecordReader) throws -> StoredResponse {
-        let status: FerryStatus = FerryStatus(code: Int(try record.number() as UInt16), reason: try record.text())
-        let version: Int = Int(try record.number() as UInt8)
+        let status = FerryStatus(code: Int(try record.number() as UInt16), reason: try record.text())
+        let version = Int(try record.number() as UInt8)
         let times: [Double] = [Double(bitPattern: try record.number()), Double(bitPattern: try record.number())]
         guard httpVersions.indices.contains(version), times.allSatisfy(\.isFinite) else { throw CacheDamage() }
-        let variant: CacheVariant = CacheVariant(
+        let variant = CacheVariant(
             fields: try record.list { try $0.text() }, digest: Array(try record.bytes()))
-        var headers: FerryHeaders = FerryHeaders()
+        var headers = FerryHeaders()
         for (name, value) in try record.list({ (try $0.bytes(), try $0.bytes()) }) {
             name.withUnsafeBytes { name in value.withUnsafeBytes { headers.appendChecked(name: name, value: $0) } }
         }

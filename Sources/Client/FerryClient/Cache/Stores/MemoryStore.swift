@@ -36,9 +36,12 @@ final class MemoryStore: CacheStore {
     private final class Draft: CacheDraft {
         private let store: MemoryStore
         private let key: RequestTarget
-        private let parts: Mutex<[Data]> = Mutex([])
+        private let parts = Mutex<[Data]>([])
 
-        init(store: MemoryStore, key: RequestTarget) { (self.store, self.key) = (store, key) }
+        init(store: MemoryStore, key: RequestTarget) {
+            self.store = store
+            self.key = key
+        }
 
         func append(_ data: Data) { parts.withLock { $0.append(data) } }
 
@@ -59,7 +62,7 @@ final class MemoryStore: CacheStore {
     private typealias Variants = [(head: StoredResponse, content: Body)]
 
     private struct State {
-        var shelves: LRUDictionary<RequestTarget, Variants> = LRUDictionary()
+        var shelves = LRUDictionary<RequestTarget, Variants>()
         var size: Int64 = 0
     }
 
@@ -67,7 +70,7 @@ final class MemoryStore: CacheStore {
     private static let overhead: Int = 1024
 
     let capacity: Int64
-    private let state: Mutex<State> = Mutex(State())
+    private let state = Mutex<State>(State())
 
     init(capacity: Int64) { self.capacity = capacity }
 

@@ -5,7 +5,7 @@ struct CacheDamage: Error {}
 
 /// Writes little-endian numbers, and strings of bytes led by their length.
 struct RecordWriter {
-    private(set) var data: Data = Data()
+    private(set) var data = Data()
 
     mutating func add(_ number: some FixedWidthInteger) {
         withUnsafeBytes(of: number.littleEndian) { data.append(contentsOf: $0) }

@@ -7,7 +7,7 @@ extension Evaluator {
                 [.node(FerryXMLTree.Node(constructor.kind, name: $0.name, text: $0.text))]
             } ?? []
         }
-        var writer: NodeWriter = NodeWriter(evaluator: self)
+        var writer = NodeWriter(evaluator: self)
         try write(constructor, to: &writer, focus)
         return [.node(writer.finish())]
     }

@@ -1,6 +1,6 @@
 extension Evaluator {
     func root(of focus: Focus) throws -> FerryXMLTree.Node {
-        let root: FerryXMLTree.Node = FerryXMLTree.Node(try focus.requiredNode().arena, 0)
+        let root = FerryXMLTree.Node(try focus.requiredNode().arena, 0)
         guard root.kind == .document || dialect == .xpath else {
             throw FerryXMLQueryError("XPDY0050", "A path starts with /, but the context node is not in a document")
         }
@@ -18,7 +18,7 @@ extension Evaluator {
                         "XPTY0019", "A path step can only be applied to nodes, not to \(item.typeName)")
                 }
                 guard case .step(let step) = expression else {
-                    let inner: Focus = Focus(item: item, position: index + 1, size: current.count)
+                    let inner = Focus(item: item, position: index + 1, size: current.count)
                     try append(evaluate(expression, inner), to: &next)
                     continue
                 }
@@ -80,7 +80,7 @@ extension Evaluator {
                 try append(other, to: &result)
             } else {
                 try charge(items: other.count + result.count)
-                let members: Set<FerryXMLTree.Node?> = Set(other.map(\.node))
+                let members = Set<FerryXMLTree.Node?>(other.map(\.node))
                 result.removeAll { members.contains($0.node) == (operation == .except) }
             }
         }

@@ -29,7 +29,7 @@ final class Evaluator {
 
     // Touched at every step and only by this run, so they go without run-time exclusivity checks.
     @exclusivity(unchecked) var locals: [[Item]] = []
-    @exclusivity(unchecked) var stack: StackGuard = StackGuard()
+    @exclusivity(unchecked) var stack = StackGuard()
     @exclusivity(unchecked) private var steps: Int = 0
     @exclusivity(unchecked) private var nextCheck: Int = 0
     /// By ``MemoKey/id``.
@@ -50,15 +50,17 @@ final class Evaluator {
     )
         throws -> FerryXMLValue
     {
-        let evaluator: Evaluator = Evaluator(program, limits: limits)
-        let focus: Focus = Focus(item: node.map(Item.node))
+        let evaluator = Evaluator(program, limits: limits)
+        let focus = Focus(item: node.map(Item.node))
         try evaluator.resolvePrefixes(near: node, variables: variables)
         try evaluator.bindGlobals(variables, focus)
         return FerryXMLValue(contents: try evaluator.evaluate(program.body, focus), dialect: program.dialect)
     }
 
     private init(_ program: Program, limits: FerryXMLQueryLimits) {
-        (self.program, dialect, self.limits) = (program, program.dialect, limits)
+        self.program = program
+        dialect = program.dialect
+        self.limits = limits
     }
 
     // MARK: Limits

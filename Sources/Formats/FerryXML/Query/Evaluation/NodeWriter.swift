@@ -13,7 +13,7 @@ struct NodeWriter {
     static let tooLarge: FerryXMLQueryError = .limit("The query builds a node of more than 2 GiB")
 
     private let evaluator: Evaluator
-    private var builder: ArenaBuilder = ArenaBuilder()
+    private var builder = ArenaBuilder()
     private var open: [OpenNode] = []
     private var scope: [String: String] = ["": "", "xml": FerryXMLName.xmlURI]
 
@@ -60,7 +60,7 @@ struct NodeWriter {
         let arena: Arena = top.arena
         var ends: [Int] = []
         for index: Int in top.index..<arena.end(of: top.index) {
-            let node: FerryXMLTree.Node = FerryXMLTree.Node(arena, index)
+            let node = FerryXMLTree.Node(arena, index)
             switch node.kind {
             case .document, .namespace: break
             case .element:

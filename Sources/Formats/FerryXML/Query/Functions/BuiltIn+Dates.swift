@@ -7,7 +7,7 @@ extension BuiltIn {
 
     private static func current(_ type: AtomicType) -> BuiltIn {
         BuiltIn("current-\(type.rawValue)", []) { call in
-            let milliseconds: Int = Int(Date().timeIntervalSince1970 * 1000)
+            let milliseconds = Int(Date().timeIntervalSince1970 * 1000)
             let now: Moment =
                 call.evaluator.now
                 ?? Moment(secondsSince1970: milliseconds / 1000, nanoseconds: Int32(milliseconds % 1000) * 1_000_000)

@@ -26,7 +26,7 @@ extension BuiltIn {
     private static func isInLanguage(_ call: Call) throws -> [Item] {
         guard let node = call.node(1) else { return [] }
         try call.evaluator.chargeAncestry(of: node)
-        let pattern: NamePattern = NamePattern("xml:lang")
+        let pattern = NamePattern("xml:lang")
         guard let attribute = sequence(first: node, next: \.parent).lazy.compactMap({ $0.attribute(pattern) }).first
         else {
             return [.boolean(false)]

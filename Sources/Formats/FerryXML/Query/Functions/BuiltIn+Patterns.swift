@@ -22,7 +22,7 @@ extension BuiltIn {
     private static func replace(_ call: Call) throws -> [Item] {
         let pattern: TextPattern = try call.pattern(flagsAt: 3)
         let template: [Replacement] = try template(call.scanned(2), groupCount: pattern.groupCount)
-        var result: String.UnicodeScalarView = String.UnicodeScalarView()
+        var result = String.UnicodeScalarView()
         try call.split(by: pattern) { before, groups in
             result += before
             for piece: Replacement in groups.isEmpty ? [] : template {
@@ -40,7 +40,7 @@ extension BuiltIn {
     }
 
     private static func template(_ text: String, groupCount: Int) throws -> [Replacement] {
-        let invalid: FerryXMLQueryError = FerryXMLQueryError(
+        let invalid = FerryXMLQueryError(
             "FORX0004", #"In a replacement, write $ as \$ and \ as \\"#)
         var rest: Substring.UnicodeScalarView = text.unicodeScalars[...]
         var pieces: [Replacement] = []
@@ -52,7 +52,8 @@ extension BuiltIn {
             case "$":
                 guard var number = rest.popFirst()?.digitValue else { throw invalid }
                 while let digit = rest.first?.digitValue, number * 10 + digit <= max(groupCount, 9) {
-                    (number, rest) = (number * 10 + digit, rest.dropFirst())
+                    number = number * 10 + digit
+                    rest = rest.dropFirst()
                 }
                 pieces.append(.group(number))
             default: pieces.append(.character(scalar))

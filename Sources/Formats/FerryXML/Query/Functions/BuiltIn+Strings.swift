@@ -41,7 +41,7 @@ extension BuiltIn {
         BuiltIn("translate", [.text, .one(.string), .one(.string)], xpath: true, body: translate),
         BuiltIn("compare", [.text, .text], .collation) {
             guard let left = $0[0].first, let right = $0[1].first else { return [] }
-            let ordering: Ordering = try Ordering(comparing: left, right)
+            let ordering = try Ordering(comparing: left, right)
             return [.integer(ordering == .less ? -1 : ordering == .equal ? 0 : 1)]
         },
         BuiltIn("codepoint-equal", [.text, .text]) {

@@ -25,7 +25,11 @@ struct BuiltIn: Sendable {
         _ name: String, _ parameters: [SequenceType], _ extra: Extra = .none, xpath: Bool = false,
         body: @escaping @Sendable (Call) throws -> [Item]
     ) {
-        (self.name, self.parameters, self.extra, isInXPath, self.body) = (name, parameters, extra, xpath, body)
+        self.name = name
+        self.parameters = parameters
+        self.extra = extra
+        isInXPath = xpath
+        self.body = body
     }
 
     static let all: [String: BuiltIn] = Dictionary(
@@ -91,12 +95,12 @@ struct Call {
 }
 
 extension SequenceType {
-    static let items: SequenceType = SequenceType(item: .any, counts: 0...Int.max, spelling: "item()*")
-    static let optionalItem: SequenceType = SequenceType(item: .any, counts: 0...1, spelling: "one item at most")
-    static let nodes: SequenceType = SequenceType(item: .node(NodeTest()), counts: 0...Int.max, spelling: "nodes")
-    static let node: SequenceType = SequenceType(item: .node(NodeTest()), counts: 1...1, spelling: "a node")
-    static let optionalNode: SequenceType = SequenceType(item: .node(NodeTest()), counts: 0...1, spelling: "a node")
-    static let element: SequenceType = SequenceType(
+    static let items = SequenceType(item: .any, counts: 0...Int.max, spelling: "item()*")
+    static let optionalItem = SequenceType(item: .any, counts: 0...1, spelling: "one item at most")
+    static let nodes = SequenceType(item: .node(NodeTest()), counts: 0...Int.max, spelling: "nodes")
+    static let node = SequenceType(item: .node(NodeTest()), counts: 1...1, spelling: "a node")
+    static let optionalNode = SequenceType(item: .node(NodeTest()), counts: 0...1, spelling: "a node")
+    static let element = SequenceType(
         item: .node(NodeTest(kind: .element)), counts: 1...1, spelling: "an element")
     static let text: SequenceType = optional(.string)
     static let values: SequenceType = many(.anyAtomicType)

@@ -23,7 +23,7 @@ struct PatternCompiler {
             throw FerryXMLQueryError("FORX0001", "The flags of a pattern are s, m, i and x, not \"\(flags.excerpt())\"")
         }
         let scalars: [Unicode.Scalar] = flags.contains("x") ? withoutSpace(pattern) : Array(pattern.unicodeScalars)
-        var compiler: PatternCompiler = PatternCompiler(
+        var compiler = PatternCompiler(
             rest: scalars[...], flags: String(Set(flags)), payer: payer,
             registerCount: 2 + 2 * scalars.count { $0 == "(" })
         let program: Code = try compiler.alternatives()
@@ -198,7 +198,7 @@ struct PatternCompiler {
 
     private mutating func category() throws -> Test {
         guard skip("{"), let end = rest.firstIndex(of: "}") else { throw Self.invalid("\\p needs a name in braces") }
-        let name: String = String(scalars: rest[..<end])
+        let name = String(scalars: rest[..<end])
         rest = rest[end...].dropFirst()
         if name.starts(with: "Is") { throw FerryXMLQueryError.unsupported("A Unicode block in a pattern") }
         guard !name.isEmpty, Unicode.Scalar.categories.values.contains(where: { $0.starts(with: name) }) else {

@@ -36,7 +36,7 @@ extension QueryParser {
             default: return nil
             }
         }
-        var constructor: Constructor = Constructor(kind: kind, bindings: constructorBindings)
+        var constructor = Constructor(kind: kind, bindings: constructorBindings)
         if hasName {
             let name: WrittenName = try expectName()
             guard kind != .processingInstruction || name.prefix.isEmpty else {
@@ -70,7 +70,7 @@ extension QueryParser {
         guard let name = takeName() else { throw expected("an element's name") }
         let outer: ([String: String], [FerryXMLName]) = (namespaces, constructorBindings)
         defer { (namespaces, constructorBindings) = outer }
-        var element: Constructor = Constructor(kind: .element)
+        var element = Constructor(kind: .element)
         if isScouting {
             try scoutAttributes()
         } else {
@@ -96,7 +96,8 @@ extension QueryParser {
         if scoutedBindings[start] == nil {
             isScouting = true
             try scoutAttributes()
-            (isScouting, position) = (false, start)
+            isScouting = false
+            position = start
         }
         for binding: FerryXMLName in scoutedBindings[start] ?? [] where binding.localName != "xml" {
             namespaces[binding.localName] = binding.uri
@@ -155,7 +156,7 @@ extension QueryParser {
     private func parseValue(of name: WrittenName) throws -> WrittenAttribute {
         guard let quote = current, quote == "\"" || quote == "'" else { throw expected("a value in quotes") }
         position += 1
-        var attribute: WrittenAttribute = WrittenAttribute(name: name)
+        var attribute = WrittenAttribute(name: name)
         var text: String = ""
         while true {
             if take(String(quote)) {
@@ -187,7 +188,8 @@ extension QueryParser {
                 isBoundarySpace = false
             } else if isAt("<") || isAt("{") && !isAt("{{") {
                 if !text.isEmpty, !isBoundarySpace || preservesBoundarySpace { parts.append(.literal([.string(text)])) }
-                (text, isBoundarySpace) = ("", true)
+                text = ""
+                isBoundarySpace = true
                 if take("</") { return parts }
                 var inner: Constructor? = try isAt("<") ? parseDirectConstructor() : nil
                 inner?.isNested = true

@@ -23,7 +23,7 @@ extension QueryParser {
     }
 
     private func parseFLWOR() throws -> Expression {
-        var flwor: FLWOR = FLWOR()
+        var flwor = FLWOR()
         while try sees("for", "$") || sees("let", "$") {
             let isLoop: Bool = try expect("for", or: "let")
             repeat {

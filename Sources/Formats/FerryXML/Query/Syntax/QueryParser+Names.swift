@@ -53,7 +53,7 @@ extension QueryParser {
     }
 
     func functionIndex(of name: FerryXMLName, arity: Int) -> Int {
-        let key: FunctionKey = FunctionKey(name: name, arity: arity)
+        let key = FunctionKey(name: name, arity: arity)
         if let known = functionIndices[key] { return known.index }
         functionIndices[key] = (program.functions.count, position)
         program.functions.append(nil)

@@ -91,7 +91,7 @@ extension QueryParser {
 
     private func parseDeclaration() throws -> Bool {
         if try accept("declare", "variable") {
-            var global: Program.Global = Program.Global(name: try expectVariableName())
+            var global = Program.Global(name: try expectVariableName())
             global.type = try parseTypeDeclaration()
             if try expect(":=", or: "external") { global.value = try parseSingle() }
             if global.value == nil, try sees(":=") { throw laterFeature("A default for an external variable") }

@@ -53,7 +53,7 @@ extension QueryParser {
     func take(until terminator: String) throws -> String {
         let start: Int = position
         while current != nil, !isAt(terminator) { position += 1 }
-        let text: String = String(scalars: source[start..<position])
+        let text = String(scalars: source[start..<position])
         guard take(terminator) else { throw expected("'\(terminator)'") }
         return text
     }
@@ -150,7 +150,7 @@ extension QueryParser {
         try skipSpace()
         guard let quote = current, quote == "\"" || quote == "'" else { throw expected("a string") }
         position += 1
-        var text: String.UnicodeScalarView = String.UnicodeScalarView()
+        var text = String.UnicodeScalarView()
         while true {
             guard let scalar = current else { throw syntaxError("A string is never closed") }
             position += 1
@@ -179,12 +179,16 @@ extension QueryParser {
     func takeNumber() throws -> Item {
         var text: String = take(while: \.isDigit)
         var type: AtomicType = .integer
-        if take(".") { (text, type) = (text + "." + take(while: \.isDigit), .decimal) }
+        if take(".") {
+            text = text + "." + take(while: \.isDigit)
+            type = .decimal
+        }
         guard isXQuery else { return .double(Double(text) ?? .nan) }
         if take("e") || take("E") {
             let sign: String = take("-") ? "-" : take("+") ? "+" : ""
             guard current?.isDigit == true else { throw expected("an exponent") }
-            (text, type) = (text + "e" + sign + take(while: \.isDigit), .double)
+            text = text + "e" + sign + take(while: \.isDigit)
+            type = .double
         }
         guard current?.isNameStart != true else { throw expected("a space after the number") }
         return try Item.string(text).cast(to: type)

@@ -16,7 +16,7 @@ extension QueryParser {
             throw FerryXMLQueryError.unsupported("The test \(word)(), which needs a schema,")
         }
         try expect("(")
-        var test: NodeTest = NodeTest(kind: Self.kinds[word])
+        var test = NodeTest(kind: Self.kinds[word])
         if try accept(")") { return test }
         switch test.kind {
         case .processingInstruction:
@@ -27,9 +27,8 @@ extension QueryParser {
         case .element, .attribute:
             if try !accept("*") {
                 let name: WrittenName = try expectName()
-                (test.namespace, test.local) = (
-                    namespace(ofPrefix: name.prefix, kind: test.kind ?? .element), name.local
-                )
+                test.namespace = namespace(ofPrefix: name.prefix, kind: test.kind ?? .element)
+                test.local = name.local
             }
             if try sees(",") { throw FerryXMLQueryError.unsupported("A type name in \(word)()") }
         case .document: throw FerryXMLQueryError.unsupported("A test inside document-node()")

@@ -35,7 +35,7 @@ final class QueryParser {
     var scoutedBindings: [Int: [FerryXMLName]] = [:]
 
     private var nesting: Int = 0
-    private var stack: StackGuard = StackGuard()
+    private var stack = StackGuard()
 
     var isXQuery: Bool { program.dialect == .xquery }
 
@@ -43,7 +43,7 @@ final class QueryParser {
         guard text.utf8.count <= FerryXMLQueryLimits.maximumLength else {
             throw FerryXMLQueryError.limit("The query is longer than \(FerryXMLQueryLimits.maximumLength) bytes")
         }
-        let parser: QueryParser = QueryParser(text, dialect: dialect, namespaces: namespaces)
+        let parser = QueryParser(text, dialect: dialect, namespaces: namespaces)
         do {
             return try parser.parseProgram()
         } catch var error as FerryXMLQueryError {

@@ -3,7 +3,7 @@ import FerryCore
 
 /// A range request for a file's missing bytes, and the validation of its response (RFC 9110 14, 15.3.7). It does no
 /// I/O.
-struct RangeQuestion: Sendable {
+struct RangeRequest: Sendable {
     enum Verdict: Equatable {
         /// The body is the whole file, and replaces the saved bytes.
         case whole
@@ -31,7 +31,10 @@ struct RangeQuestion: Sendable {
     /// - Parameter hasGivenDigest: Whether the caller's digest will verify the joined file, so that no validator is
     ///   needed.
     init(file: FileIdentity, held: RangeSet<Int64>, wanted: Range<Int64>, hasGivenDigest: Bool) {
-        (self.file, self.wanted, self.hasGivenDigest, heldCount) = (file, wanted, hasGivenDigest, held.size)
+        self.file = file
+        self.wanted = wanted
+        self.hasGivenDigest = hasGivenDigest
+        heldCount = held.size
         let before: Int64 = held.ranges.first { $0.upperBound == wanted.lowerBound }?.size ?? 0
         start = wanted.lowerBound - min(Self.maximumOverlap, (before + 1) / 2)
     }
