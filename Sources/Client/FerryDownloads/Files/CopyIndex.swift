@@ -3,8 +3,8 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Indexes the numbered copies of a name, so that naming a file does not get slower as a list saves more copies. It is
-/// only a hint about where to look, so a stale index is harmless. Its calls block.
+/// Indexes the numbered copies of a name, so that when all of a list's URLs suggest that name, the last file costs no
+/// more to name than the first. It is only a hint about where to look, so a stale index is harmless. Its calls block.
 final class CopyIndex: Sendable {
     struct Numbers {
         let alike: [Int]

@@ -71,7 +71,8 @@ final class PartialFile: Sendable {
         if site.isDevice, !held.isEmpty {
             throw FerryError(.cannotWriteFile, "Cannot restart the download: \(file.path.quoted) is not a regular file")
         }
-        // Reset the journal first, so that no checkpoint lists the old bytes under the new record.
+        // Clear the journal's record, then the bytes, and set the new record last, so that no checkpoint lists the old
+        // bytes under it.
         try keeper?.restart(as: nil)
         ranges.withLock { $0 = RangeSet() }
         if !site.isDevice, isTouched.load(ordering: .relaxed), file.status?.st_size != 0,

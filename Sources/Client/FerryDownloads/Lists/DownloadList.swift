@@ -3,7 +3,7 @@ import FerryCore
 import FerryPlatform
 import Synchronization
 
-/// Downloads that were requested together, and must not overwrite each other's files. Its calls block.
+/// Downloads that were requested together. None may overwrite or claim another's file. Its calls block.
 ///
 /// Those that share a name are numbered in the order that they were added, whichever finishes first.
 ///

@@ -7,7 +7,8 @@ import Synchronization
 actor WebSocketConnection: Interruptible {
     /// How long an ended socket may stay open so that its last frame can be delivered.
     private static let lingerTime: Duration = .seconds(1)
-    /// How long a closing socket waits for a receiver to make room, before it skips ahead to the server's close frame.
+    /// How long a closing socket waits for a receiver to make room. It then discards further messages, so that it can
+    /// read the server's close frame.
     private static let receiverTimeout: Duration = .seconds(1)
 
     nonisolated let peerClosure = Mutex<FerryWebSocket.Closure?>(nil)

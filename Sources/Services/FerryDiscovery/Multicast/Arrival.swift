@@ -24,7 +24,7 @@ struct Arrival: Sendable {
         self.source = source
         self.target = target
         if message.flags.contains(.response), source.port != Link.port { return nil }
-        // Routers do not forward to the mDNS group, so only multicast proves that the sender is on the link.
+        // Routers do not forward to the mDNS group, so multicast is enough to prove that the sender is on the link.
         if isPlain, !link.isNeighbour(source.address) { return nil }
     }
 }

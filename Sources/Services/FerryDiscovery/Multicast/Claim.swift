@@ -35,7 +35,7 @@ struct Claim: Sendable {
     var progress: [UInt32: Progress] = [:]
     /// Whether other hosts may have cached its records under this name.
     var isAnnounced: Bool = false
-    /// Records that it recently announced and has since replaced. An echo of one is not a conflict.
+    /// Its recent records that have since been replaced or removed. An echo of one is not a conflict.
     var former: [DNSRecord.Content: Uptime] = [:]
     /// When its recent changes were, or will be, announced.
     var updates: [Uptime] = []
@@ -69,8 +69,8 @@ struct Claim: Sendable {
         for content in contents { former[content] = now.after(.seconds(5)) }
     }
 
-    /// The records for its name. Those that contain a host name have a TTL of 2 minutes, and the rest 75 minutes (RFC
-    /// 6762 10).
+    /// The records for its name. The TTL is 2 minutes for those that contain a host name, and 75 minutes for the rest
+    /// (RFC 6762 10).
     func records(on link: Link, host: DNSName) -> [DNSRecord] {
         guard let service else {
             return link.addresses.compactMap { FerryIPAddress(bytes: $0.address.bytes) }

@@ -172,8 +172,8 @@ struct Querier: Sendable {
                 cache.noteQuestion(
                     heard.key, known: known, on: arrival.side, spread: jitter.number(in: 0...20), now: now)
             }
-            // Their query replaces ours if, in every address family, it gets every answer that ours would (RFC 6762
-            // 7.3).
+            // Their query replaces ours if, in every address family, it gets every answer that ours would
+            // (RFC 6762 7.3).
             guard links.count == 1, let ours = questions[heard.key], ours.rounds > 1,
                 ours.due <= now.after(ours.interval / 8),
                 Set(cache.knownAnswers(to: heard.key, link: arrival.link.index, now: now))

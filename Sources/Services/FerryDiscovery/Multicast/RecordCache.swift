@@ -99,8 +99,8 @@ struct RecordCache: Sendable {
     /// Records another host's query. A record that is missing from the answers to two queries is dropped ten seconds
     /// later (RFC 6762 10.5).
     ///
-    /// Only this host may have lost the answers, and a PTR record might not be queried again for an hour. So a record
-    /// that is still unconfirmed late in those ten seconds is due for a refresh.
+    /// The answers may have reached every host but this one, and a PTR record might not be queried again for an hour.
+    /// So a record that is still unconfirmed late in those ten seconds is due for a refresh.
     mutating func noteQuestion(_ key: DNSKey, known: Set<DNSRecord>, on side: Link.Side, spread: Int, now: Uptime) {
         // A responder answers once a second, so questions closer than that count as one.
         guard sets[key] != nil, questions[key]?[side].map({ now - $0 >= .milliseconds(900) }) ?? true else { return }

@@ -31,8 +31,8 @@ struct Zone: Sendable {
         return [DNSRecord(name: key.name, content: .other(.nsec, bytes), ttl: 120, isUnique: true)]
     }
 
-    /// `record` and those that must be sent with it, because caches treat part of a unique set as the whole set (RFC
-    /// 6762 10.2).
+    /// `record` and those that must be sent with it, because caches treat part of a unique set as the whole set
+    /// (RFC 6762 10.2).
     func set(of record: DNSRecord) -> [DNSRecord] { record.isUnique ? answers(to: record.key) : [record] }
 
     /// The records that a recipient of `record` would ask for next (RFC 6763 12).

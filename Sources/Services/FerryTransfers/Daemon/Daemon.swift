@@ -16,7 +16,8 @@ package actor Daemon {
     private var engines: [String: Task<Engine, any Error>] = [:]
     private var callCount: Int = 0
     private var lastUse: Uptime = .now
-    /// Set by a stop request. The daemon still answers calls while it waits for a request that cannot be repeated.
+    /// Set by a stop request or at shutdown. The daemon still answers calls while it waits for a request that cannot be
+    /// repeated.
     private var isHalted: Bool = false
     private var isStopping: Bool = false
 

@@ -97,7 +97,8 @@ extension Engine {
         var verdict = Verdict(
             on: outcome, of: latest, policy: attempt.job.retryPolicy, now: now, chance: .random(in: 0...1))
         let requestedState: FerryTransfer.State? = runs[old.number]?.requestedState
-        // A success overrides a pending pause or cancel. The waiting call then stops a repeating transfer.
+        // A success that came before the pause or cancel took effect is kept. The waiting call then stops a repeating
+        // transfer.
         if let requestedState, verdict.completion?.state != .succeeded {
             latest.start = nil
             verdict = Verdict(latest, becoming: requestedState, now: now)

@@ -61,8 +61,8 @@ final class TransferJournal {
         return try database.transaction(isSynced: isSynced, body)
     }
 
-    /// A transaction that succeeds even when a download has filled the disk, so that its failure or cancellation can be
-    /// recorded.
+    /// A transaction that uses the disk reserve if a download has filled the disk, so that the download's failure or
+    /// cancellation can still be recorded.
     func urgentTransaction(isSynced: Bool, _ body: () throws -> Void) throws {
         defer { reserve.refill() }
         for attempt in 0... {

@@ -89,8 +89,8 @@ struct Verdict {
         }
         if let kept = error.resumeData?.bytesReceived ?? error.uploadResumeData?.bytesSent, kept > record.mostBytes {
             record.mostBytes = kept
-            // An attempt that timed out counts as a failure even if it made progress, so that the limits bound the
-            // whole transfer.
+            // Progress resets the failure count, except after a total timeout, so that the limits bound the whole
+            // transfer.
             if error.code != .totalTimedOut { record.failureCount = 0 }
         }
         let delay: Duration? = delay(after: error, policy: policy, now: now, chance: chance)

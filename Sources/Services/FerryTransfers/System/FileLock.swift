@@ -3,8 +3,8 @@ import Glibc
 
 /// An exclusive lock that the kernel frees when its holder dies. Its calls block.
 ///
-/// It is an open file description lock, so it also excludes other users in the same process, and can be tested without
-/// being taken.
+/// It is an open file description lock, so it also excludes other opens of the file in the same process, and can be
+/// tested without being taken.
 final class FileLock: Sendable {
     /// `F_OFD_GETLK` and `F_OFD_SETLK`.
     private static let (test, set): (Int32, Int32) = (36, 37)

@@ -61,7 +61,7 @@ final class Connection: @unchecked Sendable {
     /// Shuts down the sockets, which interrupts any wait in libcurl.
     func sever() { shutDown(SHUT_RDWR) }
 
-    /// Closes the session without waiting for the server's reply. It may block.
+    /// Logs out and closes the connection, without waiting for the server's reply. It may block.
     func close() {
         shutDown(SHUT_RD)
         if let handle = handle.take() { handle.library.cleanUp(handle.pointer) }

@@ -9,7 +9,7 @@ import FerrySockets
 final class IdleWatch: StreamObserver {
     private let connection: ServerConnection
     private let timer: LoopTimer
-    /// Handles incoming data if that needs no task, and returns the next idle deadline.
+    /// Handles incoming data if that needs no task. Returns the next idle deadline, or nil to wake the connection.
     private var serveQuickly: (@LoopActor () -> Uptime?)?
     /// The stream's own observer, which this one temporarily replaces.
     private var displaced: (any StreamObserver)?

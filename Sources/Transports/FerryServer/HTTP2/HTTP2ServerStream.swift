@@ -17,7 +17,7 @@ final class HTTP2ServerStream: ResponseWriter {
     private var isSealed: Bool = false
     private var isClosed: Bool = false
     private var isReleased: Bool = false
-    /// Whether a body of unknown length is being written, by a task that ends when the client disconnects.
+    /// Whether a body of unknown length is being written, by a task that is cancelled when the stream closes.
     private var isStreaming: Bool = false
     private var onEnd: (@LoopActor @Sendable () -> Void)?
     private var progress = LoopSignal()
@@ -168,7 +168,7 @@ final class HTTP2ServerStream: ResponseWriter {
         owner.flush()
     }
 
-    /// Waits until the session has consumed all the output. A client that stalls for too long is dropped.
+    /// Waits until the session has consumed all the output. The stream is reset if the client stalls for too long.
     private func drain() async throws {
         while !outbox.isEmpty {
             let deadline: Uptime = Uptime.now.after(configuration.stallTimeout)

@@ -29,7 +29,8 @@ package struct ServerResponse: Sendable {
 
     /// A response whose body `write` produces incrementally, after the head has been sent.
     ///
-    /// Its task is cancelled when the client disconnects. If it throws, the client sees a truncated body.
+    /// Its task is cancelled when the client disconnects or resets the HTTP/2 stream. If it throws, the client sees a
+    /// truncated body.
     package static func stream(
         status: FerryStatus = 200, headers: FerryHeaders = [:],
         _ write: @escaping @LoopActor @Sendable (any ResponseWriter) async throws -> Void
@@ -84,8 +85,8 @@ package protocol ResponseWriter: AnyObject, Sendable {
     /// Keeps the response open for `push` after the closure that was given this writer has returned. It then costs
     /// no task, so this is how to keep many quiet streams.
     ///
-    /// `onEnd` is called once, in a later loop iteration: after `release()`, or when the client disconnects or the
-    /// server shuts down.
+    /// `onEnd` is called once, in a later loop iteration: after `release()`, when the client disconnects or resets the
+    /// HTTP/2 stream, or when the server shuts down.
     func hold(onEnd: @escaping @LoopActor @Sendable () -> Void)
 
     /// Ends a response that is held, once what was pushed has been sent.

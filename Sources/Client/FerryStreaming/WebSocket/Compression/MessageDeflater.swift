@@ -10,7 +10,8 @@ final class MessageDeflater {
     /// On the heap, since zlib's state points back at it.
     private let stream: UnsafeMutablePointer<z_stream> = .allocate(capacity: 1)
 
-    /// Nil if zlib is out of memory, or does not support an 8-bit window. The message is then sent uncompressed.
+    /// Nil if zlib is out of memory, or if `windowBits` is 8, which zlib does not support. The message is then sent
+    /// uncompressed.
     init?(windowBits: Int32) {
         stream.initialize(to: z_stream())
         // The fastest level, because this runs on the event loop.
