@@ -63,7 +63,8 @@ extension Chat {
     }
 
     private func post(_ message: DraftFile.Unsent) async throws {
-        // Save the idempotency key first, so that the next run does not post the message again after a crash.
+        // Save the idempotency key first, so that if a crash loses the response, the next run can resend the message
+        // without creating a duplicate.
         try await save()
         while true {
             do {

@@ -11,7 +11,8 @@ struct ChatScreen {
     var status: String = ""
     private let mode: TerminalMode
 
-    /// Reads the keyboard key by key until ``close()``. Nil unless both standard input and output are a terminal.
+    /// Switches the terminal to key-by-key input until ``close()``. Nil unless both standard input and output are a
+    /// terminal.
     init?() {
         guard let terminal = Terminal(descriptor: STDOUT_FILENO), let mode = TerminalMode(.keys) else { return nil }
         self.terminal = terminal

@@ -12,7 +12,8 @@ struct DraftFile: StateFile {
         let isPrivate: Bool
     }
 
-    /// A message waiting to be sent. Its idempotency key makes the server store it once, even if several runs send it.
+    /// A message waiting to be sent. Its idempotency key makes the server store it once, however often it is sent and
+    /// by whichever run.
     struct Unsent: Codable, Equatable {
         var key = UUID()
         let text: String

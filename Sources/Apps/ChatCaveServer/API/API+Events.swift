@@ -112,7 +112,7 @@ extension API {
         return store.replica.isFresh(caller)
     }
 
-    /// Registers the stream with the replica and holds it open. Returns false unless it is at the replica's position.
+    /// If the stream has caught up, holds it open for the replica to write to. Otherwise returns false.
     ///
     /// - Parameter room: Nil for all rooms.
     private func register(

@@ -31,7 +31,7 @@ struct MessageQuery {
     /// Uses `Last-Event-ID` instead of `since`. A browser that reconnects sends both, and the header is more recent.
     mutating func resume(after lastEventID: String) { since = lastEventID.withBytes(Self.id) }
 
-    /// Returns the requested ids, and the query and link relation of the following page.
+    /// Returns the requested ids, and the query and link relation of the next or previous page, if there is one.
     ///
     /// - Throws: A 404 for an id that the room never had. Ignoring it would hide messages from the client.
     func select(lastMessage: Int) throws(Problem) -> (ids: Range<Int>, link: (query: String, relation: String)?) {

@@ -59,7 +59,7 @@ final class Replica: Sendable {
     /// Records that the database may have changed, and requests an update.
     func noteChange() { requestUpdate { $0.changeCount += 1 } }
 
-    /// Waits until the replica is current. Concurrent callers share one query.
+    /// Waits until the replica holds every change acknowledged before this call. Concurrent callers share one query.
     func catchUp() async throws {
         guard !isCurrent else { return }
         let promise = Promise<Void>()
@@ -67,7 +67,8 @@ final class Replica: Sendable {
         try await promise.valueIgnoringCancellation()
     }
 
-    /// Whether the caller's password or session is still valid: nothing since its check could have revoked it.
+    /// Whether nothing that could revoke the caller's password or session has happened since it was checked. If false,
+    /// the credential may still be valid, but must be checked again. Expiry is not tested here.
     func isFresh(_ caller: Caller) -> Bool { state.withLock { $0.contents.isFresh(caller) } }
 
     /// The room as it is at this moment, if it is in memory.

@@ -13,7 +13,7 @@ struct ReplicaContents: Sendable {
     private(set) var generation: Int = 0
     private(set) var rooms: [Int: LiveRoom] = [:]
 
-    /// The id of the last message of each of `rooms`, kept separately so that an update request need not copy it.
+    /// The id of the last message of each of `rooms`, in a dictionary that update requests share without copying.
     private var held: [Int: Int] = [:]
     private var roomLimit: Int = maximumRooms
     private var roomListeners: [Int: Listeners] = [:]
@@ -28,7 +28,8 @@ struct ReplicaContents: Sendable {
         self.position = position
     }
 
-    /// Whether the caller's password or session is still valid: nothing since its check could have revoked it.
+    /// Whether nothing that could revoke the caller's password or session has happened since it was checked. If false,
+    /// the credential may still be valid, but must be checked again. Expiry is not tested here.
     func isFresh(_ caller: Caller) -> Bool {
         caller.generation == generation && signOutRevisions[caller.chatter.id] ?? 0 <= caller.signOutRevision
     }

@@ -25,7 +25,8 @@ struct Name: Sendable {
         }
     }
 
-    /// The normalized name, which must be unique among chatters and among rooms.
+    /// The normalized name. A new chatter's key must be unused, and a new room's must differ from that of every room
+    /// that its creator can see, except direct rooms.
     var key: String { Self.key(for: text) }
 
     /// Normalizes away differences of case, width, spacing, Unicode composition and invisible characters.

@@ -42,7 +42,8 @@ struct DownloadRun: Sendable {
     /// The default number of parallel downloads. It exceeds a host's connection limit, so that the connections stay
     /// busy while files are synced.
     private static let defaultWidth: Int = 16
-    /// How many finished files may wait for their names, on top of the running downloads. Each keeps its descriptors.
+    /// How far the running downloads and the finished files that wait for their names may together exceed the width.
+    /// Each waiting file keeps its descriptors open.
     private static let maximumWaitingCount: Int = 64
 
     private enum Event {

@@ -10,7 +10,8 @@ struct PostData {
     init(_ pieces: [Arguments.Use]) { self.pieces = pieces }
 
     func body() async throws -> FerryBody {
-        // A single file is streamed. A pipe is read into memory, so that it has a length and can be sent again.
+        // A single `--data-binary` file is streamed. A pipe is read into memory, so that it has a length and can be
+        // sent again.
         if pieces.count == 1, let piece = pieces.first, piece.flag == .dataBinary, piece.bytes.first == Self.at {
             return try await Self.source(piece.bytes.dropFirst(), of: piece.flag).bodyOfKnownLength()
         }

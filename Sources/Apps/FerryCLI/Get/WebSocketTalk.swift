@@ -14,7 +14,8 @@ final class WebSocketTalk: Sendable {
 
         init(_ arguments: Arguments, idleTimeout: Duration?) throws {
             keepsOpen = arguments[.keepOpen]
-            // At a terminal no replies are required: the user sees them, and decides when to end the input.
+            // At a terminal the default is to require no replies: the user sees them, and decides when to end the
+            // input.
             replyCount = try arguments.integer(.replies) ?? (isatty(STDIN_FILENO) == 1 ? 0 : nil)
             self.idleTimeout = idleTimeout
         }

@@ -16,7 +16,7 @@ public struct ChatEvent: Sendable {
         public static let deleted = Kind(rawValue: "deleted")
         /// The chatter's read mark moved, perhaps on another device. The event has `roomID` and `lastReadID`.
         public static let read = Kind(rawValue: "read")
-        /// The room `roomID` was created or deleted, or the chatter joined or left it. Fetch it again.
+        /// The room `roomID` was created or deleted, or the chatter became or ceased to be a member. Fetch it again.
         public static let room = Kind(rawValue: "room")
         /// The feed has caught up with the server.
         public static let ready = Kind(rawValue: "ready")

@@ -38,7 +38,8 @@ extension ChatCaveService {
         try await channel.fetch(api.call(.put, "direct/\(chatter)"))
     }
 
-    /// Deletes a room and its messages. The room's creator may call this while still a member.
+    /// Deletes a room and its messages. Only its creator may call this, while still a member, or an administrator once
+    /// the creator's account has been removed.
     public func deleteRoom(_ id: Chatroom.ID) async throws { try await channel.send(api.call(.delete, "rooms/\(id)")) }
 
     /// A room's members.
