@@ -3,7 +3,7 @@
     import FerryURLSession
     import Synchronization
 
-    /// A background session's transfer queue. At launch, it recreates a task for each stored transfer.
+    /// A background session's transfer queue. At launch, it recreates the tasks that are unfinished or unreported.
     final class BackgroundQueue: BackgroundTransfers {
         let opening: Task<FerryTransferQueue, any Error>
         /// Holds a folder for each download.

@@ -23,7 +23,7 @@
             try self.init(request, path: path, below: origin, body: body)
         }
 
-        /// Converts a request whose path is relative to `baseURL`. Its own scheme and authority are ignored.
+        /// Converts a request, appending its path to that of `baseURL`. Its own scheme and authority are ignored.
         ///
         /// Escapes stay as they are, and the base's query comes before the request's.
         ///

@@ -23,7 +23,8 @@
         /// - Parameters:
         ///   - factory: The back end. Bootstrap `MetricsSystem` first, if you leave this out.
         ///   - maximumServers: How many hosts and ports get series of their own. Later ones are recorded as `_OTHER`.
-        ///   - maximumURLTemplates: The same limit for URL templates. A template counts once for each server.
+        ///   - maximumURLTemplates: How many URL templates get series of their own. Later ones are recorded as
+        ///     `_OTHER`. A template counts once for each server.
         ///   - knownMethods: Replaces the standard methods. Any other is recorded as `_OTHER`.
         ///   - urlTemplate: Gives a request's route, such as `/users/{id}`.
         public init(

@@ -32,7 +32,8 @@ public struct FerryJSONError: Error, Sendable, CustomStringConvertible, Localize
         ///
         /// `cause` is the `DecodingError`. A stream can continue with its next element.
         public static let mismatch = Code(description: "mismatch")
-        /// A value cannot be represented in JSON, or a writer's methods were called in an order that is not valid JSON.
+        /// A value cannot be represented in JSON, or a writer's methods were called in an order that would not produce
+        /// valid JSON.
         public static let unrepresentable = Code(description: "unrepresentable")
 
         /// Lets `catch` match an error by its code.

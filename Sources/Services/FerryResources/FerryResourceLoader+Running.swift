@@ -20,7 +20,7 @@ extension FerryResourceLoader {
         }
     }
 
-    /// Downloads the body. After a failure that will be retried, waits for the backoff delay and returns nil.
+    /// Downloads the body. After a failure that will be retried, waits for the retry's delay and returns nil.
     private func download(_ request: FerryRequest, for run: Run) async throws -> FerryResponse<Data>? {
         do {
             return try await session.stream(request) { response in

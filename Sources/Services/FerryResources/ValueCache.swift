@@ -3,8 +3,8 @@ import FerryPlatform
 
 /// An LRU cache of decoded values, with a limit in bytes.
 ///
-/// It returns the values that it evicts, for the caller to release outside its lock: a value's `deinit` may call the
-/// loader.
+/// It returns the values that it evicts, replaces or removes, for the caller to release outside its lock: a value's
+/// `deinit` may call the loader.
 struct ValueCache<Resource: FerryResource>: Sendable {
     /// What an entry costs beside its value and URL, so that empty values cannot pile up.
     private static var overhead: Int { 256 }

@@ -38,7 +38,8 @@ extension URLRequest {
 }
 
 extension FerryRequest {
-    /// Throws if a request redirected from https would send its body over http, as Apple's App Transport Security does.
+    /// Throws if this request would send a body over http. Call it after a redirect from https. Apple's App Transport
+    /// Security also refuses such a request.
     func refuseBodyWithoutTLS() throws {
         guard body != nil, url.scheme?.lowercased() == "http" else { return }
         throw FerryError(

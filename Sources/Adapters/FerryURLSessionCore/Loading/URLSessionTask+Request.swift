@@ -4,8 +4,8 @@ import Foundation
 import Synchronization
 
 extension URLSessionTask {
-    /// Converts the URL, method, headers and settings of `source`. The session's network policy applies, unless the
-    /// request restricts it further.
+    /// Converts `source`, except for its body stream. The session's network policy applies, unless the request
+    /// restricts it further.
     package static func convert(_ source: URLRequest, for configuration: FerrySession.Configuration) throws
         -> FerryRequest
     {

@@ -2,7 +2,7 @@ import Ferry
 import Foundation
 import Synchronization
 
-/// Holds a session's unfinished tasks, and retains its delegate for them.
+/// Holds a session's unfinished tasks. Retains its delegate until the session is invalidated and they have ended.
 package final class TaskRegistry: Sendable {
 
     private enum Phase { case valid, invalidating, invalid }

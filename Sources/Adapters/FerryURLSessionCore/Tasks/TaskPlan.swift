@@ -67,7 +67,7 @@ package protocol TaskDriver: AnyObject, Sendable {
 
     /// Whether an outcome that no delegate or handler received stays stored for a later session.
     var keepsOutcome: Bool { get }
-    /// Called after the delegate or the handler has received the outcome. It may be called twice.
+    /// Called once the outcome has been delivered to the delegate or the handler, or discarded. It may be called twice.
     func didReportCompletion() async
 }
 

@@ -140,7 +140,8 @@ open class URLSessionTask: NSObject, NSCopying, ProgressReporting, @unchecked Se
         set { fields.withLock { $0.prefersIncrementalDelivery = newValue } }
     }
 
-    /// The task's progress in bytes sent and received. Cancelling, pausing or resuming it does the same to the task.
+    /// The task's progress: the bytes sent and received, out of those expected. Cancelling, pausing or resuming it does
+    /// the same to the task.
     open var progress: Progress {
         defer { updateProgress() }
         return fields.withLock { fields in

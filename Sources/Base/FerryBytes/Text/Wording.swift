@@ -1,4 +1,5 @@
-/// Quotes untrusted input in error messages, so that it cannot inject control characters into a terminal or a log.
+/// Formats untrusted input for error messages, so that it cannot inject control or invisible formatting characters into
+/// a terminal or a log.
 package enum Wording {
     /// The character at `index` in UTF-8 text: in quotes, or by number if it cannot be seen.
     package static func character(at index: Int, in bytes: UnsafeRawBufferPointer) -> String {

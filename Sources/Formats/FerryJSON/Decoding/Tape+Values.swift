@@ -1,8 +1,8 @@
 import FerryPlatform
 
 extension Tape {
-    /// Decodes any type. Types with a native JSON form are recognised by comparing metatypes, since a cast costs more
-    /// than decoding them does.
+    /// Decodes any type. The types that are decoded directly, such as `String`, `Date` and `URL`, are recognised by
+    /// comparing metatypes, since a cast costs more than decoding them does.
     func decode<Value: Decodable>(_ type: Value.Type, at index: Int) throws -> Value {
         @inline(__always) func same<Known>(_ value: Known) -> Value { unsafeBitCast(value, to: type) }
         let kind: Token.Kind = entries[index].kind

@@ -34,8 +34,8 @@ struct NamePattern: Sendable {
         local = rest.elementsEqual(["*"]) ? nil : String(rest)
     }
 
-    /// An unprefixed name does not match elements mixed in from another namespace, so `link` in an RSS feed does not
-    /// find `atom:link`.
+    /// An unprefixed pattern skips prefixed elements whose namespace differs from their parent's, so `link` in an RSS
+    /// feed does not find `atom:link`.
     ///
     /// - Parameters:
     ///   - name: An element's name.

@@ -8,8 +8,8 @@ import FerryBytes
 /// }
 /// ```
 ///
-/// Nothing is read until an event is asked for, and memory does not grow with the document. Invalid input throws
-/// ``FerryXMLError`` after the events that came before it.
+/// Nothing is read until an event is asked for, and memory does not grow with the document. Invalid input or an
+/// exceeded limit throws ``FerryXMLError`` after the events that came before it.
 public struct FerryXMLEvents<Source: AsyncSequence>: AsyncSequence where Source.Element: FerryByteChunk {
     @usableFromInline let source: Source
     @usableFromInline let options: FerryXMLReadingOptions

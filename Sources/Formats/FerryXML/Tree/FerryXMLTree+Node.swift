@@ -32,8 +32,8 @@ extension FerryXMLTree {
 
         let arena: Arena
         private let position: UInt32
-        /// Zero, except for a namespace node, which shares its element's index: then 1 for `xml`, or its declaration +
-        /// 1.
+        /// Zero, except for a namespace node, which shares its element's `position`. There it is 1 for the `xml`
+        /// prefix, or else the declaration's index plus 1.
         private let declaration: UInt32
 
         init(_ arena: Arena, _ index: Int) {

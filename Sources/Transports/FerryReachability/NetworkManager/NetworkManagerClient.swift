@@ -19,7 +19,8 @@ final class NetworkManagerClient {
 
     nonisolated init(onChange: @escaping @LoopActor @Sendable () -> Void) { self.onChange = onChange }
 
-    /// Whether each interface in `names` is metered. Those for which NetworkManager has no answer are omitted.
+    /// Asks about `names`, and returns every answer so far: whether an interface is metered, by name. Interfaces for
+    /// which NetworkManager has given no answer are omitted.
     func verdicts(on names: [String], interfacesVersion: Int) async throws -> [String: Bool] {
         if interfacesVersion != self.interfacesVersion {
             self.interfacesVersion = interfacesVersion
