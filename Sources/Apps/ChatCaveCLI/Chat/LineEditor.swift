@@ -20,8 +20,8 @@ struct LineEditor {
         case .left: if let last = before.popLast() { after.insert(last, at: after.startIndex) }
         case .right: if !after.isEmpty { before.append(after.removeFirst()) }
         case .home:
-            before = ""
             after = text
+            before = ""
         case .end:
             before = text
             after = ""
