@@ -9,7 +9,8 @@ extension Command {
             details: [
                 """
                 If the server needs an invitation, it asks for the code or the link. Those may also come from \
-                $CHATCAVE_INVITE or --invite, and the link may replace URL, but other users can see a command line.
+                $CHATCAVE_INVITE or --invite, and the link may replace URL. Prefer the prompt or the variable, \
+                since other local users can see a command's arguments.
                 """, Entry.keeping,
             ],
             examples: [
@@ -39,7 +40,8 @@ extension Command {
             details: [
                 """
                 It asks for the code or the link, which an administrator issues. Those may also come from \
-                $CHATCAVE_RESET or --code, and the link may replace URL, but other users can see a command line.
+                $CHATCAVE_RESET or --code, and the link may replace URL. Prefer the prompt or the variable, \
+                since other local users can see a command's arguments.
                 """, Entry.keeping,
             ],
             examples: ["chatcave reset", "chatcave reset https://chat.example.com"],

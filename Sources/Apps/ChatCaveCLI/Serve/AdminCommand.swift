@@ -92,7 +92,7 @@ private enum Admin {
     static var backup: Command {
         Command(
             name: "backup", summary: "Write a consistent copy of the database to a new file", operands: ["FILE"],
-            details: ["The copy of a SQLite file is a SQLite file. That of PostgreSQL is an SQL script, from pg_dump."],
+            details: ["A SQLite backup is a database file. A PostgreSQL backup is an SQL script from pg_dump."],
             examples: ["chatcave admin backup chatcave-$(date +%F).db"],
             flagGroups: [FlagGroup("Database", [.database])]
         ) { arguments in

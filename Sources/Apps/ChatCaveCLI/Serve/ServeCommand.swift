@@ -40,7 +40,7 @@ private struct Serve {
     static let bonjour = Flag("bonjour", value: .text("NAME"), help: "Advertise on the local network as NAME")
     static let requestLog = Flag("request-log", isOnByDefault: true, help: "Log a line for each request")
     static let maximumConnections = Flag(
-        "max-connections", value: .text("COUNT"), help: "Answer further clients with 503 (default: 16384)")
+        "max-connections", value: .text("COUNT"), help: "Limit connections; further clients get 503 (default: 16384)")
     static let clientTimeout = Flag(
         "client-timeout", value: .text("SECONDS"), help: "Drop a client that stalls for this long (default: 20)")
     static let passwordCost = Flag(

@@ -11,7 +11,7 @@ extension OpenAPI {
     private static let seen: String = parameter(
         "ChatCave-Seen", in: "header",
         text(matching: "[1-9][0-9]* [0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}[.][0-9]{3}Z"),
-        "The id and the timestamp of the newest message that the client holds of this room, to notice a restore")
+        "The id and timestamp of the client's newest message in this room; 412 if a restore has lost it")
 
     static let accountPaths: String = [
         path(
@@ -21,7 +21,8 @@ extension OpenAPI {
                 "post", "signUp", "Sign up, and start a session", isPublic: true,
                 body: [
                     name, Field("password", text(Limits.passwordLength)),
-                    Field(optional: "invite", string, "An invitation's code, which GET /server may say is needed"),
+                    Field(
+                        optional: "invite", string, "An invitation's code; required if GET /server has signup: invite"),
                 ], form: "user", gives: 201, account, refusals: [409])),
         path(
             "/account",
@@ -56,7 +57,7 @@ extension OpenAPI {
         path(
             "/healthz",
             operation(
-                "get", "getHealth", "Whether the database takes reads and writes", isPublic: true, gives: 200,
+                "get", "getHealth", "Whether the database accepts reads and writes", isPublic: true, gives: 200,
                 object([Field("status", string)]))),
     ].joined(separator: ",\n")
 
@@ -151,7 +152,7 @@ extension OpenAPI {
                     since, parameter("before", in: "query", id, "Only messages before this one"),
                     parameter(
                         "limit", in: "query", integer(from: 1),
-                        "The page size: the first messages after since, or else the newest"),
+                        "The page size. A page starts after since; without since, it has the newest messages"),
                     seen,
                 ], gives: 200, array(reference("Message")), refusals: [403, 404, 412]),
             operation(
@@ -174,7 +175,7 @@ extension OpenAPI {
                     parameter("room", in: "query", id, "Only this room, which the caller must be in"),
                     parameter(
                         "limit", in: "query", integer(from: 1),
-                        "\(Limits.defaultSearchResults) by default; more than \(Limits.searchResults) counts as that"),
+                        "\(Limits.defaultSearchResults) by default; capped at \(Limits.searchResults)"),
                     parameter("cursor", in: "query", integer(from: 1), "From the Link header"),
                 ], gives: 200, array(reference("MessageInRoom")), refusals: [403, 404])),
     ].joined(separator: ",\n")
@@ -192,14 +193,16 @@ extension OpenAPI {
             operation(
                 "get", "followEvents",
                 """
-                Server-sent events of all the caller's rooms: unnamed or deleted (a MessageInRoom), read (room, id), \
-                room (room), ready, and reset (reason: restored or expired)
+                Server-sent events of all the caller's rooms. Unnamed events (new messages) and deleted events \
+                carry a MessageInRoom, read carries room and id, room carries room, ready means that the stream has \
+                caught up, and reset carries a reason: restored or expired
                 """,
                 parameters: [
                     parameter("since", in: "query", eventID, "Resume after the event with this id"),
                     parameter("Last-Event-ID", in: "header", eventID, "Takes the place of since"),
                     parameter("follow", in: "query", boolean, "If false, the stream ends after ready"),
-                    parameter("presence", in: "query", boolean, "If false, the stream does not hold back pushes"),
+                    parameter(
+                        "presence", in: "query", boolean, "If false, pushes are still sent while the stream is open"),
                 ], gives: 200, string, type: "text/event-stream")),
     ].joined(separator: ",\n")
 
@@ -209,7 +212,8 @@ extension OpenAPI {
             parameters:
                 #"{"type": "string", "pattern": "^([0-9a-fA-F]{2})+$", "maxLength": \#(Limits.deviceTokenLength.upperBound)}"#,
             operation(
-                "put", "registerDevice", "Have messages pushed through APNs while away", gives: 201, empty,
+                "put", "registerDevice", "Register for APNs pushes, sent while the caller has no stream open",
+                gives: 201, empty,
                 refusals: [404, 422]),
             operation(
                 "delete", "unregisterDevice", "Stop APNs pushes to one of your devices", gives: 200, empty,
@@ -218,7 +222,7 @@ extension OpenAPI {
             "/subscriptions",
             operation(
                 "put", "subscribe",
-                "Have messages pushed by Web Push while away. The body is PushSubscription.toJSON()",
+                "Register for Web Push, as for APNs. The body is PushSubscription.toJSON()",
                 body: [
                     Field("endpoint", text(Limits.endpointLength)),
                     Field("keys", object([Field("p256dh", string), Field("auth", string)])),

@@ -25,7 +25,7 @@ enum OpenAPI {
     private static let problems: [(status: Int, meaning: String)] = [
         (400, "The request is malformed"), (401, "The password or the session is missing or wrong"),
         (403, "The caller may not do this, a code is not valid, or another site's page asked for it"),
-        (404, "An id is unknown"), (409, "The name is taken, or that is the only administrator"),
+        (404, "An id is unknown"), (409, "The name is taken, or the change would remove the last administrator"),
         (412, "The room lacks the message in ChatCave-Seen, since the server has been restored from a backup"),
         (413, "The body is over \(Limits.bodyBytes) bytes"), (422, "A field is missing or unacceptable"),
         (429, "There were too many tries or posts; see Retry-After"),
@@ -33,7 +33,7 @@ enum OpenAPI {
     ]
 
     private static let messageFields: [Field] = [
-        Field("id", id, "Counts the room's messages from 1"),
+        Field("id", id, "Sequential within the room, starting at 1"),
         Field("type", choice("chat", "join", "leave")), Field("text", string),
         Field("author", string, "A name. For join and leave, the member who joined or left"), Field("timestamp", time),
         Field(optional: "mentions", array(id), "The ids of the members that it mentions; absent if none"),
@@ -46,22 +46,23 @@ enum OpenAPI {
     ]
 
     private static let codeFields: [Field] = [
-        Field("code", string, "It is given only this once"), Field("link", string, "Opens the web app with the code"),
+        Field("code", string, "Returned only in this response"),
+        Field("link", string, "Opens the web app with the code"),
     ]
 
     private static let schemas: String = """
         "Chatter": \(object([Field("id", id), Field("name", string)])),
         "Account": \(object([
-            Field("id", id), Field("name", string), Field(optional: "admin", boolean, "True, or else absent"),
+            Field("id", id), Field("name", string), Field(optional: "admin", boolean, "True for an administrator; otherwise absent"),
         ])),
         "Room": \(object([
             Field("id", id), Field("name", string, "For a direct room, the other chatter's"), Field("creator", id),
             Field("chatters", array(reference("Chatter"))), Field("private", boolean),
             Field("direct", boolean, "A direct room is also private"),
             Field("unread", integer(from: 0), "Others' chat messages after last_read that are not deleted"),
-            Field("mentions", integer(from: 0), "Those of them that mention the caller, up to \(Limits.countedMentions)"),
+            Field("mentions", integer(from: 0), "Unread messages that mention the caller, up to \(Limits.countedMentions)"),
             Field(optional: "last_read", id, "The caller's read mark; only for a member"),
-            Field(optional: "last_message", id, "The newest message, up to which the counts hold; only for a member"),
+            Field(optional: "last_message", id, "The newest message that the counts include; only for a member"),
         ])),
         "Message": \(object(messageFields)),
         "MessageInRoom": \(object(messageFields + [Field("room", id)])),

@@ -8,8 +8,8 @@ extension Command {
             details: [
                 """
                 SOURCE is a path, a URL, or - for standard input. It may hold JSON, or an XML, binary or OpenStep \
-                property list. In JSON, a date becomes an RFC 3339 string and data becomes Base64; only with \
-                --tagged do they turn back. A property list has no null.
+                property list. In JSON, a date becomes an RFC 3339 string and data becomes Base64. They \
+                convert back only with --tagged. A property list has no null.
                 """
             ],
             examples: [

@@ -9,8 +9,8 @@ extension Command {
             details: [
                 """
                 SOURCE is a path or a URL. Without one, or with -, standard input is read. Keys keep their order and \
-                numbers their digits. With --each or --lines, values are printed one a line as they arrive, in flat \
-                memory, and --pointer picks from each of them.
+                numbers their digits. With --each or --lines, values are printed one per line as they arrive, in \
+                constant memory, and --pointer picks from each of them.
                 """
             ],
             examples: [

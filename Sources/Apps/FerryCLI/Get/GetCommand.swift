@@ -26,7 +26,7 @@ extension Flag {
     static let url = Flag("url", value: .text("URL"), help: "Another way to give a URL")
     static let fail = Flag(
         "fail", "f", isOnByDefault: true,
-        help: "Fail on 4xx and 5xx. The body goes to standard error, unless -f is given")
+        help: "Fail on 4xx and 5xx (the default). The body goes to standard error; an explicit -f hides it")
     static let failWithBody = Flag("fail-with-body", help: "Fail on 4xx and 5xx, after writing the body")
     static let failEarly = Flag("fail-early", help: "Stop at the first URL that fails")
     static let asCurl = Flag("as-curl", help: "Print a curl command, with secrets hidden, instead of loading")

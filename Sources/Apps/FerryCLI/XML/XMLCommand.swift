@@ -7,7 +7,7 @@ extension Command {
             name: "xml", summary: "Check, print and query XML", operands: ["SOURCE"],
             details: [
                 "Prints the document, indented. A query prints one result a line: elements as XML, anything else as "
-                    + "its text. With --each, memory stays flat and a query runs on each element in turn.",
+                    + "its text. With --each, memory use is constant and a query runs on each element in turn.",
                 "Prefixes mean what they do in the document. To reach a default namespace, as in Atom, write *:entry "
                     + "or pass --namespace =URI.",
             ],
