@@ -255,36 +255,36 @@ package.targets += [
     client("Sources/Apps/FerryTour", ["Ferry", "FerryTesting"]),
 ]
 
+// SwiftPM warns about every missing .pc file, even in a program that does not use the library. So a library that
+// `Ferry` itself does not need has no `pkgConfig`, and its header names the package to install instead.
 package.targets += [
-    // Without pkgConfig, since SwiftPM warns every user of a flag in libavif's .pc file.
     library("CFerryAVIF", apt: "libavif-dev"),
     library("CFerryBrotli", pkgConfig: "libbrotlidec", apt: "libbrotli-dev"),
-    // Without pkgConfig, which would link it: FerryFTP opens libcurl at first use.
+    // `pkgConfig` would also link it, but FerryFTP opens libcurl at first use.
     library("CFerryCurl", apt: "libcurl4-openssl-dev"),
     library("CFerryFiles"),
-    // Only some systems have a .pc file for giflib.
     library("CFerryGIF", apt: "libgif-dev"),
     library("CFerryIdn2", pkgConfig: "libidn2", apt: "libidn2-dev"),
     .target(
-        name: "CFerryImageCodecs", dependencies: ["CFerryJPEG", "CFerryPNG"], path: "Sources/System/CFerryImageCodecs"),
-    library("CFerryJPEG", pkgConfig: "libjpeg", apt: "libjpeg-dev"),
-    library("CFerryLCMS", pkgConfig: "lcms2", apt: "liblcms2-dev"),
+        name: "CFerryImageCodecs", path: "Sources/System/CFerryImageCodecs",
+        linkerSettings: [.linkedLibrary("jpeg"), .linkedLibrary("png16")]),
+    library("CFerryLCMS", apt: "liblcms2-dev"),
     library("CFerryLibXML2"),
-    // A separate target, because SwiftPM on a Mac warns of a missing .pc file, or else finds Homebrew's.
+    // libxml2's headers need an include path, and come with Swift's own prerequisites. This is a separate target
+    // because SwiftPM on a Mac warns of a missing .pc file, or else finds Homebrew's.
     library("CFerryLibXML2Flags", pkgConfig: "libxml-2.0", apt: "libxml2-dev"),
     library("CFerryLinux"),
     library("CFerryNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
     library("CFerryNghttp3", pkgConfig: "libnghttp3", apt: "libnghttp3-dev"),
     library("CFerryNgtcp2", pkgConfig: "libngtcp2_crypto_ossl", apt: "libngtcp2-dev", "libngtcp2-crypto-ossl-dev"),
     library("CFerryOpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
-    library("CFerryPNG", pkgConfig: "libpng", apt: "libpng-dev"),
-    library("CFerryPostgres", pkgConfig: "libpq", apt: "libpq-dev"),
+    library("CFerryPostgres", apt: "libpq-dev"),
     library("CFerryPsl", pkgConfig: "libpsl", apt: "libpsl-dev"),
     .target(name: "CFerryResolver", path: "Sources/System/CFerryResolver"),
-    library("CFerrySodium", pkgConfig: "libsodium", apt: "libsodium-dev"),
-    library("CFerrySQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+    library("CFerrySodium", apt: "libsodium-dev"),
+    library("CFerrySQLite", apt: "libsqlite3-dev"),
     .target(name: "CFerryUDP", path: "Sources/System/CFerryUDP"),
-    library("CFerryWebP", pkgConfig: "libwebpdemux", apt: "libwebp-dev"),
+    library("CFerryWebP", apt: "libwebp-dev"),
     library("CFerryZlib", apt: "zlib1g-dev"),
     library("CFerryZstd", pkgConfig: "libzstd", apt: "libzstd-dev"),
 ]

@@ -1,3 +1,7 @@
+#if !__has_include(<avif/avif.h>)
+#error "FerryImages' AVIF trait needs libavif. On Debian or Ubuntu, install libavif-dev."
+#endif
+
 #include <avif/avif.h>
 
 /// 0 exchanges top and bottom, and 1 left and right. libavif 1.0 renamed the field and kept its meaning.

@@ -1,3 +1,7 @@
+#if !__has_include(<curl/curl.h>)
+#error "FerryFTP needs libcurl's headers. On Debian or Ubuntu, install libcurl4-openssl-dev."
+#endif
+
 #include <curl/curl.h>
 
 // For what libcurl takes only from a file. Declared only under _GNU_SOURCE.

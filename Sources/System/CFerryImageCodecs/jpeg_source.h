@@ -9,6 +9,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#if !__has_include(<jpeglib.h>)
+#error "FerryImages needs libjpeg. On Debian or Ubuntu, install libjpeg-dev."
+#endif
+
 #include <jpeglib.h>
 
 enum { jpeg_guard_length = 16 };

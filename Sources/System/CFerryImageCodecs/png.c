@@ -1,6 +1,10 @@
 #include "ferry_codecs.h"
 #include "ferry_rows.h"
 
+#if !__has_include(<png.h>)
+#error "FerryImages needs libpng. On Debian or Ubuntu, install libpng-dev."
+#endif
+
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>

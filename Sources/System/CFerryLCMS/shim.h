@@ -1,3 +1,7 @@
+#if !__has_include(<lcms2.h>)
+#error "FerryImages' ColorManagement trait needs Little CMS. On Debian or Ubuntu, install liblcms2-dev."
+#endif
+
 #include <lcms2.h>
 
 // Swift does not import macros that are built from other macros.

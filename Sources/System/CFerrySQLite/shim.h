@@ -1,3 +1,7 @@
+#if !__has_include(<sqlite3.h>)
+#error "This part of Ferry needs SQLite. On Debian or Ubuntu, install libsqlite3-dev."
+#endif
+
 #include <sqlite3.h>
 
 // Swift can neither call a variadic function nor read a macro that casts.

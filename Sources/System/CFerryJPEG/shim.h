@@ -1,4 +1,0 @@
-// jpeglib.h uses FILE and size_t without including them.
-#include <stdio.h>
-
-#include <jpeglib.h>
